@@ -1,0 +1,195 @@
+//! A supervising process for one lane of jobs.
+//!
+//! The program starts itself again with `--keeper` and must then call [`serve`]. The two talk in frames
+//! (a tag, a length, the bytes) over a socket. When the socket closes, for whatever reason, the keeper
+//! stops its job and leaves; so even a parent that is killed outright leaves nothing running.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, BufReader, Read, Write};
+use std::net::Shutdown;
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use rustix::io::{FdFlags, fcntl_dupfd_cloexec, fcntl_setfd};
+use rustix::process::{self, Pid, Signal, WaitOptions};
+
+use crate::{End, Event, Limits, Supervisor, Wiring, tree};
+
+const REQUEST: u8 = b'r';
+const STDOUT: u8 = b'o';
+const STDERR: u8 = b'e';
+const ENDED: u8 = b'x';
+
+/// The children that are meant to be there: keepers, and those that we had before the first keeper.
+/// Any other is an orphan of a keeper that was killed.
+fn rightful_children() -> MutexGuard<'static, Vec<Pid>> {
+    static CHILDREN: LazyLock<Mutex<Vec<Pid>>> = LazyLock::new(|| {
+        let _ = process::set_child_subreaper(Some(process::getpid()));
+        Mutex::new(tree::existing_descendants())
+    });
+    CHILDREN.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A job for a keeper.
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+pub struct Request {
+    /// The program and its arguments.
+    pub words: Vec<OsString>,
+    /// Variables to set, or with `None` to remove.
+    pub environment: Vec<(String, Option<String>)>,
+    /// The job's standard input.
+    pub input: Vec<u8>,
+    /// Its time limits.
+    pub limits: Limits,
+}
+
+impl Request {
+    /// The command that this request describes.
+    pub fn command(&self) -> Command {
+        let mut words = self.words.iter();
+        let mut command = Command::new(words.next().cloned().unwrap_or_default());
+        command.args(words);
+        for (name, value) in &self.environment {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        command
+    }
+}
+
+/// The parent's end of a keeper.
+pub struct Keeper {
+    process: Child,
+    socket: Arc<UnixStream>,
+}
+
+/// Stops a keeper's job from another thread. The keeper takes no more jobs after that.
+pub struct Canceller(Arc<UnixStream>);
+
+impl Canceller {
+    /// Asks for the stop; [`Keeper::run`] still delivers the job's last output.
+    pub fn cancel(&self) {
+        let _ = self.0.shutdown(Shutdown::Write);
+    }
+}
+
+impl Keeper {
+    /// Starts a keeper. It and its jobs keep `held` open, so a lock on that file outlives this process
+    /// for as long as any of them does.
+    pub fn start(held: Option<&File>) -> io::Result<Self> {
+        let (ours, theirs) = UnixStream::pair()?;
+        let mut rightful = rightful_children();
+        // The link names this very build, even after an upgrade has replaced the file.
+        let process = Command::new("/proc/self/exe")
+            .arg0(std::env::args_os().next().unwrap_or_default())
+            .arg("--keeper")
+            .process_group(0)
+            .stdin(OwnedFd::from(theirs))
+            .stdout(held.map(File::try_clone).transpose()?.map_or_else(Stdio::null, Stdio::from))
+            .spawn()?;
+        rightful.push(Pid::from_child(&process));
+        Ok(Self { process, socket: Arc::new(ours) })
+    }
+
+    /// A handle that can stop this keeper's job.
+    pub fn canceller(&self) -> Canceller {
+        Canceller(Arc::clone(&self.socket))
+    }
+
+    /// Runs one job. After an error the keeper is lost, and must be replaced; the job is gone all the same.
+    pub fn run(&mut self, request: &Request, sink: impl FnMut(Event<'_>)) -> io::Result<End> {
+        self.converse(request, sink).inspect_err(|_| {
+            self.dismiss();
+            kill_orphans();
+        })
+    }
+
+    fn converse(&self, request: &Request, mut sink: impl FnMut(Event<'_>)) -> io::Result<End> {
+        write_frame(&self.socket, REQUEST, &serde_json::to_vec(request)?)?;
+        let mut replies = BufReader::new(&*self.socket);
+        let mut bytes = Vec::new();
+        loop {
+            match read_frame(&mut replies, &mut bytes)? {
+                STDOUT => sink(Event::Stdout(&bytes)),
+                STDERR => sink(Event::Stderr(&bytes)),
+                _ => return Ok(serde_json::from_slice(&bytes)?),
+            }
+        }
+    }
+
+    fn dismiss(&mut self) {
+        let _ = self.socket.shutdown(Shutdown::Both);
+        let _ = self.process.wait();
+        rightful_children().retain(|&pid| pid != Pid::from_child(&self.process));
+    }
+}
+
+impl Drop for Keeper {
+    fn drop(&mut self) {
+        self.dismiss();
+    }
+}
+
+fn kill_orphans() {
+    loop {
+        let orphans = tree::descendants(&rightful_children());
+        if orphans.is_empty() {
+            return;
+        }
+        for pid in orphans {
+            let _ = process::kill_process(pid, Signal::KILL);
+            let _ = process::waitpid(Some(pid), WaitOptions::NOHANG);
+        }
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+/// A copy of `file` that commands started from now on inherit.
+pub fn inheritable(file: impl AsFd) -> io::Result<OwnedFd> {
+    // Above the descriptors that shell scripts redirect.
+    let copy = fcntl_dupfd_cloexec(file, 32)?;
+    fcntl_setfd(&copy, FdFlags::empty())?;
+    Ok(copy)
+}
+
+/// The keeper's side: runs jobs until the parent leaves.
+pub fn serve() -> io::Result<()> {
+    let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+    let _held = inheritable(io::stdout())?;
+    let mut supervisor = Supervisor::new()?;
+    let mut requests = BufReader::new(&socket);
+    let mut bytes = Vec::new();
+    while let Ok(Ok(REQUEST)) = supervisor.idle(|| read_frame(&mut requests, &mut bytes)) {
+        let request: Request = serde_json::from_slice(&bytes)?;
+        let wiring = Wiring::Separate { input: &request.input };
+        let end =
+            supervisor.run(request.command(), wiring, request.limits, Some(socket.as_fd()), |event| {
+                match event {
+                    Event::Stdout(bytes) => write_frame(&socket, STDOUT, bytes),
+                    Event::Stderr(bytes) => write_frame(&socket, STDERR, bytes),
+                }
+            })?;
+        write_frame(&socket, ENDED, &serde_json::to_vec(&end)?)?;
+    }
+    Ok(())
+}
+
+fn write_frame(mut socket: &UnixStream, tag: u8, bytes: &[u8]) -> io::Result<()> {
+    socket.write_all(&[&[tag], &(bytes.len() as u32).to_le_bytes()[..], bytes].concat())
+}
+
+fn read_frame(source: &mut impl Read, bytes: &mut Vec<u8>) -> io::Result<u8> {
+    let mut head = [0; 5];
+    source.read_exact(&mut head)?;
+    let [tag, length @ ..] = head;
+    bytes.resize(u32::from_le_bytes(length) as usize, 0);
+    source.read_exact(bytes)?;
+    Ok(tag)
+}

@@ -1,0 +1,215 @@
+//! Runs one command at a time to the end of its last descendant.
+
+use std::io;
+use std::os::fd::BorrowedFd;
+use std::os::unix::net::UnixStream;
+use std::process::Command;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::process::{self, Pid, Signal, WaitOptions};
+use signal_hook::consts::SIGCHLD;
+use signal_hook::iterator::backend::SignalDelivery;
+use signal_hook::iterator::exfiltrator::SignalOnly;
+
+use crate::pipes::Pipes;
+use crate::{End, Event, Limits, Wiring, signals, tree};
+
+/// How long descendants may outlive the command before they get TERM. A `tee` behind a process
+/// substitution needs a moment to pass on the last output.
+const LINGER: Duration = Duration::from_millis(200);
+/// How often to look for descendants once the command is ending.
+const RECHECK: Duration = Duration::from_millis(20);
+/// After this long, say that something is surviving KILL, as a process stuck in a GPU driver does.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+/// The owner of this process's children. There must be only one.
+pub struct Supervisor {
+    signals: SignalDelivery<UnixStream, SignalOnly>,
+    stop_signal: Option<i32>,
+    is_idle: Arc<AtomicBool>,
+    /// Children that we had from the start, such as the reader behind `> >(tee log)`. They are not ours.
+    strangers: Vec<Pid>,
+    buffer: Vec<u8>,
+}
+
+impl Supervisor {
+    /// Takes over orphans and the stopping signals.
+    pub fn new() -> io::Result<Self> {
+        process::set_child_subreaper(Some(process::getpid()))?;
+        let mut watched = signals::stopping();
+        let is_idle = Arc::new(AtomicBool::new(false));
+        for &signal in &watched {
+            signal_hook::flag::register_conditional_default(signal, Arc::clone(&is_idle))?;
+        }
+        watched.push(SIGCHLD);
+        let (reader, writer) = UnixStream::pair()?;
+        let signals = SignalDelivery::with_pipe(reader, writer, SignalOnly, watched)?;
+        let strangers = tree::existing_descendants();
+        Ok(Self { signals, stop_signal: None, is_idle, strangers, buffer: vec![0; 1 << 16] })
+    }
+
+    /// The first signal that asked this process to stop, if one has come.
+    pub fn stop_signal(&mut self) -> Option<i32> {
+        for signal in self.signals.pending().filter(|&signal| signal != SIGCHLD) {
+            self.stop_signal.get_or_insert(signal);
+        }
+        self.stop_signal
+    }
+
+    /// Runs `wait`, which may block, while a stopping signal ends the process at once. The error is a
+    /// signal that had come before.
+    pub fn idle<T>(&mut self, wait: impl FnOnce() -> T) -> Result<T, i32> {
+        self.is_idle.store(true, Ordering::SeqCst);
+        let result = self.stop_signal().map_or_else(|| Ok(wait()), Err);
+        self.is_idle.store(false, Ordering::SeqCst);
+        result
+    }
+
+    /// Runs `command`, handing what it does to `sink`. It is stopped early when `cancel` becomes readable
+    /// or `sink` fails; either way nothing of it is left on return.
+    pub fn run(
+        &mut self,
+        mut command: Command,
+        wiring: Wiring<'_>,
+        limits: Limits,
+        mut cancel: Option<BorrowedFd<'_>>,
+        mut sink: impl FnMut(Event<'_>) -> io::Result<()>,
+    ) -> io::Result<End> {
+        let mut pipes = Pipes::connect(&mut command, wiring)?;
+        let id = match command.spawn() {
+            Ok(child) => child.id(),
+            Err(error) => {
+                return Ok(End::Error(format!("cannot run {}: {error}", command.get_program().display())));
+            }
+        };
+        drop(command);
+        let mut run = Run::new(id, limits);
+        let mut sunk = Ok(());
+        let mut is_over = false;
+        loop {
+            let moved = pipes.pump(&mut self.buffer, |event| {
+                if sunk.is_ok() {
+                    sunk = sink(event);
+                }
+            });
+            match (is_over, moved) {
+                (true, true) => continue,
+                (true, false) => return sunk.map(|()| run.end()),
+                (false, _) => {}
+            }
+            if sunk.is_err() || self.wait(&pipes, cancel, run.next_check()) {
+                cancel = None;
+                run.stop(End::Cancelled);
+            }
+            if let Some(signal) = self.stop_signal() {
+                run.stop(End::Interrupted(signal));
+            }
+            let has_children = reap(|pid, end| run.reaped(pid, end));
+            is_over = !has_children || run.enforce(&self.strangers);
+        }
+    }
+
+    /// Sleeps until something happens, and says whether that was `cancel`.
+    fn wait(&self, pipes: &Pipes<'_>, cancel: Option<BorrowedFd<'_>>, limit: Option<Duration>) -> bool {
+        let mut watched: Vec<PollFd<'_>> = cancel.iter().map(|fd| PollFd::new(fd, PollFlags::IN)).collect();
+        watched.push(PollFd::new(self.signals.get_read(), PollFlags::IN));
+        watched.extend(pipes.to_poll());
+        let limit = limit.and_then(|limit| Timespec::try_from(limit).ok());
+        poll(&mut watched, limit.as_ref()).is_ok() && cancel.is_some() && !watched[0].revents().is_empty()
+    }
+}
+
+/// Collects the children that have ended, and says whether any others remain.
+fn reap(mut ended: impl FnMut(Pid, End)) -> bool {
+    loop {
+        match process::wait(WaitOptions::NOHANG) {
+            Ok(Some((pid, status))) => {
+                let exited = || End::Exited(status.exit_status().unwrap_or(1));
+                ended(pid, status.terminating_signal().map_or_else(exited, End::Signaled));
+            }
+            Ok(None) => return true,
+            Err(_) => return false,
+        }
+    }
+}
+
+/// Where one command is on its way from running through TERM to KILL.
+struct Run {
+    id: u32,
+    limits: Limits,
+    started: Instant,
+    /// Whichever came first: the command's own end, or our reason to stop it.
+    end: Option<End>,
+    term_at: Option<Instant>,
+    kill_at: Option<Instant>,
+    has_warned: bool,
+}
+
+impl Run {
+    fn new(id: u32, limits: Limits) -> Self {
+        Self {
+            id,
+            limits,
+            started: Instant::now(),
+            end: None,
+            term_at: None,
+            kill_at: None,
+            has_warned: false,
+        }
+    }
+
+    fn stop(&mut self, reason: End) {
+        self.end.get_or_insert(reason);
+        self.term_at.get_or_insert_with(Instant::now);
+    }
+
+    fn reaped(&mut self, pid: Pid, end: End) {
+        if u32::try_from(pid.as_raw_nonzero().get()) == Ok(self.id) {
+            self.end.get_or_insert(end);
+            self.term_at.get_or_insert_with(|| Instant::now() + LINGER);
+        }
+    }
+
+    fn next_check(&self) -> Option<Duration> {
+        match self.end {
+            Some(_) => Some(RECHECK),
+            None => self.limits.timeout.map(|timeout| timeout.saturating_sub(self.started.elapsed())),
+        }
+    }
+
+    /// Sends the signals that are due, and says whether nothing of the command is left.
+    fn enforce(&mut self, strangers: &[Pid]) -> bool {
+        if let Some(timeout) = self.limits.timeout.filter(|&timeout| self.started.elapsed() >= timeout) {
+            self.stop(End::TimedOut(timeout));
+        }
+        let Some(term_at) = self.term_at else { return false };
+        let now = Instant::now();
+        let left = tree::descendants(strangers);
+        let send = |signal: Signal| left.iter().for_each(|&pid| _ = process::kill_process(pid, signal));
+        match self.kill_at {
+            None if now >= term_at => {
+                send(Signal::TERM);
+                // A stopped process would not see TERM.
+                send(Signal::CONT);
+                self.kill_at = Some(now + self.limits.grace);
+            }
+            Some(kill_at) if now >= kill_at => {
+                send(Signal::KILL);
+                if let Some(pid) = left.first().filter(|_| !self.has_warned && now >= kill_at + PATIENCE) {
+                    cli::note!("waiting for process {}, which has not died of SIGKILL", pid.as_raw_nonzero());
+                    self.has_warned = true;
+                }
+            }
+            _ => {}
+        }
+        // Without strangers the kernel's "no children" decides, which a fork cannot slip past.
+        left.is_empty() && !strangers.is_empty()
+    }
+
+    fn end(self) -> End {
+        self.end.unwrap_or_else(|| End::Error("the command's exit status was lost".into()))
+    }
+}

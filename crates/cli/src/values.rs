@@ -1,0 +1,20 @@
+//! Parsers for option values that several filters take.
+
+use std::time::Duration;
+
+/// A positive number of seconds, up to a year.
+pub fn seconds(text: &str) -> Result<Duration, String> {
+    const YEAR: f64 = 365.0 * 86_400.0;
+    match text.parse::<f64>() {
+        Ok(seconds) if seconds > 0.0 && seconds <= YEAR => Ok(Duration::from_secs_f64(seconds)),
+        _ => Err("expected a number of seconds above 0 and up to a year, such as 90 or 0.5".into()),
+    }
+}
+
+/// `NAME=VALUE`, split at the first `=`.
+pub fn pair(text: &str) -> Result<(String, String), String> {
+    match text.split_once('=') {
+        Some((name, value)) if !name.is_empty() => Ok((name.to_owned(), value.to_owned())),
+        _ => Err("expected NAME=VALUE".into()),
+    }
+}

@@ -1,0 +1,152 @@
+//! AMD: KFD's topology or `rocminfo`, and the two layers of masks.
+//!
+//! `ROCR_VISIBLE_DEVICES` picks from the machine's GPUs, and the upper mask from what that left.
+
+use crate::machine::ProbeError;
+use crate::{Device, Kind, Machine, Visible, describe_masks, on_trust, only, push_new, uuid_matches};
+
+pub const ROCR_MASK: &str = "ROCR_VISIBLE_DEVICES";
+/// Of these the first that is set counts.
+pub const UPPER_MASKS: [&str; 3] = ["HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"];
+
+pub fn visible(machine: &dyn Machine) -> Visible {
+    let masks = describe_masks(machine, &[&[ROCR_MASK], &UPPER_MASKS[..]].concat());
+    let lower = machine.variable(ROCR_MASK);
+    // Slurm writes one list to all but HIP's variable. That is one mask said twice, not two layers.
+    let upper = UPPER_MASKS.iter().enumerate().find_map(|(rank, name)| {
+        machine.variable(name).filter(|mask| rank == 0 || Some(mask) != lower.as_ref())
+    });
+    let (all, probe_error) = match probe(machine) {
+        Ok(devices) => (Some(devices), None),
+        Err(error) => (None, Some(error)),
+    };
+    let below = match lower {
+        Some(mask) => Some(apply_lower(&mask, all.as_deref())),
+        None => all,
+    };
+    let devices = match upper {
+        Some(mask) => apply_upper(&mask, below.as_deref()),
+        None => below.unwrap_or_default(),
+    };
+    Visible { devices, probe_error, masks }
+}
+
+/// ROCr's rules: entries are trimmed, integers are in C's syntax, and a bad or repeated one ends the list.
+fn apply_lower(mask: &str, all: Option<&[Device]>) -> Vec<Device> {
+    let mut devices = Vec::new();
+    for token in mask.split(',').map(str::trim) {
+        let index = match token.strip_prefix("0x").or_else(|| token.strip_prefix("0X")) {
+            Some(hex) => usize::from_str_radix(hex, 16),
+            None => usize::from_str_radix(token, if token.starts_with('0') { 8 } else { 10 }),
+        };
+        let device = match (all, index) {
+            (Some(all), Ok(index)) => all.get(index).cloned(),
+            (Some(all), Err(_)) => {
+                only(all.iter().filter(|device| uuid_matches(device.uuid.as_deref(), token))).cloned()
+            }
+            (None, Ok(index)) => on_trust(Kind::Rocm, &index.to_string()),
+            (None, Err(_)) => on_trust(Kind::Rocm, token),
+        };
+        if !device.is_some_and(|device| push_new(&mut devices, Device { token: token.into(), ..device })) {
+            break;
+        }
+    }
+    devices
+}
+
+/// HIP's rules: entries are not trimmed, integers are plain, a bad one ends the list, repeats are skipped.
+fn apply_upper(mask: &str, below: Option<&[Device]>) -> Vec<Device> {
+    let named_by = |token: &str| {
+        let index = token.parse::<usize>().ok().filter(|index| index.to_string() == token);
+        match (below, index) {
+            (Some(below), Some(index)) => below.get(index).cloned(),
+            (Some(below), None) => below
+                .iter()
+                .find(|device| uuid_matches(device.uuid.as_deref().or(Some(&device.token)), token))
+                .cloned(),
+            (None, _) => on_trust(Kind::Rocm, token),
+        }
+    };
+    let mut devices = Vec::new();
+    mask.split(',').map_while(named_by).for_each(|device| _ = push_new(&mut devices, device));
+    devices
+}
+
+/// A GPU as either listing describes it.
+#[derive(Default)]
+struct Agent {
+    arch: Option<String>,
+    name: Option<String>,
+    uuid: Option<String>,
+    domain: Option<u64>,
+    /// bus x 256 + device x 8 + function.
+    location: Option<u64>,
+}
+
+fn probe(machine: &dyn Machine) -> Result<Vec<Device>, ProbeError> {
+    let mut agents: Vec<Agent> =
+        machine.kfd_nodes().iter().filter_map(|properties| parse_kfd_node(properties)).collect();
+    if agents.is_empty() {
+        let installed =
+            format!("{}/bin/rocminfo", machine.variable("ROCM_PATH").unwrap_or_else(|| "/opt/rocm".into()));
+        agents = parse_rocminfo(&machine.output("rocminfo", &[]).or_else(|error| match error {
+            ProbeError::Absent(_) => machine.output(&installed, &[]),
+            failed => Err(failed),
+        })?);
+    }
+    let mut devices: Vec<Device> = Vec::new();
+    for (index, agent) in agents.into_iter().enumerate() {
+        // Partitions share a UUID and some cards have none, so the PCI location is part of the identity,
+        // and the mask entry is the index.
+        let mut identity =
+            format!("{}-{:x}", agent.uuid.as_deref().unwrap_or("pci"), agent.location.unwrap_or(0));
+        if devices.iter().any(|device| device.identity == identity) {
+            identity = format!("{identity}-{index}");
+        }
+        let domain = agent.domain.map_or_else(String::new, |domain| format!("{domain:04x}:"));
+        let pci_bus_id =
+            agent.location.map(|at| format!("{domain}{:02x}:{:02x}.{}", at >> 8, at >> 3 & 31, at & 7));
+        let name = agent.name.or_else(|| agent.arch.clone());
+        let numbered = Device::unprobed(Kind::Rocm, &index.to_string());
+        devices.push(Device { identity, name, uuid: agent.uuid, pci_bus_id, arch: agent.arch, ..numbered });
+    }
+    Ok(devices)
+}
+
+/// One value of a KFD `properties` file.
+pub fn property(properties: &str, name: &str) -> Option<u64> {
+    properties.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(' ')?.trim().parse().ok())
+}
+
+fn parse_kfd_node(properties: &str) -> Option<Agent> {
+    let nonzero = |name: &str| property(properties, name).filter(|&value| value > 0);
+    nonzero("simd_count")?;
+    Some(Agent {
+        arch: nonzero("gfx_target_version")
+            .map(|gfx| format!("gfx{}{:x}{:x}", gfx / 10_000, gfx / 100 % 100, gfx % 100)),
+        name: None,
+        uuid: nonzero("unique_id").map(|id| format!("GPU-{id:016x}")),
+        domain: property(properties, "domain"),
+        location: property(properties, "location_id"),
+    })
+}
+
+fn parse_rocminfo(listing: &str) -> Vec<Agent> {
+    let parse_agent = |block: &str| {
+        // An agent's own fields are indented by exactly two spaces; deeper ones repeat their names.
+        let field = |name: &str| {
+            let value = block
+                .lines()
+                .find_map(|line| line.strip_prefix("  ")?.strip_prefix(name)?.strip_prefix(':'))?;
+            Some(value.trim().to_owned()).filter(|value| !value.is_empty())
+        };
+        (field("Device Type")? == "GPU").then(|| Agent {
+            arch: field("Name"),
+            name: field("Marketing Name"),
+            uuid: field("Uuid").filter(|uuid| uuid != "GPU-XX"),
+            domain: None,
+            location: field("BDFID").and_then(|id| id.parse().ok()),
+        })
+    };
+    listing.split("\nAgent ").filter_map(parse_agent).collect()
+}

@@ -1,0 +1,178 @@
+//! The user's device list, such as `cuda:0,2` or `auto`.
+
+use std::str::FromStr;
+
+use anyhow::{Result, anyhow, bail};
+
+use crate::machine::ProbeError;
+use crate::{Device, Kind, Machine, Visible, on_trust, only, push_new, uuid_matches};
+
+/// The most entries that a list may expand to.
+const ENTRY_LIMIT: usize = 4096;
+
+/// A parsed device list.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Selection {
+    /// Empty for `auto`. A kind without entries means all of its devices.
+    groups: Vec<(Kind, Vec<String>)>,
+}
+
+impl FromStr for Selection {
+    type Err = String;
+
+    fn from_str(list: &str) -> Result<Self, String> {
+        let mut groups: Vec<(Kind, Vec<String>)> = Vec::new();
+        if list.trim().is_empty() || list.trim().eq_ignore_ascii_case("auto") {
+            return Ok(Self { groups });
+        }
+        for item in list.split(',').map(str::trim) {
+            if let Some(kind) = Kind::parse(item) {
+                groups.push((kind, Vec::new()));
+                continue;
+            }
+            let prefixed =
+                item.split_once(':').and_then(|(kind, entry)| Some((Kind::parse(kind)?, entry.trim())));
+            groups.extend(prefixed.map(|(kind, _)| (kind, Vec::new())));
+            let (_, entries) = groups
+                .last_mut()
+                .ok_or("expected auto, cuda, rocm, ascend or cpu, or a list such as cuda:0,2")?;
+            expand(prefixed.map_or(item, |(_, entry)| entry), entries)?;
+        }
+        Ok(Self { groups })
+    }
+}
+
+fn expand(entry: &str, entries: &mut Vec<String>) -> Result<(), String> {
+    let (first, last) = entry.split_once('-').unwrap_or((entry, entry));
+    match (first.parse::<usize>(), last.parse::<usize>()) {
+        (Ok(first), Ok(last)) if first <= last => {
+            entries.extend((first..=last).take(ENTRY_LIMIT + 1).map(|index| index.to_string()));
+        }
+        _ if on_trust(Kind::Cpu, entry).is_some() || pci_address(entry).is_some() => {
+            entries.push(entry.into())
+        }
+        _ => return Err(format!("\"{entry}\" is not an index, a range such as 0-7, a UUID or a PCI bus id")),
+    }
+    if entries.len() > ENTRY_LIMIT {
+        return Err(format!("more than the limit of {ENTRY_LIMIT} devices"));
+    }
+    Ok(())
+}
+
+/// `[domain:]bus:device[.function]` as the domain and the rest.
+pub(crate) fn pci_address(text: &str) -> Option<(Option<u32>, [u32; 3])> {
+    let hex = |digits: &str| u32::from_str_radix(digits, 16).ok();
+    let (slot, function) = text.split_once('.').unwrap_or((text, "0"));
+    match slot.split(':').map(hex).collect::<Option<Vec<u32>>>()?[..] {
+        [bus, device] => Some((None, [bus, device, hex(function)?])),
+        [domain, bus, device] => Some((Some(domain), [bus, device, hex(function)?])),
+        _ => None,
+    }
+}
+
+impl Selection {
+    /// The devices that the list names on `machine`, never none. `with_details` also fetches what only a
+    /// listing needs.
+    pub fn resolve(&self, machine: &dyn Machine, with_details: bool) -> Result<Vec<Device>> {
+        if self.groups.is_empty() {
+            return Ok(first_vendor(machine, with_details).unwrap_or_else(|reasons| {
+                cli::note!("no GPU found{reasons}; using {} CPU slots, one per core", machine.cores());
+                Visible::of(Kind::Cpu, machine, false).devices
+            }));
+        }
+        let mut devices = Vec::new();
+        for (kind, entries) in &self.groups {
+            let needs_pci = entries.iter().any(|entry| pci_address(entry).is_some());
+            let visible = Visible::of(*kind, machine, with_details || needs_pci);
+            let chosen = match entries.as_slice() {
+                [] if visible.devices.is_empty() => {
+                    bail!("no {} device is visible{}", kind.name(), explain(*kind, &visible))
+                }
+                [] => visible.devices,
+                _ => entries.iter().map(|entry| pick(*kind, entry, &visible)).collect::<Result<_>>()?,
+            };
+            chosen.into_iter().for_each(|device| _ = push_new(&mut devices, device));
+        }
+        Ok(devices)
+    }
+
+    /// Whether the list allows the device that an outer pool has leased to this process.
+    ///
+    /// The mask is then that one device, so a list inherited from outside, such as `cuda:2,3`, is also
+    /// matched against the device's `label`.
+    pub fn allows(&self, machine: &dyn Machine, label: &str, lock_name: &str) -> bool {
+        let Some((kind, place)) =
+            label.split_once(':').and_then(|(kind, place)| Some((Kind::parse(kind)?, place)))
+        else {
+            return false;
+        };
+        if self.groups.is_empty() {
+            return kind != Kind::Cpu || first_vendor(machine, false).is_err();
+        }
+        self.groups.iter().filter(|(own, _)| *own == kind).any(|(_, entries)| {
+            entries.is_empty() || entries.iter().any(|entry| entry == place) || {
+                let visible = Visible::of(kind, machine, true);
+                entries
+                    .iter()
+                    .filter_map(|entry| pick(kind, entry, &visible).ok())
+                    .any(|device| device.lock_name() == lock_name)
+            }
+        })
+    }
+}
+
+/// The devices of the first vendor that has any, else the reasons why there are none. One job rarely
+/// suits two vendors, so they are never mixed unasked.
+fn first_vendor(machine: &dyn Machine, with_details: bool) -> Result<Vec<Device>, String> {
+    let mut reasons = String::new();
+    for kind in Kind::ACCELERATORS {
+        let visible = Visible::of(kind, machine, with_details);
+        match visible.probe_error {
+            // A mask alone proves nothing: Slurm sets every vendor's.
+            Some(ProbeError::Absent(_)) => {}
+            None if !visible.devices.is_empty() => return Ok(visible.devices),
+            _ => reasons += &explain(kind, &visible),
+        }
+    }
+    Err(reasons)
+}
+
+fn pick(kind: Kind, entry: &str, visible: &Visible) -> Result<Device> {
+    let devices = visible.devices.iter();
+    let is_open = kind == Kind::Cpu || (visible.probe_error.is_some() && visible.masks.is_empty());
+    let found = match (entry.parse::<usize>(), pci_address(entry)) {
+        (_, None) if is_open => on_trust(kind, entry),
+        (Ok(index), _) => visible.devices.get(index).cloned(),
+        (_, Some((domain, rest))) => only(devices.filter(|device| {
+            let own = device.pci_bus_id.as_deref().and_then(pci_address);
+            own.is_some_and(|(own_domain, own_rest)| {
+                own_rest == rest && own_domain.zip(domain).is_none_or(|(a, b)| a == b)
+            })
+        }))
+        .cloned(),
+        _ => {
+            only(devices.filter(|device| uuid_matches(device.uuid.as_deref().or(Some(&device.token)), entry)))
+                .cloned()
+        }
+    };
+    found.ok_or_else(|| {
+        let count = visible.devices.len();
+        anyhow!(
+            "{}:{entry} does not name one of the {count} visible devices{}; --list shows them",
+            kind.name(),
+            explain(kind, visible)
+        )
+    })
+}
+
+/// What limits the view, in brackets.
+fn explain(kind: Kind, visible: &Visible) -> String {
+    match (&visible.probe_error, visible.masks.as_slice()) {
+        (None, []) => String::new(),
+        (Some(error @ ProbeError::Absent(_)), []) => {
+            format!(" ({error}; indices such as {}:0,1 are taken on trust)", kind.name())
+        }
+        (Some(error @ ProbeError::Failed(_)), _) => format!(" ({error})"),
+        (_, masks) => format!(" (inherited: {})", masks.join(" ")),
+    }
+}

@@ -1,0 +1,191 @@
+//! Files and standard input as numbered lines.
+//!
+//! This is the one place that knows how people's editors save text: LF, CRLF or CR line ends, no final
+//! newline, and UTF-8 or UTF-16 with a byte-order mark.
+
+use std::collections::VecDeque;
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+/// The longest line of a result file or log. A record carries a whole log in one line.
+pub const LINE_LIMIT: usize = 128 << 20;
+/// The longest line of a command list.
+pub const COMMAND_LIMIT: usize = 1 << 20;
+
+const BUFFER_SIZE: usize = 1 << 16;
+
+/// One line and where it stood.
+#[derive(Clone, Debug, Default)]
+pub struct Line {
+    /// Counted from 1.
+    pub number: u64,
+    /// The line with its line end.
+    pub raw: Vec<u8>,
+}
+
+impl Line {
+    /// The line without its line end.
+    pub fn content(&self) -> &[u8] {
+        let rest = self.raw.strip_suffix(b"\n").unwrap_or(&self.raw);
+        rest.strip_suffix(b"\r").unwrap_or(rest)
+    }
+
+    /// Whether the line is empty, white space or a `#` comment.
+    pub fn is_blank_or_comment(&self) -> bool {
+        matches!(self.raw.trim_ascii_start().first(), None | Some(b'#'))
+    }
+}
+
+/// A named source of lines.
+pub struct Input<'a> {
+    name: String,
+    reader: Box<dyn BufRead + Send + 'a>,
+    limit: usize,
+    lines_read: u64,
+    returned: VecDeque<Line>,
+}
+
+impl Input<'static> {
+    /// Opens `path`, where `-` is standard input.
+    pub fn open(path: &Path) -> Result<Self> {
+        if path == Path::new("-") {
+            return Ok(Self::stdin());
+        }
+        let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
+        Ok(Self::new(path.display().to_string(), file))
+    }
+
+    /// Standard input.
+    pub fn stdin() -> Self {
+        Self::new("<stdin>", io::stdin())
+    }
+}
+
+impl<'a> Input<'a> {
+    /// Reads from `source`, which messages call `name`.
+    pub fn new(name: impl Into<String>, source: impl Read + Send + 'a) -> Self {
+        let reader = Box::new(BufReader::with_capacity(BUFFER_SIZE, source));
+        Self { name: name.into(), reader, limit: LINE_LIMIT, lines_read: 0, returned: VecDeque::new() }
+    }
+
+    /// Refuses lines longer than `limit` bytes.
+    pub fn with_limit(self, limit: usize) -> Self {
+        Self { limit, ..self }
+    }
+
+    /// What messages call this input.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// An error of the form `name:line: cause`.
+    pub fn error(&self, line: u64, cause: impl Display) -> anyhow::Error {
+        anyhow!("{}:{line}: {cause}", self.name)
+    }
+
+    /// Reads the next line into `line`; false at the end.
+    pub fn read(&mut self, line: &mut Line) -> Result<bool> {
+        if let Some(returned) = self.returned.pop_front() {
+            *line = returned;
+            return Ok(true);
+        }
+        line.number = self.lines_read + 1;
+        line.raw.clear();
+        self.fill(&mut line.raw).with_context(|| format!("cannot read {}", self.name))?;
+        if line.content().len() > self.limit {
+            bail!(self.error(
+                line.number,
+                format!("the line is longer than the limit of {} MiB", self.limit >> 20)
+            ));
+        }
+        self.lines_read += 1;
+        Ok(!line.raw.is_empty())
+    }
+
+    /// Puts back lines that were read to see what kind of input this is.
+    pub fn unread(&mut self, lines: impl DoubleEndedIterator<Item = Line>) {
+        for line in lines.rev() {
+            self.returned.push_front(line);
+        }
+    }
+
+    fn fill(&mut self, raw: &mut Vec<u8>) -> io::Result<()> {
+        if self.lines_read == 0 {
+            self.decode_by_mark()?;
+        }
+        while raw.len() <= self.limit {
+            let available = self.reader.fill_buf()?;
+            let end = memchr::memchr2(b'\n', b'\r', available);
+            let taken = end.map_or(available.len(), |end| end + 1);
+            raw.extend_from_slice(&available[..taken]);
+            self.reader.consume(taken);
+            if raw.ends_with(b"\r") && self.reader.fill_buf()?.starts_with(b"\n") {
+                raw.push(b'\n');
+                self.reader.consume(1);
+            }
+            if end.is_some() || taken == 0 {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// The decoder waits for three bytes, which would hold up a short first line on a pipe, so it is
+    /// used only when the first byte could start a mark.
+    fn decode_by_mark(&mut self) -> io::Result<()> {
+        if matches!(self.reader.fill_buf()?.first(), Some(0xEF | 0xFE | 0xFF)) {
+            let plain = std::mem::replace(&mut self.reader, Box::new(io::empty()));
+            let decoder = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(plain);
+            self.reader = Box::new(BufReader::with_capacity(BUFFER_SIZE, decoder));
+        }
+        Ok(())
+    }
+}
+
+/// The files named on a command line, or standard input when there are none.
+pub fn or_stdin(files: &[PathBuf]) -> Vec<&Path> {
+    if files.is_empty() { vec![Path::new("-")] } else { files.iter().map(PathBuf::as_path).collect() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Hands out one byte at a time, as a slow pipe would.
+    struct Trickle<'a>(&'a [u8]);
+
+    impl Read for Trickle<'_> {
+        fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+            self.0.read(&mut buffer[..1])
+        }
+    }
+
+    fn lines(mut input: Input<'_>) -> Result<Vec<String>> {
+        let (mut line, mut all) = (Line::default(), Vec::new());
+        while input.read(&mut line)? {
+            all.push(format!("{}:{}", line.number, String::from_utf8_lossy(line.content())));
+        }
+        Ok(all)
+    }
+
+    #[test]
+    fn every_way_of_saving_gives_the_same_lines() {
+        let utf16: Vec<u8> = "\u{feff}a\r\n\r\nµ\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let texts = ["a\n\nµ\n", "a\r\n\r\nµ", "a\r\rµ\r", "\u{feff}a\n\nµ"].map(str::as_bytes);
+        for bytes in texts.into_iter().chain([utf16.as_slice()]) {
+            assert_eq!(lines(Input::new("x", bytes)).unwrap(), ["1:a", "2:", "3:µ"]);
+            assert_eq!(lines(Input::new("x", Trickle(bytes))).unwrap(), ["1:a", "2:", "3:µ"]);
+        }
+    }
+
+    #[test]
+    fn an_endless_line_is_refused() {
+        let error = lines(Input::new("x", b"ok\n".chain(io::repeat(b'a'))).with_limit(1 << 20)).unwrap_err();
+        assert_eq!(error.to_string(), "x:2: the line is longer than the limit of 1 MiB");
+    }
+}

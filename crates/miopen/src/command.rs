@@ -1,0 +1,247 @@
+//! One driver command.
+
+use std::collections::BTreeMap;
+
+use crate::flags::{self, Role};
+use crate::{Direction, MEASURING_FLAGS};
+
+/// The driver's name.
+pub const PROGRAM: &str = "MIOpenDriver";
+
+/// Whether `word` is the driver: behind any path, for Windows, or as old versions echo it.
+pub fn is_program(word: &str) -> bool {
+    word.trim_end_matches(':').trim_end_matches(".exe").ends_with(PROGRAM)
+}
+
+/// Whether a shell would take `word`, at the start of a command, for `NAME=value`.
+pub fn is_assignment(word: &str) -> bool {
+    word.split_once('=').is_some_and(|(name, _)| {
+        name.starts_with(|first: char| !first.is_ascii_digit())
+            && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+    })
+}
+
+/// A parsed command line.
+#[derive(Clone, Debug)]
+pub struct Command {
+    /// The `NAME=value` words before the program, which can change what is measured.
+    assignments: Vec<String>,
+    op: String,
+    arguments: Vec<String>,
+}
+
+impl Command {
+    /// The command in `line`, if it calls the driver with an operation.
+    pub fn parse(line: &str) -> Option<Self> {
+        if !line.contains(PROGRAM) {
+            return None;
+        }
+        let words =
+            shell_words::split(line).unwrap_or_else(|_| line.split_whitespace().map(str::to_owned).collect());
+        Self::from_words(&words)
+    }
+
+    /// Like [`Command::parse`], for a line that is already split.
+    pub fn from_words(words: &[String]) -> Option<Self> {
+        let program = words.iter().position(|word| is_program(word) && !is_assignment(word))?;
+        let (op, arguments) = words[program + 1..].split_first()?;
+        let is_op = op.starts_with(|first: char| first.is_ascii_alphabetic())
+            && op.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        let assignments = words[..program].iter().filter(|word| is_assignment(word)).cloned().collect();
+        is_op.then(|| Self { assignments, op: op.clone(), arguments: arguments.to_vec() })
+    }
+
+    /// The operation, such as `convfp16`.
+    pub fn op(&self) -> &str {
+        &self.op
+    }
+
+    /// The words after the operation.
+    pub fn arguments(&self) -> &[String] {
+        &self.arguments
+    }
+
+    /// The value of the flag with this long name, if it is given under either name. The last one wins.
+    pub fn value(&self, long: &str) -> Option<&str> {
+        self.pairs(&self.arguments).filter(|(name, _)| *name == long).last().map(|(_, value)| value)
+    }
+
+    /// Whether the flag with this long name is given with a number other than 0.
+    pub fn is_on(&self, long: &str) -> bool {
+        self.value(long).is_some_and(|value| integer(value) != 0)
+    }
+
+    /// The directions that the command runs, in order; empty for an operation whose rule we do not know.
+    pub fn directions(&self) -> Vec<Direction> {
+        let forward = self.value("forw").map_or(0, integer);
+        let is = |family: &str| self.op.starts_with(family);
+        let mask = match forward {
+            _ if is("bnorm") => {
+                i64::from(forward != 0 || !self.is_on("back")) | i64::from(self.is_on("back")) << 1
+            }
+            _ if is("convint8") => 1,
+            0 if is("conv") || is("rnn") => 7,
+            _ if is("conv") || is("rnn") => forward,
+            _ => 0,
+        };
+        Direction::ALL.into_iter().filter(|&direction| mask >> direction as u8 & 1 == 1).collect()
+    }
+
+    /// Text that is equal for two commands exactly when they measure the same thing.
+    pub fn key(&self) -> String {
+        // `-G` means something else to some operations, but not where test_perf.py put it.
+        let own = self.pairs(self.without_measuring_flags());
+        let mut values: BTreeMap<&str, String> = own.map(|(name, value)| (name, value.to_owned())).collect();
+        let is_3d = self.value("spatial_dim").is_some_and(|value| integer(value) == 3)
+            || (self.op.starts_with("bnorm") && self.is_on("in_d"));
+        for flag in flags::of(&self.op) {
+            let Some(given) = values.remove(flag.long) else { continue };
+            let value = match (flag.long, given.parse::<i64>()) {
+                ("group_count", Ok(count)) => count.max(1).to_string(),
+                (_, Ok(number)) => number.to_string(),
+                _ if flag.role == Role::Layout => given.to_uppercase(),
+                _ => given,
+            };
+            let is_replaced_pad = matches!(flag.long, "pad_h" | "pad_w" | "pad_d")
+                && matches!(self.value("pad_mode"), Some("same" | "valid"));
+            let counts = match flag.role {
+                Role::Problem => !is_replaced_pad,
+                Role::Depth => is_3d && !is_replaced_pad,
+                Role::Transposed => {
+                    self.value("mode") == Some("trans") && (is_3d || !flag.long.ends_with("_d"))
+                }
+                Role::Layout => value != if is_3d { "NCDHW" } else { "NCHW" },
+                Role::Method => false,
+            };
+            if counts && value != flag.default {
+                values.insert(flag.long, value);
+            }
+        }
+        let implied = if self.op.starts_with("bnorm") { i64::from(!self.is_on("back")) } else { 7 };
+        values.retain(|&name, value| name != "forw" || integer(value) != implied);
+        let mut assignments = self.assignments.clone();
+        assignments.sort();
+        let op = if self.op == "convfp32" { "conv" } else { &self.op };
+        format!("{assignments:?} {PROGRAM} {op} {values:?}")
+    }
+
+    /// The command as test_perf.py stores it: the driver's echo, which ends in the measuring flags.
+    pub fn as_stored(&self) -> String {
+        let own = self.without_measuring_flags().iter().map(String::as_str);
+        let measuring = MEASURING_FLAGS.into_iter().flat_map(|(flag, value)| [flag, value]);
+        let words = self
+            .assignments
+            .iter()
+            .map(String::as_str)
+            .chain([PROGRAM, &self.op])
+            .chain(own)
+            .chain(measuring);
+        words.collect::<Vec<_>>().join(" ")
+    }
+
+    fn without_measuring_flags(&self) -> &[String] {
+        let start = self.arguments.len().saturating_sub(2 * MEASURING_FLAGS.len());
+        let measuring = MEASURING_FLAGS.into_iter().flat_map(|(flag, value)| [flag, value]);
+        if self.arguments[start..].iter().eq(measuring) { &self.arguments[..start] } else { &self.arguments }
+    }
+
+    /// Each flag with its value, under its long name if we know it. A stray word has an empty value.
+    fn pairs<'a>(&'a self, words: &'a [String]) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let mut words = words.iter().map(String::as_str);
+        std::iter::from_fn(move || {
+            let word = words.next()?;
+            let name = match (word.strip_prefix("--"), word.strip_prefix('-')) {
+                (Some(long), _) => long,
+                // Only the first letter of a short flag counts.
+                (_, Some(short)) => flags::of(&self.op)
+                    .find(|flag| short.starts_with(flag.short))
+                    .map_or(word, |flag| flag.long),
+                _ => return Some((word, "")),
+            };
+            Some((name, words.next().unwrap_or("")))
+        })
+    }
+}
+
+/// Reads an integer as the driver does: its leading digits, else 0.
+fn integer(text: &str) -> i64 {
+    let end = text.char_indices().find(|&(at, c)| !(c.is_ascii_digit() || (at == 0 && "+-".contains(c))));
+    text[..end.map_or(text.len(), |(at, _)| at)].parse().unwrap_or(0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn command(arguments: &str) -> Command {
+        Command::parse(&format!("./bin/MIOpenDriver {arguments}")).unwrap()
+    }
+
+    #[test]
+    fn spellings_of_one_case_share_a_key() {
+        for (a, b) in [
+            (
+                "conv -n 8 -k 64 -F 1",
+                "convfp32 --forw 1 --out_channels 64 --batchsize 08 -c 3 -V 0 -i 10 -w 1 -t 1 -G 1",
+            ),
+            ("conv -n 1 -n 8", "conv -n 8 --conv_stride_d 0 --in_d 1 -Y 1 -g 0 --out_layout nchw -F 7"),
+            ("conv -z same -p 1", "conv -z same -p 2"),
+            ("conv -_ 3 -! 4", "conv --spatial_dim 3 --in_d 4 --in_layout NCDHW"),
+            ("bnorm -n 8 -F 1 -b 0", "bnorm --batchsize 8 -V 0 -i 10 -w 1 -t 1 -G 1"),
+            ("pool -n 2 -c 3", "pool -c 3 -n 2 -t 1"),
+        ] {
+            assert_eq!(command(a).key(), command(b).key(), "{a} / {b}");
+        }
+    }
+
+    #[test]
+    fn different_cases_do_not() {
+        let cases = [
+            "conv",
+            "convfp16",
+            "conv -F 1",
+            "conv -F 2",
+            "conv -S 0",
+            "conv -s 1",
+            "conv -O NHWC",
+            "conv -I NHWC",
+            "conv -m trans",
+            "conv -m trans -Y 1",
+            "conv -_ 3",
+            "conv -_ 3 -! 4",
+            "conv --gpubuffer_check 1",
+            "bnorm",
+            "bnorm -F 2",
+            "bnorm -b 1",
+            "bnorm -F 1 -b 1",
+            "activ -G 1",
+            "activ -G 2",
+        ];
+        let mut keys: Vec<String> = cases.iter().map(|case| command(case).key()).collect();
+        keys.push(Command::parse("MIOPEN_FIND_MODE=1 MIOpenDriver conv").unwrap().key());
+        assert_eq!(keys.iter().collect::<std::collections::BTreeSet<_>>().len(), keys.len());
+    }
+
+    #[test]
+    fn directions_follow_each_family() {
+        for (arguments, parts) in [
+            ("conv", "fwd bwd wrw"),
+            ("conv --forw 6", "bwd wrw"),
+            ("convint8 -F 0", "fwd"),
+            ("bnorm -F 0 -b 1", "bwd"),
+            ("bnorm -F 2", "fwd"),
+            ("bnorm", "fwd"),
+            ("gemm", ""),
+        ] {
+            let found: Vec<&str> = command(arguments).directions().into_iter().map(Direction::part).collect();
+            assert_eq!(found.join(" "), parts, "{arguments}");
+        }
+    }
+
+    #[test]
+    fn the_stored_spelling_has_the_measuring_flags_once() {
+        let stored = command("conv  -n 8").as_stored();
+        assert_eq!(stored, "MIOpenDriver conv -n 8 -V 0 -i 10 -w 1 -t 1 -G 1");
+        assert_eq!(Command::parse(&stored).unwrap().as_stored(), stored);
+    }
+}

@@ -1,0 +1,70 @@
+//! The names of the fields that filters know.
+
+/// What was measured: a command, or a benchmark's name.
+pub const CASE: &str = "case";
+/// Which result of the case, if it can have several.
+pub const PART: &str = "part";
+/// See [`crate::Status`].
+pub const STATUS: &str = "status";
+/// Why the status is not ok, in a line.
+pub const ERROR: &str = "error";
+/// A doubt about a run that did not fail it.
+pub const WARNING: &str = "warning";
+/// The kernel's or benchmark's time in milliseconds.
+pub const TIME_MS: &str = "time_ms";
+/// The time seen by the host in milliseconds.
+pub const WALL_MS: &str = "wall_ms";
+/// The library's number for the algorithm that ran.
+pub const SOLVER_ID: &str = "solver_id";
+/// The name of the algorithm that ran.
+pub const SOLVER_NAME: &str = "solver_name";
+/// MIOpen's find-db key.
+pub const FDB_KEY: &str = "fdb_key";
+/// The physical device, such as `cuda:1`.
+pub const DEVICE: &str = "device";
+/// The device's model.
+pub const DEVICE_NAME: &str = "device_name";
+/// The machine.
+pub const HOST: &str = "host";
+/// The name of the `drv-run --prefix` that ran.
+pub const BUILD: &str = "build";
+/// The command's exit status.
+pub const EXIT: &str = "exit";
+/// How long the command ran.
+pub const SECONDS: &str = "seconds";
+/// What the command printed.
+pub const LOG: &str = "log";
+/// A file that holds what the command printed.
+pub const LOG_FILE: &str = "log_file";
+/// See [`crate::FORMAT_VERSION`].
+pub const FORMAT_VERSION: &str = "gpupipe_format";
+
+/// The fields that are text even when they look like a number.
+const TEXT: [&str; 12] =
+    [CASE, PART, STATUS, ERROR, SOLVER_NAME, FDB_KEY, DEVICE, DEVICE_NAME, HOST, BUILD, LOG, LOG_FILE];
+const NUMBERS: [&str; 8] =
+    [TIME_MS, WALL_MS, SOLVER_ID, EXIT, SECONDS, "gflops", "bytes_per_second", "items_per_second"];
+
+/// test_perf.py's names for our fields.
+pub const MIOPEN_ALIASES: [(&str, &str); 3] = [("Driver", CASE), ("k_time", TIME_MS), ("wall_time", WALL_MS)];
+
+/// Whether two spellings name one column: letter case, and `_` against a space or `-`, do not count.
+pub fn same_name(a: &str, b: &str) -> bool {
+    let fold = |byte: u8| if matches!(byte, b' ' | b'-') { b'_' } else { byte.to_ascii_lowercase() };
+    a.len() == b.len() && a.bytes().map(fold).eq(b.bytes().map(fold))
+}
+
+/// The known field that `name` spells, as `Time ms` spells `time_ms`.
+pub fn known(name: &str) -> Option<&'static str> {
+    TEXT.into_iter().chain(NUMBERS).find(|known| same_name(known, name.trim()))
+}
+
+/// Whether the field is always text.
+pub fn is_text(name: &str) -> bool {
+    TEXT.contains(&name)
+}
+
+/// Whether the name is that of a measurement, in which `1,5` is a number and not a list.
+pub fn is_measurement(name: &str) -> bool {
+    matches!(name, SECONDS | "gflops") || ["_ms", "_per_second", "_pct"].iter().any(|end| name.ends_with(end))
+}

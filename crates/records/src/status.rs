@@ -1,0 +1,54 @@
+//! The `status` field.
+
+/// What became of a measurement.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    /// It was made.
+    Ok,
+    /// The program reported a failure.
+    Failed,
+    /// The result did not verify.
+    Wrong,
+    /// The program or the GPU crashed.
+    Crashed,
+    /// The program was stopped for taking too long.
+    Timeout,
+    /// No result was found.
+    Incomplete,
+    /// It was left out on purpose.
+    Skipped,
+}
+
+impl Status {
+    const ALL: [Self; 7] =
+        [Self::Ok, Self::Failed, Self::Wrong, Self::Crashed, Self::Timeout, Self::Incomplete, Self::Skipped];
+
+    /// Reads the field. Absent is ok; a word that we do not know is a failure, so that it cannot pass.
+    pub fn parse(text: Option<&str>) -> Self {
+        match text.map(str::trim) {
+            None | Some("") => Self::Ok,
+            Some(word) => Self::ALL
+                .into_iter()
+                .find(|status| status.name().eq_ignore_ascii_case(word))
+                .unwrap_or(Self::Failed),
+        }
+    }
+
+    /// The word in a record.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ok => "ok",
+            Self::Failed => "failed",
+            Self::Wrong => "wrong",
+            Self::Crashed => "crashed",
+            Self::Timeout => "timeout",
+            Self::Incomplete => "incomplete",
+            Self::Skipped => "skipped",
+        }
+    }
+
+    /// Whether it is neither ok nor skipped.
+    pub fn is_failure(self) -> bool {
+        !matches!(self, Self::Ok | Self::Skipped)
+    }
+}
