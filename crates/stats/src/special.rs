@@ -1,0 +1,60 @@
+//! Student's distribution and the trigamma function.
+
+use std::collections::HashMap;
+
+use statrs::function::beta::beta_reg;
+
+/// The chance that Student's t with `freedom` degrees exceeds `t`.
+pub fn tail(t: f64, freedom: f64) -> f64 {
+    let half = beta_reg(freedom / 2.0, 0.5, freedom / (freedom + t * t)) / 2.0;
+    if t > 0.0 { half } else { 1.0 - half }
+}
+
+/// The inverse of [`tail`] for one chance below a half. A suite asks for the same few again and again.
+pub struct Quantiles {
+    chance: f64,
+    known: HashMap<u64, f64>,
+}
+
+impl Quantiles {
+    pub fn new(chance: f64) -> Self {
+        Self { chance, known: HashMap::new() }
+    }
+
+    pub fn at(&mut self, freedom: f64) -> f64 {
+        *self
+            .known
+            .entry(freedom.to_bits())
+            .or_insert_with(|| solve_falling(|t| tail(t, freedom), self.chance))
+    }
+}
+
+/// The variance of the logarithm of a gamma variable of shape `x`.
+pub fn trigamma(x: f64) -> f64 {
+    if x < 6.0 {
+        return x.powi(-2) + trigamma(x + 1.0);
+    }
+    x.recip() + x.powi(-2) / 2.0 + x.powi(-3) / 6.0 - x.powi(-5) / 30.0 + x.powi(-7) / 42.0
+}
+
+/// The positive x at which the falling function `f` equals `target`.
+pub fn solve_falling(f: impl Fn(f64) -> f64, target: f64) -> f64 {
+    let (mut low, mut high) = (1e-6_f64, 1e12_f64);
+    for _ in 0..44 {
+        let middle = (low * high).sqrt();
+        if f(middle) > target { low = middle } else { high = middle }
+    }
+    high
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_agree_with_the_tables() {
+        assert!((Quantiles::new(0.025).at(10.0) - 2.228_138_85).abs() < 1e-7);
+        assert!((tail(-1.0, 1.0) - 0.75).abs() < 1e-12);
+        assert!((trigamma(1.0) - std::f64::consts::PI.powi(2) / 6.0).abs() < 1e-7);
+    }
+}

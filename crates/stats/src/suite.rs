@@ -1,0 +1,161 @@
+//! Tests every case of a suite for a change.
+
+use crate::budget;
+use crate::prior::{self, Variance};
+use crate::special::{Quantiles, tail};
+use crate::summary::{Reach, Sides, Summary};
+
+/// Samples are clipped where normal noise has this tail (2.4 standard deviations).
+const CLIP_TAIL: f64 = 0.008;
+/// They are outliers beyond this tail, and never within `REJECT_DEVIATIONS`.
+const REJECT_TAIL: f64 = 0.001;
+const REJECT_DEVIATIONS: f64 = 5.0;
+/// The prior odds that a case is far noisier than its peers, and that case's prior as a multiple of theirs.
+const ODD_ONE_OUT: (f64, f64) = (0.003, 9.0);
+/// Absorbs rounding where a change equals the tolerance.
+const SLACK: f64 = 1e-9;
+
+/// How much change is no change, in logarithms.
+#[derive(Clone, Copy, Debug)]
+pub struct Tolerance {
+    /// The largest rise.
+    pub worse: f64,
+    /// The largest fall, as a positive number.
+    pub better: f64,
+}
+
+impl Tolerance {
+    /// For a metric that may move by `percent` either way.
+    pub fn of_percent(percent: f64, is_higher_better: bool) -> Self {
+        let (up, down) = ((percent / 100.0).ln_1p(), -(-percent.min(100.0) / 100.0).ln_1p());
+        if is_higher_better { Self { worse: down, better: up } } else { Self { worse: up, better: down } }
+    }
+}
+
+/// One case's samples: at least one a side, and three in all.
+#[derive(Clone, Debug)]
+pub struct Pair {
+    /// Old, then new.
+    pub values: [Vec<f64>; 2],
+    /// A number for the device of each value; empty if unknown.
+    pub devices: [Vec<u32>; 2],
+    /// The case's tolerance.
+    pub tolerance: Tolerance,
+}
+
+/// What the samples show.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Decision {
+    /// Worse by more than the tolerance, beyond the noise.
+    Worse,
+    /// The interval still reaches beyond the tolerance.
+    Undecided,
+    /// It does not.
+    Same,
+    /// Better by more than the tolerance, beyond the noise.
+    Better,
+}
+
+/// The result for one [`Pair`].
+#[derive(Clone, Copy, Debug)]
+pub struct Comparison {
+    /// The verdict.
+    pub decision: Decision,
+    /// The estimates for old and new.
+    pub centres: [f64; 2],
+    /// Half the width of the 1 - alpha interval of their difference, for this case alone.
+    pub margin: f64,
+    /// The chance of a difference this large, in its direction, from noise alone.
+    pub p_value: f64,
+    /// How many samples were set aside.
+    pub outliers: usize,
+}
+
+/// Compares each pair, so that with nothing changed any is called worse in about `alpha` of suites at most.
+pub fn compare(pairs: &[Pair], alpha: f64) -> Vec<Comparison> {
+    let sides: Vec<Sides> = pairs.iter().map(Sides::new).collect();
+    let sizes: Vec<f64> = sides.iter().map(Sides::size).collect();
+    let summaries = summarise(&sides, &sizes);
+    let priors = prior::fit(&sizes, &summaries.iter().map(|summary| summary.variance).collect::<Vec<_>>());
+    let samples: Vec<usize> =
+        pairs.iter().map(|pair| pair.values[0].len().min(pair.values[1].len())).collect();
+    let tests: Vec<Test> =
+        (0..pairs.len()).map(|case| Test::new(&summaries[case], priors[case], samples[case])).collect();
+    let levels =
+        budget::levels(alpha, &tests.iter().map(|test| test.deviation).collect::<Vec<_>>(), &samples);
+    let mut quantiles = Quantiles::new(alpha / 2.0);
+    let decide = |case: usize| {
+        let (Summary { centres, outliers, .. }, test, tolerance) =
+            (&summaries[case], &tests[case], pairs[case].tolerance);
+        let change = centres[1] - centres[0];
+        let margin = quantiles.at(test.freedom) * test.error;
+        let is_significant = test.p_value < levels[case];
+        let decision = match change {
+            _ if is_significant && change > tolerance.worse + SLACK => Decision::Worse,
+            _ if is_significant && change < -tolerance.better - SLACK => Decision::Better,
+            _ if change + margin > tolerance.worse + SLACK => Decision::Undecided,
+            _ => Decision::Same,
+        };
+        Comparison { decision, centres: *centres, margin, p_value: test.p_value, outliers: *outliers }
+    };
+    (0..pairs.len()).map(decide).collect()
+}
+
+/// Judges what is an outlier by a first, rough estimate of the noise: the less sure, the more leniently.
+fn summarise(sides: &[Sides], sizes: &[f64]) -> Vec<Summary> {
+    let rough: Vec<Variance> = sides.iter().map(Sides::rough_variance).collect();
+    let (mut clip, mut reject) = (Quantiles::new(CLIP_TAIL), Quantiles::new(REJECT_TAIL));
+    let one = |((sides, own), prior): ((&Sides, &Variance), Variance)| {
+        let Variance { value, freedom } = prior.pooled(*own);
+        let deviation = value.sqrt();
+        sides.summarise(&Reach {
+            clip: clip.at(freedom) * deviation,
+            reject: reject.at(freedom).max(REJECT_DEVIATIONS) * deviation,
+        })
+    };
+    sides.iter().zip(&rough).zip(prior::fit(sizes, &rough)).map(one).collect()
+}
+
+/// A moderated t test.
+struct Test {
+    /// Of one sample.
+    deviation: f64,
+    /// Of the difference.
+    error: f64,
+    freedom: f64,
+    p_value: f64,
+}
+
+impl Test {
+    fn new(summary: &Summary, prior: Variance, samples: usize) -> Self {
+        let seen = summary.variance;
+        let under = |prior: Variance| {
+            let Variance { value, freedom } = prior.pooled(seen);
+            let error = (value * (1.0 / summary.counts[0] + 1.0 / summary.counts[1])).sqrt();
+            // Timings have heavy tails, which one or two samples neither show nor average out.
+            let freedom = freedom.min(3.0 * (samples as f64).powi(2));
+            Self {
+                deviation: value.sqrt(),
+                error,
+                freedom,
+                p_value: tail((summary.centres[1] - summary.centres[0]).abs() / error, freedom),
+            }
+        };
+        let typical = under(prior);
+        if prior.freedom == 0.0 {
+            return typical;
+        }
+        // A case that is far noisier than its peers must not borrow their calm.
+        let vague = Variance { value: prior.value * ODD_ONE_OUT.1, freedom: 1.0 };
+        let odd_share =
+            1.0 / (1.0 + (prior.log_evidence(seen) - vague.log_evidence(seen)).exp() / ODD_ONE_OUT.0);
+        let odd = under(vague);
+        let mix = |typical: f64, odd: f64| typical + odd_share * (odd - typical);
+        Self {
+            deviation: typical.deviation,
+            error: mix(typical.error.powi(2), odd.error.powi(2)).sqrt(),
+            freedom: if odd_share > 0.5 { odd.freedom } else { typical.freedom },
+            p_value: mix(typical.p_value, odd.p_value),
+        }
+    }
+}
