@@ -1,0 +1,5 @@
+//! The `csv-merge` filter.
+
+fn main() -> std::process::ExitCode {
+    cli::main(csv_merge::run)
+}

@@ -1,0 +1,5 @@
+//! The `log-parse` filter.
+
+fn main() -> std::process::ExitCode {
+    cli::main(log_parse::run)
+}

@@ -1,0 +1,85 @@
+//! The command line.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+
+const EXAMPLES: &str = "\
+Exit status: 0, or 2 if an input could not be read or the output could not be written.
+
+Examples:
+  log-parse *.log | csv-merge -o results.csv
+  csv-merge monday.csv tuesday.jsonl --by case,part --keep min:time_ms
+  csv-merge --where build=new --set commit=4f2a91c --to jsonl samples.jsonl
+  csv-merge --to miopen results.jsonl -o perf_results/Resnet50.txt";
+
+/// Join CSV and JSON-lines records into one table, by column name.
+///
+/// Keeps every row unless told otherwise, and sorts stably by case and part where those exist. The steps
+/// run in this order: --where, --set, --keep, --sort.
+#[derive(clap::Parser)]
+#[command(name = "csv-merge", version, after_help = EXAMPLES)]
+pub struct Args {
+    /// The output format
+    #[arg(long, value_enum, default_value_t = Target::Csv)]
+    pub(crate) to: Target,
+
+    /// Sort by these columns, numbers by value; -COL descends
+    #[arg(long, value_name = "COLS", value_delimiter = ',', allow_hyphen_values = true)]
+    pub(crate) sort: Vec<String>,
+
+    /// The columns that make a group for --keep [default: case,part]
+    #[arg(long, value_name = "COLS", value_delimiter = ',', requires = "keep")]
+    pub(crate) by: Vec<String>,
+
+    /// Keep one row of each group: first, last, min:COL or max:COL (min and max prefer ok rows)
+    #[arg(long, value_name = "WHICH")]
+    pub(crate) keep: Option<Keep>,
+
+    /// Keep only rows with this value (COL!=VALUE: without it); all conditions must hold
+    #[arg(long = "where", value_name = "COL=VALUE", value_parser = cli::values::pair)]
+    pub(crate) conditions: Vec<(String, String)>,
+
+    /// Give every row this value; an empty value removes the column
+    #[arg(long, value_name = "K=V", value_parser = cli::values::pair)]
+    pub(crate) set: Vec<(String, String)>,
+
+    /// Replace this file atomically, instead of printing; it may be one of the inputs
+    #[arg(short, long, value_name = "FILE")]
+    pub(crate) output: Option<PathBuf>,
+
+    /// CSV or JSON lines; standard input if there is none, or for -
+    #[arg(value_name = "FILE")]
+    pub(crate) files: Vec<PathBuf>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Target {
+    /// One header, then a row per record
+    Csv,
+    /// One JSON object a line
+    Jsonl,
+    /// test_perf.py's file: a row per command, with the last direction's median
+    Miopen,
+}
+
+#[derive(Clone)]
+pub enum Keep {
+    First,
+    Last,
+    Min(String),
+    Max(String),
+}
+
+impl FromStr for Keep {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text.split_once(':') {
+            None if text == "first" => Ok(Self::First),
+            None if text == "last" => Ok(Self::Last),
+            Some(("min", column)) => Ok(Self::Min(column.into())),
+            Some(("max", column)) => Ok(Self::Max(column.into())),
+            _ => Err("expected first, last, min:COL or max:COL"),
+        }
+    }
+}

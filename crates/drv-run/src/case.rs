@@ -1,0 +1,71 @@
+//! One input line.
+
+use input::Line;
+use records::{Record, field};
+
+/// What an earlier run left in a record that is run again.
+const RESULT_FIELDS: [&str; 16] = [
+    field::PART,
+    field::STATUS,
+    field::ERROR,
+    field::WARNING,
+    field::TIME_MS,
+    field::WALL_MS,
+    field::SOLVER_ID,
+    field::SOLVER_NAME,
+    field::FDB_KEY,
+    field::DEVICE,
+    field::DEVICE_NAME,
+    field::HOST,
+    field::EXIT,
+    field::SECONDS,
+    field::LOG,
+    field::LOG_FILE,
+];
+
+pub struct Case {
+    /// `case`, and the fields that pass through.
+    pub record: Record,
+    /// The command's words, or why the line is no command.
+    pub words: Result<Vec<String>, String>,
+}
+
+impl Case {
+    pub fn parse(line: &Line) -> Self {
+        let mut record = Record::default();
+        let words = fill(line.content().trim_ascii(), &mut record)
+            .map_err(|cause| format!("<stdin>:{}: {cause}", line.number));
+        if record.text(field::CASE).is_none() {
+            record.clear();
+            record.set_text(field::CASE, String::from_utf8_lossy(line.content()).trim());
+        }
+        Self { record, words }
+    }
+
+    pub fn text(&self) -> &str {
+        self.record.text(field::CASE).unwrap_or_default()
+    }
+}
+
+fn fill(line: &[u8], record: &mut Record) -> Result<Vec<String>, String> {
+    let split = |text: &str| shell_words::split(text).map_err(|_| "a quote never closes".to_owned());
+    if line.starts_with(b"{") {
+        records::parse_json(line, record)?;
+        let is_result = |name: &&str| RESULT_FIELDS.contains(name) || field::is_measurement(name);
+        let stale: Vec<String> =
+            record.iter().map(|(name, _)| name).filter(is_result).map(str::to_owned).collect();
+        stale.iter().for_each(|name| record.remove(name));
+        return split(record.text(field::CASE).ok_or("the record has no \"case\"")?);
+    }
+    let text = str::from_utf8(line).map_err(|_| "the line is not UTF-8")?;
+    let words = split(text)?;
+    // A trailing comment is no part of the case: editing it must not make a new one.
+    let mut marks = text
+        .match_indices('#')
+        .map(|(at, _)| &text[..at])
+        .filter(|start| start.ends_with([' ', '\t']))
+        .take(16);
+    let command = marks.find(|start| split(start).as_ref() == Ok(&words)).unwrap_or(text);
+    record.set_text(field::CASE, command.trim_end());
+    Ok(words)
+}

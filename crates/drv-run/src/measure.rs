@@ -1,0 +1,34 @@
+//! Runs MIOpenDriver the way test_perf.py does.
+
+use std::path::Path;
+
+use miopen::{Command, MEASURING_FLAGS, PROGRAM};
+
+use crate::build::Invocation;
+
+/// Gives a driver command its program, environment and measuring flags.
+pub fn set_up(invocation: &mut Invocation, install: &Path) {
+    invocation.program = install.join("bin").join(PROGRAM);
+    invocation.environment.extend([
+        ("LD_LIBRARY_PATH".into(), install.join("lib").into()),
+        ("MIOPEN_LOG_LEVEL".into(), "6".into()),
+        ("MIOPEN_SYSTEM_DB_PATH".into(), install.join("share/miopen/db").into()),
+    ]);
+    let op = invocation.arguments.first().cloned().unwrap_or_default();
+    let appended =
+        Command::from_words(&[&[PROGRAM.to_owned(), op.clone()], &invocation.appended[..]].concat());
+    // Only convolutions have `-G` for filling buffers on the GPU, and not when they verify.
+    let fills_on_gpu = op.starts_with("conv") && !appended.is_some_and(|appended| appended.is_on("verify"));
+    invocation.measuring =
+        MEASURING_FLAGS.into_iter().filter(|&(flag, _)| flag != "-G" || fills_on_gpu).collect();
+}
+
+/// Drops the measuring flag that the driver says it does not know, if there is one.
+///
+/// Which flags exist depends on version and operation. Asking costs a start of the driver for every job,
+/// while a rejection comes before any work and only from the drivers concerned.
+pub fn drop_rejected_flag(invocation: &mut Invocation, log: &str) -> bool {
+    let is_rejected = |flag: &str| log.contains(&format!("Input Flag: {} Not Found", &flag[1..]));
+    let position = invocation.measuring.iter().position(|(flag, _)| is_rejected(flag));
+    position.map(|position| invocation.measuring.remove(position)).is_some()
+}

@@ -1,0 +1,79 @@
+//! The command line.
+
+use std::ffi::OsString;
+use std::time::Duration;
+
+use child::Limits;
+use clap::value_parser;
+use devices::Selection;
+
+const EXAMPLES: &str = "\
+Exit status: 0 if every job succeeded, 1 if one failed, 2 if the pool could not do its work.
+
+Examples:
+  gpu-pool --repeat 5 -- drv-run --miopen /opt/rocm < resnet50.txt | log-parse
+  printf '%s\\n' './bench small' './bench large' | gpu-pool --devices cuda:0,2 --timeout 600
+  gpu-pool --lease -- python train.py
+  gpu-pool --list";
+
+/// Run each input line as a job on a GPU of its own.
+///
+/// For each line that is neither blank nor a # comment: lease a device, run COMMAND with the line on its
+/// standard input, and print its output whole. Without COMMAND the line is a shell command. Leases are
+/// exclusive across all pools and users of the machine.
+#[derive(clap::Parser)]
+#[command(name = "gpu-pool", version, after_help = EXAMPLES)]
+pub struct Args {
+    /// auto, a kind (cuda, rocm, ascend, cpu), or a kind with indices, UUIDs or PCI bus ids (cuda:0,2 or cpu:0-7)
+    #[arg(long, value_name = "LIST", env = "GPU_POOL_DEVICES", default_value = "auto")]
+    pub(crate) devices: Selection,
+
+    /// Run this many jobs at once on each device (spoils timings)
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=1024))]
+    pub(crate) slots: u16,
+
+    /// Run each line N times, spread over devices and time
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..))]
+    pub(crate) repeat: u32,
+
+    /// Stop a job this long after it got its device
+    #[arg(long, value_name = "SECS", value_parser = cli::values::seconds)]
+    timeout: Option<Duration>,
+
+    /// How long a job that is being stopped has between TERM and KILL
+    #[arg(long, value_name = "SECS", default_value = "3", value_parser = cli::values::seconds)]
+    grace: Duration,
+
+    /// Run a failed job up to N more times; only the last attempt is printed
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub(crate) retries: u32,
+
+    /// Print outputs in the order of the input, not as jobs finish
+    #[arg(long)]
+    pub(crate) keep_order: bool,
+
+    /// Stop everything at the first failed job
+    #[arg(long)]
+    pub(crate) fail_fast: bool,
+
+    /// Run COMMAND once under one lease, passing its stdio and exit status through (124 on a timeout)
+    #[arg(long, requires = "command", conflicts_with_all = ["slots", "repeat", "retries", "keep_order", "fail_fast"])]
+    pub(crate) lease: bool,
+
+    /// Print a record for each device and exit
+    #[arg(long, conflicts_with_all = ["lease", "command"])]
+    pub(crate) list: bool,
+
+    #[arg(long, hide = true)]
+    pub(crate) keeper: bool,
+
+    /// The program to run for each line
+    #[arg(last = true)]
+    pub(crate) command: Vec<OsString>,
+}
+
+impl Args {
+    pub(crate) fn limits(&self) -> Limits {
+        Limits { timeout: self.timeout, grace: self.grace }
+    }
+}

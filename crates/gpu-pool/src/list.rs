@@ -1,0 +1,28 @@
+//! `--list`: a record per device.
+
+use anyhow::Result;
+use cli::{Exit, Output};
+use devices::{Selection, ThisMachine};
+use records::{Record, field};
+
+pub fn run(selection: &Selection) -> Result<Exit> {
+    let mut out = Output::stdout()?;
+    for device in selection.resolve(&ThisMachine, true)? {
+        let mut record = Record::default();
+        record.set_text(field::DEVICE, &device.to_string());
+        record.set_text("kind", device.kind.name());
+        let details = [
+            (field::DEVICE_NAME, device.name),
+            ("arch", device.arch),
+            ("uuid", device.uuid),
+            ("pci_bus_id", device.pci_bus_id),
+        ];
+        for (name, text) in details.iter().filter_map(|(name, text)| Some((name, text.as_ref()?))) {
+            record.set_text(name, text);
+        }
+        record.set_text(field::HOST, &devices::host_name());
+        records::write_json(&mut out, record.iter())?;
+    }
+    out.finish()?;
+    Ok(Exit::Good)
+}

@@ -1,0 +1,74 @@
+//! What this pool can lease: the selected devices, or the lease of the job that it runs in.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use devices::{Selection, ThisMachine};
+
+use crate::lock::{self, Lock};
+
+/// The leases that a job runs under, outermost first, each as `label/device's lock/lock for inner pools`.
+const LEASES: &str = "GPU_POOL_LEASES";
+
+/// A device that this pool can lease.
+pub struct Target {
+    pub label: String,
+    pub lock: Arc<Lock>,
+    /// The physical device's lock.
+    root_name: String,
+    /// The lock that we take: the device's, or inside a job the one on which inner pools take turns.
+    lock_name: String,
+    variables: Vec<(&'static str, Option<String>)>,
+}
+
+pub fn resolve(selection: &Selection) -> Result<Vec<Target>> {
+    let folder = lock::folder()?;
+    for lease in std::env::var(LEASES).unwrap_or_default().split_whitespace().rev() {
+        let [label, root_name, lock_name] = lease.split('/').collect::<Vec<_>>()[..] else { continue };
+        // A variable that was copied to another place or time holds no lease.
+        if Lock::is_held(&folder, root_name) && selection.allows(&ThisMachine, label, root_name) {
+            let is_innermost = std::env::var(devices::LABEL_VARIABLE).is_ok_and(|current| current == label);
+            let variables = if is_innermost { Vec::new() } else { vec![(devices::NAME_VARIABLE, None)] };
+            let lock = Lock::open(&folder, lock_name)?;
+            return Ok(vec![Target {
+                label: label.into(),
+                lock,
+                root_name: root_name.into(),
+                lock_name: lock_name.into(),
+                variables,
+            }]);
+        }
+    }
+    let open = |device: devices::Device| {
+        let name = device.lock_name();
+        let mut variables = device.mask();
+        variables.push((devices::NAME_VARIABLE, device.name.clone()));
+        Ok(Target {
+            label: device.to_string(),
+            lock: Lock::open(&folder, &name)?,
+            root_name: name.clone(),
+            lock_name: name,
+            variables,
+        })
+    };
+    selection.resolve(&ThisMachine, false)?.into_iter().map(open).collect()
+}
+
+impl Target {
+    /// The changes to the environment of a job in this device's `slot`.
+    pub fn environment(&self, slot: u16) -> Vec<(String, Option<String>)> {
+        let outer = std::env::var(LEASES).unwrap_or_default();
+        let leases = format!("{outer} {}/{}/{}.{slot}", self.label, self.root_name, self.lock_name);
+        let own = [
+            (devices::LABEL_VARIABLE, Some(self.label.clone())),
+            (LEASES, Some(leases.trim_start().to_owned())),
+        ];
+        self.variables.iter().cloned().chain(own).map(|(name, value)| (name.to_owned(), value)).collect()
+    }
+}
+
+/// Tells the user why nothing has happened for a while.
+pub fn note_waiting<'a>(targets: impl Iterator<Item = &'a Target>) {
+    let labels: Vec<&str> = targets.map(|target| target.label.as_str()).collect();
+    cli::note!("waiting for a device: other pools hold {}", cli::excerpt(&labels.join(", "), 200));
+}

@@ -1,0 +1,40 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::builder::PossibleValuesParser;
+
+use crate::formats;
+
+const EXAMPLES: &str = "\
+Exit status: 0, also when a benchmark failed, since that is a record for the gate (1 with --strict);
+2 if an input is empty or unreadable, or a raw log holds no known result.
+
+Examples:
+  gpu-pool -- drv-run --miopen /opt/rocm < resnet50.txt | log-parse > new.jsonl
+  log-parse nightly.log | csv-merge > nightly.csv
+  MIOPEN_ENABLE_LOGGING_CMD=1 python train.py 2>&1 | log-parse --commands > model.txt";
+
+/// Turn benchmark logs into one record per measurement.
+///
+/// Reads drv-run's records or raw logs, and tells the formats apart by content. Times come out in
+/// milliseconds, whatever the source's unit.
+#[derive(clap::Parser)]
+#[command(name = "log-parse", version, after_help = EXAMPLES)]
+pub struct Args {
+    /// Look for this format only
+    #[arg(long, value_name = "NAME", ignore_case = true, value_parser = PossibleValuesParser::new(formats::names()))]
+    pub(crate) format: Option<String>,
+
+    /// Print the distinct driver commands that an application logged, ready for gpu-pool
+    #[arg(long)]
+    pub(crate) commands: bool,
+
+    /// Exit 1 if any benchmark failed
+    #[arg(long)]
+    pub(crate) strict: bool,
+
+    /// Logs or records; standard input if there is none, or for -
+    #[arg(value_name = "FILE")]
+    pub(crate) files: Vec<PathBuf>,
+}

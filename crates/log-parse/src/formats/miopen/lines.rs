@@ -1,0 +1,245 @@
+//! What one line of MIOpenDriver's output means. Pasted logs gain prefixes, so nothing is anchored.
+
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+use miopen::{Command, Direction, PROGRAM};
+use records::Status;
+use regex::Regex;
+use serde_json::Value;
+
+use crate::formats::pattern;
+
+/// How a command came to be in the log.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mention {
+    /// The driver printed it, so a run has begun.
+    Echoed,
+    /// A shell or a test shows it; it may not have been run.
+    Typed,
+    /// The library logged an application's call.
+    Logged,
+}
+
+/// Which result a line speaks of.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Pass {
+    pub direction: Option<Direction>,
+    pub is_bias: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Clock {
+    Kernel,
+    /// The fastest iteration, which counts only where there is no mean.
+    KernelMinimum,
+    Wall,
+}
+
+pub enum Fact<'a> {
+    /// A line of the library's log that tells us nothing.
+    Noise,
+    Command(Command, Mention),
+    Time {
+        pass: Pass,
+        clock: Clock,
+        label: &'a str,
+        milliseconds: &'a str,
+    },
+    Solver {
+        pass: Pass,
+        solution: &'a str,
+    },
+    Gflops {
+        pass: Pass,
+        gflops: &'a str,
+    },
+    /// `MIOPEN_PERFORMANCE_LOGS` prints this in place of the time and stats lines.
+    Performance {
+        pass: Pass,
+        report: Value,
+    },
+    /// The direction of the unlabelled times that follow.
+    Heading(Direction),
+    /// A find-db key. One that matched or was stored is surer than one that was looked for.
+    Key {
+        direction: Direction,
+        key: &'a str,
+        is_sure: bool,
+    },
+    Machine(&'a str),
+    Verified,
+    Wrong {
+        pass: Pass,
+        line: &'a str,
+    },
+    CallFailed {
+        is_forward: bool,
+        line: &'a str,
+    },
+    /// Fatal only if a result then fails to come.
+    LibraryError(&'a str),
+    Fatal(Status, &'a str),
+}
+
+impl Fact<'_> {
+    /// Whether no other program would print this.
+    pub fn is_only_ours(&self) -> bool {
+        match self {
+            Self::Time { .. }
+            | Self::Solver { .. }
+            | Self::Performance { .. }
+            | Self::CallFailed { .. }
+            | Self::Key { .. } => true,
+            Self::Fatal(_, line) => line.contains("Invalid Base Input Argument"),
+            _ => false,
+        }
+    }
+}
+
+const REFUSALS: [&str; 6] = [
+    " Not Found !",
+    "Illegal input flag",
+    "MIOpen Driver Input Flags:",
+    "Invalid Base Input Argument",
+    "Invalid group number",
+    "() FAILED, rc",
+];
+const CRASHES: [&str; 4] =
+    ["Memory access fault by GPU", "(core dumped)", "Segmentation fault", "terminate called "];
+
+pub fn read(line: &str) -> Option<Fact<'_>> {
+    if is_library_log(line) {
+        return Some(key_in(line).unwrap_or(Fact::Noise));
+    }
+    let has = |text: &str| line.contains(text);
+    let from = |start: &str| line.find(start).map(|at| line[at..].trim_end());
+    if has("Elapsed: ") {
+        return time_in(line);
+    }
+    if let Some((command, mention)) = command_in(line) {
+        return Some(Fact::Command(command, mention));
+    }
+    if let Some((head, solution)) = line.split_once(", Solution: ").filter(|_| has("Conv. Algorithm: ")) {
+        return Some(Fact::Solver { pass: pass_of(head), solution: solution.trim() });
+    }
+    if let Some(row) = from("stats: ") {
+        return gflops_in(row);
+    }
+    if let Some(json) = from("{\"performance\"") {
+        let report = serde_json::from_str::<Value>(json).ok()?.get_mut("performance")?.take();
+        let direction = report["name"].as_str().and_then(stats_direction);
+        return Some(Fact::Performance { pass: Pass { direction, is_bias: false }, report });
+    }
+    if has(" time results:") {
+        return pass_of(line).direction.map(Fact::Heading);
+    }
+    if has("; MIOpen Driver: ") {
+        return Some(Fact::Machine(line));
+    }
+    failure_in(line.trim())
+        .or_else(|| (has(" Verifies ") || has("verification passed")).then_some(Fact::Verified))
+}
+
+/// `MIOpen(HIP): Info2 [...]`, perhaps after a thread id. Nearly every line of a level-6 log is one.
+fn is_library_log(line: &str) -> bool {
+    static NAME: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("MIOpen"));
+    let after = if line.starts_with("MIOpen") { Some(0) } else { NAME.find(line.as_bytes()) };
+    after.is_some_and(|at| {
+        matches!(line.as_bytes().get(at + "MIOpen".len()), Some(b'(' | b':'))
+            || line[at..].starts_with("MIOpen  ")
+    })
+}
+
+fn key_in(line: &str) -> Option<Fact<'_>> {
+    static MARKS: LazyLock<Regex> =
+        LazyLock::new(|| pattern("Looking for key|Key match:|, content inserted"));
+    static KEY: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r" ((?:[0-9]+-){3,4}[0-9]+x[0-9x]+-[0-9x-]+(?:[A-Z][A-Za-z0-9]+-){2,4}([FBW])(?:_[A-Za-z0-9]+)*)(?:[ ,]|$)",
+        )
+    });
+    let mark = MARKS.find(line)?;
+    let (_, [key, letter]) = KEY.captures(line)?.extract();
+    let direction = Direction::ALL["FBW".find(letter)?];
+    Some(Fact::Key { direction, key, is_sure: !mark.as_str().starts_with("Looking") })
+}
+
+fn time_in(line: &str) -> Option<Fact<'_>> {
+    static TIME: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"(GPU (?:Fused )?Kernel|Wall-clock) (Min |Avg |)Time (.*?) ?Elapsed: +([^ ]+) ms")
+    });
+    let (_, [source, statistic, label, milliseconds]) = TIME.captures(line)?.extract();
+    let clock = match (source, statistic) {
+        ("Wall-clock", _) => Clock::Wall,
+        (_, "Min ") => Clock::KernelMinimum,
+        _ => Clock::Kernel,
+    };
+    Some(Fact::Time { pass: pass_of(label), clock, label, milliseconds })
+}
+
+/// Only the last six fields of a stats row can be trusted: the others change order and lack commas.
+fn gflops_in(row: &str) -> Option<Fact<'_>> {
+    let direction = stats_direction(row.strip_prefix("stats: ")?)?;
+    Some(Fact::Gflops {
+        pass: Pass { direction: Some(direction), is_bias: false },
+        gflops: row.rsplit(',').nth(2)?.trim(),
+    })
+}
+
+fn stats_direction(name: &str) -> Option<Direction> {
+    ["fwd-", "bwdd-", "bwdw-"]
+        .iter()
+        .position(|start| name.starts_with(start))
+        .map(|index| Direction::ALL[index])
+}
+
+fn failure_in(line: &str) -> Option<Fact<'_>> {
+    let has = |text: &str| line.contains(text);
+    let pass = pass_of(line);
+    if has("RunForwardGPU() FAILED") || has("RunBackwardGPU() FAILED") {
+        Some(Fact::CallFailed { is_forward: has("RunForward"), line })
+    } else if let Some(at) = line.find("MIOpen Error:") {
+        Some(Fact::LibraryError(&line[at..]))
+    } else if REFUSALS.iter().any(|text| has(text)) {
+        Some(Fact::Fatal(Status::Failed, line))
+    } else if CRASHES.iter().any(|text| has(text)) {
+        Some(Fact::Fatal(Status::Crashed, line))
+    } else {
+        let says_wrong = has(" FAILED: ")
+            || has("verification FAILED")
+            || (pass.direction.is_some() && (has(" Failed") || has(" FAILED")))
+            || (has("Difference : ") && has(" too large"));
+        says_wrong.then_some(Fact::Wrong { pass, line })
+    }
+}
+
+fn pass_of(text: &str) -> Pass {
+    let has = |word: &str| text.contains(word);
+    let direction = match (has("Backward") || has("Bwd"), has("Forward") || has("Fwd")) {
+        (true, _) if has("Weights") => Some(Direction::BackwardWeights),
+        (true, _) => Some(Direction::BackwardData),
+        (_, true) => Some(Direction::Forward),
+        _ => None,
+    };
+    Pass { direction, is_bias: has("Conv") && has("Bias") }
+}
+
+/// The driver command in `line`. The program's name alone proves nothing: the driver logs under it too.
+pub fn command_in(line: &str) -> Option<(Command, Mention)> {
+    const FAMILIES: [&str; 8] = ["conv", "bnorm", "pool", "rnn", "gemm", "softmax", "activ", "lrn"];
+    let at = line.rfind(PROGRAM)?;
+    let words: Vec<String> = line[at..].split_whitespace().map(str::to_owned).collect();
+    let command = Command::from_words(&words)?;
+    let has_flags = command.arguments().first().is_some_and(|word| word.starts_with('-'));
+    if !has_flags && !FAMILIES.iter().any(|family| command.op().starts_with(family)) {
+        return None;
+    }
+    let before = &line[..at];
+    let mention = match before.trim_end().chars().last() {
+        _ if before.contains("[LogCmd") || before.contains("miopenConvolution") => Mention::Logged,
+        Some('/' | '\\' | '$' | '#' | '+' | '%' | '\'' | '"') => Mention::Typed,
+        _ => Mention::Echoed,
+    };
+    Some((command, mention))
+}

@@ -1,0 +1,73 @@
+//! MIOpenDriver's output, with the library's log mixed in.
+//!
+//! `lines` says what one line means and `run` gathers the lines of one driver run. This module finds
+//! where runs begin.
+
+mod lines;
+mod run;
+
+use miopen::{Command, PROGRAM};
+
+use super::{Found, LoggedCommand, Parse};
+use lines::{Fact, Mention};
+use run::Run;
+
+pub fn parser(case: Option<&str>) -> Box<dyn Parse> {
+    Box::new(Parser { given: case.and_then(Command::parse), run: None })
+}
+
+/// A command from `MIOPEN_ENABLE_LOGGING_CMD`, spelt as in a model file.
+pub fn logged_command(line: &str) -> Option<LoggedCommand> {
+    let (command, _) = lines::command_in(line)?;
+    // Whatever follows the flags, such as a progress bar, is not part of it.
+    let flags = command.arguments().chunks_exact(2).take_while(|pair| pair[0].starts_with('-')).flatten();
+    let words: Vec<String> =
+        [format!("./bin/{PROGRAM}"), command.op().to_owned()].into_iter().chain(flags.cloned()).collect();
+    Some(LoggedCommand { key: Command::from_words(&words)?.key(), words })
+}
+
+struct Parser {
+    /// The command that printed the log, if it was the driver itself.
+    given: Option<Command>,
+    run: Option<Run>,
+}
+
+impl Parse for Parser {
+    fn line(&mut self, line: &str, found: &mut Vec<Found>) -> bool {
+        let Some(fact) = lines::read(line) else { return false };
+        match fact {
+            Fact::Noise => {}
+            Fact::Command(command, mention) => self.begin(command, mention, found),
+            // Other programs crash and fail in the same words.
+            _ if self.run.is_none() && self.given.is_none() && !fact.is_only_ours() => return false,
+            _ => {
+                if let Some(run) = self.run.take_if(|run| run.already_has(&fact)) {
+                    self.run = Some(run.again());
+                    run.finish(found);
+                }
+                self.run.get_or_insert_with(|| Run::new(self.given.clone(), self.given.is_some())).add(fact);
+            }
+        }
+        true
+    }
+
+    fn finish(&mut self, found: &mut Vec<Found>) {
+        if let Some(run) = self.run.take() {
+            run.finish(found);
+        }
+    }
+}
+
+impl Parser {
+    fn begin(&mut self, command: Command, mention: Mention, found: &mut Vec<Found>) {
+        if mention == Mention::Logged {
+            return;
+        }
+        // One process is one run, however often its command is shown before the results.
+        if self.given.is_some() {
+            self.run.take_if(|run| run.is_silent());
+        }
+        self.finish(found);
+        self.run = Some(Run::new(Some(command), mention == Mention::Echoed));
+    }
+}

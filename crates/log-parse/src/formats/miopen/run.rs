@@ -1,0 +1,271 @@
+//! The lines of one driver run, gathered into a record per direction.
+//!
+//! Lines are paired by direction, never by position: through a pipe, stdout can trail stderr.
+
+use miopen::{Command, Direction, PROGRAM};
+use records::{Record, Status, field};
+
+use super::lines::{Clock, Fact, Pass};
+use crate::formats::{Found, set_time};
+
+/// What is known of one pass.
+struct Outcome {
+    pass: Pass,
+    /// Set for a further time of the same direction under another label.
+    own_name: Option<String>,
+    times: Vec<(Clock, String, String)>,
+    fields: Record,
+    failure: Option<(Status, String)>,
+}
+
+#[derive(Default)]
+pub struct Run {
+    command: Option<Command>,
+    /// The command is known to have started.
+    has_started: bool,
+    outcomes: Vec<Outcome>,
+    heading: Option<Direction>,
+    keys: [Option<(String, bool)>; 3],
+    machine: Record,
+    has_verified: bool,
+    library_error: Option<String>,
+    /// Whether it was the forward call, and the reason.
+    failed_calls: Vec<(bool, String)>,
+    fatal: Option<(Status, String)>,
+}
+
+impl Run {
+    pub fn new(command: Option<Command>, has_started: bool) -> Self {
+        Self { command, has_started, ..Self::default() }
+    }
+
+    /// Another run of the same command, for a log that does not echo it.
+    pub fn again(&self) -> Self {
+        Self::new(self.command.clone(), true)
+    }
+
+    /// Whether nothing but the command has been seen.
+    pub fn is_silent(&self) -> bool {
+        self.outcomes.is_empty() && self.failed_calls.is_empty() && self.fatal.is_none() && !self.has_verified
+    }
+
+    /// Whether `fact` repeats one of this run, and so belongs to the next.
+    pub fn already_has(&self, fact: &Fact<'_>) -> bool {
+        let of = |pass: &Pass| {
+            self.outcomes.iter().filter({
+                let pass = self.headed(*pass);
+                move |outcome| outcome.pass == pass
+            })
+        };
+        match fact {
+            Fact::Time { pass, clock, label, .. } => {
+                of(pass).flat_map(|outcome| &outcome.times).any(|time| time.0 == *clock && time.1 == *label)
+            }
+            Fact::Solver { pass, .. } => of(pass).any(|outcome| {
+                outcome.time(Clock::Kernel).is_some() && outcome.fields.get(field::SOLVER_ID).is_some()
+            }),
+            Fact::Performance { pass, .. } => of(pass).any(|outcome| outcome.time(Clock::Kernel).is_some()),
+            _ => false,
+        }
+    }
+
+    pub fn add(&mut self, fact: Fact<'_>) {
+        match fact {
+            Fact::Noise | Fact::Command(..) => {}
+            Fact::Time { pass, clock, label, milliseconds } => {
+                self.add_time(pass, clock, label, milliseconds)
+            }
+            Fact::Solver { pass, solution } => set_solver(&mut self.outcome(pass).fields, solution),
+            Fact::Gflops { pass, gflops } => self.outcome(pass).fields.set_number("gflops", gflops),
+            Fact::Performance { pass, report } => {
+                let pass = Pass { direction: pass.direction.or(self.asked().first().copied()), ..pass };
+                self.add_time(pass, Clock::Kernel, "", &report["results"]["average_time_ms"].to_string());
+                let fields = &mut self.outcome(pass).fields;
+                report["solution"].as_str().into_iter().for_each(|solution| set_solver(fields, solution));
+                report["db_key"].as_str().into_iter().for_each(|key| fields.set_text(field::FDB_KEY, key));
+                fields.set_number("gflops", &report["results"]["gflops"]);
+            }
+            Fact::Heading(direction) => self.heading = Some(direction),
+            Fact::Key { direction, key, is_sure } => {
+                let known = &mut self.keys[direction as usize];
+                if known.as_ref().is_none_or(|(_, was_sure)| is_sure && !was_sure) {
+                    *known = Some((key.to_owned(), is_sure));
+                }
+            }
+            Fact::Machine(line) => self.add_machine(line),
+            Fact::Verified => self.has_verified = true,
+            Fact::Wrong { pass, line } => {
+                // A check that names no direction follows the pass that it checks.
+                let pass =
+                    self.outcomes.last().filter(|_| pass.direction.is_none()).map_or(pass, |last| last.pass);
+                self.outcome(pass).failure.get_or_insert((Status::Wrong, line.into()));
+            }
+            Fact::CallFailed { is_forward, line } => {
+                let cause =
+                    self.library_error.take().map_or_else(String::new, |error| format!(" after {error}"));
+                self.failed_calls.push((is_forward, format!("{line}{cause}")));
+            }
+            Fact::LibraryError(line) => self.library_error = Some(line.into()),
+            Fact::Fatal(status, line) => _ = self.fatal.get_or_insert((status, line.into())),
+        }
+    }
+
+    pub fn finish(mut self, found: &mut Vec<Found>) {
+        if self.is_silent() && !(self.has_started && self.command.is_some()) {
+            return;
+        }
+        // A command that is only shown, followed by a crash, does not tell which direction crashed.
+        if self.has_started || self.fatal.is_none() || !self.outcomes.is_empty() {
+            for direction in self.asked() {
+                self.outcome(Pass { direction: Some(direction), is_bias: false });
+            }
+        }
+        self.blame();
+        self.outcomes.sort_by_key(|outcome| (outcome.pass.is_bias, outcome.pass.direction));
+        let command = self.command.as_ref().map(|command| {
+            shell_words::join(
+                [PROGRAM, command.op()].into_iter().chain(command.arguments().iter().map(String::as_str)),
+            )
+        });
+        for outcome in &self.outcomes {
+            found.push(Found {
+                command: command.clone(),
+                name: outcome.name(),
+                is_lone: true,
+                record: self.record_of(outcome),
+            });
+        }
+    }
+
+    /// Lays each failure on the passes that it can have hit: those without a time, else all of them.
+    fn blame(&mut self) {
+        let calls = std::mem::take(&mut self.failed_calls)
+            .into_iter()
+            .map(|(is_forward, reason)| (Some(is_forward), (Status::Failed, reason)));
+        for (side, failure) in calls.chain(self.fatal.take().map(|fatal| (None, fatal))) {
+            let is_hit = |outcome: &Outcome| {
+                side.is_none_or(|is_forward| {
+                    is_forward == (outcome.pass.direction == Some(Direction::Forward))
+                })
+            };
+            if !self.outcomes.iter().any(is_hit) {
+                self.outcome(Pass {
+                    direction: side.map(|is_forward| Direction::ALL[usize::from(!is_forward)]),
+                    is_bias: false,
+                });
+            }
+            let has_untimed =
+                self.outcomes.iter().any(|outcome| is_hit(outcome) && outcome.kernel_time().is_none());
+            for outcome in self.outcomes.iter_mut().filter(|outcome| is_hit(outcome)) {
+                if !has_untimed || outcome.kernel_time().is_none() {
+                    outcome.failure.get_or_insert_with(|| failure.clone());
+                }
+            }
+        }
+        if self.outcomes.is_empty() {
+            self.outcome(Pass { direction: None, is_bias: false });
+        }
+    }
+
+    fn record_of(&self, outcome: &Outcome) -> Record {
+        let mut record = Record::default();
+        for (name, time) in
+            [(field::TIME_MS, outcome.kernel_time()), (field::WALL_MS, outcome.time(Clock::Wall))]
+        {
+            time.into_iter().for_each(|time| set_time(&mut record, name, time));
+        }
+        record.fill_from(&outcome.fields);
+        let key = outcome.pass.direction.and_then(|direction| self.keys[direction as usize].as_ref());
+        if let Some((key, _)) = key.filter(|_| record.get(field::FDB_KEY).is_none() && !outcome.pass.is_bias)
+        {
+            record.set_text(field::FDB_KEY, key);
+        }
+        record.fill_from(&self.machine);
+        let is_untimed = self.command.as_ref().is_some_and(|command| !command.is_on("time"));
+        match (&outcome.failure, outcome.kernel_time(), &self.library_error) {
+            (Some((status, reason)), ..) => record.fail(*status, reason),
+            (None, Some(_), _) => {}
+            (None, None, Some(error)) => record.fail(Status::Failed, error),
+            (None, None, None) if is_untimed => {
+                record.fail(Status::Incomplete, "no time was printed; the driver needs -t 1")
+            }
+            (None, None, None) => record.fail(Status::Incomplete, "the log ends without a time"),
+        }
+        record
+    }
+
+    fn add_time(&mut self, pass: Pass, clock: Clock, label: &str, milliseconds: &str) {
+        let time = (clock, label.to_owned(), milliseconds.to_owned());
+        let outcome = self.outcome(pass);
+        if outcome.time(clock).is_none() {
+            outcome.times.push(time);
+        } else if clock != Clock::Wall {
+            let pass = outcome.pass;
+            self.outcomes.push(Outcome {
+                own_name: Some(label.into()),
+                times: vec![time],
+                ..Outcome::new(pass)
+            });
+        }
+    }
+
+    /// `Timestamp: ...; Host Name: h; ...; GPU Model: 8 x AMD Instinct MI300X; ...`
+    fn add_machine(&mut self, line: &str) {
+        for (name, value) in
+            line.split("; ").filter_map(|item| item.split_once(": ")).filter(|(_, value)| !value.is_empty())
+        {
+            match name {
+                "Host Name" => self.machine.set_text(field::HOST, value),
+                "GPU Model" => self
+                    .machine
+                    .set_text(field::DEVICE_NAME, value.split_once(" x ").map_or(value, |(_, model)| model)),
+                _ => {}
+            }
+        }
+    }
+
+    fn asked(&self) -> Vec<Direction> {
+        self.command.as_ref().map(Command::directions).unwrap_or_default()
+    }
+
+    fn headed(&self, pass: Pass) -> Pass {
+        Pass { direction: pass.direction.or(self.heading), ..pass }
+    }
+
+    fn outcome(&mut self, pass: Pass) -> &mut Outcome {
+        let pass = self.headed(pass);
+        let position = self.outcomes.iter().position(|outcome| outcome.pass == pass).unwrap_or_else(|| {
+            self.outcomes.push(Outcome::new(pass));
+            self.outcomes.len() - 1
+        });
+        &mut self.outcomes[position]
+    }
+}
+
+impl Outcome {
+    fn new(pass: Pass) -> Self {
+        Self { pass, own_name: None, times: Vec::new(), fields: Record::default(), failure: None }
+    }
+
+    fn name(&self) -> Option<String> {
+        let bias = if self.pass.is_bias { "-bias" } else { "" };
+        self.own_name
+            .clone()
+            .or_else(|| self.pass.direction.map(|direction| format!("{}{bias}", direction.part())))
+    }
+
+    fn time(&self, clock: Clock) -> Option<&str> {
+        self.times.iter().find(|time| time.0 == clock).map(|time| time.2.as_str())
+    }
+
+    fn kernel_time(&self) -> Option<&str> {
+        self.time(Clock::Kernel).or_else(|| self.time(Clock::KernelMinimum))
+    }
+}
+
+/// `139/ConvWinoFuryRxS<2-3>`
+fn set_solver(fields: &mut Record, solution: &str) {
+    let (id, name) = solution.split_once('/').unwrap_or(("", solution));
+    fields.set_number(field::SOLVER_ID, id);
+    fields.set_text(field::SOLVER_NAME, name);
+}

@@ -1,0 +1,81 @@
+//! Gives what the parsers found its `case` and `part`, and squares it with how the command ended.
+
+use std::collections::HashMap;
+
+use records::{Record, Status, field};
+
+use crate::formats::Found;
+
+/// In a raw log the case is the command if the log shows it, else the benchmark's name.
+pub fn in_raw_log(found: Found, file_name: &str) -> Record {
+    let (case, part) = match (&found.command, &found.name) {
+        (Some(command), name) => (command.as_str(), name.as_deref()),
+        (None, Some(name)) if !found.is_lone => (name.as_str(), None),
+        (None, name) => (file_name, name.as_deref()),
+    };
+    named(case, part, &found.record)
+}
+
+/// The records of one `drv-run` record, `run`, whose fields pass through.
+pub fn in_run(found: Vec<Found>, run: &Record) -> Vec<Record> {
+    let case = run.text(field::CASE).unwrap_or_default();
+    // A script can run several drivers, whose results must not become repeats of each other.
+    let mut first_command: HashMap<Option<&str>, Option<&str>> = HashMap::new();
+    let has_clash = found.iter().any(|one| {
+        let command = one.command.as_deref();
+        *first_command.entry(one.name.as_deref()).or_insert(command) != command
+    });
+    let part_of = |one: &Found| {
+        let words: Vec<&str> =
+            one.command.iter().filter(|_| has_clash).chain(&one.name).map(String::as_str).collect();
+        Some(words.join(" ")).filter(|part| !part.is_empty())
+    };
+    let mut records: Vec<Record> =
+        found.iter().map(|one| named(case, part_of(one).as_deref(), &one.record)).collect();
+
+    let status = run.status();
+    let reason = run.text(field::ERROR).unwrap_or("the command failed");
+    if status.is_failure() {
+        let is_lone = !found.is_empty() && found.iter().all(|one| one.is_lone);
+        let is_explained = records.iter().any(|record| record.status().is_failure());
+        for record in &mut records {
+            // How the command ended explains a result that is missing, and voids a driver's lone result.
+            if record.status() == Status::Incomplete || (is_lone && !is_explained) {
+                record.fail(status, reason);
+            }
+        }
+        if !is_lone
+            && records.iter().all(|record| record.status() != status || record.get(field::PART).is_some())
+        {
+            records.push(run.clone());
+        }
+    } else if records.is_empty() {
+        let mut record = run.clone();
+        if status == Status::Ok {
+            record.fail(Status::Incomplete, "the command printed no result in a known format");
+        }
+        records.push(record);
+    }
+
+    let mut shared = run.clone();
+    [field::STATUS, field::ERROR].iter().for_each(|name| shared.remove(name));
+    for record in &mut records {
+        // The pool knows the physical device; a driver sees only its mask.
+        if shared.get(field::DEVICE).is_some() {
+            record.remove(field::DEVICE);
+        }
+        record.fill_from(&shared);
+    }
+    records
+}
+
+fn named(case: &str, part: Option<&str>, fields: &Record) -> Record {
+    let mut record = Record::default();
+    record.set_text(field::CASE, case);
+    if let Some(part) = part {
+        record.set_text(field::PART, part);
+    }
+    record.set_text(field::STATUS, fields.status().name());
+    record.fill_from(fields);
+    record
+}

@@ -1,0 +1,126 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use rust_decimal::Decimal;
+
+const EXAMPLES: &str = "\
+Exit status: 0 if the gate passes; 1 if a case regressed, failed or is missing; 2 if an input is bad or
+there is nothing to compare.
+
+Examples:
+  perf-diff last-week.csv tonight.csv
+  perf-diff --tolerance 3 --tolerance-for '*transpose*=8' --waive 'flaky/*' old/ new/
+  perf-diff --format html -o report.html old.jsonl new.jsonl
+  perf-diff --undecided old.jsonl new.jsonl | gpu-pool --repeat 5 -- drv-run | log-parse >> new.jsonl
+  perf-diff --history results/*.csv";
+
+/// Compare two sets of results, and fail if the new one is worse.
+///
+/// With one sample a side the change is held against the tolerance in exact decimals. With more, a case
+/// regresses only if its change is also beyond the noise, with false alarms controlled over the whole suite.
+#[derive(clap::Parser)]
+#[command(name = "perf-diff", version, after_help = EXAMPLES)]
+#[command(override_usage = "perf-diff [OPTIONS] OLD NEW\n       perf-diff [OPTIONS] --history RESULTS...")]
+pub struct Args {
+    /// How much worse a case may get, in percent
+    #[arg(long, value_name = "PCT", default_value = "10", value_parser = percent)]
+    pub(crate) tolerance: Decimal,
+
+    /// Another tolerance for the cases that match; * and ? are wildcards, and the last match wins
+    #[arg(long, value_name = "PATTERN=PCT", value_parser = pattern_and_percent, allow_hyphen_values = true)]
+    pub(crate) tolerance_for: Vec<(String, Decimal)>,
+
+    /// Report the cases that match, but never fail on them
+    #[arg(long, value_name = "PATTERN", allow_hyphen_values = true)]
+    pub(crate) waive: Vec<String>,
+
+    /// The column to compare
+    #[arg(long, value_name = "COL", default_value = records::field::TIME_MS)]
+    pub(crate) metric: String,
+
+    /// Which way the metric improves [default: higher for rates, else lower]
+    #[arg(long, value_enum)]
+    pub(crate) better: Option<Better>,
+
+    /// The chance of any false alarm in a suite where nothing changed
+    #[arg(long, default_value_t = 0.05, value_parser = chance)]
+    pub(crate) alpha: f64,
+
+    /// Exit 1 for undecided cases too
+    #[arg(long)]
+    pub(crate) fail_on_undecided: bool,
+
+    /// The kind of report
+    #[arg(long, value_enum, default_value_t = Format::Table)]
+    pub(crate) format: Format,
+
+    /// List every case in the table and Markdown, however many are unchanged
+    #[arg(long)]
+    pub(crate) all: bool,
+
+    /// Print only the cases that need more samples, one a line, and exit 0
+    #[arg(long, conflicts_with_all = ["format", "history"])]
+    pub(crate) undecided: bool,
+
+    /// Take the inputs as commits, oldest first, and name the commit at which each case shifted
+    #[arg(long)]
+    pub(crate) history: bool,
+
+    /// With --history: the column that names a record's commit [default: commit, else the file's name]
+    #[arg(long, value_name = "COL", requires = "history")]
+    pub(crate) commit_column: Option<String>,
+
+    /// Replace this file atomically, instead of printing
+    #[arg(short, long, value_name = "FILE")]
+    pub(crate) output: Option<PathBuf>,
+
+    /// Check the options and exit, as a script should before it spends hours measuring
+    #[arg(long)]
+    pub(crate) check_options: bool,
+
+    /// Result files (CSV or JSON lines), folders of them, or - for standard input
+    #[arg(value_name = "RESULTS", required_unless_present = "check_options")]
+    pub(crate) inputs: Vec<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Better {
+    Lower,
+    Higher,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    /// For a terminal, worst first
+    Table,
+    /// A record per case
+    Jsonl,
+    /// For a pull request
+    Markdown,
+    /// JUnit XML, for a CI system
+    Junit,
+    /// One self-contained page with plots
+    Html,
+    /// The lines that MIOpen's test_perf.py prints
+    TestPerf,
+}
+
+fn percent(text: &str) -> Result<Decimal, &'static str> {
+    let number = records::number::to_decimal(text.trim_end_matches('%'));
+    number
+        .filter(|number| !number.is_sign_negative())
+        .ok_or("expected a percentage of 0 or more, such as 2.5")
+}
+
+fn pattern_and_percent(text: &str) -> Result<(String, Decimal), &'static str> {
+    let (pattern, number) = text.rsplit_once('=').ok_or("expected PATTERN=PCT, such as '*gemm*=5'")?;
+    Ok((pattern.to_owned(), percent(number)?))
+}
+
+fn chance(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|chance| (1e-9..=0.5).contains(chance))
+        .ok_or("expected a number from 1e-9 to 0.5")
+}

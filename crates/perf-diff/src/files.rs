@@ -1,0 +1,58 @@
+//! The result files that a path stands for.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+/// What lies beside results in a folder, and is none.
+const OTHER_EXTENSIONS: [&str; 8] = ["html", "md", "xml", "log", "png", "svg", "pdf", "gz"];
+
+/// `path` itself, or the result files in and below that folder, in natural order.
+pub fn at(path: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    let mut pending = vec![path.to_owned()];
+    while let Some(next) = pending.pop() {
+        if !next.is_dir() {
+            files.push(next);
+        // A link below the folder could lead back into it.
+        } else if next == path || !next.is_symlink() {
+            pending.extend(entries(&next)?.into_iter().rev());
+        }
+    }
+    ensure!(!files.is_empty(), "{}: the folder holds no result file", path.display());
+    Ok(files)
+}
+
+/// `path` itself, or the result files and folders directly in that folder, in natural order.
+pub fn entries(path: &Path) -> Result<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let listing = fs::read_dir(path)
+        .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>());
+    let mut entries = listing.with_context(|| format!("cannot read the folder {}", path.display()))?;
+    entries.retain(|entry| {
+        let is_hidden = entry.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+        let is_other = entry
+            .extension()
+            .is_some_and(|own| OTHER_EXTENSIONS.iter().any(|other| own.eq_ignore_ascii_case(other)));
+        // miopen-perf writes NAME beside NAME.jsonl, which has the same samples and more.
+        !is_hidden && !is_other && !entry.with_added_extension("jsonl").exists()
+    });
+    entries.sort_by_cached_key(|entry| natural_key(&entry.to_string_lossy()));
+    Ok(entries)
+}
+
+/// Sorts `run9` before `run10`.
+fn natural_key(name: &str) -> Vec<(usize, Vec<u8>)> {
+    let pieces = name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+    let key = |piece: &[u8]| match piece[0].is_ascii_digit() {
+        true => {
+            let digits: Vec<u8> = piece.iter().copied().skip_while(|&digit| digit == b'0').collect();
+            (digits.len(), digits)
+        }
+        false => (usize::MAX, piece.to_vec()),
+    };
+    pieces.map(key).collect()
+}

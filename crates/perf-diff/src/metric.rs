@@ -1,0 +1,94 @@
+//! The column that is compared: its direction, and how its values are shown.
+
+use records::{Record, Value, field};
+
+use crate::args::Better;
+
+/// What the name of a rate contains.
+const RATE_WORDS: [&str; 8] =
+    ["per_sec", "flops", "flop/s", "throughput", "bandwidth", "speedup", "utilization", "efficiency"];
+/// The words, between `_`, `/` and the like, that mark a rate when they end its name.
+const RATE_ENDINGS: [&str; 7] = ["rate", "ops", "fps", "qps", "gbps", "bw", "tops"];
+
+pub struct Metric {
+    pub name: String,
+    pub is_higher_better: bool,
+}
+
+impl Metric {
+    pub fn new(name: &str, better: Option<Better>) -> Self {
+        let alias = field::MIOPEN_ALIASES.iter().find(|(alias, _)| *alias == name).map(|(_, ours)| *ours);
+        let name = alias.or_else(|| field::known(name)).unwrap_or(name).to_owned();
+        let lower = name.to_lowercase();
+        let last_word = lower.rsplit(|character: char| !character.is_alphanumeric()).next().unwrap_or("");
+        let is_time = ["ms", "us", "ns", "time"].contains(&last_word);
+        let is_rate = ["/s", "/sec", "_per_s"].iter().any(|end| lower.ends_with(end))
+            || RATE_WORDS.iter().any(|word| lower.contains(word))
+            || (RATE_ENDINGS.contains(&last_word)
+                && !["miss", "error"].iter().any(|word| lower.contains(word)));
+        Self { is_higher_better: better.map_or(is_rate && !is_time, |better| better == Better::Higher), name }
+    }
+
+    /// The metric in `record`, under any letter case.
+    pub fn of<'a>(&self, record: &'a Record) -> Option<Value<'a>> {
+        let spelt_otherwise =
+            || record.iter().find(|(name, _)| field::same_name(name, &self.name)).map(|(_, value)| value);
+        record.get(&self.name).or_else(spelt_otherwise).filter(|value| !value.text.is_empty())
+    }
+
+    pub fn is_time(&self) -> bool {
+        self.name.ends_with("_ms")
+    }
+
+    /// 1 if a rise is worse, else -1.
+    pub fn sign(&self) -> f64 {
+        if self.is_higher_better { -1.0 } else { 1.0 }
+    }
+
+    /// `time_ms (lower is better)`
+    pub fn describe(&self) -> String {
+        format!("{} ({} is better)", self.name, if self.is_higher_better { "higher" } else { "lower" })
+    }
+
+    /// `value` to four digits, with a unit or prefix that suits its size.
+    pub fn show(&self, value: f64) -> String {
+        let scales: &[(f64, &str)] = match self.is_time() {
+            true => &[(1e3, " s"), (1.0, " ms"), (1e-3, " us"), (1e-6, " ns")],
+            false => &[(1e12, "T"), (1e9, "G"), (1e6, "M"), (1.0, "")],
+        };
+        let (scale, unit) =
+            scales.iter().find(|(scale, _)| value >= *scale).unwrap_or(&scales[scales.len() - 1]);
+        match value / scale {
+            0.0 => "0".into(),
+            scaled @ 1e-4..1e6 => {
+                format!("{scaled:.*}{unit}", (3.0 - scaled.log10().floor()).max(0.0) as usize)
+            }
+            scaled => format!("{scaled:.3e}{unit}"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rates_are_better_when_higher() {
+        for name in ["gflops", "bytes_per_second", "GB/s", "item_rate", "Throughput", "ops"] {
+            assert!(Metric::new(name, None).is_higher_better, "{name}");
+        }
+        for name in ["time_ms", "allocs_per_op", "miss_rate", "loops", "bandwidth_test_ms", "value"] {
+            assert!(!Metric::new(name, None).is_higher_better, "{name}");
+        }
+    }
+
+    #[test]
+    fn values_are_shown_in_a_fitting_unit() {
+        let time = Metric::new("k_time", None);
+        assert_eq!(
+            [0.0217221, 1500.0, 3.2e-7, 0.0].map(|value| time.show(value)),
+            ["21.72 us", "1.500 s", "0.3200 ns", "0"]
+        );
+        assert_eq!(Metric::new("bytes_per_second", None).show(6.7108e10), "67.11G");
+    }
+}
