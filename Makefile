@@ -1,0 +1,60 @@
+# `make help` lists the targets.
+PREFIX ?= /usr/local
+CARGO ?= cargo
+CARGO_TARGET_DIR ?= target
+NVCC ?= nvcc
+
+FILTERS := $(basename $(notdir $(wildcard crates/bin/*.rs)))
+SHELL_SOURCES := .ci/run $(shell grep -rlE '^.!/(usr/bin/env bash|bin/sh)' scripts examples tests)
+RELEASE := $(abspath $(CARGO_TARGET_DIR))/release
+CONV_DRIVER := $(wildcard examples/conv-driver/*.?pp)
+export PATH := $(RELEASE):$(PATH)
+
+.PHONY: help build demo test lint bench install miopen-perf perf-gate
+.DELETE_ON_ERROR:
+
+help: ## List the targets
+	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' Makefile | expand -t 18
+
+build: ## Build the filters
+	$(CARGO) build --release --locked
+
+demo: build build/demo/old/bin/MIOpenDriver build/demo/new/bin/MIOpenDriver ## Catch a slowed kernel, with no GPU
+	@echo "The new build has a slower forward kernel for 3x3 filters. The gate should name those cases."
+	scripts/perf-gate --old build/demo/old --new build/demo/new --devices cpu --out build/demo/results \
+		< examples/conv-driver/small-model.txt; test $$? = 1
+	@echo "The gate failed, as it should. See build/demo/results/report.html."
+
+test: ## Run the tests
+	$(CARGO) test --workspace --locked
+
+lint: ## Run rustfmt, clippy and shellcheck
+	$(CARGO) fmt --all --check
+	$(CARGO) clippy --workspace --all-targets --locked -- -D warnings
+	shellcheck $(SHELL_SOURCES)
+
+bench: build ## Measure against the targets, each beside its peers
+	$(CARGO) bench --locked --bench gate
+
+install: build ## Install filters, flows, man pages and completions under PREFIX
+	scripts/dev/install "$(DESTDIR)$(PREFIX)" "$(RELEASE)" $(FILTERS)
+
+miopen-perf: build build/demo/old/bin/MIOpenDriver ## Run miopen-perf twice on the stand-in driver, and compare
+	install -D -m 644 examples/conv-driver/small-model.txt build/demo/old/share/miopen/perf_models/small-model.txt
+	for run in first second; do GPU_POOL_DEVICES=cpu scripts/miopen-perf --filename small-model.txt --repeat 5 \
+		--install_path build/demo/old --results_path build/demo/$$run || exit; done
+	scripts/miopen-perf --filename small-model.txt --compare_results --tolerance 25 \
+		--old_results_path build/demo/first --results_path build/demo/second
+
+perf-gate: build ## Gate two builds: make perf-gate OLD=DIR NEW=DIR CASES=FILE [ARGS=...]
+	scripts/perf-gate --old "$(OLD)" --new "$(NEW)" $(ARGS) < "$(CASES)"
+
+build/demo/new/%: DEFINES := -DWASTED_PERCENT=60
+build/demo/%/bin/MIOpenDriver: $(CONV_DRIVER)
+	@mkdir -p $(@D)
+	$(CXX) -std=c++17 -O2 $(DEFINES) examples/conv-driver/main.cpp -o $@
+
+build/cuda/new/%: DEFINES := -DWASTED_PERCENT=8
+build/cuda/%/bin/MIOpenDriver: $(CONV_DRIVER)
+	@mkdir -p $(@D)
+	$(NVCC) -std=c++17 -O2 -arch=native $(DEFINES) -x cu examples/conv-driver/main.cpp -o $@
