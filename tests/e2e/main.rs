@@ -1,0 +1,14 @@
+//! End to end, through the real binaries and flows.
+
+mod conv_driver;
+mod csv_merge;
+mod devices;
+mod drv_run;
+mod gpu_pool;
+mod log_formats;
+mod log_miopen;
+mod miopen_perf;
+mod perf_diff;
+mod perf_gate;
+mod perf_reports;
+mod support;
