@@ -91,7 +91,9 @@ impl Sandbox {
         let inherited = env::var_os("PATH").unwrap_or_default();
         let mut command = Command::new("bash");
         command.args(["-o", "pipefail", "-c", line]).current_dir(&self.0).stdin(Stdio::null());
-        for (name, _) in env::vars().filter(|(name, _)| name.contains("_DEVICE") || name.starts_with("GPU_POOL")) {
+        for (name, _) in
+            env::vars().filter(|(name, _)| name.contains("_DEVICE") || name.starts_with("GPU_POOL"))
+        {
             command.env_remove(name);
         }
         command
@@ -108,7 +110,7 @@ impl Sandbox {
         let output = self.command(line).output().unwrap();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         let (stdout, stderr) = (text(&output.stdout), text(&output.stderr));
-        assert!(!stderr.contains("panicked at"), "{line}\n{stderr}");
+        assert!(!stderr.lines().any(|line| line.starts_with("thread '")), "{line}\n{stderr}");
         Run { line: line.into(), status: output.status.code().unwrap_or(-1), stdout, stderr }
     }
 }
@@ -171,7 +173,8 @@ impl Run {
             Value::String(text) => text.clone(),
             other => other.as_f64().map_or_else(|| other.to_string(), |number| number.to_string()),
         };
-        let row = |record: &Value| fields.split(' ').map(|name| cell(&record[name])).collect::<Vec<_>>().join(" ");
+        let row =
+            |record: &Value| fields.split(' ').map(|name| cell(&record[name])).collect::<Vec<_>>().join(" ");
         self.records().iter().map(row).collect()
     }
 }

@@ -13,6 +13,8 @@ Exit status: 0, also when a benchmark failed, since that is a record for the gat
 Examples:
   gpu-pool -- drv-run --miopen /opt/rocm < resnet50.txt | log-parse > new.jsonl
   log-parse nightly.log | csv-merge > nightly.csv
+  ./bench --benchmark_repetitions=10 --benchmark_format=json | log-parse > new.jsonl
+  ./my-driver | log-parse --rule my-driver.toml
   MIOPEN_ENABLE_LOGGING_CMD=1 python train.py 2>&1 | log-parse --commands > model.txt";
 
 /// Turn benchmark logs into one record per measurement.
@@ -25,6 +27,10 @@ pub struct Args {
     /// Look for this format only
     #[arg(long, value_name = "NAME", ignore_case = true, value_parser = PossibleValuesParser::new(formats::names()))]
     pub(crate) format: Option<String>,
+
+    /// Read another driver's output by the regular expressions in this TOML file, instead of the known formats
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["format", "commands"])]
+    pub(crate) rule: Vec<PathBuf>,
 
     /// Print the distinct driver commands that an application logged, ready for gpu-pool
     #[arg(long)]

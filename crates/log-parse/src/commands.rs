@@ -42,7 +42,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     }
     ensure!(
         !seen.is_empty(),
-        "no driver command was found; run the application with MIOPEN_ENABLE_LOGGING_CMD=1"
+        "no driver command was found; run the application with MIOPEN_ENABLE_LOGGING_CMD=1, HIPBLASLT_LOG_MASK=32 or ROCBLAS_LAYER=2"
     );
     Ok(Exit::Good)
 }

@@ -1,11 +1,13 @@
 //! `log-parse`: benchmark logs in, one record per measurement out.
 //!
 //! The `scanner` offers each line of a log to every parser in `formats`, so nothing has to be detected
-//! and one log may mix tools. What they find is named in `naming`: by the benchmark in a raw log, by the
+//! and one log may mix tools; JSON goes to them whole, from `documents`.
+//! What they find is named in `naming`: by the benchmark in a raw log, by the
 //! command in a `drv-run` record.
 
 mod args;
 mod commands;
+mod documents;
 mod formats;
 mod naming;
 mod scanner;

@@ -1,49 +1,61 @@
 //! Feeds a log, line by line, to the parsers.
 
 use std::borrow::Cow;
+use std::rc::Rc;
 use std::sync::LazyLock;
 
 use anyhow::Result;
 use input::{Input, Line};
 use regex::Regex;
+use serde_json::Value;
 
 use crate::Args;
+use crate::documents::Documents;
+use crate::formats::rule::Rule;
 use crate::formats::{self, Found, Parse};
 
 /// Which formats to look for.
 pub struct Choice {
     format: Option<String>,
+    rules: Vec<Rc<Rule>>,
 }
 
 impl Choice {
     pub fn new(args: &Args) -> Result<Self> {
-        Ok(Self { format: args.format.clone() })
+        let rules = args.rule.iter().map(|path| Rule::load(path).map(Rc::new)).collect::<Result<_>>()?;
+        Ok(Self { format: args.format.clone(), rules })
     }
 
     /// For a message that nothing was found.
     pub fn describe(&self) -> String {
-        self.format.clone().unwrap_or_else(|| {
-            format!("a known format ({})", formats::names().collect::<Vec<_>>().join(", "))
-        })
+        match &self.format {
+            _ if !self.rules.is_empty() => "the rule".into(),
+            Some(format) => format.clone(),
+            None => format!("a known format ({})", formats::names().collect::<Vec<_>>().join(", ")),
+        }
     }
 }
 
 pub struct Scanner {
     /// The one that last knew a line is first, since it will most likely know the next.
     parsers: Vec<Box<dyn Parse>>,
+    /// `None` under a rule, whose patterns may be meant for JSON.
+    documents: Option<Documents>,
 }
 
 impl Scanner {
     /// `case` is the command that printed the log, if that is known.
     pub fn new(choice: &Choice, case: Option<&str>) -> Self {
-        Self {
-            parsers: formats::chosen(choice.format.as_deref()).map(|format| (format.parser)(case)).collect(),
+        if !choice.rules.is_empty() {
+            return Self { parsers: choice.rules.iter().map(Rule::parser).collect(), documents: None };
         }
+        let parsers = formats::chosen(choice.format.as_deref()).map(|format| (format.parser)(case)).collect();
+        Self { parsers, documents: Some(Documents::default()) }
     }
 
     /// Reads all of `input`. What was found before a read error still comes out.
     pub fn scan(mut self, input: &mut Input<'_>, emit: &mut impl FnMut(Found) -> Result<()>) -> Result<()> {
-        let (mut line, mut found) = (Line::default(), Vec::new());
+        let (mut line, mut found, mut done) = (Line::default(), Vec::new(), Vec::new());
         let end = loop {
             match input.read(&mut line) {
                 Ok(true) => {}
@@ -51,14 +63,27 @@ impl Scanner {
             }
             let text = plain_text(&line);
             let text = without_prefix(&text);
-            if let Some(position) = self.parsers.iter_mut().position(|parser| parser.line(text, &mut found)) {
+            let is_json = self.documents.as_mut().is_some_and(|documents| documents.line(text, &mut done));
+            self.offer(&mut done, &mut found);
+            if !is_json
+                && let Some(position) =
+                    self.parsers.iter_mut().position(|parser| parser.line(text, &mut found))
+            {
                 self.parsers[..=position].rotate_right(1);
             }
             found.drain(..).try_for_each(&mut *emit)?;
         };
+        self.documents.iter_mut().for_each(|documents| documents.finish(&mut done));
+        self.offer(&mut done, &mut found);
         self.parsers.iter_mut().for_each(|parser| parser.finish(&mut found));
         found.into_iter().try_for_each(emit)?;
         end.map(drop)
+    }
+
+    fn offer(&mut self, documents: &mut Vec<Value>, found: &mut Vec<Found>) {
+        for document in documents.drain(..) {
+            self.parsers.iter_mut().for_each(|parser| parser.document(&document, found));
+        }
     }
 }
 

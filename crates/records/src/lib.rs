@@ -12,7 +12,7 @@ mod spreadsheet;
 mod status;
 mod write;
 
-pub use read::{BadRecord, Reader, is_record_start, parse_json};
+pub use read::{BadRecord, Reader, is_record_start, parse_json, split_row};
 pub use record::{Kind, Record, Value};
 pub use status::Status;
 pub use write::{CsvWriter, write_json};

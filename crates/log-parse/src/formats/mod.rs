@@ -1,9 +1,22 @@
 //! One module per tool whose output we read.
 
+mod blas;
+mod criterion;
+mod cutlass;
+mod gbench;
+mod go;
+mod hyperfine;
 mod miopen;
+mod names;
+mod nvbench;
+mod pytest;
+pub mod rule;
+mod table;
+mod units;
 
-use records::{Record, Status, number};
+use records::{Record, Status};
 use regex::Regex;
+use serde_json::Value;
 
 /// One measurement, before it is named.
 #[derive(Clone, Default)]
@@ -18,10 +31,34 @@ pub struct Found {
     pub record: Record,
 }
 
+impl Found {
+    /// One benchmark of a suite.
+    fn named(name: impl Into<String>, record: Record) -> Self {
+        Self { name: Some(name.into()), record, ..Self::default() }
+    }
+
+    /// A failure of the benchmark `name`, or of the whole run.
+    fn failure(name: Option<String>, status: Status, reason: &str) -> Self {
+        let mut record = Record::default();
+        record.fail(status, reason);
+        Self { name, record, ..Self::default() }
+    }
+
+    /// Stands for whatever a document would have gone on to say, so that its loss cannot pass a gate.
+    fn cut_off() -> Self {
+        Self::failure(None, Status::Incomplete, "the JSON is cut off; later results are missing")
+    }
+}
+
 /// A parser of one log.
 pub trait Parse {
     /// Takes the next line, and says whether it was certainly this format's.
-    fn line(&mut self, line: &str, found: &mut Vec<Found>) -> bool;
+    fn line(&mut self, _line: &str, _found: &mut Vec<Found>) -> bool {
+        false
+    }
+
+    /// Takes a JSON document, which may be another format's.
+    fn document(&mut self, _document: &Value, _found: &mut Vec<Found>) {}
 
     /// Takes the end of the log.
     fn finish(&mut self, _found: &mut Vec<Found>) {}
@@ -41,8 +78,36 @@ pub struct Format {
     pub logged_command: Option<fn(&str) -> Option<LoggedCommand>>,
 }
 
-const FORMATS: &[Format] =
-    &[Format { name: "miopen", parser: miopen::parser, logged_command: Some(miopen::logged_command) }];
+const FORMATS: &[Format] = &[
+    Format { name: "miopen", parser: miopen::parser, logged_command: Some(miopen::logged_command) },
+    Format { name: "hipblaslt", parser: blas::hipblaslt, logged_command: Some(blas::hipblaslt_command) },
+    Format { name: "rocblas", parser: blas::rocblas, logged_command: Some(blas::rocblas_command) },
+    plain::<gbench::Parser>("gbench"),
+    plain::<nvbench::Parser>("nvbench"),
+    plain::<cutlass::Parser>("cutlass"),
+    plain::<hyperfine::Parser>("hyperfine"),
+    plain::<go::Parser>("go"),
+    plain::<criterion::Parser>("criterion"),
+    plain::<pytest::Parser>("pytest-benchmark"),
+];
+
+const fn plain<P: Parse + Default + 'static>(name: &'static str) -> Format {
+    Format { name, parser: |_| Box::new(P::default()), logged_command: None }
+}
+
+/// The items of `value`, if it is an array.
+fn items(value: &Value) -> impl Iterator<Item = &Value> + Clone {
+    value.as_array().into_iter().flatten()
+}
+
+/// A scalar as text. A number has the fewest digits that give the same double.
+fn text(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Null => String::new(),
+        other => other.as_f64().map_or_else(|| other.to_string(), |number| number.to_string()),
+    }
+}
 
 pub fn names() -> impl Iterator<Item = &'static str> {
     FORMATS.iter().map(|format| format.name)
@@ -56,12 +121,4 @@ pub fn chosen(name: Option<&str>) -> impl Iterator<Item = &'static Format> {
 /// Compiles one of our own patterns. They use ASCII classes, which compile ten times faster.
 pub fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("our own patterns are valid")
-}
-
-/// Sets the time `name` from a number of milliseconds, or fails the record if that is no time.
-fn set_time(record: &mut Record, name: &str, milliseconds: &str) {
-    match number::to_f64(milliseconds) {
-        Some(time) if time >= 0.0 => record.set_number(name, milliseconds),
-        _ => record.fail(Status::Failed, &format!("the reported time is {milliseconds}")),
-    }
 }

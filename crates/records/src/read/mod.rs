@@ -38,6 +38,11 @@ impl fmt::Display for BadRecord {
 
 impl std::error::Error for BadRecord {}
 
+/// The trimmed cells of one line of CSV, or none if a quote in it never closes.
+pub fn split_row(line: &[u8], delimiter: u8) -> Vec<String> {
+    cells::Cells::of_line(line, delimiter)
+}
+
 /// A stream of records.
 pub struct Reader<'a> {
     input: Input<'a>,

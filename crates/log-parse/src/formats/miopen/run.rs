@@ -6,7 +6,8 @@ use miopen::{Command, Direction, PROGRAM};
 use records::{Record, Status, field};
 
 use super::lines::{Clock, Fact, Pass};
-use crate::formats::{Found, set_time};
+use crate::formats::Found;
+use crate::formats::units::set_time;
 
 /// What is known of one pass.
 struct Outcome {
@@ -172,7 +173,7 @@ impl Run {
         for (name, time) in
             [(field::TIME_MS, outcome.kernel_time()), (field::WALL_MS, outcome.time(Clock::Wall))]
         {
-            time.into_iter().for_each(|time| set_time(&mut record, name, time));
+            time.into_iter().for_each(|time| set_time(&mut record, name, time, "ms"));
         }
         record.fill_from(&outcome.fields);
         let key = outcome.pass.direction.and_then(|direction| self.keys[direction as usize].as_ref());

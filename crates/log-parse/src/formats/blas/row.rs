@@ -1,0 +1,82 @@
+//! What one line of values says.
+
+use records::{Record, Status, field, number};
+
+use super::Tool;
+use crate::formats::table::Row;
+use crate::formats::units;
+
+/// These come first in a problem's name, and the rest by name, since versions order them differently.
+const LEADING: [&str; 6] = ["function", "transa", "transb", "m", "n", "k"];
+/// Parts of the names of columns that describe the measuring, not the problem.
+const METHOD: [&str; 11] = [
+    "rotating_buffer",
+    "flush",
+    "use_gpu_timer",
+    "_iters",
+    "freq",
+    "mclk",
+    "granularity",
+    "efficiency",
+    "num_cu",
+    "tiles_per",
+    "mem_",
+];
+/// Values that mean "not used". Leaving them out keeps a name the same when a version adds a column.
+const UNUSED: [&str; 4] = ["", "0", "none", "non-supported type"];
+/// A relative error beyond this is no rounding error of an 8-bit float; of any other type.
+const LARGEST_ERROR: [f64; 2] = [0.25, 0.05];
+
+pub struct Measured {
+    pub problem: String,
+    pub has_types: bool,
+    /// Which candidate of a search it is.
+    pub number: Option<u32>,
+    pub is_winner: bool,
+    pub record: Record,
+}
+
+impl Measured {
+    pub fn new(tool: Tool, row: &Row<'_>, number: Option<u32>, is_winner: bool) -> Self {
+        let prefix = tool.program().trim_end_matches("bench");
+        let mut columns: Vec<(String, &str)> = row
+            .iter()
+            .map(|(name, cell)| (name.to_lowercase(), cell))
+            .take_while(|(name, _)| name != "us" && !name.starts_with(prefix))
+            .filter(|(name, cell)| !UNUSED.contains(cell) && !METHOD.iter().any(|part| name.contains(part)))
+            .collect();
+        columns.sort_by_key(|(name, _)| {
+            (LEADING.iter().position(|own| own == name).unwrap_or(LEADING.len()), name.clone())
+        });
+        let problem = columns
+            .iter()
+            .fold(tool.program().to_owned(), |text, (name, cell)| format!("{text} {name}={cell}"));
+
+        let mut record = Record::default();
+        units::set_time(&mut record, field::TIME_MS, row.get("us"), "us");
+        record.set_number("gflops", row.get(&format!("{prefix}gflops")));
+        // hipBLASLt's gigabyte is 2^30.
+        let bytes = units::scaled(row.get(&format!("{prefix}gb/s")), "G", tool == Tool::HipBlasLt);
+        record.set_number("bytes_per_second", bytes.unwrap_or_default());
+        ["m", "n", "k"].into_iter().for_each(|name| record.set_number(name, row.get(name)));
+        record.set_number(field::SOLVER_ID, [row.get("solution_index"), row.get("soulution_index")].concat());
+        units::set_text(&mut record, "kernel_name", Some(row.get("kernel_name")));
+        if let Some(reason) = mismatch(row) {
+            record.fail(Status::Wrong, &reason);
+        }
+        Self { problem, has_types: !row.get("a_type").is_empty(), number, is_winner, record }
+    }
+}
+
+/// Both tools can exit 0 after a failed verification, so the columns decide.
+fn mismatch(row: &Row<'_>) -> Option<String> {
+    let is_coarse = row.iter().any(|(name, cell)| name.ends_with("_type") && cell.contains("f8"));
+    let is_bad = |&(name, cell): &(&str, &str)| match name.to_lowercase().as_str() {
+        "atol" | "rtol" => cell.eq_ignore_ascii_case("failed"),
+        name if name.starts_with("norm_error") && !cell.is_empty() => {
+            number::to_f64(cell).is_none_or(|error| error.abs() > LARGEST_ERROR[usize::from(!is_coarse)])
+        }
+        _ => false,
+    };
+    row.iter().find(is_bad).map(|(name, cell)| format!("verification failed: {name} is {cell}"))
+}

@@ -1,0 +1,79 @@
+//! criterion's console. A benchmark is one sample: the middle of its interval.
+
+use records::{Record, Status, field};
+
+use super::names::Names;
+use super::{Found, Parse, units};
+
+#[derive(Default)]
+pub struct Parser {
+    /// A long name has a line of its own above the time.
+    line_above: String,
+    /// The benchmark that has started and has no result yet.
+    running: Option<String>,
+    /// The last result, to which the next line may add a throughput.
+    held: Option<Found>,
+    /// The program that cargo is running. Two of them can each have a benchmark of one name.
+    program: String,
+    names: Names,
+}
+
+impl Parse for Parser {
+    fn line(&mut self, line: &str, found: &mut Vec<Found>) -> bool {
+        let line = line.trim();
+        if let (Some(held), Some((_, value, unit))) = (&mut self.held, estimate(line, "thrpt:")) {
+            for (ending, name) in [("B/s", "bytes_per_second"), ("elem/s", "items_per_second")] {
+                let rate = unit.strip_suffix(ending).and_then(|prefix| units::scaled(value, prefix, false));
+                rate.into_iter().for_each(|rate| held.record.set_number(name, rate));
+            }
+            return true;
+        }
+        found.extend(self.held.take());
+        if let Some((name, time, unit)) =
+            estimate(line, "time:").filter(|(_, _, unit)| units::time_power(unit).is_some())
+        {
+            let running = self.running.take();
+            let name = if name.is_empty() { running.as_ref().unwrap_or(&self.line_above) } else { name };
+            let mut record = Record::default();
+            units::set_time(&mut record, field::TIME_MS, time, unit);
+            self.held = Some(Found::named(self.names.of(name, &self.program), record));
+            return true;
+        }
+        if let Some((name, _)) =
+            line.strip_prefix("Benchmarking ").and_then(|rest| rest.rsplit_once(": Warming up for "))
+        {
+            self.abandon(Status::Incomplete, "criterion printed no time", found);
+            self.running = Some(name.into());
+            return true;
+        }
+        if line.starts_with("thread '") && line.contains(" panicked at ") {
+            self.abandon(Status::Crashed, line, found);
+        } else if let Some((program, _hash)) =
+            line.strip_prefix("Running ").and_then(|rest| rest.rsplit_once('-'))
+        {
+            self.program = program.into();
+        }
+        line.clone_into(&mut self.line_above);
+        false
+    }
+
+    fn finish(&mut self, found: &mut Vec<Found>) {
+        found.extend(self.held.take());
+        self.abandon(Status::Incomplete, "the log ends without a time", found);
+    }
+}
+
+impl Parser {
+    fn abandon(&mut self, status: Status, reason: &str, found: &mut Vec<Found>) {
+        let name = self.running.take().map(|name| self.names.of(&name, &self.program));
+        found.extend(name.map(|name| Found::failure(Some(name), status, reason)));
+    }
+}
+
+/// `name label [low unit middle unit high unit]` as the name, the middle and its unit.
+fn estimate<'a>(line: &'a str, label: &str) -> Option<(&'a str, &'a str, &'a str)> {
+    let (head, interval) = line.strip_suffix(']')?.rsplit_once('[')?;
+    let name = head.trim_end().strip_suffix(label)?.trim();
+    let [_, _, middle, unit, _, _] = interval.split_whitespace().collect::<Vec<_>>()[..] else { return None };
+    Some((name, middle, unit))
+}

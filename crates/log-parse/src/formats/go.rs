@@ -1,0 +1,129 @@
+//! Go's benchmark text. Each result line is a sample.
+
+use std::collections::{BTreeMap, HashMap};
+
+use records::{Record, Status, field, number};
+
+use super::{Found, Parse, units};
+
+/// Any line such as `error: x` has the form of a setting.
+const MOST_SETTINGS: usize = 64;
+
+type Settings = BTreeMap<String, String>;
+
+#[derive(Default)]
+pub struct Parser {
+    settings: Settings,
+    /// The settings under which each name first came.
+    first_settings: HashMap<String, Settings>,
+    /// A name whose figures have not come yet, because the benchmark printed in between.
+    started: Option<String>,
+    has_failure: bool,
+}
+
+impl Parse for Parser {
+    fn line(&mut self, line: &str, found: &mut Vec<Found>) -> bool {
+        for (mark, status) in [("--- FAIL: ", Status::Failed), ("--- SKIP: ", Status::Skipped)] {
+            if let Some(name) = line.split_once(mark).and_then(|(_, rest)| benchmark_name(rest)) {
+                let name = self
+                    .started
+                    .take()
+                    .filter(|started| started.starts_with(name))
+                    .unwrap_or_else(|| name.into());
+                found.push(Found::failure(Some(self.full_name(&name)), status, line));
+                self.has_failure |= status.is_failure();
+                return true;
+            }
+        }
+        let name = benchmark_name(line.trim_start());
+        let figures = name.map_or(line, |name| &line.trim_start()[name.len()..]);
+        if let Some(name) = name.or(self.started.as_deref()).map(str::to_owned)
+            && let Some(record) = self.record(figures)
+        {
+            found.push(Found::named(self.full_name(&name), record));
+            self.started = None;
+            return true;
+        }
+        if let Some(name) = name.filter(|_| figures.contains('\t')) {
+            self.started = Some(name.into());
+        } else if line.starts_with("FAIL\t") && !std::mem::take(&mut self.has_failure) {
+            // A panic, a timeout or a build failure.
+            let name = self.started.take().map(|name| self.full_name(&name));
+            found.push(Found::failure(name, Status::Failed, &line.replace('\t', " ")));
+        } else if self.started.is_none() {
+            self.take_setting(line);
+        }
+        false
+    }
+
+    fn finish(&mut self, found: &mut Vec<Found>) {
+        let name = self.started.take().map(|name| self.full_name(&name));
+        found.extend(
+            name.map(|name| Found::failure(Some(name), Status::Incomplete, "the log ends without a time")),
+        );
+    }
+}
+
+impl Parser {
+    fn take_setting(&mut self, line: &str) {
+        let is_key = |key: &str| {
+            key.starts_with(char::is_lowercase)
+                && !key.contains(|c: char| c.is_whitespace() || c.is_uppercase())
+        };
+        match line
+            .split_once(':')
+            .filter(|(key, value)| is_key(key) && (value.is_empty() || value.starts_with([' ', '\t'])))
+        {
+            Some((key, value)) if value.trim().is_empty() => _ = self.settings.remove(key),
+            Some((key, value)) if self.settings.len() < MOST_SETTINGS || self.settings.contains_key(key) => {
+                self.settings.insert(key.into(), value.trim().into());
+            }
+            _ => {}
+        }
+    }
+
+    /// With its package, and with the settings that tell it from an earlier benchmark of that name. Others, such
+    /// as a commit, must not keep two runs from being compared.
+    fn full_name(&mut self, name: &str) -> String {
+        let name =
+            self.settings.get("pkg").map_or_else(|| name.into(), |package| format!("{package}.{name}"));
+        let first = self.first_settings.entry(name.clone()).or_insert_with(|| self.settings.clone());
+        let changed = first.iter().filter(|&(key, value)| self.settings.get(key) != Some(value));
+        changed.fold(name, |name, (key, _)| {
+            format!("{name} {key}={}", self.settings.get(key).map_or("", String::as_str))
+        })
+    }
+
+    /// `iterations value unit [value unit]...`
+    fn record(&self, figures: &str) -> Option<Record> {
+        let mut words = figures.split_whitespace();
+        words.next()?.parse::<u64>().ok()?;
+        let words: Vec<&str> = words.collect();
+        let is_pair = |pair: &[&str]| pair.len() == 2 && pair[0].replace(',', ".").parse::<f64>().is_ok();
+        (!words.is_empty() && words.chunks(2).all(is_pair)).then_some(())?;
+        let mut record = Record::default();
+        for pair in words.chunks(2) {
+            match (pair[0], pair[1]) {
+                (time, "ns/op" | "sec/op") => {
+                    units::set_time(&mut record, field::TIME_MS, time, pair[1].trim_end_matches("/op"))
+                }
+                (rate, "MB/s") => {
+                    record.set_number("bytes_per_second", number::shift(rate, 6).unwrap_or_default())
+                }
+                (count, "B/op") => record.set_number("bytes_per_op", count),
+                (count, "allocs/op") => record.set_number("allocs_per_op", count),
+                (value, unit) => units::set_counter(&mut record, unit, value),
+            }
+        }
+        units::set_text(&mut record, field::DEVICE_NAME, self.settings.get("cpu").map(String::as_str));
+        Some(record)
+    }
+}
+
+/// The first word, if it is `Benchmark` followed by anything but a lower-case letter.
+fn benchmark_name(text: &str) -> Option<&str> {
+    let rest = text.strip_prefix("Benchmark")?;
+    text.split_whitespace()
+        .next()
+        .filter(|_| rest.starts_with(|c: char| !c.is_lowercase() && !c.is_whitespace()))
+}

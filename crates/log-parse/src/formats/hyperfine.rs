@@ -1,0 +1,84 @@
+//! hyperfine's JSON, where each run is a sample, and its console, which has only the mean.
+
+use std::collections::HashSet;
+
+use records::{Record, Status, field};
+use serde_json::Value;
+
+use super::names::Names;
+use super::{Found, Parse, items, text, units};
+use crate::documents::is_cut;
+
+#[derive(Default)]
+pub struct Parser {
+    /// Held back, since the JSON says more if it follows.
+    console: Vec<Found>,
+    console_names: Names,
+    /// hyperfine exports again after each command, so a pipe gets the first results many times.
+    exported: HashSet<String>,
+}
+
+impl Parse for Parser {
+    fn line(&mut self, line: &str, _: &mut Vec<Found>) -> bool {
+        let heading =
+            line.strip_prefix("Benchmark ").and_then(|rest| rest.trim_start_matches('#').split_once(": "));
+        if let Some((number, command)) = heading.filter(|(number, _)| number.parse::<u32>().is_ok()) {
+            let name = self.console_names.of(command.trim(), number);
+            self.console.push(Found::failure(Some(name), Status::Incomplete, "hyperfine printed no time"));
+            return true;
+        }
+        let (Some(last), line) = (self.console.last_mut(), line.trim()) else { return false };
+        if let Some((_, figures)) = line.strip_prefix("Time (").and_then(|rest| rest.split_once("):")) {
+            let mut words = figures.split_whitespace();
+            last.record.clear();
+            units::set_time(
+                &mut last.record,
+                field::TIME_MS,
+                words.next().unwrap_or(""),
+                words.next().unwrap_or(""),
+            );
+        } else if line.starts_with("Warning: Ignoring non-zero exit code")
+            || line.starts_with("Error: Command terminated")
+        {
+            last.record.clear();
+            last.record.fail(Status::Failed, "the command exited with a status other than 0");
+        } else {
+            return false;
+        }
+        true
+    }
+
+    fn document(&mut self, document: &Value, found: &mut Vec<Found>) {
+        let results = items(&document["results"]).filter(|result| result["command"].is_string());
+        if results.clone().next().is_none() {
+            return;
+        }
+        let mut names = Names::default();
+        for (index, result) in results.filter(|result| !is_cut(result)).enumerate() {
+            let name = names.of(&text(&result["command"]), index);
+            self.console.retain(|shown| shown.name.as_ref() != Some(&name));
+            if self.exported.insert(format!("{index} {result}")) {
+                found.extend(runs(result).into_iter().map(|record| Found::named(&name, record)));
+            }
+        }
+        found.extend(is_cut(document).then(Found::cut_off));
+    }
+
+    fn finish(&mut self, found: &mut Vec<Found>) {
+        found.append(&mut self.console);
+    }
+}
+
+fn runs(result: &Value) -> Vec<Record> {
+    let times = result["times"].as_array().map_or(std::slice::from_ref(&result["mean"]), Vec::as_slice);
+    let run = |(index, time): (usize, &Value)| {
+        let mut record = Record::default();
+        match result["exit_codes"].get(index).map(text).as_deref() {
+            None | Some("0") => units::set_time(&mut record, field::TIME_MS, &text(time), "s"),
+            Some("") => record.fail(Status::Crashed, "the command was killed"),
+            Some(status) => record.fail(Status::Failed, &format!("exit status {status}")),
+        }
+        record
+    };
+    times.iter().enumerate().map(run).collect()
+}

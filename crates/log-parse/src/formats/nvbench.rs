@@ -1,0 +1,70 @@
+//! nvbench's `--json`. A state is one sample: its mean cold GPU time.
+
+use records::{Record, Status, field};
+use serde_json::Value;
+
+use super::names::Names;
+use super::{Found, Parse, items, text, units};
+use crate::documents::is_cut;
+
+/// The first of these that a state has is its time.
+const TIMES: [&str; 3] = ["nv/cold/time/gpu/mean", "nv/batch/time/gpu/mean", "nv/cpu_only/time/cpu/mean"];
+const OTHER_TIMES: [(&str, &str); 2] = [("nv/cold/time/cpu/mean", field::WALL_MS), (TIMES[1], "batch_ms")];
+const RATES: [(&str, &str); 2] = [
+    ("nv/cold/bw/global/bytes_per_second", "bytes_per_second"),
+    ("nv/cold/bw/item_rate", "items_per_second"),
+];
+
+#[derive(Default)]
+pub struct Parser;
+
+impl Parse for Parser {
+    fn document(&mut self, document: &Value, found: &mut Vec<Found>) {
+        let benchmarks = items(&document["benchmarks"]);
+        if document["meta"]["version"]["nvbench"].is_null()
+            && benchmarks.clone().all(|one| one["states"].is_null())
+        {
+            return;
+        }
+        let mut names = Names::default();
+        for (index, benchmark) in benchmarks.enumerate() {
+            for state in items(&benchmark["states"]).filter(|state| !is_cut(state)) {
+                let name = format!("{} {}", text(&benchmark["name"]), text(&state["name"]));
+                let device = items(&document["devices"]).find(|device| device["id"] == state["device"]);
+                let mut record = record(state);
+                units::set_text(
+                    &mut record,
+                    field::DEVICE_NAME,
+                    device.and_then(|device| device["name"].as_str()),
+                );
+                // A state's name rounds a floating-point axis.
+                let identity = format!("{index} {}", state["axis_values"]);
+                found.push(Found::named(names.of(name.trim(), identity), record));
+            }
+        }
+        found.extend(is_cut(document).then(Found::cut_off));
+    }
+}
+
+fn record(state: &Value) -> Record {
+    let value = |tag: &str| {
+        let summary = items(&state["summaries"]).find(|summary| summary["tag"] == tag)?;
+        items(&summary["data"]).find(|datum| datum["name"] == "value").map(|datum| text(&datum["value"]))
+    };
+    let mut record = Record::default();
+    let reason = text(&state["skip_reason"]);
+    match TIMES.into_iter().find_map(value) {
+        // nvbench reports an exception, such as a CUDA error, as a skip.
+        _ if reason.starts_with("Unexpected error") => record.fail(Status::Failed, &reason),
+        _ if state["is_skipped"] == true => record.fail(Status::Skipped, &reason),
+        None => record.fail(Status::Incomplete, "the state has no mean time"),
+        Some(time) => {
+            units::set_time(&mut record, field::TIME_MS, &time, "s");
+            for (tag, name) in OTHER_TIMES {
+                units::set_other_time(&mut record, name, &value(tag).unwrap_or_default(), "s");
+            }
+            RATES.into_iter().for_each(|(tag, name)| record.set_number(name, value(tag).unwrap_or_default()));
+        }
+    }
+    record
+}

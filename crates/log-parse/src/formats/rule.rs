@@ -1,0 +1,182 @@
+//! `--rule`: any other driver, described by regular expressions in a TOML file.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::rc::Rc;
+
+use anyhow::{Result, ensure};
+use config::{Source, Spanned};
+use records::{Record, Status, Value, field};
+use regex::Regex;
+use serde::Deserialize;
+
+use super::{Found, Parse, units};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    name: Option<Spanned<String>>,
+    unit: Option<Spanned<String>>,
+    #[serde(default)]
+    context: Vec<Spanned<String>>,
+    result: Vec<Spanned<String>>,
+    #[serde(default)]
+    failed: Vec<Spanned<String>>,
+    #[serde(default)]
+    wrong: Vec<Spanned<String>>,
+    #[serde(default)]
+    skipped: Vec<Spanned<String>>,
+}
+
+pub struct Rule {
+    /// With `{group}` for what a group captured.
+    name: String,
+    unit: String,
+    context: Vec<Regex>,
+    /// Failures first, so that a line that matches both is one.
+    outcomes: Vec<(Status, Regex)>,
+}
+
+type Groups = BTreeMap<String, String>;
+
+impl Rule {
+    pub fn load(path: &Path) -> Result<Self> {
+        let source = Source::read(path)?;
+        let file: File = source.parse()?;
+        let compile = |pattern: &Spanned<String>| {
+            let cause = |error: regex::Error| {
+                error.to_string().lines().last().unwrap_or_default().replace("error:", "bad pattern:")
+            };
+            Regex::new(pattern.get_ref()).map_err(|error| source.error(pattern, cause(error)))
+        };
+        let context: Vec<Regex> = file.context.iter().map(compile).collect::<Result<_>>()?;
+        let mut outcomes = Vec::new();
+        let lists = [
+            (Status::Wrong, &file.wrong),
+            (Status::Failed, &file.failed),
+            (Status::Skipped, &file.skipped),
+            (Status::Ok, &file.result),
+        ];
+        for (status, pattern) in
+            lists.into_iter().flat_map(|(status, list)| list.iter().map(move |pattern| (status, pattern)))
+        {
+            let regex = compile(pattern)?;
+            let groups: Vec<&str> =
+                context.iter().chain([&regex]).flat_map(|regex| regex.capture_names().flatten()).collect();
+            if status == Status::Ok {
+                let require =
+                    |holds: bool, cause: &str| if holds { Ok(()) } else { Err(source.error(pattern, cause)) };
+                require(
+                    regex.capture_names().flatten().next().is_some(),
+                    "a result needs a named group, such as (?<time>[0-9.]+)",
+                )?;
+                let has_unit = file.unit.is_some() || groups.contains(&"unit");
+                require(
+                    has_unit || !groups.contains(&"time"),
+                    "the time has no unit: add a group (?<unit>...) or unit = \"ms\"",
+                )?;
+                for wanted in file.name.iter().flat_map(|name| placeholders(name.get_ref())) {
+                    require(
+                        groups.contains(&wanted),
+                        &format!("the name needs a group (?<{wanted}>...) here or in a context"),
+                    )?;
+                }
+            }
+            outcomes.push((status, regex));
+        }
+        if let Some(unit) = &file.unit {
+            ensure!(
+                units::time_power(unit.get_ref()).is_some(),
+                source.error(unit, "the unit must be ps, ns, us, ms or s")
+            );
+        }
+        let name = file.name.map_or_else(|| "{name}".into(), Spanned::into_inner);
+        Ok(Self { name, unit: file.unit.map(Spanned::into_inner).unwrap_or_default(), context, outcomes })
+    }
+
+    pub fn parser(self: &Rc<Self>) -> Box<dyn Parse> {
+        Box::new(Parser {
+            rule: Rc::clone(self),
+            context: Groups::new(),
+            results: Vec::new(),
+            failures: BTreeMap::new(),
+        })
+    }
+
+    fn name(&self, groups: &Groups) -> Option<String> {
+        let mut name = String::new();
+        for (index, piece) in self.name.split(['{', '}']).enumerate() {
+            name += if index % 2 == 0 { piece } else { groups.get(piece)? };
+        }
+        Some(name)
+    }
+}
+
+fn placeholders(template: &str) -> impl Iterator<Item = &str> {
+    template.split(['{', '}']).skip(1).step_by(2)
+}
+
+fn capture(regex: &Regex, line: &str, groups: &mut Groups) -> bool {
+    let Some(captures) = regex.captures(line) else { return false };
+    let names = regex.capture_names().flatten();
+    groups.extend(
+        names.filter_map(|name| Some((name.to_owned(), captures.name(name)?.as_str().trim().to_owned()))),
+    );
+    true
+}
+
+/// Holds its results to the end of the log, since a driver checks after it has timed.
+struct Parser {
+    rule: Rc<Rule>,
+    context: Groups,
+    results: Vec<Found>,
+    /// By name; one without a name is the whole run's.
+    failures: BTreeMap<Option<String>, Found>,
+}
+
+impl Parse for Parser {
+    fn line(&mut self, line: &str, _: &mut Vec<Found>) -> bool {
+        self.rule.context.iter().for_each(|regex| _ = capture(regex, line, &mut self.context));
+        let Some((status, regex)) = self.rule.outcomes.iter().find(|(_, regex)| regex.is_match(line)) else {
+            return false;
+        };
+        let mut groups = self.context.clone();
+        capture(regex, line, &mut groups);
+        let name = self.rule.name(&groups);
+        if *status != Status::Ok {
+            self.failures.entry(name.clone()).or_insert_with(|| Found::failure(name, *status, line));
+            return true;
+        }
+        let mut record = Record::default();
+        for (group, text) in &groups {
+            match field::known(group).unwrap_or(group) {
+                "name" | "unit" | field::CASE | field::PART => {}
+                "time" => units::set_time(
+                    &mut record,
+                    field::TIME_MS,
+                    text,
+                    groups.get("unit").unwrap_or(&self.rule.unit),
+                ),
+                name @ (field::TIME_MS | field::WALL_MS) => units::set_time(&mut record, name, text, "ms"),
+                name => record.set(name, Value::infer(name, text)),
+            }
+        }
+        self.results.push(Found { is_lone: name.is_none(), name, record, command: None });
+        true
+    }
+
+    fn finish(&mut self, found: &mut Vec<Found>) {
+        let mut unused = self.failures.clone();
+        for mut result in self.results.drain(..) {
+            let is_failure = |failure: &&Found| failure.record.status().is_failure();
+            if let Some(failure) =
+                self.failures.get(&result.name).or_else(|| self.failures.get(&None)).filter(is_failure)
+            {
+                result.record = failure.record.clone();
+                unused.remove(&failure.name);
+            }
+            found.push(result);
+        }
+        found.extend(unused.into_values());
+    }
+}

@@ -1,0 +1,82 @@
+use std::collections::{BTreeMap, HashSet};
+
+use super::{parse, parse_shared};
+use crate::support::{Sandbox, data, json_lines};
+
+const HEADER: &str = "transA,transB,m,n,k,a_type,hipblaslt-Gflops,us";
+
+#[test]
+fn real_logs_give_their_expected_values() {
+    let Some(folder) = data("blas-bench") else { return };
+    let mut logs: BTreeMap<String, Vec<_>> = BTreeMap::new();
+    for label in json_lines(&std::fs::read_to_string(folder.join("expected.jsonl")).unwrap()) {
+        logs.entry(label["file"].as_str().unwrap().into()).or_default().push(label);
+    }
+    for (log, labels) in logs {
+        let records = Sandbox::new().sh(&format!("log-parse $DATA/blas-bench/{log}")).ok().records();
+        assert_eq!(records.len(), labels.len(), "{log}");
+        for (record, label) in records.iter().zip(&labels) {
+            assert!(
+                (record["time_ms"].as_f64().unwrap() * 1e3 / label["us"].as_f64().unwrap() - 1.0).abs()
+                    < 1e-12
+            );
+            for (ours, theirs) in
+                [("gflops", "gflops"), ("m", "m"), ("n", "n"), ("k", "k"), ("solver_id", "solution_index")]
+            {
+                assert_eq!(record[ours].as_f64(), label[theirs].as_f64(), "{log} {ours}");
+            }
+            assert_eq!(record["solver_name"], label["solution_name"]);
+            assert_eq!(record["status"], if log.contains("kernel-info") { "wrong" } else { "ok" });
+        }
+        let names: HashSet<String> =
+            parse_shared(&format!("blas-bench/{log}"), "case part").into_iter().collect();
+        assert_eq!(names.len(), labels.len(), "{log}");
+    }
+}
+
+#[test]
+fn a_search_is_one_sample_its_winner() {
+    let candidate = |index, us, solution| {
+        format!("[{index}]:{HEADER}\n    N,N,8,8,8,f16_r,1.5,{us}\n    --Solution index: {solution}\n")
+    };
+    let search = [candidate(0, "30", 7), candidate(1, "1e+01", 8), candidate(2, "20.", 9)].concat();
+    let log = format!("{search}Winner: \n{}", candidate(1, "10", 8));
+    assert_eq!(
+        parse(&log.repeat(2), "case time_ms solver_id"),
+        ["hipblaslt-bench transa=N transb=N m=8 n=8 k=8 a_type=f16_r 0.01 8"; 2]
+    );
+    assert_eq!(parse(&search, "time_ms solver_id"), ["0.01 8"]);
+    let run = Sandbox::new().write("log", log).sh("echo cat log | drv-run | log-parse").ok();
+    assert_eq!(run.rows("case part time_ms"), ["cat log - 0.01"]);
+}
+
+#[test]
+fn failures_are_never_ok() {
+    let row = |tail: &str| format!("{HEADER},norm_error,atol\nN,N,8,8,8,f16_r,1.5,{tail}\n");
+    for (log, status) in [
+        (row("10,1e-4,1e-3"), "ok"),
+        (row("10,1e-4,failed"), "wrong"),
+        (row("10,0.9,1e-3"), "wrong"),
+        (row("nan,0,0"), "failed"),
+        (row("-1,0,0"), "failed"),
+        (row("10,5,0,0"), "incomplete"),
+        (format!("{HEADER}\n"), "incomplete"),
+        ("error: NO solution found! at a.hpp:1\n".into(), "failed"),
+    ] {
+        assert_eq!(parse(&log, "status"), [status], "{log}");
+    }
+}
+
+#[test]
+fn logged_commands_come_once_each() {
+    let log = "step 1 hipblaslt-bench -m 8  --bias_vector\nhipblaslt-bench -m 8 --bias_vector\n./rocblas-bench -f gemm -m 4\n";
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("log", log)
+        .sh("log-parse --commands log")
+        .ok()
+        .prints("hipblaslt-bench -m 8 --bias_vector\n./rocblas-bench -f gemm -m 4\n");
+    if data("blas-bench/commands").is_some() {
+        sandbox.sh("diff <(log-parse --commands $DATA/blas-bench/commands/*) <(cat $DATA/blas-bench/commands/* | tr -s ' ')").ok();
+    }
+}
