@@ -1,1 +1,159 @@
-//!
+//! perf-diff's verdicts.
+
+use crate::support::{Run, Sandbox};
+
+/// Compares two CSV files that share `header`; `;` ends a row.
+fn diff(options: &str, header: &str, old: &str, new: &str) -> Run {
+    let file = |rows: &str| format!("{header}\n{}\n", rows.replace(';', "\n"));
+    Sandbox::new()
+        .write("old.csv", file(old))
+        .write("new.csv", file(new))
+        .sh(&format!("perf-diff {options} old.csv new.csv"))
+}
+
+fn times(old: &str, new: &str) -> Run {
+    diff("--format jsonl", "case,time_ms", old, new)
+}
+
+/// Rows of `case` for each of the space-separated `values`.
+fn samples(case: &str, values: &str) -> String {
+    values.split(' ').map(|value| format!("{case},{value};")).collect()
+}
+
+#[test]
+fn one_sample_a_side_is_exact() {
+    assert_eq!(times("a,0.7", "a,0.77").ok().rows("verdict change_pct"), ["same 10"]);
+    assert_eq!(times("a,100", "a,110.01").exits(1).rows("verdict change_pct"), ["regressed 10.01"]);
+    assert_eq!(times("a,100", "a,89").ok().rows("verdict"), ["improved"]);
+    assert_eq!(
+        times("a,0;b,0", "a,0;b,1").exits(1).rows("case verdict change_pct"),
+        ["b regressed -", "a same 0"]
+    );
+}
+
+#[test]
+fn what_is_missing_failed_or_empty_fails_and_what_is_new_passes() {
+    let run = |old: &str, new: &str| diff("--format jsonl", "case,part,status,time_ms", old, new);
+    for (new, verdict) in [
+        ("", "missing"),
+        ("a,,skipped,", "missing"),
+        ("a,,,", "failed"),
+        ("a,,ok,1;a,,crashed,", "failed"),
+        ("a,,odd,1", "failed"),
+    ] {
+        assert_eq!(run("a,,ok,1", new).exits(1).rows("verdict"), [verdict], "{new}");
+    }
+    assert_eq!(run("a,x,,1;a,y,,1", "a,x,,1;a,,timeout,").exits(1).rows("verdict"), ["failed"; 2]);
+    assert_eq!(run("a,,failed,;s,,skipped,", "a,,,1;b,,,1;s,,skipped,").ok().rows("verdict"), ["new"; 2]);
+}
+
+#[test]
+fn bad_input_never_passes() {
+    times("a,1", "a,-1").exits(2).says("new.csv:2: column \"time_ms\": -1 is negative");
+    times("a,1;b,inf", "a,1").exits(2).says("old.csv:3:");
+    times("a,1", "a,NaN").exits(2).says("new.csv:2:");
+    times("a,1", "a,1,5").exits(2).says("new.csv:2:");
+    times("", "").exits(2).says("nothing to compare");
+    diff("", "case,ms", "a,1", "a,1").exits(2).says("old.csv:2: there is no column \"time_ms\"");
+    diff("", "case\ttime_ms", "a\t1,234", "a\t1,234").exits(2).says("could be 1.234 or 1234");
+}
+
+#[test]
+fn a_test_perf_baseline_compares_with_our_records() {
+    let sandbox = Sandbox::new();
+    let stored = "MIOpenDriver conv --batchsize 8 --in_channels 3 --forw 0 -V 0 -i 10 -w 1 -t 1 -G 1";
+    sandbox.write(
+        "old.txt",
+        format!("Driver,k_time,wall_time,solver_id,solver_name,fdb_key\r\n{stored},3.0,3.1,139,Fury,\r\n"),
+    );
+    let new = |solver: &str| {
+        let rows = [("fwd", "9.0", "X"), ("bwd", "9.0", "Y"), ("wrw", "3.1", solver)];
+        let rows: String = rows
+            .map(|(part, time, solver)| format!("./bin/MIOpenDriver conv -n 8,{part},{time},{solver}\n"))
+            .concat();
+        sandbox.write("new.csv", format!("case,part,time_ms,solver_name\n{rows}"))
+    };
+    let run = new("Fury<2-3>").sh("perf-diff --format jsonl old.txt new.csv").ok();
+    assert_eq!(run.rows("part verdict solver_changed"), ["fwd new -", "bwd new -", "wrw same -"]);
+    new("Gemm").sh("perf-diff old.txt new.csv").ok().shows("solver changed from Fury to Gemm");
+}
+
+#[test]
+fn a_regression_needs_size_and_evidence() {
+    let verdict =
+        |old: &str, new: &str| times(&samples("a", old), &samples("a", new)).rows("verdict").concat();
+    let steady = "1.00 1.01 0.99 1.00 1.02 0.98";
+    assert_eq!(verdict(steady, "1.20 1.21 1.19 1.22 1.20 1.18"), "regressed");
+    assert_eq!(verdict(steady, "1.05 1.06 1.04 1.05 1.07 1.03"), "same");
+    assert_eq!(verdict("1 1.5 0.7", "1.2 0.8 1.7"), "undecided");
+    assert_eq!(verdict(steady, "1.00 1.01 0.99 9.00 1.02 0.98"), "same");
+    assert_eq!(verdict("1.00 1.01 0.99 9.00 1.02 0.98", "1.20 1.21 1.19 1.22 1.20 1.18"), "regressed");
+    assert_eq!(verdict(steady, "1.5"), "regressed");
+    assert_eq!(verdict("1", "1.50 1.51 1.49 1.52 1.50"), "regressed");
+    assert_eq!(verdict("2 2 2", "3 3 3"), "regressed");
+    assert_eq!(verdict("2 2 2", "2 2 2"), "same");
+}
+
+#[test]
+fn undecided_cases_are_listed_once_and_fail_only_on_request() {
+    let noisy = |values: &str| samples("a b,x", values) + &samples("a b,y", values) + "c,,1";
+    let run = |options: &str| diff(options, "case,part,time_ms", &noisy("1 1.5 0.7"), &noisy("1.2 0.8 1.7"));
+    run("--undecided").ok().prints("a b\n");
+    run("").ok().shows("2 undecided");
+    run("--fail-on-undecided").exits(1);
+}
+
+#[test]
+fn direction_tolerances_and_waivers() {
+    let rates = |options: &str| {
+        diff(
+            &format!("--format jsonl --metric gflops {options}"),
+            "case,gflops",
+            "up,10;down,10",
+            "up,20;down,8",
+        )
+    };
+    assert_eq!(rates("").exits(1).rows("case verdict"), ["down regressed", "up improved"]);
+    assert_eq!(rates("--better lower").exits(1).rows("case verdict"), ["up regressed", "down improved"]);
+    rates("--tolerance-for 'do*=25'").ok();
+    assert_eq!(rates("--waive down").ok().rows("verdict waived")[0], "regressed true");
+    rates("--waive dow").exits(1).says("matches no case");
+}
+
+#[test]
+fn different_devices_are_a_warning() {
+    diff("", "case,time_ms,device", "a,1,cuda:0", "a,1,cuda:1").ok().says("different devices");
+    assert_eq!(diff("", "case,time_ms,device", "a,1,cuda:0", "a,1,cuda:0").ok().stderr, "");
+}
+
+#[test]
+fn sides_may_be_folders() {
+    let sandbox = Sandbox::new();
+    sandbox.write("old/1.csv", "case,time_ms\na,1\n").write("old/sub/2.jsonl", r#"{"case":"b","time_ms":1}"#);
+    sandbox.write("new/all.csv", "case,time_ms\na,1\nb,2\n").write("new/report.html", "<p>");
+    assert_eq!(
+        sandbox.sh("perf-diff --format jsonl old new").exits(1).rows("case verdict"),
+        ["b regressed", "a same"]
+    );
+}
+
+#[test]
+fn the_status_outlasts_a_closed_pipe_but_not_a_full_disk() {
+    let sandbox = Sandbox::new();
+    let file = |time: u32| {
+        (0..5000).fold("case,time_ms\n".to_owned(), |text, case| format!("{text}c{case},{time}\n"))
+    };
+    sandbox.write("old", file(1)).write("new", file(2));
+    assert_eq!(sandbox.sh("perf-diff old new | true").exits(1).stderr, "");
+    sandbox.sh("perf-diff old new > /dev/full").exits(2).says("cannot write");
+}
+
+#[test]
+fn results_stored_in_format_1_still_open() {
+    let sandbox = Sandbox::new();
+    for name in ["results.csv", "results.jsonl"] {
+        sandbox
+            .sh(&format!("csv-merge --to jsonl $FIXTURES/v1/{name} | diff - $FIXTURES/v1/results.jsonl"))
+            .ok();
+    }
+}

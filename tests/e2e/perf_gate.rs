@@ -1,1 +1,64 @@
-//!
+//! The perf-gate flow, on builds whose times are scripted.
+
+use crate::support::Sandbox;
+
+/// Two builds of `bench NAME`, which notes each run in `runs`. The new one is slower on `slow`, and dies on `dies`.
+fn builds() -> Sandbox {
+    let sandbox = Sandbox::new();
+    for (build, slow) in [("old", 1000), ("new", 1300)] {
+        let body = format!(
+            r#"echo "$1 {build} $GPU_POOL_DEVICE" >> runs
+            count=$(grep -c "^$1 {build}" runs)
+            case $1-{build} in slow-*) time={slow};; noisy-*) time=$((1000 + count % 2 * 600));; dies-new) exit 3;; *) time=1000;; esac
+            echo "BenchmarkK 1 $((time + count % 3)) ns/op""#
+        );
+        sandbox.script(&format!("{build}/bin/bench"), &body);
+    }
+    sandbox
+}
+
+const GATE: &str = "perf-gate --old old --new new --devices cpu:0 --max-samples 10 --out out";
+
+#[test]
+fn only_undecided_cases_are_measured_again() {
+    let sandbox = builds();
+    sandbox
+        .sh(&format!("printf 'bench %s\\n' slow steady noisy | {GATE}"))
+        .exits(1)
+        .shows("FAILED: 1 regressed, 1 undecided, 1 same");
+    let verdicts = sandbox.sh("cat out/verdicts.jsonl").rows("case verdict old_samples new_samples");
+    assert_eq!(
+        verdicts,
+        ["bench slow regressed 5 5", "bench noisy undecided 10 10", "bench steady same 5 5"]
+    );
+    assert_eq!(sandbox.read("out/samples.jsonl").lines().count(), 40);
+    ["txt", "md", "xml", "html"]
+        .iter()
+        .for_each(|kind| assert!(sandbox.read(&format!("out/report.{kind}")).contains("bench slow")));
+
+    let runs = sandbox.read("runs");
+    let runs: Vec<Vec<&str>> = runs.lines().map(|line| line.split(' ').collect()).collect();
+    assert!(
+        runs.chunks(2)
+            .all(|pair| pair[0][0] == pair[1][0] && pair[0][1] != pair[1][1] && pair[0][2] == pair[1][2])
+    );
+    assert!(["old", "new"].iter().all(|build| runs.chunks(2).any(|pair| pair[0][1] == *build)));
+}
+
+#[test]
+fn it_exits_as_perf_diff_does_and_never_reuses_an_earlier_run() {
+    let sandbox = builds();
+    sandbox.sh(&format!("echo bench dies | {GATE}")).exits(1).shows("1 failed");
+    sandbox.sh(&format!("echo bench steady | {GATE}")).ok().shows("PASSED: 1 same");
+    sandbox.sh(&format!("{GATE} < /dev/null")).exits(2);
+    assert!(!sandbox.path("out/report.txt").exists());
+}
+
+#[test]
+fn a_bad_option_shows_before_anything_runs() {
+    let sandbox = builds();
+    for options in ["--tolerance x", "--new absent", "--rule absent.toml", "--samples 0", "--what"] {
+        sandbox.sh(&format!("echo bench slow | {GATE} {options}")).exits(2);
+    }
+    assert!(!sandbox.path("runs").exists());
+}

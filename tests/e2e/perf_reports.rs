@@ -1,1 +1,91 @@
-//!
+//! perf-diff's reports, and its history.
+
+use crate::support::{Sandbox, data};
+
+const NAME: &str = "a|b<T> & <script>";
+
+fn two_runs() -> Sandbox {
+    let sandbox = Sandbox::new();
+    let file = |slow: f64| {
+        let rows = |noise: f64| {
+            format!(
+                "steady,{noise}\n{NAME},{}\n{},{}\n",
+                slow * noise,
+                "-n 1 ".repeat(40),
+                slow.sqrt() * noise
+            )
+        };
+        format!("case,time_ms\n{}", [1.0, 1.01, 0.99, 1.02].map(rows).concat())
+    };
+    sandbox.write("old", file(1.0)).write("new", file(2.0));
+    sandbox
+}
+
+#[test]
+fn the_table_has_the_worst_first_and_the_figures_before_the_name() {
+    let run = two_runs()
+        .sh("perf-diff old new")
+        .exits(1)
+        .shows("geometric mean +41.42%")
+        .shows("FAILED: 2 regressed, 1 same");
+    let lines: Vec<&str> = run.stdout.lines().collect();
+    assert!(
+        lines[1].starts_with("regressed")
+            && lines[1].contains("+100.00%")
+            && lines[1].ends_with(&format!("4+4  {NAME}"))
+    );
+    assert_eq!(lines[2].find("-n 1"), lines[0].find("case"));
+}
+
+#[test]
+fn names_stay_text_in_every_report() {
+    let sandbox = two_runs();
+    let escaped = "a|b&lt;T&gt; &amp; &lt;script&gt;";
+    sandbox.sh("perf-diff --format markdown old new").exits(1).shows("| `a\\|b<T> & <script>` |");
+    let page = sandbox.sh("perf-diff --format html old new").exits(1).shows(escaped).shows("<svg").stdout;
+    assert!(!page.contains("<script") && !page.contains("http"));
+    sandbox.sh("perf-diff --format junit -o r.xml old new").exits(1);
+    if sandbox.has("xmllint", "xmllint --version") {
+        sandbox.sh("xmllint --xpath 'string(//testcase[failure]/@name)' r.xml").ok().shows(NAME);
+        sandbox.sh("xmllint --xpath 'count(//failure) = //testsuite/@failures' r.xml").ok().shows("true");
+    }
+}
+
+#[test]
+fn history_names_the_commit_of_a_step_and_not_of_an_outlier() {
+    let sandbox = Sandbox::new();
+    for commit in 1..=20 {
+        let noise = 1.0 + f64::from(commit * 7 % 5) / 200.0;
+        let (step, spike) = (if commit >= 12 { 1.3 } else { 1.0 }, if commit == 6 { 2.0 } else { 1.0 });
+        sandbox.write(
+            &format!("runs/c{commit}.csv"),
+            format!("case,time_ms\nstep,{}\nspike,{}\n", noise * step, noise * spike),
+        );
+    }
+    let run = sandbox.sh("perf-diff --history --format jsonl runs").exits(1);
+    assert_eq!(run.rows("case verdict previous_commit commit"), ["step regressed c11 c12"]);
+    sandbox.sh("perf-diff --history --format html runs").exits(1).shows("<svg").shows("c12");
+    sandbox.sh("perf-diff --history runs/c?.csv").ok();
+}
+
+#[test]
+fn history_of_real_series() {
+    let (Some(_), Some(_)) = (data("other-bench/history"), data("noise")) else { return };
+    let sandbox = Sandbox::new();
+    let history = "perf-diff --history --format jsonl --tolerance 5 --commit-column";
+    let mut commits = sandbox
+        .sh(&format!("{history} index --metric value $DATA/other-bench/history/tigerbeetle.csv"))
+        .rows("commit");
+    commits.sort();
+    assert_eq!(commits, ["15", "71"]);
+    for card in ["a", "b"] {
+        sandbox.sh(&format!("gzip -dc $DATA/noise/h100-card-{card}.csv.gz > runs.csv")).ok();
+        let verdicts = sandbox.sh(&format!("{history} run runs.csv")).ok().rows("verdict");
+        assert!(!verdicts.contains(&"regressed".into()));
+        let plant = "awk -F, -v OFS=, 'NR == 2 {c = $2} $2 == c && $1 >= 31 {$NF *= 1.4} 1' runs.csv";
+        assert_eq!(
+            sandbox.sh(&format!("{plant} | {history} run -")).exits(1).rows("verdict commit")[0],
+            "regressed 31"
+        );
+    }
+}

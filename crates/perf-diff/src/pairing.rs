@@ -1,5 +1,7 @@
 //! Matches the series of the two sides.
 
+use std::collections::HashMap;
+
 use indexmap::{IndexMap, IndexSet};
 use miopen::{Command, Direction};
 
@@ -14,7 +16,8 @@ pub struct Paired {
 
 type Parts = IndexMap<Option<String>, Series>;
 
-pub fn pair(old: Side, new: Side, cases: &Cases, warnings: &mut IndexSet<String>) -> Vec<Paired> {
+pub fn pair(mut old: Side, new: Side, cases: &Cases, warnings: &mut IndexSet<String>) -> Vec<Paired> {
+    follow_renames(&mut old, &new);
     let mut by_case: IndexMap<CaseId, [Parts; 2]> = IndexMap::new();
     for (index, side) in [(1, new), (0, old)] {
         for ((case, part), series) in side.series {
@@ -59,4 +62,28 @@ fn name_direction(side: &mut Parts, other: &Parts, command: &Command) -> bool {
     let last = command.directions().pop().unwrap_or(seen);
     *side = side.drain(..).map(|(_, series)| (Some(last.part().to_owned()), series)).collect();
     true
+}
+
+/// Google Benchmark puts how long it measures into a benchmark's name. Where just one benchmark of each side
+/// differs from the other only in that, they are the same.
+fn follow_renames(old: &mut Side, new: &Side) {
+    const OPTIONS: [&str; 4] = ["iterations:", "min_time:", "min_warmup_time:", "repeats:"];
+    let bare = |name: &str| {
+        let is_option = |piece: &&str| OPTIONS.iter().any(|option| piece.starts_with(option));
+        name.split('/').filter(|piece| !is_option(piece)).collect::<Vec<_>>().join("/")
+    };
+    let mut unmatched: HashMap<_, [Vec<_>; 2]> = HashMap::new();
+    for (index, (side, other)) in [(&*old, new), (new, &*old)].into_iter().enumerate() {
+        for (key, series) in side.series.iter().filter(|(key, _)| !other.series.contains_key(*key)) {
+            unmatched.entry((bare(&series.spelling), key.1.as_deref().map(bare))).or_default()[index]
+                .push(key.clone());
+        }
+    }
+    for [from, to] in unmatched.into_values() {
+        if let ([from], [to]) = (from.as_slice(), to.as_slice())
+            && let Some(index) = old.series.get_index_of(from)
+        {
+            let _ = old.series.replace_index(index, to.clone());
+        }
+    }
 }
