@@ -60,12 +60,14 @@ impl Lane {
                 if self.queue.is_stopped() { End::Cancelled } else { End::Error(error.to_string()) }
             });
             if !end.is_success() {
+                stdout.end_line();
                 stderr.end_line();
             }
-            if !matches!(end, End::Exited(_)) {
-                stdout.end_line();
-            }
             if let Some(job) = self.unless_retried(job, &end) {
+                // Here, and not where the report arrives, or this lane would start its next job first.
+                if self.args.fail_fast && !end.is_success() {
+                    self.queue.stop();
+                }
                 report(Finished { job, device: self.target.label.clone(), end, stdout, stderr });
             }
         }

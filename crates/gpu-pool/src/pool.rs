@@ -80,9 +80,6 @@ fn collect(
                 tally.add(&finished);
                 let Finished { job, stdout, stderr, .. } = *finished;
                 let position = job.line.index * u64::from(args.repeat) + u64::from(job.round);
-                if args.fail_fast && !tally.failures.is_empty() {
-                    queue.stop();
-                }
                 emitted = emitted.and_then(|()| emitter.emit(position, stdout, stderr, &progress));
                 if emitted.is_err() {
                     queue.stop();
