@@ -97,7 +97,7 @@ impl Supervisor {
             });
             match (is_over, moved) {
                 (true, true) => continue,
-                (true, false) => return sunk.map(|()| run.end()),
+                (true, false) => return sunk.map(|()| run.end(self.stop_signal())),
                 (false, _) => {}
             }
             if sunk.is_err() || self.wait(&pipes, cancel, run.next_check()) {
@@ -209,7 +209,12 @@ impl Run {
         left.is_empty() && !strangers.is_empty()
     }
 
-    fn end(self) -> End {
-        self.end.unwrap_or_else(|| End::Error("the command's exit status was lost".into()))
+    fn end(self, stop_signal: Option<i32>) -> End {
+        match self.end {
+            // A signal sent to both of us can kill the command before we have looked at our own.
+            Some(End::Signaled(signal)) if stop_signal == Some(signal) => End::Interrupted(signal),
+            Some(end) => end,
+            None => End::Error("the command's exit status was lost".into()),
+        }
     }
 }
