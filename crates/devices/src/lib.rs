@@ -27,6 +27,12 @@ pub fn host_name() -> String {
     rustix::system::uname().nodename().to_string_lossy().into_owned()
 }
 
+/// Whether `variable` is one of those that pin a job to the device with this `label`.
+pub fn is_pinned_by(label: &str, variable: &str) -> bool {
+    let kind = label.split_once(':').and_then(|(kind, _)| Kind::parse(kind));
+    kind.is_some_and(|kind| Device::unprobed(kind, "").mask().iter().any(|(name, _)| *name == variable))
+}
+
 /// A family of devices.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {

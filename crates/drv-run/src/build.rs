@@ -19,7 +19,7 @@ pub struct Invocation {
     pub appended: Vec<String>,
     /// A later value replaces an earlier one.
     pub environment: Vec<(String, OsString)>,
-    pub warning: Option<String>,
+    pub warnings: Vec<String>,
 }
 
 /// Where programs come from.
@@ -89,9 +89,15 @@ impl<'a> Builds<'a> {
             .filter(|word| miopen::is_assignment(word))
             .filter_map(|word| word.split_once('='));
         let given = self.args.env.iter().map(|(name, value)| (name.as_str(), value.as_str()));
-        invocation
-            .environment
-            .extend(given.chain(assignments).map(|(name, value)| (name.to_owned(), value.into())));
+        let leased = std::env::var(devices::LABEL_VARIABLE).unwrap_or_default();
+        for (name, value) in given.chain(assignments) {
+            // On top of the pool's mask it would hide the device, and in its place it would take another's.
+            if devices::is_pinned_by(&leased, name) {
+                invocation.warnings.push(format!("{name} was not set, since gpu-pool chooses the device"));
+            } else {
+                invocation.environment.push((name.to_owned(), value.into()));
+            }
+        }
         Ok(invocation)
     }
 
@@ -110,10 +116,9 @@ impl<'a> Builds<'a> {
         };
         match places.into_iter().flatten().find(is_in_a_build) {
             Some(place) => invocation.program = folder.join(place).components().collect(),
-            None => {
-                invocation.warning =
-                    Some(format!("no build has {}, so all ran the same copy of it", program.display()))
-            }
+            None => invocation
+                .warnings
+                .push(format!("no build has {}, so all ran the same copy of it", program.display())),
         }
         for (name, subfolders) in [("PATH", &["bin"][..]), ("LD_LIBRARY_PATH", &["lib", "lib64"])] {
             let inherited = std::env::var_os(name).filter(|paths| !paths.is_empty());

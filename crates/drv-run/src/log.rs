@@ -51,10 +51,7 @@ impl Log {
         }
         let text = String::from_utf8_lossy(&self.recent);
         if text.as_bytes() != self.recent {
-            record.set_text(
-                field::WARNING,
-                "the output was not valid UTF-8; the bad bytes are shown as U+FFFD",
-            );
+            record.warn("the output was not valid UTF-8; the bad bytes are shown as U+FFFD");
         }
         record.set_text(field::LOG, &text);
         Ok(())

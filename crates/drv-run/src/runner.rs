@@ -49,9 +49,7 @@ impl<'a> Runner<'a> {
         invocation: Result<Invocation, String>,
     ) -> Result<Record> {
         let mut record = case.record.clone();
-        if let Ok(Invocation { warning: Some(warning), .. }) = &invocation {
-            record.set_text(field::WARNING, warning);
-        }
+        invocation.iter().flat_map(|invocation| &invocation.warnings).for_each(|doubt| record.warn(doubt));
         let (end, log, seconds) = match invocation {
             Ok(invocation) => self.execute(invocation).context("cannot keep a log")?,
             Err(reason) => (End::Error(reason), Log::new(None)?, Duration::ZERO),

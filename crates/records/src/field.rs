@@ -40,8 +40,21 @@ pub const LOG_FILE: &str = "log_file";
 pub const FORMAT_VERSION: &str = "gpupipe_format";
 
 /// The fields that are text even when they look like a number.
-const TEXT: [&str; 12] =
-    [CASE, PART, STATUS, ERROR, SOLVER_NAME, FDB_KEY, DEVICE, DEVICE_NAME, HOST, BUILD, LOG, LOG_FILE];
+const TEXT: [&str; 13] = [
+    CASE,
+    PART,
+    STATUS,
+    ERROR,
+    WARNING,
+    SOLVER_NAME,
+    FDB_KEY,
+    DEVICE,
+    DEVICE_NAME,
+    HOST,
+    BUILD,
+    LOG,
+    LOG_FILE,
+];
 const NUMBERS: [&str; 8] =
     [TIME_MS, WALL_MS, SOLVER_ID, EXIT, SECONDS, "gflops", "bytes_per_second", "items_per_second"];
 

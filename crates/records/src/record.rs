@@ -139,6 +139,13 @@ impl Record {
         self.set_text(field::ERROR, &cli::excerpt(reason.trim(), 500));
     }
 
+    /// Adds a doubt to those in `warning`.
+    pub fn warn(&mut self, doubt: &str) {
+        let all =
+            self.text(field::WARNING).map_or_else(|| doubt.into(), |earlier| format!("{earlier}; {doubt}"));
+        self.set_text(field::WARNING, &all);
+    }
+
     /// Appends a field that the caller knows to be new.
     pub(crate) fn push(&mut self, name: &str, value: Value<'_>) {
         let field = Field { name: self.store(name), value: self.store(value.text), kind: value.kind };
