@@ -82,25 +82,22 @@ impl Table {
 
     /// The column that the user calls `name`: by its exact name, in another letter case, or by test_perf.py's.
     pub fn find(&self, name: &str) -> Option<Column> {
-        let alias = || {
-            field::MIOPEN_ALIASES
-                .iter()
-                .find(|(alias, _)| *alias == name)
-                .and_then(|(_, ours)| self.names.get_index_of(*ours))
-        };
         self.names
             .get_index_of(name)
             .or_else(|| self.names.iter().position(|own| field::same_name(own, name.trim())))
-            .or_else(alias)
+            .or_else(|| self.names.get_index_of(unaliased(name)))
     }
 
     /// Like [`Table::find`], for a name given to `option`. A misspelt one must not select nothing in silence,
-    /// but a field that we know may be absent everywhere.
+    /// but how the runs went must not end a pipeline: good ones have no error, and failed ones no result.
     pub fn require(&self, option: &str, name: &str) -> Result<Option<Column>> {
-        let is_optional = self.len() == 0
-            || field::known(name).is_some_and(|known| [field::PART, field::STATUS].contains(&known));
+        let is_optional = || match field::known(unaliased(name)) {
+            Some(field::PART | field::STATUS | field::ERROR | field::WARNING) => true,
+            None if !field::is_measurement(name) => self.len() == 0,
+            _ => (0..self.len()).all(|row| self.status(row) != Status::Ok),
+        };
         match self.find(name) {
-            None if !is_optional => {
+            None if !is_optional() => {
                 let names: Vec<&str> = self.columns().map(|(_, name)| name).collect();
                 Err(anyhow!(
                     "{option}: no input has a column \"{name}\"; there are: {}",
@@ -145,4 +142,9 @@ impl Table {
             (Column::from(cell.column), Value { kind: cell.kind, text: &self.text[start..offset] })
         })
     }
+}
+
+/// Our name for one of test_perf.py's columns; any other name as it is.
+fn unaliased(name: &str) -> &str {
+    field::MIOPEN_ALIASES.iter().find(|(alias, _)| *alias == name).map_or(name, |(_, ours)| ours)
 }
