@@ -3,7 +3,7 @@
 use crate::budget;
 use crate::prior::{self, Variance};
 use crate::special::{Quantiles, tail};
-use crate::summary::{Reach, Sides, Summary};
+use crate::summary::{Reach, Sides, Summary, has_shared_drift};
 
 /// Samples are clipped where normal noise has this tail (2.4 standard deviations).
 const CLIP_TAIL: f64 = 0.008;
@@ -73,7 +73,8 @@ pub struct Comparison {
 
 /// Compares each pair, so that with nothing changed any is called worse in about `alpha` of suites at most.
 pub fn compare(pairs: &[Pair], alpha: f64) -> Vec<Comparison> {
-    let sides: Vec<Sides> = pairs.iter().map(Sides::new).collect();
+    let has_drift = has_shared_drift(pairs);
+    let sides: Vec<Sides> = pairs.iter().map(|pair| Sides::new(pair, has_drift)).collect();
     let sizes: Vec<f64> = sides.iter().map(Sides::size).collect();
     let summaries = summarise(&sides, &sizes);
     let priors = prior::fit(&sizes, &summaries.iter().map(|summary| summary.variance).collect::<Vec<_>>());

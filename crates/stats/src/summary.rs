@@ -8,6 +8,9 @@ use crate::{Pair, median, robust_deviation};
 /// From this many samples a side, pairing costs less in freedom than it can gain.
 const FEWEST_PAIRS: usize = 12;
 
+/// Below this correlation, pairing gains less than it costs.
+const LEAST_CORRELATION: f64 = 0.04;
+
 /// Both sides, with what they share taken out: the level of each device, or of each moment in time.
 pub struct Sides {
     values: [Vec<f64>; 2],
@@ -33,10 +36,10 @@ pub struct Summary {
 }
 
 impl Sides {
-    pub fn new(pair: &Pair) -> Self {
+    pub fn new(pair: &Pair, has_drift: bool) -> Self {
         let mut values = pair.values.clone();
         let turns = || [0, 1].map(|side| (0..pair.values[side].len() as u32).collect());
-        let spent = if is_paired(pair) {
+        let spent = if has_drift && can_pair(pair) {
             remove_levels(&mut values, &turns())
         } else {
             remove_levels(&mut values, &pair.devices)
@@ -116,9 +119,27 @@ impl Sides {
     }
 }
 
-/// Whether to compare the n-th old sample with the n-th new one. That cancels drift if the runs were
-/// interleaved, and does no harm if they were not, unless someone has sorted them by value.
-fn is_paired(pair: &Pair) -> bool {
+/// Whether the n-th old and the n-th new sample move together across the suite, as interleaved runs do when
+/// the machine drifts. Pairing them then cancels the drift; otherwise it would only cost freedom.
+pub fn has_shared_drift(pairs: &[Pair]) -> bool {
+    let (mut weighted, mut count) = (0.0, 0.0);
+    for pair in pairs.iter().filter(|pair| can_pair(pair)) {
+        let [old, new] = pair.values.each_ref().map(|values| {
+            let mean = values.iter().sum::<f64>() / values.len() as f64;
+            values.iter().map(|value| value - mean).collect::<Vec<_>>()
+        });
+        let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
+        let correlation = dot(&old, &new) / (dot(&old, &old) * dot(&new, &new)).sqrt();
+        if correlation.is_finite() {
+            weighted += correlation * old.len() as f64;
+            count += old.len() as f64;
+        }
+    }
+    weighted / count > LEAST_CORRELATION.max(1.0 / count.sqrt())
+}
+
+/// Samples that someone has sorted by value move together for no good reason.
+fn can_pair(pair: &Pair) -> bool {
     let is_sorted = |values: &Vec<f64>| values.is_sorted() || values.iter().rev().is_sorted();
     let [old, new] = &pair.values;
     old.len() >= FEWEST_PAIRS
