@@ -1,0 +1,167 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+const EXAMPLES: &str = "\
+Exit status: 0; 1 if check finds a problem, diff a difference or show a damaged row; 2 if the job could not be
+done, in which case no file has changed.
+
+Examples:
+  algo-cache-edit check -f te_algo.csv
+  algo-cache-edit set -f te_algo.csv --in-place --where m=4096 algo_id=349458
+  algo-cache-edit merge tunableop_results?.csv -o merged.csv --per-gpu 8
+  algo-cache-edit bench --retune -f cache.csv | gpu-pool -- drv-run | log-parse |
+      algo-cache-edit update -f cache.csv --in-place";
+
+/// Edit, check and merge GEMM algorithm caches.
+///
+/// Reads TransformerEngine caches, PyTorch TunableOp files, hipBLASLt override files and AITER tables, and tells
+/// them apart by content. Whatever is not edited stays byte for byte.
+#[derive(clap::Parser)]
+#[command(name = "algo-cache-edit", version, after_help = EXAMPLES)]
+pub struct Args {
+    #[command(flatten)]
+    pub(crate) files: Files,
+
+    #[command(subcommand)]
+    pub(crate) verb: Verb,
+}
+
+#[derive(clap::Args)]
+pub struct Files {
+    /// The cache [default: standard input]
+    #[arg(short, long, global = true, value_name = "FILE")]
+    pub file: Option<PathBuf>,
+
+    /// Replace that file, atomically and under a lock, instead of printing
+    #[arg(short, long, global = true, conflicts_with = "output")]
+    pub in_place: bool,
+
+    /// Replace this file atomically, instead of printing
+    #[arg(short, long, global = true, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+}
+
+#[derive(clap::Subcommand)]
+pub enum Verb {
+    /// Print a record for each entry
+    Show {
+        #[command(flatten)]
+        selection: Selection,
+    },
+    /// Print one column, a value for each entry
+    Get {
+        #[arg(value_name = "COL")]
+        column: String,
+        #[command(flatten)]
+        selection: Selection,
+    },
+    /// Change columns of the entries
+    Set {
+        /// A new value, or a whole number to add or take away
+        #[arg(value_name = "COL=VALUE|COL+=N|COL-=N", required = true, value_parser = cli::values::pair)]
+        assignments: Vec<(String, String)>,
+        #[command(flatten)]
+        selection: Selection,
+    },
+    /// Remove the entries that --where selects
+    Delete {
+        #[command(flatten)]
+        selection: Selection,
+    },
+    /// Tell, by line, what the real consumer would do with the file
+    Check(Check),
+    /// Join caches: the fastest entry of a key wins, or without times the first
+    Merge(Merge),
+    /// Compare two caches by key
+    Diff(Diff),
+    /// Print a hipblaslt-bench command for each entry, as records for gpu-pool and drv-run
+    Bench {
+        /// Search all solutions, instead of measuring the cached one
+        #[arg(long)]
+        retune: bool,
+        #[command(flatten)]
+        selection: Selection,
+    },
+    /// Add or replace entries from the ok records on standard input: show's, or log-parse's after bench
+    Update {
+        /// Take records of another version stamp, and winners slower than another library's cached entry
+        #[arg(long)]
+        force: bool,
+    },
+    /// Give a TransformerEngine cache another header
+    Migrate {
+        /// H1, H2, H3, H4, or the header line that the build expects
+        #[arg(long, value_name = "HEADER")]
+        to: String,
+        /// Drop the rows that the new header cannot express
+        #[arg(long)]
+        force: bool,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Selection {
+    /// Only entries with this value (COL!=VALUE: without it); * is a wildcard, and all conditions must hold
+    #[arg(long = "where", value_name = "COL=VALUE", value_parser = cli::values::pair)]
+    pub conditions: Vec<(String, String)>,
+}
+
+#[derive(clap::Args)]
+pub struct Check {
+    /// Print the file with line ends, byte-order mark, quoting, delimiters and headers repaired
+    #[arg(long)]
+    pub fix: bool,
+
+    /// The dev_cap of the machine that will load a TransformerEngine cache, such as 904
+    #[arg(long, value_name = "N")]
+    pub dev_cap: Option<u32>,
+
+    /// A cache written by the build that will load this one; their version stamps or headers must agree
+    #[arg(long, value_name = "FILE")]
+    pub against: Option<PathBuf>,
+
+    /// The cache, if not given with -f
+    #[arg(value_name = "FILE", conflicts_with = "file")]
+    pub path: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct Merge {
+    /// Merge different version stamps, under the first file's
+    #[arg(long)]
+    pub force: bool,
+
+    /// Leave out damaged rows, such as the last one of a killed process, instead of stopping
+    #[arg(long)]
+    pub drop_damaged: bool,
+
+    /// Write N copies of -o, named as TunableOp looks for them on GPUs 0 to N-1
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
+    pub per_gpu: Option<u16>,
+
+    /// Report every conflict, not only the first 20
+    #[arg(long)]
+    pub all: bool,
+
+    /// The caches, after that of -f; empty files will do
+    #[arg(value_name = "FILE")]
+    pub paths: Vec<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct Diff {
+    /// Ignore changes in time of up to this many percent
+    #[arg(long, value_name = "PCT", default_value_t = 0.0)]
+    pub tolerance: f64,
+
+    /// A line of text, or a record, for each difference
+    #[arg(long, default_value = "text", value_parser = ["text", "jsonl"])]
+    pub format: String,
+
+    /// The earlier cache
+    pub a: PathBuf,
+
+    /// The later cache
+    pub b: PathBuf,
+}

@@ -1,0 +1,47 @@
+//! Changes to a cache, which leave every other byte as it was.
+
+use std::collections::HashMap;
+use std::io::{self, Write};
+
+use crate::cache::{BOM, Cache};
+
+pub struct Edit<'a> {
+    cache: &'a Cache,
+    /// By line; `None` removes it.
+    changes: HashMap<usize, Option<String>>,
+    appended: Vec<String>,
+}
+
+impl<'a> Edit<'a> {
+    pub fn new(cache: &'a Cache) -> Self {
+        Self { cache, changes: HashMap::new(), appended: Vec::new() }
+    }
+
+    pub fn replace(&mut self, index: usize, line: String) {
+        self.changes.insert(index, Some(line));
+    }
+
+    pub fn remove(&mut self, index: usize) {
+        self.changes.insert(index, None);
+    }
+
+    pub fn append(&mut self, line: String) {
+        self.appended.push(line);
+    }
+
+    pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
+        let cache = self.cache;
+        let usual_end = cache.lines.first().map(|_| cache.line_end(0)).filter(|end| !end.is_empty()).unwrap_or(b"\n");
+        out.write_all(if cache.has_mark { BOM } else { b"" })?;
+        for index in 0..cache.lines.len() {
+            match self.changes.get(&index) {
+                Some(None) => continue,
+                Some(Some(line)) => out.write_all(line.as_bytes())?,
+                None => out.write_all(cache.content(index))?,
+            }
+            let end = cache.line_end(index);
+            out.write_all(if end.is_empty() && !self.appended.is_empty() { usual_end } else { end })?;
+        }
+        self.appended.iter().try_for_each(|line| out.write_all(&[line.as_bytes(), usual_end].concat()))
+    }
+}

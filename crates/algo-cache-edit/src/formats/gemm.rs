@@ -1,0 +1,50 @@
+//! A GEMM as hipblaslt-bench's flags.
+
+/// Column-major, as BLAS has it.
+pub struct Gemm<'a> {
+    /// `N` or `T`, for A and B.
+    pub transposed: [&'a str; 2],
+    /// m, n and k.
+    pub sizes: [&'a str; 3],
+    /// Of A, B and D; `None` if they are packed.
+    pub leading: Option<[&'a str; 3]>,
+    pub batch: &'a str,
+    /// Of A, B and D, as a framework names them.
+    pub types: [&'a str; 3],
+}
+
+pub fn type_name(name: &str) -> Result<&'static str, String> {
+    Ok(match name.trim_start_matches("torch.").to_lowercase().replace('_', "").as_str() {
+        "float32" | "float" | "tf32" => "f32_r",
+        "float16" | "half" => "f16_r",
+        "bfloat16" => "bf16_r",
+        "double" | "float64" => "f64_r",
+        "int8" => "i8_r",
+        "int32" => "i32_r",
+        name if name.starts_with("float8e4m3") => "f8_r",
+        name if name.starts_with("float8e5m2") => "bf8_r",
+        _ => return Err(format!("hipblaslt-bench has no type for \"{name}\"")),
+    })
+}
+
+impl Gemm<'_> {
+    pub fn flags(&self) -> Result<String, String> {
+        let (&Self { transposed: [trans_a, trans_b], sizes: [m, n, k], batch, .. }, types) = (self, self.types.map(type_name));
+        let [a, b, d] = types;
+        let (a, b, d) = (a?, b?, d?);
+        let packed = [if trans_a == "T" { k } else { m }, if trans_b == "T" { n } else { k }, m];
+        let [lda, ldb, ldd] = self.leading.unwrap_or(packed);
+        let (scale, compute) = match a {
+            "f64_r" => (a, a),
+            "i8_r" => ("i32_r", "i32_r"),
+            _ if self.types[0] == "tf32" => ("f32_r", "xf32_r"),
+            _ => ("f32_r", "f32_r"),
+        };
+        let scaled = if a.contains("f8") || b.contains("f8") { " --scaleA 1 --scaleB 1" } else { "" };
+        Ok(format!(
+            "-m {m} -n {n} -k {k} --lda {lda} --ldb {ldb} --ldc {ldd} --ldd {ldd} --transA {trans_a} --transB {trans_b} \
+             --batch_count {batch} --alpha 1 --beta 0 --a_type {a} --b_type {b} --c_type {d} --d_type {d} \
+             --scale_type {scale} --compute_type {compute}{scaled}"
+        ))
+    }
+}

@@ -1,0 +1,149 @@
+//! The columns of an entry, and the values that each takes.
+
+use std::borrow::Cow;
+
+use records::field;
+
+use super::{Format, Workspace};
+use crate::row;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Rule {
+    Any,
+    /// Any, and it runs to the end of the line.
+    Tail,
+    Integer(i128, i128),
+    /// `inf` and `nan` too.
+    Float,
+    OneOf(&'static [&'static str]),
+    /// What is expected, and the test for it.
+    Like(&'static Shape),
+}
+
+pub struct Shape(pub &'static str, pub fn(&str) -> bool);
+
+impl PartialEq for Shape {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+}
+
+impl Rule {
+    pub const SIZE: Self = Self::Integer(0, i32::MAX as i128);
+    pub const INT32: Self = Self::Integer(i32::MIN as i128, i32::MAX as i128);
+}
+
+pub struct KeyPart {
+    /// The same in every generation of a format.
+    pub name: String,
+    pub column: Option<usize>,
+    /// The value where a header has no such column.
+    pub default: &'static str,
+}
+
+pub struct Header {
+    pub format: &'static dyn Format,
+    pub delimiter: u8,
+    pub names: Vec<String>,
+    pub rules: Vec<Rule>,
+    /// How many cells a row must have.
+    pub required: usize,
+    pub key: Vec<KeyPart>,
+    pub algorithm: Vec<usize>,
+    pub time: Option<usize>,
+    /// `ws_min` and `ws_max`.
+    pub workspace: Option<[usize; 2]>,
+}
+
+impl Header {
+    pub fn parse(format: &'static dyn Format, line: &str) -> Result<Self, String> {
+        let delimiter = row::delimiter_of(line);
+        let mut names: Vec<String> = row::split(line, delimiter, 4097).into_iter().map(|cell| cell.value.into()).collect();
+        while names.pop_if(|name| name.is_empty()).is_some() {}
+        if names.len() > 4096 {
+            return Err("more than the limit of 4096 columns".into());
+        }
+        if let Some((_, name)) = names.iter().enumerate().find(|(index, name)| !name.is_empty() && names[..*index].contains(name)) {
+            return Err(format!("the header has the column \"{}\" twice", cli::excerpt(name, 40)));
+        }
+        let rules = names.iter().map(|name| format.rule(&name.to_lowercase())).collect();
+        let (required, key, algorithm) = (names.len(), Vec::new(), Vec::new());
+        let mut header = Self { format, delimiter, names, rules, required, key, algorithm, time: None, workspace: None };
+        format.lay_out(&mut header)?;
+        Ok(header)
+    }
+
+    /// The column `name`, in any letter case; `time` is whichever holds the time.
+    pub fn find(&self, name: &str) -> Option<usize> {
+        let exact = self.names.iter().position(|own| own == name);
+        exact.or_else(|| self.names.iter().position(|own| field::same_name(own, name))).or(self.time.filter(|_| name == "time"))
+    }
+
+    pub fn require(&self, name: &str) -> Result<usize, String> {
+        self.find(name).ok_or_else(|| format!("the header has no column \"{name}\""))
+    }
+
+    pub fn key_part(&self, name: &str, default: &'static str) -> KeyPart {
+        KeyPart { name: name.to_lowercase(), column: self.find(name), default }
+    }
+
+    pub fn has_key_of(&self, other: &Self) -> bool {
+        self.key.iter().map(|part| &part.name).eq(other.key.iter().map(|part| &part.name))
+    }
+
+    /// In lower case, since a spreadsheet turns `False` into `FALSE`.
+    pub fn key_of<'a>(&self, cell: impl Fn(usize) -> &'a str) -> Vec<u8> {
+        let mut key = Vec::with_capacity(96);
+        for part in &self.key {
+            key.extend_from_slice(part.column.map_or(part.default, &cell).as_bytes());
+            key.push(b',');
+        }
+        key.make_ascii_lowercase();
+        key
+    }
+
+    pub fn workspace_of<'a>(&self, cell: impl Fn(usize) -> &'a str) -> Workspace {
+        // TransformerEngine reads -1 as the largest size.
+        let size = |column: usize| cell(column).parse().unwrap_or(u64::MAX);
+        let [min, max] = self.workspace.map_or([0, u64::MAX], |columns| columns.map(size));
+        Workspace { min, max }
+    }
+
+    /// Why the consumer could not use `value` in `column`.
+    pub fn complaint(&self, column: usize, value: &str) -> Option<String> {
+        let expected = match self.rules[column] {
+            Rule::Integer(least, most) if !value.parse().is_ok_and(|number: i128| (least..=most).contains(&number)) => {
+                format!("a whole number from {least} to {most}")
+            }
+            Rule::Float if !value.is_empty() && value.parse::<f64>().is_err() => "a number, with \".\" for decimals".into(),
+            Rule::OneOf(words) if !words.contains(&value) => format!("one of {}", words.join(" ")),
+            Rule::Like(Shape(expected, fits)) if !fits(value) => (*expected).into(),
+            _ => return None,
+        };
+        Some(format!("{} is \"{}\", and must be {expected}", self.names[column], cli::excerpt(value, 60)))
+    }
+
+    /// The same for a value that is to be written, which must also stay in its cell.
+    pub fn complaint_on_writing(&self, column: usize, value: &str) -> Option<String> {
+        let may_separate = self.format.knows_quotes() || self.rules[column] == Rule::Tail;
+        let breaks = |c: char| c.is_control() || (!may_separate && (c == ',' || c == '"' || c == char::from(self.delimiter)));
+        if value.contains(breaks) || value.trim() != value {
+            let (name, consumer) = (&self.names[column], self.format.consumer());
+            return Some(format!("{name} is \"{}\", which {consumer} would not read as one cell", cli::excerpt(value, 60)));
+        }
+        self.complaint(column, value).filter(|_| column < self.required || !value.is_empty())
+    }
+
+    /// A value as a cell.
+    pub fn spell<'a>(&self, value: &'a str) -> Cow<'a, str> {
+        let needs_quotes = self.format.knows_quotes() && value.contains([',', '"', char::from(self.delimiter)]);
+        if needs_quotes { format!("\"{}\"", value.replace('"', "\"\"")).into() } else { value.into() }
+    }
+
+    /// A new line, without the optional cells that are empty.
+    pub fn line(&self, values: &[String], delimiter: u8) -> String {
+        let used = values.iter().rposition(|value| !value.is_empty()).map_or(0, |last| last + 1).max(self.required);
+        let cells: Vec<Cow<'_, str>> = values.iter().take(used).map(|value| self.spell(value)).collect();
+        format!("{}{}", self.format.indent(), cells.join(&char::from(delimiter).to_string()))
+    }
+}

@@ -1,0 +1,11 @@
+//! The subcommands.
+
+pub mod bench;
+pub mod change;
+pub mod check;
+pub mod diff;
+pub mod merge;
+pub mod migrate;
+pub mod show;
+pub mod update;
+mod winners;
