@@ -6,6 +6,8 @@ use serde_json::{Map, Value};
 const DEPTH_LIMIT: usize = 64;
 /// A key that marks an object whose end never came.
 const CUT: &str = "\0cut";
+/// How Google Benchmark opens an entry, right after a print that has no newline.
+const ENTRY_START: &str = "    {";
 /// A document that starts with one of these keys is a benchmark tool's.
 const KNOWN_KEYS: [&str; 6] = ["context", "benchmarks", "results", "meta", "devices", "machine_info"];
 
@@ -29,15 +31,38 @@ pub struct Documents {
     open: Vec<Open>,
     is_known: bool,
     is_indented: bool,
+    /// A tool's document, set aside until it shows whether a brace began the program's own print.
+    interrupted: Option<Box<Self>>,
 }
 
 impl Documents {
     /// Takes a line, adds the documents that it ends to `done`, and says whether it is a tool's JSON.
     pub fn line(&mut self, line: &str, done: &mut Vec<Value>) -> bool {
-        // The next run's document, after one that was cut off.
-        if line.starts_with('{') && (self.is_indented || line.starts_with("{\"context\"")) {
-            self.finish(done);
+        // Either a print, or the next run's document after one that was cut off.
+        if line.starts_with('{')
+            && !line.ends_with(ENTRY_START)
+            && (self.is_indented || line.starts_with("{\"context\""))
+        {
+            if self.is_known && !self.open.is_empty() {
+                self.interrupted = Some(Box::new(std::mem::take(self)));
+            }
+            self.cut(done);
         }
+        let first = done.len();
+        let is_tools = self.read(line, done);
+        match self.interrupted.take_if(|_| self.is_known || self.open.is_empty()) {
+            Some(mut earlier) if self.is_known => {
+                let later = done.split_off(first);
+                earlier.cut(done);
+                done.extend(later);
+            }
+            Some(earlier) => *self = *earlier,
+            None => {}
+        }
+        is_tools
+    }
+
+    fn read(&mut self, line: &str, done: &mut Vec<Value>) -> bool {
         if self.open.is_empty() {
             let Some(start) = start_of_document(line) else { return false };
             (self.is_known, self.is_indented) = (false, false);
@@ -60,6 +85,11 @@ impl Documents {
 
     /// Takes the end of the log.
     pub fn finish(&mut self, done: &mut Vec<Value>) {
+        self.interrupted.take().into_iter().for_each(|mut earlier| earlier.cut(done));
+        self.cut(done);
+    }
+
+    fn cut(&mut self, done: &mut Vec<Value>) {
         while let Some(Open(container, _)) = self.open.last_mut() {
             container.as_object_mut().map(|object| object.insert(CUT.into(), Value::Null));
             self.apply(vec![Token::Close], done);
@@ -69,7 +99,7 @@ impl Documents {
     fn apply(&mut self, tokens: Vec<Token>, done: &mut Vec<Value>) {
         for token in tokens {
             let value = match token {
-                Token::Open(_) if self.open.len() == DEPTH_LIMIT => return self.finish(done),
+                Token::Open(_) if self.open.len() == DEPTH_LIMIT => return self.cut(done),
                 Token::Open(container) => {
                     self.open.push(Open(container, None));
                     continue;
@@ -107,7 +137,7 @@ fn salvage(line: &str) -> Vec<Token> {
     match field {
         Some((key, value)) => vec![Token::Key(key.into()), Token::Scalar(value.into())],
         None if line.starts_with("    }") => vec![Token::Close],
-        None if line.ends_with("    {") => vec![Token::Open(Map::new().into())],
+        None if line.ends_with(ENTRY_START) => vec![Token::Open(Map::new().into())],
         None => Vec::new(),
     }
 }

@@ -22,6 +22,7 @@ use records::{BadRecord, Reader, Record, field};
 
 pub use args::Args;
 use formats::Found;
+use naming::Programs;
 use scanner::{Choice, Scanner};
 use sink::Sink;
 
@@ -30,7 +31,12 @@ pub fn run(args: Args) -> Result<Exit> {
     if args.commands {
         return commands::run(&args);
     }
-    let mut parser = Parser { choice: Choice::new(&args)?, sink: Sink::new()?, troubles: 0 };
+    let mut parser = Parser {
+        choice: Choice::new(&args)?,
+        sink: Sink::new()?,
+        programs: Programs::default(),
+        troubles: 0,
+    };
     // One bad input does not keep the results in the others from coming out.
     for path in input::or_stdin(&args.files) {
         if let Err(error) = parser.parse_file(path) {
@@ -44,6 +50,8 @@ pub fn run(args: Args) -> Result<Exit> {
 struct Parser {
     choice: Choice,
     sink: Sink,
+    /// Of all raw logs, whose records have no command to keep them apart.
+    programs: Programs,
     troubles: usize,
 }
 
@@ -67,7 +75,7 @@ impl Parser {
         let mut count = 0;
         let mut emit = |found: Found| {
             count += 1;
-            self.sink.write(&naming::in_raw_log(found, &name))
+            self.sink.write(&naming::in_raw_log(self.programs.tell_apart(found), &name))
         };
         Scanner::new(&self.choice, None).scan(&mut input, &mut emit)?;
         ensure!(count > 0, "{name}: no result of {} was found", self.choice.describe());
@@ -94,10 +102,10 @@ impl Parser {
         {
             return self.sink.write(run);
         }
-        let mut found = Vec::new();
+        let (mut found, mut programs) = (Vec::new(), Programs::default());
         let scanned = log_of(run).and_then(|mut log| {
             Scanner::new(&self.choice, run.text(field::CASE)).scan(&mut log, &mut |one| {
-                found.push(one);
+                found.push(programs.tell_apart(one));
                 Ok(())
             })
         });

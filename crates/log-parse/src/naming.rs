@@ -6,6 +6,22 @@ use records::{Record, Status, field};
 
 use crate::formats::Found;
 
+/// The program in which each benchmark's name first came.
+#[derive(Default)]
+pub struct Programs(HashMap<String, String>);
+
+impl Programs {
+    /// Adds its program to a name that another program has used, so that the two do not become repeats.
+    pub fn tell_apart(&mut self, mut found: Found) -> Found {
+        if let (Some(name), Some(program)) = (&mut found.name, &found.program)
+            && self.0.entry(name.clone()).or_insert_with(|| program.clone()) != program
+        {
+            *name += &format!(" ({program})");
+        }
+        found
+    }
+}
+
 /// In a raw log the case is the command if the log shows it, else the benchmark's name.
 pub fn in_raw_log(found: Found, file_name: &str) -> Record {
     let (case, part) = match (&found.command, &found.name) {

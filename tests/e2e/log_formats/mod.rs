@@ -2,6 +2,7 @@
 
 mod blas;
 mod gbench;
+mod mixed;
 mod rule;
 mod suites;
 

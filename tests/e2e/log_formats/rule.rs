@@ -30,3 +30,13 @@ fn a_bad_rule_names_its_line() {
         Sandbox::new().write("r.toml", rule).sh("echo 1 | log-parse --rule r.toml").exits(2).says(message);
     }
 }
+
+#[test]
+fn a_rule_without_a_name_merges_only_repeats() {
+    let rule = r"unit = 'ms'
+        context = ['size (?<size>\d+)']
+        result = ['(?<name>\w+) took (?<time>\S+)', '(?<step>setup|copy) (?<time>\S+)', 'total (?<time>\S+)']";
+    let log = "size 1\na took 1\na took 1\nsize 2\na took 50\nsetup 3\ncopy 4\ntotal 60\n";
+    let run = Sandbox::new().write("r.toml", rule).write("log", log).sh("log-parse --rule r.toml log").ok();
+    assert_eq!(run.rows("case part"), ["a -", "a -", "a #2 -", "log -", "log #2", "log #3"]);
+}

@@ -46,7 +46,9 @@ impl Parse for Parser {
         }
         if let Some(name) = name.filter(|_| figures.contains('\t')) {
             self.started = Some(name.into());
-        } else if line.starts_with("FAIL\t") && !std::mem::take(&mut self.has_failure) {
+        } else if line.starts_with("FAIL\t")
+            && (!std::mem::take(&mut self.has_failure) || self.started.is_some())
+        {
             // A panic, a timeout or a build failure.
             let name = self.started.take().map(|name| self.full_name(&name));
             found.push(Found::failure(name, Status::Failed, &line.replace('\t', " ")));

@@ -20,9 +20,7 @@ pub struct Parser {
 
 impl Parse for Parser {
     fn line(&mut self, line: &str, _: &mut Vec<Found>) -> bool {
-        let heading =
-            line.strip_prefix("Benchmark ").and_then(|rest| rest.trim_start_matches('#').split_once(": "));
-        if let Some((number, command)) = heading.filter(|(number, _)| number.parse::<u32>().is_ok()) {
+        if let Some((number, command)) = heading(line) {
             let name = self.console_names.of(command.trim(), number);
             self.console.push(Found::failure(Some(name), Status::Incomplete, "hyperfine printed no time"));
             return true;
@@ -67,6 +65,19 @@ impl Parse for Parser {
     fn finish(&mut self, found: &mut Vec<Found>) {
         found.append(&mut self.console);
     }
+}
+
+/// Whether `line` is hyperfine's name for a command that it timed, which may be a driver that we know.
+pub fn names_a_command(line: &str) -> bool {
+    heading(line).is_some()
+        || line.trim_end().ends_with(" ran")
+        || [" times faster than ", " times slower than "].iter().any(|words| line.contains(words))
+}
+
+/// `Benchmark 1: command`
+fn heading(line: &str) -> Option<(&str, &str)> {
+    let heading = line.strip_prefix("Benchmark ")?.trim_start_matches('#').split_once(": ");
+    heading.filter(|(number, _)| number.parse::<u32>().is_ok())
 }
 
 fn runs(result: &Value) -> Vec<Record> {

@@ -23,6 +23,8 @@ use serde_json::Value;
 pub struct Found {
     /// The command that produced it, if the log shows that.
     pub command: Option<String>,
+    /// The file name of the program that holds the benchmark, if the log shows that.
+    pub program: Option<String>,
     /// The benchmark's name, or which of the command's results this is.
     pub name: Option<String>,
     /// Whether it comes from a driver that runs one problem, rather than from a suite of benchmarks.
@@ -93,6 +95,13 @@ const FORMATS: &[Format] = &[
 
 const fn plain<P: Parse + Default + 'static>(name: &'static str) -> Format {
     Format { name, parser: |_| Box::new(P::default()), logged_command: None }
+}
+
+/// Whether `line` is what a shell or a runtime says of a program that died.
+fn is_crash(line: &str) -> bool {
+    ["Memory access fault by GPU", "(core dumped)", "Segmentation fault", "terminate called "]
+        .iter()
+        .any(|words| line.contains(words))
 }
 
 /// The items of `value`, if it is an array.

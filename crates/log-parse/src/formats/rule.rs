@@ -10,6 +10,7 @@ use records::{Record, Status, Value, field};
 use regex::Regex;
 use serde::Deserialize;
 
+use super::names::Names;
 use super::{Found, Parse, units};
 
 #[derive(Deserialize)]
@@ -30,7 +31,7 @@ struct File {
 
 pub struct Rule {
     /// With `{group}` for what a group captured.
-    name: String,
+    name: Option<String>,
     unit: String,
     context: Vec<Regex>,
     /// Failures first, so that a line that matches both is one.
@@ -90,7 +91,7 @@ impl Rule {
                 source.error(unit, "the unit must be ps, ns, us, ms or s")
             );
         }
-        let name = file.name.map_or_else(|| "{name}".into(), Spanned::into_inner);
+        let name = file.name.map(Spanned::into_inner);
         Ok(Self { name, unit: file.unit.map(Spanned::into_inner).unwrap_or_default(), context, outcomes })
     }
 
@@ -105,7 +106,7 @@ impl Rule {
 
     fn name(&self, groups: &Groups) -> Option<String> {
         let mut name = String::new();
-        for (index, piece) in self.name.split(['{', '}']).enumerate() {
+        for (index, piece) in self.name.as_deref().unwrap_or("{name}").split(['{', '}']).enumerate() {
             name += if index % 2 == 0 { piece } else { groups.get(piece)? };
         }
         Some(name)
@@ -129,7 +130,8 @@ fn capture(regex: &Regex, line: &str, groups: &mut Groups) -> bool {
 struct Parser {
     rule: Rc<Rule>,
     context: Groups,
-    results: Vec<Found>,
+    /// Each with what tells it from another benchmark of its name.
+    results: Vec<(Found, String)>,
     /// By name; one without a name is the whole run's.
     failures: BTreeMap<Option<String>, Found>,
 }
@@ -161,13 +163,22 @@ impl Parse for Parser {
                 name => record.set(name, Value::infer(name, text)),
             }
         }
-        self.results.push(Found { is_lone: name.is_none(), name, record, command: None });
+        // A rule that has no `name` has not said what counts as a repeat, so only the same thing again does.
+        let is_setting = |(group, text): &(&String, &String)| {
+            let is_word = text.starts_with(char::is_alphabetic) && text.parse::<f64>().is_err();
+            let is_ours = field::known(group).is_some() || ["name", "unit", "time"].contains(&group.as_str());
+            !is_ours && (is_word || self.context.contains_key(*group))
+        };
+        let settings: Vec<_> = groups.iter().filter(is_setting).collect();
+        let identity = if self.rule.name.is_some() { String::new() } else { format!("{regex} {settings:?}") };
+        self.results.push((Found { is_lone: name.is_none(), name, record, ..Found::default() }, identity));
         true
     }
 
     fn finish(&mut self, found: &mut Vec<Found>) {
         let mut unused = self.failures.clone();
-        for mut result in self.results.drain(..) {
+        let mut names = Names::default();
+        for (mut result, identity) in self.results.drain(..) {
             let is_failure = |failure: &&Found| failure.record.status().is_failure();
             if let Some(failure) =
                 self.failures.get(&result.name).or_else(|| self.failures.get(&None)).filter(is_failure)
@@ -175,6 +186,8 @@ impl Parse for Parser {
                 result.record = failure.record.clone();
                 unused.remove(&failure.name);
             }
+            let name = names.of(result.name.as_deref().unwrap_or_default(), identity);
+            result.name = Some(name.trim().to_owned()).filter(|name| !name.is_empty());
             found.push(result);
         }
         found.extend(unused.into_values());

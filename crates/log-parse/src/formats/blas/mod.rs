@@ -8,7 +8,7 @@ use records::{Status, field, number};
 
 use super::names::Names;
 use super::table::Header;
-use super::{Found, LoggedCommand, Parse};
+use super::{Found, LoggedCommand, Parse, hyperfine, is_crash};
 use row::Measured;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,7 +24,8 @@ impl Tool {
 
     /// A command of this tool, as a library logs it or a shell shows it.
     fn command_in(self, line: &str) -> Option<LoggedCommand> {
-        let (before, arguments) = line.split_once(self.program())?;
+        let (before, arguments) =
+            line.split_once(self.program()).filter(|_| !hyperfine::names_a_command(line))?;
         let arguments = shell_words::split(arguments.strip_prefix(' ')?).ok()?;
         arguments.first()?.starts_with('-').then_some(())?;
         let folder = if before.rsplit(' ').next() == Some("./") { "./" } else { "" };
@@ -74,6 +75,8 @@ impl Parse for Parser {
         } else if let Some(header) = self.header_in(line) {
             self.abandon_header();
             self.header = Some(header);
+        } else if self.is_silent() && is_crash(line) {
+            self.failures.push(Found::failure(None, Status::Crashed, line));
         } else if !self.take_values(line) {
             return self.tool == Tool::HipBlasLt && self.take_remark(line);
         }
@@ -94,7 +97,13 @@ impl Parse for Parser {
             let name = names.of(&result.problem, if result.has_types { 0 } else { index });
             let is_lone = is_lone && (result.has_types || count == 1);
             let name = Some(name).filter(|_| !is_lone);
-            found.push(Found { command: self.command.clone(), name, is_lone, record: result.record });
+            found.push(Found {
+                command: self.command.clone(),
+                name,
+                is_lone,
+                record: result.record,
+                program: None,
+            });
         }
         found.extend(
             self.failures.drain(..).map(|failure| Found { command: self.command.clone(), ..failure }),
@@ -114,6 +123,11 @@ impl Parser {
             problems,
             failures,
         }
+    }
+
+    /// Whether the log has shown a command, and nothing of its outcome. In a record, the exit status tells.
+    fn is_silent(&self) -> bool {
+        !self.has_case && self.command.is_some() && self.problems.is_empty() && self.failures.is_empty()
     }
 
     fn header_in(&self, line: &str) -> Option<(Header, Option<u32>)> {

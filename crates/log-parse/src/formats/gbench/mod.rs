@@ -38,6 +38,7 @@ enum Kind {
 /// The entries of one run of a program.
 #[derive(Default)]
 struct Report {
+    program: Option<String>,
     names: Names,
     /// How often each name's aggregates have been followed by that name again.
     generations: HashMap<String, usize>,
@@ -67,15 +68,19 @@ impl Report {
         match aggregate.as_deref() {
             None => {
                 self.current.1 += 1;
-                found.push(Found::named(self.names.of(&entry.name, identity), entry.record));
+                found.push(self.named(&entry.name, identity, entry.record));
             }
             Some(suffix @ ("mean" | "median")) if self.current.1 == 0 => {
                 entry.record.set_text("aggregate", suffix);
-                self.stand_in = Some(Found::named(self.names.of(&entry.name, identity), entry.record));
+                self.stand_in = Some(self.named(&entry.name, identity, entry.record));
             }
             Some(_) => {}
         }
         self.current.2 |= aggregate.is_some();
+    }
+
+    fn named(&mut self, name: &str, identity: String, record: Record) -> Found {
+        Found { program: self.program.clone(), ..Found::named(self.names.of(name, identity), record) }
     }
 
     /// Without `run_type`, `row_mean` is an aggregate of `row`, or a benchmark of its own. Aggregates follow two
@@ -121,10 +126,14 @@ pub struct Parser {
     doubtful: Option<Entry>,
     console: console::Console,
     csv: Option<Header>,
+    /// The last path after `Running `, which is the program if the rest of a preamble follows.
+    running: Option<String>,
+    program: Option<String>,
 }
 
 impl Parser {
     fn add(&mut self, entry: Entry, found: &mut Vec<Found>) {
+        self.report.program.clone_from(&self.program);
         if let Some(mut mean) = self.doubtful.take() {
             let base = |entry: &Entry, suffix: &str| entry.name.strip_suffix(suffix).map(str::to_owned);
             if ["_median", "_stddev"].iter().any(|suffix| base(&entry, suffix) == base(&mean, "_mean")) {
@@ -150,7 +159,16 @@ impl Parse for Parser {
         if self.console.is_new_run(line) {
             self.finish(found);
         }
-        let row = self.csv.as_ref().and_then(|header| header.row(line));
+        if let Some(path) = line.strip_prefix("Running ") {
+            self.running = file_name(path);
+        } else if line.starts_with("Run on (") {
+            self.program = self.running.take();
+        }
+        // An error message can run over several lines, of which the first will do.
+        let row = self
+            .csv
+            .as_ref()
+            .and_then(|header| header.row(line).or_else(|| header.row(&format!("{line}\""))));
         let entry = row.and_then(|row| structured::from_csv(&row)).or_else(|| self.console.entry(line));
         entry.map(|entry| self.add(entry, found)).is_some()
     }
@@ -164,6 +182,7 @@ impl Parse for Parser {
             return;
         }
         self.finish(found);
+        self.program = context["executable"].as_str().and_then(file_name);
         let first = found.len();
         entries
             .filter(is_entry)
@@ -181,4 +200,9 @@ impl Parse for Parser {
         self.doubtful.take().into_iter().for_each(|entry| self.report.add(entry, found));
         std::mem::take(&mut self.report).finish(found);
     }
+}
+
+/// The folder is left out, since each build has its own.
+fn file_name(path: &str) -> Option<String> {
+    path.trim().rsplit(['/', '\\']).next().map(str::to_owned)
 }

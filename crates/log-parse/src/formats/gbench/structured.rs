@@ -50,8 +50,14 @@ pub fn from_csv(row: &Row<'_>) -> Option<Entry> {
     let outcome = match get("error_occurred").to_lowercase().as_str() {
         "true" => Some((Status::Failed, get("error_message"))),
         "false" => Some((Status::Skipped, get("error_message"))),
-        _ if row.get("real_time").starts_with(|c: char| c.is_ascii_digit() || "-ni".contains(c)) => None,
-        _ => return None,
+        _ if !row.get("real_time").starts_with(|c: char| c.is_ascii_digit() || "-ni".contains(c)) => {
+            return None;
+        }
+        // A row cut short of its unit would be read as nanoseconds.
+        _ if row.get("time_unit").is_empty() && row.damage().is_some() => {
+            Some((Status::Incomplete, "the row is cut off".into()))
+        }
+        _ => None,
     };
     let record = record(get, row.iter().map(|(name, cell)| (name, cell.to_owned())), outcome);
     Some(Entry { name: get("name"), record, ..Entry::default() })

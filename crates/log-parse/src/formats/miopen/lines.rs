@@ -8,7 +8,7 @@ use records::Status;
 use regex::Regex;
 use serde_json::Value;
 
-use crate::formats::pattern;
+use crate::formats::{hyperfine, is_crash, pattern};
 
 /// How a command came to be in the log.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -105,8 +105,6 @@ const REFUSALS: [&str; 6] = [
     "Invalid group number",
     "() FAILED, rc",
 ];
-const CRASHES: [&str; 4] =
-    ["Memory access fault by GPU", "(core dumped)", "Segmentation fault", "terminate called "];
 
 pub fn read(line: &str) -> Option<Fact<'_>> {
     if is_library_log(line) {
@@ -146,8 +144,14 @@ fn is_library_log(line: &str) -> bool {
     static NAME: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("MIOpen"));
     let after = if line.starts_with("MIOpen") { Some(0) } else { NAME.find(line.as_bytes()) };
     after.is_some_and(|at| {
-        matches!(line.as_bytes().get(at + "MIOpen".len()), Some(b'(' | b':'))
-            || line[at..].starts_with("MIOpen  ")
+        let rest = &line[at + "MIOpen".len()..];
+        // Only a backend, a time and a date come before the colon; a benchmark called `conv/MIOpen` has more.
+        let is_tag = |(tag, text): (&str, &str)| {
+            !text.starts_with(':') && !tag.trim_start_matches("(OpenCL)").contains(char::is_lowercase)
+        };
+        rest.starts_with("(HIP): ")
+            || ((rest.starts_with(['(', ':']) || rest.starts_with("  "))
+                && rest.split_once(':').is_some_and(is_tag))
     })
 }
 
@@ -203,7 +207,7 @@ fn failure_in(line: &str) -> Option<Fact<'_>> {
         Some(Fact::LibraryError(&line[at..]))
     } else if REFUSALS.iter().any(|text| has(text)) {
         Some(Fact::Fatal(Status::Failed, line))
-    } else if CRASHES.iter().any(|text| has(text)) {
+    } else if is_crash(line) {
         Some(Fact::Fatal(Status::Crashed, line))
     } else {
         let says_wrong = has(" FAILED: ")
@@ -228,7 +232,7 @@ fn pass_of(text: &str) -> Pass {
 /// The driver command in `line`. The program's name alone proves nothing: the driver logs under it too.
 pub fn command_in(line: &str) -> Option<(Command, Mention)> {
     const FAMILIES: [&str; 8] = ["conv", "bnorm", "pool", "rnn", "gemm", "softmax", "activ", "lrn"];
-    let at = line.rfind(PROGRAM)?;
+    let at = line.rfind(PROGRAM).filter(|_| !hyperfine::names_a_command(line))?;
     let words: Vec<String> = line[at..].split_whitespace().map(str::to_owned).collect();
     let command = Command::from_words(&words)?;
     let has_flags = command.arguments().first().is_some_and(|word| word.starts_with('-'));

@@ -133,6 +133,7 @@ impl Run {
                 command: command.clone(),
                 name: outcome.name(),
                 is_lone: true,
+                program: None,
                 record: self.record_of(outcome),
             });
         }
