@@ -89,3 +89,22 @@ fn history_of_real_series() {
         );
     }
 }
+
+#[test]
+fn history_does_not_pass_a_newest_commit_that_lacks_results() {
+    let sandbox = Sandbox::new();
+    let commit =
+        |name: u32, rows: &str| sandbox.write(&format!("runs/{name}.csv"), format!("case,time_ms\n{rows}"));
+    let history = || sandbox.sh("perf-diff --history --format jsonl runs");
+    (1..=4).for_each(|name| _ = commit(name, "a/iterations:1,1\nb,1\n"));
+    commit(5, "");
+    history().exits(2).says("5.csv: the newest commit has no record");
+    commit(6, "a/iterations:2,1\n");
+    assert_eq!(history().exits(1).says("5.csv has no record").rows("case verdict commit"), ["b missing 6"]);
+    commit(7, "a/iterations:2,1\n");
+    history().ok();
+    sandbox.write("table", "commit,benchmark,time_ms\n1,a,1\n1,b,9\n");
+    sandbox.sh("perf-diff --history table").exits(2).says("table:3: a commit has several rows");
+    sandbox.write("moved", "commit,time_ms,device_name\n1,1,A\n2,1,A\n3,1,B\n4,1,B\n");
+    sandbox.sh("perf-diff --history moved").ok().says("different devices");
+}

@@ -47,7 +47,7 @@ pub fn judge(
                     values: [&old, &new]
                         .map(|series| series.values.iter().map(|&value| scale.to_log(value)).collect()),
                     devices: [old.places.clone(), new.places.clone()],
-                    tolerance: Tolerance::of_percent(tolerance.as_f64(), metric.is_higher_better),
+                    tolerance: scale.tolerance(tolerance.as_f64(), &old.values),
                 });
                 tested.push((rows.len(), scale));
                 (Verdict::Undecided, None)
@@ -144,6 +144,12 @@ impl Scale {
             sign: metric.sign(),
             offset: if values.clone().any(|&value| value == 0.0) { smallest() } else { 0.0 },
         }
+    }
+
+    /// `percent` of the typical one of `values`. The offset shrinks every ratio, so it must shrink this too.
+    pub fn tolerance(&self, percent: f64, values: &[f64]) -> Tolerance {
+        let typical = if self.offset > 0.0 { stats::median(values.iter().copied()) } else { 1.0 };
+        Tolerance::of_percent(percent * (typical / (typical + self.offset)), self.sign < 0.0)
     }
 
     pub fn to_log(&self, value: f64) -> f64 {

@@ -19,7 +19,7 @@ pub type CaseId = usize;
 pub type Place = [Option<String>; 3];
 
 /// What one side has for one case and part.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Series {
     /// The case as this side first spells it.
     pub spelling: String,
@@ -37,7 +37,7 @@ pub struct Series {
     pub lacks_metric: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Side {
     pub name: String,
     pub series: IndexMap<(CaseId, Option<String>), Series>,

@@ -2,21 +2,22 @@
 
 mod report;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use cli::{Exit, Output, ignore_closed_pipe};
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use records::field;
-use stats::{Timeline, Tolerance};
+use stats::Timeline;
 
 use crate::args::Format;
 use crate::judge::Scale;
-use crate::load::{CaseId, Loader, Side};
+use crate::load::{CaseId, Cases, Loader, Side};
 use crate::metric::Metric;
 use crate::policy::Policy;
 use crate::row::Verdict;
-use crate::{Args, files};
+use crate::{Args, files, pairing};
 
 const DEFAULT_COMMIT_COLUMN: &str = "commit";
 /// Two before a shift and two after.
@@ -38,8 +39,8 @@ struct Case {
     /// Each commit that has a result, by index, with the median there.
     points: Vec<(usize, f64)>,
     steps: Vec<Step>,
-    /// Why the newest commit has no result, if it tried.
-    failure: Option<String>,
+    /// Why the newest commit has no result, if it should have one.
+    failure: Option<(Verdict, String)>,
 }
 
 struct Step {
@@ -55,16 +56,24 @@ pub fn run(args: &Args, metric: &Metric, policy: &Policy, mut out: Output) -> Re
     if matches!(args.format, Format::Junit | Format::TestPerf) {
         bail!("--history reports as table, jsonl, markdown or html");
     }
-    let commits = load(args, metric)?;
+    let mut loader = Loader::new(metric);
+    let commits = load(args, metric, &mut loader)?;
     ensure!(
         commits.len() >= FEWEST_COMMITS,
         "a history needs {FEWEST_COMMITS} commits or more, and this has {}; --commit-column reads several from one file",
         commits.len()
     );
     let names: Vec<String> = commits.keys().cloned().collect();
-    let mut cases = transpose(commits);
+    let missing = missing(&commits, &loader.cases);
+    let mut cases = transpose(commits, &missing);
     find_steps(&mut cases, metric, policy);
-    let mut warnings: Vec<String> = policy.unused_patterns().collect();
+    let mut warnings: Vec<String> = loader.warnings.into_iter().chain(policy.unused_patterns()).collect();
+    let models: IndexSet<&str> = loader.places.iter().filter_map(|[.., name]| name.as_deref()).collect();
+    if let [first, second, ..] = Vec::from_iter(models)[..] {
+        warnings.push(format!(
+            "the commits ran on different devices, such as {first} and {second}, which can look like a shift"
+        ));
+    }
     let short = cases.iter().filter(|case| case.points.len() < FEWEST_COMMITS).count();
     ensure!(short < cases.len(), "no case has a {} in {FEWEST_COMMITS} commits or more", metric.name);
     warnings.extend((short > 0).then(|| {
@@ -89,7 +98,7 @@ impl History<'_> {
 }
 
 /// The results of each commit, oldest first.
-fn load(args: &Args, metric: &Metric) -> Result<IndexMap<String, Side>> {
+fn load(args: &Args, metric: &Metric, loader: &mut Loader<'_>) -> Result<IndexMap<String, Side>> {
     // One folder alone holds the commits; among several, each folder is one.
     let paths: Vec<PathBuf> =
         if let [only] = args.inputs.as_slice() { files::entries(only)? } else { args.inputs.clone() };
@@ -97,17 +106,18 @@ fn load(args: &Args, metric: &Metric) -> Result<IndexMap<String, Side>> {
         if path.is_dir() { path.file_name() } else { path.file_stem() }
             .map(|name| name.to_string_lossy().into_owned())
     };
-    let are_stems_distinct =
-        paths.iter().map(|path| stem(path)).collect::<std::collections::HashSet<_>>().len() == paths.len();
+    let are_stems_distinct = paths.iter().map(|path| stem(path)).collect::<HashSet<_>>().len() == paths.len();
     let column = args.commit_column.as_deref().unwrap_or(DEFAULT_COMMIT_COLUMN);
     let mut commits: IndexMap<String, Side> = IndexMap::new();
-    let mut loader = Loader::new(metric);
     for path in &paths {
+        let mut is_empty = true;
         let own_name =
             stem(path).filter(|_| are_stems_distinct).unwrap_or_else(|| path.display().to_string());
         loader.read(&files::at(path)?, |loader, record| {
+            is_empty = false;
             // A table of one series needs no case column.
-            if record.get(field::CASE).is_none() {
+            let is_nameless = record.get(field::CASE).is_none();
+            if is_nameless {
                 record.set_text(field::CASE, &metric.name);
             }
             let named =
@@ -115,20 +125,45 @@ fn load(args: &Args, metric: &Metric) -> Result<IndexMap<String, Side>> {
             if named.is_none() && args.commit_column.is_some() {
                 return Err(format!("the record has no \"{column}\" to name its commit"));
             }
-            loader.add(record, commits.entry(named.unwrap_or(&own_name).to_owned()).or_default())
+            let commit = commits.entry(named.unwrap_or(&own_name).to_owned()).or_default();
+            if is_nameless && !commit.series.is_empty() {
+                return Err("a commit has several rows, but no column \"case\" to tell them apart".into());
+            }
+            loader.add(record, commit)
         })?;
+        if is_empty {
+            // The commit before it must not pass for the newest.
+            ensure!(Some(path) != paths.last(), "{}: the newest commit has no record", path.display());
+            loader.warnings.insert(format!("{} has no record, and is left out", path.display()));
+        }
     }
     Ok(commits)
 }
 
-fn transpose(commits: IndexMap<String, Side>) -> Vec<Case> {
+/// The cases and parts that the newest commit lacks and the one before it has. One that went earlier is retired.
+fn missing(commits: &IndexMap<String, Side>, cases: &Cases) -> HashSet<(String, Option<String>)> {
+    let [old, new] = [2, 1].map(|back| commits[commits.len() - back].clone());
+    pairing::pair(old, new, cases, &mut IndexSet::new())
+        .into_iter()
+        .filter(|pair| {
+            !pair.old.values.is_empty() && pair.new.values.is_empty() && pair.new.failure.is_none()
+        })
+        .map(|pair| (pair.old.spelling, pair.part))
+        .collect()
+}
+
+fn transpose(commits: IndexMap<String, Side>, missing: &HashSet<(String, Option<String>)>) -> Vec<Case> {
     let newest = commits.len() - 1;
     let mut cases: IndexMap<(CaseId, Option<String>), Case> = IndexMap::new();
     for (index, side) in commits.into_values().enumerate() {
         for ((id, part), series) in side.series {
             let case = cases.entry((id, part.clone())).or_default();
             (case.case, case.part) = (series.spelling, part);
-            case.failure = series.failure.filter(|_| index == newest);
+            if index == newest {
+                case.failure = series.failure.map(|reason| (Verdict::Failed, reason)).or(case.failure.take());
+            } else if index + 1 == newest && missing.contains(&(case.case.clone(), case.part.clone())) {
+                case.failure = Some((Verdict::Missing, "the newest commit has no result".into()));
+            }
             if !series.values.is_empty() {
                 case.points.push((index, stats::median(series.values)));
             }
@@ -140,12 +175,13 @@ fn transpose(commits: IndexMap<String, Side>) -> Vec<Case> {
 fn find_steps(cases: &mut [Case], metric: &Metric, policy: &Policy) {
     let scales: Vec<Scale> =
         cases.iter().map(|case| Scale::new(metric, case.points.iter().map(|(_, value)| value))).collect();
-    let timeline = |(case, scale): (&Case, &Scale)| Timeline {
-        values: case.points.iter().map(|&(_, value)| scale.to_log(value)).collect(),
-        tolerance: Tolerance::of_percent(
-            policy.tolerance_of(&case.case, case.part.as_deref()).as_f64(),
-            metric.is_higher_better,
-        ),
+    let timeline = |(case, scale): (&Case, &Scale)| {
+        let values: Vec<f64> = case.points.iter().map(|&(_, value)| value).collect();
+        let percent = policy.tolerance_of(&case.case, case.part.as_deref()).as_f64();
+        Timeline {
+            tolerance: scale.tolerance(percent, &values),
+            values: values.into_iter().map(|value| scale.to_log(value)).collect(),
+        }
     };
     let timelines: Vec<Timeline> = cases.iter().zip(&scales).map(timeline).collect();
     for (index, shifts) in stats::find_shifts(&timelines, policy.alpha).into_iter().enumerate() {

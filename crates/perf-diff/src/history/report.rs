@@ -21,6 +21,10 @@ struct Finding<'a> {
 }
 
 impl Finding<'_> {
+    fn reason(&self) -> Option<&str> {
+        self.case.failure.as_ref().filter(|_| self.step.is_none()).map(|(_, reason)| reason.as_str())
+    }
+
     fn change(&self) -> Option<f64> {
         self.step.and_then(|step| change(step.levels[0], step.levels[1]))
     }
@@ -57,11 +61,11 @@ fn findings<'a>(history: &'a History<'_>) -> Vec<Finding<'a>> {
                 commit: Some(&history.commits[case.points[step.at].0]),
             });
         }
-        if case.failure.is_some() {
+        if let Some((verdict, _)) = case.failure {
             findings.push(Finding {
                 case,
                 step: None,
-                verdict: Verdict::Failed,
+                verdict,
                 commit: history.commits.last().map(String::as_str),
             });
         } else if case.steps.is_empty() {
@@ -79,7 +83,7 @@ fn sheet(history: &History<'_>, findings: &[Finding<'_>], shown: usize) -> Sheet
         let [old, new] =
             [0, 1].map(|side| step.map_or_else(|| "-".into(), |step| history.metric.show(step.levels[side])));
         let notes = [
-            case.failure.as_deref().filter(|_| verdict == Verdict::Failed),
+            finding.reason(),
             (verdict == Verdict::Undecided).then_some("only the newest commit shows it"),
             step.filter(|step| verdict == Verdict::Regressed && step.is_undone).map(|_| "undone later"),
             case.is_waived.then_some("waived"),
@@ -117,7 +121,7 @@ fn record(history: &History<'_>, finding: &Finding<'_>) -> Record {
         ("commit", commit),
         ("previous_commit", previous),
         ("metric", Some(history.metric.name.as_str())),
-        (field::ERROR, case.failure.as_deref().filter(|_| verdict == Verdict::Failed)),
+        (field::ERROR, finding.reason()),
     ];
     texts
         .into_iter()
