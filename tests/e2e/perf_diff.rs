@@ -157,3 +157,21 @@ fn results_stored_in_format_1_still_open() {
             .ok();
     }
 }
+
+#[test]
+fn a_zero_among_the_samples_does_not_widen_the_tolerance() {
+    diff("--metric gflops --tolerance 60", "case,gflops", "a,9;a,9", "a,0;a,0").exits(1);
+    let side = |value: &str| format!("a,0;{}", samples("a", value).repeat(400));
+    assert_eq!(times(&side("1"), &side("1.15")).rows("verdict"), ["regressed"]);
+    assert_eq!(times(&side("1"), &side("1.09")).rows("verdict"), ["same"]);
+}
+
+#[test]
+fn no_baseline_in_a_folder_is_passed_over() {
+    let sandbox = Sandbox::new();
+    sandbox.write("old/a.csv", "case,time_ms\na,1\n").write("store/b.csv", "case,time_ms\nb,1\n");
+    sandbox.write("new", "case,time_ms\na,1\nb,2\n").write("old/run.log.gz", "x");
+    let run = sandbox.sh("ln -s ../store old/; ln -s . old/self; perf-diff --format jsonl old new");
+    assert_eq!(run.exits(1).rows("case verdict old_samples"), ["b regressed 1", "a same 1"]);
+    sandbox.sh("gzip store/b.csv && perf-diff old new").exits(2).says("b.csv.gz");
+}

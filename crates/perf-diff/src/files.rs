@@ -1,22 +1,23 @@
 //! The result files that a path stands for.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
 /// What lies beside results in a folder, and is none.
-const OTHER_EXTENSIONS: [&str; 8] = ["html", "md", "xml", "log", "png", "svg", "pdf", "gz"];
+const OTHER_EXTENSIONS: [&str; 7] = ["html", "md", "xml", "log", "png", "svg", "pdf"];
 
 /// `path` itself, or the result files in and below that folder, in natural order.
 pub fn at(path: &Path) -> Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
+    let (mut files, mut seen) = (Vec::new(), HashSet::new());
     let mut pending = vec![path.to_owned()];
     while let Some(next) = pending.pop() {
         if !next.is_dir() {
             files.push(next);
-        // A link below the folder could lead back into it.
-        } else if next == path || !next.is_symlink() {
+        // A link could lead to a folder that has been read.
+        } else if seen.insert(next.canonicalize().unwrap_or_else(|_| next.clone())) {
             pending.extend(entries(&next)?.into_iter().rev());
         }
     }
@@ -34,11 +35,15 @@ pub fn entries(path: &Path) -> Result<Vec<PathBuf>> {
     let mut entries = listing.with_context(|| format!("cannot read the folder {}", path.display()))?;
     entries.retain(|entry| {
         let is_hidden = entry.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-        let is_other = entry
+        // A compressed result must be refused, not passed over: its cases would count as new.
+        let is_compressed = entry.extension().is_some_and(|own| own == "gz");
+        let is_other = if is_compressed { entry.with_extension("") } else { entry.clone() }
             .extension()
             .is_some_and(|own| OTHER_EXTENSIONS.iter().any(|other| own.eq_ignore_ascii_case(other)));
         // miopen-perf writes NAME beside NAME.jsonl, which has the same samples and more.
-        !is_hidden && !is_other && !entry.with_added_extension("jsonl").exists()
+        let is_copy = entry.with_added_extension("jsonl").exists()
+            || (is_compressed && entry.with_extension("").exists());
+        !is_hidden && !is_other && !is_copy
     });
     entries.sort_by_cached_key(|entry| natural_key(&entry.to_string_lossy()));
     Ok(entries)
