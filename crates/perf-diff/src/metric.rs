@@ -8,7 +8,10 @@ use crate::args::Better;
 const RATE_WORDS: [&str; 8] =
     ["per_sec", "flops", "flop/s", "throughput", "bandwidth", "speedup", "utilization", "efficiency"];
 /// The words, between `_`, `/` and the like, that mark a rate when they end its name.
-const RATE_ENDINGS: [&str; 7] = ["rate", "ops", "fps", "qps", "gbps", "bw", "tops"];
+const RATE_ENDINGS: [&str; 16] = [
+    "rate", "ops", "iops", "gops", "tops", "fps", "qps", "rps", "tps", "bps", "kbps", "mbps", "gbps",
+    "gibps", "bw", "speed",
+];
 
 pub struct Metric {
     pub name: String,
@@ -20,9 +23,19 @@ impl Metric {
         let alias = field::MIOPEN_ALIASES.iter().find(|(alias, _)| *alias == name).map(|(_, ours)| *ours);
         let name = alias.or_else(|| field::known(name)).unwrap_or(name).to_owned();
         let lower = name.to_lowercase();
-        let last_word = lower.rsplit(|character: char| !character.is_alphanumeric()).next().unwrap_or("");
+        // A unit may stand in brackets, and anywhere in the name.
+        let words: Vec<&str> = lower
+            .split(|character: char| !character.is_alphanumeric())
+            .filter(|word| !word.is_empty())
+            .collect();
+        let last_word = words.last().copied().unwrap_or("");
+        let is_per_second = |pair: &[&str]| {
+            ["s", "sec", "second"].contains(&pair[1])
+                && (lower.contains(&format!("{}/{}", pair[0], pair[1]))
+                    || ["per", "mb", "gb", "mib", "gib"].contains(&pair[0]))
+        };
         let is_time = ["ms", "us", "ns", "time"].contains(&last_word);
-        let is_rate = ["/s", "/sec", "_per_s"].iter().any(|end| lower.ends_with(end))
+        let is_rate = words.windows(2).any(is_per_second)
             || RATE_WORDS.iter().any(|word| lower.contains(word))
             || (RATE_ENDINGS.contains(&last_word)
                 && !["miss", "error"].iter().any(|word| lower.contains(word)));
@@ -74,10 +87,31 @@ mod tests {
 
     #[test]
     fn rates_are_better_when_higher() {
-        for name in ["gflops", "bytes_per_second", "GB/s", "item_rate", "Throughput", "ops"] {
+        for name in [
+            "gflops",
+            "bytes_per_second",
+            "GB/s",
+            "item_rate",
+            "Throughput",
+            "ops",
+            "Copy (MB/s)",
+            "tokens/s/gpu",
+            "gb_s",
+            "IOPS",
+        ] {
             assert!(Metric::new(name, None).is_higher_better, "{name}");
         }
-        for name in ["time_ms", "allocs_per_op", "miss_rate", "loops", "bandwidth_test_ms", "value"] {
+        for name in [
+            "time_ms",
+            "allocs_per_op",
+            "miss_rate",
+            "loops",
+            "bandwidth_test_ms",
+            "value",
+            "bandwidth test (ms)",
+            "ns/step",
+            "time_s",
+        ] {
             assert!(!Metric::new(name, None).is_higher_better, "{name}");
         }
     }
