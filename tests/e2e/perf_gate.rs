@@ -57,8 +57,18 @@ fn it_exits_as_perf_diff_does_and_never_reuses_an_earlier_run() {
 #[test]
 fn a_bad_option_shows_before_anything_runs() {
     let sandbox = builds();
-    for options in ["--tolerance x", "--new absent", "--rule absent.toml", "--samples 0", "--what"] {
+    for options in
+        ["--tolerance x", "--new absent", "--rule absent.toml", "--samples 0", "--devices x", "--what"]
+    {
         sandbox.sh(&format!("echo bench slow | {GATE} {options}")).exits(2);
     }
-    assert!(!sandbox.path("runs").exists());
+    assert!(!sandbox.path("runs").exists() && !sandbox.path("out").exists());
+}
+
+#[test]
+fn it_never_decides_on_too_little() {
+    let sandbox = builds();
+    sandbox.sh(&format!("echo bench noisy | {GATE} --samples 1")).ok().shows("10+10");
+    sandbox.script("old/bin/bench", "exit 1");
+    sandbox.sh(&format!("echo bench slow | {GATE}")).exits(2).says("the old build gave no result");
 }
