@@ -62,7 +62,15 @@ impl Cache {
             }
         }
         let has_mark = bytes.starts_with(BOM);
-        let mut cache = Self { name, bytes, has_mark, format: None, lines: Vec::new(), headers: Vec::new(), stamps: vec![Stamp::new()] };
+        let mut cache = Self {
+            name,
+            bytes,
+            has_mark,
+            format: None,
+            lines: Vec::new(),
+            headers: Vec::new(),
+            stamps: vec![Stamp::new()],
+        };
         cache.split_lines()?;
         let mut filled = (0..cache.lines.len()).filter(|&index| !is_blank(cache.content(index))).peekable();
         let Some(&first) = filled.peek() else { return Ok(cache) };
@@ -75,9 +83,19 @@ impl Cache {
     fn split_lines(&mut self) -> Result<()> {
         let mut start = if self.has_mark { BOM.len() } else { 0 };
         while start < self.bytes.len() {
-            let end = memchr::memchr2(b'\n', b'\r', &self.bytes[start..]).map_or(self.bytes.len(), |length| start + length);
-            ensure!(end - start <= Self::LINE_LIMIT, self.error(self.lines.len(), "the line is longer than the limit of 1 MiB"));
-            self.lines.push(Line { start: start as u32, end: end as u32, role: Role::Blank, header: 0, stamp: 0 });
+            let end = memchr::memchr2(b'\n', b'\r', &self.bytes[start..])
+                .map_or(self.bytes.len(), |length| start + length);
+            ensure!(
+                end - start <= Self::LINE_LIMIT,
+                self.error(self.lines.len(), "the line is longer than the limit of 1 MiB")
+            );
+            self.lines.push(Line {
+                start: start as u32,
+                end: end as u32,
+                role: Role::Blank,
+                header: 0,
+                stamp: 0,
+            });
             start = end + if self.bytes[end..].starts_with(b"\r\n") { 2 } else { 1 };
         }
         Ok(())
@@ -101,26 +119,39 @@ impl Cache {
             } else if last_header < index && self.content(last_header) == text.as_bytes() {
                 Role::Header
             } else if format.is_header(text) {
-                header = Some(intern(&mut headers, Header::parse(format, text).map_err(|cause| self.error(index, cause))?));
+                header = Some(intern(
+                    &mut headers,
+                    Header::parse(format, text).map_err(|cause| self.error(index, cause))?,
+                ));
                 last_header = index;
                 Role::Header
             } else {
-                if header.is_none() && let Some(implied) = format.implied_header(text) {
+                if header.is_none()
+                    && let Some(implied) = format.implied_header(text)
+                {
                     header = Some(intern(&mut headers, implied));
                 }
-                let is_row = header.is_some_and(|header: usize| format.is_entry(text, headers[header].delimiter));
+                let is_row =
+                    header.is_some_and(|header: usize| format.is_entry(text, headers[header].delimiter));
                 if is_row { Role::Entry } else { Role::Text }
             };
             if let Some((name, value)) = stamp {
-                if !is_in_stamp && self.stamps.last().is_some_and(|last| !last.is_empty()) && self.run_repeats_a_name(index) {
+                if !is_in_stamp
+                    && self.stamps.last().is_some_and(|last| !last.is_empty())
+                    && self.run_repeats_a_name(index)
+                {
                     self.stamps.push(Stamp::new());
                 }
                 self.stamps.last_mut().map(|last| last.insert(name, value));
             }
             is_in_stamp = role == Role::Stamp || (is_in_stamp && role == Role::Blank);
-            ensure!(headers.len().max(self.stamps.len()) <= 4096, self.error(index, "more than the limit of 4096 headers or stamps"));
+            ensure!(
+                headers.len().max(self.stamps.len()) <= 4096,
+                self.error(index, "more than the limit of 4096 headers or stamps")
+            );
             let line = &mut self.lines[index];
-            (line.role, line.header, line.stamp) = (role, header.unwrap_or(0) as u16, self.stamps.len() as u16 - 1);
+            (line.role, line.header, line.stamp) =
+                (role, header.unwrap_or(0) as u16, self.stamps.len() as u16 - 1);
         }
         self.headers = headers;
         Ok(())
@@ -144,7 +175,8 @@ impl Cache {
 
     /// Empty for a last line that has none.
     pub fn line_end(&self, index: usize) -> &[u8] {
-        &self.bytes[self.span(index).end..self.lines.get(index + 1).map_or(self.bytes.len(), |next| next.start as usize)]
+        &self.bytes[self.span(index).end
+            ..self.lines.get(index + 1).map_or(self.bytes.len(), |next| next.start as usize)]
     }
 
     fn span(&self, index: usize) -> Range<usize> {
@@ -198,10 +230,13 @@ fn is_blank(line: &[u8]) -> bool {
 }
 
 fn intern(headers: &mut Vec<Header>, header: Header) -> usize {
-    headers.iter().position(|known| known.names == header.names && known.delimiter == header.delimiter).unwrap_or_else(|| {
-        headers.push(header);
-        headers.len() - 1
-    })
+    headers
+        .iter()
+        .position(|known| known.names == header.names && known.delimiter == header.delimiter)
+        .unwrap_or_else(|| {
+            headers.push(header);
+            headers.len() - 1
+        })
 }
 
 /// `A=1; B=2`
@@ -211,12 +246,22 @@ pub fn describe(stamp: &Stamp) -> String {
 
 /// The inverse of [`describe`].
 pub fn parse_stamp(text: &str) -> Stamp {
-    text.split("; ").filter_map(|pair| pair.split_once('=')).map(|(name, value)| (name.into(), value.into())).collect()
+    text.split("; ")
+        .filter_map(|pair| pair.split_once('='))
+        .map(|(name, value)| (name.into(), value.into()))
+        .collect()
 }
 
 /// `PT_VERSION is 2.3.0 and 2.4.0`, for each name on which they disagree.
 pub fn contrast(a: &Stamp, b: &Stamp) -> String {
-    let names = a.keys().chain(b.keys().filter(|name| !a.contains_key(*name))).filter(|name| a.get(*name) != b.get(*name));
-    let value = |stamp: &Stamp, name: &str| cli::excerpt(stamp.get(name).map_or("absent", String::as_str), 100);
-    names.map(|name| format!("{name} is {} and {}", value(a, name), value(b, name))).collect::<Vec<_>>().join("; ")
+    let names = a
+        .keys()
+        .chain(b.keys().filter(|name| !a.contains_key(*name)))
+        .filter(|name| a.get(*name) != b.get(*name));
+    let value =
+        |stamp: &Stamp, name: &str| cli::excerpt(stamp.get(name).map_or("absent", String::as_str), 100);
+    names
+        .map(|name| format!("{name} is {} and {}", value(a, name), value(b, name)))
+        .collect::<Vec<_>>()
+        .join("; ")
 }

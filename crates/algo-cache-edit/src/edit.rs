@@ -31,7 +31,8 @@ impl<'a> Edit<'a> {
 
     pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
         let cache = self.cache;
-        let usual_end = cache.lines.first().map(|_| cache.line_end(0)).filter(|end| !end.is_empty()).unwrap_or(b"\n");
+        let usual_end =
+            cache.lines.first().map(|_| cache.line_end(0)).filter(|end| !end.is_empty()).unwrap_or(b"\n");
         out.write_all(if cache.has_mark { BOM } else { b"" })?;
         for index in 0..cache.lines.len() {
             match self.changes.get(&index) {

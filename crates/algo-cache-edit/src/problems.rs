@@ -52,7 +52,10 @@ pub fn find(cache: &Cache, other: impl Fn(&Row<'_>) -> Option<Fault>) -> Vec<Pro
         let mut fault = format.line_fault(cache, index);
         if cache.lines[index].role == Role::Entry && fault.is_none() {
             let row = cache.row(index);
-            fault = other(&row).or_else(|| format.row_fault(&row)).or_else(|| stale(&row)).or_else(|| shadowed(format, &row, &mut seen));
+            fault = other(&row)
+                .or_else(|| format.row_fault(&row))
+                .or_else(|| stale(&row))
+                .or_else(|| shadowed(format, &row, &mut seen));
         }
         problems.extend(fault.map(|(effect, cause)| Problem { index, effect, cause }));
     }
@@ -64,10 +67,19 @@ pub fn find(cache: &Cache, other: impl Fn(&Row<'_>) -> Option<Fault>) -> Vec<Pro
 
 fn stale(row: &Row<'_>) -> Option<Fault> {
     let (own, counted) = (row.cache.stamp_of(row.index), row.cache.stamp());
-    (own != counted).then(|| (Effect::Stale, format!("its version stamp is not the one that is checked: {}", contrast(own, counted))))
+    (own != counted).then(|| {
+        (
+            Effect::Stale,
+            format!("its version stamp is not the one that is checked: {}", contrast(own, counted)),
+        )
+    })
 }
 
-fn shadowed(format: &dyn Format, row: &Row<'_>, seen: &mut HashMap<Vec<u8>, Vec<(usize, Workspace)>>) -> Option<Fault> {
+fn shadowed(
+    format: &dyn Format,
+    row: &Row<'_>,
+    seen: &mut HashMap<Vec<u8>, Vec<(usize, Workspace)>>,
+) -> Option<Fault> {
     let (earlier, workspace) = (seen.entry(row.key()).or_default(), row.workspace());
     let Some(&(first, _)) = earlier.iter().find(|(_, other)| other.overlaps(workspace)) else {
         earlier.push((row.index, workspace));

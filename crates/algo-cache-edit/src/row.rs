@@ -66,7 +66,9 @@ impl<'a> Row<'a> {
         let mut cells = split(text, header.delimiter, if has_tail { header.names.len() } else { usize::MAX });
         // A spreadsheet that separates by `;` writes decimal commas.
         if header.delimiter != b',' {
-            for cell in cells.iter_mut().filter(|cell| number::to_f64(&cell.value.replace(',', ".")).is_some()) {
+            for cell in
+                cells.iter_mut().filter(|cell| number::to_f64(&cell.value.replace(',', ".")).is_some())
+            {
                 cell.value = cell.value.replace(',', ".").into();
             }
         }
@@ -96,7 +98,8 @@ impl<'a> Row<'a> {
 
     /// What it tells the consumer to run.
     pub fn algorithm(&self) -> String {
-        let cells = self.header.algorithm.iter().map(|&column| self.at(column)).filter(|cell| !cell.is_empty());
+        let cells =
+            self.header.algorithm.iter().map(|&column| self.at(column)).filter(|cell| !cell.is_empty());
         cells.collect::<Vec<_>>().join("/")
     }
 
@@ -113,10 +116,15 @@ impl<'a> Row<'a> {
     /// Why its cells cannot be matched with columns.
     pub fn tear(&self) -> Option<String> {
         let (found, wanted) = (self.cells.len(), self.header.required);
-        let is_long = || !self.header.format.ignores_extra_cells() && self.cells.iter().skip(self.header.names.len()).any(|cell| !cell.value.is_empty());
+        let is_long = || {
+            !self.header.format.ignores_extra_cells()
+                && self.cells.iter().skip(self.header.names.len()).any(|cell| !cell.value.is_empty())
+        };
         match self.text {
             "" => Some("the row is not UTF-8".into()),
-            _ if found < wanted || is_long() => Some(format!("the row has {found} fields instead of {wanted}")),
+            _ if found < wanted || is_long() => {
+                Some(format!("the row has {found} fields instead of {wanted}"))
+            }
             _ => None,
         }
     }
@@ -124,7 +132,10 @@ impl<'a> Row<'a> {
     /// The first column whose value the consumer cannot use, and why.
     pub fn bad_value(&self) -> Option<(Rule, String)> {
         let check = |(column, cell): (usize, &Cell<'_>)| {
-            let complaint = self.header.complaint(column, &cell.value).filter(|_| column < self.header.required || !cell.value.is_empty())?;
+            let complaint = self
+                .header
+                .complaint(column, &cell.value)
+                .filter(|_| column < self.header.required || !cell.value.is_empty())?;
             Some((self.header.rules[column], complaint))
         };
         self.cells.iter().take(self.header.names.len()).enumerate().find_map(check)
@@ -147,7 +158,9 @@ impl<'a> Row<'a> {
 
     pub fn record(&self) -> Record {
         let mut record = Record::default();
-        for (name, cell) in self.header.names.iter().zip(&self.cells).filter(|(_, cell)| !cell.value.is_empty()) {
+        for (name, cell) in
+            self.header.names.iter().zip(&self.cells).filter(|(_, cell)| !cell.value.is_empty())
+        {
             record.set(name, Value::infer(name, &cell.value));
         }
         record

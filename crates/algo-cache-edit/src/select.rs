@@ -38,7 +38,13 @@ pub fn rows<'a>(cache: &'a Cache, selection: &'a Selection) -> Result<impl Itera
         })
     };
     let mut rows = cache.rows().filter(is_selected).peekable();
-    let given = || selection.conditions.iter().map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>();
-    ensure!(selection.conditions.is_empty() || rows.peek().is_some(), "{}: no entry matches {}", cache.name, given().join(" and "));
+    let given =
+        || selection.conditions.iter().map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>();
+    ensure!(
+        selection.conditions.is_empty() || rows.peek().is_some(),
+        "{}: no entry matches {}",
+        cache.name,
+        given().join(" and ")
+    );
     Ok(rows)
 }

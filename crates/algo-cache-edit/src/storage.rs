@@ -18,7 +18,8 @@ pub fn read(path: &Path) -> Result<Cache> {
     let is_stdin = path == Path::new("-");
     let name = if is_stdin { "<stdin>".into() } else { path.display().to_string() };
     let too_large = || format!("{name}: larger than the limit of {} GiB", SIZE_LIMIT >> 30);
-    let size = if is_stdin { 0 } else { fs::metadata(path).with_context(|| format!("cannot read {name}"))?.len() };
+    let size =
+        if is_stdin { 0 } else { fs::metadata(path).with_context(|| format!("cannot read {name}"))?.len() };
     ensure!(size <= SIZE_LIMIT, too_large());
     let mut bytes = Vec::with_capacity(size as usize + 1);
     let mut fill = |source: &mut dyn Read| -> io::Result<()> {
@@ -29,7 +30,8 @@ pub fn read(path: &Path) -> Result<Cache> {
         }
         Ok(())
     };
-    let filled = if is_stdin { fill(&mut io::stdin()) } else { File::open(path).and_then(|mut file| fill(&mut file)) };
+    let filled =
+        if is_stdin { fill(&mut io::stdin()) } else { File::open(path).and_then(|mut file| fill(&mut file)) };
     filled.with_context(|| format!("cannot read {name}"))?;
     ensure!(bytes.len() as u64 <= SIZE_LIMIT, too_large());
     Cache::parse(name, bytes)
@@ -62,7 +64,9 @@ impl Files {
     pub fn destination(&self, source: &Path) -> Result<Destination> {
         ensure!(!self.in_place || source != Path::new("-"), "--in-place needs -f FILE");
         let target = if self.in_place { Some(source) } else { self.output.as_deref() };
-        let lock = target.filter(|path| path.is_file()).map(|path| lock(path).with_context(|| format!("cannot lock {}", path.display())));
+        let lock = target
+            .filter(|path| path.is_file())
+            .map(|path| lock(path).with_context(|| format!("cannot lock {}", path.display())));
         Ok(Destination { _lock: lock.transpose()?, out: Output::create(target)? })
     }
 }

@@ -28,8 +28,16 @@ impl Format for Aiter {
         header.algorithm = ALGORITHM.iter().filter_map(|name| header.find(name)).collect();
         header.time = TIMES.iter().find_map(|name| header.find(name));
         let end = header.algorithm.iter().copied().chain(header.time).min().unwrap_or(header.names.len());
-        let is_key = |&(column, name): &(usize, &String)| column < end || ALWAYS_KEY.iter().any(|key| key.eq_ignore_ascii_case(name));
-        header.key = header.names.iter().enumerate().filter(is_key).map(|(_, name)| header.key_part(name, "")).collect();
+        let is_key = |&(column, name): &(usize, &String)| {
+            column < end || ALWAYS_KEY.iter().any(|key| key.eq_ignore_ascii_case(name))
+        };
+        header.key = header
+            .names
+            .iter()
+            .enumerate()
+            .filter(is_key)
+            .map(|(_, name)| header.key_part(name, ""))
+            .collect();
         header.key.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(())
     }
@@ -52,12 +60,17 @@ impl Format for Aiter {
     }
 
     fn line_fault(&self, cache: &Cache, index: usize) -> Option<Fault> {
-        let (header, is_first) = (cache.header_of(index), || cache.with_role(Role::Header).next() == Some(index));
+        let (header, is_first) =
+            (cache.header_of(index), || cache.with_role(Role::Header).next() == Some(index));
         let cause = match cache.lines[index].role {
             Role::Text => "it knows neither titles nor comments",
             Role::Header if !is_first() => "a repeated header makes every column text",
             Role::Header if header.delimiter != b',' => "the delimiter is not a comma",
-            Role::Header if !ALWAYS_KEY[..3].iter().all(|name| header.names.iter().any(|own| own == name)) => "M, N and K must be capitals",
+            Role::Header
+                if !ALWAYS_KEY[..3].iter().all(|name| header.names.iter().any(|own| own == name)) =>
+            {
+                "M, N and K must be capitals"
+            }
             _ => return None,
         };
         Some((Effect::Throws, cause.into()))
@@ -75,7 +88,13 @@ impl Format for Aiter {
         let output = Some(row.get("outdtype")).filter(|name| !name.is_empty()).unwrap_or(row.get("dtype"));
         // The table is row-major.
         let sizes = ["N", "M", "K"].map(|name| row.get(name));
-        let gemm = Gemm { transposed: ["T", "N"], sizes, leading: None, batch: "1", types: [row.get("dtype"), row.get("dtype"), output] };
+        let gemm = Gemm {
+            transposed: ["T", "N"],
+            sizes,
+            leading: None,
+            batch: "1",
+            types: [row.get("dtype"), row.get("dtype"), output],
+        };
         Ok(gemm.flags()? + if row.get("bias").eq_ignore_ascii_case("true") { " --bias_vector" } else { "" })
     }
 
@@ -86,11 +105,17 @@ impl Format for Aiter {
     fn apply(&self, measured: &Measured<'_>, entry: &mut Record, _: &Cache) {
         if let Some(solution) = measured.solution.filter(|&solution| self.solution(entry) != Some(solution)) {
             let name = measured.record.text("solver_name").unwrap_or_default();
-            let choice = [("libtype", "hipblaslt"), ("solidx", solution), ("splitK", "0"), ("kernelName", name)];
+            let choice =
+                [("libtype", "hipblaslt"), ("solidx", solution), ("splitK", "0"), ("kernelName", name)];
             super::replace_present(entry, choice.map(|(name, value)| (name, Some(value.to_owned()))));
         }
         let scaled = |name: &str, power: i32| number::shift(measured.record.text(name)?, power);
         let times = TIMES.map(|name| (name, number::shift(measured.time_ms, 3)));
-        super::replace_present(entry, times.into_iter().chain([("tflops", scaled("gflops", -3)), ("bw", scaled("bytes_per_second", -9))]));
+        super::replace_present(
+            entry,
+            times
+                .into_iter()
+                .chain([("tflops", scaled("gflops", -3)), ("bw", scaled("bytes_per_second", -9))]),
+        );
     }
 }

@@ -29,7 +29,8 @@ pub fn type_name(name: &str) -> Result<&'static str, String> {
 
 impl Gemm<'_> {
     pub fn flags(&self) -> Result<String, String> {
-        let (&Self { transposed: [trans_a, trans_b], sizes: [m, n, k], batch, .. }, types) = (self, self.types.map(type_name));
+        let (&Self { transposed: [trans_a, trans_b], sizes: [m, n, k], batch, .. }, types) =
+            (self, self.types.map(type_name));
         let [a, b, d] = types;
         let (a, b, d) = (a?, b?, d?);
         let packed = [if trans_a == "T" { k } else { m }, if trans_b == "T" { n } else { k }, m];

@@ -58,17 +58,21 @@ pub struct Header {
 impl Header {
     pub fn parse(format: &'static dyn Format, line: &str) -> Result<Self, String> {
         let delimiter = row::delimiter_of(line);
-        let mut names: Vec<String> = row::split(line, delimiter, 4097).into_iter().map(|cell| cell.value.into()).collect();
+        let mut names: Vec<String> =
+            row::split(line, delimiter, 4097).into_iter().map(|cell| cell.value.into()).collect();
         while names.pop_if(|name| name.is_empty()).is_some() {}
         if names.len() > 4096 {
             return Err("more than the limit of 4096 columns".into());
         }
-        if let Some((_, name)) = names.iter().enumerate().find(|(index, name)| !name.is_empty() && names[..*index].contains(name)) {
+        if let Some((_, name)) =
+            names.iter().enumerate().find(|(index, name)| !name.is_empty() && names[..*index].contains(name))
+        {
             return Err(format!("the header has the column \"{}\" twice", cli::excerpt(name, 40)));
         }
         let rules = names.iter().map(|name| format.rule(&name.to_lowercase())).collect();
         let (required, key, algorithm) = (names.len(), Vec::new(), Vec::new());
-        let mut header = Self { format, delimiter, names, rules, required, key, algorithm, time: None, workspace: None };
+        let mut header =
+            Self { format, delimiter, names, rules, required, key, algorithm, time: None, workspace: None };
         format.lay_out(&mut header)?;
         Ok(header)
     }
@@ -76,7 +80,9 @@ impl Header {
     /// The column `name`, in any letter case; `time` is whichever holds the time.
     pub fn find(&self, name: &str) -> Option<usize> {
         let exact = self.names.iter().position(|own| own == name);
-        exact.or_else(|| self.names.iter().position(|own| field::same_name(own, name))).or(self.time.filter(|_| name == "time"))
+        exact
+            .or_else(|| self.names.iter().position(|own| field::same_name(own, name)))
+            .or(self.time.filter(|_| name == "time"))
     }
 
     pub fn require(&self, name: &str) -> Result<usize, String> {
@@ -112,10 +118,14 @@ impl Header {
     /// Why the consumer could not use `value` in `column`.
     pub fn complaint(&self, column: usize, value: &str) -> Option<String> {
         let expected = match self.rules[column] {
-            Rule::Integer(least, most) if !value.parse().is_ok_and(|number: i128| (least..=most).contains(&number)) => {
+            Rule::Integer(least, most)
+                if !value.parse().is_ok_and(|number: i128| (least..=most).contains(&number)) =>
+            {
                 format!("a whole number from {least} to {most}")
             }
-            Rule::Float if !value.is_empty() && value.parse::<f64>().is_err() => "a number, with \".\" for decimals".into(),
+            Rule::Float if !value.is_empty() && value.parse::<f64>().is_err() => {
+                "a number, with \".\" for decimals".into()
+            }
             Rule::OneOf(words) if !words.contains(&value) => format!("one of {}", words.join(" ")),
             Rule::Like(Shape(expected, fits)) if !fits(value) => (*expected).into(),
             _ => return None,
@@ -126,23 +136,30 @@ impl Header {
     /// The same for a value that is to be written, which must also stay in its cell.
     pub fn complaint_on_writing(&self, column: usize, value: &str) -> Option<String> {
         let may_separate = self.format.knows_quotes() || self.rules[column] == Rule::Tail;
-        let breaks = |c: char| c.is_control() || (!may_separate && (c == ',' || c == '"' || c == char::from(self.delimiter)));
+        let breaks = |c: char| {
+            c.is_control() || (!may_separate && (c == ',' || c == '"' || c == char::from(self.delimiter)))
+        };
         if value.contains(breaks) || value.trim() != value {
             let (name, consumer) = (&self.names[column], self.format.consumer());
-            return Some(format!("{name} is \"{}\", which {consumer} would not read as one cell", cli::excerpt(value, 60)));
+            return Some(format!(
+                "{name} is \"{}\", which {consumer} would not read as one cell",
+                cli::excerpt(value, 60)
+            ));
         }
         self.complaint(column, value).filter(|_| column < self.required || !value.is_empty())
     }
 
     /// A value as a cell.
     pub fn spell<'a>(&self, value: &'a str) -> Cow<'a, str> {
-        let needs_quotes = self.format.knows_quotes() && value.contains([',', '"', char::from(self.delimiter)]);
+        let needs_quotes =
+            self.format.knows_quotes() && value.contains([',', '"', char::from(self.delimiter)]);
         if needs_quotes { format!("\"{}\"", value.replace('"', "\"\"")).into() } else { value.into() }
     }
 
     /// A new line, without the optional cells that are empty.
     pub fn line(&self, values: &[String], delimiter: u8) -> String {
-        let used = values.iter().rposition(|value| !value.is_empty()).map_or(0, |last| last + 1).max(self.required);
+        let used =
+            values.iter().rposition(|value| !value.is_empty()).map_or(0, |last| last + 1).max(self.required);
         let cells: Vec<Cow<'_, str>> = values.iter().take(used).map(|value| self.spell(value)).collect();
         format!("{}{}", self.format.indent(), cells.join(&char::from(delimiter).to_string()))
     }

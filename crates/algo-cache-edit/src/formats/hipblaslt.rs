@@ -10,17 +10,38 @@ use crate::row::Row;
 
 const STAMP: &str = "Git Version";
 /// The reader needs them in this order, and the solution's index after them.
-const KEY: [&str; 10] = ["transA", "transB", "batch_count", "m", "n", "k", "a_type", "b_type", "c_type", "compute_type"];
+const KEY: [&str; 10] =
+    ["transA", "transB", "batch_count", "m", "n", "k", "a_type", "b_type", "c_type", "compute_type"];
 const INDEX: [&str; 2] = ["solution_index", "soulution_index"];
 /// The columns that are hipblaslt-bench options of the same name.
 const OPTIONS: [&str; 18] = [
-    "alpha", "beta", "lda", "ldb", "ldc", "ldd", "stride_a", "stride_b", "stride_c", "stride_d", "d_type", "scaleA", "scaleB",
-    "activation_type", "bias_type", "aux_type", "swizzle_a", "swizzle_b",
+    "alpha",
+    "beta",
+    "lda",
+    "ldb",
+    "ldc",
+    "ldd",
+    "stride_a",
+    "stride_b",
+    "stride_c",
+    "stride_d",
+    "d_type",
+    "scaleA",
+    "scaleB",
+    "activation_type",
+    "bias_type",
+    "aux_type",
+    "swizzle_a",
+    "swizzle_b",
 ];
-const SWITCHES: [&str; 7] = ["bias_vector", "scaleC", "scaleD", "amaxD", "grouped_gemm", "flush", "use_gpu_timer"];
+const SWITCHES: [&str; 7] =
+    ["bias_vector", "scaleC", "scaleD", "amaxD", "grouped_gemm", "flush", "use_gpu_timer"];
 
 static TYPE: Shape = Shape("a type such as f16_r, bf16_r or f8_r", |name| {
-    const PARTS: [&str; 16] = ["f4", "f6", "bf6", "f8", "bf8", "f16", "bf16", "f32", "xf32", "f64", "i8", "i32", "fnuz", "fast", "c", "pedantic"];
+    const PARTS: [&str; 16] = [
+        "f4", "f6", "bf6", "f8", "bf8", "f16", "bf16", "f32", "xf32", "f64", "i8", "i32", "fnuz", "fast",
+        "c", "pedantic",
+    ];
     let base = name.strip_suffix("_r").or_else(|| name.strip_suffix("_c"));
     base.is_some_and(|base| base.split('_').all(|part| PARTS.contains(&part)))
 });
@@ -82,11 +103,22 @@ impl Format for Override {
         }
         let role = |index: Option<usize>| cache.lines.get(index?).map(|line| line.role);
         let (effect, cause) = match cache.lines[index].role {
-            Role::Stamp if index == 0 && cache.text(0) != self.stamp_in(cache.text(0)?).map(|(name, value)| self.stamp_line(&name, &value)).as_deref() => {
+            Role::Stamp
+                if index == 0
+                    && cache.text(0)
+                        != self
+                            .stamp_in(cache.text(0)?)
+                            .map(|(name, value)| self.stamp_line(&name, &value))
+                            .as_deref() =>
+            {
                 (Effect::DropsFile, "the Git Version line has quotes, spaces or delimiters around it")
             }
-            Role::Header if index + 1 == cache.lines.len() => (Effect::SkipsRow, "torn: the file ends after this header"),
-            Role::Entry if role(index.checked_sub(1)) != Some(Role::Header) => (Effect::SkipsRow, "only the line right after a header is read"),
+            Role::Header if index + 1 == cache.lines.len() => {
+                (Effect::SkipsRow, "torn: the file ends after this header")
+            }
+            Role::Entry if role(index.checked_sub(1)) != Some(Role::Header) => {
+                (Effect::SkipsRow, "only the line right after a header is read")
+            }
             _ => return None,
         };
         Some((effect, cause.into()))
@@ -94,12 +126,18 @@ impl Format for Override {
 
     fn row_fault(&self, row: &Row<'_>) -> Option<Fault> {
         let exact = |name: &&str| row.header.names.iter().position(|own| own == name);
-        let columns: Option<Vec<usize>> = KEY.iter().map(exact).chain([row.header.algorithm.first().copied()]).collect();
+        let columns: Option<Vec<usize>> =
+            KEY.iter().map(exact).chain([row.header.algorithm.first().copied()]).collect();
         let Some(columns) = columns.filter(|columns| columns.is_sorted()) else {
-            return Some((Effect::SkipsRow, format!("its header must have, in this order: {} {}", KEY.join(" "), INDEX[0])));
+            return Some((
+                Effect::SkipsRow,
+                format!("its header must have, in this order: {} {}", KEY.join(" "), INDEX[0]),
+            ));
         };
         match (row.tear(), row.bad_value()) {
-            _ if row.text.contains('"') || row.header.delimiter != b',' => Some((Effect::SkipsRow, "it has quotes, or no commas".into())),
+            _ if row.text.contains('"') || row.header.delimiter != b',' => {
+                Some((Effect::SkipsRow, "it has quotes, or no commas".into()))
+            }
             (Some(tear), None) if row.cells.len() > columns[KEY.len()] => Some((Effect::Torn, tear)),
             (Some(tear), _) => Some((Effect::SkipsRow, format!("torn: {tear}"))),
             (None, Some((Rule::Float | Rule::OneOf(_), cause))) => Some((Effect::Torn, cause)),
@@ -114,13 +152,20 @@ impl Format for Override {
             match name {
                 "m" | "n" | "k" => flags.push(format!("-{name} {value}")),
                 _ if value.is_empty() || value.contains(' ') => {}
-                "swizzle_a" | "swizzle_b" => flags.extend((value != "0").then(|| format!("--swizzle{}", name[8..].to_uppercase()))),
+                "swizzle_a" | "swizzle_b" => {
+                    flags.extend((value != "0").then(|| format!("--swizzle{}", name[8..].to_uppercase())))
+                }
                 "scaleA" | "scaleB" if value == "0" => {}
                 "aux_type" if row.get("activation_type") == "none" => {}
                 _ => flags.push(format!("--{name} {}", shell_words::quote(value))),
             }
         }
-        flags.extend(SWITCHES.into_iter().filter(|name| !["", "0"].contains(&row.get(name))).map(|name| format!("--{name}")));
+        flags.extend(
+            SWITCHES
+                .into_iter()
+                .filter(|name| !["", "0"].contains(&row.get(name)))
+                .map(|name| format!("--{name}")),
+        );
         flags.extend(row.get("rotating_buffer").parse::<u64>().map(|size| format!("--rotating {size}")));
         Ok(flags.join(" "))
     }
@@ -131,7 +176,8 @@ impl Format for Override {
 
     fn apply(&self, measured: &Measured<'_>, entry: &mut Record, _: &Cache) {
         let figure = |name: &str| measured.record.text(name).map(str::to_owned);
-        let gibibytes = figure("bytes_per_second").and_then(|rate| Some(format!("{:.2}", number::to_f64(&rate)? / f64::from(1 << 30))));
+        let gibibytes = figure("bytes_per_second")
+            .and_then(|rate| Some(format!("{:.2}", number::to_f64(&rate)? / f64::from(1 << 30))));
         let changes = INDEX.map(|name| (name, measured.solution.map(str::to_owned))).into_iter().chain([
             ("us", number::shift(measured.time_ms, 3)),
             ("hipblaslt-Gflops", figure("gflops")),

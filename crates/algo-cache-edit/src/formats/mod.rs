@@ -20,7 +20,9 @@ pub const ALL: [&dyn Format; 4] = [&te::Te, &tunableop::TunableOp, &hipblaslt::O
 
 /// The format that `line` gives away.
 pub fn detect(line: &str) -> Option<&'static dyn Format> {
-    let shows = |format: &&dyn Format| format.stamp_in(line).is_some() || format.is_header(line) || format.implied_header(line).is_some();
+    let shows = |format: &&dyn Format| {
+        format.stamp_in(line).is_some() || format.is_header(line) || format.implied_header(line).is_some()
+    };
     ALL.into_iter().find(shows)
 }
 

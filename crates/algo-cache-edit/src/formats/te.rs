@@ -10,10 +10,22 @@ use crate::row::Row;
 
 /// A build accepts only its own, byte for byte.
 pub const HEADERS: [(&str, &str); 4] = [
-    ("H1", "dev_cap,m,n,k,trans_a,trans_b,type_a,type_b,type_d,bias_type,lda,ldb,ldd,epi,comp,scale,ws_min,ws_max,algo_id,aidx"),
-    ("H2", "dev_cap,m,n,k,trans_a,trans_b,type_a,type_b,type_d,bias_type,lda,ldb,ldd,fp8_scale,epi,comp,scale,ws_min,ws_max,algo_id,aidx"),
-    ("H3", "dev_cap,m,n,k,trans_a,trans_b,type_a,type_b,type_d,bias_type,aux_type,lda,ldb,ldd,scale_mode,epi,comp,scale_type,ws_min,ws_max,algo_id,aidx"),
-    ("H4", "dev_cap,m,n,k,trans_a,trans_b,type_a,type_b,type_d,bias_type,aux_type,lda,ldb,ldd,scale_mode,epi,comp,scale_type,fp4_alpha,ws_min,ws_max,algo_id,aidx"),
+    (
+        "H1",
+        "dev_cap,m,n,k,trans_a,trans_b,type_a,type_b,type_d,bias_type,lda,ldb,ldd,epi,comp,scale,ws_min,ws_max,algo_id,aidx",
+    ),
+    (
+        "H2",
+        "dev_cap,m,n,k,trans_a,trans_b,type_a,type_b,type_d,bias_type,lda,ldb,ldd,fp8_scale,epi,comp,scale,ws_min,ws_max,algo_id,aidx",
+    ),
+    (
+        "H3",
+        "dev_cap,m,n,k,trans_a,trans_b,type_a,type_b,type_d,bias_type,aux_type,lda,ldb,ldd,scale_mode,epi,comp,scale_type,ws_min,ws_max,algo_id,aidx",
+    ),
+    (
+        "H4",
+        "dev_cap,m,n,k,trans_a,trans_b,type_a,type_b,type_d,bias_type,aux_type,lda,ldb,ldd,scale_mode,epi,comp,scale_type,fp4_alpha,ws_min,ws_max,algo_id,aidx",
+    ),
 ];
 const NOT_KEY: [&str; 4] = ["ws_min", "ws_max", "algo_id", "aidx"];
 const TYPES: [&str; 6] = ["-", "float32", "float16", "bfloat16", "float8e4m3", "float8e5m2"];
@@ -44,7 +56,10 @@ pub fn find(header: &Header, name: &str) -> Option<usize> {
 /// The known header with just these columns, in whatever order and letter case.
 pub fn known_header(names: &[impl AsRef<str>]) -> Option<&'static str> {
     let has = |wanted: &str| names.iter().any(|name| name.as_ref().eq_ignore_ascii_case(wanted));
-    HEADERS.into_iter().map(|(_, line)| line).find(|line| line.split(',').count() == names.len() && line.split(',').all(has))
+    HEADERS
+        .into_iter()
+        .map(|(_, line)| line)
+        .find(|line| line.split(',').count() == names.len() && line.split(',').all(has))
 }
 
 pub struct Te;
@@ -59,16 +74,32 @@ impl Format for Te {
     }
 
     fn header_for(&self, names: &[&str]) -> Option<String> {
-        known_header(names).map(str::to_owned).or_else(|| Some(names.join(",")).filter(|line| self.is_header(line)))
+        known_header(names)
+            .map(str::to_owned)
+            .or_else(|| Some(names.join(",")).filter(|line| self.is_header(line)))
     }
 
     fn lay_out(&self, header: &mut Header) -> Result<(), String> {
         let workspace = [header.require("ws_min")?, header.require("ws_max")?];
         let known: Vec<&str> = HEADERS[3].1.split(',').collect();
-        let mut unknown: Vec<String> = header.names[..workspace[0]].iter().map(|name| newest_name(name)).filter(|name| !known.contains(&name.as_str())).collect();
+        let mut unknown: Vec<String> = header.names[..workspace[0]]
+            .iter()
+            .map(|name| newest_name(name))
+            .filter(|name| !known.contains(&name.as_str()))
+            .collect();
         unknown.sort();
-        let names = known.iter().copied().filter(|name| !NOT_KEY.contains(name)).chain(unknown.iter().map(String::as_str));
-        header.key = names.map(|name| KeyPart { name: name.into(), column: find(header, name), default: default_of(name).unwrap_or("") }).collect();
+        let names = known
+            .iter()
+            .copied()
+            .filter(|name| !NOT_KEY.contains(name))
+            .chain(unknown.iter().map(String::as_str));
+        header.key = names
+            .map(|name| KeyPart {
+                name: name.into(),
+                column: find(header, name),
+                default: default_of(name).unwrap_or(""),
+            })
+            .collect();
         (header.workspace, header.algorithm) = (Some(workspace), vec![header.require("algo_id")?]);
         Ok(())
     }
@@ -104,16 +135,21 @@ impl Format for Te {
         if let Some(fault) = first_line_fault(cache, index, Role::Header, "header") {
             return Some(fault);
         }
-        let (header, is_first) = (cache.header_of(index), || cache.with_role(Role::Header).next() == Some(index));
+        let (header, is_first) =
+            (cache.header_of(index), || cache.with_role(Role::Header).next() == Some(index));
         let (effect, cause) = match cache.lines[index].role {
             Role::Header if !is_first() => (Effect::SkipsRow, "a repeated header"),
             Role::Header if cache.content(index) != header.names.join(",").as_bytes() => {
                 (Effect::DropsFile, "the header has quotes, spaces or other delimiters than commas")
             }
-            Role::Header if known_header(&header.names).is_some_and(|known| known != header.names.join(",")) => {
+            Role::Header
+                if known_header(&header.names).is_some_and(|known| known != header.names.join(",")) =>
+            {
                 (Effect::DropsFile, "the header's columns are in another order or letter case")
             }
-            Role::Entry if header.names != cache.headers[0].names => (Effect::Torn, "it is read by the first header, and has another"),
+            Role::Entry if header.names != cache.headers[0].names => {
+                (Effect::Torn, "it is read by the first header, and has another")
+            }
             _ => return None,
         };
         Some((effect, cause.into()))
@@ -122,10 +158,15 @@ impl Format for Te {
     fn row_fault(&self, row: &Row<'_>) -> Option<Fault> {
         let is_word = |column: usize| matches!(row.header.rules.get(column), Some(Rule::OneOf(_)));
         let is_padded = |(column, cell): (usize, &crate::row::Cell<'_>)| {
-            is_word(column) && (row.text[..cell.span.start].ends_with([' ', '\t']) || row.text[cell.span.end..].starts_with([' ', '\t']))
+            is_word(column)
+                && (row.text[..cell.span.start].ends_with([' ', '\t'])
+                    || row.text[cell.span.end..].starts_with([' ', '\t']))
         };
         if row.text.trim_start().starts_with('"') || row.header.delimiter != b',' {
-            return Some((Effect::SkipsRow, "with quotes or without commas, dev_cap matches no device".into()));
+            return Some((
+                Effect::SkipsRow,
+                "with quotes or without commas, dev_cap matches no device".into(),
+            ));
         }
         if row.workspace().min > row.workspace().max && row.damage().is_none() {
             return Some((Effect::SkipsRow, "ws_min is above ws_max".into()));
@@ -134,12 +175,18 @@ impl Format for Te {
             return Some((Effect::Throws, "a name has quotes or spaces around it".into()));
         }
         match (row.bad_value(), row.tear()) {
-            (Some((_, cause)), None) if cause.starts_with("dev_cap") || cause.contains("scale_mode") => Some((Effect::SkipsRow, cause)),
-            (Some((Rule::OneOf(["float32"]), cause)), None) if TYPES.iter().any(|name| cause.contains(&format!("\"{name}\""))) => {
+            (Some((_, cause)), None) if cause.starts_with("dev_cap") || cause.contains("scale_mode") => {
+                Some((Effect::SkipsRow, cause))
+            }
+            (Some((Rule::OneOf(["float32"]), cause)), None)
+                if TYPES.iter().any(|name| cause.contains(&format!("\"{name}\""))) =>
+            {
                 Some((Effect::SkipsRow, cause))
             }
             (Some((Rule::OneOf(_), cause)), None) => Some((Effect::Throws, cause)),
-            (_, Some(tear)) if (row.cells.len() - 1..row.header.required).any(is_word) => Some((Effect::Throws, format!("torn: {tear}"))),
+            (_, Some(tear)) if (row.cells.len() - 1..row.header.required).any(is_word) => {
+                Some((Effect::Throws, format!("torn: {tear}")))
+            }
             (_, Some(cause)) | (Some((_, cause)), None) => Some((Effect::Torn, cause)),
             (None, None) => None,
         }
@@ -163,7 +210,14 @@ impl Format for Te {
         let parts = [
             (epilogue.contains("gelu"), " --activation_type gelu --use_e"),
             (epilogue.starts_with("dgelu") || epilogue == "bgradb", " --gradient"),
-            (has_bias, if epilogue == "bgradb" { " --bias_vector --bias_source b" } else { " --bias_vector --bias_source d" }),
+            (
+                has_bias,
+                if epilogue == "bgradb" {
+                    " --bias_vector --bias_source b"
+                } else {
+                    " --bias_vector --bias_source d"
+                },
+            ),
         ];
         flags.extend(parts.into_iter().filter_map(|(applies, part)| applies.then_some(part)));
         for (name, applies) in [("bias_type", has_bias), ("aux_type", true)] {

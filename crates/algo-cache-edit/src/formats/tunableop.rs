@@ -15,9 +15,13 @@ const HIPBLASLT: &str = "Gemm_Hipblaslt_";
 static OP: Shape = Shape("like GemmTunableOp_Half_TN", |op| op.contains("TunableOp") && !op.contains(' '));
 static PARAMS: Shape = Shape("like tn_64_64_64", |params| params.contains('_') && !params.contains(' '));
 static SOLUTION: Shape = Shape("Default, or like Gemm_Hipblaslt_1285", |solution| {
-    let is_numbered = |(family, index): (&str, &str)| family.contains("Gemm_") && !family.contains(' ') && index.parse::<i64>().is_ok();
+    let is_numbered = |(family, index): (&str, &str)| {
+        family.contains("Gemm_") && !family.contains(' ') && index.parse::<i64>().is_ok()
+    };
     // Solutions of cuBLASLt are named by more than a number.
-    solution == "Default" || solution.rsplit_once('_').is_some_and(is_numbered) || solution.to_lowercase().starts_with("gemm_cublaslt_")
+    solution == "Default"
+        || solution.rsplit_once('_').is_some_and(is_numbered)
+        || solution.to_lowercase().starts_with("gemm_cublaslt_")
 });
 
 pub struct TunableOp;
@@ -36,13 +40,18 @@ impl Format for TunableOp {
         let delimiter = row::delimiter_of(line);
         let cells = row::split(line, delimiter, 4);
         (OP.1(&cells[0].value) && cells.len() > 1).then_some(())?;
-        let is_tuned = cells.get(2).is_some_and(|cell| !cell.value.is_empty() && !cell.value.starts_with("BLAS_PARAMS"));
+        let is_tuned =
+            cells.get(2).is_some_and(|cell| !cell.value.is_empty() && !cell.value.starts_with("BLAS_PARAMS"));
         let columns = if is_tuned { COLUMNS.to_vec() } else { vec![COLUMNS[0], COLUMNS[1], COLUMNS[4]] };
         Header::parse(&TunableOp, &columns.join(&char::from(delimiter).to_string())).ok()
     }
 
     fn header_for(&self, names: &[&str]) -> Option<String> {
-        let columns = if names.contains(&COLUMNS[2]) { COLUMNS.to_vec() } else { vec![COLUMNS[0], COLUMNS[1], COLUMNS[4]] };
+        let columns = if names.contains(&COLUMNS[2]) {
+            COLUMNS.to_vec()
+        } else {
+            vec![COLUMNS[0], COLUMNS[1], COLUMNS[4]]
+        };
         COLUMNS[..2].iter().all(|name| names.contains(name)).then(|| columns.join(","))
     }
 
@@ -64,7 +73,9 @@ impl Format for TunableOp {
     }
 
     fn stamp_in(&self, line: &str) -> Option<(String, String)> {
-        line.trim_start_matches([' ', '"', '\u{feff}']).get(..9).filter(|start| start.eq_ignore_ascii_case("Validator"))?;
+        line.trim_start_matches([' ', '"', '\u{feff}'])
+            .get(..9)
+            .filter(|start| start.eq_ignore_ascii_case("Validator"))?;
         match row::split(line, row::delimiter_of(line), 4).as_slice() {
             [_, name, value, ..] => Some((name.value.to_uppercase(), value.value.to_string())),
             _ => None,
@@ -87,14 +98,22 @@ impl Format for TunableOp {
         let cause = match cache.lines[index].role {
             _ if index == 0 && cache.has_mark => "the file starts with a byte-order mark",
             _ if index == 0 && cache.stamp().is_empty() && !is_untuned(cache) => "there is no Validator line",
-            _ if index == 0 && !cache.stamp().is_empty() && !cache.stamp().contains_key("PT_VERSION") => "PT_VERSION has no Validator line",
-            Role::Stamp if cache.line_end(index).contains(&b'\r') => "a Validator ends in CR (CRLF line ends), so its value differs",
+            _ if index == 0 && !cache.stamp().is_empty() && !cache.stamp().contains_key("PT_VERSION") => {
+                "PT_VERSION has no Validator line"
+            }
+            Role::Stamp if cache.line_end(index).contains(&b'\r') => {
+                "a Validator ends in CR (CRLF line ends), so its value differs"
+            }
             Role::Stamp => {
                 let (text, (name, value)) = (cache.text(index)?, self.stamp_in(cache.text(index)?)?);
                 if !cache.stamp().contains_key(&name) {
-                    return Some((Effect::DropsFile, format!("{name} is a validator of an earlier version only")));
+                    return Some((
+                        Effect::DropsFile,
+                        format!("{name} is a validator of an earlier version only"),
+                    ));
                 }
-                (text.trim_end_matches(',') != self.stamp_line(&name, &value)).then_some("a Validator has quotes, spaces or no commas")?
+                (text.trim_end_matches(',') != self.stamp_line(&name, &value))
+                    .then_some("a Validator has quotes, spaces or no commas")?
             }
             _ => return None,
         };
@@ -104,15 +123,25 @@ impl Format for TunableOp {
     fn row_fault(&self, row: &Row<'_>) -> Option<Fault> {
         let (cache, has_time) = (row.cache, row.cells.len() > 3);
         let start = row.values().into_iter().take(row.header.required).collect::<Vec<_>>().join(",");
-        let is_cut = || cache.line_end(row.index).is_empty() && cache.rows().next().is_some_and(|first| first.cells.len() > 3);
+        let is_cut = || {
+            cache.line_end(row.index).is_empty()
+                && cache.rows().next().is_some_and(|first| first.cells.len() > 3)
+        };
         match (row.tear(), row.bad_value()) {
             (Some(tear), _) => Some((Effect::SkipsRow, format!("torn: {tear}"))),
-            _ if !row.text.starts_with(&start) => Some((Effect::SkipsRow, "with quotes, spaces or no commas, its key matches no GEMM".into())),
+            _ if !row.text.starts_with(&start) => {
+                Some((Effect::SkipsRow, "with quotes, spaces or no commas, its key matches no GEMM".into()))
+            }
             (_, Some((rule, cause))) if rule == Rule::Like(&SOLUTION) => Some((Effect::Throws, cause)),
             (_, Some((Rule::Float, cause))) => Some((Effect::Torn, cause)),
             (_, Some((_, cause))) => Some((Effect::SkipsRow, cause)),
-            _ if !has_time && cache.line_end(row.index).contains(&b'\r') => Some((Effect::Throws, "the last name ends in CR (CRLF line ends)".into())),
-            _ if !has_time && is_cut() => Some((Effect::Torn, "the file ends before this row's time, perhaps within its solution".into())),
+            _ if !has_time && cache.line_end(row.index).contains(&b'\r') => {
+                Some((Effect::Throws, "the last name ends in CR (CRLF line ends)".into()))
+            }
+            _ if !has_time && is_cut() => Some((
+                Effect::Torn,
+                "the file ends before this row's time, perhaps within its solution".into(),
+            )),
             _ => None,
         }
     }
@@ -151,9 +180,14 @@ impl Format for TunableOp {
     fn apply(&self, measured: &Measured<'_>, entry: &mut Record, cache: &Cache) {
         if let Some(index) = measured.solution {
             // Older builds have the layout in the name.
-            let sample = cache.rows().find_map(|row| Some(row.get("solution").strip_prefix(HIPBLASLT)?.contains('_')));
-            let layout = entry.text("op").and_then(|op| op.rsplit('_').next()).filter(|_| sample == Some(true));
-            let name = layout.map_or_else(|| format!("{HIPBLASLT}{index}"), |layout| format!("{HIPBLASLT}{layout}_{index}"));
+            let sample =
+                cache.rows().find_map(|row| Some(row.get("solution").strip_prefix(HIPBLASLT)?.contains('_')));
+            let layout =
+                entry.text("op").and_then(|op| op.rsplit('_').next()).filter(|_| sample == Some(true));
+            let name = layout.map_or_else(
+                || format!("{HIPBLASLT}{index}"),
+                |layout| format!("{HIPBLASLT}{layout}_{index}"),
+            );
             entry.set_text("solution", &name);
         }
         entry.set_number(field::TIME_MS, measured.time_ms);

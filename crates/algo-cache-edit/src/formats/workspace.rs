@@ -34,7 +34,9 @@ impl Workspace {
             }
         }
         match rows.iter().position(|row| Some(row.max) == self.min.checked_sub(1)) {
-            Some(below) if has_same_algorithm(below) => Stored::Extends(below, Self { min: rows[below].min, ..self }),
+            Some(below) if has_same_algorithm(below) => {
+                Stored::Extends(below, Self { min: rows[below].min, ..self })
+            }
             _ => Stored::Appended(self),
         }
     }

@@ -23,10 +23,19 @@ pub fn run(files: &Files, retunes: bool, selection: &Selection) -> Result<Exit> 
             None => Err("it names no hipBLASLt solution; --retune searches for one".to_owned()),
         };
         let flags = row.damage().map_or_else(|| format.problem_flags(&row), Err);
-        let command = flags.and_then(|flags| Ok(format!("hipblaslt-bench --api_method c {flags} --print_kernel_info --algo_method {}", method?)));
+        let command = flags.and_then(|flags| {
+            Ok(format!(
+                "hipblaslt-bench --api_method c {flags} --print_kernel_info --algo_method {}",
+                method?
+            ))
+        });
         // gpu-pool may hand a command to a shell.
-        let is_safe = |command: &String| command.bytes().all(|byte| byte.is_ascii_alphanumeric() || b" _-+.".contains(&byte));
-        match command.and_then(|command| Some(command).filter(is_safe).ok_or_else(|| "a value is no plain word or number".into())) {
+        let is_safe = |command: &String| {
+            command.bytes().all(|byte| byte.is_ascii_alphanumeric() || b" _-+.".contains(&byte))
+        };
+        match command.and_then(|command| {
+            Some(command).filter(is_safe).ok_or_else(|| "a value is no plain word or number".into())
+        }) {
             Ok(command) => {
                 let (mut record, mut json) = (Record::default(), Vec::new());
                 records::write_json(&mut json, entry.iter())?;

@@ -15,7 +15,9 @@ use crate::{problems, select, storage};
 pub fn set(files: &Files, assignments: &[(String, String)], selection: &Selection) -> Result<Exit> {
     let mut destination = files.destination(files.path())?;
     let cache = storage::read(files.path())?;
-    assignments.iter().try_for_each(|(name, _)| select::require_column(&cache, name.trim_end_matches(['+', '-'])))?;
+    assignments
+        .iter()
+        .try_for_each(|(name, _)| select::require_column(&cache, name.trim_end_matches(['+', '-'])))?;
     let mut edit = Edit::new(&cache);
     for row in select::rows(&cache, selection)? {
         let values = assigned(&row, assignments).map_err(|cause| row.error(cause))?;
@@ -40,7 +42,12 @@ fn assigned(row: &Row<'_>, assignments: &[(String, String)]) -> Result<Vec<Strin
             ("", ..) => given.clone(),
             ("+", Ok(old), Ok(step)) => old.saturating_add(step.into()).to_string(),
             ("-", Ok(old), Ok(step)) => old.saturating_sub(step.into()).to_string(),
-            _ => return Err(format!("{target}= takes whole numbers, not \"{}\" and \"{given}\"", values[column])),
+            _ => {
+                return Err(format!(
+                    "{target}= takes whole numbers, not \"{}\" and \"{given}\"",
+                    values[column]
+                ));
+            }
         };
         row.header.complaint_on_writing(column, &value).map_or(Ok(()), Err)?;
         values[column] = value;
@@ -50,11 +57,15 @@ fn assigned(row: &Row<'_>, assignments: &[(String, String)]) -> Result<Vec<Strin
 
 /// Values that are fine alone can still invert a range, or make one entry hide another.
 fn refuse_new_problems(before: &Cache, after: &Cache) -> Result<()> {
-    let known: HashSet<_> = problems::find(before, |_| None).into_iter().map(|problem| (problem.index, problem.effect)).collect();
+    let known: HashSet<_> =
+        problems::find(before, |_| None).into_iter().map(|problem| (problem.index, problem.effect)).collect();
     let mut problems = problems::find(after, |_| None).into_iter();
     if let Some(problem) = problems.find(|problem| !known.contains(&(problem.index, problem.effect))) {
         let consumer = before.format()?.consumer();
-        bail!(after.error(problem.index, format!("after this edit {consumer} {}: {}", problem.effect.name(), problem.cause)));
+        bail!(after.error(
+            problem.index,
+            format!("after this edit {consumer} {}: {}", problem.effect.name(), problem.cause)
+        ));
     }
     Ok(())
 }
@@ -67,7 +78,9 @@ pub fn delete(files: &Files, selection: &Selection) -> Result<Exit> {
     let role = |index: usize| cache.lines.get(index).map(|line| line.role);
     for row in select::rows(&cache, selection)? {
         edit.remove(row.index);
-        let has_own_header = row.index > 0 && role(row.index - 1) == Some(Role::Header) && role(row.index + 1) != Some(Role::Entry);
+        let has_own_header = row.index > 0
+            && role(row.index - 1) == Some(Role::Header)
+            && role(row.index + 1) != Some(Role::Entry);
         if row.header.format.repeats_header() && has_own_header {
             edit.remove(row.index - 1);
         }

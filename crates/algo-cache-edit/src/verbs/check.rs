@@ -18,7 +18,9 @@ pub fn run(files: &Files, options: &Check) -> Result<Exit> {
     if !options.fix {
         let mut out = files.report()?;
         let lines = findings(&storage::read(path)?, options)?;
-        ignore_closed_pipe(lines.iter().try_for_each(|line| writeln!(out, "{line}")).and_then(|()| out.finish()))?;
+        ignore_closed_pipe(
+            lines.iter().try_for_each(|line| writeln!(out, "{line}")).and_then(|()| out.finish()),
+        )?;
         return Ok(Exit::bad_if(!lines.is_empty()));
     }
     let mut destination = files.destination(path)?;
@@ -33,7 +35,9 @@ pub fn run(files: &Files, options: &Check) -> Result<Exit> {
 
 /// A line for each problem. The summary goes to stderr.
 fn findings(cache: &Cache, options: &Check) -> Result<Vec<String>> {
-    let Some(format) = cache.format else { return Ok(vec![format!("{}:1: the file is empty, so nothing is loaded", cache.name)]) };
+    let Some(format) = cache.format else {
+        return Ok(vec![format!("{}:1: the file is empty, so nothing is loaded", cache.name)]);
+    };
     let other_device = |row: &Row<'_>| {
         let (own, wanted) = (row.get("dev_cap").parse::<u32>().ok()?, options.dev_cap?);
         (own != wanted).then(|| (Effect::SkipsRow, format!("dev_cap is {own}, not {wanted}")))
@@ -44,13 +48,24 @@ fn findings(cache: &Cache, options: &Check) -> Result<Vec<String>> {
         problems.splice(..0, cause.map(|cause| Problem { index: 0, effect: Effect::DropsFile, cause }));
     }
     let entries = cache.with_role(Role::Entry).count();
-    let is_unused = |problem: &&Problem| matches!(problem.effect, Effect::SkipsRow | Effect::Shadowed) && cache.lines[problem.index].role == Role::Entry;
+    let is_unused = |problem: &&Problem| {
+        matches!(problem.effect, Effect::SkipsRow | Effect::Shadowed)
+            && cache.lines[problem.index].role == Role::Entry
+    };
     let outcome = match problems.iter().map(|problem| problem.effect).min() {
         Some(effect @ (Effect::DropsFile | Effect::Throws)) => effect.name().into(),
         _ => format!("uses {}", entries - problems.iter().filter(is_unused).count()),
     };
     note!("{}: {entries} entries; {} {outcome}", cache.name, format.consumer());
-    let describe = |problem: &Problem| format!("{}: {} {}: {}", cache.place(problem.index), format.consumer(), problem.effect.name(), problem.cause);
+    let describe = |problem: &Problem| {
+        format!(
+            "{}: {} {}: {}",
+            cache.place(problem.index),
+            format.consumer(),
+            problem.effect.name(),
+            problem.cause
+        )
+    };
     Ok(problems.iter().map(describe).collect())
 }
 
@@ -62,7 +77,8 @@ fn mismatch(cache: &Cache, fresh: &Cache) -> Result<Option<String>> {
     } else if cache.format()?.is(&te::Te) && names(cache) != names(fresh) {
         Some(format!("{} has another header; migrate converts it", fresh.name))
     } else {
-        (cache.stamp() != fresh.stamp()).then(|| format!("here and in {}, {}", fresh.name, contrast(cache.stamp(), fresh.stamp())))
+        (cache.stamp() != fresh.stamp())
+            .then(|| format!("here and in {}, {}", fresh.name, contrast(cache.stamp(), fresh.stamp())))
     })
 }
 
@@ -82,14 +98,23 @@ fn repaired(cache: &Cache) -> Vec<u8> {
         let mut push = |line: &[u8]| bytes.extend([line, b"\n"].concat());
         let header_line = || cache.header_of(index).line(&names_of(index), b',');
         match cache.lines[index].role {
-            Role::Blank if cache.content(index).trim_ascii().is_empty() && first < Some(index) => push(cache.content(index)),
+            Role::Blank if cache.content(index).trim_ascii().is_empty() && first < Some(index) => {
+                push(cache.content(index))
+            }
             Role::Blank => {}
-            Role::Text if format.knows_comments() && !cache.content(index).trim_ascii_start().starts_with(b"#") => push(&[b"# ", cache.content(index)].concat()),
+            Role::Text
+                if format.knows_comments() && !cache.content(index).trim_ascii_start().starts_with(b"#") =>
+            {
+                push(&[b"# ", cache.content(index)].concat())
+            }
             Role::Text if format.knows_quotes() => note!("{}: leaving out this text", cache.place(index)),
             Role::Text => push(cache.content(index)),
             Role::Stamp => {
                 let pair = cache.text(index).and_then(|text| format.stamp_in(text));
-                let line = pair.map_or_else(|| cache.content(index).into(), |(name, value)| format.stamp_line(&name, &value).into_bytes());
+                let line = pair.map_or_else(
+                    || cache.content(index).into(),
+                    |(name, value)| format.stamp_line(&name, &value).into_bytes(),
+                );
                 // Differing stamps stay, as the evidence of stale rows.
                 if !is_one_stamp || stamps.insert(line.clone()) {
                     push(&line);
@@ -109,7 +134,18 @@ fn repaired(cache: &Cache) -> Vec<u8> {
                     push(cache.content(index));
                 } else {
                     let extra = row.values().into_iter().skip(names.len());
-                    push(row.header.line(&names.iter().map(|name| row.get(name).into()).chain(extra).collect::<Vec<_>>(), b',').as_bytes());
+                    push(
+                        row.header
+                            .line(
+                                &names
+                                    .iter()
+                                    .map(|name| row.get(name).into())
+                                    .chain(extra)
+                                    .collect::<Vec<_>>(),
+                                b',',
+                            )
+                            .as_bytes(),
+                    );
                 }
             }
         }

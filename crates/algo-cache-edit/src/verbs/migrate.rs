@@ -11,18 +11,28 @@ use crate::row::Row;
 use crate::storage;
 
 pub fn run(files: &Files, to: &str, is_forced: bool) -> Result<Exit> {
-    let line = te::HEADERS.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(to)).map_or(to.trim(), |(_, line)| line);
+    let line = te::HEADERS
+        .into_iter()
+        .find(|(name, _)| name.eq_ignore_ascii_case(to))
+        .map_or(to.trim(), |(_, line)| line);
     ensure!(te::Te.is_header(line), "--to takes H1, H2, H3, H4, or a whole header line");
     let target = Header::parse(&te::Te, line).map_err(|cause| anyhow!("--to: {cause}"))?;
     let mut destination = files.destination(files.path())?;
     let cache = storage::read(files.path())?;
-    ensure!(cache.format()?.is(&te::Te), "{}: only TransformerEngine's caches have headers to migrate", cache.name);
+    ensure!(
+        cache.format()?.is(&te::Te),
+        "{}: only TransformerEngine's caches have headers to migrate",
+        cache.name
+    );
 
     let mut edit = Edit::new(&cache);
     for (turn, index) in cache.with_role(Role::Header).enumerate() {
         if turn == 0 { edit.replace(index, line.into()) } else { edit.remove(index) }
     }
-    for row in cache.rows().filter(|row| row.header.names != target.names || row.header.delimiter != target.delimiter) {
+    for row in cache
+        .rows()
+        .filter(|row| row.header.names != target.names || row.header.delimiter != target.delimiter)
+    {
         match converted(&row, &target) {
             Ok(values) => edit.replace(row.index, target.line(&values, b',')),
             Err(cause) if is_forced => {
@@ -40,7 +50,9 @@ pub fn run(files: &Files, to: &str, is_forced: bool) -> Result<Exit> {
 fn converted(row: &Row<'_>, target: &Header) -> Result<Vec<String>, String> {
     row.tear().map_or(Ok(()), Err)?;
     // Without such a value the row would be taken for another GEMM's.
-    let is_lost = |&(column, name): &(usize, &String)| te::find(target, name).is_none() && te::default_of(name) != Some(row.at(column));
+    let is_lost = |&(column, name): &(usize, &String)| {
+        te::find(target, name).is_none() && te::default_of(name) != Some(row.at(column))
+    };
     if let Some((column, name)) = row.header.names.iter().enumerate().find(is_lost) {
         return Err(format!("{name} is {}, and the new header has no such column", row.at(column)));
     }

@@ -23,7 +23,11 @@ struct Slot {
 }
 
 pub fn run(files: &Files, is_forced: bool) -> Result<Exit> {
-    let path = files.file.as_deref().filter(|path| path.as_os_str() != "-").context("update needs -f FILE; the records come on standard input")?;
+    let path = files
+        .file
+        .as_deref()
+        .filter(|path| path.as_os_str() != "-")
+        .context("update needs -f FILE; the records come on standard input")?;
     // The records can take hours to come, and the cache is not locked meanwhile.
     let wishes = winners::read()?;
     if files.in_place {
@@ -36,27 +40,45 @@ pub fn run(files: &Files, is_forced: bool) -> Result<Exit> {
     let fresh = cache.headers.is_empty().then(|| first_header(&cache, &wishes[0])).transpose()?;
     let header = fresh.as_ref().unwrap_or_else(|| cache.header_of(cache.lines.len() - 1));
     let format = header.format;
-    let stamp = if is_new { parse_stamp(wishes[0].entry.text(STAMP).unwrap_or_default()) } else { cache.stamp().clone() };
+    let stamp = if is_new {
+        parse_stamp(wishes[0].entry.text(STAMP).unwrap_or_default())
+    } else {
+        cache.stamp().clone()
+    };
     if is_new {
         let header_line = format.has_one_header().then(|| header.line(&header.names, b','));
         format.stamp_lines(&stamp).into_iter().chain(header_line).for_each(|line| edit.append(line));
     }
 
     let mut existing: foldhash::HashMap<Vec<u8>, Vec<usize>> = foldhash::HashMap::default();
-    cache.rows().filter(|row| row.tear().is_none()).for_each(|row| existing.entry(row.key()).or_default().push(row.index));
+    cache
+        .rows()
+        .filter(|row| row.tear().is_none())
+        .for_each(|row| existing.entry(row.key()).or_default().push(row.index));
     let mut by_key: IndexMap<Vec<u8>, Vec<&Wish>> = IndexMap::new();
     for wish in &wishes {
-        by_key.entry(header.key_of(|column| cell(&wish.entry, &header.names[column]).unwrap_or(""))).or_default().push(wish);
+        by_key
+            .entry(header.key_of(|column| cell(&wish.entry, &header.names[column]).unwrap_or("")))
+            .or_default()
+            .push(wish);
     }
     let updater = Updater { cache: &cache, header, is_forced };
     let mut new_lines = Vec::new();
     for (key, wishes) in by_key {
         let indices = existing.remove(&key).unwrap_or_default();
-        let mut slots: Vec<Slot> = indices.iter().map(|&index| Slot { index: Some(index), values: cache.row(index).values() }).collect();
+        let mut slots: Vec<Slot> = indices
+            .iter()
+            .map(|&index| Slot { index: Some(index), values: cache.row(index).values() })
+            .collect();
         for (turn, wish) in wishes.iter().enumerate() {
             let own = wish.entry.text(STAMP).map(parse_stamp).filter(|own| *own != stamp && !is_forced);
             if let Some(own) = own.filter(|own| indices.iter().all(|&index| cache.stamp_of(index) != own)) {
-                bail!("{} and {} have different version stamps: {}; --force takes it", wish.place, cache.name, contrast(&own, &stamp));
+                bail!(
+                    "{} and {} have different version stamps: {}; --force takes it",
+                    wish.place,
+                    cache.name,
+                    contrast(&own, &stamp)
+                );
             }
             // What show printed of a key with several entries comes back in the same order.
             let position = (wishes.len() == indices.len() && header.workspace.is_none()).then_some(turn);
@@ -70,9 +92,18 @@ pub fn run(files: &Files, is_forced: bool) -> Result<Exit> {
         }
     }
     let last = cache.with_role(Role::Entry).last().map(|index| cache.stamp_of(index));
-    ensure!(new_lines.is_empty() || is_forced || last.is_none_or(|last| *last == stamp), "{}: the last entries are of another version; see check", cache.name);
+    ensure!(
+        new_lines.is_empty() || is_forced || last.is_none_or(|last| *last == stamp),
+        "{}: the last entries are of another version; see check",
+        cache.name
+    );
     for line in new_lines {
-        format.repeats_header().then(|| header.line(&header.names, header.delimiter)).into_iter().chain([line]).for_each(|line| edit.append(line));
+        format
+            .repeats_header()
+            .then(|| header.line(&header.names, header.delimiter))
+            .into_iter()
+            .chain([line])
+            .for_each(|line| edit.append(line));
     }
     edit.write(&mut destination.out)?;
     destination.finish()?;
@@ -81,15 +112,28 @@ pub fn run(files: &Files, is_forced: bool) -> Result<Exit> {
 
 /// For a cache without entries, from the fields of the first record.
 fn first_header(cache: &Cache, wish: &Wish) -> Result<Header> {
-    let mut names: Vec<&str> = wish.entry.iter().map(|(name, _)| name).filter(|name| ![STAMP, field::STATUS].contains(name)).collect();
-    names.extend((names.contains(&"op") && (cache.format.is_some() || !wish.samples.is_empty())).then_some("solution"));
-    let mut candidates = formats::ALL.into_iter().filter(|format| cache.format.is_none_or(|own| own.is(*format)));
-    let (format, line) = candidates.find_map(|format| Some((format, format.header_for(&names)?))).with_context(|| format!("{}: the record is no entry of {}", wish.place, cache.name))?;
+    let mut names: Vec<&str> = wish
+        .entry
+        .iter()
+        .map(|(name, _)| name)
+        .filter(|name| ![STAMP, field::STATUS].contains(name))
+        .collect();
+    names.extend(
+        (names.contains(&"op") && (cache.format.is_some() || !wish.samples.is_empty())).then_some("solution"),
+    );
+    let mut candidates =
+        formats::ALL.into_iter().filter(|format| cache.format.is_none_or(|own| own.is(*format)));
+    let (format, line) = candidates
+        .find_map(|format| Some((format, format.header_for(&names)?)))
+        .with_context(|| format!("{}: the record is no entry of {}", wish.place, cache.name))?;
     Header::parse(format, &line).map_err(|cause| anyhow!("{}: {cause}", wish.place))
 }
 
 fn cell<'a>(entry: &'a Record, column: &str) -> Option<&'a str> {
-    entry.get(column).or_else(|| entry.iter().find(|(name, _)| field::same_name(name, column)).map(|(_, value)| value)).map(|value| value.text)
+    entry
+        .get(column)
+        .or_else(|| entry.iter().find(|(name, _)| field::same_name(name, column)).map(|(_, value)| value))
+        .map(|value| value.text)
 }
 
 struct Updater<'a> {
@@ -108,11 +152,17 @@ impl Updater<'_> {
     fn grant(&self, wish: &Wish, position: Option<usize>, slots: &mut Vec<Slot>) -> Result<(), String> {
         let is_shown = |slot: &Slot| {
             let mut names = self.header_of(slot).names.iter().enumerate();
-            names.all(|(column, name)| cell(&wish.entry, name).unwrap_or("") == slot.values.get(column).map_or("", String::as_str))
+            names.all(|(column, name)| {
+                cell(&wish.entry, name).unwrap_or("") == slot.values.get(column).map_or("", String::as_str)
+            })
         };
         let shown = slots.iter().position(is_shown);
         let Some(entry) = self.entry_of(wish)? else { return Ok(()) };
-        if wish.samples.is_empty() && shown.is_some() && (shown == position || position.is_none() && (shown == Some(0) || self.header.workspace.is_some())) {
+        if wish.samples.is_empty()
+            && shown.is_some()
+            && (shown == position
+                || position.is_none() && (shown == Some(0) || self.header.workspace.is_some()))
+        {
             return Ok(());
         }
         let own = shown.filter(|_| !wish.samples.is_empty()).or(position);
@@ -122,8 +172,11 @@ impl Updater<'_> {
         }
         let mut values = self.values(&entry, self.header, None)?;
         let range = |header: &Header, values: &[String]| header.workspace_of(|column| &values[column]);
-        let algorithm = |header: &Header, values: &[String]| header.algorithm.first().map(|&column| values[column].clone());
-        let ranges: Vec<Workspace> = slots.iter().map(|slot| range(self.header_of(slot), &slot.values)).collect();
+        let algorithm = |header: &Header, values: &[String]| {
+            header.algorithm.first().map(|&column| values[column].clone())
+        };
+        let ranges: Vec<Workspace> =
+            slots.iter().map(|slot| range(self.header_of(slot), &slot.values)).collect();
         let wanted = range(self.header, &values);
         if wanted.min > wanted.max {
             return Err("ws_min is above ws_max".into());
@@ -133,7 +186,9 @@ impl Updater<'_> {
             let is_changed = range(header, values) != new;
             changes.filter(|_| is_changed).for_each(|(column, size)| values[column] = size.to_string());
         };
-        match wanted.store(&ranges, |at| algorithm(self.header_of(&slots[at]), &slots[at].values) == algorithm(self.header, &values)) {
+        match wanted.store(&ranges, |at| {
+            algorithm(self.header_of(&slots[at]), &slots[at].values) == algorithm(self.header, &values)
+        }) {
             Stored::Replaces(at, new) => {
                 let header = self.header_of(&slots[at]);
                 slots[at].values = self.values(&entry, header, Some(&slots[at].values))?;
@@ -155,14 +210,21 @@ impl Updater<'_> {
         let Some(time_ms) = number::median(&times) else { return Ok(Some(entry)) };
         let record = &wish.samples[wish.samples.len() / 2];
         let solution = record.text(field::SOLVER_ID);
-        if solution.is_none() && record.text(field::CASE).is_some_and(|case| case.contains("--algo_method all")) {
+        if solution.is_none()
+            && record.text(field::CASE).is_some_and(|case| case.contains("--algo_method all"))
+        {
             return Err("the search names no solution; hipblaslt-bench needs --print_kernel_info".into());
         }
-        let time = |entry: &Record| number::to_f64(cell(entry, &self.header.names[self.header.time?])?).filter(|&time| time > 0.0);
+        let time = |entry: &Record| {
+            number::to_f64(cell(entry, &self.header.names[self.header.time?])?).filter(|&time| time > 0.0)
+        };
         let rival = time(&entry).filter(|_| format.solution(&entry).is_none() && !self.is_forced);
         format.apply(&Measured { solution, time_ms: &time_ms, record }, &mut entry, self.cache);
         if rival.is_some() && rival < time(&entry) {
-            note!("{}: the cached entry of another library is faster, and stays; --force replaces it", wish.place);
+            note!(
+                "{}: the cached entry of another library is faster, and stays; --force replaces it",
+                wish.place
+            );
             return Ok(None);
         }
         Ok(Some(entry))
@@ -170,14 +232,18 @@ impl Updater<'_> {
 
     /// The cells of `entry` under `header`. What it lacks stays as in `old`.
     fn values(&self, entry: &Record, header: &Header, old: Option<&[String]>) -> Result<Vec<String>, String> {
-        let is_known = |name: &str| [STAMP, field::STATUS].contains(&name) || self.cache.headers.iter().chain([header]).any(|header| header.find(name).is_some());
+        let is_known = |name: &str| {
+            [STAMP, field::STATUS].contains(&name)
+                || self.cache.headers.iter().chain([header]).any(|header| header.find(name).is_some())
+        };
         if let Some((name, _)) = entry.iter().find(|(name, _)| !is_known(name)) {
             return Err(format!("{} has no column \"{}\"", self.cache.name, cli::excerpt(name, 40)));
         }
         let value = |(column, name): (usize, &String)| {
             let kept = old.and_then(|old| old.get(column)).map(String::as_str);
             let value = cell(entry, name).or(kept).unwrap_or("");
-            let is_needed = header.key.iter().any(|part| part.column == Some(column)) && !header.format.knows_quotes();
+            let is_needed =
+                header.key.iter().any(|part| part.column == Some(column)) && !header.format.knows_quotes();
             match header.complaint_on_writing(column, value).filter(|_| Some(value) != kept) {
                 _ if value.is_empty() && is_needed => Err(format!("the record has no \"{name}\"")),
                 Some(complaint) => Err(complaint),

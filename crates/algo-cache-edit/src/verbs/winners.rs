@@ -25,12 +25,22 @@ pub fn read() -> Result<Vec<Wish>> {
     while reader.read(&mut record)? {
         let place = || reader.error("").to_string().trim_end_matches(": ").to_owned();
         match (record.status(), record.text(ENTRY)) {
-            (Status::Ok, None) => wishes.push(Wish { place: place(), entry: record.clone(), samples: Vec::new() }),
+            (Status::Ok, None) => {
+                wishes.push(Wish { place: place(), entry: record.clone(), samples: Vec::new() })
+            }
             (Status::Ok, Some(json)) => {
-                ensure!(time_of(&record).is_some(), reader.error("the record has no time_ms above 0; pass it through drv-run and log-parse"));
+                ensure!(
+                    time_of(&record).is_some(),
+                    reader.error("the record has no time_ms above 0; pass it through drv-run and log-parse")
+                );
                 let mut entry = Record::default();
-                records::parse_json(json.as_bytes(), &mut entry).map_err(|cause| reader.error(format!("{ENTRY}: {cause}")))?;
-                measured.entry(json.into()).or_insert_with(|| Wish { place: place(), entry, samples: Vec::new() }).samples.push(record.clone());
+                records::parse_json(json.as_bytes(), &mut entry)
+                    .map_err(|cause| reader.error(format!("{ENTRY}: {cause}")))?;
+                measured
+                    .entry(json.into())
+                    .or_insert_with(|| Wish { place: place(), entry, samples: Vec::new() })
+                    .samples
+                    .push(record.clone());
             }
             _ => failed.push(record.clone()),
         }
@@ -41,7 +51,9 @@ pub fn read() -> Result<Vec<Wish>> {
             wish.samples.retain(|sample| sample.text(field::SOLVER_ID) != wrong.text(field::SOLVER_ID));
         }
     }
-    wishes.extend(measured.into_values().filter_map(|wish| Some(Wish { samples: fastest(wish.samples)?, ..wish })));
+    wishes.extend(
+        measured.into_values().filter_map(|wish| Some(Wish { samples: fastest(wish.samples)?, ..wish })),
+    );
     ensure!(!wishes.is_empty(), "<stdin>: there is no ok record");
     if !failed.is_empty() {
         note!("{} records are not ok, and change nothing", failed.len());
@@ -56,7 +68,9 @@ fn time_of(record: &Record) -> Option<f64> {
 /// Sorted by time.
 fn fastest(mut samples: Vec<Record>) -> Option<Vec<Record>> {
     let time = |record: &Record| time_of(record).unwrap_or(f64::MAX);
-    samples.sort_by(|a, b| a.text(field::SOLVER_ID).cmp(&b.text(field::SOLVER_ID)).then(time(a).total_cmp(&time(b))));
+    samples.sort_by(|a, b| {
+        a.text(field::SOLVER_ID).cmp(&b.text(field::SOLVER_ID)).then(time(a).total_cmp(&time(b)))
+    });
     let solutions = samples.chunk_by(|a, b| a.text(field::SOLVER_ID) == b.text(field::SOLVER_ID));
     solutions.min_by(|a, b| time(&a[a.len() / 2]).total_cmp(&time(&b[b.len() / 2]))).map(<[Record]>::to_vec)
 }

@@ -45,25 +45,45 @@ struct Chooser<'a> {
 pub fn entries(caches: &[Cache], options: &Merge) -> Result<Vec<Kept>> {
     let count: usize = caches.iter().map(|cache| cache.with_role(Role::Entry).count()).sum();
     let mut chooser = Chooser { caches, options, kept: Vec::new(), conflicts: 0 };
-    let (mut numbers, mut groups): (HashMap<Box<[u8]>, u32>, Vec<Group>) = (HashMap::with_capacity(count), Vec::new());
-    for (file, row) in caches.iter().enumerate().flat_map(|(file, cache)| cache.rows().map(move |row| (file, row))) {
+    let (mut numbers, mut groups): (HashMap<Box<[u8]>, u32>, Vec<Group>) =
+        (HashMap::with_capacity(count), Vec::new());
+    for (file, row) in
+        caches.iter().enumerate().flat_map(|(file, cache)| cache.rows().map(move |row| (file, row)))
+    {
         let workspace = row.workspace();
         let is_last = || row.cache.line_end(row.index).is_empty();
-        let cut = || row.header.format.row_fault(&row).filter(|(effect, _)| *effect == crate::problems::Effect::Torn).map(|(_, cause)| cause);
+        let cut = || {
+            row.header
+                .format
+                .row_fault(&row)
+                .filter(|(effect, _)| *effect == crate::problems::Effect::Torn)
+                .map(|(_, cause)| cause)
+        };
         match row.damage().or_else(|| is_last().then(cut).flatten()) {
             Some(damage) if options.drop_damaged => note!("{}; left out", row.error(damage)),
             Some(damage) => bail!("{}; --drop-damaged leaves such rows out", row.error(damage)),
-            None if workspace.min > workspace.max => note!("{}", row.error("ws_min is above ws_max, so it is never loaded; left out")),
+            None if workspace.min > workspace.max => {
+                note!("{}", row.error("ws_min is above ws_max, so it is never loaded; left out"))
+            }
             None => {
                 let number = *numbers.entry(row.key().into()).or_insert(groups.len() as u32) as usize;
                 groups.resize_with(groups.len().max(number + 1), Group::default);
-                chooser.add(&mut groups[number], &row, Kept { file, index: row.index, workspace, is_verbatim: row.is_plain() })?;
+                chooser.add(
+                    &mut groups[number],
+                    &row,
+                    Kept { file, index: row.index, workspace, is_verbatim: row.is_plain() },
+                )?;
             }
         }
     }
-    let [repeated, conflicting] = [|group: &&Group| group.is_repeated, |group: &&Group| group.has_conflict].map(|test| groups.iter().filter(test).count());
-    let unlisted = if chooser.conflicts > MOST_CONFLICTS && !options.all { " (--all lists every conflict)" } else { "" };
-    note!("{count} entries became {}; {repeated} keys were repeated, {conflicting} with conflicting algorithms{unlisted}", chooser.kept.len());
+    let [repeated, conflicting] = [|group: &&Group| group.is_repeated, |group: &&Group| group.has_conflict]
+        .map(|test| groups.iter().filter(test).count());
+    let unlisted =
+        if chooser.conflicts > MOST_CONFLICTS && !options.all { " (--all lists every conflict)" } else { "" };
+    note!(
+        "{count} entries became {}; {repeated} keys were repeated, {conflicting} with conflicting algorithms{unlisted}",
+        chooser.kept.len()
+    );
     Ok(chooser.kept)
 }
 
@@ -79,11 +99,24 @@ impl<'a> Chooser<'a> {
         }
         let is_shadowed = group.loaded.iter().any(|earlier| earlier.overlaps(new.workspace));
         group.loaded.extend((!is_shadowed).then_some(new.workspace));
-        ensure!(group.kept.len() < MOST_RANGES, row.error(format!("more than the limit of {MOST_RANGES} workspace ranges for one key")));
+        ensure!(
+            group.kept.len() < MOST_RANGES,
+            row.error(format!("more than the limit of {MOST_RANGES} workspace ranges for one key"))
+        );
 
-        let ranges: SmallVec<[Workspace; 2]> = group.kept.iter().map(|&place| self.kept[place as usize].workspace).collect();
-        let rival = ranges.iter().position(|range| range.overlaps(new.workspace)).map(|at| (group.kept[at], self.row(group.kept[at])));
-        let is_same = |other: &Row<'_>| other.header.algorithm.iter().map(|&column| other.at(column)).eq(row.header.algorithm.iter().map(|&column| row.at(column)));
+        let ranges: SmallVec<[Workspace; 2]> =
+            group.kept.iter().map(|&place| self.kept[place as usize].workspace).collect();
+        let rival = ranges
+            .iter()
+            .position(|range| range.overlaps(new.workspace))
+            .map(|at| (group.kept[at], self.row(group.kept[at])));
+        let is_same = |other: &Row<'_>| {
+            other.header.algorithm.iter().map(|&column| other.at(column)).eq(row
+                .header
+                .algorithm
+                .iter()
+                .map(|&column| row.at(column)))
+        };
         let mut is_taken = false;
         match &rival {
             Some((place, rival)) if row.header.workspace.is_none() => {
@@ -92,11 +125,19 @@ impl<'a> Chooser<'a> {
                     self.kept[*place as usize] = new;
                 }
             }
-            Some((place, rival)) if is_shadowed || (self.kept[*place as usize].workspace == new.workspace && !is_same(rival)) => {}
+            Some((place, rival))
+                if is_shadowed
+                    || (self.kept[*place as usize].workspace == new.workspace && !is_same(rival)) => {}
             _ => {
-                let with = |workspace: Workspace| Kept { workspace, is_verbatim: new.is_verbatim && workspace == new.workspace, ..new };
+                let with = |workspace: Workspace| Kept {
+                    workspace,
+                    is_verbatim: new.is_verbatim && workspace == new.workspace,
+                    ..new
+                };
                 match new.workspace.store(&ranges, |at| is_same(&self.row(group.kept[at]))) {
-                    Stored::Replaces(at, workspace) => (self.kept[group.kept[at] as usize], is_taken) = (with(workspace), true),
+                    Stored::Replaces(at, workspace) => {
+                        (self.kept[group.kept[at] as usize], is_taken) = (with(workspace), true)
+                    }
                     Stored::Extends(at, workspace) => {
                         let below = &mut self.kept[group.kept[at] as usize];
                         (below.workspace, below.is_verbatim) = (workspace, false);
@@ -120,7 +161,11 @@ impl<'a> Chooser<'a> {
         self.conflicts += 1;
         if self.conflicts <= MOST_CONFLICTS || self.options.all {
             let [winner, loser] = rows.map(|row| {
-                let time = row.header.time.map(|column| format!(", {} {}", row.header.names[column], row.at(column))).unwrap_or_default();
+                let time = row
+                    .header
+                    .time
+                    .map(|column| format!(", {} {}", row.header.names[column], row.at(column)))
+                    .unwrap_or_default();
                 format!("{} ({}{time})", cli::excerpt(&row.algorithm(), 60), row.place())
             });
             note!("conflict: {}: {winner} wins over {loser}", rows[0].title());
