@@ -31,10 +31,11 @@ test: ## Run the tests
 lint: ## Run rustfmt, clippy and shellcheck
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --workspace --all-targets --locked -- -D warnings
-	shellcheck $(SHELL_SOURCES)
+	shellcheck -x $(SHELL_SOURCES)
 
 bench: build ## Measure against the targets, each beside its peers
 	$(CARGO) bench --locked --bench gate
+	for benchmark in $$(find scripts/bench -type f -executable | sort); do $$benchmark || exit; done
 
 install: build ## Install filters, flows, man pages and completions under PREFIX
 	scripts/dev/install "$(DESTDIR)$(PREFIX)" "$(RELEASE)" $(FILTERS)

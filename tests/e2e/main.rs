@@ -1,5 +1,6 @@
 //! End to end, through the real binaries and flows.
 
+mod algo_cache;
 mod conv_driver;
 mod csv_merge;
 mod devices;

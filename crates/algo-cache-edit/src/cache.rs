@@ -1,10 +1,10 @@
 //! A cache file: its bytes, and what each line is.
 
-use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::ops::Range;
 
 use anyhow::{Result, anyhow, bail, ensure};
+use indexmap::IndexMap;
 use input::Input;
 
 use crate::formats::{self, Format, Header};
@@ -15,7 +15,7 @@ pub const BOM: &[u8] = b"\xef\xbb\xbf";
 const TITLE_LIMIT: usize = 1000;
 
 /// The versions that entries hold for, by name.
-pub type Stamp = BTreeMap<String, String>;
+pub type Stamp = IndexMap<String, String>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {

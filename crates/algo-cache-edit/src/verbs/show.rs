@@ -4,7 +4,7 @@ use std::io::Write;
 
 use anyhow::Result;
 use cli::{Exit, note};
-use records::{Record, Status};
+use records::{Record, Status, field, number};
 
 use crate::args::{Files, Selection};
 use crate::row::Row;
@@ -15,6 +15,10 @@ pub const STAMP: &str = "stamp";
 
 pub fn record_of(row: &Row<'_>) -> Record {
     let (mut record, stamp) = (row.record(), row.cache.stamp_of(row.index));
+    // In records this field is a number, and PyTorch writes `inf` for what it could not time.
+    if record.text(field::TIME_MS).is_some_and(|time| number::to_f64(time).is_none()) {
+        record.remove(field::TIME_MS);
+    }
     if !stamp.is_empty() {
         record.set_text(STAMP, &cache::describe(stamp));
     }
