@@ -6,8 +6,12 @@ fn files_as_people_save_them_read_the_same_and_are_repaired() {
     for (file, ..) in CACHES {
         sandbox.sh(&format!("ace check {file}")).ok().prints("").says("uses 2");
         let (clean, shown) = (sandbox.read(file), sandbox.sh(&format!("ace show -f {file}")).ok().stdout);
-        let quoted = clean.replace(",32,32,32,", ",\"32\",32,32,").replace("Validator,PT_VERSION", "\"Validator\",\"PT_VERSION\"");
-        for saved in [clean.replace('\n', "\r\n"), format!("\u{feff}{clean}"), format!(",,,\n{clean}"), quoted] {
+        let quoted = clean
+            .replace(",32,32,32,", ",\"32\",32,32,")
+            .replace("Validator,PT_VERSION", "\"Validator\",\"PT_VERSION\"");
+        for saved in
+            [clean.replace('\n', "\r\n"), format!("\u{feff}{clean}"), format!(",,,\n{clean}"), quoted]
+        {
             sandbox.write("f", &saved).sh("ace show -f f").ok().prints(&shown);
             sandbox.sh("ace check --fix -f f").ok().prints(&clean);
             // pandas reads all of these, and TunableOp skips a blank line.
@@ -26,18 +30,30 @@ fn check_tells_by_line_what_the_consumer_would_do() {
         ("head -c -4 te.csv", ":4: TransformerEngine loads a torn row"),
         ("head -c -55 te.csv", ":4: TransformerEngine throws"),
         ("sed s/,0,1000,11/,2000,1000,11/ te.csv", ":2: TransformerEngine skips the row: ws_min is above"),
-        ("cat tunableop.csv; sed 's/2.9.1/3.0/; s/_32_ld/_8_ld/' tunableop.csv", ":3: PyTorch loads a stale row"),
-        ("head -3 tunableop.csv; printf GemmTunableOp_Half_NN,nn_1_1_1,Gemm_Hipblaslt_1", ":4: PyTorch loads a torn row"),
+        (
+            "cat tunableop.csv; sed 's/2.9.1/3.0/; s/_32_ld/_8_ld/' tunableop.csv",
+            ":3: PyTorch loads a stale row",
+        ),
+        (
+            "head -3 tunableop.csv; printf GemmTunableOp_Half_NN,nn_1_1_1,Gemm_Hipblaslt_1",
+            ":4: PyTorch loads a torn row",
+        ),
         ("grep -v Validator tunableop.csv", ":1: PyTorch drops the file"),
         ("sed 4d override.txt", ":4: hipBLASLt skips the row: only the line right after a header"),
-        ("cat override.txt; tail -2 override.txt | sed s/,128,0,/,128,1,/", ":7: hipBLASLt shadows the entry"),
+        (
+            "cat override.txt; tail -2 override.txt | sed s/,128,0,/,128,1,/",
+            ":7: hipBLASLt shadows the entry",
+        ),
         ("cat aiter.csv; tail -1 aiter.csv", ":4: AITER throws: line 3 has the same key"),
         ("true", ":1: the file is empty"),
     ] {
         sandbox.sh(&format!("({damage}) | ace check")).exits(1).shows(finding);
     }
     sandbox.sh("ace check te.csv --dev-cap 905").exits(1).says("uses 0");
-    sandbox.sh("ace check tunableop.csv --against <(sed s/2.9.1/3.0/ tunableop.csv)").exits(1).shows("PT_VERSION is 2.9.1 and 3.0");
+    sandbox
+        .sh("ace check tunableop.csv --against <(sed s/2.9.1/3.0/ tunableop.csv)")
+        .exits(1)
+        .shows("PT_VERSION is 2.9.1 and 3.0");
 }
 
 #[test]

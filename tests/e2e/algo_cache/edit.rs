@@ -5,12 +5,22 @@ fn an_edit_changes_only_its_own_bytes() {
     let sandbox = sandbox();
     for (file, column, value, second) in CACHES {
         let clean = sandbox.read(file);
-        for saved in [clean.clone(), format!("\u{feff}{}", clean.replace('\n', "\r\n")), clean.trim_end().into()] {
+        for saved in
+            [clean.clone(), format!("\u{feff}{}", clean.replace('\n', "\r\n")), clean.trim_end().into()]
+        {
             let edited = saved.replace(",12,", ",99,").replace("_12,", "_99,");
-            sandbox.write("f", &saved).sh(&format!("ace set -f f --where {second} {column}={value}")).ok().prints(&edited);
+            sandbox
+                .write("f", &saved)
+                .sh(&format!("ace set -f f --where {second} {column}={value}"))
+                .ok()
+                .prints(&edited);
             sandbox.sh("ace show -f f | ace update -f f").ok().prints(&saved);
         }
-        sandbox.sh(&format!("ace set --where {second} {column}={value} <{file} | ace get {column} --where {second}")).prints(&format!("{value}\n"));
+        sandbox
+            .sh(&format!(
+                "ace set --where {second} {column}={value} <{file} | ace get {column} --where {second}"
+            ))
+            .prints(&format!("{value}\n"));
     }
 }
 
@@ -19,8 +29,14 @@ fn what_show_prints_rebuilds_the_cache() {
     let sandbox = sandbox();
     for (file, ..) in CACHES {
         let entries = sandbox.read(file).replace("# tuned overnight\n", "");
-        sandbox.sh(&format!("rm -f new; ace show -f {file} | ace update -f new --in-place && cat new")).ok().prints(&entries);
-        sandbox.sh(&format!("ace show -f {file} | csv-merge | ace update -f {file}")).ok().prints(&sandbox.read(file));
+        sandbox
+            .sh(&format!("rm -f new; ace show -f {file} | ace update -f new --in-place && cat new"))
+            .ok()
+            .prints(&entries);
+        sandbox
+            .sh(&format!("ace show -f {file} | csv-merge | ace update -f {file}"))
+            .ok()
+            .prints(&sandbox.read(file));
     }
 }
 
@@ -48,7 +64,10 @@ fn a_bad_edit_is_refused_and_changes_nothing() {
         ("tunableop.csv solution=fast", "like Gemm_Hipblaslt_1285"),
         ("tunableop.csv params=tn_1,2", "as one cell"),
         ("override.txt solution_index=0", "from 1"),
-        ("override.txt transA=N transB=N m=1 k=1 a_type=f16_r b_type=f16_r c_type=f16_r", "shadows the entry"),
+        (
+            "override.txt transA=N transB=N m=1 k=1 a_type=f16_r b_type=f16_r c_type=f16_r",
+            "shadows the entry",
+        ),
         ("aiter.csv us=1,5", "for decimals"),
     ] {
         sandbox.sh(&format!("ace set --in-place -f {edit}")).exits(2).says(cause);
@@ -63,8 +82,13 @@ fn twenty_concurrent_edits_all_land() {
     let sandbox = sandbox();
     sandbox.sh("seq 20 | xargs -P20 -I{} ace set -f te.csv --in-place --where m=32 aidx+=1").ok();
     sandbox.sh("ace get aidx -f te.csv").prints("20\n3\n");
-    let add = "ace show -f aiter.csv --where line=2 | csv-merge --set M={} | ace update -f new.csv --in-place";
-    sandbox.sh(&format!("seq 20 | xargs -P20 -I{{}} sh -c '{add}' && ace get M -f new.csv | sort -n | cmp - <(seq 20)")).ok();
+    let add =
+        "ace show -f aiter.csv --where line=2 | csv-merge --set M={} | ace update -f new.csv --in-place";
+    sandbox
+        .sh(&format!(
+            "seq 20 | xargs -P20 -I{{}} sh -c '{add}' && ace get M -f new.csv | sort -n | cmp - <(seq 20)"
+        ))
+        .ok();
 }
 
 #[test]
@@ -83,15 +107,24 @@ fn a_kill_or_a_full_disk_leaves_the_old_file() {
 #[test]
 fn in_place_keeps_links_and_modes() {
     let edit = "chmod 640 te.csv; ln -s te.csv link; ace set -f link --in-place aidx=5";
-    sandbox().sh(&format!("{edit} && ace get aidx -f te.csv && stat -c %a te.csv")).ok().prints("5\n5\n640\n");
+    sandbox()
+        .sh(&format!("{edit} && ace get aidx -f te.csv && stat -c %a te.csv"))
+        .ok()
+        .prints("5\n5\n640\n");
 }
 
 #[test]
 fn migrate_goes_up_and_down_without_losing_a_value() {
     let sandbox = sandbox();
-    sandbox.sh("ace migrate -f te.csv --to H4 | tee h4").ok().shows("float16,-,-,32,32,32,0,-,f32,float32,0,0,1000,11,0\n#");
+    sandbox
+        .sh("ace migrate -f te.csv --to H4 | tee h4")
+        .ok()
+        .shows("float16,-,-,32,32,32,0,-,f32,float32,0,0,1000,11,0\n#");
     sandbox.sh("ace migrate -f h4 --to H2 | ace migrate --to h3 | ace migrate --to H1 | cmp - te.csv").ok();
     sandbox.sh("ace check h4 && ace diff te.csv h4").ok();
-    sandbox.sh("ace set -f h4 --where m=64 scale_mode=2 | ace migrate --to H1").exits(2).says("<stdin>:4: scale_mode is 2");
+    sandbox
+        .sh("ace set -f h4 --where m=64 scale_mode=2 | ace migrate --to H1")
+        .exits(2)
+        .says("<stdin>:4: scale_mode is 2");
     sandbox.sh("ace migrate -f aiter.csv --to H1").exits(2).says("only TransformerEngine");
 }

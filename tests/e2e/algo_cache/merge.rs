@@ -5,9 +5,15 @@ fn the_fastest_wins_and_without_times_the_first() {
     let sandbox = sandbox();
     for (file, column, value, second) in CACHES {
         let time = if file == "te.csv" { "" } else { "time=0.001" };
-        sandbox.sh(&format!("touch empty; ace set -f {file} --where {second} {column}={value} {time} >other")).ok();
+        sandbox
+            .sh(&format!("touch empty; ace set -f {file} --where {second} {column}={value} {time} >other"))
+            .ok();
         let winner = if time.is_empty() { file } else { "other" };
-        sandbox.sh(&format!("ace merge empty {file} other empty >merged")).ok().says("wins over").says("4 entries became 2");
+        sandbox
+            .sh(&format!("ace merge empty {file} other empty >merged"))
+            .ok()
+            .says("wins over")
+            .says("4 entries became 2");
         sandbox.sh(&format!("ace diff merged {winner} && ace check merged")).ok();
         sandbox.sh(&format!("ace merge other {file} | ace diff - other")).ok();
     }
@@ -37,18 +43,29 @@ fn what_does_not_belong_together_is_refused() {
 
 #[test]
 fn copies_are_named_as_tunableop_looks_for_them() {
-    let copies = "mkdir d; for name in x.csv y%d_z.csv w; do ace merge tunableop.csv --per-gpu 2 -o d/$name; done";
-    sandbox().sh(&format!("{copies}; cmp d/x1.csv tunableop.csv && ls d")).ok().prints("w0\nw1\nx0.csv\nx1.csv\ny0_z.csv\ny1_z.csv\n");
+    let copies =
+        "mkdir d; for name in x.csv y%d_z.csv w; do ace merge tunableop.csv --per-gpu 2 -o d/$name; done";
+    sandbox()
+        .sh(&format!("{copies}; cmp d/x1.csv tunableop.csv && ls d"))
+        .ok()
+        .prints("w0\nw1\nx0.csv\nx1.csv\ny0_z.csv\ny1_z.csv\n");
 }
 
 #[test]
 fn diff_goes_by_key() {
     let sandbox = sandbox();
     sandbox.sh("(head -1 aiter.csv; tail -n +2 aiter.csv | tac) | ace diff aiter.csv -").ok().prints("");
-    let changes = |edit: &str| sandbox.sh(&format!("ace set -f aiter.csv --where N=32 {edit} | ace diff --format jsonl aiter.csv -")).exits(1);
+    let changes = |edit: &str| {
+        sandbox
+            .sh(&format!("ace set -f aiter.csv --where N=32 {edit} | ace diff --format jsonl aiter.csv -"))
+            .exits(1)
+    };
     assert_eq!(changes("M=1").rows("change"), ["removed", "added"]);
     assert_eq!(changes("us=55").rows("change change_pct"), ["time 10"]);
     assert_eq!(changes("solidx=3 us=25").rows("change new change_pct"), ["algorithm hipblaslt/3 -50"]);
     sandbox.sh("ace set -f aiter.csv --where N=32 us=51 | ace diff --tolerance 5 aiter.csv -").ok();
-    sandbox.sh("sed s/0123abc/f/ override.txt | ace diff override.txt -").exits(1).shows("Git Version is 0123abc and f");
+    sandbox
+        .sh("sed s/0123abc/f/ override.txt | ace diff override.txt -")
+        .exits(1)
+        .shows("Git Version is 0123abc and f");
 }

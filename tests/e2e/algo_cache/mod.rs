@@ -26,6 +26,7 @@ fn sandbox() -> Sandbox {
 /// A TransformerEngine cache of one key, from rows of `ws_min,ws_max,algo_id,aidx`.
 fn ranges(rows: &[&str]) -> String {
     let fixture = include_str!("../../fixtures/algo-cache/te.csv");
-    let row = |row: &&str| format!("904,32,32,32,T,N,float16,float16,float16,-,32,32,32,-,f32,float32,{row}\n");
+    let row =
+        |row: &&str| format!("904,32,32,32,T,N,float16,float16,float16,-,32,32,32,-,f32,float32,{row}\n");
     format!("{}\n{}", fixture.lines().next().unwrap(), rows.iter().map(row).collect::<String>())
 }

@@ -6,12 +6,16 @@ use super::{ranges, sandbox};
 use crate::support::{data, json_lines};
 
 fn labels(name: &str) -> Vec<Value> {
-    data("algo-cache").map_or_else(Vec::new, |folder| json_lines(&std::fs::read_to_string(folder.join(name)).unwrap()))
+    data("algo-cache")
+        .map_or_else(Vec::new, |folder| json_lines(&std::fs::read_to_string(folder.join(name)).unwrap()))
 }
 
 fn summary(label: &Value) -> String {
-    let [entries, distinct, repeated, conflicting] = ["entries", "distinct_keys", "duplicate_keys", "conflicting_keys"].map(|name| &label[name]);
-    format!("{entries} entries became {distinct}; {repeated} keys were repeated, {conflicting} with conflicting")
+    let [entries, distinct, repeated, conflicting] =
+        ["entries", "distinct_keys", "duplicate_keys", "conflicting_keys"].map(|name| &label[name]);
+    format!(
+        "{entries} entries became {distinct}; {repeated} keys were repeated, {conflicting} with conflicting"
+    )
 }
 
 #[test]
@@ -23,14 +27,19 @@ fn each_file_gives_its_expected_values() {
         assert_eq!(shown.records().len(), label["entries"], "{file}");
         sandbox.sh(&format!("ace show -f {file} | ace update -f {file} >same; cmp same {file}")).ok();
         for (name, value) in label["validators"].as_object().into_iter().flatten() {
-            assert!(shown.rows("stamp")[0].contains(&format!("{name}={}", value.as_str().unwrap())), "{file}");
+            assert!(
+                shown.rows("stamp")[0].contains(&format!("{name}={}", value.as_str().unwrap())),
+                "{file}"
+            );
         }
         if let Some(outcome) = label["te_on_904"].as_str() {
             let outcome = match outcome {
                 "loads" => format!("uses {}", label["te_loaded_entries"]),
                 other => other.replace("ignores-file", "drops the file"),
             };
-            sandbox.sh(&format!("ace check --dev-cap 904 {file}")).says(&format!("TransformerEngine {outcome}\n"));
+            sandbox
+                .sh(&format!("ace check --dev-cap 904 {file}"))
+                .says(&format!("TransformerEngine {outcome}\n"));
         } else {
             sandbox.sh(&format!("ace check {file}")).exits((label["duplicate_keys"] != 0).into());
         }

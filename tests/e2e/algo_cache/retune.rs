@@ -17,9 +17,16 @@ fn the_pipelines_winners_go_back_into_the_cache() {
     let sandbox = sandbox();
     sandbox.script("bin/hipblaslt-bench", BENCH);
     for (file, column, value, second) in CACHES {
-        let pipeline = |flag: &str| format!("ace bench {flag} -f {file} | gpu-pool --devices cpu --repeat 2 -- drv-run | log-parse | ace update -f {file}");
+        let pipeline = |flag: &str| {
+            format!(
+                "ace bench {flag} -f {file} | gpu-pool --devices cpu --repeat 2 -- drv-run | log-parse | ace update -f {file}"
+            )
+        };
         sandbox.sh(&format!("{} >new", pipeline("--retune"))).ok().says("2 records are not ok");
-        sandbox.sh(&format!("ace get {column} -f new --where {second} && ace check new")).ok().prints(&format!("{value}\n"));
+        sandbox
+            .sh(&format!("ace get {column} -f new --where {second} && ace check new"))
+            .ok()
+            .prints(&format!("{value}\n"));
         assert_eq!(sandbox.sh(&format!("ace diff --format jsonl {file} new")).rows("change"), ["algorithm"]);
         let measured = sandbox.sh(&format!("{} | ace diff --format jsonl {file} -", pipeline("")));
         assert_eq!(measured.rows("change change_pct"), ["time -42.86"][..usize::from(file != "te.csv")]);
@@ -32,7 +39,9 @@ fn every_format_gives_the_command_for_its_problem() {
     for (file, _, _, second) in CACHES {
         let command = sandbox.sh(&format!("ace bench -f {file} --where {second}")).ok().rows("case").concat();
         let layout = if file == "aiter.csv" { "--transA T --transB N" } else { "--transA N --transB T" };
-        for flags in ["-m 64 -n 32 -k 128", layout, "--a_type bf16_r", "--algo_method index --solution_index 12"] {
+        for flags in
+            ["-m 64 -n 32 -k 128", layout, "--a_type bf16_r", "--algo_method index --solution_index 12"]
+        {
             assert!(command.contains(flags), "{flags} in {command}");
         }
         assert_eq!(command.contains("--bias_vector"), file != "override.txt", "{command}");

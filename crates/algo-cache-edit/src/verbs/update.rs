@@ -37,7 +37,7 @@ pub fn run(files: &Files, is_forced: bool) -> Result<Exit> {
     let cache = storage::read(path)?;
     let mut edit = Edit::new(&cache);
     let is_new = cache.format.is_none();
-    let fresh = cache.headers.is_empty().then(|| first_header(&cache, &wishes[0])).transpose()?;
+    let fresh = cache.headers.is_empty().then(|| first_header(&cache, &wishes)).transpose()?;
     let header = fresh.as_ref().unwrap_or_else(|| cache.header_of(cache.lines.len() - 1));
     let format = header.format;
     let stamp = if is_new {
@@ -110,14 +110,19 @@ pub fn run(files: &Files, is_forced: bool) -> Result<Exit> {
     Ok(Exit::Good)
 }
 
-/// For a cache without entries, from the fields of the first record.
-fn first_header(cache: &Cache, wish: &Wish) -> Result<Header> {
-    let mut names: Vec<&str> = wish
-        .entry
-        .iter()
-        .map(|(name, _)| name)
-        .filter(|name| ![STAMP, field::STATUS].contains(name))
-        .collect();
+/// For a cache without entries, from the fields of the records.
+fn first_header(cache: &Cache, wishes: &[Wish]) -> Result<Header> {
+    let (mut names, wish): (Vec<&str>, _) = (Vec::new(), &wishes[0]);
+    for entry in wishes.iter().map(|wish| &wish.entry) {
+        // An empty cell is an absent field, so a later record can show a column, and where it stands.
+        let mut next = 0;
+        for (name, _) in entry.iter().filter(|(name, _)| ![STAMP, field::STATUS].contains(name)) {
+            next = 1 + names.iter().position(|known| *known == name).unwrap_or_else(|| {
+                names.insert(next, name);
+                next
+            });
+        }
+    }
     names.extend(
         (names.contains(&"op") && (cache.format.is_some() || !wish.samples.is_empty())).then_some("solution"),
     );
