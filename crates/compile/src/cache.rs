@@ -1,0 +1,266 @@
+//! Looks a request up, and on a miss compiles and stores it.
+
+use std::convert::Infallible;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use tempfile::TempDir;
+
+use crate::artifact::Hold;
+use crate::compilers::{self, Compiled, Layout, Plan, Planner};
+use crate::digest::{self, Digest, Key};
+use crate::inputs::{Check, Facts, Reading, survey};
+use crate::memo::Memo;
+use crate::store::{Entry, Notes, Store};
+use crate::{Artifact, Failure, Request, Settings, Statistics};
+
+/// The reason in [`Artifact::uncached`] when there is no store.
+pub const BYPASSED: &str = "the cache is bypassed";
+/// How long to wait for another process that is compiling the same thing, unless the request has a limit.
+const PATIENCE: Duration = Duration::from_secs(600);
+/// The folder of a compile's products, within its scratch folder.
+const MADE: &str = "made";
+
+/// The compilers and their store. Threads can share one.
+pub struct Cache {
+    store: Option<Store>,
+    planner: Planner,
+    /// By the hash of encoded facts. The variants of one kernel mostly have the same.
+    checks: Memo<Digest, Check>,
+}
+
+impl Cache {
+    /// The cache that the environment describes: see [`Settings::from_env`].
+    pub fn from_env() -> Result<Self> {
+        Self::new(&Settings::from_env()?)
+    }
+
+    /// A cache with these settings.
+    pub fn new(settings: &Settings) -> Result<Self> {
+        let store = settings.folder.as_ref().map(|folder| Store::open(folder, settings)).transpose()?;
+        Ok(Self { store, planner: Planner::default(), checks: Memo::default() })
+    }
+
+    /// The artefact, or why the compiler made none. An error means that it could not be asked.
+    pub fn compile(&self, request: &Request) -> Result<Result<Artifact, Failure>> {
+        self.compile_queued(request, Instant::now())
+    }
+
+    /// Like [`Cache::compile`], for a request that has waited since `asked`. What was seen of the files
+    /// since then need not be looked at again.
+    pub fn compile_queued(&self, request: &Request, asked: Instant) -> Result<Result<Artifact, Failure>> {
+        let plan = self.planner.plan(request, asked)?;
+        let (plan, result) = match self.look_up(&plan.key, asked) {
+            Some(entry) => (plan, Ok(self.hit(entry))),
+            None => {
+                // Its time in the queue must not come between hashing the source and compiling it.
+                let plan = self.planner.plan(request, Instant::now())?;
+                let result = self.miss(&plan)?;
+                (plan, result)
+            }
+        };
+        Ok(result.map(|artifact| Artifact {
+            path: artifact.path.join(plan.file_name()),
+            arch: plan.arch,
+            ..artifact
+        }))
+    }
+
+    /// A folder of files that depend only on `key_parts`. On a miss `make` fills an empty folder, which is
+    /// then copied, and returns its log.
+    pub fn folder(
+        &self,
+        key_parts: &[&[u8]],
+        make: impl FnOnce(&Path) -> Result<Result<String, Failure>>,
+    ) -> Result<Result<Artifact, Failure>> {
+        let key = Key::new("folder").with_all(key_parts).finish();
+        let stored = || self.store.as_ref()?.get(&key);
+        if let Some(entry) = stored() {
+            return Ok(Ok(self.hit(entry)));
+        }
+        let _turn = self.writable().ok().and_then(|store| store.take_turn(&key, PATIENCE));
+        if let Some(entry) = stored() {
+            return Ok(Ok(self.hit(entry)));
+        }
+        let scratch = self.begin_miss()?;
+        let made = make(&scratch.path().join(MADE))?;
+        Ok(made.map(|log| self.keep(&key, scratch, Notes { log, symbols: Vec::new() }, |_| Ok(()))))
+    }
+
+    /// Forgets an artefact that would not load, so that the next request compiles it again.
+    pub fn discard(&self, artifact: &Artifact) {
+        self.discard_key(&artifact.key);
+    }
+
+    /// Like [`Cache::discard`], by the artefact's key. It says whether there was one.
+    pub fn discard_key(&self, key: &str) -> bool {
+        self.store.as_ref().is_some_and(|store| store.discard(key))
+    }
+
+    /// A name for `request`, and one text with its command, defines and source.
+    pub fn dump(&self, request: &Request) -> Result<(String, Vec<u8>)> {
+        let plan = self.planner.plan(request, Instant::now())?;
+        Ok((digest::name(&plan.key), plan.dump()?))
+    }
+
+    /// The store's counts and size.
+    pub fn statistics(&self) -> Statistics {
+        self.store.iter().for_each(Store::settle);
+        self.store.as_ref().map(Store::statistics).unwrap_or_default()
+    }
+
+    /// Evicts down to the size limit.
+    pub fn trim(&self) -> Result<()> {
+        self.store.iter().try_for_each(Store::trim).context("cannot trim the kernel cache")
+    }
+
+    /// Removes every result that is not in use, and resets the counts.
+    pub fn clear(&self) -> Result<()> {
+        self.store.iter().try_for_each(Store::clear).context("cannot clear the kernel cache")
+    }
+
+    fn look_up(&self, request: &Digest, asked: Instant) -> Option<Entry> {
+        let store = self.store.as_ref()?;
+        store.find(request, |(key, facts)| {
+            let check = || Ok::<_, Infallible>(Facts::check(facts, store));
+            match self.checks.since(asked, digest::of(facts), check) {
+                Ok(Check::Broken) => return None,
+                Ok(Check::Restamped(facts)) => drop(store.list(request, (key, &facts))),
+                Ok(Check::Holds) => {}
+            }
+            store.get(&key)
+        })
+    }
+
+    fn hit(&self, entry: Entry) -> Artifact {
+        self.store.iter().for_each(|store| _ = store.hits.fetch_add(1, Ordering::Relaxed));
+        Artifact {
+            hit: true,
+            ..artifact(&entry.key, entry.folder, entry.notes, Hold::Stored { _lock: entry.lock })
+        }
+    }
+
+    /// The store with its folders made, or why there is none.
+    fn writable(&self) -> Result<&Store, String> {
+        let store = self.store.as_ref().ok_or(BYPASSED)?;
+        store.prepare().map(|()| store).map_err(unwritable)
+    }
+
+    /// A scratch folder. It is outside the store, so that a full or read-only store still compiles.
+    fn begin_miss(&self) -> Result<TempDir> {
+        self.store.iter().for_each(|store| _ = store.misses.fetch_add(1, Ordering::Relaxed));
+        let make = || {
+            let mut builder = tempfile::Builder::new();
+            let scratch = builder
+                .prefix("gpupipe-kernel-")
+                .permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700))
+                .tempdir()?;
+            fs::create_dir(scratch.path().join(MADE)).map(|()| scratch)
+        };
+        make().context("cannot make a temporary folder")
+    }
+
+    fn miss(&self, plan: &Plan<'_>) -> Result<Result<Artifact, Failure>> {
+        let store = self.writable();
+        let patience = plan.request.timeout.unwrap_or(PATIENCE);
+        let _turn = store.as_ref().ok().and_then(|store| store.take_turn(&plan.key, patience));
+        let asked = digest::now();
+        if let Some(entry) = self.look_up(&plan.key, Instant::now()) {
+            return Ok(Ok(self.hit(entry)));
+        }
+        let scratch = self.begin_miss()?;
+        let output = scratch.path().join(MADE).join(plan.file_name());
+        let store = store.and_then(|store| Ok((store, self.layout(plan, store, scratch.path(), asked)?)));
+        let started = if store.is_ok() { digest::tick_after(asked) } else { asked };
+        let compiled = match plan.run(&output, scratch.path())? {
+            Ok(compiled) => compiled,
+            Err(failure) => return Ok(Err(failure)),
+        };
+        let bytes = fs::read(&output).context("cannot read the compiler's output")?;
+        let facts = store.and_then(|(store, layout)| {
+            let mut facts = survey(&plan.reading(&compiled, layout)?, started, store)?;
+            let here = std::env::current_dir()
+                .map_err(|error| format!("cannot find the current folder: {error}"))?;
+            facts.working_folder = is_tied_to(&here, plan, &compiled, &bytes).then(|| here.into());
+            Ok(facts)
+        });
+        // A result that no request will find is stored all the same, so that its path lasts and is evicted.
+        let unlisted = || Key::new("unlisted").with(plan.key).with(&bytes).with(&compiled.notes.log).finish();
+        let key = facts.as_ref().map_or_else(|_| unlisted(), |facts| facts.result_key(&plan.key));
+        let list = |store: &Store| store.list(&plan.key, (key, &facts?.encode())).map_err(unwritable);
+        Ok(Ok(self.keep(&key, scratch, compiled.notes, list)))
+    }
+
+    /// What a compiler driver is made of. Asking takes a while, so the answer is a result of its own.
+    fn layout(&self, plan: &Plan<'_>, store: &Store, scratch: &Path, asked: i128) -> Result<Layout, String> {
+        if plan.request.compiler.is_library() {
+            return Ok(Layout::default());
+        }
+        let known = self.look_up(&plan.setup_key, Instant::now());
+        if let Some(layout) = known.and_then(|entry| serde_json::from_str(&entry.notes.log).ok()) {
+            return Ok(layout);
+        }
+        let started = digest::tick_after(asked);
+        let layout = compilers::probe(plan, scratch).map_err(|error| format!("{error:#}"))?;
+        let facts =
+            survey(&Reading { binaries: layout.files.clone(), ..Reading::default() }, started, store)?;
+        // A driver that did not answer may have been killed, so it is asked again next time.
+        if let (Ok(log), false) = (serde_json::to_string(&layout), layout.search.is_empty()) {
+            let key = facts.result_key(&plan.setup_key);
+            let entry = store.put(&key, None, &Notes { log, symbols: Vec::new() });
+            let _ = entry.and_then(|_| store.list(&plan.setup_key, (key, &facts.encode())));
+        }
+        Ok(layout)
+    }
+
+    /// Stores what was made and has `list` make it findable, or else hands it out from where it is.
+    fn keep(
+        &self,
+        key: &Digest,
+        scratch: TempDir,
+        notes: Notes,
+        list: impl FnOnce(&Store) -> Result<(), String>,
+    ) -> Artifact {
+        let made = scratch.path().join(MADE);
+        match self
+            .writable()
+            .and_then(|store| Ok((store, store.put(key, Some(&made), &notes).map_err(unwritable)?)))
+        {
+            Ok((store, entry)) => {
+                let uncached = list(store).err();
+                store.settle();
+                Artifact {
+                    uncached,
+                    ..artifact(key, entry.folder, entry.notes, Hold::Stored { _lock: entry.lock })
+                }
+            }
+            Err(reason) => {
+                Artifact { uncached: Some(reason), ..artifact(key, made, notes, Hold::Temporary(scratch)) }
+            }
+        }
+    }
+}
+
+impl Drop for Cache {
+    fn drop(&mut self) {
+        self.store.iter().for_each(Store::settle);
+    }
+}
+
+fn artifact(key: &Digest, path: PathBuf, Notes { log, symbols }: Notes, hold: Hold) -> Artifact {
+    Artifact { path, key: digest::name(key), hit: false, log, symbols, arch: None, uncached: None, hold }
+}
+
+fn unwritable(error: std::io::Error) -> String {
+    format!("cannot write to the kernel cache: {error}")
+}
+
+/// Whether the same compile in another folder could give other bytes, or another log.
+fn is_tied_to(here: &Path, plan: &Plan<'_>, compiled: &Compiled, bytes: &[u8]) -> bool {
+    let mentions = |text: &[u8]| memchr::memmem::find(text, here.as_os_str().as_encoded_bytes()).is_some();
+    plan.has_debug_info()
+        || plan.request.source.is_relative() && (mentions(bytes) || mentions(compiled.notes.log.as_bytes()))
+}

@@ -1,0 +1,157 @@
+//! What the user's compiler options say about files.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use super::locate::split;
+use crate::digest::{self, Digest, Key};
+
+/// Also ends option files that name each other.
+const FILE_LIMIT: usize = 1000;
+const OPTION_FILE_FLAGS: [&str; 3] = ["--options-file", "-optf", "--config"];
+const UNCACHEABLE: [&str; 11] = [
+    "-fprofile-use",
+    "-fprofile-instr-use",
+    "-fauto-profile",
+    "-fbranch-probabilities",
+    "-fmodules",
+    "-include-pch",
+    "--pch",
+    "-pch",
+    "--use-pch",
+    "-gsplit-dwarf",
+    "-save-temps",
+];
+
+pub struct Options {
+    /// All words, those in option files and in lists such as `-Wp,A,B` too.
+    pub words: Vec<String>,
+    /// The files that they name.
+    files: Vec<(PathBuf, Digest)>,
+    pub key: Digest,
+}
+
+impl Options {
+    pub fn read<'a>(given: impl Iterator<Item = &'a String>) -> Result<Self> {
+        let mut options = Self { words: Vec::new(), files: Vec::new(), key: Digest::default() };
+        for word in given {
+            options.add(word)?;
+        }
+        let files = options.files.iter().flat_map(|(path, hash)| [path.as_os_str().as_encoded_bytes(), hash]);
+        options.key = Key::new("options").with_all(files).finish();
+        Ok(options)
+    }
+
+    fn add(&mut self, word: &str) -> Result<()> {
+        ensure!(!word.contains('\0'), "a compiler option has a NUL in it");
+        let follows = |flags: &[&str]| self.words.last().is_some_and(|last| flags.contains(&last.as_str()));
+        if word.starts_with("-D") || follows(&["-D"]) {
+            self.words.push(word.into());
+            return Ok(());
+        }
+        let (flag, value) = word.split_once('=').filter(|_| word.starts_with('-')).unwrap_or(("", word));
+        let is_option_file =
+            word.starts_with('@') || OPTION_FILE_FLAGS.contains(&flag) || follows(&OPTION_FILE_FLAGS);
+        let is_list = follows(&["-Xcompiler"]) && word.contains(' ');
+        let path = Path::new(value.strip_prefix('@').or(value.strip_prefix("-T")).unwrap_or(value));
+        self.words.push(word.into());
+        if !path.as_os_str().as_encoded_bytes().starts_with(b"-") && path.is_file() {
+            ensure!(
+                self.files.len() < FILE_LIMIT,
+                "the options name over {FILE_LIMIT} files; does {value} name itself?"
+            );
+            let unreadable = || format!("cannot read {}", path.display());
+            self.files.push((path.into(), digest::of_file(path).with_context(unreadable)?));
+            if is_option_file {
+                ensure!(
+                    self.words.len() < 100_000
+                        && self.files.iter().filter(|(known, _)| known == path).count() < 20,
+                    "the option file {} names itself, or has over 100000 words",
+                    path.display()
+                );
+                let text = fs::read(path).with_context(unreadable)?;
+                return split(&String::from_utf8_lossy(&text)).iter().try_for_each(|word| self.add(word));
+            }
+        } else if word.contains(',') || is_list {
+            return word.split([',', ' ']).take(1000).try_for_each(|piece| self.add(piece));
+        }
+        Ok(())
+    }
+
+    /// The values of `flags`, whether joined to them, after `=`, or in the next word.
+    fn values(&self, flags: &[&str]) -> Vec<&str> {
+        let value_at = |(at, word): (usize, &'_ String)| -> Option<&str> {
+            let flag = flags.iter().find(|flag| word.starts_with(**flag))?;
+            match &self.words[at][flag.len()..] {
+                "" => self.words.get(at + 1).map(String::as_str),
+                joined => Some(joined.strip_prefix('=').unwrap_or(joined)),
+            }
+        };
+        self.words.iter().enumerate().filter_map(value_at).collect()
+    }
+
+    pub fn has(&self, flags: &[&str]) -> bool {
+        self.words.iter().any(|word| flags.contains(&word.as_str()))
+    }
+
+    pub fn include_dirs(&self) -> Vec<PathBuf> {
+        let flags = ["-I", "--include-path", "--include-directory", "-isystem", "-iquote", "-idirafter"];
+        self.values(&flags).into_iter().map(PathBuf::from).collect()
+    }
+
+    /// The defines and forced includes, as they would be written in a file.
+    pub fn directives(&self) -> String {
+        let defines = self
+            .values(&["-D", "--define-macro"])
+            .into_iter()
+            .map(|text| format!("#define {}\n", text.replacen('=', " ", 1)));
+        let includes = self.values(&["-include", "--pre-include", "-imacros", "--include="]);
+        defines.chain(includes.into_iter().map(|name| format!("#include \"{name}\"\n"))).collect()
+    }
+
+    pub fn files(&self) -> Vec<PathBuf> {
+        self.files.iter().map(|(path, _)| path.clone()).collect()
+    }
+
+    /// Whether those files are as they were when the options were read.
+    pub fn is_current(&self) -> bool {
+        self.files.iter().all(|(path, hash)| digest::of_file(path).ok() == Some(*hash))
+    }
+
+    /// Further source files. A compiler lists the headers of only one.
+    pub fn sources(&self) -> Vec<PathBuf> {
+        let is_source =
+            |extension: &str| super::program::is_cxx(extension) || ["c", "s", "S"].contains(&extension);
+        let mut files = self.files();
+        files.retain(|path| path.extension().and_then(|extension| extension.to_str()).is_some_and(is_source));
+        files
+    }
+
+    /// Every path at which the linker may look for a `-l` library.
+    pub fn libraries(&self, folders: &[PathBuf]) -> Vec<PathBuf> {
+        let names = self.values(&["-l"]).into_iter().flat_map(|name| match name.strip_prefix(':') {
+            Some(file) => vec![file.into()],
+            None => vec![format!("lib{name}.so"), format!("lib{name}.a")],
+        });
+        names.flat_map(|name: String| folders.iter().map(move |folder| folder.join(&name))).collect()
+    }
+
+    pub fn has_debug_info(&self) -> bool {
+        let marks = ["lineinfo", "line-info", "debug", "coverage", "profile"];
+        let is_debug = |word: &&String| {
+            word.starts_with("-g") && !word.starts_with("-gencode")
+                || *word == "-G"
+                || marks.iter().any(|mark| word.contains(mark))
+        };
+        self.words
+            .iter()
+            .filter(|word| word.starts_with('-') && !word.starts_with("-D"))
+            .any(|word| is_debug(&word))
+    }
+
+    pub fn uncacheable(&self) -> Option<&String> {
+        self.words.iter().find(|word| UNCACHEABLE.iter().any(|start| word.starts_with(start)))
+    }
+}

@@ -1,0 +1,24 @@
+//! Compiles kernels with five compilers, through a cache that checks everything a compile depended on.
+//!
+//! A [`Request`] becomes a `compilers::Plan`, whose key covers what is known beforehand: compiler, options,
+//! environment and source. Under that key the `store` lists earlier results, each with the `inputs::Facts`
+//! that it rests on: the headers and compiler files read, and the paths at which no header was. A result
+//! whose facts still hold is a hit. [`Cache`] ties these together and hands out an [`Artifact`].
+
+mod artifact;
+mod cache;
+mod compilers;
+mod digest;
+mod inputs;
+mod memo;
+mod request;
+mod resources;
+mod settings;
+mod store;
+
+pub use artifact::{Artifact, Failure};
+pub use cache::{BYPASSED, Cache};
+pub use compilers::serve_if_asked;
+pub use request::{Compiler, Request};
+pub use settings::{Settings, parse_size};
+pub use store::Statistics;
