@@ -76,8 +76,8 @@ fn remark(line: &str) -> Option<(&str, &str)> {
 pub fn without_report(log: &str) -> String {
     let mut is_in_remark = false;
     let is_kept = |line: &&str| {
-        // A remark is followed by the source line that it is about.
-        let is_message = [" warning: ", " error: ", " note: "].iter().any(|kind| line.contains(kind));
+        // A remark is followed by its notes and the source line that it is about.
+        let is_message = [" warning: ", " error: "].iter().any(|kind| line.contains(kind));
         is_in_remark = remark(line).is_some() || is_in_remark && !is_message;
         !is_in_remark && !is_ptxas_report(line) && !line.trim().is_empty()
     };

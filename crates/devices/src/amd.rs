@@ -3,20 +3,22 @@
 //! `ROCR_VISIBLE_DEVICES` picks from the machine's GPUs, and the upper mask from what that left.
 
 use crate::machine::ProbeError;
-use crate::{Device, Kind, Machine, Visible, describe_masks, on_trust, only, push_new, uuid_matches};
+use crate::{
+    Details, Device, Kind, Machine, Visible, describe_masks, on_trust, only, push_new, uuid_matches,
+};
 
 pub const ROCR_MASK: &str = "ROCR_VISIBLE_DEVICES";
 /// Of these the first that is set counts.
 pub const UPPER_MASKS: [&str; 3] = ["HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"];
 
-pub fn visible(machine: &dyn Machine) -> Visible {
+pub fn visible(machine: &dyn Machine, with_details: bool) -> Visible {
     let masks = describe_masks(machine, &[&[ROCR_MASK], &UPPER_MASKS[..]].concat());
     let lower = machine.variable(ROCR_MASK);
     // Slurm writes one list to all but HIP's variable. That is one mask said twice, not two layers.
     let upper = UPPER_MASKS.iter().enumerate().find_map(|(rank, name)| {
         machine.variable(name).filter(|mask| rank == 0 || Some(mask) != lower.as_ref())
     });
-    let (all, probe_error) = match probe(machine) {
+    let (all, probe_error) = match probe(machine, with_details) {
         Ok(devices) => (Some(devices), None),
         Err(error) => (None, Some(error)),
     };
@@ -81,9 +83,12 @@ struct Agent {
     domain: Option<u64>,
     /// bus x 256 + device x 8 + function.
     location: Option<u64>,
+    /// Its PCI device's folder in sysfs.
+    folder: Option<String>,
+    details: Details,
 }
 
-fn probe(machine: &dyn Machine) -> Result<Vec<Device>, ProbeError> {
+fn probe(machine: &dyn Machine, with_details: bool) -> Result<Vec<Device>, ProbeError> {
     let mut agents: Vec<Agent> =
         machine.kfd_nodes().iter().filter_map(|properties| parse_kfd_node(properties)).collect();
     if agents.is_empty() {
@@ -106,9 +111,31 @@ fn probe(machine: &dyn Machine) -> Result<Vec<Device>, ProbeError> {
         let domain = agent.domain.map_or_else(String::new, |domain| format!("{domain:04x}:"));
         let pci_bus_id =
             agent.location.map(|at| format!("{domain}{:02x}:{:02x}.{}", at >> 8, at >> 3 & 31, at & 7));
-        let name = agent.name.or_else(|| agent.arch.clone());
+        let attribute = |name: &str| machine.attribute(&format!("{}/{name}", agent.folder.as_ref()?));
+        let name = agent.name.or_else(|| attribute("product_name")).or_else(|| agent.arch.clone());
+        let mut details = agent.details;
+        if with_details {
+            let mib = |name| Some(attribute(name)?.parse::<u64>().ok()? >> 20);
+            let card = mib("mem_info_vram_total");
+            details.total_mib = details.total_mib.or(card);
+            // A partition has only a part of the card's memory, so the card's use says nothing of its own.
+            let whole = card.filter(|&card| details.total_mib >= Some(card / 4 * 3));
+            details.free_mib = whole
+                .and(details.total_mib)
+                .and_then(|total| Some(total.saturating_sub(mib("mem_info_vram_used")?)));
+            details.driver_version =
+                details.driver_version.or_else(|| machine.attribute("/sys/module/amdgpu/version"));
+        }
         let numbered = Device::unprobed(Kind::Rocm, &index.to_string());
-        devices.push(Device { identity, name, uuid: agent.uuid, pci_bus_id, arch: agent.arch, ..numbered });
+        devices.push(Device {
+            identity,
+            name,
+            uuid: agent.uuid,
+            pci_bus_id,
+            arch: agent.arch,
+            details,
+            ..numbered
+        });
     }
     Ok(devices)
 }
@@ -128,10 +155,18 @@ fn parse_kfd_node(properties: &str) -> Option<Agent> {
         uuid: nonzero("unique_id").map(|id| format!("GPU-{id:016x}")),
         domain: property(properties, "domain"),
         location: property(properties, "location_id"),
+        folder: property(properties, "drm_render_minor")
+            .map(|minor| format!("/sys/class/drm/renderD{minor}/device")),
+        details: Details {
+            total_mib: nonzero("size_in_bytes").map(|bytes| bytes >> 20),
+            ..Details::default()
+        },
     })
 }
 
 fn parse_rocminfo(listing: &str) -> Vec<Agent> {
+    let driver_version =
+        listing.split_once("ROCk module version ").and_then(|(_, rest)| rest.split_whitespace().next());
     let parse_agent = |block: &str| {
         // An agent's own fields are indented by exactly two spaces; deeper ones repeat their names.
         let field = |name: &str| {
@@ -146,7 +181,19 @@ fn parse_rocminfo(listing: &str) -> Vec<Agent> {
             uuid: field("Uuid").filter(|uuid| uuid != "GPU-XX"),
             domain: None,
             location: field("BDFID").and_then(|id| id.parse().ok()),
+            folder: None,
+            details: Details {
+                total_mib: first_pool_mib(block),
+                free_mib: None,
+                driver_version: driver_version.map(String::from),
+            },
         })
     };
     listing.split("\nAgent ").filter_map(parse_agent).collect()
+}
+
+/// From a line such as `Size: 201310208(0xbffc000) KB`.
+fn first_pool_mib(agent: &str) -> Option<u64> {
+    let pool = agent.split_once("Pool Info:")?.1.split_once("GLOBAL")?.1;
+    Some(pool.split_once("Size:")?.1.split_once('(')?.0.trim().parse::<u64>().ok()? >> 10)
 }

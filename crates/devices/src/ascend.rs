@@ -1,12 +1,16 @@
 //! Ascend: `npu-smi info -m` and `ASCEND_RT_VISIBLE_DEVICES`.
 
-use crate::{Device, Kind, Machine, Visible, describe_masks, on_trust};
+use crate::{Details, Device, Kind, Machine, Visible, describe_masks, on_trust};
 
 pub const MASK: &str = "ASCEND_RT_VISIBLE_DEVICES";
 
-pub fn visible(machine: &dyn Machine) -> Visible {
+pub fn visible(machine: &dyn Machine, with_details: bool) -> Visible {
     let listing = machine.output("npu-smi", &["info", "-m"]);
-    let all: Vec<Device> = listing.iter().flat_map(|listing| listing.lines()).filter_map(parse_row).collect();
+    let mut all: Vec<Device> =
+        listing.iter().flat_map(|listing| listing.lines()).filter_map(parse_row).collect();
+    if with_details && !all.is_empty() {
+        add_details(&machine.output("npu-smi", &["info"]).unwrap_or_default(), &mut all);
+    }
     let devices = match machine.variable(MASK) {
         None => all,
         Some(mask) => {
@@ -31,9 +35,35 @@ fn parse_row(row: &str) -> Option<Device> {
     let (card, chip, logic_id) = (number()?, number()?, number()?);
     // A container renumbers the logic ids, but keeps the host's card numbers.
     let identity = format!("{card}-{chip}");
+    let name: Vec<&str> = words.collect();
     Some(Device {
         identity,
-        name: Some(words.collect::<Vec<_>>().join(" ")),
+        name: Some(name.join(" ")),
+        // As CANN's compilers spell it: `Ascend910B4`.
+        arch: Some(name.concat()).filter(|arch| !arch.is_empty()),
         ..Device::unprobed(Kind::Ascend, &logic_id.to_string())
     })
+}
+
+/// `npu-smi info` has two rows a chip. One starts with the card; the next with the chip, then the bus id,
+/// then pairs of `used / total` in MiB, of which the last that is not zero is the chip's main memory.
+fn add_details(table: &str, devices: &mut [Device]) {
+    let driver_version = table.split_once("Version:").and_then(|(_, rest)| rest.split_whitespace().next());
+    let rows: Vec<Vec<&str>> =
+        table.lines().map(|row| row.split('|').skip(1).map(str::trim).collect()).collect();
+    for pair in rows.windows(2) {
+        let ([card, ..], [chip, bus, usage, ..]) = (&pair[0][..], &pair[1][..]) else { continue };
+        let identity = [card, chip].map(|cell| cell.split(' ').next().unwrap_or_default()).join("-");
+        let device = devices.iter_mut().find(|device| device.identity == identity);
+        let Some(device) = device.filter(|_| crate::selection::pci_address(bus).is_some()) else { continue };
+        let sides: Vec<&str> = usage.split('/').map(str::trim).collect();
+        let memory = sides.windows(2).rev().find_map(|sides| {
+            let used: u64 = sides[0].rsplit(' ').next()?.parse().ok()?;
+            let total: u64 = sides[1].split(' ').next()?.parse().ok().filter(|&total| total > 0)?;
+            Some((total, total.saturating_sub(used)))
+        });
+        let (total_mib, free_mib) = memory.unzip();
+        device.details = Details { total_mib, free_mib, driver_version: driver_version.map(String::from) };
+        device.pci_bus_id = Some((*bus).into());
+    }
 }

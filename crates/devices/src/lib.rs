@@ -82,8 +82,21 @@ pub struct Device {
     pub uuid: Option<String>,
     /// `domain:bus:device.function`, or without the domain where the listing has none.
     pub pci_bus_id: Option<String>,
-    /// The architecture, such as `gfx942`.
+    /// The architecture, such as `sm_90` or `gfx942`.
     pub arch: Option<String>,
+    /// What only a listing shows.
+    pub details: Details,
+}
+
+/// A device's memory and driver, as far as its vendor's listing tells.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Details {
+    /// Its memory, in MiB.
+    pub total_mib: Option<u64>,
+    /// How much of that is free now.
+    pub free_mib: Option<u64>,
+    /// The kernel driver's version.
+    pub driver_version: Option<String>,
 }
 
 impl Device {
@@ -91,7 +104,17 @@ impl Device {
     fn unprobed(kind: Kind, token: &str) -> Self {
         let token = token.to_owned();
         let (place, identity) = (token.clone(), token.clone());
-        Self { kind, place, token, identity, name: None, uuid: None, pci_bus_id: None, arch: None }
+        Self {
+            kind,
+            place,
+            token,
+            identity,
+            name: None,
+            uuid: None,
+            pci_bus_id: None,
+            arch: None,
+            details: Details::default(),
+        }
     }
 
     /// A name for the physical device that is safe as a file name.
@@ -139,8 +162,8 @@ impl Visible {
     fn of(kind: Kind, machine: &dyn Machine, with_details: bool) -> Self {
         match kind {
             Kind::Cuda => nvidia::visible(machine, with_details),
-            Kind::Rocm => amd::visible(machine),
-            Kind::Ascend => ascend::visible(machine),
+            Kind::Rocm => amd::visible(machine, with_details),
+            Kind::Ascend => ascend::visible(machine, with_details),
             Kind::Cpu => {
                 let devices =
                     (0..machine.cores()).map(|core| Device::unprobed(kind, &core.to_string())).collect();

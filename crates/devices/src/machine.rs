@@ -34,8 +34,13 @@ pub trait Machine {
     fn variable(&self, name: &str) -> Option<String>;
     /// The standard output of a vendor's tool, run with no ROCr mask so that it lists every device.
     fn output(&self, program: &str, arguments: &[&str]) -> Result<String, ProbeError>;
-    /// The `properties` of the KFD topology nodes that this process may use, in node order.
+    /// The `properties` of the KFD topology nodes that this process may use, in node order. Those of a
+    /// node's first memory bank follow its own.
     fn kfd_nodes(&self) -> Vec<String>;
+    /// The text of a file in sysfs, trimmed.
+    fn attribute(&self, _path: &str) -> Option<String> {
+        None
+    }
     /// How many cores this process may use.
     fn cores(&self) -> usize;
 }
@@ -81,6 +86,10 @@ impl Machine for ThisMachine {
         usable_kfd_nodes(Path::new("/"))
     }
 
+    fn attribute(&self, path: &str) -> Option<String> {
+        Some(fs::read_to_string(path).ok()?.trim().to_owned()).filter(|text| !text.is_empty())
+    }
+
     fn cores(&self) -> usize {
         std::thread::available_parallelism().map_or(1, usize::from)
     }
@@ -99,7 +108,7 @@ fn usable_kfd_nodes(root: &Path) -> Vec<String> {
         let properties = fs::read_to_string(node.join("properties")).ok()?;
         let minor = crate::amd::property(&properties, "drm_render_minor")?;
         File::options().read(true).write(true).open(root.join(format!("dev/dri/renderD{minor}"))).ok()?;
-        Some(properties)
+        Some(properties + &fs::read_to_string(node.join("mem_banks/0/properties")).unwrap_or_default())
     };
     numbers.into_iter().filter_map(usable).collect()
 }

@@ -1,6 +1,8 @@
 //! NVIDIA: `nvidia-smi -L` and `CUDA_VISIBLE_DEVICES`.
 
-use crate::{Device, Kind, Machine, Visible, describe_masks, on_trust, only, push_new, uuid_matches};
+use crate::{
+    Details, Device, Kind, Machine, Visible, describe_masks, on_trust, only, push_new, uuid_matches,
+};
 
 pub const MASK: &str = "CUDA_VISIBLE_DEVICES";
 
@@ -100,13 +102,32 @@ fn parse_listing(listing: &str) -> Vec<Board> {
 }
 
 fn add_details(machine: &dyn Machine, boards: &mut [Board]) {
-    let table =
-        machine.output("nvidia-smi", &["--query-gpu=uuid,pci.bus_id", "--format=csv,noheader,nounits"]);
-    for row in table.unwrap_or_default().lines() {
+    let query = |fields: &str| {
+        let fields = format!("--query-gpu=uuid,pci.bus_id,memory.total,memory.free,driver_version{fields}");
+        machine.output("nvidia-smi", &[&fields, "--format=csv,noheader,nounits"])
+    };
+    // An older driver refuses the whole query for the one field that it does not know.
+    for row in query(",compute_cap").or_else(|_| query("")).unwrap_or_default().lines() {
         let cells: Vec<&str> = row.split(',').map(str::trim).collect();
+        // A value that it cannot tell is in brackets, as in `[N/A]`.
+        let cell = |at: usize| {
+            cells.get(at).copied().filter(|cell| cell.starts_with(|first: char| first.is_ascii_digit()))
+        };
+        let pci_bus_id = cells.iter().find(|cell| crate::selection::pci_address(cell).is_some());
         for board in boards.iter_mut().filter(|board| cells.contains(&board.uuid.as_str())) {
-            let pci_bus_id = cells.iter().find(|cell| crate::selection::pci_address(cell).is_some());
-            board.units.iter_mut().for_each(|unit| unit.pci_bus_id = pci_bus_id.map(|&id| id.into()));
+            for unit in &mut board.units {
+                // A MIG slice has only a part of its card's memory.
+                let memory = |at| cell(at).filter(|_| unit.uuid.as_ref() == Some(&board.uuid))?.parse().ok();
+                unit.details = Details {
+                    total_mib: memory(2),
+                    free_mib: memory(3),
+                    driver_version: cell(4).map(String::from),
+                };
+                unit.arch = cell(5)
+                    .and_then(|version| version.split_once('.'))
+                    .map(|(major, minor)| format!("sm_{major}{minor}"));
+                unit.pci_bus_id = pci_bus_id.map(|&id| id.into());
+            }
         }
     }
 }

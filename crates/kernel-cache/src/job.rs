@@ -74,7 +74,7 @@ impl Job {
 
     /// Compiles and fills the record. An error means that the compiler could not be asked.
     pub fn run(&mut self, cache: &Cache, dump: Option<&Path>) -> Result<()> {
-        if !self.request.source.as_os_str().is_empty() && self.record.is_empty() {
+        if self.record.is_empty() {
             self.record.set_text("source", &self.request.source.to_string_lossy());
         }
         self.record.set_text("compiler", self.request.compiler.name());
@@ -127,11 +127,15 @@ impl Job {
         self.record.status().is_failure()
     }
 
-    /// Prints the compiler's messages on stderr, and writes the record.
-    pub fn report(&self, out: &mut impl Write) -> io::Result<()> {
+    /// Prints the compiler's messages on stderr.
+    pub fn print_log(&self) {
         if !self.log.is_empty() {
             let _ = io::stderr().write_all(format!("{}\n", self.log.trim_end()).as_bytes());
         }
+    }
+
+    /// Writes the record, and says what is amiss.
+    pub fn report(&self, out: &mut impl Write) -> io::Result<()> {
         if let Some(reason) = self.record.text(field::ERROR) {
             note!("{reason}");
         } else if let Some(reason) =

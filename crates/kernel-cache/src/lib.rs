@@ -31,6 +31,7 @@ pub fn run(args: Args) -> Result<Exit> {
     }
     let mut job = Job::new(request, args.output.clone());
     job.run(&cache, args.dump.as_deref())?;
+    job.print_log();
     let mut out = Output::stdout()?;
     cli::ignore_closed_pipe(job.report(&mut out).and_then(|()| out.finish()))?;
     Ok(Exit::bad_if(job.has_failed()))

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::io::Write;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::mpsc::{self, Receiver, SyncSender};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 
 use anyhow::Result;
-use cli::{Exit, Output};
+use cli::{Exit, Output, Progress};
 use compile::{Cache, Request};
 use input::{COMMAND_LIMIT, Input};
 use records::{Reader, Record};
@@ -29,16 +29,27 @@ struct Answers {
     /// Those that are done before their turn.
     early: BTreeMap<u64, Job>,
     has_failure: bool,
+    progress: Progress,
+    /// How many requests have been read.
+    total: Arc<AtomicU64>,
 }
 
 pub fn run(args: &Args, cache: Cache) -> Result<Exit> {
     let (sender, receiver) = mpsc::sync_channel(QUEUE);
     let defaults = args.request();
+    let total = Arc::new(AtomicU64::new(0));
+    let counted = Arc::clone(&total);
     // Not scoped: when our reader leaves, this thread may be waiting for input that never comes.
-    let reader = thread::spawn(move || read(&defaults, &sender));
+    let reader = thread::spawn(move || read(&defaults, &sender, &counted));
     let queue = Mutex::new((0, receiver));
-    let answers =
-        Mutex::new(Answers { out: Output::stdout()?, next: 0, early: BTreeMap::new(), has_failure: false });
+    let answers = Mutex::new(Answers {
+        out: Output::stdout()?,
+        next: 0,
+        early: BTreeMap::new(),
+        has_failure: false,
+        progress: Progress::start(),
+        total,
+    });
     let is_stopped = AtomicBool::new(false);
     let work = || {
         while let Some((number, (mut job, read, place))) = take(&queue, &is_stopped) {
@@ -71,11 +82,12 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn read(defaults: &Request, queue: &SyncSender<Queued>) -> Result<()> {
+fn read(defaults: &Request, queue: &SyncSender<Queued>, total: &AtomicU64) -> Result<()> {
     let mut reader = Reader::new(Input::stdin().with_limit(COMMAND_LIMIT))?;
     let mut record = Record::default();
     while reader.read(&mut record)? {
         let (job, read) = Job::from_record(std::mem::take(&mut record), defaults);
+        total.fetch_add(1, Ordering::Relaxed);
         if queue.send((job, read, reader.error("").to_string())).is_err() {
             break;
         }
@@ -100,9 +112,16 @@ impl Answers {
         self.has_failure |= job.has_failed();
         self.early.insert(number, job);
         while let Some(job) = self.early.remove(&self.next) {
+            // A note hides the bar by itself, and hiding it twice would deadlock.
+            self.progress.suspend(|| job.print_log());
             job.report(&mut self.out)?;
             self.next += 1;
         }
+        self.progress.update(
+            self.next + self.early.len() as u64,
+            self.total.load(Ordering::Relaxed),
+            String::new,
+        );
         Ok(self.out.flush()?)
     }
 }

@@ -30,9 +30,13 @@ pub fn arguments(request: &Request, options: &Options) -> Vec<OsString> {
     words.iter().map(OsString::from).collect()
 }
 
-/// A define as the driver needs it for the value to arrive whole: nvcc splits at commas.
+/// A define as the driver needs it for the value to arrive whole: nvcc splits it at commas, and then
+/// hands it to a shell between double quotes.
 pub fn protect(compiler: Compiler, option: String) -> String {
-    if compiler == Compiler::Nvcc { option.replace(',', "\\,") } else { option }
+    let escape = |text: String, special: &str| {
+        special.chars().fold(text, |text, character| text.replace(character, &format!("\\{character}")))
+    };
+    if compiler == Compiler::Nvcc { escape(escape(option, "\\$`\""), "\\,\"") } else { option }
 }
 
 fn command(plan: &Plan<'_>, source: &Path, arguments: Vec<OsString>) -> Command {

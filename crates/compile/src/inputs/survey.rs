@@ -51,13 +51,15 @@ pub fn survey(reading: &Reading, started: i128, store: &Store) -> Result<Facts, 
     let scans = vec![(PathBuf::from("the command line"), scan(&reading.preamble))];
     let mut survey = Survey { store, started, files, scans, text_sizes, lookups, folders };
     reading.texts.iter().try_for_each(|path| survey.add_file(path, true))?;
+    // First, since an option can name a header, which must be scanned.
+    survey.follow_names(reading)?;
     reading.binaries.iter().try_for_each(|path| survey.add_file(path, false))?;
     for path in &reading.watched {
         if survey.look_up(path)?.is_some() {
             survey.add_file(path, false)?;
         }
     }
-    survey.follow_names(reading)?;
+
     Ok(survey.into_facts())
 }
 
