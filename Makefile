@@ -10,7 +10,7 @@ RELEASE := $(abspath $(CARGO_TARGET_DIR))/release
 CONV_DRIVER := $(wildcard examples/conv-driver/*.?pp)
 export PATH := $(RELEASE):$(PATH)
 
-.PHONY: help build demo test lint bench install miopen-perf perf-gate
+.PHONY: help build compilers demo test lint bench install miopen-perf perf-gate
 .DELETE_ON_ERROR:
 
 help: ## List the targets
@@ -24,6 +24,9 @@ demo: build build/demo/old/bin/MIOpenDriver build/demo/new/bin/MIOpenDriver ## C
 	scripts/perf-gate --old build/demo/old --new build/demo/new --devices cpu --out build/demo/results \
 		< examples/conv-driver/small-model.txt; test $$? = 1
 	@echo "The gate failed, as it should. See build/demo/results/report.html."
+
+compilers: ## Install NVRTC, nvcc, hiprtc and hipcc for the tests (needs pip, micromamba and apt)
+	scripts/dev/install-compilers build/toolchains
 
 test: ## Run the tests
 	$(CARGO) test --workspace --locked

@@ -169,3 +169,40 @@ fn without_a_listing_indices_are_trusted_and_auto_uses_the_cores() {
     let run = sandbox.sh("gpu-pool --list").ok().says("no GPU found (nvidia-smi failed").says("one per core");
     assert_eq!(run.rows("kind"), vec!["cpu"; std::thread::available_parallelism().unwrap().get()]);
 }
+
+#[test]
+fn the_list_has_what_each_vendor_tells_of_memory_and_driver() {
+    let fields = "arch pci_bus_id memory_total_mib memory_free_mib driver_version";
+    let Some(sandbox) = made_up("nvidia-smi") else { return };
+    sandbox.script(
+        "bin/nvidia-smi",
+        r#"[[ $1 = -L ]] && exec cat "$FIXTURES/devices/nvidia-smi.txt"
+        [[ $1 != *compute_cap* ]] || { [[ -v OLD ]] && exit 2; capability=', 9.0'; }
+        printf "%s, 00000000:0%d:00.0, 81559, %s, 580.10$capability\n" GPU-aaaa0000 1 81000 GPU-bbbb1111 2 '[N/A]' GPU-cccc2222 3 7"#,
+    );
+    let expected = [
+        "sm_90 00000000:01:00.0 81559 81000 580.10",
+        "sm_90 00000000:02:00.0 81559 - 580.10",
+        "sm_90 00000000:03:00.0 - - 580.10",
+    ];
+    assert_eq!(sandbox.sh("gpu-pool --list").ok().rows(fields)[..3], expected);
+    assert_eq!(
+        sandbox.sh("OLD=1 gpu-pool --list").ok().rows(fields)[0],
+        "- 00000000:01:00.0 81559 81000 580.10"
+    );
+
+    sandbox.script("bin/npu-smi", r#"[[ $2 ]] || table=-info; cat "$FIXTURES/devices/npu-smi$table.txt""#);
+    let expected = [
+        "Made-upA1 0000:C1:00.0 65536 15536 24.1.0",
+        "Made-upA1 0000:C2:00.0 32768 32768 24.1.0",
+        "Made-upA1 - - - -",
+    ];
+    assert_eq!(sandbox.sh("gpu-pool --list --devices ascend").ok().rows(fields), expected);
+
+    let Some(listing) = data("devices/rocminfo-4x-mi300x.txt") else { return };
+    sandbox.script("bin/rocminfo", &format!("sed '1s/module/module version 6.8.5/' '{}'", listing.display()));
+    assert_eq!(
+        sandbox.sh("gpu-pool --list --devices rocm").ok().rows("memory_total_mib driver_version"),
+        ["196592 6.8.5"; 4]
+    );
+}

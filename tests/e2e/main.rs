@@ -6,6 +6,7 @@ mod csv_merge;
 mod devices;
 mod drv_run;
 mod gpu_pool;
+mod kernel_cache;
 mod log_formats;
 mod log_miopen;
 mod miopen_perf;

@@ -85,16 +85,32 @@ impl Sandbox {
         has
     }
 
+    /// Whether `kernel-cache` finds this GPU compiler; if not, says that the test is skipped.
+    pub fn has_compiler(&self, name: &str) -> bool {
+        // It looks for the compiler before it refuses the empty architecture.
+        let check = format!(
+            "[[ $(kernel-cache --compiler {name} --arch '' \"$ROOT/Makefile\" 2>&1) != *'not found'* ]]"
+        );
+        self.has(&format!("{name} (make compilers)"), &check)
+    }
+
     pub fn command(&self, line: &str) -> Command {
         let filters = Path::new(env!("CARGO_BIN_EXE_gpu-pool")).parent().unwrap();
         let path = [self.path("bin"), filters.into(), Path::new(ROOT).join("scripts")];
         let inherited = env::var_os("PATH").unwrap_or_default();
         let mut command = Command::new("bash");
         command.args(["-o", "pipefail", "-c", line]).current_dir(&self.0).stdin(Stdio::null());
-        for (name, _) in
-            env::vars().filter(|(name, _)| name.contains("_DEVICE") || name.starts_with("GPU_POOL"))
-        {
+        for (name, _) in env::vars().filter(|(name, _)| {
+            name.contains("_DEVICE") || name.starts_with("GPU_POOL") || name.starts_with("KERNEL_CACHE")
+        }) {
             command.env_remove(name);
+        }
+        for (name, installed) in
+            [("CUDA_HOME", "cuda/nvidia/cu13"), ("HIPRTC_LIBRARY", "rocm/lib/libhiprtc.so.6")]
+        {
+            if let Ok(path) = Path::new(ROOT).join("build/toolchains").join(installed).canonicalize() {
+                command.env(name, path);
+            }
         }
         command
             .env("PATH", env::join_paths(path.into_iter().chain(env::split_paths(&inherited))).unwrap())

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::io::Write;
 
-use gpupipe_devices::{Device, Machine, ProbeError, Selection};
+use gpupipe_devices::{Details, Device, Machine, ProbeError, Selection};
 
 struct Topology {
     listing: String,
@@ -21,6 +21,17 @@ impl Machine for Topology {
 
     fn kfd_nodes(&self) -> Vec<String> {
         self.listing.split("==> nodes/").skip(1).map(str::to_owned).collect()
+    }
+
+    fn attribute(&self, path: &str) -> Option<String> {
+        let text = match path.strip_prefix("/sys/class/drm/renderD128/device/").unwrap_or(path) {
+            "product_name" => "Made-up M1",
+            "mem_info_vram_total" => "68719476736",
+            "mem_info_vram_used" => "1073741824",
+            "/sys/module/amdgpu/version" => "6.8.5",
+            _ => return None,
+        };
+        Some(text.into())
     }
 
     fn cores(&self) -> usize {
@@ -63,4 +74,15 @@ fn partitions_that_share_a_uuid_have_their_own_locks_and_tokens() {
     assert!(devices.iter().all(|device| device.arch.as_deref() == Some("gfx942")));
     // ROCr takes such a UUID for ambiguous.
     assert!(resolve("rocm", &Topology { mask: devices[0].uuid.clone(), ..machine }).is_err());
+}
+
+#[test]
+fn sysfs_tells_name_memory_and_driver_but_not_a_partitions_free_memory() {
+    for (bank, total_mib, free_mib) in [(64u64 << 30, Some(65536), Some(64512)), (8 << 30, Some(8192), None)]
+    {
+        let listing = format!("==> nodes/1\nsimd_count 4\ndrm_render_minor 128\nsize_in_bytes {bank}\n");
+        let device = resolve("rocm", &Topology { listing, mask: None }).unwrap().remove(0);
+        assert_eq!(device.name.as_deref(), Some("Made-up M1"));
+        assert_eq!(device.details, Details { total_mib, free_mib, driver_version: Some("6.8.5".into()) });
+    }
 }

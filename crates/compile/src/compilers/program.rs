@@ -36,7 +36,7 @@ pub fn protect(compiler: Compiler, option: String) -> String {
     let escape = |text: String, special: &str| {
         special.chars().fold(text, |text, character| text.replace(character, &format!("\\{character}")))
     };
-    if compiler == Compiler::Nvcc { escape(escape(option, "\\$`\""), "\\,\"") } else { option }
+    if compiler == Compiler::Nvcc { escape(escape(option, "\\$`"), "\\,\"") } else { option }
 }
 
 fn command(plan: &Plan<'_>, source: &Path, arguments: Vec<OsString>) -> Command {

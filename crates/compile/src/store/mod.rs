@@ -10,6 +10,8 @@
 //!
 //! Whatever is missing or damaged is a miss, and a failure to tidy up is no failure.
 
+#[cfg(test)]
+mod fixture;
 mod results;
 mod upkeep;
 

@@ -1,0 +1,2 @@
+#if __has_include("absent.h")
+#endif

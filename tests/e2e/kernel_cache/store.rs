@@ -1,0 +1,112 @@
+//! The store under damage, crowds and limits.
+
+use super::{assert_steps, project};
+
+#[test]
+fn any_damaged_or_vanished_file_is_a_miss_and_is_replaced() {
+    let sandbox = project();
+    assert_steps(&sandbox, "-Ib k.c", &[("", "one miss")]);
+    for files in ["results/*/kernel.so", "results/*/.meta", "requests/*", "{counters,requests/*}"] {
+        for damage in [
+            "truncate -s 0 $f",
+            "truncate -s -1 $f",
+            "printf '\\xa5Z' | dd of=$f bs=1 seek=34 conv=notrunc",
+            "rm $f",
+        ] {
+            let damage = format!("for f in .kernels/v1/{files}; do {damage}; done");
+            assert_steps(&sandbox, "-Ib k.c", &[(&damage, "one miss"), ("", "one hit")]);
+        }
+    }
+}
+
+#[test]
+fn a_discarded_result_is_compiled_again() {
+    let sandbox = project();
+    let key = sandbox.sh("kernel-cache -Ib k.c").ok().rows("key").remove(0);
+    assert_steps(
+        &sandbox,
+        "-Ib k.c",
+        &[(&format!("kernel-cache --discard {key}"), "one miss"), ("", "one hit")],
+    );
+    sandbox.sh("kernel-cache --discard ../requests").exits(2).says("no result has the key");
+}
+
+#[test]
+fn many_processes_share_one_compile() {
+    let sandbox = project();
+    sandbox.script("bin/cc", "[[ $* = *-MD* ]] && echo >>runs && sleep 0.3; exec gcc \"$@\"");
+    let line = "seq 8 | xargs -P8 -I{} value -Ib k.c | sort | uniq -c | xargs; wc -l <runs";
+    sandbox.sh(line).ok().prints("7 one hit 1 one miss\n1\n");
+}
+
+#[test]
+fn writers_without_a_working_lock_all_get_whole_results() {
+    let sandbox = project();
+    // With a folder in its place, the lock cannot be opened.
+    let line = "value -Ib k.c >/dev/null; cd .kernels/v1
+        for request in requests/*; do mkdir tmp/gpupipe-${request#*/}.lock; done; rm -r requests/* results/*; cd ../..
+        seq 6 | xargs -P6 -I{} value -Ib k.c | cut -d' ' -f1 | xargs; value -Ib k.c";
+    sandbox.sh(line).ok().prints("one one one one one one\none hit\n");
+}
+
+#[test]
+fn a_killed_writer_leaves_nothing_in_the_way_and_its_litter_is_swept() {
+    let sandbox = project();
+    sandbox.script("bin/cc", "[[ $* = *-MD* ]] && rm once 2>/dev/null && kill -KILL $PPID; exec gcc \"$@\"");
+    sandbox.sh("touch once; TMPDIR=$PWD value -Ib k.c").exits(137);
+    assert_steps(&sandbox, "-Ib k.c", &[("", "one miss"), ("", "one hit")]);
+    let line = "cd .kernels/v1/tmp; mkdir gpupipe-old gpupipe-new; touch -d yesterday gpupipe-old mine; kernel-cache --trim; ls";
+    sandbox.sh(line).ok().prints("gpupipe-new\nmine\n");
+}
+
+#[test]
+fn a_store_that_cannot_be_written_still_compiles() {
+    let line = "export TMPDIR=$PWD; KERNEL_CACHE_DIR=k.c/store value -Ib k.c";
+    project().sh(line).ok().prints("one miss\n").says("cannot write to the kernel cache");
+}
+
+#[test]
+fn a_full_or_read_only_disk_still_compiles() {
+    let sandbox = project();
+    if !sandbox.has("mount namespaces", "mkdir .kernels; unshare -rm mount -t tmpfs none .kernels") {
+        return;
+    }
+    sandbox.script(
+        "on-small-disk",
+        "export TMPDIR=$PWD; mount -t tmpfs -o size=256k none .kernels; value -Ib k.c
+        cat /dev/zero >.kernels/filler; value -Ib -DA k.c; rm .kernels/filler
+        mount -o remount,ro .kernels; value -Ib k.c; value -Ib -DA k.c",
+    );
+    sandbox
+        .sh("unshare -rm ./on-small-disk")
+        .ok()
+        .prints("one miss\none miss\none hit\none miss\n")
+        .says("cannot write to the kernel cache");
+}
+
+#[test]
+fn eviction_takes_the_least_recently_used_and_only_our_own_files() {
+    let sandbox = project();
+    sandbox.write("k.c", "char m[300000] = \"value=one\";");
+    let line = "export KERNEL_CACHE_SIZE=1100K KERNEL_CACHE_GRACE=0
+        for n in 1 2 3 1 4 1 3 4 2; do value -DN=$n k.c; touch -d 2001-01-01 .kernels/v1/results/mine; sleep 0.02; done | cut -d' ' -f2 | xargs";
+    sandbox.sh(line).ok().prints("miss miss miss hit miss hit hit hit miss\n");
+    let counts = sandbox.sh("kernel-cache --stats").ok();
+    assert_eq!(counts.rows("hits misses evictions entries"), ["4 5 2 3"]);
+    assert!(counts.records()[0]["bytes"].as_u64().unwrap() <= 1100 << 10);
+    // What was just handed out is spared, whatever the limit.
+    assert_eq!(sandbox.sh("kernel-cache --max-size 1 --trim --stats").rows("entries"), ["3"]);
+    assert_eq!(sandbox.sh("kernel-cache --clear --stats").rows("hits misses entries bytes"), ["0 0 0 0"]);
+    sandbox.sh("ls .kernels/v1/results").prints("mine\n");
+}
+
+#[test]
+fn the_store_is_private_unless_shared_on_purpose() {
+    let sandbox = project();
+    let line = "unset KERNEL_CACHE_DIR; umask 0; XDG_CACHE_HOME=$PWD/xdg value -Ib k.c; stat -c %a xdg/gpupipe/kernels/v1";
+    sandbox.sh(line).prints("one miss\n700\n");
+    sandbox
+        .sh("umask 002; KERNEL_CACHE_SHARED=1 value -Ib k.c; stat -c %a .kernels/v1")
+        .prints("one miss\n775\n");
+    sandbox.sh("kernel-cache -Ib k.c").exits(2).says("other users can write to the kernel cache");
+}
