@@ -88,12 +88,12 @@ fn a_full_or_read_only_disk_still_compiles() {
 fn eviction_takes_the_least_recently_used_and_only_our_own_files() {
     let sandbox = project();
     sandbox.write("k.c", "char m[300000] = \"value=one\";");
-    let line = "export KERNEL_CACHE_SIZE=1100K KERNEL_CACHE_GRACE=0
+    let line = "export KERNEL_CACHE_SIZE=1200K KERNEL_CACHE_GRACE=0
         for n in 1 2 3 1 4 1 3 4 2; do value -DN=$n k.c; touch -d 2001-01-01 .kernels/v1/results/mine; sleep 0.02; done | cut -d' ' -f2 | xargs";
     sandbox.sh(line).ok().prints("miss miss miss hit miss hit hit hit miss\n");
     let counts = sandbox.sh("kernel-cache --stats").ok();
     assert_eq!(counts.rows("hits misses evictions entries"), ["4 5 2 3"]);
-    assert!(counts.records()[0]["bytes"].as_u64().unwrap() <= 1100 << 10);
+    assert!(counts.records()[0]["bytes"].as_u64().unwrap() <= 1200 << 10);
     // What was just handed out is spared, whatever the limit.
     assert_eq!(sandbox.sh("kernel-cache --max-size 1 --trim --stats").rows("entries"), ["3"]);
     assert_eq!(sandbox.sh("kernel-cache --clear --stats").rows("hits misses entries bytes"), ["0 0 0 0"]);

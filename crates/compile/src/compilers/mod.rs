@@ -69,7 +69,7 @@ impl Planner {
         let tool =
             self.tools.since(asked, (compiler, is_c), || locate::find(compiler, is_c).map(Arc::new))?;
         let (arch, own_options) = self.archs.resolve(request)?;
-        let options = Options::read(tool.hidden_options.iter().chain(&request.options))?;
+        let options = Options::read(tool.hidden_options.iter().chain(&own_options))?;
         let mut after: Vec<OsString> = Vec::new();
         for folder in &request.include_dirs {
             after.push([OsString::from("-I"), folder.into()].into_iter().collect());
