@@ -6,11 +6,14 @@ NVCC ?= nvcc
 
 FILTERS := $(basename $(notdir $(wildcard crates/bin/*.rs)))
 SHELL_SOURCES := .ci/run $(shell grep -rlE '^.!/(usr/bin/env bash|bin/sh)' scripts examples tests)
+PYTHON_SOURCES := $(shell find examples scripts -name '*.py')
 RELEASE := $(abspath $(CARGO_TARGET_DIR))/release
 CONV_DRIVER := $(wildcard examples/conv-driver/*.?pp)
-export PATH := $(RELEASE):$(PATH)
+GEMM_SUBJECT := $(wildcard examples/gemm-subject/*.?pp)
+# .ci/run installs ruff and mypy in build/linters.
+export PATH := $(RELEASE):$(abspath build/linters/bin):$(PATH)
 
-.PHONY: help build demo test lint bench install miopen-perf perf-gate
+.PHONY: help build demo test lint bench install miopen-perf perf-gate algo-cache-test
 .DELETE_ON_ERROR:
 
 help: ## List the targets
@@ -28,10 +31,12 @@ demo: build build/demo/old/bin/MIOpenDriver build/demo/new/bin/MIOpenDriver ## C
 test: ## Run the tests
 	$(CARGO) test --workspace --locked
 
-lint: ## Run rustfmt, clippy and shellcheck
+lint: ## Run rustfmt, clippy, shellcheck, ruff and mypy
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --workspace --all-targets --locked -- -D warnings
 	shellcheck -x $(SHELL_SOURCES)
+	ruff check --no-cache . && ruff format --no-cache --check $(PYTHON_SOURCES)
+	mypy --strict --ignore-missing-imports --cache-dir build/mypy $(PYTHON_SOURCES) </dev/null
 
 bench: build ## Measure against the targets, each beside its peers
 	$(CARGO) bench --locked --bench gate
@@ -49,6 +54,18 @@ miopen-perf: build build/demo/old/bin/MIOpenDriver ## Run miopen-perf twice on t
 
 perf-gate: build ## Gate two builds: make perf-gate OLD=DIR NEW=DIR CASES=FILE [ARGS=...]
 	scripts/perf-gate --old "$(OLD)" --new "$(NEW)" $(ARGS) < "$(CASES)"
+
+algo-cache-test: build ## Test a GEMM algorithm cache: make algo-cache-test [ARGS='-- SUBJECT...']
+	scripts/algo-cache-test $(ARGS)
+
+# Renamed into place, since flows that run at once may each build it.
+build/gemm-subject: $(GEMM_SUBJECT)
+	@mkdir -p $(@D)
+	$(CXX) -std=c++17 -O2 examples/gemm-subject/main.cpp -o $@.$$$$ && mv $@.$$$$ $@
+
+build/cuda/gemm-subject: $(GEMM_SUBJECT)
+	@mkdir -p $(@D)
+	$(NVCC) -std=c++17 -O2 -DWITH_CUBLASLT examples/gemm-subject/main.cpp -lcublasLt -o $@
 
 build/demo/new/%: DEFINES := -DWASTED_PERCENT=60
 build/demo/%/bin/MIOpenDriver: $(CONV_DRIVER)

@@ -1,10 +1,12 @@
 //! End to end, through the real binaries and flows.
 
 mod algo_cache;
+mod algo_cache_test;
 mod conv_driver;
 mod csv_merge;
 mod devices;
 mod drv_run;
+mod gemm_subject;
 mod gpu_pool;
 mod log_formats;
 mod log_miopen;
