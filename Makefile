@@ -36,7 +36,7 @@ lint: ## Run rustfmt, clippy, shellcheck, ruff and mypy
 	$(CARGO) clippy --workspace --all-targets --locked -- -D warnings
 	shellcheck -x $(SHELL_SOURCES)
 	ruff check --no-cache . && ruff format --no-cache --check $(PYTHON_SOURCES)
-	mypy --strict --ignore-missing-imports --cache-dir build/mypy $(PYTHON_SOURCES) </dev/null
+	mypy --strict --ignore-missing-imports --cache-dir build/mypy $(PYTHON_SOURCES)
 
 bench: build ## Measure against the targets, each beside its peers
 	$(CARGO) bench --locked --bench gate
