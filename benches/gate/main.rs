@@ -82,11 +82,39 @@ fn main() -> io::Result<()> {
         )?;
     }
 
+    discrete(out)?;
+
     writeln!(
         out,
         "\nHistory: each run as a commit, at --tolerance 5; a step planted at run 31 of every case in turn\n"
     )?;
     cards.iter().flatten().try_for_each(|(name, noise)| history(out, name, noise))
+}
+
+fn discrete(out: &mut impl Write) -> io::Result<()> {
+    writeln!(out, "\nFalse alarms on simulated noise with few levels, 200 cases; the target is 5 %\n")?;
+    let coarse = [([2.0, 8.0], 0.03), ([3.0, 12.0], 0.01), ([5.0, 30.0], 0.02), ([2.0, 8.0], 0.1)].map(
+        |(ticks @ [least, most], deviation)| {
+            (format!("{least} to {most} ticks"), deviation, Noise::Coarse { ticks, deviation })
+        },
+    );
+    let speeds = [(200, 0.5, 0.0), (200, 0.5, 0.005), (200, 0.5, 0.02), (200, 0.2, 0.005), (40, 0.5, 0.005), (5, 0.5, 0.005)]
+        .map(|(cases, share, deviation)| {
+            let name = format!("{cases} cases slow in {} % of runs", 100.0 * share);
+            (name, deviation, Noise::TwoSpeeds { cases, share, deviation })
+        });
+    for (name, deviation, noise) in coarse.iter().chain(&speeds) {
+        let [three, five, ten, rounds] = [(3, 3), (5, 5), (10, 10), (5, 30)]
+            .map(|(first, most)| score(noise, suites::gate, first, most, 0.0).false_alarms);
+        writeln!(
+            out,
+            "{name:31} noise {:4.1} %: 3 samples {three:.1} %, 5 {five:.1} %, 10 {ten:.1} %, 5 to 30 {rounds:.1} %; \
+             3 samples catch {:.1} % of +100 %",
+            100.0 * deviation,
+            score(noise, suites::gate, 3, 3, 100.0).caught
+        )?;
+    }
+    Ok(())
 }
 
 fn score(noise: &Noise, rule: Rule, first: usize, most: usize, slowdown: f64) -> Score {

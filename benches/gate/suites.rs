@@ -25,6 +25,17 @@ pub enum Noise {
         cases: usize,
         deviation: f64,
     },
+    /// 200 cases, each a random number of `ticks` long, with normal noise, rounded to whole ticks.
+    Coarse {
+        ticks: [f64; 2],
+        deviation: f64,
+    },
+    /// 200 cases, of which `cases` are 20 % slower in a `share` of their runs, with normal noise.
+    TwoSpeeds {
+        cases: usize,
+        share: f64,
+        deviation: f64,
+    },
 }
 
 impl Noise {
@@ -73,10 +84,23 @@ impl Suite {
                     .collect()
             }
             Noise::Normal { cases, deviation } => {
-                let mut side = |size: f64| {
-                    (0..samples).map(|_| size + deviation * random.sample::<f64, _>(StandardNormal)).collect()
+                (0..*cases).map(|case| both_sides(samples, || case as f64 + normal(*deviation, random))).collect()
+            }
+            Noise::Coarse { ticks, deviation } => {
+                let case = |_| {
+                    let time = random.random_range(ticks[0]..ticks[1]);
+                    both_sides(samples, || (time * normal(*deviation, random).exp()).round().ln())
                 };
-                (0..*cases).map(|case| [side(case as f64), side(case as f64)]).collect()
+                (0..200).map(case).collect()
+            }
+            Noise::TwoSpeeds { cases, share, deviation } => {
+                let case = |case: usize| {
+                    both_sides(samples, || {
+                        let is_slow = case * cases % 200 < *cases && random.random_bool(*share);
+                        case as f64 + f64::from(is_slow) * 1.2_f64.ln() + normal(*deviation, random)
+                    })
+                };
+                (0..200).map(case).collect()
             }
         };
         let slowed =
@@ -118,6 +142,14 @@ impl Suite {
             samples: counts.iter().sum::<usize>() as f64 / counts.len() as f64,
         }
     }
+}
+
+fn both_sides(samples: usize, mut sample: impl FnMut() -> f64) -> [Vec<f64>; 2] {
+    [(); 2].map(|()| (0..samples).map(|_| sample()).collect())
+}
+
+fn normal(deviation: f64, random: &mut SmallRng) -> f64 {
+    deviation * random.sample::<f64, _>(StandardNormal)
 }
 
 impl Score {

@@ -6,6 +6,7 @@
 
 mod budget;
 mod history;
+mod jumps;
 mod prior;
 mod special;
 mod suite;

@@ -1,6 +1,7 @@
 //! Tests every case of a suite for a change.
 
 use crate::budget;
+use crate::jumps::{self, Jump, Jumps};
 use crate::prior::{self, Variance};
 use crate::special::{Quantiles, tail};
 use crate::summary::{Reach, Sides, Summary, has_shared_drift};
@@ -12,6 +13,8 @@ const REJECT_TAIL: f64 = 0.001;
 const REJECT_DEVIATIONS: f64 = 5.0;
 /// The prior odds that a case is far noisier than its peers, and that case's prior as a multiple of theirs.
 const ODD_ONE_OUT: (f64, f64) = (0.003, 9.0);
+/// A change is in doubt if jumps of its size would give a false alarm in this share of alpha.
+const JUMP_SHARE: f64 = 0.5;
 /// Absorbs rounding where a change equals the tolerance.
 const SLACK: f64 = 1e-9;
 
@@ -76,7 +79,12 @@ pub fn compare(pairs: &[Pair], alpha: f64) -> Vec<Comparison> {
     let has_drift = has_shared_drift(pairs);
     let sides: Vec<Sides> = pairs.iter().map(|pair| Sides::new(pair, has_drift)).collect();
     let sizes: Vec<f64> = sides.iter().map(Sides::size).collect();
-    let summaries = summarise(&sides, &sizes);
+    let rough: Vec<Variance> = sides.iter().map(Sides::rough_variance).collect();
+    let rough_priors = prior::fit(&sizes, &rough);
+    let mut outliers = OutlierRule::new();
+    let summaries: Vec<Summary> = (0..pairs.len())
+        .map(|case| sides[case].summarise(&outliers.reach(rough_priors[case].pooled(rough[case]))))
+        .collect();
     let priors = prior::fit(&sizes, &summaries.iter().map(|summary| summary.variance).collect::<Vec<_>>());
     let samples: Vec<usize> =
         pairs.iter().map(|pair| pair.values[0].len().min(pair.values[1].len())).collect();
@@ -84,37 +92,60 @@ pub fn compare(pairs: &[Pair], alpha: f64) -> Vec<Comparison> {
         (0..pairs.len()).map(|case| Test::new(&summaries[case], priors[case], samples[case])).collect();
     let levels =
         budget::levels(alpha, &tests.iter().map(|test| test.deviation).collect::<Vec<_>>(), &samples);
+
+    let odds: Vec<f64> = pairs.iter().map(|pair| jumps::odds(pair.values.each_ref().map(Vec::len))).collect();
+    let most_jumps = JUMP_SHARE * alpha;
+    // With many samples, not even a jump in every case would matter.
+    let may_jump = |&case: &usize| tests[case].p_value >= levels[case] && odds[case] * pairs.len() as f64 > most_jumps;
+    let jump = |case: usize| {
+        let sides = sides[case].dealt_in_order();
+        let summary = sides.summarise(&outliers.reach(rough_priors[case].pooled(sides.rough_variance())));
+        (Test::new(&summary, priors[case], samples[case]).p_value < levels[case])
+            .then(|| Jump { size: summary.change(), odds: odds[case] })
+    };
+    let jumps = Jumps::new((0..pairs.len()).filter(may_jump).filter_map(jump).collect());
+
     let mut quantiles = Quantiles::new(alpha / 2.0);
     let decide = |case: usize| {
-        let (Summary { centres, outliers, .. }, test, tolerance) =
-            (&summaries[case], &tests[case], pairs[case].tolerance);
-        let change = centres[1] - centres[0];
-        let margin = quantiles.at(test.freedom) * test.error;
-        let is_significant = test.p_value < levels[case];
+        let (summary, test, tolerance) = (&summaries[case], &tests[case], pairs[case].tolerance);
+        let change = summary.change();
+        let (mut margin, mut p_value) = (quantiles.at(test.freedom) * test.error, test.p_value);
+        let mut is_significant = p_value < levels[case];
+        let by_chance = jumps.expected(change.abs(), odds[case]);
+        if is_significant && by_chance > most_jumps {
+            // The whole change may be one jump.
+            (is_significant, margin) = (false, margin.max(change.abs()));
+            p_value = p_value.max(by_chance / pairs.len() as f64);
+        }
         let decision = match change {
             _ if is_significant && change > tolerance.worse + SLACK => Decision::Worse,
             _ if is_significant && change < -tolerance.better - SLACK => Decision::Better,
             _ if change + margin > tolerance.worse + SLACK => Decision::Undecided,
             _ => Decision::Same,
         };
-        Comparison { decision, centres: *centres, margin, p_value: test.p_value, outliers: *outliers }
+        Comparison { decision, centres: summary.centres, margin, p_value, outliers: summary.outliers }
     };
     (0..pairs.len()).map(decide).collect()
 }
 
 /// Judges what is an outlier by a first, rough estimate of the noise: the less sure, the more leniently.
-fn summarise(sides: &[Sides], sizes: &[f64]) -> Vec<Summary> {
-    let rough: Vec<Variance> = sides.iter().map(Sides::rough_variance).collect();
-    let (mut clip, mut reject) = (Quantiles::new(CLIP_TAIL), Quantiles::new(REJECT_TAIL));
-    let one = |((sides, own), prior): ((&Sides, &Variance), Variance)| {
-        let Variance { value, freedom } = prior.pooled(*own);
+struct OutlierRule {
+    clip: Quantiles,
+    reject: Quantiles,
+}
+
+impl OutlierRule {
+    fn new() -> Self {
+        Self { clip: Quantiles::new(CLIP_TAIL), reject: Quantiles::new(REJECT_TAIL) }
+    }
+
+    fn reach(&mut self, Variance { value, freedom }: Variance) -> Reach {
         let deviation = value.sqrt();
-        sides.summarise(&Reach {
-            clip: clip.at(freedom) * deviation,
-            reject: reject.at(freedom).max(REJECT_DEVIATIONS) * deviation,
-        })
-    };
-    sides.iter().zip(&rough).zip(prior::fit(sizes, &rough)).map(one).collect()
+        Reach {
+            clip: self.clip.at(freedom) * deviation,
+            reject: self.reject.at(freedom).max(REJECT_DEVIATIONS) * deviation,
+        }
+    }
 }
 
 /// A moderated t test.
@@ -139,7 +170,7 @@ impl Test {
                 deviation: value.sqrt(),
                 error,
                 freedom,
-                p_value: tail((summary.centres[1] - summary.centres[0]).abs() / error, freedom),
+                p_value: tail(summary.change().abs() / error, freedom),
             }
         };
         let typical = under(prior);

@@ -35,6 +35,12 @@ pub struct Summary {
     pub outliers: usize,
 }
 
+impl Summary {
+    pub fn change(&self) -> f64 {
+        self.centres[1] - self.centres[0]
+    }
+}
+
 impl Sides {
     pub fn new(pair: &Pair, has_drift: bool) -> Self {
         let mut values = pair.values.clone();
@@ -45,6 +51,15 @@ impl Sides {
             remove_levels(&mut values, &pair.devices)
         };
         Self { medians: [0, 1].map(|side| median(values[side].iter().copied())), values, spent }
+    }
+
+    /// The same samples, with the lowest on the old side.
+    pub fn dealt_in_order(&self) -> Self {
+        let mut low = self.values.concat();
+        low.sort_unstable_by(f64::total_cmp);
+        let high = low.split_off(self.values[0].len());
+        let values = [low, high];
+        Self { medians: [0, 1].map(|side| median(values[side].iter().copied())), values, spent: self.spent }
     }
 
     /// The old side's typical value.
