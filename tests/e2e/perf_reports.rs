@@ -108,3 +108,18 @@ fn history_does_not_pass_a_newest_commit_that_lacks_results() {
     sandbox.write("moved", "commit,time_ms,device_name\n1,1,A\n2,1,A\n3,1,B\n4,1,B\n");
     sandbox.sh("perf-diff --history moved").ok().says("different devices");
 }
+
+#[test]
+fn history_forgets_the_regression_of_a_retired_case() {
+    let sandbox = Sandbox::new();
+    let commit = |name: u32, gone: &str| {
+        sandbox.write(&format!("runs/{name}.csv"), format!("case,time_ms\nkept,1\n{gone}"))
+    };
+    let history = || sandbox.sh("perf-diff --history --format jsonl runs");
+    (1..=12).for_each(|name| _ = commit(name, if name < 7 { "gone,1\n" } else { "gone,2\n" }));
+    history().exits(1);
+    (13..=14).for_each(|name| _ = commit(name, ""));
+    assert_eq!(history().ok().rows("case verdict commit retired"), ["gone regressed 7 true"]);
+    commit(15, "gone,2\n");
+    history().exits(1);
+}

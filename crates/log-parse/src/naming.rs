@@ -5,18 +5,27 @@ use std::collections::HashMap;
 use records::{Record, Status, field};
 
 use crate::formats::Found;
+use crate::formats::names::Names;
 
-/// The program in which each benchmark's name first came.
+/// The benchmarks seen so far, in one log or several.
 #[derive(Default)]
-pub struct Programs(HashMap<String, String>);
+pub struct Programs {
+    /// The program in which each name first came.
+    first: HashMap<String, String>,
+    names: Names,
+}
 
 impl Programs {
-    /// Adds its program to a name that another program has used, so that the two do not become repeats.
+    /// Adds its program to a name that another program has used, and a number to one that another
+    /// benchmark has, so that the two do not become repeats.
     pub fn tell_apart(&mut self, mut found: Found) -> Found {
         if let (Some(name), Some(program)) = (&mut found.name, &found.program)
-            && self.0.entry(name.clone()).or_insert_with(|| program.clone()) != program
+            && self.first.entry(name.clone()).or_insert_with(|| program.clone()) != program
         {
             *name += &format!(" ({program})");
+        }
+        if let (Some(name), Some(identity)) = (&mut found.name, &found.identity) {
+            *name = self.names.of(name, identity);
         }
         found
     }

@@ -39,7 +39,7 @@ pub struct Args {
     #[arg(long, value_name = "COL", default_value = records::field::TIME_MS)]
     pub(crate) metric: String,
 
-    /// Which way the metric improves [default: higher for rates, else lower]
+    /// Which way the metric improves [default: as the records say, else higher for rates, else lower]
     #[arg(long, value_enum)]
     pub(crate) better: Option<Better>,
 

@@ -45,6 +45,7 @@ pub fn run(args: Args) -> Result<Exit> {
     };
     let mut loader = Loader::new(&metric);
     let (old, new) = (loader.side(old)?, loader.side(new)?);
+    let metric = metric.directed(loader.declared);
     ensure!(!old.series.is_empty(), "{}: there is no record, so nothing to compare with", old.name);
     let names = [old.name.clone(), new.name.clone()];
     let mut warnings = std::mem::take(&mut loader.warnings);

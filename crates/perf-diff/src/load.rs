@@ -9,6 +9,7 @@ use input::Input;
 use miopen::Command;
 use records::{Reader, Record, Status, field, number};
 
+use crate::args::Better;
 use crate::files;
 use crate::metric::Metric;
 
@@ -70,6 +71,8 @@ impl Cases {
 
 pub struct Loader<'a> {
     metric: &'a Metric,
+    /// The metric's direction, if a record gives it.
+    pub declared: Option<Better>,
     pub cases: Cases,
     pub places: IndexSet<Place>,
     pub warnings: IndexSet<String>,
@@ -77,7 +80,13 @@ pub struct Loader<'a> {
 
 impl<'a> Loader<'a> {
     pub fn new(metric: &'a Metric) -> Self {
-        Self { metric, cases: Cases::default(), places: IndexSet::new(), warnings: IndexSet::new() }
+        Self {
+            metric,
+            declared: None,
+            cases: Cases::default(),
+            places: IndexSet::new(),
+            warnings: IndexSet::new(),
+        }
     }
 
     /// Everything in a file or folder.
@@ -130,6 +139,7 @@ impl<'a> Loader<'a> {
         let text = |name: &str| record.text(name).map(str::trim).filter(|text| !text.is_empty());
         let case =
             text(field::CASE).ok_or("the record has no \"case\"; log-parse makes records from logs")?;
+        self.metric.read_direction(record, &mut self.declared)?;
         let key = (self.cases.id(case), text(field::PART).map(str::to_owned));
         let series =
             side.series.entry(key).or_insert_with(|| Series { spelling: case.into(), ..Series::default() });

@@ -13,9 +13,12 @@ const RATE_ENDINGS: [&str; 16] = [
     "gibps", "bw", "speed",
 ];
 
+#[derive(Clone)]
 pub struct Metric {
     pub name: String,
     pub is_higher_better: bool,
+    /// The field in which records may give the direction, unless the user has.
+    better_field: Option<String>,
 }
 
 impl Metric {
@@ -39,7 +42,36 @@ impl Metric {
             || RATE_WORDS.iter().any(|word| lower.contains(word))
             || (RATE_ENDINGS.contains(&last_word)
                 && !["miss", "error"].iter().any(|word| lower.contains(word)));
-        Self { is_higher_better: better.map_or(is_rate && !is_time, |better| better == Better::Higher), name }
+        Self {
+            is_higher_better: better.map_or(is_rate && !is_time, |better| better == Better::Higher),
+            better_field: better.is_none().then(|| field::better(&name)),
+            name,
+        }
+    }
+
+    /// Takes the direction that `record` gives, if any, into what earlier records have `declared`.
+    pub fn read_direction(&self, record: &Record, declared: &mut Option<Better>) -> Result<(), String> {
+        let Some(wanted) = &self.better_field else { return Ok(()) };
+        let Some((name, value)) = record.iter().find(|(name, _)| field::same_name(name, wanted)) else {
+            return Ok(());
+        };
+        let text = cli::excerpt(value.text.trim(), 40);
+        match <Better as clap::ValueEnum>::from_str(&text, true) {
+            _ if text.is_empty() => Ok(()),
+            Ok(better) if *declared.get_or_insert(better) == better => Ok(()),
+            Ok(_) => Err(format!(
+                "column \"{name}\": \"{text}\" contradicts an earlier record; choose with --better"
+            )),
+            Err(_) => {
+                Err(format!("column \"{name}\": \"{text}\" is not higher or lower; choose with --better"))
+            }
+        }
+    }
+
+    /// With the direction that the records have `declared`, in place of the guess from its name.
+    pub fn directed(&self, declared: Option<Better>) -> Self {
+        let is_higher_better = declared.map_or(self.is_higher_better, |better| better == Better::Higher);
+        Self { is_higher_better, ..self.clone() }
     }
 
     /// The metric in `record`, under any letter case.

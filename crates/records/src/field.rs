@@ -72,6 +72,11 @@ pub fn known(name: &str) -> Option<&'static str> {
     TEXT.into_iter().chain(NUMBERS).find(|known| same_name(known, name.trim()))
 }
 
+/// The field that says which way `metric` improves: `higher` or `lower`.
+pub fn better(metric: &str) -> String {
+    format!("{metric}_better")
+}
+
 /// Whether the field is always text.
 pub fn is_text(name: &str) -> bool {
     TEXT.contains(&name)

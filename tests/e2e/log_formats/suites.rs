@@ -46,6 +46,58 @@ fn criterion_long_names_throughput_and_panics() {
 }
 
 #[test]
+fn go_unit_lines_give_the_direction_wherever_they_stand() {
+    let units = "Unit score assume=exact better=higher\nUnit B/s better=higher\nUnit drops/s better=lower\n";
+    let results = |value: u32| {
+        format!("BenchmarkA 1 5 ns/op {value} score {value} drops/s\nBenchmarkB 1 5 ns/op\nPASS\n")
+    };
+    for (above, below) in [(units, ""), ("", units)] {
+        let sandbox = Sandbox::new();
+        sandbox.write("old", results(100)).write("new", format!("{above}{}{below}", results(50)));
+        let diff =
+            |options: &str| sandbox.sh(&format!("perf-diff {options} <(log-parse old) <(log-parse new)"));
+        diff("--metric score").exits(1).shows("higher is better");
+        diff("--metric drops/s").ok().shows("lower is better");
+        diff("--metric score --better lower").ok();
+        sandbox.sh("for n in 1 2 3 4; do log-parse new > $n.jsonl; done; perf-diff --history --metric score ?.jsonl").ok().shows("higher is better");
+        sandbox.write("old", format!("Unit score better=lower\nUnit drops/s better=less\n{}", results(100)));
+        diff("--metric score").exits(2).says("contradicts an earlier record");
+        diff("--metric drops/s").exits(2).says("\"less\" is not higher or lower");
+    }
+}
+
+#[test]
+fn namesakes_in_different_files_stay_apart_and_repeats_do_not() {
+    let cases = |logs: &[String]| {
+        let sandbox = Sandbox::new();
+        logs.iter().enumerate().for_each(|(index, log)| _ = sandbox.write(&format!("{index}.log"), log));
+        sandbox.sh("log-parse *.log").ok().rows("case")
+    };
+    let criterion = |(name, folder): (&str, &str)| {
+        format!(
+            "Running benches/{name}.rs ({folder}/deps/{name}-{folder}0f)\nRunning a warm-up\nsum time: [1 ns 2 ns 3 ns]\n"
+        )
+    };
+    let logs = [("x", "a"), ("y", "a"), ("y", "b"), ("x", "b")].map(criterion);
+    assert_eq!(cases(&logs), ["sum", "sum #2", "sum #2", "sum"]);
+    assert_eq!(cases(&[logs[..2].concat(), logs[2..].concat()]), ["sum", "sum #2", "sum #2", "sum"]);
+
+    let nvbench = |(program, before, axis): (&str, &str, &str)| {
+        let state = format!(r#"{{"name":"P=0.1","axis_values":[{{"value":"{axis}"}}],"is_skipped":true}}"#);
+        format!(
+            r#"{{"meta":{{"argv":["{program}"]}},"benchmarks":[{before}{{"name":"sum","states":[{state}]}}]}}"#
+        )
+    };
+    let logs = [
+        ("a/x", "", "0.1"),
+        ("a/y", "", "0.1"),
+        ("b/x", r#"{"name":"other"},"#, "0.1"),
+        ("a/x", "", "0.1000001"),
+    ];
+    assert_eq!(cases(&logs.map(nvbench)), ["sum P=0.1", "sum P=0.1 (y)", "sum P=0.1", "sum P=0.1 #2"]);
+}
+
+#[test]
 fn cutlass_dispositions() {
     let log = "CSV Results:\n\nProblem;Provider;OperationKind;Operation;Disposition;Status;m;cta_m;Bytes;Runtime;GB/s;GFLOPs\n\
                1;CUTLASS;gemm;k;passed;success;8;64;1;0.5;1;2\n2;CUTLASS;gemm;k;not_supported;success;9;64;1;0;;\n\

@@ -2,8 +2,7 @@
 
 use records::{Record, Status, field};
 
-use super::names::Names;
-use super::{Found, Parse, units};
+use super::{Found, Parse, file_name, units};
 
 #[derive(Default)]
 pub struct Parser {
@@ -14,8 +13,7 @@ pub struct Parser {
     /// The last result, to which the next line may add a throughput.
     held: Option<Found>,
     /// The program that cargo is running. Two of them can each have a benchmark of one name.
-    program: String,
-    names: Names,
+    program: Option<String>,
 }
 
 impl Parse for Parser {
@@ -36,7 +34,7 @@ impl Parse for Parser {
             let name = if name.is_empty() { running.as_ref().unwrap_or(&self.line_above) } else { name };
             let mut record = Record::default();
             units::set_time(&mut record, field::TIME_MS, time, unit);
-            self.held = Some(Found::named(self.names.of(name, &self.program), record));
+            self.held = Some(Found { identity: self.program.clone(), ..Found::named(name, record) });
             return true;
         }
         if let Some((name, _)) =
@@ -48,10 +46,8 @@ impl Parse for Parser {
         }
         if line.starts_with("thread '") && line.contains(" panicked at ") {
             self.abandon(Status::Crashed, line, found);
-        } else if let Some((program, _hash)) =
-            line.strip_prefix("Running ").and_then(|rest| rest.rsplit_once('-'))
-        {
-            self.program = program.into();
+        } else if let Some(program) = program(line) {
+            self.program = Some(program);
         }
         line.clone_into(&mut self.line_above);
         false
@@ -65,9 +61,17 @@ impl Parse for Parser {
 
 impl Parser {
     fn abandon(&mut self, status: Status, reason: &str, found: &mut Vec<Found>) {
-        let name = self.running.take().map(|name| self.names.of(&name, &self.program));
-        found.extend(name.map(|name| Found::failure(Some(name), status, reason)));
+        let failure = self.running.take().map(|name| Found::failure(Some(name), status, reason));
+        found.extend(failure.map(|failure| Found { identity: self.program.clone(), ..failure }));
     }
+}
+
+/// Cargo's `Running SOURCE (FOLDER/NAME-HASH)`, without the folder and the hash, which differ between builds.
+fn program(line: &str) -> Option<String> {
+    let (rest, _hash) = line.strip_prefix("Running ")?.rsplit_once('-')?;
+    let (source, path) = rest.split_once(" (").unwrap_or(("", rest));
+    let name = file_name(path).filter(|_| path.contains(['/', '\\']))?;
+    Some(format!("{} {name}", source.replace('\\', "/")))
 }
 
 /// `name label [low unit middle unit high unit]` as the name, the middle and its unit.

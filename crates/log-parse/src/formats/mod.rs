@@ -7,7 +7,7 @@ mod gbench;
 mod go;
 mod hyperfine;
 mod miopen;
-mod names;
+pub mod names;
 mod nvbench;
 mod pytest;
 pub mod rule;
@@ -25,6 +25,8 @@ pub struct Found {
     pub command: Option<String>,
     /// The file name of the program that holds the benchmark, if the log shows that.
     pub program: Option<String>,
+    /// What else tells it from other benchmarks of its name, in any log.
+    pub identity: Option<String>,
     /// The benchmark's name, or which of the command's results this is.
     pub name: Option<String>,
     /// Whether it comes from a driver that runs one problem, rather than from a suite of benchmarks.
@@ -102,6 +104,11 @@ fn is_crash(line: &str) -> bool {
     ["Memory access fault by GPU", "(core dumped)", "Segmentation fault", "terminate called "]
         .iter()
         .any(|words| line.contains(words))
+}
+
+/// A program without its folder, since each build has its own.
+fn file_name(path: &str) -> Option<String> {
+    path.trim().rsplit(['/', '\\']).next().map(str::to_owned)
 }
 
 /// The items of `value`, if it is an array.

@@ -1,10 +1,11 @@
 //! nvbench's `--json`. A state is one sample: its mean cold GPU time.
 
+use std::collections::HashMap;
+
 use records::{Record, Status, field};
 use serde_json::Value;
 
-use super::names::Names;
-use super::{Found, Parse, items, text, units};
+use super::{Found, Parse, file_name, items, text, units};
 use crate::documents::is_cut;
 
 /// The first of these that a state has is its time.
@@ -26,8 +27,12 @@ impl Parse for Parser {
         {
             return;
         }
-        let mut names = Names::default();
-        for (index, benchmark) in benchmarks.enumerate() {
+        let program = document["meta"]["argv"][0].as_str().and_then(file_name);
+        let mut namesakes: HashMap<String, usize> = HashMap::new();
+        for benchmark in benchmarks {
+            // Its place in the whole list would change with a filter.
+            let number = namesakes.entry(text(&benchmark["name"])).or_default();
+            *number += 1;
             for state in items(&benchmark["states"]).filter(|state| !is_cut(state)) {
                 let name = format!("{} {}", text(&benchmark["name"]), text(&state["name"]));
                 let device = items(&document["devices"]).find(|device| device["id"] == state["device"]);
@@ -38,8 +43,8 @@ impl Parse for Parser {
                     device.and_then(|device| device["name"].as_str()),
                 );
                 // A state's name rounds a floating-point axis.
-                let identity = format!("{index} {}", state["axis_values"]);
-                found.push(Found::named(names.of(name.trim(), identity), record));
+                let identity = Some(format!("{number} {}", state["axis_values"]));
+                found.push(Found { program: program.clone(), identity, ..Found::named(name.trim(), record) });
             }
         }
         found.extend(is_cut(document).then(Found::cut_off));

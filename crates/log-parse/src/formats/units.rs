@@ -51,11 +51,16 @@ pub fn scaled(value: &str, prefix: &str, is_binary: bool) -> Option<String> {
 
 /// Sets a metric that the benchmark's author named, without taking the place of a field of ours.
 pub fn set_counter(record: &mut Record, name: &str, value: &str) {
+    record.set_number(&counter_name(name), value);
+}
+
+/// The field that [`set_counter`] sets.
+pub fn counter_name(name: &str) -> String {
     let is_rate = name.ends_with("_per_second") || name.eq_ignore_ascii_case("gflops");
     match field::known(name) {
-        Some(known) if is_rate => record.set_number(known, value),
-        None if ![field::WARNING, field::FORMAT_VERSION].contains(&name) => record.set_number(name, value),
-        _ => record.set_number(&format!("counter_{name}"), value),
+        Some(known) if is_rate => known.into(),
+        None if ![field::WARNING, field::FORMAT_VERSION].contains(&name) => name.into(),
+        _ => format!("counter_{name}"),
     }
 }
 

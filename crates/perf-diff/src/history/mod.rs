@@ -36,6 +36,8 @@ struct Case {
     case: String,
     part: Option<String>,
     is_waived: bool,
+    /// The newest commit has no result for it, and none is due.
+    is_retired: bool,
     /// Each commit that has a result, by index, with the median there.
     points: Vec<(usize, f64)>,
     steps: Vec<Step>,
@@ -58,6 +60,7 @@ pub fn run(args: &Args, metric: &Metric, policy: &Policy, mut out: Output) -> Re
     }
     let mut loader = Loader::new(metric);
     let commits = load(args, metric, &mut loader)?;
+    let metric = &metric.directed(loader.declared);
     ensure!(
         commits.len() >= FEWEST_COMMITS,
         "a history needs {FEWEST_COMMITS} commits or more, and this has {}; --commit-column reads several from one file",
@@ -93,7 +96,8 @@ impl History<'_> {
         };
         self.cases
             .iter()
-            .any(|case| !case.is_waived && (case.failure.is_some() || case.steps.iter().any(stands)))
+            .filter(|case| !case.is_waived && !case.is_retired)
+            .any(|case| case.failure.is_some() || case.steps.iter().any(stands))
     }
 }
 
@@ -167,6 +171,7 @@ fn transpose(commits: IndexMap<String, Side>, missing: &HashSet<(String, Option<
             if !series.values.is_empty() {
                 case.points.push((index, stats::median(series.values)));
             }
+            case.is_retired = case.failure.is_none() && case.points.last().is_none_or(|&(at, _)| at < newest);
         }
     }
     cases.into_values().filter(|case| !case.points.is_empty() || case.failure.is_some()).collect()

@@ -86,6 +86,7 @@ fn sheet(history: &History<'_>, findings: &[Finding<'_>], shown: usize) -> Sheet
             finding.reason(),
             (verdict == Verdict::Undecided).then_some("only the newest commit shows it"),
             step.filter(|step| verdict == Verdict::Regressed && step.is_undone).map(|_| "undone later"),
+            case.is_retired.then_some("retired"),
             case.is_waived.then_some("waived"),
         ];
         Line {
@@ -134,6 +135,7 @@ fn record(history: &History<'_>, finding: &Finding<'_>) -> Record {
     }
     let flags = [
         ("undone", verdict == Verdict::Regressed && step.is_some_and(|step| step.is_undone)),
+        ("retired", case.is_retired),
         ("waived", case.is_waived),
     ];
     flags.into_iter().filter(|(_, is_set)| *is_set).for_each(|(name, _)| record.set_flag(name, true));

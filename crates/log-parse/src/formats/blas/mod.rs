@@ -103,6 +103,7 @@ impl Parse for Parser {
                 is_lone,
                 record: result.record,
                 program: None,
+                identity: None,
             });
         }
         found.extend(

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::names::Names;
 use super::table::Header;
-use super::{Found, Parse, items, units};
+use super::{Found, Parse, file_name, items, units};
 use crate::documents::is_cut;
 
 /// The aggregates that a name's ending can stand for.
@@ -200,9 +200,4 @@ impl Parse for Parser {
         self.doubtful.take().into_iter().for_each(|entry| self.report.add(entry, found));
         std::mem::take(&mut self.report).finish(found);
     }
-}
-
-/// The folder is left out, since each build has its own.
-fn file_name(path: &str) -> Option<String> {
-    path.trim().rsplit(['/', '\\']).next().map(str::to_owned)
 }

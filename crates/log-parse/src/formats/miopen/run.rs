@@ -134,6 +134,7 @@ impl Run {
                 name: outcome.name(),
                 is_lone: true,
                 program: None,
+                identity: None,
                 record: self.record_of(outcome),
             });
         }

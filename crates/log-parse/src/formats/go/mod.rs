@@ -1,10 +1,13 @@
 //! Go's benchmark text. Each result line is a sample.
 
+mod metrics;
+
 use std::collections::{BTreeMap, HashMap};
 
-use records::{Record, Status, field, number};
+use records::{Record, Status, field};
 
 use super::{Found, Parse, units};
+use metrics::Metrics;
 
 /// Any line such as `error: x` has the form of a setting.
 const MOST_SETTINGS: usize = 64;
@@ -19,10 +22,37 @@ pub struct Parser {
     /// A name whose figures have not come yet, because the benchmark printed in between.
     started: Option<String>,
     has_failure: bool,
+    metrics: Metrics,
+    /// The last result, while a `Unit` line may still add to it.
+    held: Option<Found>,
 }
 
 impl Parse for Parser {
     fn line(&mut self, line: &str, found: &mut Vec<Found>) -> bool {
+        if self.metrics.declare(line.trim_start(), self.held.as_mut().map(|held| &mut held.record)).is_some()
+        {
+            return true;
+        }
+        let mut results = Vec::new();
+        let is_known = self.read(line, &mut results);
+        for result in results {
+            found.extend(self.held.replace(result));
+        }
+        found.extend(self.held.take_if(|_| !self.metrics.awaits_direction()));
+        is_known
+    }
+
+    fn finish(&mut self, found: &mut Vec<Found>) {
+        found.extend(self.held.take());
+        let name = self.started.take().map(|name| self.full_name(&name));
+        found.extend(
+            name.map(|name| Found::failure(Some(name), Status::Incomplete, "the log ends without a time")),
+        );
+    }
+}
+
+impl Parser {
+    fn read(&mut self, line: &str, found: &mut Vec<Found>) -> bool {
         for (mark, status) in [("--- FAIL: ", Status::Failed), ("--- SKIP: ", Status::Skipped)] {
             if let Some(name) = line.split_once(mark).and_then(|(_, rest)| benchmark_name(rest)) {
                 let name = self
@@ -58,15 +88,6 @@ impl Parse for Parser {
         false
     }
 
-    fn finish(&mut self, found: &mut Vec<Found>) {
-        let name = self.started.take().map(|name| self.full_name(&name));
-        found.extend(
-            name.map(|name| Found::failure(Some(name), Status::Incomplete, "the log ends without a time")),
-        );
-    }
-}
-
-impl Parser {
     fn take_setting(&mut self, line: &str) {
         let is_key = |key: &str| {
             key.starts_with(char::is_lowercase)
@@ -97,26 +118,14 @@ impl Parser {
     }
 
     /// `iterations value unit [value unit]...`
-    fn record(&self, figures: &str) -> Option<Record> {
+    fn record(&mut self, figures: &str) -> Option<Record> {
         let mut words = figures.split_whitespace();
         words.next()?.parse::<u64>().ok()?;
         let words: Vec<&str> = words.collect();
         let is_pair = |pair: &[&str]| pair.len() == 2 && pair[0].replace(',', ".").parse::<f64>().is_ok();
         (!words.is_empty() && words.chunks(2).all(is_pair)).then_some(())?;
         let mut record = Record::default();
-        for pair in words.chunks(2) {
-            match (pair[0], pair[1]) {
-                (time, "ns/op" | "sec/op") => {
-                    units::set_time(&mut record, field::TIME_MS, time, pair[1].trim_end_matches("/op"))
-                }
-                (rate, "MB/s") => {
-                    record.set_number("bytes_per_second", number::shift(rate, 6).unwrap_or_default())
-                }
-                (count, "B/op") => record.set_number("bytes_per_op", count),
-                (count, "allocs/op") => record.set_number("allocs_per_op", count),
-                (value, unit) => units::set_counter(&mut record, unit, value),
-            }
-        }
+        words.chunks(2).for_each(|pair| self.metrics.set(&mut record, pair[0], pair[1]));
         units::set_text(&mut record, field::DEVICE_NAME, self.settings.get("cpu").map(String::as_str));
         Some(record)
     }
