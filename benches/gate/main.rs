@@ -98,11 +98,18 @@ fn discrete(out: &mut impl Write) -> io::Result<()> {
             (format!("{least} to {most} ticks"), deviation, Noise::Coarse { ticks, deviation })
         },
     );
-    let speeds = [(200, 0.5, 0.0), (200, 0.5, 0.005), (200, 0.5, 0.02), (200, 0.2, 0.005), (40, 0.5, 0.005), (5, 0.5, 0.005)]
-        .map(|(cases, share, deviation)| {
-            let name = format!("{cases} cases slow in {} % of runs", 100.0 * share);
-            (name, deviation, Noise::TwoSpeeds { cases, share, deviation })
-        });
+    let speeds = [
+        (200, 0.5, 0.0),
+        (200, 0.5, 0.005),
+        (200, 0.5, 0.02),
+        (200, 0.2, 0.005),
+        (40, 0.5, 0.005),
+        (5, 0.5, 0.005),
+    ]
+    .map(|(cases, share, deviation)| {
+        let name = format!("{cases} cases slow in {} % of runs", 100.0 * share);
+        (name, deviation, Noise::TwoSpeeds { cases, share, deviation })
+    });
     for (name, deviation, noise) in coarse.iter().chain(&speeds) {
         let [three, five, ten, rounds] = [(3, 3), (5, 5), (10, 10), (5, 30)]
             .map(|(first, most)| score(noise, suites::gate, first, most, 0.0).false_alarms);

@@ -83,9 +83,9 @@ impl Suite {
                     })
                     .collect()
             }
-            Noise::Normal { cases, deviation } => {
-                (0..*cases).map(|case| both_sides(samples, || case as f64 + normal(*deviation, random))).collect()
-            }
+            Noise::Normal { cases, deviation } => (0..*cases)
+                .map(|case| both_sides(samples, || case as f64 + normal(*deviation, random)))
+                .collect(),
             Noise::Coarse { ticks, deviation } => {
                 let case = |_| {
                     let time = random.random_range(ticks[0]..ticks[1]);

@@ -96,7 +96,8 @@ pub fn compare(pairs: &[Pair], alpha: f64) -> Vec<Comparison> {
     let odds: Vec<f64> = pairs.iter().map(|pair| jumps::odds(pair.values.each_ref().map(Vec::len))).collect();
     let most_jumps = JUMP_SHARE * alpha;
     // With many samples, not even a jump in every case would matter.
-    let may_jump = |&case: &usize| tests[case].p_value >= levels[case] && odds[case] * pairs.len() as f64 > most_jumps;
+    let may_jump =
+        |&case: &usize| tests[case].p_value >= levels[case] && odds[case] * pairs.len() as f64 > most_jumps;
     let jump = |case: usize| {
         let sides = sides[case].dealt_in_order();
         let summary = sides.summarise(&outliers.reach(rough_priors[case].pooled(sides.rough_variance())));

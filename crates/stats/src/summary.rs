@@ -91,17 +91,27 @@ impl Sides {
 
     pub fn summarise(&self, reach: &Reach) -> Summary {
         let (mut outliers, mut clipped) = (0, 0);
+        let is_outlier =
+            |value: &f64| self.medians.iter().all(|median| (value - median).abs() > reach.reject);
+        // More than a third of a side are no outliers, but what this case is like. Then the other side keeps
+        // its own too, or a second speed that both have would count against one.
+        let may_reject = self
+            .values
+            .iter()
+            .all(|values| values.iter().filter(|value| is_outlier(value)).count() * 3 <= values.len());
+        // Likewise for clipping, which would draw the sides apart if their medians lie at different speeds.
+        let may_clip = self.values.iter().zip(self.medians).all(|(values, own)| {
+            let far = values.iter().filter(|&value| (value - own).abs() > reach.clip).count();
+            far <= (values.len() / 4).max(2)
+        });
         let kept = [0, 1].map(|side| {
             let (values, own) = (&self.values[side], self.medians[side]);
-            let is_outlier =
-                |value: &f64| self.medians.iter().all(|median| (value - median).abs() > reach.reject);
-            // More than a third are no outliers, but what this side is like.
-            let may_reject = values.iter().filter(|value| is_outlier(value)).count() * 3 <= values.len();
             let kept = values.iter().filter(|value| !(may_reject && is_outlier(value))).map(|&value| {
                 // A far sample that is kept, such as one at the other side's level, counts in full: it
                 // shows that this case has two speeds.
                 let distance = (value - own).abs();
-                let is_clipped = distance > reach.clip && distance <= reach.reject && values.len() > 2;
+                let is_clipped =
+                    may_clip && distance > reach.clip && distance <= reach.reject && values.len() > 2;
                 clipped += usize::from(is_clipped);
                 if is_clipped { own + reach.clip.copysign(value - own) } else { value }
             });

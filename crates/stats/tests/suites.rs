@@ -60,3 +60,63 @@ fn unlike_devices_are_not_noise() {
     };
     assert!(alarms(draw) >= 195);
 }
+
+/// 100 cases of 3 samples a side, each from `sample(random, case)`; the first is slower by `change`.
+fn discrete(random: &mut SmallRng, change: f64, sample: fn(&mut SmallRng, usize) -> f64) -> Vec<Pair> {
+    let pair = |case: usize| Pair {
+        values: [0.0, if case == 0 { change } else { 0.0 }]
+            .map(|shift| (0..3).map(|_| shift + sample(random, case)).collect()),
+        devices: Default::default(),
+        tolerance: Tolerance::of_percent(3.0, false),
+    };
+    (0..100).map(pair).collect()
+}
+
+fn coarse_timer(random: &mut SmallRng, case: usize) -> f64 {
+    ((8.0 - case as f64 / 20.0) * (1.0 + 0.03 * random.sample::<f64, _>(StandardNormal))).round().ln()
+}
+
+fn two_speeds(random: &mut SmallRng, case: usize) -> f64 {
+    case as f64 + f64::from(random.random_bool(0.5)) * 1.2_f64.ln() + 0.003 * random.random::<f64>()
+}
+
+#[test]
+fn samples_that_fall_on_two_levels_by_chance_are_no_alarm() {
+    for sample in [coarse_timer, two_speeds] {
+        let count = alarms(|random| discrete(random, 0.0, sample));
+        assert!(count <= 10, "{count}");
+    }
+}
+
+#[test]
+fn a_change_beyond_the_jumps_is_caught() {
+    for sample in [coarse_timer, two_speeds] {
+        let count = alarms(|random| discrete(random, 2_f64.ln(), sample));
+        assert!(count >= 195, "{count}");
+    }
+}
+
+#[test]
+fn a_change_of_one_jump_is_undecided_until_more_samples_show_it() {
+    let decide = |samples: usize| {
+        let mut pairs = discrete(&mut SmallRng::seed_from_u64(1), 0.0, two_speeds);
+        pairs[0].values = [0.0, 1.2_f64.ln()].map(|level| vec![level; samples]);
+        compare(&pairs, 0.05)[0].decision
+    };
+    assert_eq!([decide(3), decide(10)], [Decision::Undecided, Decision::Worse]);
+}
+
+#[test]
+fn a_second_speed_is_not_trimmed_from_one_side_alone() {
+    // How many of 30 runs are slow on each side: no more apart than chance makes them.
+    for slow in [[6, 11], [12, 18]] {
+        let mut random = SmallRng::seed_from_u64(1);
+        let mut pairs = suite(&mut random, [100, 30], 0.02, 0.0, |_| 0.0);
+        for pair in &mut pairs {
+            for (values, slow) in pair.values.iter_mut().zip(slow) {
+                rand::seq::index::sample(&mut random, 30, slow).iter().for_each(|run| values[run] += 0.18);
+            }
+        }
+        assert!(compare(&pairs, 0.05).iter().all(|one| one.decision != Decision::Worse), "{slow:?}");
+    }
+}
