@@ -13,8 +13,6 @@ const REJECT_TAIL: f64 = 0.001;
 const REJECT_DEVIATIONS: f64 = 5.0;
 /// The prior odds that a case is far noisier than its peers, and that case's prior as a multiple of theirs.
 const ODD_ONE_OUT: (f64, f64) = (0.003, 9.0);
-/// A change is in doubt if jumps of its size would give a false alarm in this share of alpha.
-const JUMP_SHARE: f64 = 0.5;
 /// Absorbs rounding where a change equals the tolerance.
 const SLACK: f64 = 1e-9;
 
@@ -94,17 +92,23 @@ pub fn compare(pairs: &[Pair], alpha: f64) -> Vec<Comparison> {
         budget::levels(alpha, &tests.iter().map(|test| test.deviation).collect::<Vec<_>>(), &samples);
 
     let odds: Vec<f64> = pairs.iter().map(|pair| jumps::odds(pair.values.each_ref().map(Vec::len))).collect();
-    let most_jumps = JUMP_SHARE * alpha;
-    // With many samples, not even a jump in every case would matter.
-    let may_jump =
-        |&case: &usize| tests[case].p_value >= levels[case] && odds[case] * pairs.len() as f64 > most_jumps;
+    let (significant, others): (Vec<usize>, Vec<usize>) =
+        (0..pairs.len()).partition(|&case| tests[case].p_value < levels[case]);
     let jump = |case: usize| {
         let sides = sides[case].dealt_in_order();
         let summary = sides.summarise(&outliers.reach(rough_priors[case].pooled(sides.rough_variance())));
         (Test::new(&summary, priors[case], samples[case]).p_value < levels[case])
             .then(|| Jump { size: summary.change(), odds: odds[case] })
     };
-    let jumps = Jumps::new((0..pairs.len()).filter(may_jump).filter_map(jump).collect());
+    let jumps = Jumps::new(
+        others
+            .into_iter()
+            .filter(|&case| jumps::can_matter(odds[case], pairs.len(), alpha))
+            .filter_map(jump)
+            .collect(),
+        significant.into_iter().map(|case| summaries[case].change()).collect(),
+        alpha,
+    );
 
     let mut quantiles = Quantiles::new(alpha / 2.0);
     let decide = |case: usize| {
@@ -112,8 +116,7 @@ pub fn compare(pairs: &[Pair], alpha: f64) -> Vec<Comparison> {
         let change = summary.change();
         let (mut margin, mut p_value) = (quantiles.at(test.freedom) * test.error, test.p_value);
         let mut is_significant = p_value < levels[case];
-        let by_chance = jumps.expected(change.abs(), odds[case]);
-        if is_significant && by_chance > most_jumps {
+        if is_significant && let Some(by_chance) = jumps.explain(change, odds[case]) {
             // The whole change may be one jump.
             (is_significant, margin) = (false, margin.max(change.abs()));
             p_value = p_value.max(by_chance / pairs.len() as f64);

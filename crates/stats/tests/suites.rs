@@ -120,3 +120,14 @@ fn a_second_speed_is_not_trimmed_from_one_side_alone() {
         assert!(compare(&pairs, 0.05).iter().all(|one| one.decision != Decision::Worse), "{slow:?}");
     }
 }
+
+#[test]
+fn a_few_jumps_do_not_hide_a_slowdown_of_many_cases() {
+    let mut pairs = suite(&mut SmallRng::seed_from_u64(1), [100, 3], 0.003, 0.0, |_| 0.0);
+    pairs[..10].iter_mut().flat_map(|pair| &mut pair.values[1]).for_each(|value| *value += 0.18);
+    for pair in &mut pairs[98..] {
+        [(0, 0), (1, 1), (1, 2)].into_iter().for_each(|(side, run)| pair.values[side][run] += 0.18);
+    }
+    let worse = compare(&pairs, 0.05).iter().filter(|one| one.decision == Decision::Worse).count();
+    assert_eq!(worse, 10);
+}
