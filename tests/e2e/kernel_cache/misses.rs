@@ -249,7 +249,8 @@ fn a_killed_silent_or_slow_compiler_is_a_failure_that_is_not_stored() {
             "bin/cc",
             &format!("[[ $* = *-MD* ]] && rm once 2>/dev/null || exec gcc \"$@\"\n{fault}"),
         );
-        sandbox.sh("touch once; kernel-cache --timeout 1 -Ib k.c").exits(1).shows(reason);
+        let limit = if fault.starts_with("sleep") { "--timeout 1" } else { "" };
+        sandbox.sh(&format!("touch once; kernel-cache {limit} -Ib k.c")).exits(1).shows(reason);
         assert_steps(&sandbox, "-Ib k.c", &[("", "one miss")]);
     }
 }
