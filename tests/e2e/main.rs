@@ -8,6 +8,7 @@ mod devices;
 mod drv_run;
 mod gemm_subject;
 mod gpu_pool;
+mod kernel_run;
 mod log_formats;
 mod log_miopen;
 mod miopen_perf;

@@ -1,0 +1,110 @@
+//! The command line.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use devices::Kind;
+
+const EXAMPLES: &str = "\
+Standard input, unless it is a terminal, gives more work: a line is the path of a case, or a JSON object of
+defines, for which each CASE (or the object's own \"case\") is run.
+
+Exit status: 0; 1 if a kernel is wrong, fails, crashes or hangs; 2 if a case could not be read or a device opened.
+Every case gets its record either way.
+
+Examples:
+  kernel-run examples/matmul/matmul.toml
+  kernel-run --device cuda -D BLOCK_WIDTH=64 --cold examples/stencil/stencil.toml
+  echo '{\"BLOCK_WIDTH\": 64}' | kernel-run examples/stencil/stencil.toml
+  ls cases/*.toml | gpu-pool --repeat 5 -- kernel-run | csv-merge > new.csv";
+
+/// Compile, launch, check and time a kernel, and print a record for each case.
+#[derive(clap::Parser)]
+#[command(name = "kernel-run", version, after_help = EXAMPLES)]
+pub struct Args {
+    /// Where to run [default: the leased kind of device, else a GPU, else the CPU]
+    #[arg(long, value_parser = PossibleValuesParser::new(["cpu", "cuda", "rocm", "ascend"]).try_map(kind))]
+    pub(crate) device: Option<Kind>,
+
+    /// Override a define
+    #[arg(short = 'D', long = "define", value_name = "K=V", value_parser = cli::values::pair)]
+    pub(crate) defines: Vec<(String, String)>,
+
+    /// The kernel to check, as source or compiled, instead of the case's own
+    #[arg(long, value_name = "FILE")]
+    pub(crate) kernel: Option<PathBuf>,
+
+    /// Read the inputs from input_N.npy in this folder
+    #[arg(long, value_name = "DIR")]
+    pub(crate) inputs: Option<PathBuf>,
+
+    /// Write input_N.npy and output_N.npy to this folder; with several cases, to a subfolder each
+    #[arg(long, value_name = "DIR")]
+    pub(crate) dump: Option<PathBuf>,
+
+    /// Of the random inputs
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub(crate) seed: u64,
+
+    /// Compute only the expected results, for --dump
+    #[arg(long, conflicts_with_all = ["kernel", "no_check"])]
+    pub(crate) reference: bool,
+
+    /// Time a kernel for which no correct result is known; writes out of bounds are still caught
+    #[arg(long)]
+    pub(crate) no_check: bool,
+
+    /// The longest that one launch may take
+    #[arg(long, value_name = "SECS", default_value = "60", value_parser = cli::values::seconds)]
+    pub(crate) timeout: Duration,
+
+    /// Refuse a case whose tensors take more than this many GiB
+    #[arg(long, value_name = "GIB", default_value_t = 8.0, value_parser = positive)]
+    pub(crate) max_memory: f64,
+
+    #[command(flatten)]
+    pub(crate) sampling: Sampling,
+
+    /// TOML descriptions [default: those named on standard input]
+    #[arg(value_name = "CASE")]
+    pub(crate) cases: Vec<PathBuf>,
+
+    #[arg(long, hide = true)]
+    pub(crate) worker: bool,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Timing")]
+pub struct Sampling {
+    /// Take exactly N samples; 0 only checks
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=10_000_000))]
+    pub samples: Option<u32>,
+
+    /// Stop once the median is known to this many percent
+    #[arg(long, value_name = "PCT", default_value_t = 0.5, value_parser = positive)]
+    pub precision: f64,
+
+    /// Sample for at least this long
+    #[arg(long, value_name = "SECS", default_value = "0.1", value_parser = cli::values::seconds)]
+    pub min_time: Duration,
+
+    /// Stop after this long, stable or not
+    #[arg(long, value_name = "SECS", default_value = "2", value_parser = cli::values::seconds)]
+    pub max_time: Duration,
+
+    /// Empty the last-level cache before each sample
+    #[arg(long)]
+    pub cold: bool,
+}
+
+fn kind(name: String) -> Result<Kind, &'static str> {
+    Kind::parse(&name).ok_or("no kind of device")
+}
+
+fn positive(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|number: &f64| number.is_finite() && *number > 0.0)
+        .ok_or("expected a number above 0")
+}

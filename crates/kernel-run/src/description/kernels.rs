@@ -1,0 +1,112 @@
+//! A description's kernels, compiled and ready to call.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use compile::{Compiler, Request};
+use devices::Kind;
+use runtimes::Launch;
+
+use super::defines::Defines;
+use super::schema::{Convention, Formula, Kernel};
+use super::{Description, arguments};
+use crate::artifact::{self, Built};
+use crate::plan::Call;
+use crate::target::Target;
+use crate::worker::Job;
+
+impl Description {
+    /// The kernel for a kind of device: `[kernel]`, changed by the tables for that kind.
+    pub fn kernel_for(&self, kind: Kind) -> Kernel {
+        let file = &self.file;
+        let tables = match kind {
+            Kind::Cuda => [&file.gpu, &file.cuda],
+            Kind::Rocm => [&file.gpu, &file.rocm],
+            _ => [&file.cpu, &None],
+        };
+        tables.iter().fold(file.kernel.clone(), |kernel, table| kernel.with(table.as_ref()))
+    }
+
+    /// The kinds that there is a source for, GPUs first. `replacement` is the source for all.
+    pub fn kinds(&self, replacement: Option<&PathBuf>) -> Vec<Kind> {
+        let has_source = |&kind: &Kind| {
+            let kernel = self.kernel_for(kind);
+            let is_for = |source| artifact::kinds_for(source).contains(&kind);
+            let has_compiler = kernel.compiler.is_none_or(|compiler| kind_of(compiler) == kind);
+            replacement.or(kernel.source.as_ref()).is_some_and(|source| is_for(source) && has_compiler)
+        };
+        [Kind::Cuda, Kind::Rocm, Kind::Cpu].into_iter().filter(has_source).collect()
+    }
+
+    /// Compiles `kernel`, unless its launch is impossible.
+    pub fn build(
+        &self,
+        job: &Job<'_>,
+        target: &Target,
+        kernel: &Kernel,
+        defines: &Defines<'_>,
+    ) -> Result<(Call, Built)> {
+        let missing =
+            |key: &str| format!("{}: the kernel for {} has no {key}", self.source.name, target.kind.name());
+        let entry = kernel.entry.clone().with_context(|| missing("entry"))?;
+        let is_array = kernel.convention == Some(Convention::Array);
+        let convention = if is_array { runtimes::Convention::Array } else { runtimes::Convention::Direct };
+        let mut launch = Launch {
+            image: PathBuf::new(),
+            symbol: entry.clone(),
+            grid: [1; 3],
+            block: [1; 3],
+            shared: 0,
+            convention,
+        };
+        if target.kind != Kind::Cpu {
+            launch.grid = extents(kernel.grid.as_ref().with_context(|| missing("grid"))?, defines)?;
+            launch.block = extents(kernel.block.as_ref().with_context(|| missing("block"))?, defines)?;
+            if let Some(formula) = &kernel.shared {
+                let counts = defines.counts(formula)?;
+                let bytes =
+                    counts.first().filter(|_| counts.len() == 1).and_then(|&bytes| bytes.try_into().ok());
+                launch.shared = bytes.ok_or_else(|| {
+                    defines.fault(formula, format!("{counts:?} is no size of shared memory"))
+                })?;
+            }
+        }
+        let arguments = arguments::of_call(&self.file.arguments, defines)?;
+        let compiler = kernel.compiler.unwrap_or(artifact::default_compiler(target.kind));
+        let is_at_run_time = matches!(compiler, Compiler::Nvrtc | Compiler::Hiprtc);
+        let request = Request {
+            compiler,
+            source: self.folder.join(kernel.source.as_ref().with_context(|| missing("source"))?),
+            arch: kernel.arch.clone(),
+            defines: defines.macros(),
+            include_dirs: kernel.include.iter().flatten().map(|folder| self.folder.join(folder)).collect(),
+            options: kernel
+                .options
+                .clone()
+                .unwrap_or_else(|| (compiler == Compiler::Cc).then(|| "-O2".into()).into_iter().collect()),
+            // These compilers find a C++ kernel by its plain name too.
+            names: is_at_run_time.then_some(entry).into_iter().collect(),
+            ..Request::default()
+        };
+        let built = Built::new(job, target, request, &mut launch)?;
+        Ok((Call { launch, arguments }, built))
+    }
+}
+
+fn kind_of(compiler: Compiler) -> Kind {
+    match compiler {
+        Compiler::Cc => Kind::Cpu,
+        Compiler::Nvrtc | Compiler::Nvcc => Kind::Cuda,
+        Compiler::Hiprtc | Compiler::Hipcc => Kind::Rocm,
+    }
+}
+
+fn extents(formula: &Formula, defines: &Defines<'_>) -> Result<[u32; 3]> {
+    let (counts, mut extents) = (defines.counts(formula)?, [1; 3]);
+    ensure!((1..=3).contains(&counts.len()), defines.source.error(formula, "expected one to three extents"));
+    for (extent, &count) in extents.iter_mut().zip(&counts) {
+        let fitting = u32::try_from(count).ok().filter(|&count| count > 0);
+        *extent = fitting.ok_or_else(|| defines.fault(formula, format!("{counts:?} cannot be launched")))?;
+    }
+    Ok(extents)
+}

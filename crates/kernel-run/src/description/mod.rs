@@ -1,0 +1,78 @@
+//! Cases described in TOML.
+
+mod arguments;
+mod defines;
+mod expected;
+mod kernels;
+mod schema;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use config::Source;
+use records::{field, number};
+
+use crate::target::Target;
+use crate::worker::Job;
+use crate::{artifact, timing, trial};
+use defines::Defines;
+
+struct Description {
+    source: Source,
+    file: schema::File,
+    /// What its paths are relative to.
+    folder: PathBuf,
+}
+
+impl Description {
+    fn read(path: &Path) -> Result<Self> {
+        let source = Source::read(path)?;
+        let file: schema::File = source.parse()?;
+        for argument in &file.arguments {
+            arguments::validate(argument.get_ref()).map_err(|cause| source.error(argument, cause))?;
+        }
+        Ok(Self { source, file, folder: path.parent().unwrap_or(path).into() })
+    }
+}
+
+/// Runs the job's case.
+pub fn run(job: &mut Job<'_>) -> Result<()> {
+    let (args, description) = (job.args, Description::read(&job.case())?);
+    let (file, name) = (&description.file, &description.source.name);
+    let kinds = description.kinds(args.kernel.as_ref());
+    ensure!(
+        !kinds.is_empty(),
+        "{name}: no [kernel], [cpu] or [gpu] has a source that fits its device and compiler"
+    );
+    let mut target = Target::choose(job, &kinds)?;
+    let mut kernel = description.kernel_for(target.kind);
+    kernel.source = args.kernel.as_deref().map(std::path::absolute).transpose()?.or(kernel.source);
+
+    let source = kernel.source.as_ref().filter(|path| !artifact::is_compiled(path));
+    let code = source.and_then(|path| Source::read(&description.folder.join(path)).ok());
+    let mut defines = Defines::new(&description.source).with(&file.defines)?.with(&kernel.defines)?;
+    defines.override_by(job, code.as_ref().map_or("", |code| &code.text))?;
+    job.record.set_number("seed", args.seed);
+    // Before the inputs, so that a configuration which does not compile costs little.
+    let built = (!args.reference).then(|| description.build(job, &target, &kernel, &defines)).transpose()?;
+    let amount = |formula: &Option<_>| formula.as_ref().map(|formula| defines.number(formula)).transpose();
+    let rates = [("gflops", amount(&file.flops)?, 1e-6), ("bytes_per_second", amount(&file.bytes)?, 1e3)];
+
+    job.enter("making the inputs")?;
+    let mut plan = arguments::plan(job, &file.arguments, &defines, &description.folder)?;
+    if args.no_check {
+        job.record.set_flag("checked", false);
+    } else {
+        description.expect(job, &target, &defines, &mut plan)?;
+    }
+    let Some((call, built)) = built else { return trial::dump_reference(job, &plan) };
+    built.describe(kernel.entry.as_deref().unwrap_or_default(), &mut job.record);
+    trial::run(job, &mut target, &plan, &call).inspect_err(|error| built.blame(error))?;
+    if let Some(time_ms) = job.record.text(field::TIME_MS).and_then(number::to_f64) {
+        for (name, amount, scale) in rates {
+            amount
+                .inspect(|amount| job.record.set_number(name, timing::significant(amount * scale / time_ms)));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,116 @@
+//! One buffer on a device, between guard bands.
+
+use runtimes::{Device, Memory, Result};
+use tensor::{DType, Tensor};
+
+use crate::plan::Buffer;
+
+/// The layout is band, data, band, and then a copy of the content if launches change it.
+pub struct Guarded {
+    memory: Box<dyn Memory>,
+    band: Vec<u8>,
+    size: usize,
+    has_copy: bool,
+}
+
+impl Guarded {
+    /// `number` tells the buffer's bands from those of the others.
+    pub fn new(device: &dyn Device, buffer: &Buffer, number: usize) -> Result<Self> {
+        let size = buffer.dtype.size() * buffer.shape.iter().product::<usize>();
+        // Wide enough for a stray row of a large matrix.
+        let band_size = size.clamp(64 << 10, 1 << 20).next_multiple_of(4096);
+        let pattern = marker(buffer.dtype.lane(), number);
+        let band = pattern.repeat(band_size / pattern.len());
+        let has_copy = buffer.is_writable && buffer.content.is_some() && size > 0;
+        let mut memory = device.allocate(2 * band_size + size * (1 + usize::from(has_copy)))?;
+        memory.write(0, &band)?;
+        memory.write(band_size + size, &band)?;
+        let mut guarded = Self { memory, band, size, has_copy };
+        if let Some(content) = buffer.content.as_ref().filter(|_| size > 0) {
+            guarded.memory.write(band_size, content.bytes())?;
+        }
+        if has_copy {
+            guarded.memory.copy(band_size, 2 * band_size + size, size)?;
+        }
+        guarded.poison(buffer)?;
+        Ok(guarded)
+    }
+
+    pub fn address(&self) -> u64 {
+        self.memory.address() + self.band.len() as u64
+    }
+
+    pub fn changes_at_each_launch(&self) -> bool {
+        self.has_copy
+    }
+
+    /// Undoes the last launch.
+    pub fn restore(&mut self) -> Result<()> {
+        let band = self.band.len();
+        if self.has_copy { self.memory.copy(2 * band + self.size, band, self.size) } else { Ok(()) }
+    }
+
+    /// Fills a buffer that has no content with what cannot pass for a result.
+    pub fn poison(&mut self, buffer: &Buffer) -> Result<()> {
+        if buffer.content.is_some() || self.size == 0 {
+            return Ok(());
+        }
+        self.memory.write(self.band.len(), poison_of(buffer).bytes())
+    }
+
+    pub fn read(&self, buffer: &Buffer) -> Result<Tensor> {
+        let mut tensor = Tensor::zeros(buffer.dtype, &buffer.shape);
+        if self.size > 0 {
+            self.memory.read(self.band.len(), tensor.bytes_mut())?;
+        }
+        Ok(tensor)
+    }
+
+    /// The offset from the data's start of a changed byte in the bands, the nearest of its band.
+    pub fn breach(&self) -> Result<Option<isize>> {
+        let mut found = vec![0; self.band.len()];
+        self.memory.read(self.band.len() + self.size, &mut found)?;
+        if let Some(at) = found.iter().zip(&self.band).position(|(found, own)| found != own) {
+            return Ok(Some((self.size + at) as isize));
+        }
+        self.memory.read(0, &mut found)?;
+        let at = found.iter().zip(&self.band).rposition(|(found, own)| found != own);
+        Ok(at.map(|at| at as isize - self.band.len() as isize))
+    }
+}
+
+/// For floats a signalling NaN: reading it spoils a result, and any arithmetic on it changes its bits.
+fn marker(lane: DType, number: usize) -> Vec<u8> {
+    let tag = 1 + number as u64 % 63;
+    let bits = match lane {
+        DType::F16 => 0xFC00 | tag,
+        DType::BF16 => 0xFF80 | tag,
+        DType::F32 => 0xFF85_A500 | tag,
+        DType::F64 => 0xFFF5_A5A5_A5A5_A500 | tag,
+        _ => 0xA5A5_A5A5_A5A5_A580 | tag,
+    };
+    bits.to_le_bytes()[..lane.size()].to_vec()
+}
+
+/// What an output holds before a launch. No number of it passes for the expected one.
+pub fn poison_of(buffer: &Buffer) -> Tensor {
+    let (mut poison, lane) = (Tensor::zeros(buffer.dtype, &buffer.shape), buffer.dtype.lane());
+    let expected = buffer.expected.as_ref();
+    match expected {
+        Some(expected) if !lane.is_float() => {
+            poison
+                .bytes_mut()
+                .iter_mut()
+                .zip(expected.tensor.bytes())
+                .for_each(|(byte, want)| *byte = want ^ 0xA5);
+        }
+        _ => poison.bytes_mut().fill(if lane.is_float() { 0xFF } else { 0xA5 }),
+    }
+    if let Some(expected) = expected.filter(|expected| expected.tolerance.accepts_nan && lane.is_float()) {
+        let numbers = poison.bytes_mut().chunks_mut(lane.size()).enumerate();
+        numbers
+            .filter(|(place, _)| expected.tensor.number(*place).is_nan())
+            .for_each(|(_, bytes)| bytes.fill(0x55));
+    }
+    poison
+}

@@ -1,0 +1,83 @@
+//! What a case comes down to, whatever described it: buffers, and what they must hold afterwards.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use runtimes::{Launch, Parameter};
+use tensor::{DType, Tensor, Tolerance, npy};
+
+use crate::Args;
+
+pub struct Plan {
+    pub buffers: Vec<Buffer>,
+    /// The buffers that hold results, in the order in which they are dumped.
+    pub outputs: Vec<usize>,
+}
+
+pub struct Buffer {
+    pub name: String,
+    pub dtype: DType,
+    pub shape: Vec<usize>,
+    /// What it holds at each launch. Without it, the buffer is poisoned.
+    pub content: Option<Tensor>,
+    /// Whether the kernel may change it.
+    pub is_writable: bool,
+    pub expected: Option<Expected>,
+}
+
+pub struct Expected {
+    pub tensor: Tensor,
+    pub tolerance: Tolerance,
+}
+
+/// A kernel and its arguments.
+pub struct Call {
+    pub launch: Launch,
+    pub arguments: Vec<Argument>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Argument {
+    /// The address of this one of the plan's buffers.
+    Buffer(usize),
+    Scalar(Parameter),
+}
+
+impl Plan {
+    pub fn dump_inputs(&self, folder: &Path) -> Result<()> {
+        dump(folder, "input", self.buffers.iter().filter_map(|buffer| buffer.content.as_ref()))
+    }
+
+    pub fn dump_expected(&self, folder: &Path, kind: &str) -> Result<()> {
+        let expected = self.outputs.iter().filter_map(|&output| self.buffers[output].expected.as_ref());
+        dump(folder, kind, expected.map(|expected| &expected.tensor))
+    }
+}
+
+/// Writes `KIND_0.npy` and so on.
+pub fn dump<'a>(folder: &Path, kind: &str, tensors: impl IntoIterator<Item = &'a Tensor>) -> Result<()> {
+    std::fs::create_dir_all(folder)
+        .with_context(|| format!("cannot make the folder {}", folder.display()))?;
+    let mut numbered = tensors.into_iter().enumerate();
+    numbered.try_for_each(|(number, tensor)| npy::write(&folder.join(format!("{kind}_{number}.npy")), tensor))
+}
+
+/// The numbered input from `--inputs`, if that is given.
+pub fn given_input(args: &Args, number: usize, dtype: DType, shape: &[usize]) -> Result<Option<Tensor>> {
+    args.inputs
+        .as_ref()
+        .map(|folder| npy::read(&folder.join(format!("input_{number}.npy")), dtype, shape))
+        .transpose()
+}
+
+/// Refuses tensors of `bytes` in all if `--max-memory` does not allow them.
+pub fn check_memory(args: &Args, case: &Path, bytes: usize) -> Result<()> {
+    let gibibytes = bytes as f64 / f64::from(1 << 30);
+    ensure!(
+        gibibytes <= args.max_memory,
+        "{}: the tensors take {gibibytes:.3} GiB, above the limit of {} GiB; --max-memory raises it",
+        case.display(),
+        args.max_memory
+    );
+    Ok(())
+}

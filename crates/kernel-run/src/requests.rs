@@ -1,0 +1,105 @@
+//! The work that the command line and standard input ask for, as a record for each run.
+
+use std::collections::VecDeque;
+use std::io::{self, IsTerminal};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use anyhow::Result;
+use input::{COMMAND_LIMIT, Input, Line};
+use records::{Record, field};
+
+use crate::Args;
+
+/// Yields an error for a line that is no request, and goes on.
+pub struct Requests {
+    cases: Vec<String>,
+    /// Whether `cases` have been run, with some defines or with none.
+    are_cases_done: bool,
+    input: Option<Input<'static>>,
+    ready: VecDeque<Record>,
+}
+
+impl Requests {
+    pub fn new(args: &Args) -> Self {
+        let (dashes, cases): (Vec<String>, Vec<String>) =
+            args.cases.iter().map(|path| path.to_string_lossy().into_owned()).partition(|path| path == "-");
+        let is_read = cases.is_empty() || !dashes.is_empty() || !io::stdin().is_terminal();
+        let input = is_read.then(|| Input::stdin().with_limit(COMMAND_LIMIT));
+        Self { cases, are_cases_done: false, input, ready: VecDeque::new() }
+    }
+
+    fn queue_cases(&mut self, fields: &Record) {
+        self.ready.extend(self.cases.iter().map(|case| request(case, fields)));
+        self.are_cases_done = true;
+    }
+
+    /// Queues what the next line asks for; false at the end.
+    fn read(&mut self) -> Result<bool> {
+        let mut line = Line::default();
+        let Some(mut input) = self.input.take() else { return Ok(false) };
+        let _reminder = (!self.are_cases_done && !self.cases.is_empty()).then(remind_of_stdin);
+        if !input.read(&mut line)? {
+            return Ok(false);
+        }
+        let queued =
+            if line.is_blank_or_comment() { Ok(()) } else { self.queue(line.content().trim_ascii()) };
+        let input = self.input.insert(input);
+        queued.map(|()| true).map_err(|cause| input.error(line.number, cause))
+    }
+
+    fn queue(&mut self, line: &[u8]) -> Result<(), String> {
+        let mut fields = Record::default();
+        if !line.starts_with(b"{") {
+            if !self.are_cases_done {
+                self.queue_cases(&fields);
+            }
+            self.ready
+                .push_back(request(str::from_utf8(line).map_err(|_| "the line is not UTF-8")?, &fields));
+            return Ok(());
+        }
+        // A run with the default defines must never stand in for a line that could not be read.
+        self.are_cases_done = true;
+        records::parse_json(line, &mut fields)?;
+        if self.cases.is_empty() {
+            let case = fields.text(field::CASE).ok_or("the record has no \"case\", and no CASE is given")?;
+            self.ready.push_back(request(case, &fields));
+        }
+        self.queue_cases(&fields);
+        Ok(())
+    }
+}
+
+impl Iterator for Requests {
+    type Item = Result<Record>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        while self.ready.is_empty() {
+            match self.read() {
+                Ok(true) => {}
+                Ok(false) if self.are_cases_done => return None,
+                Ok(false) => self.queue_cases(&Record::default()),
+                Err(error) => return Some(Err(error)),
+            }
+        }
+        self.ready.pop_front().map(Ok)
+    }
+}
+
+fn request(case: &str, fields: &Record) -> Record {
+    let mut record = Record::default();
+    record.set_text(field::CASE, case);
+    record.fill_from(fields);
+    record
+}
+
+/// Says what we are waiting for, unless the result is dropped soon.
+fn remind_of_stdin() -> mpsc::Sender<()> {
+    let (sender, receiver) = mpsc::channel();
+    std::thread::spawn(move || {
+        if receiver.recv_timeout(Duration::from_secs(3)) == Err(RecvTimeoutError::Timeout) {
+            cli::note!("waiting for defines on standard input; if none will come, add </dev/null");
+        }
+    });
+    sender
+}

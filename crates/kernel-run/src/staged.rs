@@ -1,0 +1,75 @@
+//! A plan's buffers on a device, with a kernel bound to them.
+
+use anyhow::Result;
+use records::Status;
+use runtimes::{Kernel, Parameter};
+use tensor::{Tensor, Tolerance};
+
+use crate::fault::Fault;
+use crate::guarded::Guarded;
+use crate::plan::{Argument, Call, Plan};
+use crate::target::Target;
+use crate::worker::Job;
+
+pub struct Staged<'a> {
+    plan: &'a Plan,
+    pub buffers: Vec<Guarded>,
+    pub kernel: Box<dyn Kernel>,
+}
+
+impl<'a> Staged<'a> {
+    pub fn new(job: &Job<'_>, target: &Target, plan: &'a Plan, call: &Call) -> Result<Self> {
+        let buffers = plan
+            .buffers
+            .iter()
+            .enumerate()
+            .map(|(number, buffer)| Guarded::new(&*target.device, buffer, number));
+        let buffers: Vec<Guarded> = buffers.collect::<Result<_, _>>()?;
+        let parameter = |argument: &Argument| match *argument {
+            Argument::Buffer(number) => Parameter::pointer(buffers[number].address()),
+            Argument::Scalar(scalar) => scalar,
+        };
+        let parameters: Vec<Parameter> = call.arguments.iter().map(parameter).collect();
+        let kernel = job.watched(|| target.device.load(&call.launch, &parameters))?;
+        Ok(Self { plan, buffers, kernel })
+    }
+
+    /// Launches the kernel once, and gives the plan's outputs.
+    pub fn run(&mut self, job: &Job<'_>) -> Result<Vec<Tensor>> {
+        job.watched(|| self.kernel.run())?;
+        let read = |&output: &usize| self.buffers[output].read(&self.plan.buffers[output]);
+        Ok(self.plan.outputs.iter().map(read).collect::<Result<_, _>>()?)
+    }
+
+    /// Makes the buffers as they were before the first launch.
+    pub fn reset(&mut self) -> Result<()> {
+        let mut pairs = self.buffers.iter_mut().zip(&self.plan.buffers);
+        Ok(pairs.try_for_each(|(guarded, buffer)| guarded.restore().and_then(|()| guarded.poison(buffer)))?)
+    }
+
+    /// Fails if the kernel has written where it must not.
+    pub fn check_bounds(&self) -> Result<()> {
+        for (guarded, buffer) in self.buffers.iter().zip(&self.plan.buffers) {
+            let name = &buffer.name;
+            if let Some(offset) = guarded.breach()? {
+                let (element, count) =
+                    (offset.div_euclid(buffer.dtype.size() as isize), buffer.shape.iter().product::<usize>());
+                return Err(Fault::error(
+                    Status::Wrong,
+                    format!("{name}: a write out of bounds, to element {element} of {count}"),
+                ));
+            }
+            let Some(content) = buffer.content.as_ref().filter(|_| !buffer.is_writable) else { continue };
+            let found = guarded.read(buffer)?;
+            if found.bytes() != content.bytes() {
+                let exact = Tolerance { accepts_nan: true, ..Tolerance::default() };
+                let index = found.index_of(exact.compare(&found, content).worst);
+                return Err(Fault::error(
+                    Status::Wrong,
+                    format!("{name}: the input was changed at {index:?}"),
+                ));
+            }
+        }
+        Ok(())
+    }
+}

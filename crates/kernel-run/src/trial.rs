@@ -1,0 +1,80 @@
+//! Checks a kernel, times it, and checks it again.
+
+use anyhow::{Context, Result};
+use records::{Record, Status};
+use tensor::Tensor;
+
+use crate::fault::Fault;
+use crate::guarded::poison_of;
+use crate::plan::{self, Buffer, Call, Plan};
+use crate::staged::Staged;
+use crate::target::Target;
+use crate::timing;
+use crate::worker::Job;
+
+/// Puts the outcome in the job's record. A kernel that is wrong gets no time.
+pub fn run(job: &mut Job<'_>, target: &mut Target, plan: &Plan, call: &Call) -> Result<()> {
+    job.enter("loading the kernel")?;
+    let mut staged = Staged::new(job, target, plan, call)?;
+    job.enter("running the kernel")?;
+    let outputs = staged.run(job)?;
+    if let Some(folder) = &job.dump {
+        plan.dump_inputs(folder)?;
+        plan.dump_expected(folder, "expected")?;
+        plan::dump(folder, "output", &outputs)?;
+    }
+    check(&staged, plan, outputs, &mut job.record)?;
+    if job.args.sampling.samples == Some(0) {
+        return Ok(());
+    }
+    job.enter("timing the kernel")?;
+    let times = timing::measure(job, target, &mut staged)?;
+    // State that outlives a launch, or a race, can make a kernel right only at first.
+    staged.reset()?;
+    let outputs = staged.run(job)?;
+    check(&staged, plan, outputs, &mut job.record).context("after repeated launches")?;
+    times.describe(&mut job.record);
+    staged.kernel.doubt().inspect(|doubt| job.record.warn(doubt));
+    Ok(())
+}
+
+/// All that `--reference` does with a plan.
+pub fn dump_reference(job: &Job<'_>, plan: &Plan) -> Result<()> {
+    job.dump
+        .iter()
+        .try_for_each(|folder| plan.dump_inputs(folder).and_then(|()| plan.dump_expected(folder, "output")))
+}
+
+fn check(staged: &Staged<'_>, plan: &Plan, outputs: Vec<Tensor>, record: &mut Record) -> Result<()> {
+    staged.check_bounds()?;
+    plan.outputs
+        .iter()
+        .zip(outputs)
+        .try_for_each(|(&output, got)| compare(&plan.buffers[output], &got, record))
+}
+
+fn compare(buffer: &Buffer, got: &Tensor, record: &mut Record) -> Result<()> {
+    let Some(expected) = &buffer.expected else { return Ok(()) };
+    let comparison = expected.tolerance.compare(got, &expected.tensor);
+    if comparison.mismatches == 0 {
+        return Ok(());
+    }
+    let (name, place, count) = (&buffer.name, comparison.worst, comparison.mismatches);
+    let (index, found, want) =
+        (format!("{:?}", got.index_of(place)), got.spell(place), expected.tensor.spell(place));
+    record.set_text("tensor", name);
+    record.set_number("mismatches", count);
+    record.set_text("worst_index", &index);
+    for (field, number) in [("got", &found), ("want", &want)] {
+        record.set(field, records::Value::infer(field, number));
+    }
+    let size = buffer.dtype.lane().size();
+    let bytes = place * size..(place + 1) * size;
+    let is_poison =
+        buffer.content.is_none() && got.bytes()[bytes.clone()] == poison_of(buffer).bytes()[bytes];
+    let (total, hint) = (got.count() * buffer.dtype.lanes(), if is_poison { " (never written)" } else { "" });
+    let reason = format!(
+        "{name}: {count} of {total} values differ; the worst is at {index}: got {found}{hint}, want {want}"
+    );
+    Err(Fault::error(Status::Wrong, reason))
+}

@@ -1,0 +1,125 @@
+//! The process that runs one case.
+//!
+//! It reads its request on standard input, and writes the record so far whenever it enters a stage. Its last
+//! line is thus either the result, or tells what it was doing when it died.
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::os::fd::AsFd;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, anyhow};
+use cli::Exit;
+use records::{Record, Status, field};
+use rustix::process::{Resource, Rlimit, Signal, getpid, kill_process, setrlimit};
+
+use crate::Args;
+use crate::fault::Fault;
+
+/// The field that marks a record as unfinished.
+pub const STAGE: &str = "kernel_run_stage";
+/// Names the folder for this case's files, or is empty.
+pub const DUMP_VARIABLE: &str = "KERNEL_RUN_DUMP";
+/// The exit status of a worker that could not do its job.
+pub const TROUBLE: u8 = 2;
+
+/// One case on its way to a record.
+pub struct Job<'a> {
+    pub args: &'a Args,
+    pub request: Record,
+    pub record: Record,
+    pub dump: Option<PathBuf>,
+    watch: Arc<Mutex<Watch>>,
+}
+
+/// What the watchdog needs to end a hung case.
+struct Watch {
+    reports: File,
+    reported: Record,
+    deadline: Option<Instant>,
+}
+
+pub fn serve(args: &Args, run: fn(&mut Job<'_>) -> Result<()>) -> Result<Exit> {
+    let (mut line, mut request, mut record) = (Vec::new(), Record::default(), Record::default());
+    io::stdin().read_to_end(&mut line)?;
+    records::parse_json(&line, &mut request).map_err(|cause| anyhow!(cause))?;
+    record.set_text(field::CASE, request.text(field::CASE).unwrap_or_default());
+    // What a kernel prints must not pass for a record.
+    let reports = File::from(io::stdout().as_fd().try_clone_to_owned()?);
+    rustix::stdio::dup2_stdout(io::stderr())?;
+    // Crashes are routine in a search, and a core holds all the tensors.
+    let _ = setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
+    let watch = Arc::new(Mutex::new(Watch { reports, reported: Record::default(), deadline: None }));
+    let (watched, timeout) = (Arc::clone(&watch), args.timeout);
+    std::thread::spawn(move || watchdog(&watched, timeout));
+
+    let dump = std::env::var_os(DUMP_VARIABLE).filter(|folder| !folder.is_empty()).map(PathBuf::from);
+    let mut job = Job { args, request, record, dump, watch };
+    job.enter("reading the case")?;
+    let result = run(&mut job);
+    let status = result.as_ref().map_or_else(Fault::status_of, |()| Some(Status::Ok));
+    match result {
+        Ok(()) => job.record.set_text(field::STATUS, Status::Ok.name()),
+        Err(error) => job.record.fail(status.unwrap_or(Status::Failed), &format!("{error:#}")),
+    }
+    lock(&job.watch).report(job.record.clone())?;
+    Ok(if status.is_some() { Exit::Good } else { Exit::Status(TROUBLE) })
+}
+
+impl Job<'_> {
+    /// The case's path.
+    pub fn case(&self) -> PathBuf {
+        self.request.text(field::CASE).unwrap_or_default().into()
+    }
+
+    /// Says what comes next, as in "killed while `stage`".
+    pub fn enter(&self, stage: &str) -> io::Result<()> {
+        let mut record = self.record.clone();
+        record.set_text(STAGE, stage);
+        lock(&self.watch).report(record)
+    }
+
+    /// Runs `launch`, and ends the process if that takes too long.
+    pub fn watched<T>(&self, launch: impl FnOnce() -> T) -> T {
+        lock(&self.watch).deadline = Some(Instant::now() + self.args.timeout);
+        let result = launch();
+        lock(&self.watch).deadline = None;
+        result
+    }
+}
+
+impl Watch {
+    fn report(&mut self, record: Record) -> io::Result<()> {
+        let mut line = Vec::new();
+        records::write_json(&mut line, record.iter())?;
+        self.reported = record;
+        self.reports.write_all(&line)
+    }
+}
+
+fn lock(watch: &Mutex<Watch>) -> MutexGuard<'_, Watch> {
+    watch.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn watchdog(watch: &Mutex<Watch>, timeout: Duration) {
+    loop {
+        let mut watch = lock(watch);
+        let left =
+            watch.deadline.map_or(timeout, |deadline| deadline.saturating_duration_since(Instant::now()));
+        if left.is_zero() {
+            let mut record = watch.reported.clone();
+            let stage = record.text(STAGE).unwrap_or_default();
+            let reason =
+                format!("no end after {} s while {stage}; --timeout sets the limit", timeout.as_secs_f64());
+            record.remove(STAGE);
+            record.fail(Status::Timeout, &reason);
+            let _ = watch.report(record);
+            // Not `exit`, whose handlers would wait for the kernel.
+            let _ = kill_process(getpid(), Signal::KILL);
+        }
+        drop(watch);
+        std::thread::sleep(left);
+    }
+}

@@ -1,0 +1,83 @@
+//! The CPU as a device: a kernel is a function in a shared object.
+
+mod call;
+mod mapping;
+
+use std::fs;
+use std::time::{Duration, Instant};
+
+use crate::{Device, Kernel, Launch, Memory, Parameter, Result};
+use call::Call;
+use mapping::Mapping;
+
+/// Reading the clock takes some 30 ns, which is a thousandth of this.
+const SHORTEST_SAMPLE: Duration = Duration::from_micros(30);
+
+#[derive(Default)]
+pub struct Cpu {
+    /// Written over to empty the caches.
+    ballast: Vec<u8>,
+}
+
+impl Device for Cpu {
+    fn name(&self) -> Option<String> {
+        let listing = fs::read_to_string("/proc/cpuinfo").ok()?;
+        let line = listing.lines().find(|line| line.starts_with("model name"))?;
+        Some(line.split_once(':')?.1.trim().into())
+    }
+
+    fn arch(&self) -> Option<String> {
+        None
+    }
+
+    fn allocate(&self, size: usize) -> Result<Box<dyn Memory>> {
+        Ok(Box::new(Mapping::new(size)?))
+    }
+
+    fn load(&self, launch: &Launch, parameters: &[Parameter]) -> Result<Box<dyn Kernel>> {
+        Ok(Box::new(Function { call: Call::bind(launch, parameters)?, batch: 1 }))
+    }
+
+    fn flush_cache(&mut self) -> Result<()> {
+        if self.ballast.is_empty() {
+            self.ballast = vec![0; 2 * largest_cache().unwrap_or(64 << 20)];
+        }
+        // Not `fill`, whose stores of this size go past the cache.
+        self.ballast.iter_mut().step_by(64).for_each(|byte| *byte = byte.wrapping_add(1));
+        std::hint::black_box(&self.ballast);
+        Ok(())
+    }
+}
+
+fn largest_cache() -> Option<usize> {
+    let size = |level: u32| {
+        let text =
+            fs::read_to_string(format!("/sys/devices/system/cpu/cpu0/cache/index{level}/size")).ok()?;
+        Some(text.trim().strip_suffix('K')?.parse::<usize>().ok()? << 10)
+    };
+    (0..8).filter_map(size).max()
+}
+
+struct Function {
+    call: Call,
+    /// How many calls make a sample.
+    batch: u32,
+}
+
+impl Kernel for Function {
+    fn run(&mut self) -> Result<()> {
+        self.call.make()
+    }
+
+    fn time(&mut self, may_repeat: bool) -> Result<f64> {
+        loop {
+            let started = Instant::now();
+            (0..self.batch).try_for_each(|_| self.call.make())?;
+            let elapsed = started.elapsed();
+            if elapsed >= SHORTEST_SAMPLE || !may_repeat {
+                return Ok(elapsed.as_secs_f64() * 1e3 / f64::from(self.batch));
+            }
+            self.batch *= 2;
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! NVIDIA and AMD GPUs as devices.
+
+mod driver;
+mod kernel;
+mod vendor;
+
+use std::ffi::CStr;
+use std::ptr;
+use std::rc::Rc;
+
+use crate::{Device, Error, Kernel, Launch, Memory, Parameter, Result};
+pub use driver::Vendor;
+use driver::{Driver, Handle, call};
+
+/// Both vendors' code for "no device".
+const NO_DEVICE: i32 = 100;
+
+/// The driver, and the one stream in which all work runs.
+struct Queue {
+    driver: Driver,
+    stream: Handle,
+}
+
+struct Gpu {
+    queue: Rc<Queue>,
+    name: Option<String>,
+    traits: vendor::Traits,
+    /// Written over to empty the caches.
+    ballast: Option<Box<dyn Memory>>,
+}
+
+pub fn open(vendor: Vendor) -> Result<Box<dyn Device>> {
+    let driver = Driver::load(vendor)?;
+    let (mut count, mut device, mut name, mut stream) = (0, 0, [0_u8; 256], ptr::null_mut());
+    // SAFETY: the pointers are to live variables, and the name's size is passed.
+    let traits = unsafe {
+        let mut code = (driver.init.function)(0);
+        if code == 0 {
+            code = (driver.device_count.function)(&mut count);
+        }
+        if count == 0 && matches!(code, 0 | NO_DEVICE) {
+            return Err(Error::Absent(format!("{} finds no device", driver.init.name)));
+        }
+        driver.check(driver.init.name, code).map_err(Error::Driver)?;
+        call!(driver, device(&mut device, 0)).map_err(Error::Driver)?;
+        call!(driver, device_name(name.as_mut_ptr().cast(), 255, device)).map_err(Error::Driver)?;
+        let traits = vendor::select(&driver, device).map_err(Error::Driver)?;
+        // Without flags the stream keeps order with the plain copies.
+        call!(driver, create_stream(&mut stream, 0)).map_err(Error::Driver)?;
+        traits
+    };
+    let name = CStr::from_bytes_until_nul(&name).ok().map(|name| name.to_string_lossy().into_owned());
+    Ok(Box::new(Gpu { queue: Rc::new(Queue { driver, stream }), name, traits, ballast: None }))
+}
+
+impl Device for Gpu {
+    fn name(&self) -> Option<String> {
+        self.name.clone()
+    }
+
+    fn arch(&self) -> Option<String> {
+        self.traits.arch.clone()
+    }
+
+    fn allocate(&self, size: usize) -> Result<Box<dyn Memory>> {
+        let mut address = 0;
+        // SAFETY: the pointer is to a live variable.
+        unsafe { call!(self.queue.driver, allocate(&mut address, size)) }
+            .map_err(|cause| Error::Launch(format!("cannot allocate {size} bytes: {cause}")))?;
+        Ok(Box::new(Allocation { queue: Rc::clone(&self.queue), address }))
+    }
+
+    fn load(&self, launch: &Launch, parameters: &[Parameter]) -> Result<Box<dyn Kernel>> {
+        Ok(Box::new(kernel::Loaded::new(Rc::clone(&self.queue), launch, parameters)?))
+    }
+
+    fn flush_cache(&mut self) -> Result<()> {
+        let size = self.traits.flush_size;
+        let ballast = self.ballast.take().map_or_else(|| self.allocate(size), Ok)?;
+        let address = self.ballast.insert(ballast).address();
+        // SAFETY: the range is that of the allocation.
+        unsafe { call!(self.queue.driver, fill(address, 0, size, self.queue.stream)) }.map_err(Error::Crash)
+    }
+}
+
+struct Allocation {
+    queue: Rc<Queue>,
+    address: u64,
+}
+
+impl Memory for Allocation {
+    fn address(&self) -> u64 {
+        self.address
+    }
+
+    fn write(&mut self, offset: usize, bytes: &[u8]) -> Result<()> {
+        // SAFETY: the host's range is the slice; the driver checks the device's.
+        unsafe { call!(self.queue.driver, upload(self.address + offset as u64, bytes.as_ptr(), bytes.len())) }
+            .map_err(Error::Crash)
+    }
+
+    fn read(&self, offset: usize, bytes: &mut [u8]) -> Result<()> {
+        // SAFETY: as in `write`.
+        unsafe {
+            call!(self.queue.driver, download(bytes.as_mut_ptr(), self.address + offset as u64, bytes.len()))
+        }
+        .map_err(Error::Crash)
+    }
+
+    fn copy(&mut self, from: usize, to: usize, size: usize) -> Result<()> {
+        let (from, to) = (self.address + from as u64, self.address + to as u64);
+        // SAFETY: both ranges are on the device.
+        unsafe { call!(self.queue.driver, copy(to, from, size, self.queue.stream)) }.map_err(Error::Crash)
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        // SAFETY: the address came from `allocate` and is freed once.
+        let _ = unsafe { call!(self.queue.driver, free(self.address)) };
+    }
+}

@@ -1,0 +1,98 @@
+//! The few things that CUDA and HIP do differently.
+
+use std::ffi::c_int;
+use std::ptr;
+
+use super::driver::{Driver, Handle, Vendor};
+use crate::Parameter;
+
+/// Calls a function that only one vendor has, in an `unsafe` block.
+macro_rules! call_own {
+    ($driver:expr, $name:literal($($value:expr => $type:ty),*)) => {
+        $driver.library.function::<unsafe extern "C" fn($($type),*) -> c_int>($name)
+            .and_then(|function| $driver.check($name, function($($value),*)))
+    };
+}
+
+/// What is asked of a device once it is chosen.
+pub struct Traits {
+    pub arch: Option<String>,
+    /// How many bytes push everything out of its caches.
+    pub flush_size: usize,
+}
+
+/// Makes `device` the one that this thread's calls go to.
+pub fn select(driver: &Driver, device: c_int) -> Result<Traits, String> {
+    if driver.vendor == Vendor::Cuda { select_cuda(driver, device) } else { select_hip(driver, device) }
+}
+
+fn select_cuda(driver: &Driver, device: c_int) -> Result<Traits, String> {
+    const L2_SIZE: c_int = 38;
+    const MAJOR: c_int = 75;
+    const MINOR: c_int = 76;
+    let mut context = ptr::null_mut();
+    // SAFETY: the signatures are those of cuda.h, and the pointers are to live variables.
+    unsafe {
+        call_own!(driver, "cuDevicePrimaryCtxRetain"(&mut context => *mut Handle, device => c_int))?;
+        call_own!(driver, "cuCtxSetCurrent"(context => Handle))?;
+        let attribute = |which: c_int| {
+            let mut value = 0;
+            call_own!(driver, "cuDeviceGetAttribute"(&mut value => *mut c_int, which => c_int, device => c_int)).map(|()| value)
+        };
+        let arch = Some(format!("sm_{}{}", attribute(MAJOR)?, attribute(MINOR)?));
+        Ok(Traits { arch, flush_size: 2 * attribute(L2_SIZE)?.max(1) as usize })
+    }
+}
+
+fn select_hip(driver: &Driver, device: c_int) -> Result<Traits, String> {
+    // hipDeviceProp_t has another layout in each major release. In all, it is under 2 KiB and starts with
+    // 256 bytes of name, and the architecture is the only other text.
+    let mut properties = [0_u64; 1024];
+    // SAFETY: the signatures are those of hip_runtime_api.h, and the buffer is larger than the structure.
+    unsafe {
+        call_own!(driver, "hipSetDevice"(device => c_int))?;
+        call_own!(driver, "hipGetDevicePropertiesR0600"(properties.as_mut_ptr() => *mut u64, device => c_int))
+            .or_else(|_| call_own!(driver, "hipGetDeviceProperties"(properties.as_mut_ptr() => *mut u64, device => c_int)))?;
+    }
+    let bytes: Vec<u8> = properties.iter().flat_map(|word| word.to_ne_bytes()).skip(256).collect();
+    let start = bytes.windows(4).rposition(|four| four.starts_with(b"gfx") && four[3].is_ascii_digit());
+    let arch = start.map(|start| {
+        bytes[start..].iter().take_while(|&&byte| byte != 0).map(|&byte| char::from(byte)).collect()
+    });
+    // HIP does not report the last level, which on the MI300 has 256 MiB.
+    Ok(Traits { arch, flush_size: 512 << 20 })
+}
+
+/// Readies `function` for a launch, and checks the arguments against it where the driver can tell.
+pub fn prepare(
+    driver: &Driver,
+    function: Handle,
+    shared: u32,
+    parameters: &[Parameter],
+) -> Result<(), String> {
+    const MAX_DYNAMIC_SHARED: c_int = 8;
+    if driver.vendor != Vendor::Cuda {
+        return Ok(());
+    }
+    // SAFETY: the signatures are those of cuda.h, and the pointers are to live variables.
+    unsafe {
+        if shared > 0 {
+            let size = c_int::try_from(shared).unwrap_or(c_int::MAX);
+            call_own!(driver, "cuFuncSetAttribute"(function => Handle, MAX_DYNAMIC_SHARED => c_int, size => c_int))
+                .map_err(|cause| format!("{shared} bytes of shared memory: {cause}"))?;
+        }
+        let size_of = |index: usize| {
+            let (mut offset, mut size) = (0, 0);
+            call_own!(driver, "cuFuncGetParamInfo"(function => Handle, index => usize, &mut offset => *mut usize, &mut size => *mut usize))
+                .ok()
+                .map(|()| size)
+        };
+        // Drivers before 12.4 tell of no parameter.
+        let sizes: Vec<usize> = (0..4096).map_while(size_of).collect();
+        let given: Vec<usize> = parameters.iter().map(|parameter| parameter.size).collect();
+        if !sizes.is_empty() && sizes != given {
+            return Err(format!("the kernel takes arguments of {sizes:?} bytes, and is given {given:?}"));
+        }
+    }
+    Ok(())
+}

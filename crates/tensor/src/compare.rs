@@ -1,0 +1,119 @@
+//! Whether a result is near enough to what was wanted.
+
+use rayon::prelude::*;
+
+use crate::{CHUNK, Tensor};
+
+/// A number may be off by `absolute + relative * |want|`, and its own `slack`.
+#[derive(Clone, Debug, Default)]
+pub struct Tolerance {
+    /// As a fraction of the wanted number.
+    pub relative: f64,
+    /// The same for all numbers.
+    pub absolute: f64,
+    /// One for each number, or none.
+    pub slack: Option<Tensor>,
+    /// Whether NaN passes where NaN is wanted. Elsewhere it never does.
+    pub accepts_nan: bool,
+}
+
+/// How a result differs.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Comparison {
+    /// How many numbers are out of tolerance.
+    pub mismatches: usize,
+    /// The place of the one that is furthest out.
+    pub worst: usize,
+    /// Its error as a multiple of what is allowed: up to 1 passes.
+    pub excess: f64,
+}
+
+impl Comparison {
+    fn join(self, later: Self) -> Self {
+        Self {
+            mismatches: self.mismatches + later.mismatches,
+            ..if later.excess > self.excess { later } else { self }
+        }
+    }
+}
+
+impl Tolerance {
+    /// Compares two arrays of one type and size.
+    pub fn compare(&self, got: &Tensor, want: &Tensor) -> Comparison {
+        let (lane, count) = (want.dtype().lane(), want.count() * want.dtype().lanes());
+        let chunk = |start: usize| {
+            let (length, mut numbers) = (CHUNK.min(count - start), [[0.0; CHUNK]; 3]);
+            for (tensor, numbers) in [Some(got), Some(want), self.slack.as_ref()].iter().zip(&mut numbers) {
+                tensor.inspect(|tensor| tensor.read(start, &mut numbers[..length]));
+            }
+            let [gots, wants, slacks] = &numbers;
+            let is_same = |place: usize| {
+                let bytes = place * lane.size()..(place + 1) * lane.size();
+                got.bytes()[bytes.clone()] == want.bytes()[bytes]
+            };
+            (0..length).fold(Comparison::default(), |so_far, at| {
+                let (got, want) = (gots[at], wants[at]);
+                let allowed = self.absolute + self.relative * want.abs() + slacks[at];
+                // Two 64-bit integers can differ and yet be one f64.
+                let error =
+                    if lane.size() == 8 && !lane.is_float() && !is_same(start + at) { 1.0 } else { 0.0 };
+                let error = (got - want).abs().max(error);
+                let excess = match () {
+                    () if slacks[at] == f64::INFINITY && !got.is_nan() => 0.0,
+                    () if want.is_nan() && got.is_nan() && self.accepts_nan => 0.0,
+                    () if got == want && error == 0.0 => 0.0,
+                    () if !got.is_finite() || !want.is_finite() || allowed.is_nan() => f64::INFINITY,
+                    () if allowed == 0.0 => 2.0 + error,
+                    () => error / allowed,
+                };
+                so_far.join(Comparison { mismatches: usize::from(excess > 1.0), worst: start + at, excess })
+            })
+        };
+        let chunks = (0..count.div_ceil(CHUNK)).into_par_iter().map(|index| chunk(index * CHUNK));
+        chunks.reduce(Comparison::default, Comparison::join)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::DType;
+
+    fn mismatches(tolerance: &Tolerance, got: f64, want: f64) -> usize {
+        let tensor = |number| Tensor::from_numbers(DType::F32, &[1], &[number]);
+        tolerance.compare(&tensor(got), &tensor(want)).mismatches
+    }
+
+    #[test]
+    fn nan_and_infinity_pass_only_as_themselves() {
+        let (nan, inf) = (f64::NAN, f64::INFINITY);
+        let loose = Tolerance { relative: 0.5, absolute: 1.0, ..Tolerance::default() };
+        for (got, want, count) in [
+            (nan, 1.0, 1),
+            (1.0, nan, 1),
+            (nan, nan, 1),
+            (1.0, inf, 1),
+            (-inf, inf, 1),
+            (inf, inf, 0),
+            (4.0, 2.0, 0),
+            (4.1, 2.0, 1),
+        ] {
+            assert_eq!(mismatches(&loose, got, want), count, "{got} for {want}");
+        }
+        let accepting = Tolerance { accepts_nan: true, ..loose };
+        assert_eq!(
+            [(nan, nan), (nan, 1.0), (1.0, nan)].map(|(got, want)| mismatches(&accepting, got, want)),
+            [0, 1, 1]
+        );
+    }
+
+    #[test]
+    fn large_integers_compare_exactly() {
+        let [a, b] = [1 << 60, (1 << 60) + 1].map(|integer| {
+            let mut tensor = Tensor::zeros(DType::I64, &[1]);
+            DType::I64.encode_integers(&[integer], tensor.bytes_mut());
+            tensor
+        });
+        assert_eq!([&a, &b].map(|got| Tolerance::default().compare(got, &a).mismatches), [0, 1]);
+    }
+}

@@ -1,0 +1,125 @@
+//! The CUDA and HIP paths, with the real compilers and a runtime that checks its calls.
+
+use crate::support::Sandbox;
+
+/// With `gpu` for kernel-run on the fake device of this kind.
+fn sandbox(kind: &str) -> Option<Sandbox> {
+    let sandbox = super::sandbox();
+    let (compiler, flags) = match kind {
+        "cuda" => ("nvrtc --arch sm_90", "-DCUDA -I$CUDA_HOME/include"),
+        _ => ("hiprtc --arch gfx942", "-I$(dirname $HIPRTC_LIBRARY)/../include"),
+    };
+    let probe = format!("echo >empty.cu; kernel-cache --compiler {compiler} empty.cu");
+    sandbox.has(&format!("{compiler} (make toolchains)"), &probe).then_some(())?;
+    let build = "cc -shared -fPIC fake-runtime.c -o fake.so";
+    sandbox.sh(&format!("{build} {flags} -DREAL_HEADERS || {{ [ -z \"$CI\" ] && {build} {flags}; }}")).ok();
+    let variable = if kind == "cuda" { "KERNEL_RUN_CUDA_LIBRARY" } else { "KERNEL_RUN_HIP_LIBRARY" };
+    sandbox.script(
+        "bin/gpu",
+        &format!("{variable}=$PWD/fake.so exec kernel-run --device {kind} --samples 3 \"$@\""),
+    );
+    Some(sandbox)
+}
+
+fn runs_checks_and_times(kind: &str, calls: [&str; 6]) {
+    let Some(sandbox) = sandbox(kind) else { return };
+    let [fill, callback, record, launch, synchronize, load] = calls;
+    let run = sandbox.sh("FAKE_LOG=log gpu --cold scale.toml").ok();
+    assert_eq!(
+        run.rows("status device device_name time_ms warning"),
+        [format!("ok {kind} Fake gfx900-like GPU 0.25 -")]
+    );
+    assert!(run.records()[0]["registers"].as_u64().unwrap() > 0);
+    let sample = [fill, callback, record, launch, record, synchronize].join("\n");
+    assert!(sandbox.read("log").matches(&sample).count() > 3, "{}", sandbox.read("log"));
+
+    sandbox
+        .sh("sed 's/ceil_div(COUNT, 32)/COUNT \\/\\/ 32/' scale.toml >t.toml; gpu t.toml")
+        .exits(1)
+        .says("4 of 100 values differ");
+    sandbox
+        .sh("sed 's/^block = 32/block = 2048/' scale.toml >t.toml; gpu t.toml")
+        .exits(1)
+        .says("fakeInvalid, with grid [4, 1, 1], block [2048, 1, 1]");
+    sandbox.sh("sed 's/^block = 32/&\\nshared = \"4 * COUNT\"/; s/\"out\"/\"inout\"/' scale.toml >t.toml; gpu t.toml").ok();
+    assert_eq!(
+        sandbox.sh(&format!("FAKE_FAIL={synchronize} gpu scale.toml scale.toml")).exits(1).rows("status"),
+        ["crashed"; 2]
+    );
+    // What the driver refuses is compiled anew.
+    assert_eq!(
+        sandbox.sh(&format!("FAKE_FAIL={load} gpu scale.toml; gpu scale.toml")).rows("status hit"),
+        ["failed true", "ok false"]
+    );
+    sandbox.sh("FAKE_BLOCKING=1 gpu scale.toml").ok().says("include the launch gap");
+    sandbox.sh("FAKE_EMPTY=1 gpu scale.toml").exits(2).says("finds no device");
+}
+
+#[test]
+fn cuda_runs_checks_and_times() {
+    runs_checks_and_times(
+        "cuda",
+        [
+            "cuMemsetD8Async",
+            "cuStreamAddCallback",
+            "cuEventRecord",
+            "cuLaunchKernel",
+            "cuStreamSynchronize",
+            "cuModuleLoadData",
+        ],
+    );
+}
+
+#[test]
+fn hip_runs_checks_and_times() {
+    runs_checks_and_times(
+        "rocm",
+        [
+            "hipMemsetD8Async",
+            "hipStreamAddCallback",
+            "hipEventRecord",
+            "hipModuleLaunchKernel",
+            "hipStreamSynchronize",
+            "hipModuleLoadData",
+        ],
+    );
+}
+
+#[test]
+fn only_an_absent_gpu_gives_way_to_the_cpu() {
+    let Some(sandbox) = sandbox("cuda") else { return };
+    let run = "KERNEL_RUN_CUDA_LIBRARY=$PWD/fake.so kernel-run --samples 0 scale.toml";
+    assert_eq!(sandbox.sh(&format!("{run} && FAKE_EMPTY=1 {run}")).ok().rows("device"), ["cuda", "cpu"]);
+    sandbox.sh(&format!("FAKE_FAIL=cuInit {run}")).exits(2).says("cuInit: fakeFailure");
+    sandbox
+        .sh("gpu scale.toml -D REAL=double")
+        .exits(1)
+        .says("takes arguments of [8, 4, 8, 4] bytes, and is given [8, 8, 8, 4]");
+}
+
+#[test]
+fn the_real_hip_runtime_has_every_call_of_the_table() {
+    let sandbox = super::sandbox();
+    let library = "$(dirname $HIPRTC_LIBRARY)/libamdhip64.so";
+    if sandbox.has("HIP's runtime (make toolchains)", &format!("test -e {library}")) {
+        let hidden = format!("ROCR_VISIBLE_DEVICES=-1 KERNEL_RUN_HIP_LIBRARY={library}");
+        sandbox
+            .sh(&format!("{hidden} kernel-run --device rocm scale.toml"))
+            .exits(2)
+            .says("hipInit finds no device");
+    }
+}
+
+#[test]
+fn the_examples_compile_for_both_vendors() {
+    let matmul = "matmul/matmul.cu -D{ROWS,COLUMNS,DEPTH}=999 -DTILE_{M,N,K}=32 -DWORK_{M,N}=2";
+    for (kind, compiler) in [("cuda", "nvrtc --arch sm_90"), ("rocm", "hiprtc --arch gfx942")] {
+        let Some(sandbox) = sandbox(kind) else { continue };
+        for source in [matmul, "stencil/stencil.cu -DGRID_{WIDTH,HEIGHT}=999 -DBLOCK_{WIDTH,HEIGHT}=16"] {
+            sandbox
+                .sh(&format!("kernel-cache --compiler {compiler} $ROOT/examples/{source}"))
+                .ok()
+                .shows("registers");
+        }
+    }
+}

@@ -1,0 +1,16 @@
+mod checking;
+mod descriptions;
+mod gpus;
+mod requests;
+
+use crate::support::Sandbox;
+
+/// With the fixtures, and `run` for kernel-run on the CPU with few samples.
+fn sandbox() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox
+        .script("bin/run", "exec kernel-run --device cpu --samples 3 \"$@\"")
+        .sh("cp $FIXTURES/kernel-run/* .")
+        .ok();
+    sandbox
+}
