@@ -14,6 +14,8 @@ use driver::{Driver, Handle, call};
 
 /// Both vendors' code for "no device".
 const NO_DEVICE: i32 = 100;
+/// What HIP says instead on a machine without its kernel driver.
+const INVALID_DEVICE: i32 = 101;
 
 /// The driver, and the one stream in which all work runs.
 struct Queue {
@@ -38,7 +40,7 @@ pub fn open(vendor: Vendor) -> Result<Box<dyn Device>> {
         if code == 0 {
             code = (driver.device_count.function)(&mut count);
         }
-        if count == 0 && matches!(code, 0 | NO_DEVICE) {
+        if count == 0 && matches!(code, 0 | NO_DEVICE | INVALID_DEVICE) {
             return Err(Error::Absent(format!("{} finds no device", driver.init.name)));
         }
         driver.check(driver.init.name, code).map_err(Error::Driver)?;
