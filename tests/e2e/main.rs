@@ -9,6 +9,7 @@ mod drv_run;
 mod gemm_subject;
 mod gpu_pool;
 mod kernel_cache;
+mod kernel_run;
 mod log_formats;
 mod log_miopen;
 mod miopen_perf;
