@@ -136,8 +136,8 @@ pub struct Merge {
     #[arg(long)]
     pub drop_damaged: bool,
 
-    /// Write N copies of -o, named as TunableOp looks for them on GPUs 0 to N-1
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
+    /// Also write N copies of -o, named as TunableOp looks for them on GPUs 0 to N-1
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
     pub per_gpu: Option<u16>,
 
     /// Report every conflict, not only the first 20
@@ -149,10 +149,15 @@ pub struct Merge {
     pub paths: Vec<PathBuf>,
 }
 
+fn percent(text: &str) -> Result<f64, &'static str> {
+    let number = records::number::to_f64(text.trim_end_matches('%'));
+    number.filter(|&number| number >= 0.0).ok_or("expected a number of percent, 0 or more")
+}
+
 #[derive(clap::Args)]
 pub struct Diff {
     /// Ignore changes in time of up to this many percent
-    #[arg(long, value_name = "PCT", default_value_t = 0.0)]
+    #[arg(long, value_name = "PCT", default_value_t = 0.0, value_parser = percent)]
     pub tolerance: f64,
 
     /// A line of text, or a record, for each difference

@@ -1,5 +1,6 @@
 //! A cache file: its bytes, and what each line is.
 
+use std::borrow::Cow;
 use std::fmt::Display;
 use std::ops::Range;
 
@@ -106,8 +107,9 @@ impl Cache {
         let (mut header, mut headers, mut last_header) = (None, Vec::new(), usize::MAX);
         let mut is_in_stamp = false;
         for index in 0..self.lines.len() {
-            let lossy = self.text(index).is_none().then(|| String::from_utf8_lossy(self.content(index)));
-            let text = lossy.as_deref().or(self.text(index)).unwrap_or_default();
+            let lossy =
+                self.text(index).map_or_else(|| String::from_utf8_lossy(self.content(index)), Cow::from);
+            let text = lossy.as_ref();
             let mut stamp = None;
             let role = if is_blank(text.as_bytes()) {
                 Role::Blank

@@ -29,6 +29,12 @@ impl<'a> Edit<'a> {
         self.appended.push(line);
     }
 
+    /// Whether the line is to have other bytes.
+    pub fn changes(&self, index: usize) -> bool {
+        let old = Some(self.cache.content(index));
+        self.changes.get(&index).is_some_and(|new| new.as_deref().map(str::as_bytes) != old)
+    }
+
     pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
         let cache = self.cache;
         let usual_end =

@@ -65,6 +65,13 @@ pub fn find(cache: &Cache, other: impl Fn(&Row<'_>) -> Option<Fault>) -> Vec<Pro
     problems
 }
 
+/// Why the last row of a file that ends without a line end seems to be only the start of one.
+pub fn cut_short(row: &Row<'_>) -> Option<String> {
+    let is_open = row.index + 1 == row.cache.lines.len() && row.cache.line_end(row.index).is_empty();
+    let (effect, cause) = is_open.then(|| row.header.format.row_fault(row))??;
+    (effect == Effect::Torn).then_some(cause)
+}
+
 fn stale(row: &Row<'_>) -> Option<Fault> {
     let (own, counted) = (row.cache.stamp_of(row.index), row.cache.stamp());
     (own != counted).then(|| {

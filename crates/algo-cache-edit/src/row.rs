@@ -26,6 +26,18 @@ pub fn delimiter_of(line: &str) -> u8 {
 pub fn split(line: &str, delimiter: u8, most: usize) -> Vec<Cell<'_>> {
     let bytes = line.as_bytes();
     let mut cells = Vec::with_capacity(24);
+    // Nearly every line is without spaces, quotes and marks. Without an early exit, the test is vectorised.
+    if !bytes.iter().fold(false, |found, &byte| found | (byte as i8 <= b'"' as i8)) {
+        let mut start = 0;
+        for (end, &byte) in bytes.iter().enumerate() {
+            if byte == delimiter && cells.len() + 1 != most {
+                cells.push(Cell { span: start..end, value: line[start..end].into() });
+                start = end + 1;
+            }
+        }
+        cells.push(Cell { span: start..line.len(), value: line[start..].into() });
+        return cells;
+    }
     // Files joined by `cat` bring their byte-order marks along.
     let mut start = if line.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 };
     loop {
@@ -131,14 +143,11 @@ impl<'a> Row<'a> {
 
     /// The first column whose value the consumer cannot use, and why.
     pub fn bad_value(&self) -> Option<(Rule, String)> {
-        let check = |(column, cell): (usize, &Cell<'_>)| {
-            let complaint = self
-                .header
-                .complaint(column, &cell.value)
-                .filter(|_| column < self.header.required || !cell.value.is_empty())?;
-            Some((self.header.rules[column], complaint))
+        let is_bad = |(column, (cell, rule)): (usize, (&Cell<'_>, &Rule))| {
+            !rule.allows(&cell.value) && (column < self.header.required || !cell.value.is_empty())
         };
-        self.cells.iter().take(self.header.names.len()).enumerate().find_map(check)
+        let column = self.cells.iter().zip(&self.header.rules).enumerate().position(is_bad)?;
+        Some((self.header.rules[column], self.header.complaint(column, self.at(column))?))
     }
 
     pub fn damage(&self) -> Option<String> {

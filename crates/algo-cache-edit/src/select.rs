@@ -9,7 +9,7 @@ use crate::cache::Cache;
 use crate::row::Row;
 
 /// Selects by line number, which is how a damaged or shadowed row is named.
-const LINE: &str = "line";
+pub const LINE: &str = "line";
 
 pub fn require_column(cache: &Cache, name: &str) -> Result<()> {
     cache.format()?;

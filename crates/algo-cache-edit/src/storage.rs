@@ -44,8 +44,8 @@ pub struct Destination {
 }
 
 impl Destination {
-    pub fn finish(self) -> Result<()> {
-        Ok(self.out.finish()?)
+    pub fn finish(self) -> io::Result<()> {
+        self.out.finish()
     }
 }
 

@@ -128,3 +128,23 @@ fn migrate_goes_up_and_down_without_losing_a_value() {
         .says("<stdin>:4: scale_mode is 2");
     sandbox.sh("ace migrate -f aiter.csv --to H1").exits(2).says("only TransformerEngine");
 }
+
+#[test]
+fn a_job_that_fails_leaves_the_folder_as_it_was() {
+    let sandbox = sandbox();
+    sandbox.sh(r#"echo '{"a":1}' | ace update -f new --in-place"#).exits(2);
+    assert!(!sandbox.path("new").exists());
+    sandbox.sh(r"sed 's/$/\r/' te.csv >crlf; ace check crlf --fix --in-place --against absent").exits(2);
+    assert!(sandbox.read("crlf").contains('\r'));
+}
+
+#[test]
+fn a_row_with_a_bad_number_is_shown_as_failed_and_found_by_line() {
+    let sandbox = sandbox();
+    sandbox
+        .sh("sed -i s/,12,3/,1E+2,3/ te.csv; ace show -f te.csv")
+        .exits(1)
+        .says("te.csv:4: algo_id")
+        .shows("failed");
+    sandbox.sh("ace get line -f te.csv --where m=64").ok().prints("4\n");
+}

@@ -48,7 +48,43 @@ fn copies_are_named_as_tunableop_looks_for_them() {
     sandbox()
         .sh(&format!("{copies}; cmp d/x1.csv tunableop.csv && ls d"))
         .ok()
-        .prints("w0\nw1\nx0.csv\nx1.csv\ny0_z.csv\ny1_z.csv\n");
+        .prints("w\nw0\nw1\nx.csv\nx0.csv\nx1.csv\ny0_z.csv\ny1_z.csv\n");
+}
+
+#[test]
+fn no_copy_is_replaced_unless_all_can_be() {
+    let sandbox = sandbox();
+    sandbox.sh("echo old | tee x x0; mkdir x1; ace merge tunableop.csv --per-gpu 2 -o x").exits(2).says("x1");
+    sandbox.sh("cat x x0").prints("old\nold\n");
+    sandbox.sh("ace merge tunableop.csv --per-gpu 2 -o -").exits(2).says("needs -o FILE").prints("");
+}
+
+#[test]
+fn a_time_that_was_cut_short_does_not_win() {
+    let sandbox = sandbox();
+    let cache = |end: &str| format!("Validator,PT_VERSION,2\nGemmTunableOp_Half_TN,tn_1_1_1,{end}");
+    sandbox.write("whole", cache("Default,9.5\n")).write("cut", cache("Gemm_Hipblaslt_1,1"));
+    sandbox.write("open", cache("Gemm_Hipblaslt_1,1.5"));
+    sandbox.sh("ace check cut").exits(1).shows("cut:2: PyTorch loads a torn row");
+    sandbox.sh("ace merge whole cut").exits(2).says("cut:2");
+    sandbox.sh("ace merge --drop-damaged whole cut | ace get time").ok().prints("9.5\n");
+    sandbox.sh("ace merge whole open | ace get time").ok().prints("1.5\n");
+    sandbox.sh("ace show -f open | sed s/tn_1/tn_2/ | ace update -f cut").exits(2).says("line=2");
+    sandbox.sh("ace show -f open | ace update -f cut").ok().prints(&sandbox.read("open"));
+}
+
+#[test]
+fn a_stamp_can_be_forced_from_a_file_without_entries() {
+    let sandbox = sandbox();
+    sandbox.sh("sed s/2.9.1/3.0/ tunableop.csv >newer; head -2 newer >stamp").ok();
+    sandbox.sh("ace merge --force stamp tunableop.csv").ok().prints(&sandbox.read("newer"));
+    sandbox.sh("ace merge stamp tunableop.csv").ok().prints(&sandbox.read("tunableop.csv"));
+}
+
+#[test]
+fn a_table_with_moved_columns_keeps_its_key() {
+    let table = "M,N,K,solidx,us,dtype\n1,2,3,4,5.0,torch.float16\n1,2,3,6,7.0,torch.bfloat16\n";
+    sandbox().write("moved", table).sh("ace merge moved").ok().prints(table);
 }
 
 #[test]
@@ -64,6 +100,7 @@ fn diff_goes_by_key() {
     assert_eq!(changes("us=55").rows("change change_pct"), ["time 10"]);
     assert_eq!(changes("solidx=3 us=25").rows("change new change_pct"), ["algorithm hipblaslt/3 -50"]);
     sandbox.sh("ace set -f aiter.csv --where N=32 us=51 | ace diff --tolerance 5 aiter.csv -").ok();
+    sandbox.sh("ace diff --tolerance nan aiter.csv aiter.csv").exits(2).says("percent");
     sandbox
         .sh("sed s/0123abc/f/ override.txt | ace diff override.txt -")
         .exits(1)

@@ -11,7 +11,8 @@ use crate::row::Row;
 const ALGORITHM: [&str; 5] = ["libtype", "solidx", "kernelId", "splitK", "kernelName"];
 const TIMES: [&str; 2] = ["us", "soltimes"];
 /// Part of the key wherever they stand.
-const ALWAYS_KEY: [&str; 6] = ["M", "N", "K", "cu_num", "gfx", "_tag"];
+const ALWAYS_KEY: [&str; 11] =
+    ["M", "N", "K", "cu_num", "gfx", "_tag", "bias", "dtype", "outdtype", "scaleAB", "bpreshuffle"];
 
 pub struct Aiter;
 

@@ -31,6 +31,19 @@ impl PartialEq for Shape {
 impl Rule {
     pub const SIZE: Self = Self::Integer(0, i32::MAX as i128);
     pub const INT32: Self = Self::Integer(i32::MIN as i128, i32::MAX as i128);
+
+    #[inline]
+    pub fn allows(&self, value: &str) -> bool {
+        match *self {
+            Self::Any | Self::Tail => true,
+            // Parsing 128 bits is slow, and seldom needed.
+            Self::Integer(least, most) => (value.parse::<u64>().map(i128::from).or_else(|_| value.parse()))
+                .is_ok_and(|number| (least..=most).contains(&number)),
+            Self::Float => value.is_empty() || value.parse::<f64>().is_ok(),
+            Self::OneOf(words) => words.contains(&value),
+            Self::Like(Shape(_, fits)) => fits(value),
+        }
+    }
 }
 
 pub struct KeyPart {
@@ -100,12 +113,18 @@ impl Header {
     /// In lower case, since a spreadsheet turns `False` into `FALSE`.
     pub fn key_of<'a>(&self, cell: impl Fn(usize) -> &'a str) -> Vec<u8> {
         let mut key = Vec::with_capacity(96);
-        for part in &self.key {
-            key.extend_from_slice(part.column.map_or(part.default, &cell).as_bytes());
-            key.push(b',');
-        }
-        key.make_ascii_lowercase();
+        self.write_key(cell, &mut key);
         key
+    }
+
+    /// Appends the same to `out`.
+    pub fn write_key<'a>(&self, cell: impl Fn(usize) -> &'a str, out: &mut Vec<u8>) {
+        let start = out.len();
+        for part in &self.key {
+            out.extend_from_slice(part.column.map_or(part.default, &cell).as_bytes());
+            out.push(b',');
+        }
+        out[start..].make_ascii_lowercase();
     }
 
     pub fn workspace_of<'a>(&self, cell: impl Fn(usize) -> &'a str) -> Workspace {
@@ -118,17 +137,12 @@ impl Header {
     /// Why the consumer could not use `value` in `column`.
     pub fn complaint(&self, column: usize, value: &str) -> Option<String> {
         let expected = match self.rules[column] {
-            Rule::Integer(least, most)
-                if !value.parse().is_ok_and(|number: i128| (least..=most).contains(&number)) =>
-            {
-                format!("a whole number from {least} to {most}")
-            }
-            Rule::Float if !value.is_empty() && value.parse::<f64>().is_err() => {
-                "a number, with \".\" for decimals".into()
-            }
-            Rule::OneOf(words) if !words.contains(&value) => format!("one of {}", words.join(" ")),
-            Rule::Like(Shape(expected, fits)) if !fits(value) => (*expected).into(),
-            _ => return None,
+            rule if rule.allows(value) => return None,
+            Rule::Any | Rule::Tail => return None,
+            Rule::Integer(least, most) => format!("a whole number from {least} to {most}"),
+            Rule::Float => "a number, with \".\" for decimals".into(),
+            Rule::OneOf(words) => format!("one of {}", words.join(" ")),
+            Rule::Like(Shape(expected, _)) => (*expected).into(),
         };
         Some(format!("{} is \"{}\", and must be {expected}", self.names[column], cli::excerpt(value, 60)))
     }

@@ -12,17 +12,24 @@ use crate::row::{self, Row};
 const COLUMNS: [&str; 5] = ["op", "params", "solution", field::TIME_MS, "blas_params"];
 const HIPBLASLT: &str = "Gemm_Hipblaslt_";
 
-static OP: Shape = Shape("like GemmTunableOp_Half_TN", |op| op.contains("TunableOp") && !op.contains(' '));
-static PARAMS: Shape = Shape("like tn_64_64_64", |params| params.contains('_') && !params.contains(' '));
+static OP: Shape = Shape("like GemmTunableOp_Half_TN", |op| op.contains("TunableOp") && !has(op, b' '));
+static PARAMS: Shape = Shape("like tn_64_64_64", |params| has(params, b'_') && !has(params, b' '));
 static SOLUTION: Shape = Shape("Default, or like Gemm_Hipblaslt_1285", |solution| {
     let is_numbered = |(family, index): (&str, &str)| {
-        family.contains("Gemm_") && !family.contains(' ') && index.parse::<i64>().is_ok()
+        (family.starts_with("Gemm_") || family.contains("Gemm_"))
+            && !has(family, b' ')
+            && index.parse::<i64>().is_ok()
     };
     // Solutions of cuBLASLt are named by more than a number.
     solution == "Default"
         || solution.rsplit_once('_').is_some_and(is_numbered)
         || solution.to_lowercase().starts_with("gemm_cublaslt_")
 });
+
+/// Several times as fast as `str::contains` on short words, and every row is tested.
+fn has(text: &str, byte: u8) -> bool {
+    memchr::memchr(byte, text.as_bytes()).is_some()
+}
 
 pub struct TunableOp;
 
@@ -142,6 +149,10 @@ impl Format for TunableOp {
                 Effect::Torn,
                 "the file ends before this row's time, perhaps within its solution".into(),
             )),
+            // 12.5 cut to 1 would win every merge. Cut after its point, a time is still about right.
+            _ if row.cells.len() == 4 && row.at(3).bytes().all(|byte| byte.is_ascii_digit()) && is_cut() => {
+                Some((Effect::Torn, "the file ends in a time without decimals, perhaps within it".into()))
+            }
             _ => None,
         }
     }

@@ -26,9 +26,8 @@ pub fn run(files: &Files, options: &Check) -> Result<Exit> {
     let mut destination = files.destination(path)?;
     let cache = storage::read(path)?;
     let bytes = repaired(&cache);
-    destination.out.write_all(&bytes)?;
-    destination.finish()?;
-    let left = findings(&Cache::parse(cache.name, bytes)?, options)?;
+    let left = findings(&Cache::parse(cache.name, bytes.clone())?, options)?;
+    ignore_closed_pipe(destination.out.write_all(&bytes).and_then(|()| destination.finish()))?;
     left.iter().for_each(|line| note!("not repaired: {line}"));
     Ok(Exit::bad_if(!left.is_empty()))
 }

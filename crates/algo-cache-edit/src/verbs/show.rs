@@ -7,6 +7,7 @@ use cli::{Exit, note};
 use records::{Record, Status, field, number};
 
 use crate::args::{Files, Selection};
+use crate::formats::Rule;
 use crate::row::Row;
 use crate::{cache, select, storage};
 
@@ -27,26 +28,33 @@ pub fn record_of(row: &Row<'_>) -> Record {
 
 pub fn entries(files: &Files, selection: &Selection) -> Result<Exit> {
     let (mut out, cache) = (files.report()?, storage::read(files.path())?);
-    let mut has_tear = false;
+    let mut has_damage = false;
     for row in select::rows(&cache, selection)? {
         let mut record = record_of(&row);
-        if let Some(tear) = row.tear() {
-            note!("{}", row.error(&tear));
-            record.fail(Status::Failed, &row.error(tear).to_string());
-            has_tear = true;
+        // An unknown name may be a newer build's; a number that is none is nobody's.
+        let bad_number =
+            || row.bad_value().filter(|(rule, _)| matches!(rule, Rule::Integer(..) | Rule::Float));
+        if let Some(damage) = row.tear().or_else(|| Some(bad_number()?.1)) {
+            note!("{}", row.error(&damage));
+            record.fail(Status::Failed, &row.error(damage).to_string());
+            has_damage = true;
         }
         records::write_json(&mut out, record.iter())?;
     }
     out.finish()?;
-    Ok(Exit::bad_if(has_tear))
+    Ok(Exit::bad_if(has_damage))
 }
 
 pub fn column(files: &Files, name: &str, selection: &Selection) -> Result<Exit> {
     let (mut out, cache) = (files.report()?, storage::read(files.path())?);
-    if name != STAMP {
+    if name != STAMP && name != select::LINE {
         select::require_column(&cache, name)?;
     }
     for row in select::rows(&cache, selection)? {
+        if name == select::LINE {
+            writeln!(out, "{}", row.index + 1)?;
+            continue;
+        }
         row.tear().map_or(Ok(()), |tear| Err(row.error(tear)))?;
         let stamp = (name == STAMP).then(|| cache::describe(cache.stamp_of(row.index)));
         writeln!(out, "{}", stamp.as_deref().unwrap_or_else(|| row.get(name)))?;

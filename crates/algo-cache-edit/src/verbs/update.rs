@@ -13,7 +13,7 @@ use crate::args::Files;
 use crate::cache::{Cache, Role, contrast, parse_stamp};
 use crate::edit::Edit;
 use crate::formats::{self, Header, Measured, Stored, Workspace};
-use crate::storage;
+use crate::{problems, storage};
 
 /// An entry of the result.
 struct Slot {
@@ -30,14 +30,22 @@ pub fn run(files: &Files, is_forced: bool) -> Result<Exit> {
         .context("update needs -f FILE; the records come on standard input")?;
     // The records can take hours to come, and the cache is not locked meanwhile.
     let wishes = winners::read()?;
-    if files.in_place {
+    if files.in_place && !path.exists() {
+        // There must be a file to lock, but records that are refused must not leave one.
+        updated(&Cache::parse(path.display().to_string(), Vec::new())?, &wishes, is_forced)?;
         let _ = File::create_new(path);
     }
     let mut destination = files.destination(path)?;
     let cache = storage::read(path)?;
-    let mut edit = Edit::new(&cache);
+    updated(&cache, &wishes, is_forced)?.write(&mut destination.out)?;
+    destination.finish()?;
+    Ok(Exit::Good)
+}
+
+fn updated<'a>(cache: &'a Cache, wishes: &[Wish], is_forced: bool) -> Result<Edit<'a>> {
+    let mut edit = Edit::new(cache);
     let is_new = cache.format.is_none();
-    let fresh = cache.headers.is_empty().then(|| first_header(&cache, &wishes)).transpose()?;
+    let fresh = cache.headers.is_empty().then(|| first_header(cache, wishes)).transpose()?;
     let header = fresh.as_ref().unwrap_or_else(|| cache.header_of(cache.lines.len() - 1));
     let format = header.format;
     let stamp = if is_new {
@@ -56,13 +64,13 @@ pub fn run(files: &Files, is_forced: bool) -> Result<Exit> {
         .filter(|row| row.tear().is_none())
         .for_each(|row| existing.entry(row.key()).or_default().push(row.index));
     let mut by_key: IndexMap<Vec<u8>, Vec<&Wish>> = IndexMap::new();
-    for wish in &wishes {
+    for wish in wishes {
         by_key
             .entry(header.key_of(|column| cell(&wish.entry, &header.names[column]).unwrap_or("")))
             .or_default()
             .push(wish);
     }
-    let updater = Updater { cache: &cache, header, is_forced };
+    let updater = Updater { cache, header, is_forced };
     let mut new_lines = Vec::new();
     for (key, wishes) in by_key {
         let indices = existing.remove(&key).unwrap_or_default();
@@ -97,6 +105,14 @@ pub fn run(files: &Files, is_forced: bool) -> Result<Exit> {
         "{}: the last entries are of another version; see check",
         cache.name
     );
+    // A line end after a cut row would hide the cut.
+    if let Some(row) = cache.with_role(Role::Entry).last().map(|index| cache.row(index))
+        && let Some(cause) =
+            problems::cut_short(&row).filter(|_| !new_lines.is_empty() && row.damage().is_none())
+        && !edit.changes(row.index)
+    {
+        bail!("{}; delete --where line={} removes the row", row.error(cause), row.index + 1);
+    }
     for line in new_lines {
         format
             .repeats_header()
@@ -105,9 +121,7 @@ pub fn run(files: &Files, is_forced: bool) -> Result<Exit> {
             .chain([line])
             .for_each(|line| edit.append(line));
     }
-    edit.write(&mut destination.out)?;
-    destination.finish()?;
-    Ok(Exit::Good)
+    Ok(edit)
 }
 
 /// For a cache without entries, from the fields of the records.

@@ -1,22 +1,23 @@
 //! Which entry of each key a merge keeps.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use cli::note;
-use foldhash::{HashMap, HashMapExt};
+use rayon::prelude::*;
 use smallvec::SmallVec;
 
+use super::digest::{Digest, Entry};
+use super::keys;
 use crate::args::Merge;
-use crate::cache::{Cache, Role};
+use crate::cache::Cache;
 use crate::formats::{Stored, Workspace};
-use crate::row::Row;
 
 const MOST_CONFLICTS: usize = 20;
 const MOST_RANGES: usize = 1024;
 
 #[derive(Clone, Copy)]
-pub struct Kept {
-    pub file: usize,
-    pub index: usize,
+pub struct Kept<'a> {
+    pub file: u32,
+    pub entry: &'a Entry,
     pub workspace: Workspace,
     /// Whether its line can be copied.
     pub is_verbatim: bool,
@@ -36,44 +37,44 @@ struct Group {
 
 struct Chooser<'a> {
     caches: &'a [Cache],
+    digests: &'a [Digest],
     options: &'a Merge,
-    kept: Vec<Kept>,
+    kept: Vec<Kept<'a>>,
     conflicts: usize,
 }
 
+/// Of each cache. A damaged row is an error, unless it is to be left out.
+pub fn digests(caches: &[Cache], options: &Merge) -> Result<Vec<Digest>> {
+    let digests: Vec<Digest> = caches.par_iter().map(Digest::of).collect();
+    for (cache, digest) in caches.iter().zip(&digests) {
+        for damage in digest.damaged.iter().map(|(index, cause)| cache.error(*index, cause)) {
+            ensure!(options.drop_damaged, "{damage}; --drop-damaged leaves such rows out");
+            note!("{damage}; left out");
+        }
+    }
+    Ok(digests)
+}
+
 /// In the order in which their keys first came.
-pub fn entries(caches: &[Cache], options: &Merge) -> Result<Vec<Kept>> {
-    let count: usize = caches.iter().map(|cache| cache.with_role(Role::Entry).count()).sum();
-    let mut chooser = Chooser { caches, options, kept: Vec::new(), conflicts: 0 };
-    let (mut numbers, mut groups): (HashMap<Box<[u8]>, u32>, Vec<Group>) =
-        (HashMap::with_capacity(count), Vec::new());
-    for (file, row) in
-        caches.iter().enumerate().flat_map(|(file, cache)| cache.rows().map(move |row| (file, row)))
-    {
-        let workspace = row.workspace();
-        let is_last = || row.cache.line_end(row.index).is_empty();
-        let cut = || {
-            row.header
-                .format
-                .row_fault(&row)
-                .filter(|(effect, _)| *effect == crate::problems::Effect::Torn)
-                .map(|(_, cause)| cause)
-        };
-        match row.damage().or_else(|| is_last().then(cut).flatten()) {
-            Some(damage) if options.drop_damaged => note!("{}; left out", row.error(damage)),
-            Some(damage) => bail!("{}; --drop-damaged leaves such rows out", row.error(damage)),
-            None if workspace.min > workspace.max => {
-                note!("{}", row.error("ws_min is above ws_max, so it is never loaded; left out"))
+pub fn entries<'a>(caches: &'a [Cache], digests: &'a [Digest], options: &'a Merge) -> Result<Vec<Kept<'a>>> {
+    let count: usize = digests.iter().map(|digest| digest.entries.len() + digest.damaged.len()).sum();
+    let mut chooser = Chooser { caches, digests, options, kept: Vec::with_capacity(count), conflicts: 0 };
+    let mut keys = Vec::with_capacity(count);
+    keys.extend(digests.iter().flat_map(|digest| digest.entries.iter().map(|entry| digest.key(entry))));
+    let mut numbers = keys::number(&keys).into_iter();
+    drop(keys);
+    let mut groups: Vec<Group> = Vec::with_capacity(count);
+    for ((file, cache), digest) in (0..).zip(caches).zip(digests) {
+        for (entry, number) in digest.entries.iter().zip(&mut numbers) {
+            groups.resize_with(groups.len().max(number as usize + 1), Group::default);
+            let workspace = entry.workspace;
+            if workspace.min > workspace.max {
+                let cause = "ws_min is above ws_max, so it is never loaded; left out";
+                note!("{}", cache.error(entry.index as usize, cause));
+                continue;
             }
-            None => {
-                let number = *numbers.entry(row.key().into()).or_insert(groups.len() as u32) as usize;
-                groups.resize_with(groups.len().max(number + 1), Group::default);
-                chooser.add(
-                    &mut groups[number],
-                    &row,
-                    Kept { file, index: row.index, workspace, is_verbatim: row.is_plain() },
-                )?;
-            }
+            let new = Kept { file, entry, workspace, is_verbatim: entry.is_plain };
+            chooser.add(&mut groups[number as usize], new)?;
         }
     }
     let [repeated, conflicting] = [|group: &&Group| group.is_repeated, |group: &&Group| group.has_conflict]
@@ -88,20 +89,20 @@ pub fn entries(caches: &[Cache], options: &Merge) -> Result<Vec<Kept>> {
 }
 
 impl<'a> Chooser<'a> {
-    fn row(&self, place: u32) -> Row<'a> {
-        let kept = self.kept[place as usize];
-        self.caches[kept.file].row(kept.index)
+    fn algorithm(&self, kept: Kept<'a>) -> &'a [u8] {
+        self.digests[kept.file as usize].algorithm(kept.entry)
     }
 
-    fn add(&mut self, group: &mut Group, row: &Row<'_>, new: Kept) -> Result<()> {
-        if std::mem::replace(&mut group.file, new.file as u32) != new.file as u32 {
+    fn add(&mut self, group: &mut Group, new: Kept<'a>) -> Result<()> {
+        let (cache, index) = (&self.caches[new.file as usize], new.entry.index as usize);
+        if std::mem::replace(&mut group.file, new.file) != new.file {
             group.loaded.clear();
         }
         let is_shadowed = group.loaded.iter().any(|earlier| earlier.overlaps(new.workspace));
         group.loaded.extend((!is_shadowed).then_some(new.workspace));
         ensure!(
             group.kept.len() < MOST_RANGES,
-            row.error(format!("more than the limit of {MOST_RANGES} workspace ranges for one key"))
+            cache.error(index, format!("more than the limit of {MOST_RANGES} workspace ranges for one key"))
         );
 
         let ranges: SmallVec<[Workspace; 2]> =
@@ -109,32 +110,26 @@ impl<'a> Chooser<'a> {
         let rival = ranges
             .iter()
             .position(|range| range.overlaps(new.workspace))
-            .map(|at| (group.kept[at], self.row(group.kept[at])));
-        let is_same = |other: &Row<'_>| {
-            other.header.algorithm.iter().map(|&column| other.at(column)).eq(row
-                .header
-                .algorithm
-                .iter()
-                .map(|&column| row.at(column)))
-        };
+            .map(|at| (group.kept[at] as usize, self.kept[group.kept[at] as usize]));
+        let differs = rival.is_some_and(|(_, rival)| self.algorithm(rival) != self.algorithm(new));
         let mut is_taken = false;
-        match &rival {
-            Some((place, rival)) if row.header.workspace.is_none() => {
-                is_taken = row.time().is_some_and(|time| rival.time().is_none_or(|rivals| time < rivals));
+        match rival {
+            Some((place, rival)) if cache.header_of(index).workspace.is_none() => {
+                is_taken = new.entry.time < rival.entry.time;
                 if is_taken {
-                    self.kept[*place as usize] = new;
+                    self.kept[place] = new;
                 }
             }
-            Some((place, rival))
-                if is_shadowed
-                    || (self.kept[*place as usize].workspace == new.workspace && !is_same(rival)) => {}
+            Some((_, rival)) if is_shadowed || (rival.workspace == new.workspace && differs) => {}
             _ => {
                 let with = |workspace: Workspace| Kept {
                     workspace,
                     is_verbatim: new.is_verbatim && workspace == new.workspace,
                     ..new
                 };
-                match new.workspace.store(&ranges, |at| is_same(&self.row(group.kept[at]))) {
+                let is_same =
+                    |at: usize| self.algorithm(self.kept[group.kept[at] as usize]) == self.algorithm(new);
+                match new.workspace.store(&ranges, is_same) {
                     Stored::Replaces(at, workspace) => {
                         (self.kept[group.kept[at] as usize], is_taken) = (with(workspace), true)
                     }
@@ -150,17 +145,18 @@ impl<'a> Chooser<'a> {
             }
         }
         group.is_repeated |= rival.is_some();
-        if let Some((_, rival)) = rival.filter(|(_, rival)| !is_same(rival)) {
+        if let Some((_, rival)) = rival.filter(|_| differs) {
             group.has_conflict = true;
-            self.report(if is_taken { [row, &rival] } else { [&rival, row] });
+            self.report(if is_taken { [new, rival] } else { [rival, new] });
         }
         Ok(())
     }
 
-    fn report(&mut self, rows: [&Row<'_>; 2]) {
+    fn report(&mut self, entries: [Kept<'a>; 2]) {
         self.conflicts += 1;
         if self.conflicts <= MOST_CONFLICTS || self.options.all {
-            let [winner, loser] = rows.map(|row| {
+            let rows = entries.map(|kept| self.caches[kept.file as usize].row(kept.entry.index as usize));
+            let [winner, loser] = rows.each_ref().map(|row| {
                 let time = row
                     .header
                     .time

@@ -1,6 +1,8 @@
 //! `merge`.
 
 mod choose;
+mod digest;
+mod keys;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -8,6 +10,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use cli::{Exit, Output};
 use indexmap::IndexSet;
+use rayon::prelude::*;
 
 use crate::args::{Files, Merge};
 use crate::cache::{Cache, Role, contrast};
@@ -18,32 +21,50 @@ use choose::Kept;
 pub fn run(files: &Files, options: &Merge) -> Result<Exit> {
     let paths: Vec<PathBuf> = files.file.iter().chain(&options.paths).cloned().collect();
     let paths = input::or_stdin(&paths);
-    let destination = options.per_gpu.is_none().then(|| files.destination(paths[0])).transpose()?;
-    let caches: Vec<Cache> = paths.into_iter().map(storage::read).collect::<Result<_>>()?;
-    // A rank that tuned nothing has no say in format or version.
-    let (mut caches, empty): (Vec<Cache>, Vec<Cache>) =
-        caches.into_iter().partition(|cache| cache.with_role(Role::Entry).next().is_some());
-    if caches.is_empty() {
-        caches.extend(empty.into_iter().find(|cache| cache.format.is_some()));
-    }
+    let named = files.output.as_deref().filter(|name| *name != Path::new("-"));
+    let copies: Vec<PathBuf> = (0..options.per_gpu.unwrap_or(0))
+        .map(|ordinal| Ok(name_for_gpu(named.context("--per-gpu needs -o FILE")?, ordinal)))
+        .collect::<Result<_>>()?;
+    let is_pattern = !copies.is_empty()
+        && named.and_then(Path::file_name).is_some_and(|name| name.to_string_lossy().contains("%d"));
+    let mut destination = (!is_pattern).then(|| files.destination(paths[0])).transpose()?;
+
+    let caches: Vec<Result<Cache>> = paths.into_par_iter().map(storage::read).collect();
+    let caches = with_a_say(caches.into_iter().collect::<Result<_>>()?, options.force);
     refuse_strangers(&caches, options.force)?;
-    let kept = choose::entries(&caches, options)?;
-    if let Some(mut destination) = destination {
-        write(&caches, &kept, &mut destination.out)?;
-        destination.finish()?;
+    let digests = choose::digests(&caches, options)?;
+    let kept = choose::entries(&caches, &digests, options)?;
+
+    // No file is replaced before all are written.
+    let mut copies: Vec<Output> =
+        copies.iter().map(|name| Output::create(Some(name))).collect::<io::Result<_>>()?;
+    for out in destination.iter_mut().map(|destination| &mut destination.out).chain(&mut copies) {
+        write(&caches, &kept, out)?;
+        out.flush()?;
     }
-    for ordinal in 0..options.per_gpu.unwrap_or(0) {
-        let name = files.output.as_deref().context("--per-gpu needs -o FILE")?;
-        let mut out = Output::create(Some(&name_for_gpu(name, ordinal)))?;
-        write(&caches, &kept, &mut out)?;
-        out.finish()?;
-    }
+    copies.into_iter().try_for_each(Output::finish)?;
+    destination.map(storage::Destination::finish).transpose()?;
     Ok(Exit::Good)
+}
+
+/// A rank that tuned nothing has no say in format or version, unless its stamp is the one to be forced.
+fn with_a_say(mut caches: Vec<Cache>, is_forced: bool) -> Vec<Cache> {
+    let has_entries = |cache: &Cache| cache.with_role(Role::Entry).next().is_some();
+    caches.retain(|cache| cache.format.is_some());
+    if !caches.iter().any(has_entries) {
+        caches.truncate(1);
+        return caches;
+    }
+    let has_say = |(place, cache): &(usize, Cache)| {
+        has_entries(cache) || (is_forced && *place == 0 && !cache.stamp().is_empty())
+    };
+    caches.into_iter().enumerate().filter(has_say).map(|(_, cache)| cache).collect()
 }
 
 fn refuse_strangers(caches: &[Cache], is_forced: bool) -> Result<()> {
     let Some(first) = caches.first() else { return Ok(()) };
     let format = first.format()?;
+    let model = caches.iter().find_map(|cache| Some((cache, cache.headers.first()?)));
     for cache in caches {
         let both = format!("{} and {}", first.name, cache.name);
         ensure!(
@@ -52,8 +73,8 @@ fn refuse_strangers(caches: &[Cache], is_forced: bool) -> Result<()> {
             format.consumer(),
             cache.format()?.consumer()
         );
-        for (ours, theirs) in cache.headers.iter().filter_map(|theirs| Some((first.headers.first()?, theirs)))
-        {
+        for ((model, ours), theirs) in cache.headers.iter().filter_map(|theirs| Some((model?, theirs))) {
+            let both = format!("{} and {}", model.name, cache.name);
             let has_same_columns = theirs.names.len() == ours.names.len()
                 && theirs.names.iter().all(|name| ours.find(name).is_some());
             ensure!(
@@ -63,7 +84,9 @@ fn refuse_strangers(caches: &[Cache], is_forced: bool) -> Result<()> {
             ensure!(ours.has_key_of(theirs), "{both} have different key columns");
             ensure!(ours.algorithm.is_empty() == theirs.algorithm.is_empty(), "of {both}, only one is tuned");
         }
-        let stale = cache.with_role(Role::Entry).find(|&index| cache.stamp_of(index) != first.stamp());
+        let is_stale: Vec<bool> = cache.stamps.iter().map(|stamp| stamp != first.stamp()).collect();
+        let stale =
+            cache.with_role(Role::Entry).find(|&index| is_stale[usize::from(cache.lines[index].stamp)]);
         if let Some(index) = stale.filter(|_| !is_forced) {
             let contrast = contrast(first.stamp(), cache.stamp_of(index));
             bail!(
@@ -77,7 +100,7 @@ fn refuse_strangers(caches: &[Cache], is_forced: bool) -> Result<()> {
 }
 
 /// As the consumer would have written it, whatever the inputs were saved with.
-fn write(caches: &[Cache], kept: &[Kept], out: &mut impl Write) -> io::Result<()> {
+fn write(caches: &[Cache], kept: &[Kept<'_>], out: &mut impl Write) -> io::Result<()> {
     let Some((first, format)) = caches.first().and_then(|first| Some((first, first.format?))) else {
         return Ok(());
     };
@@ -116,15 +139,16 @@ fn write(caches: &[Cache], kept: &[Kept], out: &mut impl Write) -> io::Result<()
     let headers: Vec<Vec<(String, bool)>> =
         caches.iter().map(|cache| cache.headers.iter().map(describe).collect()).collect();
     for entry in kept {
-        let cache = &caches[entry.file];
-        let (header_line, is_in_order) = &headers[entry.file][usize::from(cache.lines[entry.index].header)];
+        let (cache, index) = (&caches[entry.file as usize], entry.entry.index as usize);
+        let (header_line, is_in_order) =
+            &headers[entry.file as usize][usize::from(cache.lines[index].header)];
         if format.repeats_header() {
             writeln!(out, "{header_line}")?;
         }
         if entry.is_verbatim && *is_in_order {
-            out.write_all(cache.content(entry.index))?;
+            out.write_all(cache.content(index))?;
         } else {
-            let row = cache.row(entry.index);
+            let row = cache.row(index);
             let mut values = row.values();
             for (column, size) in
                 row.header.workspace.into_iter().flatten().zip([entry.workspace.min, entry.workspace.max])

@@ -1,0 +1,62 @@
+//! What a merge needs to know of a file's entries, so that each is split into cells only once.
+
+use crate::cache::Cache;
+use crate::formats::Workspace;
+use crate::problems;
+
+pub struct Entry {
+    /// Where its key starts in [`Digest::texts`]. Its algorithm follows.
+    start: usize,
+    key_length: u32,
+    algorithm_length: u32,
+    pub index: u32,
+    pub is_plain: bool,
+    /// Infinite if it has none.
+    pub time: f64,
+    pub workspace: Workspace,
+}
+
+#[derive(Default)]
+pub struct Digest {
+    texts: Vec<u8>,
+    pub entries: Vec<Entry>,
+    /// By line, with the cause.
+    pub damaged: Vec<(usize, String)>,
+}
+
+impl Digest {
+    pub fn of(cache: &Cache) -> Self {
+        let mut digest = Self { entries: Vec::with_capacity(cache.lines.len()), ..Self::default() };
+        for row in cache.rows() {
+            if let Some(damage) = row.damage().or_else(|| problems::cut_short(&row)) {
+                digest.damaged.push((row.index, damage));
+                continue;
+            }
+            let (start, texts) = (digest.texts.len(), &mut digest.texts);
+            row.header.write_key(|column| row.at(column), texts);
+            let middle = texts.len();
+            for &column in &row.header.algorithm {
+                texts.extend_from_slice(row.at(column).as_bytes());
+                texts.push(b'\n');
+            }
+            digest.entries.push(Entry {
+                start,
+                key_length: (middle - start) as u32,
+                algorithm_length: (texts.len() - middle) as u32,
+                index: row.index as u32,
+                is_plain: row.is_plain(),
+                time: row.time().unwrap_or(f64::INFINITY),
+                workspace: row.workspace(),
+            });
+        }
+        digest
+    }
+
+    pub fn key(&self, entry: &Entry) -> &[u8] {
+        &self.texts[entry.start..][..entry.key_length as usize]
+    }
+
+    pub fn algorithm(&self, entry: &Entry) -> &[u8] {
+        &self.texts[entry.start + entry.key_length as usize..][..entry.algorithm_length as usize]
+    }
+}
