@@ -148,3 +148,8 @@ fn a_row_with_a_bad_number_is_shown_as_failed_and_found_by_line() {
         .shows("failed");
     sandbox.sh("ace get line -f te.csv --where m=64").ok().prints("4\n");
 }
+
+#[test]
+fn a_number_is_written_in_one_spelling() {
+    sandbox().sh("ace set -f te.csv m=032").exits(2).says("write it as 32").prints("");
+}

@@ -160,6 +160,12 @@ impl Header {
                 cli::excerpt(value, 60)
             ));
         }
+        // Keys are compared as text, so 032 would shadow 32 unnoticed.
+        if let (Rule::Integer(..), Ok(number)) = (self.rules[column], value.parse::<i128>())
+            && number.to_string() != value
+        {
+            return Some(format!("{} is \"{value}\"; write it as {number}", self.names[column]));
+        }
         self.complaint(column, value).filter(|_| column < self.required || !value.is_empty())
     }
 
