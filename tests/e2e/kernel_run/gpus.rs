@@ -6,11 +6,10 @@ use crate::support::Sandbox;
 fn sandbox(kind: &str) -> Option<Sandbox> {
     let sandbox = super::sandbox();
     let (compiler, flags) = match kind {
-        "cuda" => ("nvrtc --arch sm_90", "-DCUDA -I$CUDA_HOME/include"),
-        _ => ("hiprtc --arch gfx942", "-I$(dirname $HIPRTC_LIBRARY)/../include"),
+        "cuda" => ("nvrtc", "-DCUDA -I$CUDA_HOME/include"),
+        _ => ("hiprtc", "-I$(dirname $HIPRTC_LIBRARY)/../include"),
     };
-    let probe = format!("echo >empty.cu; kernel-cache --compiler {compiler} empty.cu");
-    sandbox.has(&format!("{compiler} (make toolchains)"), &probe).then_some(())?;
+    sandbox.has_compiler(compiler).then_some(())?;
     let build = "cc -shared -fPIC fake-runtime.c -o fake.so";
     sandbox.sh(&format!("{build} {flags} -DREAL_HEADERS || {{ [ -z \"$CI\" ] && {build} {flags}; }}")).ok();
     let variable = if kind == "cuda" { "KERNEL_RUN_CUDA_LIBRARY" } else { "KERNEL_RUN_HIP_LIBRARY" };
@@ -101,7 +100,7 @@ fn only_an_absent_gpu_gives_way_to_the_cpu() {
 fn the_real_hip_runtime_has_every_call_of_the_table() {
     let sandbox = super::sandbox();
     let library = "$(dirname $HIPRTC_LIBRARY)/libamdhip64.so";
-    if sandbox.has("HIP's runtime (make toolchains)", &format!("test -e {library}")) {
+    if sandbox.has("HIP's runtime (make compilers)", &format!("test -e {library}")) {
         let hidden = format!("ROCR_VISIBLE_DEVICES=-1 KERNEL_RUN_HIP_LIBRARY={library}");
         sandbox
             .sh(&format!("{hidden} kernel-run --device rocm scale.toml"))
