@@ -1,0 +1,149 @@
+//! Axes that constraints tie together. A space is the cross product of its blocks and its free axes.
+
+use std::collections::BTreeSet;
+use std::ops::ControlFlow::{Break, Continue};
+
+use rand::seq::IndexedRandom;
+use rand::{Rng, SeedableRng};
+
+use crate::Random;
+use crate::solver::{Rules, Solver};
+
+/// The most indexes that a block keeps: 16 MB.
+const MOST_CELLS: usize = 4_000_000;
+/// How many members stand for a block that is too large to list.
+const SAMPLE: usize = 4096;
+
+pub(crate) struct Block {
+    /// Ascending.
+    pub axes: Vec<usize>,
+    /// Members, sorted, each as one index for each of `axes`: all of them unless `unlisted`.
+    cells: Vec<u32>,
+    unlisted: Option<Unlisted>,
+}
+
+struct Unlisted {
+    constraints: Vec<usize>,
+    quickest: Solver,
+    in_order: Solver,
+}
+
+impl Block {
+    pub fn listed<'a>(axes: Vec<usize>, rows: impl Iterator<Item = &'a [u32]>) -> Self {
+        let mut rows: Vec<&[u32]> = rows.collect();
+        rows.sort_unstable();
+        rows.dedup();
+        Self { axes, cells: rows.concat(), unlisted: None }
+    }
+
+    /// Lists the members if `steps` suffice, and samples them otherwise. The error says whether there is surely none.
+    pub fn solve(rules: &Rules, axes: Vec<usize>, constraints: Vec<usize>, steps: u64) -> Result<Self, bool> {
+        let quickest = Solver::failing_first(rules, &axes, &constraints);
+        let mut point = vec![0; rules.domains.len()];
+        let mut cells = Vec::new();
+        let listing = quickest.each(rules, &mut point, 0, &mut { steps }, &mut |point| {
+            cells.extend(axes.iter().map(|&axis| point[axis]));
+            if cells.len() > MOST_CELLS { Break(()) } else { Continue(()) }
+        });
+        let found = cells.chunks(axes.len());
+        if listing.is_continue() {
+            return if cells.is_empty() { Err(true) } else { Ok(Self::listed(axes, found)) };
+        }
+
+        let mut sample = BTreeSet::new();
+        let (mut random, mut left) = (Random::seed_from_u64(0), steps);
+        // Impatient dives are uniform over the members; patient ones find them where they are rare.
+        while left > 0 && sample.len() < SAMPLE {
+            let patience = if left > steps - steps / 16 { 1 } else { usize::MAX };
+            if quickest.dive(rules, &mut point, patience, &mut left, &mut random) {
+                sample.insert(axes.iter().map(|&axis| point[axis]).collect::<Vec<u32>>());
+            }
+        }
+        if sample.len() < SAMPLE {
+            let stride = found.len() / SAMPLE + 1;
+            sample.extend(found.step_by(stride).map(<[u32]>::to_vec));
+        }
+        if sample.is_empty() {
+            return Err(false);
+        }
+        let in_order = Solver::in_order(rules, &axes, &constraints);
+        let unlisted = Some(Unlisted { constraints, quickest, in_order });
+        Ok(Self { unlisted, ..Self::listed(axes, sample.iter().map(Vec::as_slice)) })
+    }
+
+    fn len(&self) -> usize {
+        self.cells.len() / self.axes.len()
+    }
+
+    fn row(&self, index: usize) -> &[u32] {
+        &self.cells[index * self.axes.len()..][..self.axes.len()]
+    }
+
+    fn place(&self, row: &[u32], point: &mut [u32]) {
+        self.axes.iter().zip(row).for_each(|(&axis, &value)| point[axis] = value);
+    }
+
+    /// The first row that agrees with `point` before `depth` and has at least `least` there.
+    fn seek(&self, point: &[u32], depth: usize, least: u32) -> Option<&[u32]> {
+        let compare = |row: &[u32]| {
+            row[..depth].iter().copied().cmp(self.axes[..depth].iter().map(|&axis| point[axis]))
+        };
+        let (mut low, mut high) = (0, self.len());
+        while low < high {
+            let middle = low.midpoint(high);
+            let row = self.row(middle);
+            if compare(row).then(row[depth].cmp(&least)).is_lt() { low = middle + 1 } else { high = middle }
+        }
+        (low < self.len()).then(|| self.row(low)).filter(|row| compare(row).is_eq())
+    }
+
+    pub fn contains(&self, rules: &Rules, point: &[u32]) -> bool {
+        if let Some(unlisted) = &self.unlisted {
+            return self.axes.iter().all(|&axis| rules.domains[axis].binary_search(&point[axis]).is_ok())
+                && unlisted.constraints.iter().all(|&index| (rules.constraints[index].holds)(point));
+        }
+        let last = self.axes.len() - 1;
+        let value = point[self.axes[last]];
+        self.seek(point, last, value).is_some_and(|row| row[last] == value)
+    }
+
+    /// The number of members, if they are listed or can be counted in `steps`.
+    pub fn count(&self, rules: &Rules, steps: &mut u64) -> Option<u64> {
+        let Some(unlisted) = &self.unlisted else { return Some(self.len() as u64) };
+        let mut count = 0;
+        let counting =
+            unlisted.quickest.each(rules, &mut vec![0; rules.domains.len()], 0, steps, &mut |_| {
+                count += 1;
+                Continue(())
+            });
+        counting.is_continue().then_some(count)
+    }
+
+    /// Moves `point` to the first member that keeps this block's axes before `depth` and has at least `least` there.
+    /// Without one, the axes from `depth` on are left undefined.
+    pub fn first(&self, rules: &Rules, point: &mut [u32], depth: usize, least: u32) -> bool {
+        match &self.unlisted {
+            Some(unlisted) => unlisted.in_order.first(rules, point, depth, least),
+            None => self.seek(point, depth, least).map(|row| self.place(row, point)).is_some(),
+        }
+    }
+
+    /// Moves `point` to a random member.
+    pub fn draw(&self, rules: &Rules, point: &mut [u32], random: &mut Random) {
+        self.place(self.row(random.random_range(0..self.len())), point);
+        if self.unlisted.is_none() {
+            return;
+        }
+        // A short walk leads away from the stored sample. Two axes move at once to get along equalities.
+        for _ in 0..self.axes.len() {
+            let moved = [(); 2].map(|()| self.axes[random.random_range(0..self.axes.len())]);
+            let before = moved.map(|axis| point[axis]);
+            for axis in moved {
+                point[axis] = rules.domains[axis].choose(random).copied().unwrap_or(point[axis]);
+            }
+            if !self.contains(rules, point) {
+                (point[moved[0]], point[moved[1]]) = (before[0], before[1]);
+            }
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! Ask and tell.
+
+use std::sync::Arc;
+
+use rand::SeedableRng;
+
+use crate::annealing::Annealing;
+use crate::history::History;
+use crate::{Point, Random, Space};
+
+/// How the next point is chosen.
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum Strategy {
+    /// Where a model of the results so far expects the most gain
+    Model,
+    /// At random
+    Random,
+    /// Every configuration, in order
+    Exhaustive,
+    /// Simulated annealing
+    Annealing,
+}
+
+/// Which values are better.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Goal {
+    /// Lower ones.
+    Minimize,
+    /// Higher ones.
+    Maximize,
+}
+
+impl Goal {
+    /// `value` turned so that lower is better.
+    pub(crate) fn cost(self, value: Option<f64>) -> Option<f64> {
+        value
+            .filter(|value| value.is_finite())
+            .map(|value| if self == Self::Maximize { -value } else { value })
+    }
+}
+
+enum Chooser {
+    Annealing(Annealing),
+    Random,
+    Exhaustive,
+}
+
+/// One search through a space.
+pub struct Search {
+    space: Arc<Space>,
+    goal: Goal,
+    chooser: Chooser,
+    history: History,
+    random: Random,
+    /// Every point up to this one is taken.
+    swept: Option<Point>,
+    is_used_up: bool,
+}
+
+impl Search {
+    /// `budget` only paces the search, which goes on for as long as it is asked. It may be `usize::MAX`.
+    pub fn new(space: Arc<Space>, strategy: Strategy, goal: Goal, seed: u64, budget: usize) -> Search {
+        let chooser = match strategy {
+            Strategy::Model | Strategy::Annealing => Chooser::Annealing(Annealing::new(budget)),
+            Strategy::Random => Chooser::Random,
+            Strategy::Exhaustive => Chooser::Exhaustive,
+        };
+        let random = Random::seed_from_u64(seed);
+        Self { space, goal, chooser, history: History::default(), random, swept: None, is_used_up: false }
+    }
+
+    /// A point that was never asked, claimed or told; `None` once there is none. It is pending until it is told.
+    pub fn ask(&mut self) -> Option<Point> {
+        if self.is_used_up {
+            return None;
+        }
+        let (space, history, random) = (&*self.space, &self.history, &mut self.random);
+        let point = match &mut self.chooser {
+            Chooser::Annealing(annealing) => {
+                annealing.propose(space, history, random).or_else(|| self.draw())
+            }
+            Chooser::Random => self.draw(),
+            Chooser::Exhaustive => None,
+        };
+        let point = point.or_else(|| self.sweep())?;
+        self.claim(&point);
+        Some(point)
+    }
+
+    /// Makes a point of the caller's choosing pending.
+    pub fn claim(&mut self, point: &Point) {
+        if self.history.taken.insert(point.clone()) && self.space.contains(point) {
+            self.history.pending.push(point.clone());
+        }
+    }
+
+    /// Records a result, `None` for a failure. The point need not have been asked; one outside the space is ignored.
+    pub fn tell(&mut self, point: &Point, value: Option<f64>) {
+        if self.space.contains(point) {
+            self.history.taken.insert(point.clone());
+            self.history.pending.retain(|pending| pending != point);
+            self.history.results.push((point.clone(), self.goal.cost(value)));
+        }
+    }
+
+    fn draw(&mut self) -> Option<Point> {
+        (0..200).map(|_| self.space.draw(&mut self.random)).find(|point| !self.history.taken.contains(point))
+    }
+
+    /// The first point not taken. Every strategy ends here, so that it stops exactly when the space is used up.
+    fn sweep(&mut self) -> Option<Point> {
+        loop {
+            self.swept = self.space.after(self.swept.take());
+            self.is_used_up = self.swept.is_none();
+            if !self.history.taken.contains(self.swept.as_ref()?) {
+                return self.swept.clone();
+            }
+        }
+    }
+}
