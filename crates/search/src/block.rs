@@ -128,6 +128,28 @@ impl Block {
         }
     }
 
+    /// Takes from `indexes`, which holds those of each axis, the ones that no member has.
+    pub fn drop_unused(&self, indexes: &mut [Vec<u32>]) {
+        for (depth, &axis) in self.axes.iter().enumerate().filter(|_| self.unlisted.is_none()) {
+            let mut is_used = vec![false; indexes[axis].last().map_or(0, |&last| last as usize + 1)];
+            self.cells.chunks(self.axes.len()).for_each(|row| is_used[row[depth] as usize] = true);
+            indexes[axis].retain(|&index| is_used[index as usize]);
+        }
+    }
+
+    /// Makes `point`, which was stepped away from the member `origin`, a member again: the most alike of a few, where
+    /// keeping a stepped axis counts most. Under tight constraints no axis can move alone.
+    pub fn repair(&self, rules: &Rules, point: &mut [u32], origin: &[u32], random: &mut Random) {
+        if self.axes.iter().all(|&axis| point[axis] == origin[axis]) || self.contains(rules, point) {
+            return;
+        }
+        let worth = |(&axis, &index): (&usize, &u32)| usize::from(index == point[axis]) * if index == origin[axis] { 1 } else { 3 };
+        let rows = (0..32).map(|_| self.row(random.random_range(0..self.len())));
+        if let Some(row) = rows.max_by_key(|row| self.axes.iter().zip(*row).map(worth).sum::<usize>()) {
+            self.place(row, point);
+        }
+    }
+
     /// Moves `point` to a random member.
     pub fn draw(&self, rules: &Rules, point: &mut [u32], random: &mut Random) {
         self.place(self.row(random.random_range(0..self.len())), point);

@@ -7,6 +7,7 @@ mod annealing;
 mod block;
 mod history;
 mod importance;
+mod model;
 mod search;
 mod solver;
 mod space;
@@ -16,3 +17,7 @@ pub use search::{Goal, Search, Strategy};
 pub use space::{Axis, Barren, Constraint, Point, Space};
 
 type Random = rand::rngs::SmallRng;
+
+#[doc(hidden)]
+pub static KNOBS: std::sync::RwLock<Vec<(String, f64)>> = std::sync::RwLock::new(Vec::new());
+fn knob(name: &str, usual: f64) -> f64 { KNOBS.read().unwrap().iter().rev().find(|k| k.0 == name).map_or(usual, |k| k.1) }

@@ -6,6 +6,7 @@ use rand::SeedableRng;
 
 use crate::annealing::Annealing;
 use crate::history::History;
+use crate::model::Model;
 use crate::{Point, Random, Space};
 
 /// How the next point is chosen.
@@ -40,6 +41,7 @@ impl Goal {
 }
 
 enum Chooser {
+    Model(Box<Model>),
     Annealing(Annealing),
     Random,
     Exhaustive,
@@ -61,7 +63,8 @@ impl Search {
     /// `budget` only paces the search, which goes on for as long as it is asked. It may be `usize::MAX`.
     pub fn new(space: Arc<Space>, strategy: Strategy, goal: Goal, seed: u64, budget: usize) -> Search {
         let chooser = match strategy {
-            Strategy::Model | Strategy::Annealing => Chooser::Annealing(Annealing::new(budget)),
+            Strategy::Model => Chooser::Model(Box::new(Model::new(&space))),
+Strategy::Annealing => Chooser::Annealing(Annealing::new(budget)),
             Strategy::Random => Chooser::Random,
             Strategy::Exhaustive => Chooser::Exhaustive,
         };
@@ -79,6 +82,7 @@ impl Search {
             Chooser::Annealing(annealing) => {
                 annealing.propose(space, history, random).or_else(|| self.draw())
             }
+Chooser::Model(model) => model.propose(space, history, random).or_else(|| self.draw()),
             Chooser::Random => self.draw(),
             Chooser::Exhaustive => None,
         };

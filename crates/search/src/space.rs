@@ -51,6 +51,8 @@ pub struct Space {
     homes: Vec<Option<(usize, usize)>>,
     /// Each axis's indexes that some point may have, by ascending value.
     pub(crate) ladders: Vec<Vec<u32>>,
+    /// The axes with more than one rung.
+    pub(crate) varied: Vec<usize>,
     count: OnceLock<Option<u64>>,
 }
 
@@ -111,10 +113,12 @@ impl Space {
             block.axes.iter().enumerate().for_each(|(depth, &axis)| homes[axis] = Some((index, depth)));
         }
         let mut ladders = rules.domains.clone();
+        blocks.iter().for_each(|block| block.drop_unused(&mut ladders));
         for (ladder, axis) in ladders.iter_mut().zip(&axes) {
             ladder.sort_by(|&a, &b| axis.value(a).total_cmp(&axis.value(b)));
         }
-        Self { axes, rules, blocks, homes, ladders, count: OnceLock::new() }
+        let varied = (0..axes.len()).filter(|&axis| ladders[axis].len() > 1).collect();
+        Self { axes, rules, blocks, homes, ladders, varied, count: OnceLock::new() }
     }
 
     /// Whether `point` is in range and meets the constraints.
@@ -214,15 +218,18 @@ impl Space {
             .min(ladder.len() - 1)]
     }
 
-    /// `point` with up to `changes` axes stepped, if that is in the space.
+    /// `point` with up to `changes` axes stepped, and others if the constraints demand it; `None` if nothing moved.
     pub(crate) fn near(&self, point: &[u32], changes: usize, random: &mut Random) -> Option<Point> {
-        let varied: Vec<usize> = (0..point.len()).filter(|&axis| self.ladders[axis].len() > 1).collect();
+        let varied = &self.varied;
         let mut near = point.to_vec();
         for _ in 0..changes.min(varied.len()) {
             let axis = varied[random.random_range(0..varied.len())];
             near[axis] = self.step(axis, point[axis], random);
         }
-        self.contains(&near).then_some(near)
+        for block in &self.blocks {
+            block.repair(&self.rules, &mut near, point, random);
+        }
+        Some(near).filter(|near| near != point)
     }
 }
 
