@@ -13,7 +13,7 @@ GEMM_SUBJECT := $(wildcard examples/gemm-subject/*.?pp)
 # .ci/run installs ruff and mypy in build/linters.
 export PATH := $(RELEASE):$(abspath build/linters/bin):$(PATH)
 
-.PHONY: help build compilers demo test lint bench install miopen-perf perf-gate algo-cache-test
+.PHONY: help build compilers demo test lint bench install tune rocprim-tune miopen-perf perf-gate algo-cache-test
 .DELETE_ON_ERROR:
 
 help: ## List the targets
@@ -69,6 +69,17 @@ build/gemm-subject: $(GEMM_SUBJECT)
 build/cuda/gemm-subject: $(GEMM_SUBJECT)
 	@mkdir -p $(@D)
 	$(NVCC) -std=c++17 -O2 -DWITH_CUBLASLT examples/gemm-subject/main.cpp -lcublasLt -o $@
+
+tune: build ## Tune the example matrix multiply on the CPU
+	@mkdir -p build/tune
+	tune-search examples/matmul/cpu-space.toml --budget 60 --confirm 3 --best build/tune/best.jsonl --html build/tune/report.html \
+		-- kernel-run --device cpu --max-time 0.3 examples/matmul/matmul.toml > build/tune/results.jsonl
+	@echo "See build/tune/report.html."
+
+rocprim-tune: build ## Run rocprim-tune on a stand-in for rocPRIM; needs cmake, ninja and Google Benchmark
+	@mkdir -p build/rocprim && cp -r examples/rocprim/stand-in/. build/rocprim
+	scripts/rocprim-tune --source build/rocprim --compiler $(CXX) --devices cpu:0 --workers $$(nproc) --evals 3 --size 262144 \
+		device_segmented_radix_sort_keys
 
 build/demo/new/%: DEFINES := -DWASTED_PERCENT=60
 build/demo/%/bin/MIOpenDriver: $(CONV_DRIVER)

@@ -17,3 +17,4 @@ mod perf_diff;
 mod perf_gate;
 mod perf_reports;
 mod support;
+mod tune_search;

@@ -22,7 +22,12 @@ pub struct Source {
 impl Source {
     /// Reads the file at `path`.
     pub fn read(path: &Path) -> Result<Self> {
-        let (mut input, mut line) = (Input::open(path)?.with_limit(SIZE_LIMIT), Line::default());
+        Self::from_input(Input::open(path)?)
+    }
+
+    /// Reads all of `input`.
+    pub fn from_input(input: Input<'_>) -> Result<Self> {
+        let (mut input, mut line) = (input.with_limit(SIZE_LIMIT), Line::default());
         let (name, mut text) = (input.name().to_owned(), String::new());
         while input.read(&mut line)? {
             text += str::from_utf8(line.content())
@@ -46,7 +51,12 @@ impl Source {
 
     /// An error at a byte offset.
     pub fn error_at(&self, offset: usize, cause: impl Display) -> anyhow::Error {
+        anyhow!("{}: {cause}", self.place(offset))
+    }
+
+    /// The `file:line` of a byte offset.
+    pub fn place(&self, offset: usize) -> String {
         let line = self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1;
-        anyhow!("{}:{line}: {cause}", self.name)
+        format!("{}:{line}", self.name)
     }
 }

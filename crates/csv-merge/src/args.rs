@@ -60,6 +60,8 @@ pub enum Target {
     Jsonl,
     /// test_perf.py's file: a row per command, with the last direction's median
     Miopen,
+    /// A Google Benchmark report of the ok rows
+    Gbench,
 }
 
 #[derive(Clone)]

@@ -1,8 +1,10 @@
 //! `csv-merge`: joins CSV and JSON-lines records into one table, by column name.
 //!
-//! Inputs are read into a `table::Table`; `select` picks and orders its rows; `write` and `test_perf` print them.
+//! Inputs are read into a `table::Table`; `select` picks and orders its rows; `write`, `test_perf` and
+//! `gbench` print them.
 
 mod args;
+mod gbench;
 mod select;
 mod table;
 mod test_perf;
@@ -41,6 +43,7 @@ pub fn run(args: Args) -> Result<Exit> {
     match args.to {
         Target::Csv => write::csv(&table, &rows, &mut out)?,
         Target::Jsonl => write::json_lines(&table, &rows, &mut out)?,
+        Target::Gbench => gbench::write(&table, &rows, &mut out)?,
         Target::Miopen => test_perf::write(&table, &rows, &mut out)?,
     }
     out.finish()?;

@@ -24,6 +24,10 @@ pub const FDB_KEY: &str = "fdb_key";
 pub const DEVICE: &str = "device";
 /// The device's model.
 pub const DEVICE_NAME: &str = "device_name";
+/// The device's architecture, such as `gfx942`.
+pub const ARCH: &str = "arch";
+/// The problem size that a whole run of a benchmark program was given.
+pub const RUN_SIZE: &str = "run_size";
 /// The machine.
 pub const HOST: &str = "host";
 /// The name of the `drv-run --prefix` that ran.

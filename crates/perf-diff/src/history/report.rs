@@ -7,9 +7,9 @@ use records::{Record, field};
 use super::{Case, History, Step};
 use crate::Args;
 use crate::args::Format;
-use crate::report::plot::{Axis, dot, line, svg, text};
+use page::plot::{Axis, dot, line, svg, text};
 use crate::report::sheet::{Line, Sheet};
-use crate::report::{counts, note_warnings, page, percent, rounded};
+use crate::report::{counts, note_warnings, sheet_page, percent, rounded};
 use crate::row::{Verdict, change, title};
 
 /// A line of the report: one step, or a case that failed or never shifted.
@@ -44,7 +44,7 @@ pub fn write(history: &History<'_>, args: &Args, out: &mut impl Write) -> io::Re
             .iter()
             .try_for_each(|finding| records::write_json(out, record(history, finding).iter())),
         Format::Markdown => sheet.write_markdown(out),
-        Format::Html => page::write(out, &sheet, "", "by commit", |index| plot(history, &all[index])),
+        Format::Html => sheet_page::write(out, &sheet, "", "by commit", |index| plot(history, &all[index])),
         _ => sheet.write_table(out, args.output.is_none()),
     }
 }

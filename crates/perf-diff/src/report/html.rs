@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use super::plot::{Axis, dot, line, svg, text};
-use super::{Report, page, percent};
+use page::plot::{Axis, dot, line, svg, text};
+use super::{Report, sheet_page, percent};
 use crate::row::Row;
 
 /// The changes that may get a grid line, in percent, the most wanted first.
@@ -16,7 +16,7 @@ const MOST_DOTS: usize = 100;
 
 pub fn write(report: &Report<'_>, out: &mut impl Write) -> io::Result<()> {
     let heading = r#"<span class="old">old</span> and <span class="new">new</span> samples"#;
-    page::write(out, &report.sheet(true), &changes(report), heading, |index| {
+    sheet_page::write(out, &report.sheet(true), &changes(report), heading, |index| {
         samples(report, &report.rows[index])
     })
 }

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::markup::escape;
+use page::escape;
 use super::{Report, interval, percent};
 use crate::row::{Row, Verdict};
 

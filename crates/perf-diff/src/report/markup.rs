@@ -1,12 +1,6 @@
-//! Keeps users' text as text in XML, HTML and Markdown.
+//! Keeps users' text as text in Markdown.
 
 use cli::printable;
-
-/// For XML and HTML, as content or in a quoted attribute. XML cannot hold control characters at all.
-pub fn escape(text: &str) -> String {
-    let text = printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
-}
 
 /// As code in a cell of a Markdown table, where nothing but `|` and the fence has a meaning.
 pub fn code_span(text: &str) -> String {
@@ -50,7 +44,6 @@ mod tests {
 
     #[test]
     fn names_stay_whole() {
-        assert_eq!(escape("a<T>&\"\x01"), "a&lt;T&gt;&amp;&quot;\\u{1}");
         assert_eq!(code_span("a|b<T>"), "`a\\|b<T>`");
         assert_eq!(code_span("`x``"), "``` `x`` ```");
         assert_eq!(code_span("a\\|b"), "a&#92;\\|b");

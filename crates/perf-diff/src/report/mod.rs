@@ -4,8 +4,7 @@ mod html;
 mod jsonl;
 mod junit;
 pub mod markup;
-pub mod page;
-pub mod plot;
+pub mod sheet_page;
 pub mod sheet;
 mod test_perf;
 

@@ -192,6 +192,10 @@ impl Parse for Parser {
         for one in &mut found[first..] {
             units::set_text(&mut one.record, field::HOST, context["host_name"].as_str());
             units::set_text(&mut one.record, field::DEVICE_NAME, context["hdp_name"].as_str());
+            if let Some(arch) = context["hdp_gcn_arch_name"].as_str() {
+                one.record.set_text(field::ARCH, arch);
+                units::set_text(&mut one.record, field::RUN_SIZE, context["size"].as_str());
+            }
         }
         found.extend(is_cut(document).then(Found::cut_off));
     }

@@ -1,10 +1,12 @@
 //! The little that the reports need of SVG.
 
-use super::markup::escape;
+use crate::escape;
 
 /// Maps values to a stretch of pixels.
 pub struct Axis {
+    /// The value at the first pixel.
     pub low: f64,
+    /// The value at the last.
     pub high: f64,
     pixels: [f64; 2],
 }
@@ -29,6 +31,7 @@ impl Axis {
     }
 }
 
+/// A picture around `body`; `label` is for those who cannot see it.
 pub fn svg(class: &str, [width, height]: [f64; 2], label: &str, body: &str) -> String {
     format!(
         r#"<svg class="{class}" width="{width}" height="{height}" viewBox="0 0 {width} {height}" role="img" aria-label="{}">{body}</svg>"#,
@@ -36,6 +39,7 @@ pub fn svg(class: &str, [width, height]: [f64; 2], label: &str, body: &str) -> S
     )
 }
 
+/// A straight line.
 pub fn line(class: &str, [x1, y1]: [f64; 2], [x2, y2]: [f64; 2]) -> String {
     format!(r#"<line class="{class}" x1="{x1:.1}" y1="{y1:.1}" x2="{x2:.1}" y2="{y2:.1}"/>"#)
 }

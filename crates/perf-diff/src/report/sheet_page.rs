@@ -1,8 +1,8 @@
-//! The frame of an HTML report: one file, with no script and nothing fetched.
+//! A sheet as an HTML page.
 
 use std::io::{self, Write};
 
-use super::markup::escape;
+use page::escape;
 use super::sheet::Sheet;
 
 /// Writes `sheet` below the `overview`, with `picture(n)` in a column of line n.
@@ -13,14 +13,17 @@ pub fn write(
     picture_heading: &str,
     picture: impl Fn(usize) -> String,
 ) -> io::Result<()> {
+    page::write(out, &sheet.outcome(), |out| body(out, sheet, overview, picture_heading, picture))
+}
+
+fn body(
+    out: &mut impl Write,
+    sheet: &Sheet,
+    overview: &str,
+    picture_heading: &str,
+    picture: impl Fn(usize) -> String,
+) -> io::Result<()> {
     let (outcome, title) = (escape(&sheet.outcome()), escape(&sheet.title));
-    writeln!(out, "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">")?;
-    writeln!(out, r#"<meta name="viewport" content="width=device-width, initial-scale=1">"#)?;
-    writeln!(
-        out,
-        "<title>{outcome}</title>\n<style>\n{}</style>\n</head>\n<body>",
-        include_str!("page.css")
-    )?;
     writeln!(out, r#"<h1 class="{}">{outcome}</h1>"#, if sheet.fails { "failed" } else { "improved" })?;
     writeln!(out, "<p>{title}</p>\n<p class=\"faint\">{}</p>", escape(&sheet.details.join("; ")))?;
     sheet
@@ -46,5 +49,5 @@ pub fn write(
         )?;
         writeln!(out, r#"<td class="case"><code>{}</code>{notes}</td></tr>"#, escape(&line.title))?;
     }
-    writeln!(out, "</table></div>\n</body>\n</html>")
+    writeln!(out, "</table></div>")
 }

@@ -1,0 +1,5 @@
+//! The `tune-search` filter.
+
+fn main() -> std::process::ExitCode {
+    tune_search::main()
+}

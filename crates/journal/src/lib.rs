@@ -1,0 +1,98 @@
+//! A file to which each finished piece of work is appended, so that the same command can go on after a kill.
+//!
+//! The first line is `# gpupipe journal VERSION IDENTITY`, where the identity is a JSON object that says what
+//! the work depends on. Each further line is an entry, whose meaning is the filter's. An entry counts once
+//! its newline is there.
+
+use std::fs::{File, TryLockError};
+use std::io::{BufRead, BufReader, Read, Write};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde_json::Value;
+
+const MARK: &str = "# gpupipe journal ";
+/// The newest version that this release reads, and the one that it writes.
+const VERSION: u32 = 1;
+const LINE_LIMIT: u64 = 128 << 20;
+/// Long enough for the jobs of a killed run to be stopped.
+const LOCK_PATIENCE: Duration = Duration::from_secs(8);
+
+/// An open journal, locked against other runs.
+pub struct Journal {
+    name: String,
+    file: File,
+}
+
+impl Journal {
+    /// Opens or creates the journal of the work that `identity` describes, and hands each entry to `replay`.
+    /// An entry that `replay` refuses is reported and left out, so that its work is done again.
+    pub fn open(path: &Path, identity: &Value, mut replay: impl FnMut(&[u8]) -> Result<(), String>) -> Result<Self> {
+        let name = path.display().to_string();
+        let file = File::options().read(true).append(true).create(true).open(path);
+        let mut journal = Self { file: file.with_context(|| format!("cannot open the journal {name}"))?, name };
+        ensure!(journal.file.metadata()?.is_file(), "{}: a journal must be a plain file", journal.name);
+        journal.lock()?;
+        let header = format!("{MARK}{VERSION} {identity}");
+        let (mut reader, mut line, mut whole) = (BufReader::new(&journal.file), Vec::new(), 0);
+        for number in 1.. {
+            line.clear();
+            let length = (&mut reader).take(LINE_LIMIT).read_until(b'\n', &mut line)? as u64;
+            ensure!(length < LINE_LIMIT, "{}:{number}: the line is longer than the limit of 128 MiB", journal.name);
+            let is_torn = !line.ends_with(b"\n");
+            if number == 1 && !(is_torn && header.as_bytes().starts_with(&line)) {
+                check_header(&line, identity).with_context(|| format!("{}:1", journal.name))?;
+            }
+            if is_torn {
+                break;
+            }
+            whole += length;
+            if number > 1 && !line.trim_ascii().is_empty() {
+                replay(line.trim_ascii()).unwrap_or_else(|cause| cli::note!("{}:{number}: left out: {cause}", journal.name));
+            }
+        }
+        journal.file.set_len(whole).with_context(|| format!("cannot write {}", journal.name))?;
+        if whole == 0 {
+            journal.append(format!("{header}\n").as_bytes())?;
+        }
+        Ok(journal)
+    }
+
+    fn lock(&self) -> Result<()> {
+        let started = Instant::now();
+        // A file system without locks is no reason to go without a journal.
+        while let Err(TryLockError::WouldBlock) = self.file.try_lock() {
+            ensure!(started.elapsed() < LOCK_PATIENCE, "{}: another run is using this journal", self.name);
+            std::thread::sleep(Duration::from_millis(20));
+        }
+        Ok(())
+    }
+
+    /// The locked file. Whoever holds it open keeps the next run waiting.
+    pub fn file(&self) -> &File {
+        &self.file
+    }
+
+    /// Adds an entry, which ends in its only newline, and returns once that is on the disk.
+    pub fn append(&mut self, line: &[u8]) -> Result<()> {
+        self.file.write_all(line).and_then(|()| self.file.sync_data()).with_context(|| format!("cannot write {}", self.name))
+    }
+}
+
+fn check_header(line: &[u8], identity: &Value) -> Result<()> {
+    let line = String::from_utf8_lossy(line);
+    let parts = line.trim_start_matches('\u{feff}').strip_prefix(MARK).and_then(|rest| rest.split_once(' '));
+    let (version, stored) = parts.context("this is no journal; name another file")?;
+    ensure!(
+        version.parse().is_ok_and(|version: u32| version <= VERSION),
+        "the journal has version {}; this release reads up to {VERSION}",
+        cli::excerpt(version, 20)
+    );
+    let stored: Value = serde_json::from_str(stored).context("the journal's first line is damaged")?;
+    let mut differences = identity.as_object().into_iter().flatten().filter(|(key, value)| stored[key] != **value);
+    if let Some((key, _)) = differences.next() {
+        bail!("this is the journal of another {key} ({}); remove it or name another file", cli::excerpt(&stored[key].to_string(), 300));
+    }
+    Ok(())
+}

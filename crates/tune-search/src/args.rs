@@ -1,0 +1,106 @@
+//! The command line.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::value_parser;
+use search::Strategy;
+
+const EXAMPLES: &str = "\
+COMMAND gets a configuration as a JSON line on standard input, as {Name} in its arguments and as $TUNE_Name, and
+prints one record. $TUNE_ID names the configuration, and $TUNE_WORKER is never shared by running evaluations.
+
+Exit status: 0 if each group has a winner; 1 if not; 2 if the search could not be done.
+
+Examples:
+  tune-search examples/matmul/cpu-space.toml --budget 60 -- kernel-run --device cpu examples/matmul/matmul.toml
+  tune-search space.toml --jobs 8 --journal tune.journal --best best.jsonl --html tune.html -- \\
+      sh -c 'make -s \"k-$TUNE_ID\" && gpu-pool --lease -- \"./k-$TUNE_ID\" | log-parse'
+  tune-search --count t1-gemm.json";
+
+/// Find the best configuration of a kernel in few evaluations.
+///
+/// Prints a record for each evaluation, with the parameters. The winners go to stderr and to --best.
+#[derive(clap::Parser)]
+#[command(name = "tune-search", version, after_help = EXAMPLES)]
+pub struct Args {
+    /// TOML, T1 JSON, or a CSV with a candidate in each row
+    pub(crate) space: PathBuf,
+
+    /// The most runs for each group [default: 100; no limit if exhaustive or with --max-time]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    pub(crate) budget: Option<u64>,
+
+    /// Start no new configuration after this long
+    #[arg(long, value_name = "SECS", value_parser = cli::values::seconds)]
+    pub(crate) max_time: Option<Duration>,
+
+    /// With one job, the same seed and results give the same sequence
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub(crate) seed: u64,
+
+    /// How many evaluations run at once
+    #[arg(short, long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=1024))]
+    pub(crate) jobs: u16,
+
+    /// How to choose configurations
+    #[arg(long, value_name = "NAME", value_enum, default_value_t = Strategy::Model)]
+    pub(crate) strategy: Strategy,
+
+    /// The field to make small [default: time_ms]
+    #[arg(long, value_name = "FIELD", conflicts_with = "maximize")]
+    pub(crate) minimize: Option<String>,
+
+    /// The field to make large
+    #[arg(long, value_name = "FIELD")]
+    pub(crate) maximize: Option<String>,
+
+    /// Measure the best N up to three more times each, within the budget, and choose by those runs
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub(crate) confirm: u16,
+
+    /// Begin with the configurations in this file of records, such as a --best, or in this JSON object
+    #[arg(long, value_name = "FILE")]
+    pub(crate) start: Vec<PathBuf>,
+
+    /// Stop an evaluation after this long
+    #[arg(long, value_name = "SECS", value_parser = cli::values::seconds)]
+    pub(crate) timeout: Option<Duration>,
+
+    /// Give up if the first N evaluations all fail, and on a group if its first 2N do
+    #[arg(long, value_name = "N", default_value_t = 20, value_parser = value_parser!(u32).range(1..))]
+    pub(crate) patience: u32,
+
+    /// Keep each result in this file, and go on from those that it has
+    #[arg(long, value_name = "FILE")]
+    pub(crate) journal: Option<PathBuf>,
+
+    /// Write the winners' records to this file
+    #[arg(long, value_name = "FILE")]
+    pub(crate) best: Option<PathBuf>,
+
+    /// Write all results to this file in the T4 format
+    #[arg(long, value_name = "FILE")]
+    pub(crate) t4: Option<PathBuf>,
+
+    /// Write a page that shows the progress and which parameters matter
+    #[arg(long, value_name = "FILE")]
+    pub(crate) html: Option<PathBuf>,
+
+    /// Report each evaluation, and pass on what the command prints on stderr
+    #[arg(short, long)]
+    pub(crate) verbose: bool,
+
+    /// Print how many configurations there are, and run nothing
+    #[arg(long, conflicts_with = "list")]
+    pub(crate) count: bool,
+
+    /// Print each configuration as a record, and run nothing
+    #[arg(long)]
+    pub(crate) list: bool,
+
+    /// What measures a configuration
+    #[arg(last = true, required_unless_present_any = ["count", "list"])]
+    pub(crate) command: Vec<OsString>,
+}

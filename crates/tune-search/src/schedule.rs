@@ -1,0 +1,180 @@
+//! Shares the workers among the groups, and keeps each result as it arrives.
+
+use std::io::{self, IsTerminal, Write};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use child::keeper::{Canceller, Request};
+use child::{End, Keeper};
+use cli::{Output, Progress, note};
+use journal::Journal;
+use records::{Record, field};
+use signal_hook::iterator::Signals;
+
+use crate::Args;
+use crate::evaluate::{self, Outcome, REPEAT};
+use crate::group::{Group, Run, Task};
+use crate::objective::Objective;
+use crate::space::Problem;
+
+enum Message {
+    Finished(usize, io::Result<Outcome>),
+    Signal(i32),
+}
+
+struct Worker {
+    requests: Sender<Request>,
+    canceller: Canceller,
+    /// The group and task that it is busy with.
+    work: Option<(usize, Task)>,
+}
+
+struct Schedule<'a> {
+    args: &'a Args,
+    problem: &'a Problem,
+    objective: &'a Objective,
+    groups: &'a mut [Group],
+    workers: Vec<Worker>,
+    messages: Sender<Message>,
+    journal: Option<Journal>,
+    out: Output,
+    progress: Progress,
+    /// How many configurations there are, as far as the progress bar needs to know.
+    size: u64,
+}
+
+/// Runs until the groups are done, or gives the signal that stopped it.
+pub fn run(args: &Args, problem: &Problem, objective: &Objective, groups: &mut [Group]) -> Result<Option<i32>> {
+    let (messages, inbox) = mpsc::channel();
+    let (out, progress) = (Output::stdout()?, Progress::start());
+    let size = io::stderr().is_terminal().then(|| problem.size()).flatten().unwrap_or(u64::MAX);
+    let mut schedule = Schedule { args, problem, objective, groups, workers: Vec::new(), messages: messages.clone(), journal: None, out, progress, size };
+    schedule.resume()?;
+    let mut signals = Signals::new(child::signals::stopping())?;
+    std::thread::spawn(move || signals.forever().try_for_each(|signal| messages.send(Message::Signal(signal))));
+    let result = schedule.work(&inbox);
+    schedule.workers.iter().for_each(|worker| worker.canceller.cancel());
+    // Nothing of the commands is left on return, and one that finished meanwhile is not lost.
+    while schedule.is_busy() {
+        if let Ok(Message::Finished(worker, outcome)) = inbox.recv() {
+            let _ = schedule.finish(worker, outcome);
+        }
+    }
+    result
+}
+
+impl Schedule<'_> {
+    fn resume(&mut self) -> Result<()> {
+        let Self { args, problem, objective, .. } = *self;
+        let Some(path) = &args.journal else { return Ok(()) };
+        let command: Vec<_> = args.command.iter().map(|word| word.to_string_lossy()).collect();
+        let goal = if args.maximize.is_some() { "maximize" } else { "minimize" };
+        let identity = serde_json::json!({
+            "filter": "tune-search", "space": problem.fingerprint, "command": command, "objective": [goal, objective.field],
+        });
+        let (mut runs, mut lines) = (self.groups.iter().map(|_| Vec::new()).collect::<Vec<_>>(), Vec::new());
+        self.journal = Some(Journal::open(path, &identity, |line| {
+            let mut record = Record::default();
+            records::parse_json(line, &mut record)?;
+            let task = Task { point: problem.point_of(&record)?, is_repeat: record.get(REPEAT).is_some() };
+            let group = problem.group_of(&record).ok_or("it is of no group")?;
+            runs[group].push(Run { task, value: objective.of(&record), record });
+            lines.extend([line, b"\n"].concat());
+            Ok(())
+        })?);
+        if !lines.is_empty() {
+            note!("{} evaluations are in {} already", runs.iter().map(Vec::len).sum::<usize>(), path.display());
+        }
+        self.groups.iter_mut().zip(runs).for_each(|(group, runs)| group.replay(runs));
+        Ok(self.out.write_all(&lines).and_then(|()| self.out.flush())?)
+    }
+
+    fn work(&mut self, inbox: &Receiver<Message>) -> Result<Option<i32>> {
+        let started = Instant::now();
+        loop {
+            if self.args.max_time.is_some_and(|limit| started.elapsed() >= limit) {
+                self.groups.iter_mut().for_each(Group::stop_exploring);
+            }
+            let done: usize = self.groups.iter().map(|group| group.runs.len()).sum();
+            let is_hopeless = done >= self.args.patience as usize && self.groups.iter().all(|group| group.best.is_none());
+            while !is_hopeless && self.start_one()? {}
+            if !self.is_busy() {
+                if is_hopeless {
+                    note!("the first {done} evaluations all failed, so no more are tried; --patience sets how many may");
+                }
+                return Ok(None);
+            }
+            self.show_progress(done);
+            match inbox.recv()? {
+                Message::Signal(signal) => return Ok(Some(signal)),
+                Message::Finished(worker, outcome) => self.finish(worker, outcome)?,
+            }
+        }
+    }
+
+    fn is_busy(&self) -> bool {
+        self.workers.iter().any(|worker| worker.work.is_some())
+    }
+
+    /// Gives an idle worker a task of the group with the fewest under way, since a search chooses best when it
+    /// knows all earlier results.
+    fn start_one(&mut self) -> Result<bool> {
+        let index = self.workers.iter().position(|worker| worker.work.is_none()).unwrap_or(self.workers.len());
+        if index == usize::from(self.args.jobs) {
+            return Ok(false);
+        }
+        let mut order: Vec<usize> = (0..self.groups.len()).collect();
+        order.sort_by_key(|&group| (self.groups[group].pending, self.groups[group].runs.len()));
+        let Some((group, task)) = order.into_iter().find_map(|group| Some((group, self.groups[group].next()?))) else { return Ok(false) };
+        if index == self.workers.len() {
+            self.workers.push(self.hire(index)?);
+        }
+        self.workers[index].requests.send(evaluate::request(self.args, &self.problem.record(group, &task.point), index)?)?;
+        self.workers[index].work = Some((group, task));
+        Ok(true)
+    }
+
+    fn hire(&self, index: usize) -> Result<Worker> {
+        // It holds the journal's lock, so that a run after a kill never shares a worker's folder with this one.
+        let mut keeper = Keeper::start(self.journal.as_ref().map(Journal::file)).context("cannot start a supervising process")?;
+        let ((requests, inbox), canceller) = (mpsc::channel(), keeper.canceller());
+        let (messages, is_verbose) = (self.messages.clone(), self.args.verbose);
+        let serve = move |request: Request| messages.send(Message::Finished(index, evaluate::run(&mut keeper, &request, is_verbose)));
+        std::thread::Builder::new().spawn(move || inbox.into_iter().try_for_each(serve))?;
+        Ok(Worker { requests, canceller, work: None })
+    }
+
+    fn finish(&mut self, worker: usize, outcome: io::Result<Outcome>) -> Result<()> {
+        let Some((group, task)) = self.workers[worker].work.take() else { return Ok(()) };
+        let outcome = outcome.context("the process that supervised an evaluation was killed")?;
+        // Being stopped from outside says nothing about a configuration.
+        anyhow::ensure!(!matches!(outcome.end, End::Cancelled | End::Interrupted(_)), "an evaluation was {}", outcome.end);
+        let mut record = outcome.record(&self.problem.record(group, &task.point), self.objective);
+        if task.is_repeat {
+            record.set_flag(REPEAT, true);
+        }
+        let (mut line, value) = (Vec::new(), self.objective.of(&record));
+        records::write_json(&mut line, record.iter())?;
+        let name = format!("{} {}", self.problem.group_name(group), self.problem.point_name(&task.point));
+        if let Some(value) = value.filter(|_| self.args.verbose) {
+            note!("[{worker}] {}: {} {value}", name.trim(), self.objective.field);
+        } else if value.is_none() {
+            let reason = record.text(field::ERROR).unwrap_or(record.status().name());
+            let tail: String = outcome.tail().iter().filter(|line| !reason.ends_with(*line)).map(|line| format!("\n    {line}")).collect();
+            note!("{}: {}{tail}", name.trim(), cli::printable(reason));
+        }
+        self.groups[group].finish(Run { task, record, value });
+        let kept = self.journal.as_mut().map_or(Ok(()), |journal| journal.append(&line));
+        self.progress.suspend(|| self.out.write_all(&line).and_then(|()| self.out.flush()))?;
+        kept
+    }
+
+    fn show_progress(&self, done: usize) {
+        let total = self.groups.iter().map(|group| group.budget as u64).fold(0, u64::saturating_add).min(self.size);
+        self.progress.update(done as u64, total.max(done as u64), || {
+            let bests: Vec<String> = self.groups.iter().map(|group| group.best.map_or_else(|| "-".into(), |best| best.to_string())).collect();
+            format!("best {}: {}", self.objective.field, bests.join(" "))
+        });
+    }
+}

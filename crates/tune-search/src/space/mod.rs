@@ -1,0 +1,164 @@
+//! What is searched: parameters, their values and constraints, from any of three kinds of file.
+
+mod groups;
+mod parameter;
+mod t1;
+mod table;
+mod toml;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Result, bail, ensure};
+use config::Source;
+use input::{Input, Line};
+use records::{Record, field};
+use search::{Point, Space};
+
+pub use parameter::Parameter;
+
+const PARAMETER_LIMIT: usize = 256;
+
+/// What a file says.
+#[derive(Default)]
+struct Definition {
+    /// Each combination of their values is tuned separately.
+    separate: Vec<Parameter>,
+    tuned: Vec<Parameter>,
+    constraints: Vec<Placed<String>>,
+    /// The candidates, if they are listed.
+    rows: Option<Vec<Point>>,
+    /// Today's configuration, with its place if it is an error for it to be unusable.
+    default: Option<(Record, Option<String>)>,
+    budget: Option<u64>,
+}
+
+/// Something that was read, and its `file:line`.
+struct Placed<T>(T, String);
+
+pub struct Problem {
+    pub name: String,
+    pub separate: Vec<Parameter>,
+    pub tuned: Vec<Parameter>,
+    pub groups: Vec<GroupSpace>,
+    pub default: Option<Point>,
+    pub budget: Option<u64>,
+    /// Changes with what the file means, and not with how it is laid out.
+    pub fingerprint: String,
+}
+
+pub struct GroupSpace {
+    /// Its values of the separate parameters.
+    pub values: Point,
+    pub space: Arc<Space>,
+}
+
+impl Problem {
+    pub fn read(path: &Path, objective: &str) -> Result<Self> {
+        let input = Input::open(path)?;
+        let name = input.name().to_owned();
+        let mut definition = parse(path, input, objective)?;
+        check_names(&definition, objective).map_err(|cause| anyhow::anyhow!("{name}: {cause}"))?;
+        let fingerprint = fingerprint(&definition);
+        let groups = groups::of(&mut definition, &name)?;
+        let Definition { separate, tuned, default, budget, .. } = definition;
+        let mut problem = Self { name, separate, tuned, groups, default: None, budget, fingerprint };
+        if let Some((record, place)) = default {
+            let is_allowed = |point: &Point| problem.groups.iter().any(|group| group.space.contains(point));
+            match (parameter::find_all(&problem.tuned, &record), place) {
+                (Ok(point), _) if is_allowed(&point) => problem.default = Some(point),
+                (found, Some(place)) => bail!("{place}: the default {}", found.err().unwrap_or_else(|| "breaks a constraint".into())),
+                (_, None) => {}
+            }
+        }
+        Ok(problem)
+    }
+
+    /// How many configurations all groups have, unless counting would take long.
+    pub fn size(&self) -> Option<u64> {
+        let mut sharing = self.groups.chunk_by(|a, b| Arc::ptr_eq(&a.space, &b.space));
+        sharing.try_fold(0_u64, |total, same| total.checked_add(same[0].space.count()?.checked_mul(same.len() as u64)?))
+    }
+
+    /// A configuration's parameters as fields.
+    pub fn record(&self, group: usize, point: &[u32]) -> Record {
+        let mut record = Record::default();
+        let all = self.separate.iter().zip(&self.groups[group].values).chain(self.tuned.iter().zip(point));
+        all.for_each(|(parameter, &index)| record.set(&parameter.name, parameter.field(index)));
+        record
+    }
+
+    /// The group whose values `record` has.
+    pub fn group_of(&self, record: &Record) -> Option<usize> {
+        let values = parameter::find_all(&self.separate, record).ok()?;
+        self.groups.iter().position(|group| group.values == values)
+    }
+
+    /// The error continues a sentence about the record.
+    pub fn point_of(&self, record: &Record) -> Result<Point, String> {
+        parameter::find_all(&self.tuned, record)
+    }
+
+    /// As `KeyType=int`; empty if there are no groups.
+    pub fn group_name(&self, group: usize) -> String {
+        spell(self.separate.iter().zip(&self.groups[group].values))
+    }
+
+    /// As `TILE=8 WORK=2`, without the constants.
+    pub fn point_name(&self, point: &[u32]) -> String {
+        let is_constant = |parameter: &Parameter| parameter.len() == 1 && self.tuned.iter().any(|other| other.len() > 1);
+        spell(self.tuned.iter().zip(point).filter(|(parameter, _)| !is_constant(parameter)))
+    }
+}
+
+fn spell<'a>(settings: impl Iterator<Item = (&'a Parameter, &'a u32)>) -> String {
+    let pairs: Vec<String> = settings.map(|(parameter, &index)| format!("{}={}", parameter.name, parameter.field(index).text)).collect();
+    cli::printable(&pairs.join(" "))
+}
+
+/// Tells the kind of file by its name, or else by its first line.
+fn parse(path: &Path, mut input: Input<'_>, objective: &str) -> Result<Definition> {
+    let (mut skipped, mut line) = (Vec::new(), Line::default());
+    while input.read(&mut line)? && line.is_blank_or_comment() && skipped.len() < 100_000 {
+        skipped.push(line.clone());
+    }
+    let first = line.content().trim_ascii().to_vec();
+    ensure!(!first.is_empty(), "{}: the file is empty", input.name());
+    input.unread(skipped.into_iter().chain([line]));
+    let key = first.split(|&byte| byte == b'=').next().filter(|key| key.len() < first.len() && !key.contains(&b','));
+    match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+        Some("csv" | "tsv" | "jsonl") => table::parse(input, objective),
+        Some("toml") => toml::parse(&Source::from_input(input)?),
+        Some("json") => t1::parse(&Source::from_input(input)?),
+        _ if first.starts_with(b"{") && (!first.ends_with(b"}") || first.windows(7).any(|word| word == b"\"Tuning")) => t1::parse(&Source::from_input(input)?),
+        _ if first.starts_with(b"[") || (key.is_some() && !first.starts_with(b"{")) => toml::parse(&Source::from_input(input)?),
+        _ => table::parse(input, objective),
+    }
+}
+
+fn check_names(definition: &Definition, objective: &str) -> Result<(), String> {
+    let names: Vec<&str> = definition.separate.iter().chain(&definition.tuned).map(|parameter| &*parameter.name).collect();
+    if !(1..=PARAMETER_LIMIT).contains(&names.len()) {
+        return Err(format!("there are {} parameters; a space has 1 to {PARAMETER_LIMIT}", names.len()));
+    }
+    for (index, name) in names.iter().enumerate() {
+        let is_ours = ["ID", "WORKER", field::STATUS, field::ERROR, objective].contains(name) || name.starts_with("tune_");
+        if is_ours || name.is_empty() || name.contains(['=', '\0', '{', '}']) {
+            return Err(format!("a parameter cannot be called \"{}\"", cli::excerpt(name, 60)));
+        }
+        if names[..index].contains(name) {
+            return Err(format!("{name} is defined twice"));
+        }
+    }
+    Ok(())
+}
+
+/// Journals hold it, so it must stay the same in every release.
+fn fingerprint(definition: &Definition) -> String {
+    let values = |parameters: &[Parameter]| -> Vec<(String, Vec<String>)> {
+        parameters.iter().map(|parameter| (parameter.name.clone(), parameter.texts().map(str::to_owned).collect())).collect()
+    };
+    let constraints: Vec<String> = definition.constraints.iter().map(|Placed(text, _)| text.split_whitespace().collect()).collect();
+    let all = serde_json::json!([values(&definition.separate), values(&definition.tuned), constraints, definition.rows]);
+    blake3::hash(all.to_string().as_bytes()).to_hex()[..16].into()
+}

@@ -1,0 +1,90 @@
+//! A name and the values that it can take.
+
+use expr::{Expr, LIST_LIMIT, Value};
+use indexmap::IndexMap;
+use records::{Kind, Record, number};
+use search::{Axis, Point};
+
+pub struct Parameter {
+    pub name: String,
+    /// By their spelling, which is what a command gets.
+    values: IndexMap<String, Value>,
+}
+
+impl Parameter {
+    pub fn new(name: &str) -> Self {
+        Self { name: name.into(), values: IndexMap::new() }
+    }
+
+    /// With the items of a list, or with the one value.
+    pub fn with_values(name: &str, values: &Value) -> Result<Self, String> {
+        let (mut parameter, items) = (Self::new(name), if let Value::List(items) = values { items } else { std::slice::from_ref(values) });
+        for item in items {
+            if matches!(item, Value::List(_)) {
+                return Err(format!("a value of {name} is a list; write it as text, or as several parameters"));
+            }
+            parameter.add(&item.to_string(), item.clone())?;
+        }
+        if items.is_empty() { Err(format!("{name} has no values")) } else { Ok(parameter) }
+    }
+
+    /// With the values of an expression over the `constants`.
+    pub fn with_formula(name: &str, formula: &str, constants: &[Self]) -> Result<Self, String> {
+        let (names, values): (Vec<&str>, Vec<Value>) =
+            constants.iter().filter(|other| other.len() == 1).map(|other| (&*other.name, other.value(0).clone())).unzip();
+        Self::with_values(name, &Expr::parse(formula, &names)?.eval(&values)?)
+    }
+
+    /// The index of the value, which is added if it is new.
+    pub fn add(&mut self, text: &str, value: Value) -> Result<u32, String> {
+        if self.len() >= LIST_LIMIT || text.len() > 1 << 16 || text.contains('\0') {
+            return Err(format!("{} may have {LIST_LIMIT} values, each of up to 64 KiB and without NUL", self.name));
+        }
+        Ok(self.values.get_index_of(text).unwrap_or_else(|| self.values.insert_full(text.into(), value).0) as u32)
+    }
+
+    pub fn len(&self) -> usize {
+        self.values.len()
+    }
+
+    pub fn value(&self, index: u32) -> &Value {
+        &self.values[index as usize]
+    }
+
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        self.values.keys().map(String::as_str)
+    }
+
+    /// A value as a record has it.
+    pub fn field(&self, index: u32) -> records::Value<'_> {
+        match self.values.get_index(index as usize) {
+            Some((text, Value::Int(_) | Value::Float(_))) => records::Value { kind: Kind::Number, text },
+            Some((text, Value::Bool(_))) => records::Value { kind: Kind::Json, text },
+            other => records::Value::text(other.map_or("", |(text, _)| text)),
+        }
+    }
+
+    pub fn axis(&self) -> Axis {
+        let numbers: Vec<f64> = self.values.values().filter_map(Value::number).collect();
+        let mut distinct = numbers.clone();
+        distinct.sort_by(f64::total_cmp);
+        distinct.dedup();
+        if distinct.len() == self.len() { Axis::Numbers(numbers) } else { Axis::Labels(self.len()) }
+    }
+
+    fn find(&self, record: &Record) -> Result<u32, String> {
+        let text = record.text(&self.name);
+        let by_value = || number::to_f64(text?).and_then(|number| self.values.values().position(|own| own.number() == Some(number)));
+        let index = self.values.get_index_of(text.unwrap_or_default()).or_else(by_value);
+        // Constants need not be given, and may have been others on another device.
+        index.or((self.len() == 1).then_some(0)).map(|index| index as u32).ok_or_else(|| match text {
+            Some(text) => format!("has {}={}, which the space does not", self.name, cli::excerpt(text, 60)),
+            None => format!("has no {}", self.name),
+        })
+    }
+}
+
+/// The values that `record` has of `parameters`. The error continues a sentence about the record.
+pub fn find_all(parameters: &[Parameter], record: &Record) -> Result<Point, String> {
+    parameters.iter().map(|parameter| parameter.find(record)).collect()
+}
