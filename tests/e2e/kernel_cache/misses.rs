@@ -254,3 +254,25 @@ fn a_killed_silent_or_slow_compiler_is_a_failure_that_is_not_stored() {
         assert_steps(&sandbox, "-Ib k.c", &[("", "one miss")]);
     }
 }
+
+#[test]
+fn a_rebuilt_library_misses_however_the_linker_finds_it() {
+    let sandbox = project();
+    sandbox.write("user.c", "extern const char mark[];\nconst char *get(void) { return mark; }\n");
+    sandbox.write("a/libscript.so", "/* Stands in for it. */ GROUP ( AS_NEEDED(-lk) )");
+    sandbox.write("a/libobject.so", "INPUT(k.o)");
+    let build = "cc -c -fPIC -Ib k.c; ar rc a/libk.a k.o; ar rcT thin.a k.o";
+    let [one, two] = ["s/two/one/", "s/one/two/"].map(|edit| format!("sed -i {edit} b/h.h; {build}"));
+    for options in [
+        "-Wl,-L,a -lk",
+        "-Wl,-L -Wl,a -lk",
+        "-Xlinker -L -Xlinker a -lk",
+        "-Wl,--library-path=a,--library=k",
+        "-La -lscript",
+        "a/libobject.so",
+    ] {
+        let steps = [(&*one, "one miss"), ("", "one hit"), (&*two, "two miss")];
+        assert_steps(&sandbox, &format!("user.c -- {options}"), &steps);
+    }
+    assert_steps(&sandbox, "user.c -- thin.a", &[(&one, "one miss"), (&two, "two miss")]);
+}

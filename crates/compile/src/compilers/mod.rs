@@ -3,6 +3,7 @@
 
 mod arch;
 mod library;
+mod linked;
 mod locate;
 mod options;
 mod process;
@@ -240,7 +241,7 @@ impl Plan<'_> {
                 self.options.files(),
             ]
             .concat(),
-            watched: self.options.libraries(&layout.library_dirs),
+            watched: linked::paths(&self.options, &layout.library_dirs)?,
             search,
             preamble: (self.define_lines() + &self.options.directives()).into(),
         })

@@ -81,11 +81,11 @@ impl Options {
     }
 
     /// The values of `flags`, whether joined to them, after `=`, or in the next word.
-    fn values(&self, flags: &[&str]) -> Vec<&str> {
+    pub fn values(&self, flags: &[&str]) -> Vec<&str> {
         let value_at = |(at, word): (usize, &'_ String)| -> Option<&str> {
             let flag = flags.iter().find(|flag| word.starts_with(**flag))?;
             match &self.words[at][flag.len()..] {
-                "" => self.words.get(at + 1).map(String::as_str),
+                "" => self.words[at + 1..].iter().map(String::as_str).find(|next| !is_passing_on(next)),
                 joined => Some(joined.strip_prefix('=').unwrap_or(joined)),
             }
         };
@@ -129,15 +129,6 @@ impl Options {
         files
     }
 
-    /// Every path at which the linker may look for a `-l` library.
-    pub fn libraries(&self, folders: &[PathBuf]) -> Vec<PathBuf> {
-        let names = self.values(&["-l"]).into_iter().flat_map(|name| match name.strip_prefix(':') {
-            Some(file) => vec![file.into()],
-            None => vec![format!("lib{name}.so"), format!("lib{name}.a")],
-        });
-        names.flat_map(|name: String| folders.iter().map(move |folder| folder.join(&name))).collect()
-    }
-
     pub fn has_debug_info(&self) -> bool {
         let marks = ["lineinfo", "line-info", "debug", "coverage", "profile"];
         let is_debug = |word: &&String| {
@@ -154,4 +145,10 @@ impl Options {
     pub fn uncacheable(&self) -> Option<&String> {
         self.words.iter().find(|word| UNCACHEABLE.iter().any(|start| word.starts_with(start)))
     }
+}
+
+/// Whether `word` only hands what follows to one of the driver's programs, as in `-Xlinker -L -Xlinker DIR`.
+fn is_passing_on(word: &str) -> bool {
+    ["-Xlinker", "-Xpreprocessor", "-Xcompiler", "-Xclang"].contains(&word)
+        || matches!(word.split(',').next(), Some("-Wl" | "-Wp"))
 }
