@@ -23,7 +23,9 @@ pub enum Value {
 impl Value {
     /// The value that a user means by typing `text`: a number or truth value if it spells one.
     pub fn typed(text: &str) -> Self {
-        let number = text.parse().map(Self::Int).ok().or_else(|| Self::float(text.parse().ok()?).ok());
+        // An integer beyond 64 signed bits, such as a mask, would lose its digits as a float.
+        let float = || Self::float(text.contains(['.', 'e', 'E']).then(|| text.parse().ok())??).ok();
+        let number = text.parse().map(Self::Int).ok().or_else(float);
         number.or_else(|| text.parse().map(Self::Bool).ok()).unwrap_or_else(|| Self::Text(text.into()))
     }
 
@@ -136,5 +138,18 @@ impl<'de> Visitor<'de> for AnyValue {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut sequence: A) -> Result<Value, A::Error> {
         std::iter::from_fn(|| sequence.next_element().transpose()).collect::<Result<_, _>>().map(Value::List)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_typed_integer_keeps_its_digits() {
+        for text in ["18446744073709551615", "-9223372036854775808", "0x10", "2.5"] {
+            assert_eq!(Value::typed(text).to_string(), text);
+        }
+        assert_eq!(Value::typed("1e3"), Value::Float(1000.0));
     }
 }

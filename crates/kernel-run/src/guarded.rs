@@ -51,11 +51,20 @@ impl Guarded {
     }
 
     /// Fills a buffer that has no content with what cannot pass for a result.
-    pub fn poison(&mut self, buffer: &Buffer) -> Result<()> {
+    fn poison(&mut self, buffer: &Buffer) -> Result<()> {
         if buffer.content.is_some() || self.size == 0 {
             return Ok(());
         }
         self.memory.write(self.band.len(), poison_of(buffer).bytes())
+    }
+
+    /// Like [`Guarded::poison`], with one end of the type's range.
+    pub fn saturate(&mut self, buffer: &Buffer, extreme: Extreme) -> Result<()> {
+        if buffer.content.is_some() || self.size == 0 {
+            return Ok(());
+        }
+        let number = extreme.of(buffer.dtype.lane());
+        self.memory.write(self.band.len(), &number.bytes().repeat(self.size / number.bytes().len()))
     }
 
     pub fn read(&self, buffer: &Buffer) -> Result<Tensor> {
@@ -76,6 +85,28 @@ impl Guarded {
         self.memory.read(0, &mut found)?;
         let at = found.iter().zip(&self.band).rposition(|(found, own)| found != own);
         Ok(at.map(|at| at as isize - self.band.len() as isize))
+    }
+}
+
+/// An end of a type's range. `fmax` and `fmin` ignore NaN, and `atomicMax` a small integer, so only these
+/// show that such a reduction never sets its start.
+#[derive(Clone, Copy)]
+pub enum Extreme {
+    Highest,
+    Lowest,
+}
+
+impl Extreme {
+    fn of(self, lane: DType) -> Tensor {
+        let is_highest = matches!(self, Self::Highest);
+        if lane.is_float() {
+            let infinity = if is_highest { f64::INFINITY } else { f64::NEG_INFINITY };
+            return Tensor::from_numbers(lane, &[1], &[infinity]);
+        }
+        let highest = if lane.is_signed() { i64::MAX >> (64 - 8 * lane.size()) } else { -1 };
+        let mut number = Tensor::zeros(lane, &[1]);
+        lane.encode_integers(&[if is_highest { highest } else { !highest }], number.bytes_mut());
+        number
     }
 }
 

@@ -6,7 +6,7 @@ use runtimes::{Kernel, Parameter};
 use tensor::{Tensor, Tolerance};
 
 use crate::fault::Fault;
-use crate::guarded::Guarded;
+use crate::guarded::{Extreme, Guarded};
 use crate::plan::{Argument, Call, Plan};
 use crate::target::Target;
 use crate::worker::Job;
@@ -41,10 +41,12 @@ impl<'a> Staged<'a> {
         Ok(self.plan.outputs.iter().map(read).collect::<Result<_, _>>()?)
     }
 
-    /// Makes the buffers as they were before the first launch.
-    pub fn reset(&mut self) -> Result<()> {
+    /// Makes the buffers as they were before the first launch, but with `extreme` in place of the poison.
+    pub fn reset(&mut self, extreme: Extreme) -> Result<()> {
         let mut pairs = self.buffers.iter_mut().zip(&self.plan.buffers);
-        Ok(pairs.try_for_each(|(guarded, buffer)| guarded.restore().and_then(|()| guarded.poison(buffer)))?)
+        Ok(pairs.try_for_each(|(guarded, buffer)| {
+            guarded.restore().and_then(|()| guarded.saturate(buffer, extreme))
+        })?)
     }
 
     /// Fails if the kernel has written where it must not.

@@ -5,7 +5,7 @@ use records::{Record, Status};
 use tensor::Tensor;
 
 use crate::fault::Fault;
-use crate::guarded::poison_of;
+use crate::guarded::{Extreme, poison_of};
 use crate::plan::{self, Buffer, Call, Plan};
 use crate::staged::Staged;
 use crate::target::Target;
@@ -24,16 +24,20 @@ pub fn run(job: &mut Job<'_>, target: &mut Target, plan: &Plan, call: &Call) -> 
         plan::dump(folder, "output", &outputs)?;
     }
     check(&staged, plan, outputs, &mut job.record)?;
-    if job.args.sampling.samples == Some(0) {
-        return Ok(());
+    let mut times = None;
+    if job.args.sampling.samples != Some(0) {
+        job.enter("timing the kernel")?;
+        times = Some(timing::measure(job, target, &mut staged)?);
     }
-    job.enter("timing the kernel")?;
-    let times = timing::measure(job, target, &mut staged)?;
-    // State that outlives a launch, or a race, can make a kernel right only at first.
-    staged.reset()?;
-    let outputs = staged.run(job)?;
-    check(&staged, plan, outputs, &mut job.record).context("after repeated launches")?;
-    times.describe(&mut job.record);
+    // State that outlives a launch, a race, or what an output held can make a kernel right only at first.
+    job.enter("checking the kernel again")?;
+    for extreme in [Extreme::Highest, Extreme::Lowest] {
+        staged.reset(extreme)?;
+        let outputs = staged.run(job)?;
+        check(&staged, plan, outputs, &mut job.record)
+            .context("after repeated launches, or with other leftovers in the outputs")?;
+    }
+    times.inspect(|times| times.describe(&mut job.record));
     staged.kernel.doubt().inspect(|doubt| job.record.warn(doubt));
     Ok(())
 }

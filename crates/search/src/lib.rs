@@ -20,4 +20,6 @@ type Random = rand::rngs::SmallRng;
 
 #[doc(hidden)]
 pub static KNOBS: std::sync::RwLock<Vec<(String, f64)>> = std::sync::RwLock::new(Vec::new());
-fn knob(name: &str, usual: f64) -> f64 { KNOBS.read().unwrap().iter().rev().find(|k| k.0 == name).map_or(usual, |k| k.1) }
+fn knob(name: &str, usual: f64) -> f64 {
+    KNOBS.read().unwrap().iter().rev().find(|k| k.0 == name).map_or(usual, |k| k.1)
+}

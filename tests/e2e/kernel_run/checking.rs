@@ -34,7 +34,9 @@ fn each_flaw_is_a_record_and_the_next_case_still_runs() {
         ("y[n + 5] *= 2", "wrong", "to element 105 of"),
         ("y[1] += 0 * x[n]", "wrong", "at [1]: got NaN"),
         ("x[9] = 0", "wrong", "x: the input was changed at [9]"),
-        ("if (calls++) y[2] = 9", "wrong", "after repeated launches: y: 1 of"),
+        ("if (calls++) y[2] = 9", "wrong", "leftovers in the outputs: y: 1 of"),
+        ("if (first > y[0]) y[0] = first", "wrong", "at [0]: got inf"),
+        ("if (first < y[0]) y[0] = first", "wrong", "at [0]: got -inf"),
         ("y[1 << 20] = 0", "crashed", "killed by SIGSEGV while running the kernel"),
         ("exit(0)", "crashed", "exit status 0 while running the kernel"),
         ("if (calls++) abort()", "crashed", "SIGABRT while timing the kernel"),
@@ -107,4 +109,42 @@ fn the_examples_are_right_on_the_cpu_whatever_their_tiles() {
         "run $ROOT/examples/stencil/stencil.toml -D GRID_WIDTH=45 -D GRID_HEIGHT=30 -D BLOCK_WIDTH=7";
     sandbox.sh(stencil).ok().shows("bytes_per_second");
     sandbox.sh(&format!("cp $ROOT/examples/stencil/* .; sed -i 's/x < BLOCK_WIDTH + RADIUS/x < BLOCK_WIDTH + 3/' stencil.c; {stencil} --kernel stencil.c")).exits(1).shows("wrong");
+}
+
+#[test]
+fn an_integer_reduction_must_set_its_start() {
+    let flaw = "-D REAL=int -D FACTOR=0 -D 'FLAW=if (first > 0) y[0] = first'";
+    let run = sandbox().sh(&format!("kernel-run --device cpu --samples 0 scale.toml {flaw}")).exits(1);
+    assert_eq!(run.rows("status got want"), ["wrong 2147483647 0"]);
+}
+
+#[test]
+fn a_kernel_is_not_its_own_reference() {
+    let sandbox = sandbox();
+    let with = |table: &str| {
+        format!(
+            "sed '/^.reference/,/^$/c [reference]\\n{table}' scale.toml >t.toml; run t.toml -D 'FLAW=y[1]++'"
+        )
+    };
+    sandbox.sh(&with("")).exits(2).says("the reference: t.toml: it is the kernel itself");
+    sandbox.sh(&with("defines = { FLOW = 0 }")).exits(2).says("neither [defines] nor the source has FLOW");
+    sandbox.sh(&with("defines = { FLAW = 0 }")).exits(1).says("1 of 100 values differ");
+    let guard =
+        "printf '#ifdef PLAIN\n#undef FLAW\n#define FLAW\n#endif\n' | cat - scale.c >t.c; mv t.c scale.c";
+    sandbox.sh(&format!("{guard}; {}", with("defines = { PLAIN = 1 }"))).exits(1).says("1 of 100");
+    sandbox.sh(&format!("{} --kernel scale.c", with(""))).ok();
+}
+
+#[test]
+fn a_fill_must_fit_its_type() {
+    let sandbox = sandbox();
+    for (key, dtype, number) in [
+        ("range = [0, 1000]", "int8", "1000"),
+        ("fill = 2.5", "int32", "2.5"),
+        ("fill = 1e5", "float16", "100000"),
+    ] {
+        let extra = format!("[[argument]]\nname = 'z'\ntype = '{dtype}'\nshape = [1]\n{key}");
+        sandbox.write("t.toml", sandbox.read("scale.toml") + &extra);
+        sandbox.sh("run t.toml").exits(2).says(&format!("{dtype} cannot hold {number}"));
+    }
 }

@@ -40,6 +40,10 @@ fn runs_checks_and_times(kind: &str, calls: [&str; 6]) {
         .sh("sed 's/^block = 32/block = 2048/' scale.toml >t.toml; gpu t.toml")
         .exits(1)
         .says("fakeInvalid, with grid [4, 1, 1], block [2048, 1, 1]");
+    // A reference on the GPU inherits the block, and is not to blame for it.
+    let inherit = "s/^block = 32/block = 2048/; /^.reference/,/^$/c [reference]\\ndefines = { FLAW = 0 }";
+    let run = sandbox.sh(&format!("sed '{inherit}' scale.toml >t.toml; gpu t.toml")).exits(1);
+    assert!(run.rows("error")[0].starts_with(launch), "{:?}", run.rows("error"));
     sandbox.sh("sed 's/^block = 32/&\\nshared = \"4 * COUNT\"/; s/\"out\"/\"inout\"/' scale.toml >t.toml; gpu t.toml").ok();
     assert_eq!(
         sandbox.sh(&format!("FAKE_FAIL={synchronize} gpu scale.toml scale.toml")).exits(1).rows("status"),

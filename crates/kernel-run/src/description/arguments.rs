@@ -114,7 +114,7 @@ fn fill(
                 low <= high && (high - low).is_finite(),
                 defines.fault(range, format!("the range from {low} to {high} is empty"))
             );
-            (low, high)
+            (held(dtype, low, range, defines)?, held(dtype, high, range, defines)?)
         }
         None if dtype.is_float() => (-1.0, 1.0),
         None if dtype == DType::Bool => (0.0, 1.0),
@@ -138,10 +138,18 @@ fn fill(
             random(&|source| (low + (high - low + 1.0) * source.random::<f64>()).floor())
         }
         (_, Some(formula)) => match defines.number(formula) {
-            Ok(number) => constant(number),
+            Ok(number) => constant(held(dtype, number, formula, defines)?),
             Err(error) => bail!("{error}; a fill is uniform, normal, zeros, ones, index or a number"),
         },
     })
+}
+
+/// `number`, unless `dtype` would wrap it, cut it or make it infinite.
+fn held(dtype: DType, number: f64, formula: &Formula, defines: &Defines<'_>) -> Result<f64> {
+    let stored = Tensor::from_numbers(dtype.lane(), &[1], &[number]).number(0);
+    let fits = if dtype.is_float() { stored.is_finite() == number.is_finite() } else { stored == number };
+    ensure!(fits, defines.fault(formula, format!("{dtype} cannot hold {number}")));
+    Ok(number)
 }
 
 /// What a kernel is called with, given the buffers of [`plan`].
@@ -164,7 +172,10 @@ fn scalar(dtype: DType, formula: &Formula, defines: &Defines<'_>) -> Result<Para
     let [value]: [Value; 1] = defines.values(formula)?;
     let (mut stored, size) = (Tensor::zeros(DType::U64, &[1]), dtype.size());
     if dtype.is_float() {
-        dtype.encode(&[value.number().unwrap_or_default()], stored.bytes_mut());
+        dtype.encode(
+            &[held(dtype, value.number().unwrap_or_default(), formula, defines)?],
+            stored.bytes_mut(),
+        );
         let bits = u64::from_le_bytes(stored.bytes().try_into()?);
         return Ok(Parameter { bits, size, class: Class::Float });
     }

@@ -43,9 +43,7 @@ impl<'a> Defines<'a> {
 
     /// Applies the flags and the request, and names the configuration in the record. `code` is the kernel's.
     pub fn override_by(&mut self, job: &mut Job<'_>, code: &str) -> Result<()> {
-        let is_in_code = |name: &str| {
-            code.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').any(|word| word == name)
-        };
+        let is_in_code = |name: &str| mentions(code, name);
         let mut overrides: IndexMap<String, Value> = IndexMap::new();
         for (name, text) in &job.args.defines {
             ensure!(expr::is_name(name), "-D {}: that is no name for a macro", cli::printable(name));
@@ -96,6 +94,10 @@ impl<'a> Defines<'a> {
         self.values.iter().map(|(name, value)| (name.clone(), Some(spell(value)))).collect()
     }
 
+    pub fn has(&self, name: &str) -> bool {
+        self.values.contains_key(name)
+    }
+
     /// The value of the define `word`, or else the word itself.
     pub fn expand(&self, word: &str) -> String {
         self.values.get(word).map_or_else(|| word.into(), Value::to_string)
@@ -135,7 +137,10 @@ impl<'a> Defines<'a> {
     /// Exactly `N` numbers.
     pub fn values<const N: usize>(&self, formula: &Formula) -> Result<[Value; N]> {
         let numeric = |value: Value| {
-            value.number().map(|_| value.clone()).ok_or_else(|| format!("{value} is not a number"))
+            value
+                .number()
+                .map(|_| value.clone())
+                .ok_or_else(|| format!("the text \"{value}\" is not a number"))
         };
         let values = self.each(formula, |expression, values| numeric(expression.eval(values)?))?;
         values.try_into().map_err(|found: Vec<Value>| {
@@ -146,4 +151,9 @@ impl<'a> Defines<'a> {
     pub fn number(&self, formula: &Formula) -> Result<f64> {
         self.values(formula).map(|[value]| value.number().unwrap_or_default())
     }
+}
+
+/// Whether `name` is a word of `code`.
+pub fn mentions(code: &str, name: &str) -> bool {
+    code.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').any(|word| word == name)
 }

@@ -6,7 +6,7 @@ use records::Status;
 use tensor::{DType, Tensor, Tolerance, npy};
 
 use super::Description;
-use super::defines::Defines;
+use super::defines::{Defines, mentions};
 use super::schema::{Argument, Kernel};
 use crate::artifact;
 use crate::fault::Fault;
@@ -77,6 +77,7 @@ impl Description {
         defines: &Defines<'_>,
         plan: &Plan,
     ) -> Result<Vec<Tensor>> {
+        self.refuse_echo(job, target, reference, defines)?;
         let kinds = reference
             .source
             .as_deref()
@@ -106,6 +107,34 @@ impl Description {
         let mut staged = Staged::new(job, target, plan, &call).inspect_err(|error| built.blame(error))?;
         let outputs = staged.run(job)?;
         staged.check_bounds().map(|()| outputs)
+    }
+
+    /// A reference that is the kernel itself in every configuration would pass anything.
+    fn refuse_echo(
+        &self,
+        job: &Job<'_>,
+        target: &Target,
+        reference: &Kernel,
+        defines: &Defines<'_>,
+    ) -> Result<()> {
+        let kernel = self.kernel_for(target.kind);
+        let changed = Kernel { defines: kernel.defines.clone(), ..kernel.clone().with(Some(reference)) };
+        if changed != kernel || job.args.kernel.is_some() || job.args.reference {
+            return Ok(());
+        }
+        let code = self.code_of(&kernel);
+        if reference.defines.keys().any(|name| defines.has(name) || mentions(&code, name)) {
+            return Ok(());
+        }
+        match reference.defines.first() {
+            Some((name, value)) => {
+                bail!(self.source.error(value, format!("neither [defines] nor the source has {name}")))
+            }
+            None => bail!(
+                "{}: it is the kernel itself; give it another entry, source or defines, or pass --kernel",
+                self.source.name
+            ),
+        }
     }
 
     fn tolerance(&self, argument: &Argument, defines: &Defines<'_>, want: &Tensor) -> Result<Tolerance> {

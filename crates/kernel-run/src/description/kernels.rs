@@ -38,6 +38,13 @@ impl Description {
         [Kind::Cuda, Kind::Rocm, Kind::Cpu].into_iter().filter(has_source).collect()
     }
 
+    /// The kernel's source text, or nothing if there is none to read.
+    pub fn code_of(&self, kernel: &Kernel) -> String {
+        let source = kernel.source.as_ref().filter(|path| !artifact::is_compiled(path));
+        let code = source.and_then(|path| config::Source::read(&self.folder.join(path)).ok());
+        code.map(|code| code.text).unwrap_or_default()
+    }
+
     /// Compiles `kernel`, unless its launch is impossible.
     pub fn build(
         &self,

@@ -12,9 +12,10 @@ use anyhow::{Result, ensure};
 use config::Source;
 use records::{field, number};
 
+use crate::staged::Staged;
 use crate::target::Target;
 use crate::worker::Job;
-use crate::{artifact, timing, trial};
+use crate::{timing, trial};
 use defines::Defines;
 
 struct Description {
@@ -48,10 +49,8 @@ pub fn run(job: &mut Job<'_>) -> Result<()> {
     let mut kernel = description.kernel_for(target.kind);
     kernel.source = args.kernel.as_deref().map(std::path::absolute).transpose()?.or(kernel.source);
 
-    let source = kernel.source.as_ref().filter(|path| !artifact::is_compiled(path));
-    let code = source.and_then(|path| Source::read(&description.folder.join(path)).ok());
     let mut defines = Defines::new(&description.source).with(&file.defines)?.with(&kernel.defines)?;
-    defines.override_by(job, code.as_ref().map_or("", |code| &code.text))?;
+    defines.override_by(job, &description.code_of(&kernel))?;
     job.record.set_number("seed", args.seed);
     // Before the inputs, so that a configuration which does not compile costs little.
     let built = (!args.reference).then(|| description.build(job, &target, &kernel, &defines)).transpose()?;
@@ -62,8 +61,13 @@ pub fn run(job: &mut Job<'_>) -> Result<()> {
     let mut plan = arguments::plan(job, &file.arguments, &defines, &description.folder)?;
     if args.no_check {
         job.record.set_flag("checked", false);
-    } else {
-        description.expect(job, &target, &defines, &mut plan)?;
+    } else if let Err(error) = description.expect(job, &target, &defines, &mut plan) {
+        // The reference inherits the launch. If the kernel's own is refused too, that is the cause.
+        if let (Some((call, _)), Some(runtimes::Error::Launch(_))) = (&built, error.downcast_ref()) {
+            job.enter("running the kernel")?;
+            Staged::new(job, &target, &plan, call)?.run(job)?;
+        }
+        return Err(error);
     }
     let Some((call, built)) = built else { return trial::dump_reference(job, &plan) };
     built.describe(kernel.entry.as_deref().unwrap_or_default(), &mut job.record);

@@ -32,7 +32,7 @@ pub struct File {
 }
 
 /// A kernel, or what differs from one.
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Kernel {
     pub source: Option<PathBuf>,

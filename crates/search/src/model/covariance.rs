@@ -50,8 +50,15 @@ pub(super) struct Covariance {
 impl Covariance {
     pub fn new(space: &Space) -> Self {
         let features = features::of(space);
-        let weights = features.iter().map(|feature| Learned::new(feature.usual_weight * knob("w", 1.0))).collect();
-        Self { features, weights, joint: Learned::new(knob("joint", 1.0)), additive: Learned::new(knob("add", 0.5)), noise: Learned::new(knob("noise", 0.01)) }
+        let weights =
+            features.iter().map(|feature| Learned::new(feature.usual_weight * knob("w", 1.0))).collect();
+        Self {
+            features,
+            weights,
+            joint: Learned::new(knob("joint", 1.0)),
+            additive: Learned::new(knob("add", 0.5)),
+            noise: Learned::new(knob("noise", 0.01)),
+        }
     }
 
     pub fn noise(&self) -> f64 {
@@ -80,18 +87,25 @@ impl Covariance {
             noise += misfit[i] * self.noise.get();
             for (f, feature) in self.features.iter().enumerate() {
                 if f == 0 || self.features[f - 1].axis != feature.axis {
-                    let parts = table.likeness[&(feature.axis, points[i][feature.axis])].iter().zip(&table.joint);
+                    let parts =
+                        table.likeness[&(feature.axis, points[i][feature.axis])].iter().zip(&table.joint);
                     for ((pull, misfit), (like, joint)) in pull.iter_mut().zip(&misfit).zip(parts) {
                         *pull = misfit * (joint + table.per_axis * like);
                     }
                 }
                 let coordinates = &table.coordinates[f];
                 let own = coordinates[i];
-                distances.iter_mut().zip(&coordinates[..i]).for_each(|(to, &other)| *to = feature.distance(own, other));
+                distances
+                    .iter_mut()
+                    .zip(&coordinates[..i])
+                    .for_each(|(to, &other)| *to = feature.distance(own, other));
                 slopes[f] -= table.weights[f] * dot(&pull[..i], &distances);
             }
         }
-        self.weights.iter_mut().zip(slopes).for_each(|(weight, slope)| weight.climb(slope, knob("pv", 1.5), random));
+        self.weights
+            .iter_mut()
+            .zip(slopes)
+            .for_each(|(weight, slope)| weight.climb(slope, knob("pv", 1.5), random));
         self.joint.climb(joint, knob("av", 0.5), random);
         self.additive.climb(additive, 1.0, random);
         self.noise.climb(noise, knob("nv", 2.0), random);
@@ -117,7 +131,9 @@ pub(super) struct Table<'a> {
 
 impl<'a> Table<'a> {
     pub fn new(space: &'a Space, covariance: &'a Covariance, points: &[&[u32]]) -> Self {
-        let along = |feature: &Feature| points.iter().map(|point| feature.coordinate(space, point[feature.axis])).collect();
+        let along = |feature: &Feature| {
+            points.iter().map(|point| feature.coordinate(space, point[feature.axis])).collect()
+        };
         Self {
             space,
             features: &covariance.features,
@@ -139,14 +155,20 @@ impl<'a> Table<'a> {
         for &axis in &self.space.varied {
             let likeness = self.likeness.entry((axis, point[axis])).or_insert_with(|| {
                 let mut sums = vec![0.0; self.row.len()];
-                for (f, feature) in self.features.iter().enumerate().filter(|(_, feature)| feature.axis == axis) {
+                for (f, feature) in
+                    self.features.iter().enumerate().filter(|(_, feature)| feature.axis == axis)
+                {
                     let (own, weight) = (feature.coordinate(self.space, point[axis]), self.weights[f]);
-                    sums.iter_mut().zip(&self.coordinates[f]).for_each(|(sum, &other)| *sum += weight * feature.distance(own, other));
+                    sums.iter_mut()
+                        .zip(&self.coordinates[f])
+                        .for_each(|(sum, &other)| *sum += weight * feature.distance(own, other));
                 }
                 sums.into_iter().map(|sum: f64| (-sum).exp()).collect()
             });
             let per_axis = self.per_axis;
-            for ((joint, additive), like) in self.joint.iter_mut().zip(&mut self.additive).zip(likeness.iter()) {
+            for ((joint, additive), like) in
+                self.joint.iter_mut().zip(&mut self.additive).zip(likeness.iter())
+            {
                 *joint *= like;
                 *additive += per_axis * like;
             }
@@ -157,7 +179,10 @@ impl<'a> Table<'a> {
     pub fn row(&mut self, point: &[u32]) -> &mut [f64] {
         self.compare(point);
         let c = knob("const", 0.0);
-        self.row.iter_mut().zip(self.joint.iter().zip(&self.additive)).for_each(|(sum, (a, b))| *sum = a + b + c);
+        self.row
+            .iter_mut()
+            .zip(self.joint.iter().zip(&self.additive))
+            .for_each(|(sum, (a, b))| *sum = a + b + c);
         &mut self.row
     }
 

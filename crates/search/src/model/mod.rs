@@ -43,10 +43,12 @@ impl Model {
         let sample = Sample::new(&history.results);
         self.learn(space, &sample, history.results.len(), random);
         let pending = &history.pending[history.pending.len().saturating_sub(MOST_PENDING)..];
-        let mut shortlist = Shortlist::new(space, &history.taken, Posterior::new(space, &self.covariance, &sample, pending));
+        let mut shortlist =
+            Shortlist::new(space, &history.taken, Posterior::new(space, &self.covariance, &sample, pending));
         shortlist.along_axes(sample.points[0], random);
         // Kernels have lone peaks that no smooth model expects, so some turns go to the best point's neighbours.
-        let is_local = history.taken.len().is_multiple_of(knob("local", 3.0) as usize) && shortlist.leaders.first().is_some_and(|l| l.0 >= knob("lmin", 0.0));
+        let is_local = history.taken.len().is_multiple_of(knob("local", 3.0) as usize)
+            && shortlist.leaders.first().is_some_and(|l| l.0 >= knob("lmin", 0.0));
         if !is_local {
             self.runners_up.drain(..).for_each(|point| shortlist.consider(point));
             shortlist.everywhere(&sample.points[..sample.points.len().min(30)], random);
@@ -59,19 +61,25 @@ impl Model {
 
     /// Before there is anything to fit: a point that is unlike those taken, and not awkward.
     fn opening(&self, space: &Space, history: &History, random: &mut Random) -> Option<Point> {
-        let earlier = || history.results.iter().map(|result| &result.0).chain(history.pending.iter().take(MOST_PENDING));
+        let earlier = || {
+            history.results.iter().map(|result| &result.0).chain(history.pending.iter().take(MOST_PENDING))
+        };
         let penalty = |point: &Point| {
-            let shared = |other: &Point| space.varied.iter().filter(|&&axis| point[axis] == other[axis]).count();
+            let shared =
+                |other: &Point| space.varied.iter().filter(|&&axis| point[axis] == other[axis]).count();
             let overlap = earlier().map(shared).sum::<usize>() as f64;
             knob("over", 0.3) * overlap + features::awkwardness(space, &self.covariance.features, point)
         };
-        let drawn = (0..knob("draws", 16.0) as usize).map(|_| space.draw(random)).filter(|point| !history.taken.contains(point));
+        let drawn = (0..knob("draws", 16.0) as usize)
+            .map(|_| space.draw(random))
+            .filter(|point| !history.taken.contains(point));
         drawn.map(|point| (penalty(&point), point)).min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, point)| point)
     }
 
     /// A few steps at each choice rather than a whole fit now and then, so that no choice takes long.
     fn learn(&mut self, space: &Space, sample: &Sample, results: usize, random: &mut Random) {
-        let earned: f64 = (self.results_seen..results).map(|count| (60.0 / (count + 1) as f64).clamp(0.1, 3.0)).sum();
+        let earned: f64 =
+            (self.results_seen..results).map(|count| (60.0 / (count + 1) as f64).clamp(0.1, 3.0)).sum();
         (self.steps_due, self.results_seen) = ((self.steps_due + earned).min(40.0), results);
         let steps = (self.steps_due as usize).min((60_000 / sample.points.len().pow(2)).max(1));
         self.steps_due -= steps as f64;
@@ -80,7 +88,8 @@ impl Model {
 
     fn climb(&mut self, space: &Space, sample: &Sample, steps: usize, random: &mut Random) {
         let prior = sample.prior(space, &self.covariance.features);
-        let residuals: Vec<f64> = sample.points.iter().zip(&sample.scores).map(|(point, score)| score - prior(point)).collect();
+        let residuals: Vec<f64> =
+            sample.points.iter().zip(&sample.scores).map(|(point, score)| score - prior(point)).collect();
         drop(prior);
         (0..steps).for_each(|_| self.covariance.learn(space, &sample.points, &residuals, random));
     }

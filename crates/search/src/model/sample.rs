@@ -31,7 +31,8 @@ impl<'a> Sample<'a> {
         order.sort_by(|&a, &b| cost(a).total_cmp(&cost(b)));
         if order.len() > MOST {
             let (stride, latest) = (order.len().div_ceil(MOST / 3), order.len() - MOST / 3);
-            let is_kept = |&(rank, index): &(usize, usize)| rank < MOST / 3 || index >= latest || rank % stride == 0;
+            let is_kept =
+                |&(rank, index): &(usize, usize)| rank < MOST / 3 || index >= latest || rank % stride == 0;
             order = order.into_iter().enumerate().filter(is_kept).map(|(_, index)| index).collect();
         }
         let mut scores: Vec<f64> = order.iter().map_while(|&index| results[index].1).collect();
@@ -41,19 +42,23 @@ impl<'a> Sample<'a> {
             let span = (cap - best).max(1e-12);
             let c = knob("bend", 100.0);
             let top = knob("top", 1.0);
-            scores.iter_mut().for_each(|score| *score = (((*score - best) / span).min(top) / c).ln_1p() / (1.0 / c).ln_1p());
+            scores.iter_mut().for_each(|score| {
+                *score = (((*score - best) / span).min(top) / c).ln_1p() / (1.0 / c).ln_1p()
+            });
             failed = knob("fail", 1.0);
         }
         scores.resize(order.len(), failed);
         let mean = scores.iter().sum::<f64>() / scores.len() as f64;
-        let spread = (scores.iter().map(|score| (score - mean).powi(2)).sum::<f64>() / scores.len() as f64).sqrt();
+        let spread =
+            (scores.iter().map(|score| (score - mean).powi(2)).sum::<f64>() / scores.len() as f64).sqrt();
         scores.iter_mut().for_each(|score| *score = (*score - mean) / spread.max(1e-9));
         Self { points: order.iter().map(|&index| results[index].0.as_slice()).collect(), scores }
     }
 
     /// The score to expect of a point with no result near it.
     pub fn prior<'b>(&self, space: &'b Space, features: &'b [Feature]) -> impl Fn(&[u32]) -> f64 + use<'b> {
-        let usual = self.points.iter().map(|point| awkwardness(space, features, point)).sum::<f64>() / self.points.len() as f64;
+        let usual = self.points.iter().map(|point| awkwardness(space, features, point)).sum::<f64>()
+            / self.points.len() as f64;
         let (beta, shift) = (knob("beta", 0.5), knob("shift", 0.0));
         move |point| beta * (awkwardness(space, features, point) - usual) + shift
     }

@@ -23,7 +23,13 @@ pub(super) struct Shortlist<'a> {
 
 impl<'a> Shortlist<'a> {
     pub fn new(space: &'a Space, taken: &'a HashSet<Point>, posterior: Posterior<'a>) -> Self {
-        Self { space, taken, posterior, tried: HashSet::with_capacity_and_hasher(1024, Default::default()), leaders: Vec::new() }
+        Self {
+            space,
+            taken,
+            posterior,
+            tried: HashSet::with_capacity_and_hasher(1024, Default::default()),
+            leaders: Vec::new(),
+        }
     }
 
     /// `point` must be in the space.
@@ -33,7 +39,8 @@ impl<'a> Shortlist<'a> {
         }
         let least = self.leaders.get(LENGTH - 1).map_or(-1.0, |leader| leader.0);
         if let Some(gain) = self.posterior.gain(&point, least) {
-            self.leaders.insert(self.leaders.partition_point(|leader| leader.0 >= gain), (gain, point.clone()));
+            self.leaders
+                .insert(self.leaders.partition_point(|leader| leader.0 >= gain), (gain, point.clone()));
             self.leaders.truncate(LENGTH);
         }
         self.tried.insert(point);
@@ -47,7 +54,8 @@ impl<'a> Shortlist<'a> {
             let ladder = &space.ladders[axis];
             for &listed in ladder.iter().take(most) {
                 let mut point = centre.to_vec();
-                point[axis] = if ladder.len() <= most { listed } else { space.step(axis, centre[axis], random) };
+                point[axis] =
+                    if ladder.len() <= most { listed } else { space.step(axis, centre[axis], random) };
                 if space.contains(&point) {
                     self.consider(point);
                 }
@@ -71,7 +79,10 @@ impl<'a> Shortlist<'a> {
         }
         let mut climbed: Vec<Point> = Vec::new();
         for _ in 0..effort / 35 {
-            let Some((_, centre)) = self.leaders.iter().find(|leader| !climbed.contains(&leader.1)).cloned() else { break };
+            let Some((_, centre)) = self.leaders.iter().find(|leader| !climbed.contains(&leader.1)).cloned()
+            else {
+                break;
+            };
             self.along_axes(&centre, random);
             climbed.push(centre);
         }
