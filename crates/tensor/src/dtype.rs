@@ -126,6 +126,7 @@ impl DType {
     }
 
     /// Fills `numbers` from the start of `bytes`.
+    #[expect(clippy::unnecessary_cast, reason = "the one body serves every type")]
     pub fn decode(self, bytes: &[u8], numbers: &mut [f64]) {
         let bytes = &bytes[..numbers.len() * self.lane().size()];
         by_type!(self, T => convert(cast_slice(bytes), numbers, |number: T| number as f64),
@@ -148,13 +149,14 @@ impl DType {
     }
 
     /// Like [`DType::decode`], for exact types, of which `f64` cannot hold all values.
+    #[expect(clippy::unnecessary_cast, reason = "the one body serves every type")]
     pub fn decode_integers(self, bytes: &[u8], integers: &mut [i64]) {
-        by_type!(self, T => convert(cast_slice(&bytes[..integers.len() * size_of::<T>()]), integers, |number: T| number as i64),)
+        by_type!(self, T => convert(cast_slice(&bytes[..integers.len() * self.lane().size()]), integers, |number: T| number as i64),)
     }
 
     /// Like [`DType::encode`], for exact types.
     pub fn encode_integers(self, integers: &[i64], bytes: &mut [u8]) {
-        by_type!(self, T => convert(integers, cast_slice_mut(&mut bytes[..integers.len() * size_of::<T>()]), |integer| integer as T),
+        by_type!(self, T => convert(integers, cast_slice_mut(&mut bytes[..integers.len() * self.lane().size()]), |integer| integer as T),
             Self::Bool => convert(integers, bytes, |integer| u8::from(integer != 0)))
     }
 }
