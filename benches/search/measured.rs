@@ -60,9 +60,15 @@ impl Measured {
         };
         let columns: Vec<Vec<f64>> = (0..rows[0].0.len()).map(column).collect();
         let index = |(value, column): (&f64, &Vec<f64>)| column.partition_point(|other| other < value) as u32;
-        let times: HashMap<Point, _> = rows.iter().map(|row| (row.0.iter().zip(&columns).map(index).collect(), row.1)).collect();
-        let space = Space::listed(columns.into_iter().map(Axis::Numbers).collect(), times.keys().cloned().collect());
-        Self { space: Arc::new(space), optimum: times.values().flatten().copied().fold(f64::MAX, f64::min), times }
+        let times: HashMap<Point, _> =
+            rows.iter().map(|row| (row.0.iter().zip(&columns).map(index).collect(), row.1)).collect();
+        let space =
+            Space::listed(columns.into_iter().map(Axis::Numbers).collect(), times.keys().cloned().collect());
+        Self {
+            space: Arc::new(space),
+            optimum: times.values().flatten().copied().fold(f64::MAX, f64::min),
+            times,
+        }
     }
 
     /// After each evaluation, the optimum over the true time of the point that measured best.
@@ -76,7 +82,8 @@ impl Measured {
             }
             let point = pending.pop_front().expect("a pending point");
             let time = self.times[&point];
-            let seen = time.map(|time| time * (1.0 + setting.noise * random.sample::<f64, _>(StandardNormal)));
+            let seen =
+                time.map(|time| time * (1.0 + setting.noise * random.sample::<f64, _>(StandardNormal)));
             search.tell(&point, seen);
             if let Some((time, seen)) = time.zip(seen).filter(|&(_, seen)| seen < best) {
                 (best, score) = (seen, self.optimum / time);
@@ -93,5 +100,7 @@ impl Measured {
 }
 
 pub fn mean(curves: &[Vec<f64>]) -> Vec<f64> {
-    (0..curves[0].len()).map(|at| curves.iter().map(|curve| curve[at]).sum::<f64>() / curves.len() as f64).collect()
+    (0..curves[0].len())
+        .map(|at| curves.iter().map(|curve| curve[at]).sum::<f64>() / curves.len() as f64)
+        .collect()
 }

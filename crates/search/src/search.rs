@@ -64,7 +64,7 @@ impl Search {
     pub fn new(space: Arc<Space>, strategy: Strategy, goal: Goal, seed: u64, budget: usize) -> Search {
         let chooser = match strategy {
             Strategy::Model => Chooser::Model(Box::new(Model::new(&space))),
-Strategy::Annealing => Chooser::Annealing(Annealing::new(budget)),
+            Strategy::Annealing => Chooser::Annealing(Annealing::new(budget)),
             Strategy::Random => Chooser::Random,
             Strategy::Exhaustive => Chooser::Exhaustive,
         };
@@ -82,7 +82,7 @@ Strategy::Annealing => Chooser::Annealing(Annealing::new(budget)),
             Chooser::Annealing(annealing) => {
                 annealing.propose(space, history, random).or_else(|| self.draw())
             }
-Chooser::Model(model) => model.propose(space, history, random).or_else(|| self.draw()),
+            Chooser::Model(model) => model.propose(space, history, random).or_else(|| self.draw()),
             Chooser::Random => self.draw(),
             Chooser::Exhaustive => None,
         };

@@ -4,11 +4,10 @@
 //! interactions, plus their mean, for effects that hold everywhere (Duvenaud, Nickisch and Rasmussen, 2011).
 
 use foldhash::HashMap;
-use rand::Rng;
 
 use super::cholesky::{Cholesky, dot};
 use super::features::{self, Feature};
-use crate::{Random, Space, knob};
+use crate::Space;
 
 /// Keeps the matrix well conditioned when measurements are exact.
 const LEAST_NOISE: f64 = 1e-5;
@@ -31,11 +30,10 @@ impl Learned {
     }
 
     /// A step of RMSProp up the posterior, given the likelihood's slope by the logarithm.
-    fn climb(&mut self, slope: f64, prior_variance: f64, random: &mut Random) {
+    fn climb(&mut self, slope: f64, prior_variance: f64) {
         let slope = slope - self.shift / prior_variance;
         self.mean_square_slope += 0.2 * (slope * slope - self.mean_square_slope);
-        let rate = knob("lr", 0.2) / (self.mean_square_slope + 0.25).sqrt();
-        self.shift += rate * slope + knob("temp", 0.0) * (6.0 * rate).sqrt() * random.random_range(-1.0..1.0);
+        self.shift += 0.2 * slope / (self.mean_square_slope + 0.25).sqrt();
     }
 }
 
@@ -50,8 +48,14 @@ pub(super) struct Covariance {
 impl Covariance {
     pub fn new(space: &Space) -> Self {
         let features = features::of(space);
-        let weights = features.iter().map(|feature| Learned::new(feature.usual_weight * knob("w", 1.0))).collect();
-        Self { features, weights, joint: Learned::new(knob("joint", 1.0)), additive: Learned::new(knob("add", 0.5)), noise: Learned::new(knob("noise", 0.01)) }
+        let weights = features.iter().map(|feature| Learned::new(feature.usual_weight)).collect();
+        Self {
+            features,
+            weights,
+            joint: Learned::new(1.0),
+            additive: Learned::new(0.5),
+            noise: Learned::new(0.01),
+        }
     }
 
     pub fn noise(&self) -> f64 {
@@ -60,11 +64,11 @@ impl Covariance {
 
     /// Of any point, before any result.
     pub fn variance(&self) -> f64 {
-        self.joint.get() + self.additive.get() + knob("const", 0.0)
+        self.joint.get() + self.additive.get()
     }
 
     /// One step towards the most probable settings (Rasmussen and Williams, 2006, equation 5.9).
-    pub fn learn(&mut self, space: &Space, points: &[&[u32]], residuals: &[f64], random: &mut Random) {
+    pub fn learn(&mut self, space: &Space, points: &[&[u32]], residuals: &[f64]) {
         let mut table = Table::new(space, self, points);
         let factor = table.factor(points);
         let solved = factor.solve(residuals.to_vec());
@@ -80,21 +84,25 @@ impl Covariance {
             noise += misfit[i] * self.noise.get();
             for (f, feature) in self.features.iter().enumerate() {
                 if f == 0 || self.features[f - 1].axis != feature.axis {
-                    let parts = table.likeness[&(feature.axis, points[i][feature.axis])].iter().zip(&table.joint);
+                    let parts =
+                        table.likeness[&(feature.axis, points[i][feature.axis])].iter().zip(&table.joint);
                     for ((pull, misfit), (like, joint)) in pull.iter_mut().zip(&misfit).zip(parts) {
                         *pull = misfit * (joint + table.per_axis * like);
                     }
                 }
                 let coordinates = &table.coordinates[f];
                 let own = coordinates[i];
-                distances.iter_mut().zip(&coordinates[..i]).for_each(|(to, &other)| *to = feature.distance(own, other));
+                distances
+                    .iter_mut()
+                    .zip(&coordinates[..i])
+                    .for_each(|(to, &other)| *to = feature.distance(own, other));
                 slopes[f] -= table.weights[f] * dot(&pull[..i], &distances);
             }
         }
-        self.weights.iter_mut().zip(slopes).for_each(|(weight, slope)| weight.climb(slope, knob("pv", 1.5), random));
-        self.joint.climb(joint, knob("av", 0.5), random);
-        self.additive.climb(additive, 1.0, random);
-        self.noise.climb(noise, knob("nv", 2.0), random);
+        self.weights.iter_mut().zip(slopes).for_each(|(weight, slope)| weight.climb(slope, 1.5));
+        self.joint.climb(joint, 0.5);
+        self.additive.climb(additive, 1.0);
+        self.noise.climb(noise, 2.0);
     }
 }
 
@@ -117,7 +125,9 @@ pub(super) struct Table<'a> {
 
 impl<'a> Table<'a> {
     pub fn new(space: &'a Space, covariance: &'a Covariance, points: &[&[u32]]) -> Self {
-        let along = |feature: &Feature| points.iter().map(|point| feature.coordinate(space, point[feature.axis])).collect();
+        let along = |feature: &Feature| {
+            points.iter().map(|point| feature.coordinate(space, point[feature.axis])).collect()
+        };
         Self {
             space,
             features: &covariance.features,
@@ -139,14 +149,20 @@ impl<'a> Table<'a> {
         for &axis in &self.space.varied {
             let likeness = self.likeness.entry((axis, point[axis])).or_insert_with(|| {
                 let mut sums = vec![0.0; self.row.len()];
-                for (f, feature) in self.features.iter().enumerate().filter(|(_, feature)| feature.axis == axis) {
+                for (f, feature) in
+                    self.features.iter().enumerate().filter(|(_, feature)| feature.axis == axis)
+                {
                     let (own, weight) = (feature.coordinate(self.space, point[axis]), self.weights[f]);
-                    sums.iter_mut().zip(&self.coordinates[f]).for_each(|(sum, &other)| *sum += weight * feature.distance(own, other));
+                    sums.iter_mut()
+                        .zip(&self.coordinates[f])
+                        .for_each(|(sum, &other)| *sum += weight * feature.distance(own, other));
                 }
                 sums.into_iter().map(|sum: f64| (-sum).exp()).collect()
             });
             let per_axis = self.per_axis;
-            for ((joint, additive), like) in self.joint.iter_mut().zip(&mut self.additive).zip(likeness.iter()) {
+            for ((joint, additive), like) in
+                self.joint.iter_mut().zip(&mut self.additive).zip(likeness.iter())
+            {
                 *joint *= like;
                 *additive += per_axis * like;
             }
@@ -156,8 +172,7 @@ impl<'a> Table<'a> {
     /// The covariance of `point` with each point of the table.
     pub fn row(&mut self, point: &[u32]) -> &mut [f64] {
         self.compare(point);
-        let c = knob("const", 0.0);
-        self.row.iter_mut().zip(self.joint.iter().zip(&self.additive)).for_each(|(sum, (a, b))| *sum = a + b + c);
+        self.row.iter_mut().zip(self.joint.iter().zip(&self.additive)).for_each(|(sum, (a, b))| *sum = a + b);
         &mut self.row
     }
 

@@ -1,7 +1,6 @@
 //! What the model sees of a value: general facts about GPU parameters, never a name.
 
 use crate::{Axis, Space};
-use crate::knob;
 
 /// One way in which two values of an axis can be alike.
 #[derive(Clone, Copy, PartialEq)]
@@ -30,20 +29,23 @@ pub(super) fn of(space: &Space) -> Vec<Feature> {
     let varied = space.varied.len() as f64;
     let mut features = Vec::new();
     for &axis in &space.varied {
-        let mut add = |kind, weight: f64| if weight > 0.0 { features.push(Feature { axis, kind, usual_weight: weight / varied }) };
+        let mut add =
+            |kind, weight: f64| features.push(Feature { axis, kind, usual_weight: weight / varied });
         let ladder = &space.ladders[axis];
         if ladder.len() == 2 || matches!(space.axes[axis], Axis::Labels(_)) {
-            add(Kind::Identity, knob("bin", 1.4));
+            add(Kind::Identity, 1.0);
             continue;
         }
-        add(Kind::Identity, knob("id", 0.4));
-        add(Kind::Size, knob("size", 1.0));
-        add(Kind::Trend, knob("trend", 0.7));
+        add(Kind::Identity, 0.3);
+        add(Kind::Size, 0.8);
+        add(Kind::Trend, 0.5);
         let sizes = || ladder.iter().map(|&index| whole(space.axes[axis].value(index)));
-        if sizes().all(|size| size.is_some()) && sizes().flatten().any(|size| size > 0 && !size.is_power_of_two()) {
-            add(Kind::PowerOfTwo, knob("pow", 0.5));
+        if sizes().all(|size| size.is_some())
+            && sizes().flatten().any(|size| size > 0 && !size.is_power_of_two())
+        {
+            add(Kind::PowerOfTwo, 0.6);
             if ladder.len() > 4 {
-                add(Kind::Alignment, knob("align", 0.5));
+                add(Kind::Alignment, 0.4);
             }
         }
     }
@@ -77,7 +79,13 @@ impl Feature {
         let gap = (a - b).abs();
         match self.kind {
             Kind::Trend => gap * gap,
-            _ => if gap < 1.0 { gap } else { 1.0 },
+            _ => {
+                if gap < 1.0 {
+                    gap
+                } else {
+                    1.0
+                }
+            }
         }
     }
 }

@@ -7,7 +7,7 @@ use statrs::function::erf::erfc;
 use super::cholesky::{Cholesky, dot};
 use super::covariance::{Covariance, Table};
 use super::sample::Sample;
-use crate::{Point, Space, knob};
+use crate::{Point, Space};
 
 pub(super) struct Posterior<'a> {
     table: Table<'a>,
@@ -23,19 +23,22 @@ impl<'a> Posterior<'a> {
     /// Each pending point is taken to score as predicted, which leaves less to learn near it (the "kriging believer"
     /// of Ginsbourger, Le Riche and Carraro, 2010).
     pub fn new(space: &'a Space, covariance: &'a Covariance, sample: &Sample, pending: &[Point]) -> Self {
-        let points: Vec<&[u32]> = sample.points.iter().copied().chain(pending.iter().map(Vec::as_slice)).collect();
+        let points: Vec<&[u32]> =
+            sample.points.iter().copied().chain(pending.iter().map(Vec::as_slice)).collect();
         let mut table = Table::new(space, covariance, &points);
         let mut factor = table.factor(&sample.points);
         let prior = Box::new(sample.prior(space, &covariance.features));
-        let solved = factor.solve(sample.points.iter().zip(&sample.scores).map(|(point, score)| score - prior(point)).collect());
-        let fitted = sample.scores.iter().zip(&solved).map(|(score, solved)| score - covariance.noise() * solved);
+        let solved = factor.solve(
+            sample.points.iter().zip(&sample.scores).map(|(point, score)| score - prior(point)).collect(),
+        );
+        let fitted =
+            sample.scores.iter().zip(&solved).map(|(score, solved)| score - covariance.noise() * solved);
         let mut best = fitted.fold(f64::INFINITY, f64::min);
         for point in pending {
             let row = table.row(point);
             best = best.min(prior(point) + dot(row, &solved));
             factor.push(row, covariance.noise());
         }
-        best -= knob("xi", 0.0);
         Self { table, factor, prior, solved, variance: covariance.variance(), best }
     }
 

@@ -1,13 +1,15 @@
 //! The configurations that exist, without ever listing their cross product.
 
-use std::ops::ControlFlow::Break;
+mod block;
+mod groups;
+mod moves;
+mod solver;
+
 use std::sync::OnceLock;
 
-use rand::Rng;
-
-use crate::Random;
-use crate::block::Block;
-use crate::solver::{Rules, Solver};
+use block::Block;
+use groups::{blame, narrow, whole};
+use solver::Rules;
 
 /// About a second of calls to constraints.
 const STEPS: u64 = 5_000_000;
@@ -137,13 +139,12 @@ impl Space {
 
     /// The exact number of points, unless counting would take more than a few seconds or overflow.
     pub fn count(&self) -> Option<u64> {
-        *self.count.get_or_init(|| self.count_within(3 * STEPS))
-    }
-
-    pub(crate) fn count_within(&self, mut steps: u64) -> Option<u64> {
-        let free = self.free_axes().map(|axis| Some(self.rules.domains[axis].len() as u64));
-        let tied = self.blocks.iter().map(|block| block.count(&self.rules, &mut steps));
-        free.chain(tied).try_fold(1u64, |product, count| product.checked_mul(count?))
+        *self.count.get_or_init(|| {
+            let mut steps = 4 * STEPS;
+            let free = self.free_axes().map(|axis| Some(self.rules.domains[axis].len() as u64));
+            let tied = self.blocks.iter().map(|block| block.count(&self.rules, &mut steps));
+            free.chain(tied).try_fold(1u64, |product, count| product.checked_mul(count?))
+        })
     }
 
     /// Every point, lazily, with the last axis changing fastest.
@@ -190,107 +191,4 @@ impl Space {
     fn free_axes(&self) -> impl Iterator<Item = usize> {
         (0..self.axes.len()).filter(|&axis| self.homes[axis].is_none())
     }
-
-    /// A random point: uniform unless a block is both too large to list and very sparse.
-    pub(crate) fn draw(&self, random: &mut Random) -> Point {
-        let mut point = vec![0; self.axes.len()];
-        for axis in self.free_axes() {
-            point[axis] = self.ladders[axis][random.random_range(0..self.ladders[axis].len())];
-        }
-        self.blocks.iter().for_each(|block| block.draw(&self.rules, &mut point, random));
-        point
-    }
-
-    /// Where `index` stands on the ladder of `axis`.
-    pub(crate) fn rung(&self, axis: usize, index: u32) -> usize {
-        let values = &self.axes[axis];
-        self.ladders[axis].partition_point(|&other| values.value(other) < values.value(index))
-    }
-
-    /// Another index for `axis`: any, or one nearby, with every scale of distance equally likely.
-    pub(crate) fn step(&self, axis: usize, index: u32, random: &mut Random) -> u32 {
-        let ladder = &self.ladders[axis];
-        if matches!(self.axes[axis], Axis::Labels(_)) || random.random_bool(0.3) {
-            return ladder[random.random_range(0..ladder.len())];
-        }
-        let (rung, distance) = (self.rung(axis, index), (ladder.len() as f64).powf(random.random()) as usize);
-        ladder[if random.random() { rung + distance } else { rung.saturating_sub(distance) }
-            .min(ladder.len() - 1)]
-    }
-
-    /// `point` with up to `changes` axes stepped, and others if the constraints demand it; `None` if nothing moved.
-    pub(crate) fn near(&self, point: &[u32], changes: usize, random: &mut Random) -> Option<Point> {
-        let varied = &self.varied;
-        let mut near = point.to_vec();
-        for _ in 0..changes.min(varied.len()) {
-            let axis = varied[random.random_range(0..varied.len())];
-            near[axis] = self.step(axis, point[axis], random);
-        }
-        for block in &self.blocks {
-            block.repair(&self.rules, &mut near, point, random);
-        }
-        Some(near).filter(|near| near != point)
-    }
-}
-
-fn whole(axes: &[Axis]) -> Vec<Vec<u32>> {
-    axes.iter().map(|axis| (0..axis.len() as u32).collect()).collect()
-}
-
-/// Of the first `count` constraints, applies those on at most one axis to the domains, and groups the others with
-/// the axes that they tie together. `None` if that already leaves nothing.
-fn narrow(axes: &[Axis], rules: &mut Rules, count: usize) -> Option<Vec<(Vec<usize>, Vec<usize>)>> {
-    rules.domains = whole(axes);
-    let mut point = vec![0; axes.len()];
-    let mut groups: Vec<(Vec<usize>, Vec<usize>)> = Vec::new();
-    for (index, constraint) in rules.constraints[..count].iter().enumerate() {
-        match constraint.axes[..] {
-            [] => (constraint.holds)(&point).then_some(())?,
-            [axis] => {
-                rules.domains[axis].retain(|&value| {
-                    point[axis] = value;
-                    (constraint.holds)(&point)
-                });
-                rules.domains[axis].first()?;
-            }
-            _ => {
-                let (mut tied, mut ties) = (constraint.axes.clone(), vec![index]);
-                for group in
-                    groups.extract_if(.., |group| group.0.iter().any(|axis| constraint.axes.contains(axis)))
-                {
-                    tied.extend(group.0);
-                    ties.extend(group.1);
-                }
-                tied.sort_unstable();
-                tied.dedup();
-                groups.push((tied, ties));
-            }
-        }
-    }
-    Some(groups)
-}
-
-/// Looks for the shortest run of constraints that provably leaves nothing.
-fn blame(axes: &[Axis], rules: &mut Rules, is_proven: bool) -> Barren {
-    let all = rules.constraints.len();
-    let mut is_in_doubt = false;
-    for index in 0..all {
-        let has_point = narrow(axes, rules, index + 1).map(|groups| {
-            let Some((tied, ties)) =
-                groups.iter().find(|group| group.0.iter().any(|a| rules.constraints[index].axes.contains(a)))
-            else {
-                return Some(true);
-            };
-            let (solver, mut point) = (Solver::failing_first(rules, tied, ties), vec![0; axes.len()]);
-            let mut steps = STEPS / all as u64;
-            let is_cut_short = solver.each(rules, &mut point, 0, &mut steps, &mut |_| Break(())).is_break();
-            (steps > 0).then_some(is_cut_short)
-        });
-        match has_point.unwrap_or(Some(false)) {
-            Some(false) => return Barren { constraint: Some(index), is_proven: true },
-            None if index + 1 < all => is_in_doubt = true,
-            _ => {}
-        }
-    }
-    Barren { constraint: all.checked_sub(1).filter(|_| !is_in_doubt), is_proven }
 }

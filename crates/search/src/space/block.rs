@@ -6,8 +6,8 @@ use std::ops::ControlFlow::{Break, Continue};
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 
+use super::solver::{Rules, Solver};
 use crate::Random;
-use crate::solver::{Rules, Solver};
 
 /// The most indexes that a block keeps: 16 MB.
 const MOST_CELLS: usize = 4_000_000;
@@ -143,7 +143,9 @@ impl Block {
         if self.axes.iter().all(|&axis| point[axis] == origin[axis]) || self.contains(rules, point) {
             return;
         }
-        let worth = |(&axis, &index): (&usize, &u32)| usize::from(index == point[axis]) * if index == origin[axis] { 1 } else { 3 };
+        let worth = |(&axis, &index): (&usize, &u32)| {
+            usize::from(index == point[axis]) * if index == origin[axis] { 1 } else { 3 }
+        };
         let rows = (0..32).map(|_| self.row(random.random_range(0..self.len())));
         if let Some(row) = rows.max_by_key(|row| self.axes.iter().zip(*row).map(worth).sum::<usize>()) {
             self.place(row, point);

@@ -1,0 +1,78 @@
+//! The time and memory that choosing takes, in spaces far too large to list.
+
+use std::fs;
+use std::io::{self, Write};
+use std::sync::Arc;
+use std::time::Instant;
+
+use gpupipe_search::{Axis, Constraint, Goal, Point, Search, Space, Strategy};
+
+use crate::verdict;
+
+fn axes(count: usize, values: u32) -> Vec<Axis> {
+    vec![Axis::Numbers((1..=values).map(f64::from).collect()); count]
+}
+
+fn over(axes: std::ops::Range<usize>, holds: fn(&[u32]) -> bool) -> Constraint {
+    Constraint { axes: axes.clone().collect(), holds: Box::new(move |point| holds(&point[axes.clone()])) }
+}
+
+fn time_of(point: &Point) -> Option<f64> {
+    let misfit = |(axis, &index): (usize, &u32)| (f64::from(index + 1) / (2 + axis % 7) as f64).ln().powi(2);
+    Some(1.0 + point.iter().enumerate().map(misfit).sum::<f64>())
+}
+
+/// Of the 20 asks up to `evaluations`, the mean and the longest, in milliseconds.
+fn asks(space: Arc<Space>, evaluations: usize) -> (f64, f64) {
+    // Long searches are resumed from random results, to keep the benchmark short.
+    let resumed = if evaluations > 200 { evaluations - 40 } else { 0 };
+    let [mut earlier, mut search] = [Strategy::Random, Strategy::Model]
+        .map(|strategy| Search::new(space.clone(), strategy, Goal::Minimize, 0, evaluations));
+    std::iter::from_fn(|| earlier.ask()).take(resumed).for_each(|point| search.tell(&point, time_of(&point)));
+    let timed = |_| {
+        let start = Instant::now();
+        let point = search.ask().expect("the space is larger than the budget");
+        let elapsed = start.elapsed().as_secs_f64() * 1e3;
+        search.tell(&point, time_of(&point));
+        elapsed
+    };
+    let times: Vec<f64> = (resumed..evaluations).map(timed).collect();
+    let last = &times[times.len() - 20..];
+    (last.iter().sum::<f64>() / 20.0, last.iter().copied().fold(0.0, f64::max))
+}
+
+pub fn report() -> io::Result<()> {
+    let out = &mut io::stdout();
+    let pairs = (0..6).map(|axis| over(axis..axis + 2, |pair| (pair[0] * 3 + 1) % 10 == pair[1])).collect();
+    let rare_sum = vec![over(0..9, |all| all.iter().sum::<u32>() == 5)];
+    let cases = [
+        ("10^9 points", axes(9, 10), Vec::new(), 200, 20.0),
+        ("10^18 points", axes(18, 10), Vec::new(), 200, 20.0),
+        ("10^18 points on 3 axes", axes(3, 1_000_000), Vec::new(), 200, 20.0),
+        ("10^18, 1 in 10^6 by six rules", axes(18, 10), pairs, 200, 20.0),
+        ("10^9, 1 in 10^6 by one sum", axes(9, 10), rare_sum, 200, 20.0),
+        ("10^9 points", axes(9, 10), Vec::new(), 10_000, 1000.0),
+    ];
+    writeln!(
+        out,
+        "{:30} {:>11} {:>9} {:>9} {:>11}",
+        "space", "evaluations", "set-up s", "ask ms", "longest ms"
+    )?;
+    for (name, axes, constraints, evaluations, most) in cases {
+        let start = Instant::now();
+        let space = Arc::new(Space::constrained(axes, constraints).expect("the space has points"));
+        let set_up = start.elapsed().as_secs_f64();
+        let (mean, longest) = asks(space, evaluations);
+        writeln!(
+            out,
+            "{name:30} {evaluations:11} {set_up:9.2} {mean:9.1} {longest:11.1}  under {most} {}",
+            verdict(longest < most)
+        )?;
+    }
+    let status = fs::read_to_string("/proc/self/status")?;
+    let peak = status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse::<u64>().ok());
+    let megabytes = peak.ok_or_else(|| io::Error::other("/proc/self/status has no VmHWM"))? / 1024;
+    writeln!(out, "peak memory {megabytes} MB, under 200 {}", verdict(megabytes < 200))
+}

@@ -1,0 +1,41 @@
+//! Which axes matter.
+
+use rand::{Rng, SeedableRng};
+
+use super::Model;
+use super::posterior::Posterior;
+use super::sample::Sample;
+use crate::{Goal, Point, Random, Space};
+
+const LEARNING_STEPS: usize = 30;
+const TRIALS: usize = 1000;
+
+/// Each axis's share of the variation in `results`. The shares sum to 1, or are all 0 if nothing varies.
+///
+/// These are total effects (Jansen, 1999) on a model of the results that did not fail: how much its prediction
+/// moves when a measured point takes another value on one axis. An interaction counts for each of its axes.
+pub fn importance(space: &Space, goal: Goal, results: &[(Point, Option<f64>)]) -> Vec<f64> {
+    let mut shares = vec![0.0; space.axes.len()];
+    let costs = results.iter().map(|(point, value)| (point.clone(), goal.cost(*value)));
+    let costs: Vec<_> = costs.filter(|(point, cost)| cost.is_some() && space.contains(point)).collect();
+    if costs.iter().all(|(_, cost)| *cost == costs[0].1) {
+        return shares;
+    }
+    let (sample, mut model, random) =
+        (Sample::plain(&costs), Model::new(space), &mut Random::seed_from_u64(0));
+    model.climb(space, &sample, LEARNING_STEPS);
+    let mut posterior = Posterior::new(space, &model.covariance, &sample, &[]);
+    for &axis in &space.varied {
+        // Each value counts once, however often the search came back to it.
+        let mut tried: Vec<u32> = sample.points.iter().map(|point| point[axis]).collect();
+        tried.sort_unstable();
+        tried.dedup();
+        for point in sample.points.iter().cycle().take(TRIALS) {
+            let mut moved = point.to_vec();
+            moved[axis] = tried[random.random_range(0..tried.len())];
+            shares[axis] += (posterior.mean(&moved) - posterior.mean(point)).powi(2);
+        }
+    }
+    let total: f64 = shares.iter().sum();
+    shares.iter().map(|share| if total > 0.0 { share / total } else { 0.0 }).collect()
+}
