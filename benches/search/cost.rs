@@ -3,11 +3,17 @@
 use std::fs;
 use std::io::{self, Write};
 use std::sync::Arc;
-use std::time::Instant;
 
 use gpupipe_search::{Axis, Constraint, Goal, Point, Search, Space, Strategy};
+use rustix::time::{ClockId, clock_gettime};
 
 use crate::verdict;
+
+/// Unlike the wall clock, this leaves out the turns of other programs.
+fn cpu_seconds() -> f64 {
+    let now = clock_gettime(ClockId::ThreadCPUTime);
+    now.tv_sec as f64 + now.tv_nsec as f64 / 1e9
+}
 
 fn axes(count: usize, values: u32) -> Vec<Axis> {
     vec![Axis::Numbers((1..=values).map(f64::from).collect()); count]
@@ -30,9 +36,9 @@ fn asks(space: Arc<Space>, evaluations: usize) -> (f64, f64) {
         .map(|strategy| Search::new(space.clone(), strategy, Goal::Minimize, 0, evaluations));
     std::iter::from_fn(|| earlier.ask()).take(resumed).for_each(|point| search.tell(&point, time_of(&point)));
     let timed = |_| {
-        let start = Instant::now();
+        let start = cpu_seconds();
         let point = search.ask().expect("the space is larger than the budget");
-        let elapsed = start.elapsed().as_secs_f64() * 1e3;
+        let elapsed = (cpu_seconds() - start) * 1e3;
         search.tell(&point, time_of(&point));
         elapsed
     };
@@ -59,9 +65,9 @@ pub fn report() -> io::Result<()> {
         "space", "evaluations", "set-up s", "ask ms", "longest ms"
     )?;
     for (name, axes, constraints, evaluations, most) in cases {
-        let start = Instant::now();
+        let start = cpu_seconds();
         let space = Arc::new(Space::constrained(axes, constraints).expect("the space has points"));
-        let set_up = start.elapsed().as_secs_f64();
+        let set_up = cpu_seconds() - start;
         let (mean, longest) = asks(space, evaluations);
         writeln!(
             out,
