@@ -13,7 +13,7 @@ GEMM_SUBJECT := $(wildcard examples/gemm-subject/*.?pp)
 # .ci/run installs ruff and mypy in build/linters.
 export PATH := $(RELEASE):$(abspath build/linters/bin):$(PATH)
 
-.PHONY: help build demo test lint bench install miopen-perf perf-gate algo-cache-test
+.PHONY: help build compilers demo test lint bench install miopen-perf perf-gate algo-cache-test
 .DELETE_ON_ERROR:
 
 help: ## List the targets
@@ -27,6 +27,9 @@ demo: build build/demo/old/bin/MIOpenDriver build/demo/new/bin/MIOpenDriver ## C
 	scripts/perf-gate --old build/demo/old --new build/demo/new --devices cpu --out build/demo/results \
 		< examples/conv-driver/small-model.txt; test $$? = 1
 	@echo "The gate failed, as it should. See build/demo/results/report.html."
+
+compilers: ## Install NVRTC, nvcc, hiprtc and hipcc for the tests (needs pip, micromamba and apt)
+	scripts/dev/install-compilers build/toolchains
 
 test: ## Run the tests
 	$(CARGO) test --workspace --locked

@@ -74,12 +74,11 @@ fn load(path: &Path) -> Result<&'static Library> {
 }
 
 fn copied(text: Text) -> String {
-    // SAFETY: the library returns NUL-terminated strings that live as long as the program object.
     if text.is_null() {
-        String::new()
-    } else {
-        unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned()
+        return String::new();
     }
+    // SAFETY: the library returns NUL-terminated strings that live as long as the program object.
+    unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned()
 }
 
 impl Api {
