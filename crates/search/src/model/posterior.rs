@@ -9,10 +9,12 @@ use super::covariance::{Covariance, Table};
 use super::sample::Sample;
 use crate::{Point, Space};
 
+type Prior<'a> = Box<dyn Fn(&[u32]) -> f64 + 'a>;
+
 pub(super) struct Posterior<'a> {
     table: Table<'a>,
     factor: Cholesky,
-    prior: Box<dyn Fn(&[u32]) -> f64 + 'a>,
+    prior: Prior<'a>,
     solved: Vec<f64>,
     variance: f64,
     /// The score to beat.

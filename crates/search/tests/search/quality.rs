@@ -34,7 +34,8 @@ fn best(results: &Results) -> f64 {
 #[test]
 fn the_model_nears_the_optimum_of_a_billion_points_whatever_the_sign_and_goal() {
     let space = space(vec![numbers(1..=10); 9], vec![]);
-    let views: [(Goal, fn(f64) -> f64); 4] = [
+    type View = fn(f64) -> f64;
+    let views: [(Goal, View); 4] = [
         (Goal::Minimize, |time| time * 1e-9),
         (Goal::Maximize, |time| 1e12 / time),
         (Goal::Minimize, |time| time - 3.0),
