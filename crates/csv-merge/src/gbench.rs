@@ -26,12 +26,18 @@ pub fn write(table: &Table, rows: &[Row], out: &mut impl Write) -> Result<()> {
         let mut values = rows.iter().filter_map(|&row| text(row, ours));
         let Some(first) = values.next() else { continue };
         // What follows a colon in an architecture is a setting of the machine.
-        if let Some(other) = values.find(|other| !may_differ && other.split(':').next() != first.split(':').next()) {
-            bail!("--to gbench: a report has one {ours}, but the rows have {first} and {other}; choose with --where {ours}=VALUE");
+        if let Some(other) =
+            values.find(|other| !may_differ && other.split(':').next() != first.split(':').next())
+        {
+            bail!(
+                "--to gbench: a report has one {ours}, but the rows have {first} and {other}; choose with --where {ours}=VALUE"
+            );
         }
         context.push((theirs, Value::text(first)));
     }
-    let name = |row: Row| [field::CASE, field::PART].iter().filter_map(|name| text(row, name)).collect::<Vec<_>>().join("/");
+    let name = |row: Row| {
+        [field::CASE, field::PART].iter().filter_map(|name| text(row, name)).collect::<Vec<_>>().join("/")
+    };
     ensure!(rows.iter().all(|&row| !name(row).is_empty()), "--to gbench: a row has no case");
     out.write_all(b"{\n\"context\": ")?;
     records::write_json(out, context)?;
@@ -41,9 +47,15 @@ pub fn write(table: &Table, rows: &[Row], out: &mut impl Write) -> Result<()> {
         let texts = [("name", &*name), ("run_name", &name), ("run_type", "iteration"), ("time_unit", "ms")];
         let mut entry = records::Record::default();
         texts.into_iter().for_each(|(key, text)| entry.set_text(key, text));
-        for (column, name) in table.columns().filter(|(_, name)| texts.iter().all(|(own, _)| own != name) && *name != field::RUN_SIZE) {
+        for (column, name) in table
+            .columns()
+            .filter(|(_, name)| texts.iter().all(|(own, _)| own != name) && *name != field::RUN_SIZE)
+        {
             let key = RENAMED.iter().find(|(ours, _)| *ours == name).map_or(name, |(_, theirs)| theirs);
-            table.get(row, Some(column)).filter(|value| value.kind == Kind::Number || key == "label").inspect(|value| entry.set(key, *value));
+            table
+                .get(row, Some(column))
+                .filter(|value| value.kind == Kind::Number || key == "label")
+                .inspect(|value| entry.set(key, *value));
         }
         out.write_all(if index == 0 { b" " } else { b"," })?;
         records::write_json(out, entry.iter())?;

@@ -28,10 +28,15 @@ pub struct Journal {
 impl Journal {
     /// Opens or creates the journal of the work that `identity` describes, and hands each entry to `replay`.
     /// An entry that `replay` refuses is reported and left out, so that its work is done again.
-    pub fn open(path: &Path, identity: &Value, mut replay: impl FnMut(&[u8]) -> Result<(), String>) -> Result<Self> {
+    pub fn open(
+        path: &Path,
+        identity: &Value,
+        mut replay: impl FnMut(&[u8]) -> Result<(), String>,
+    ) -> Result<Self> {
         let name = path.display().to_string();
         let file = File::options().read(true).append(true).create(true).open(path);
-        let mut journal = Self { file: file.with_context(|| format!("cannot open the journal {name}"))?, name };
+        let mut journal =
+            Self { file: file.with_context(|| format!("cannot open the journal {name}"))?, name };
         ensure!(journal.file.metadata()?.is_file(), "{}: a journal must be a plain file", journal.name);
         journal.lock()?;
         let header = format!("{MARK}{VERSION} {identity}");
@@ -39,7 +44,11 @@ impl Journal {
         for number in 1.. {
             line.clear();
             let length = (&mut reader).take(LINE_LIMIT).read_until(b'\n', &mut line)? as u64;
-            ensure!(length < LINE_LIMIT, "{}:{number}: the line is longer than the limit of 128 MiB", journal.name);
+            ensure!(
+                length < LINE_LIMIT,
+                "{}:{number}: the line is longer than the limit of 128 MiB",
+                journal.name
+            );
             let is_torn = !line.ends_with(b"\n");
             if number == 1 && !(is_torn && header.as_bytes().starts_with(&line)) {
                 check_header(&line, identity).with_context(|| format!("{}:1", journal.name))?;
@@ -49,7 +58,8 @@ impl Journal {
             }
             whole += length;
             if number > 1 && !line.trim_ascii().is_empty() {
-                replay(line.trim_ascii()).unwrap_or_else(|cause| cli::note!("{}:{number}: left out: {cause}", journal.name));
+                replay(line.trim_ascii())
+                    .unwrap_or_else(|cause| cli::note!("{}:{number}: left out: {cause}", journal.name));
             }
         }
         journal.file.set_len(whole).with_context(|| format!("cannot write {}", journal.name))?;
@@ -76,7 +86,10 @@ impl Journal {
 
     /// Adds an entry, which ends in its only newline, and returns once that is on the disk.
     pub fn append(&mut self, line: &[u8]) -> Result<()> {
-        self.file.write_all(line).and_then(|()| self.file.sync_data()).with_context(|| format!("cannot write {}", self.name))
+        self.file
+            .write_all(line)
+            .and_then(|()| self.file.sync_data())
+            .with_context(|| format!("cannot write {}", self.name))
     }
 }
 
@@ -90,9 +103,13 @@ fn check_header(line: &[u8], identity: &Value) -> Result<()> {
         cli::excerpt(version, 20)
     );
     let stored: Value = serde_json::from_str(stored).context("the journal's first line is damaged")?;
-    let mut differences = identity.as_object().into_iter().flatten().filter(|(key, value)| stored[key] != **value);
+    let mut differences =
+        identity.as_object().into_iter().flatten().filter(|(key, value)| stored[key] != **value);
     if let Some((key, _)) = differences.next() {
-        bail!("this is the journal of another {key} ({}); remove it or name another file", cli::excerpt(&stored[key].to_string(), 300));
+        bail!(
+            "this is the journal of another {key} ({}); remove it or name another file",
+            cli::excerpt(&stored[key].to_string(), 300)
+        );
     }
     Ok(())
 }

@@ -5,10 +5,19 @@ pub mod plot;
 use std::io::{self, Write};
 
 /// Writes a page whose content is what `body` writes.
-pub fn write<W: Write>(out: &mut W, title: &str, body: impl FnOnce(&mut W) -> io::Result<()>) -> io::Result<()> {
+pub fn write<W: Write>(
+    out: &mut W,
+    title: &str,
+    body: impl FnOnce(&mut W) -> io::Result<()>,
+) -> io::Result<()> {
     writeln!(out, "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">")?;
     writeln!(out, r#"<meta name="viewport" content="width=device-width, initial-scale=1">"#)?;
-    writeln!(out, "<title>{}</title>\n<style>\n{}</style>\n</head>\n<body>", escape(title), include_str!("page.css"))?;
+    writeln!(
+        out,
+        "<title>{}</title>\n<style>\n{}</style>\n</head>\n<body>",
+        escape(title),
+        include_str!("page.css")
+    )?;
     body(out)?;
     writeln!(out, "</body>\n</html>")
 }

@@ -34,7 +34,8 @@ pub struct Outcome {
 pub fn id_of(configuration: &Record) -> String {
     let fields: Vec<(&str, &str)> = configuration.iter().map(|(name, value)| (name, value.text)).collect();
     let values = fields.iter().flat_map(|(_, text)| text.chars().chain(['_'])).take(60);
-    let readable: String = values.map(|character| if character.is_ascii_alphanumeric() { character } else { '_' }).collect();
+    let readable: String =
+        values.map(|character| if character.is_ascii_alphanumeric() { character } else { '_' }).collect();
     readable + &blake3::hash(serde_json::json!(fields).to_string().as_bytes()).to_hex()[..12]
 }
 
@@ -57,7 +58,9 @@ fn substitute(word: &OsStr, configuration: &Record) -> OsString {
     let mut result = pieces.next().unwrap_or_default().to_vec();
     for piece in pieces {
         let end = piece.iter().position(|&byte| byte == b'}');
-        match end.and_then(|end| Some((configuration.get(str::from_utf8(&piece[..end]).ok()?)?, &piece[end + 1..]))) {
+        match end.and_then(|end| {
+            Some((configuration.get(str::from_utf8(&piece[..end]).ok()?)?, &piece[end + 1..]))
+        }) {
             Some((value, rest)) => result.extend([value.text.as_bytes(), rest].concat()),
             None => result.extend([b"{", piece].concat()),
         }
@@ -84,9 +87,14 @@ pub fn run(keeper: &mut Keeper, request: &Request, is_verbose: bool) -> io::Resu
 impl Outcome {
     /// The last lines that the command printed, other than a record.
     pub fn tail(&self) -> Vec<String> {
-        let stray = if self.printed().is_ok() { &[][..] } else { &self.stdout[self.stdout.len().saturating_sub(TAIL_BYTES)..] };
+        let stray = if self.printed().is_ok() {
+            &[][..]
+        } else {
+            &self.stdout[self.stdout.len().saturating_sub(TAIL_BYTES)..]
+        };
         let texts = [stray, &self.stderr].map(String::from_utf8_lossy);
-        let lines: Vec<&str> = texts.iter().flat_map(|text| text.lines()).filter(|line| !line.trim().is_empty()).collect();
+        let lines: Vec<&str> =
+            texts.iter().flat_map(|text| text.lines()).filter(|line| !line.trim().is_empty()).collect();
         lines[lines.len().saturating_sub(TAIL_LINES)..].iter().map(|line| cli::excerpt(line, 300)).collect()
     }
 
@@ -95,13 +103,15 @@ impl Outcome {
             return Err(format!("the command printed more than the limit of {} MiB", OUTPUT_LIMIT >> 20));
         }
         let read = || -> anyhow::Result<Vec<Record>> {
-            let (mut reader, mut record, mut all) = (Reader::new(Input::new("its output", &self.stdout[..]))?, Record::default(), Vec::new());
+            let (mut reader, mut record, mut all) =
+                (Reader::new(Input::new("its output", &self.stdout[..]))?, Record::default(), Vec::new());
             while all.len() < 2 && reader.read(&mut record)? {
                 all.push(record.clone());
             }
             Ok(all)
         };
-        let mut all = read().map_err(|error| format!("the command must print one record and nothing else: {error:#}"))?;
+        let mut all = read()
+            .map_err(|error| format!("the command must print one record and nothing else: {error:#}"))?;
         match all.len() {
             0 => Err("the command printed no record".into()),
             1 => Ok(all.remove(0)),
@@ -114,7 +124,9 @@ impl Outcome {
         let (printed, name) = (self.printed(), &objective.field);
         let mut record = configuration.clone();
         printed.iter().for_each(|printed| record.fill_from(printed));
-        let ending = || self.tail().last().map_or_else(|| self.end.to_string(), |line| format!("{}: {line}", self.end));
+        let ending = || {
+            self.tail().last().map_or_else(|| self.end.to_string(), |line| format!("{}: {line}", self.end))
+        };
         match (&self.end, printed, objective.of(&record)) {
             (End::TimedOut(_), ..) => record.fail(Status::Timeout, &self.end.to_string()),
             _ if record.status() != Status::Ok => {}
@@ -123,7 +135,10 @@ impl Outcome {
             (_, Err(cause), _) => record.fail(Status::Failed, &cause),
             (_, Ok(printed), None) => {
                 let names: Vec<&str> = printed.iter().map(|(name, _)| name).collect();
-                record.fail(Status::Failed, &format!("the record has no number {name}; it has {}", names.join(", ")));
+                record.fail(
+                    Status::Failed,
+                    &format!("the record has no number {name}; it has {}", names.join(", ")),
+                );
             }
             (_, _, Some(value)) if value < 0.0 && field::is_measurement(name) && !name.ends_with("_pct") => {
                 record.fail(Status::Failed, &format!("{name} is {value}, which cannot have been measured"));

@@ -51,12 +51,17 @@ pub struct Group {
 impl Group {
     pub fn new(args: &Args, problem: &Problem, index: usize, goal: Goal, mut starts: Vec<Point>) -> Self {
         let is_exhaustive = matches!(args.strategy, Strategy::Exhaustive);
-        let usual = if is_exhaustive || args.max_time.is_some() { u64::MAX } else { problem.budget.unwrap_or(DEFAULT_BUDGET) };
+        let usual = if is_exhaustive || args.max_time.is_some() {
+            u64::MAX
+        } else {
+            problem.budget.unwrap_or(DEFAULT_BUDGET)
+        };
         let budget = usize::try_from(args.budget.unwrap_or(usual)).unwrap_or(usize::MAX);
         // A whole earlier run, given as the start, must leave room to search.
         starts.truncate((budget / 2).max(10));
         let seed = args.seed.wrapping_add((index as u64) << 32);
-        let search = |strategy| Search::new(Arc::clone(&problem.groups[index].space), strategy, goal, seed, budget);
+        let search =
+            |strategy| Search::new(Arc::clone(&problem.groups[index].space), strategy, goal, seed, budget);
         Self {
             runs: Vec::new(),
             pending: 0,
@@ -78,7 +83,8 @@ impl Group {
     pub fn next(&mut self) -> Option<Task> {
         let used = self.runs.len() + self.pending;
         let has_given_up = self.best.is_none() && self.runs.len() >= 2 * self.patience;
-        self.is_exploring &= used < self.budget && self.started.len() < self.exploring_budget() && !has_given_up;
+        self.is_exploring &=
+            used < self.budget && self.started.len() < self.exploring_budget() && !has_given_up;
         let task = match self.is_exploring.then(|| self.choose()).flatten() {
             Some(point) => Task { point, is_repeat: false },
             None => {
@@ -86,7 +92,10 @@ impl Group {
                 if self.repeats.is_none() && self.pending == 0 {
                     self.repeats = Some(self.plan_repeats());
                 }
-                Task { point: self.repeats.as_mut().filter(|_| used < self.budget)?.pop_front()?, is_repeat: true }
+                Task {
+                    point: self.repeats.as_mut().filter(|_| used < self.budget)?.pop_front()?,
+                    is_repeat: true,
+                }
             }
         };
         self.started.insert(task.point.clone());
@@ -100,8 +109,11 @@ impl Group {
 
     fn choose(&mut self) -> Option<Point> {
         let is_lost = self.best.is_none() && self.runs.len() >= self.patience / 2;
-        let scouted = self.scout.iter_mut().filter(|_| is_lost).flat_map(|scout| std::iter::from_fn(|| scout.ask()));
-        let given = std::iter::from_fn(|| self.queue.pop_front()).chain(scouted).find(|point| !self.started.contains(point));
+        let scouted =
+            self.scout.iter_mut().filter(|_| is_lost).flat_map(|scout| std::iter::from_fn(|| scout.ask()));
+        let given = std::iter::from_fn(|| self.queue.pop_front())
+            .chain(scouted)
+            .find(|point| !self.started.contains(point));
         given.inspect(|point| self.search.claim(point)).or_else(|| self.search.ask())
     }
 
@@ -155,7 +167,12 @@ impl Group {
         let (mut finalists, allowed) = (self.ranking(), self.budget.saturating_sub(self.started.len()));
         finalists.truncate(self.finalists.min(allowed));
         let rounds = ROUNDS.min(allowed / finalists.len().max(1));
-        let of_round = |round: usize| finalists.iter().map(|(run, _)| &run.task.point).filter(move |point| self.repeats_of(point).count() <= round);
+        let of_round = |round: usize| {
+            finalists
+                .iter()
+                .map(|(run, _)| &run.task.point)
+                .filter(move |point| self.repeats_of(point).count() <= round)
+        };
         (0..rounds).flat_map(of_round).cloned().collect()
     }
 
@@ -163,13 +180,23 @@ impl Group {
     /// their first runs were chosen for being good, and so flatter them.
     pub fn winner(&self) -> Option<(&Run, f64)> {
         let repeats: Vec<&Run> = self.runs.iter().filter(|run| run.task.is_repeat).collect();
-        let is_reliable = |run: &Run| repeats.iter().all(|repeat| repeat.value.is_some() || repeat.task.point != run.task.point);
+        let is_reliable = |run: &Run| {
+            repeats.iter().all(|repeat| repeat.value.is_some() || repeat.task.point != run.task.point)
+        };
         let middle = |finalist: &&Run| {
-            let mut own: Vec<(&Run, f64)> = repeats.iter().filter(|run| run.task.point == finalist.task.point).filter_map(|run| Some((*run, run.value?))).collect();
+            let mut own: Vec<(&Run, f64)> = repeats
+                .iter()
+                .filter(|run| run.task.point == finalist.task.point)
+                .filter_map(|run| Some((*run, run.value?)))
+                .collect();
             own.sort_by(|a, b| rank(self.goal, a.1, b.1));
             own.get(own.len() / 2).copied()
         };
-        let confirmed = repeats.iter().filter(|run| is_reliable(run)).filter_map(middle).min_by(|a, b| rank(self.goal, a.1, b.1));
+        let confirmed = repeats
+            .iter()
+            .filter(|run| is_reliable(run))
+            .filter_map(middle)
+            .min_by(|a, b| rank(self.goal, a.1, b.1));
         confirmed.or_else(|| self.ranking().into_iter().find(|(run, _)| is_reliable(run)))
     }
 }

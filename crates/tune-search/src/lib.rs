@@ -46,7 +46,11 @@ fn run(args: Args) -> Result<Exit> {
     // Opened first: a bad path must not show only after hours of work.
     let reports = Reports::open(&args)?;
     let starts = starts::read(&args.start, &problem, &objective)?;
-    let mut groups: Vec<Group> = starts.into_iter().enumerate().map(|(index, starts)| Group::new(&args, &problem, index, objective.goal, starts)).collect();
+    let mut groups: Vec<Group> = starts
+        .into_iter()
+        .enumerate()
+        .map(|(index, starts)| Group::new(&args, &problem, index, objective.goal, starts))
+        .collect();
     let ended = schedule::run(&args, &problem, &objective, &mut groups);
     if groups.iter().all(|group| group.runs.is_empty()) {
         return Ok(ended?.map_or(Exit::Bad, Exit::Signal));
@@ -61,10 +65,17 @@ fn run(args: Args) -> Result<Exit> {
 fn describe(problem: &Problem, is_counted: bool) -> Result<Exit> {
     let mut out = Output::stdout()?;
     if is_counted {
-        writeln!(out, "{}", problem.size().context("the space is too large to count under its constraints")?)?;
+        writeln!(
+            out,
+            "{}",
+            problem.size().context("the space is too large to count under its constraints")?
+        )?;
     } else {
         for (index, group) in problem.groups.iter().enumerate() {
-            group.space.points().try_for_each(|point| records::write_json(&mut out, problem.record(index, &point).iter()))?;
+            group
+                .space
+                .points()
+                .try_for_each(|point| records::write_json(&mut out, problem.record(index, &point).iter()))?;
         }
     }
     out.finish()?;

@@ -33,7 +33,8 @@ pub fn read(sources: &[PathBuf], problem: &Problem, objective: &Objective) -> Re
     let of_group = |group: usize| {
         let has_own = starts.iter().any(|start| start.group == Some(group));
         let given = starts.iter().filter(|start| !has_own || start.group.is_none_or(|own| own == group));
-        let points: IndexSet<&Point> = problem.default.iter().chain(given.map(|start| &start.point)).collect();
+        let points: IndexSet<&Point> =
+            problem.default.iter().chain(given.map(|start| &start.point)).collect();
         points.into_iter().filter(|point| problem.groups[group].space.contains(point)).cloned().collect()
     };
     Ok((0..problem.groups.len()).map(of_group).collect())
@@ -49,10 +50,14 @@ fn usable(input: Input<'_>, problem: &Problem, objective: &Objective) -> Result<
             Ok(point) if problem.groups.iter().any(|group| group.space.contains(&point)) => {
                 starts.push(Start { point, group: problem.group_of(&record), value: objective.of(&record) });
             }
-            found => refusals.push(reader.error(format!("the start {}", found.err().unwrap_or_else(|| "is ruled out by the space".into())))),
+            found => refusals.push(reader.error(format!(
+                "the start {}",
+                found.err().unwrap_or_else(|| "is ruled out by the space".into())
+            ))),
         }
     }
-    let first = refusals.first().map_or_else(|| format!("{name}: there is no ok record"), ToString::to_string);
+    let first =
+        refusals.first().map_or_else(|| format!("{name}: there is no ok record"), ToString::to_string);
     ensure!(!starts.is_empty(), first);
     if !refusals.is_empty() {
         cli::note!("{first}; {} such are left out", refusals.len());

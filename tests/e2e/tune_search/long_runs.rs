@@ -23,11 +23,20 @@ fn a_journal_of_other_work_is_refused_and_left_alone() {
     let sandbox = sandbox();
     sandbox.sh("tune-search space.toml --budget 2 --journal j -- bowl").ok();
     let journal = sandbox.read("j");
-    sandbox.sh("tune-search tiny.csv --journal j -- bowl").exits(2).says("j:1: this is the journal of another space");
+    sandbox
+        .sh("tune-search tiny.csv --journal j -- bowl")
+        .exits(2)
+        .says("j:1: this is the journal of another space");
     sandbox.sh("tune-search space.toml --journal j -- bowl x").exits(2).says("another command");
-    sandbox.sh("tune-search space.toml --journal j --maximize time_ms -- bowl").exits(2).says("another objective");
+    sandbox
+        .sh("tune-search space.toml --journal j --maximize time_ms -- bowl")
+        .exits(2)
+        .says("another objective");
     sandbox.sh("printf notes >n; tune-search space.toml --journal n -- bowl").exits(2).says("no journal");
-    sandbox.sh("sed '1s/journal 1/journal 2/' j >k; tune-search space.toml --journal k -- bowl").exits(2).says("has version 2");
+    sandbox
+        .sh("sed '1s/journal 1/journal 2/' j >k; tune-search space.toml --journal k -- bowl")
+        .exits(2)
+        .says("has version 2");
     sandbox.sh("echo '# a remark' >>space.toml; tune-search space.toml --budget 2 --journal j -- bowl").ok();
     assert_eq!((sandbox.read("j"), sandbox.read("n")), (journal, "notes".into()));
 }
@@ -47,5 +56,8 @@ fn a_signal_or_the_time_budget_still_names_the_best_so_far() {
     let run = sandbox.sh(&format!("tune-search space.toml --best best --journal j -- {slow} & until [ -e began ]; do sleep 0.02; done; kill $!; wait $!"));
     run.exits(143).says("(1 evaluations, 0 failed)");
     assert_eq!((sandbox.read("best").lines().count(), sandbox.read("j").lines().count()), (1, 2));
-    assert_eq!(sandbox.sh("tune-search space.toml --max-time 0.5 -- sh -c 'sleep 0.6; bowl'").ok().records().len(), 1);
+    assert_eq!(
+        sandbox.sh("tune-search space.toml --max-time 0.5 -- sh -c 'sleep 0.6; bowl'").ok().records().len(),
+        1
+    );
 }

@@ -38,7 +38,10 @@ fn it_takes_the_scripts_flags_and_makes_its_commands_and_files() {
     let sandbox = sandbox();
     sandbox.sh("rocprim-tune --l -n x").ok().prints(&format!("{KEYS}\ndevice_segmented_radix_sort_pairs\n"));
     sandbox.sh("tune nothing").exits(2).says("unknown target nothing");
-    sandbox.sh("tune --e 1 --s=64 -t5 --strategy exhaustive --rename RadixBits=LongBits").ok().shows(&format!("Tuning {KEYS} for gfx942 with 1 max"));
+    sandbox
+        .sh("tune --e 1 --s=64 -t5 --strategy exhaustive --rename RadixBits=LongBits")
+        .ok()
+        .shows(&format!("Tuning {KEYS} for gfx942 with 1 max"));
     let log = sandbox.read("log");
     for command in [
         "-GNinja -DCMAKE_CXX_COMPILER=/opt/rocm/llvm/bin/clang++ -DBUILD_BENCHMARK=ON -DBENCHMARK_CONFIG_TUNING=ON -DAMDGPU_TARGETS=gfx942",
@@ -51,13 +54,16 @@ fn it_takes_the_scripts_flags_and_makes_its_commands_and_files() {
     }
     assert!(sandbox.path(&format!("{STEM}_keys_rocprim::half_6_256_7_8_2_256_4_16_4_256.json")).exists());
     assert_eq!(["keys", "pairs"].map(|kind| combined(&sandbox, kind).1.len()), [7, 28]);
-    sandbox.sh("for space in $ROOT/examples/rocprim/*.toml; do tune-search --count $space; done").prints(&format!("{}\n{}\n", 15345 * 7, 15345 * 28));
+    sandbox
+        .sh("for space in $ROOT/examples/rocprim/*.toml; do tune-search --count $space; done")
+        .prints(&format!("{}\n{}\n", 15345 * 7, 15345 * 28));
 }
 
 #[test]
 fn failed_builds_hangs_and_errors_are_told_and_stop_nothing() {
     let sandbox = sandbox();
-    let run = sandbox.sh(&format!("BROKEN=short HANGS=double ERRS=float tune -n 1 --timeout 2 {KEYS}")).exits(1);
+    let run =
+        sandbox.sh(&format!("BROKEN=short HANGS=double ERRS=float tune -n 1 --timeout 2 {KEYS}")).exits(1);
     run.says("error: no such type").says("timed out").says("out of memory").says("best for KeyType=int8_t");
     assert_eq!(combined(&sandbox, "keys").1.len(), 4);
     sandbox.sh(&format!("BROKEN='*' tune --patience 3 {KEYS}")).exits(1).says("no result to combine");
@@ -67,32 +73,55 @@ fn failed_builds_hangs_and_errors_are_told_and_stop_nothing() {
 #[test]
 fn runs_never_mix_and_broken_files_are_skipped_once() {
     let sandbox = sandbox();
-    sandbox.sh(&format!("tune -n 1 -s 64 {KEYS} && tune -n 1 -s 32 --seed 1 {KEYS}")).ok().says("earlier run");
+    sandbox
+        .sh(&format!("tune -n 1 -s 64 {KEYS} && tune -n 1 -s 32 --seed 1 {KEYS}"))
+        .ok()
+        .says("earlier run");
     let (context, entries) = combined(&sandbox, "keys");
     assert_eq!((&context["size"], entries.len()), (&"32".into(), 7));
     sandbox.sh(&format!("tune --resume -s 16 {KEYS}")).exits(2).says("another command");
-    sandbox.sh(&format!("rm log; tune --resume -n 2 -s 32 --seed 1 {KEYS} && grep -c ^--build log")).ok().shows("\n7\n");
-    sandbox.write(&format!("{STEM}_keys_0.json"), "{\"context\": {").write(&format!("{STEM}_keys_z.json"), "");
+    sandbox
+        .sh(&format!("rm log; tune --resume -n 2 -s 32 --seed 1 {KEYS} && grep -c ^--build log"))
+        .ok()
+        .shows("\n7\n");
+    sandbox
+        .write(&format!("{STEM}_keys_0.json"), "{\"context\": {")
+        .write(&format!("{STEM}_keys_z.json"), "");
     sandbox.sh(&format!("tune -c {KEYS}")).ok().says("_keys_0.json' because").says("_keys_z.json' because");
     assert_eq!(combined(&sandbox, "keys").1.len(), 14);
-    sandbox.sh(&format!("(cd src/scripts/*/*; cp previous/*/*_keys_int_* .); tune -c {KEYS}")).exits(2).says("a report has one run_size");
+    sandbox
+        .sh(&format!("(cd src/scripts/*/*; cp previous/*/*_keys_int_* .); tune -c {KEYS}"))
+        .exits(2)
+        .says("a report has one run_size");
 }
 
 #[test]
 fn real_cmake_and_ninja_build_a_real_benchmark_whose_results_suit_the_consumer() {
     let sandbox = Sandbox::new();
-    if !sandbox.has("cmake, ninja and libbenchmark-dev", "command -v cmake ninja && c++ -E -xc++ -include benchmark/benchmark.h /dev/null >/dev/null") {
+    if !sandbox.has(
+        "cmake, ninja and libbenchmark-dev",
+        "command -v cmake ninja && c++ -E -xc++ -include benchmark/benchmark.h /dev/null >/dev/null",
+    ) {
         return;
     }
     let space = "sed 's/^KeyType.*/KeyType = [\"rocprim::half\"]/; s/^ValueType.*/ValueType = [\"int\"]/' $ROOT/examples/rocprim/*pairs.toml >space.toml";
     let tune = "rocprim-tune --source src --compiler c++ --devices cpu --space space.toml -n 3 -w 2 -s 9999 device_segmented_radix_sort_pairs";
-    sandbox.sh(&format!("cp -r $ROOT/examples/rocprim/stand-in src; {space}; {tune}")).ok().says("(3 evaluations, 0 failed)");
+    sandbox
+        .sh(&format!("cp -r $ROOT/examples/rocprim/stand-in src; {space}; {tune}"))
+        .ok()
+        .says("(3 evaluations, 0 failed)");
     let (context, entries) = combined(&sandbox, "pairs");
-    assert_eq!([&context["hdp_gcn_arch_name"], &context["hdp_name"]], ["gfx942:sramecc+:xnack-", "CPU stand-in"]);
+    assert_eq!(
+        [&context["hdp_gcn_arch_name"], &context["hdp_name"]],
+        ["gfx942:sramecc+:xnack-", "CPU stand-in"]
+    );
     assert_eq!(entries.len(), 3);
     for entry in entries {
         let name: Value = serde_json::from_str(entry["name"].as_str().unwrap()).unwrap();
         assert_eq!([&name["key_type"], &name["value_type"]], ["rocprim::half", "int"]);
-        assert!(name["cfg"]["wsc"]["pt"].is_u64() && entry["items_per_second"].as_f64().unwrap() > 0.0, "{entry}");
+        assert!(
+            name["cfg"]["wsc"]["pt"].is_u64() && entry["items_per_second"].as_f64().unwrap() > 0.0,
+            "{entry}"
+        );
     }
 }

@@ -7,10 +7,10 @@ use records::{Record, field};
 use super::{Case, History, Step};
 use crate::Args;
 use crate::args::Format;
-use page::plot::{Axis, dot, line, svg, text};
 use crate::report::sheet::{Line, Sheet};
-use crate::report::{counts, note_warnings, sheet_page, percent, rounded};
+use crate::report::{counts, note_warnings, percent, rounded, sheet_page};
 use crate::row::{Verdict, change, title};
+use page::plot::{Axis, dot, line, svg, text};
 
 /// A line of the report: one step, or a case that failed or never shifted.
 struct Finding<'a> {

@@ -2,9 +2,9 @@
 
 use std::io::{self, Write};
 
-use page::plot::{Axis, dot, line, svg, text};
-use super::{Report, sheet_page, percent};
+use super::{Report, percent, sheet_page};
 use crate::row::Row;
+use page::plot::{Axis, dot, line, svg, text};
 
 /// The changes that may get a grid line, in percent, the most wanted first.
 const TICKS: [f64; 17] = [

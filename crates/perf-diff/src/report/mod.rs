@@ -4,8 +4,8 @@ mod html;
 mod jsonl;
 mod junit;
 pub mod markup;
-pub mod sheet_page;
 pub mod sheet;
+pub mod sheet_page;
 mod test_perf;
 
 use std::io::{self, Write};

@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use page::escape;
 use super::sheet::Sheet;
+use page::escape;
 
 /// Writes `sheet` below the `overview`, with `picture(n)` in a column of line n.
 pub fn write(

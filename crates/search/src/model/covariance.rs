@@ -4,11 +4,10 @@
 //! interactions, plus their mean, for effects that hold everywhere (Duvenaud, Nickisch and Rasmussen, 2011).
 
 use foldhash::HashMap;
-use rand::Rng;
 
 use super::cholesky::{Cholesky, dot};
 use super::features::{self, Feature};
-use crate::{Random, Space, knob};
+use crate::Space;
 
 /// Keeps the matrix well conditioned when measurements are exact.
 const LEAST_NOISE: f64 = 1e-5;
@@ -31,11 +30,10 @@ impl Learned {
     }
 
     /// A step of RMSProp up the posterior, given the likelihood's slope by the logarithm.
-    fn climb(&mut self, slope: f64, prior_variance: f64, random: &mut Random) {
+    fn climb(&mut self, slope: f64, prior_variance: f64) {
         let slope = slope - self.shift / prior_variance;
         self.mean_square_slope += 0.2 * (slope * slope - self.mean_square_slope);
-        let rate = knob("lr", 0.2) / (self.mean_square_slope + 0.25).sqrt();
-        self.shift += rate * slope + knob("temp", 0.0) * (6.0 * rate).sqrt() * random.random_range(-1.0..1.0);
+        self.shift += 0.2 * slope / (self.mean_square_slope + 0.25).sqrt();
     }
 }
 
@@ -50,14 +48,13 @@ pub(super) struct Covariance {
 impl Covariance {
     pub fn new(space: &Space) -> Self {
         let features = features::of(space);
-        let weights =
-            features.iter().map(|feature| Learned::new(feature.usual_weight * knob("w", 1.0))).collect();
+        let weights = features.iter().map(|feature| Learned::new(feature.usual_weight)).collect();
         Self {
             features,
             weights,
-            joint: Learned::new(knob("joint", 1.0)),
-            additive: Learned::new(knob("add", 0.5)),
-            noise: Learned::new(knob("noise", 0.01)),
+            joint: Learned::new(1.0),
+            additive: Learned::new(0.5),
+            noise: Learned::new(0.01),
         }
     }
 
@@ -67,11 +64,11 @@ impl Covariance {
 
     /// Of any point, before any result.
     pub fn variance(&self) -> f64 {
-        self.joint.get() + self.additive.get() + knob("const", 0.0)
+        self.joint.get() + self.additive.get()
     }
 
     /// One step towards the most probable settings (Rasmussen and Williams, 2006, equation 5.9).
-    pub fn learn(&mut self, space: &Space, points: &[&[u32]], residuals: &[f64], random: &mut Random) {
+    pub fn learn(&mut self, space: &Space, points: &[&[u32]], residuals: &[f64]) {
         let mut table = Table::new(space, self, points);
         let factor = table.factor(points);
         let solved = factor.solve(residuals.to_vec());
@@ -102,13 +99,10 @@ impl Covariance {
                 slopes[f] -= table.weights[f] * dot(&pull[..i], &distances);
             }
         }
-        self.weights
-            .iter_mut()
-            .zip(slopes)
-            .for_each(|(weight, slope)| weight.climb(slope, knob("pv", 1.5), random));
-        self.joint.climb(joint, knob("av", 0.5), random);
-        self.additive.climb(additive, 1.0, random);
-        self.noise.climb(noise, knob("nv", 2.0), random);
+        self.weights.iter_mut().zip(slopes).for_each(|(weight, slope)| weight.climb(slope, 1.5));
+        self.joint.climb(joint, 0.5);
+        self.additive.climb(additive, 1.0);
+        self.noise.climb(noise, 2.0);
     }
 }
 
@@ -178,11 +172,7 @@ impl<'a> Table<'a> {
     /// The covariance of `point` with each point of the table.
     pub fn row(&mut self, point: &[u32]) -> &mut [f64] {
         self.compare(point);
-        let c = knob("const", 0.0);
-        self.row
-            .iter_mut()
-            .zip(self.joint.iter().zip(&self.additive))
-            .for_each(|(sum, (a, b))| *sum = a + b + c);
+        self.row.iter_mut().zip(self.joint.iter().zip(&self.additive)).for_each(|(sum, (a, b))| *sum = a + b);
         &mut self.row
     }
 

@@ -7,12 +7,14 @@ use statrs::function::erf::erfc;
 use super::cholesky::{Cholesky, dot};
 use super::covariance::{Covariance, Table};
 use super::sample::Sample;
-use crate::{Point, Space, knob};
+use crate::{Point, Space};
+
+type Prior<'a> = Box<dyn Fn(&[u32]) -> f64 + 'a>;
 
 pub(super) struct Posterior<'a> {
     table: Table<'a>,
     factor: Cholesky,
-    prior: Box<dyn Fn(&[u32]) -> f64 + 'a>,
+    prior: Prior<'a>,
     solved: Vec<f64>,
     variance: f64,
     /// The score to beat.
@@ -39,7 +41,6 @@ impl<'a> Posterior<'a> {
             best = best.min(prior(point) + dot(row, &solved));
             factor.push(row, covariance.noise());
         }
-        best -= knob("xi", 0.0);
         Self { table, factor, prior, solved, variance: covariance.variance(), best }
     }
 

@@ -7,6 +7,10 @@ use super::posterior::Posterior;
 use crate::{Point, Random, Space};
 
 const LENGTH: usize = 8;
+/// Moves from the best results, random points, and leaders whose neighbours are tried.
+const NEAR: usize = 150;
+const DRAWS: usize = 100;
+const CLIMBS: usize = 4;
 /// An axis with more values than this is sampled.
 const WHOLE_AXIS: usize = 40;
 /// The most neighbours that are tried for one point.
@@ -65,20 +69,19 @@ impl<'a> Shortlist<'a> {
 
     /// Considers points near the `best` results and anywhere, then climbs from the leaders.
     pub fn everywhere(&mut self, best: &[&[u32]], random: &mut Random) {
-        let effort = crate::knob("effort", 150.0) as usize;
-        for _ in 0..effort {
+        for _ in 0..NEAR {
             let centre = best[((best.len() + 1) as f64).powf(random.random()) as usize - 1];
             if let Some(near) = self.space.near(centre, random.random_range(1..=3), random) {
                 self.consider(near);
             }
         }
         // Where points have few neighbours, as in a sparse list, more are drawn to make up for it.
-        let draws = if self.tried.len() < effort / 4 { 6 * effort } else { effort * 2 / 3 };
+        let draws = if self.tried.len() < NEAR / 4 { 8 * DRAWS } else { DRAWS };
         for _ in 0..draws {
             self.consider(self.space.draw(random));
         }
         let mut climbed: Vec<Point> = Vec::new();
-        for _ in 0..effort / 35 {
+        for _ in 0..CLIMBS {
             let Some((_, centre)) = self.leaders.iter().find(|leader| !climbed.contains(&leader.1)).cloned()
             else {
                 break;

@@ -30,15 +30,25 @@ impl Rule {
         };
         let places = parse(all)?.uses().to_vec();
         let expression = parse(&places.iter().map(|&at| all[at]).collect::<Vec<_>>())?;
-        let values = |at: usize| (0..all[at].len() as u32).map(|index| all[at].value(index).clone()).collect();
-        Ok(Self { expression, uses: places.iter().map(|&at| (at, values(at))).collect(), place: place.clone(), error: OnceLock::new() })
+        let values =
+            |at: usize| (0..all[at].len() as u32).map(|index| all[at].value(index).clone()).collect();
+        Ok(Self {
+            expression,
+            uses: places.iter().map(|&at| (at, values(at))).collect(),
+            place: place.clone(),
+            error: OnceLock::new(),
+        })
     }
 
     /// Without a value, as after a division by zero, it does not hold.
     fn holds(&self, group: &[u32], point: &[u32]) -> bool {
         let index = |at: usize| if at < group.len() { group[at] } else { point[at - group.len()] };
-        let values: SmallVec<[Value; 8]> = self.uses.iter().map(|(at, values)| values[index(*at) as usize].clone()).collect();
-        self.expression.eval(&values).map_err(|cause| self.error.set(cause)).is_ok_and(|value| value.is_true())
+        let values: SmallVec<[Value; 8]> =
+            self.uses.iter().map(|(at, values)| values[index(*at) as usize].clone()).collect();
+        self.expression
+            .eval(&values)
+            .map_err(|cause| self.error.set(cause))
+            .is_ok_and(|value| value.is_true())
     }
 }
 
@@ -48,12 +58,17 @@ pub fn of(definition: &mut Definition, name: &str) -> Result<Vec<GroupSpace>> {
         return Ok(vec![GroupSpace { values: Vec::new(), space: Arc::new(Space::listed(axes(), rows)) }]);
     }
     let all: Vec<&Parameter> = definition.separate.iter().chain(&definition.tuned).collect();
-    let rules = definition.constraints.iter().map(|text| Rule::new(text, &all).map(Arc::new)).collect::<Result<Vec<_>>>()?;
+    let rules = definition
+        .constraints
+        .iter()
+        .map(|text| Rule::new(text, &all).map(Arc::new))
+        .collect::<Result<Vec<_>>>()?;
     let first_tuned = definition.separate.len();
     let uses_group = |rule: &Rule| rule.uses.iter().any(|(at, _)| *at < first_tuned);
     // A rule over the groups alone says which of them exist.
-    let (of_groups, of_points): (Vec<_>, Vec<_>) =
-        rules.iter().partition(|rule| uses_group(rule) && rule.uses.iter().all(|(at, values)| *at < first_tuned || values.len() == 1));
+    let (of_groups, of_points): (Vec<_>, Vec<_>) = rules.iter().partition(|rule| {
+        uses_group(rule) && rule.uses.iter().all(|(at, values)| *at < first_tuned || values.len() == 1)
+    });
     let mut groups: Vec<GroupSpace> = Vec::new();
     for values in combinations(&definition.separate, name)? {
         if !of_groups.iter().all(|rule| rule.holds(&values, &vec![0; definition.tuned.len()])) {
@@ -66,10 +81,12 @@ pub fn of(definition: &mut Definition, name: &str) -> Result<Vec<GroupSpace>> {
         };
         let space = match groups.first().filter(|_| !of_points.iter().any(|rule| uses_group(rule))) {
             Some(first) => Arc::clone(&first.space),
-            None => Arc::new(Space::constrained(axes(), of_points.iter().map(constraint).collect()).map_err(|barren| {
-                let group = super::spell(definition.separate.iter().zip(&values));
-                anyhow!(explain(&barren, &of_points, name, &group))
-            })?),
+            None => Arc::new(
+                Space::constrained(axes(), of_points.iter().map(constraint).collect()).map_err(|barren| {
+                    let group = super::spell(definition.separate.iter().zip(&values));
+                    anyhow!(explain(&barren, &of_points, name, &group))
+                })?,
+            ),
         };
         groups.push(GroupSpace { values, space });
     }
@@ -83,18 +100,30 @@ pub fn of(definition: &mut Definition, name: &str) -> Result<Vec<GroupSpace>> {
 /// The last parameter varies fastest.
 fn combinations(parameters: &[Parameter], name: &str) -> Result<Vec<Point>> {
     parameters.iter().try_fold(vec![Vec::new()], |all: Vec<Point>, parameter| {
-        ensure!(all.len() * parameter.len() <= GROUP_LIMIT, "{name}: more than the limit of {GROUP_LIMIT} groups");
-        Ok(all.iter().flat_map(|start| (0..parameter.len() as u32).map(move |index| [start, &[index][..]].concat())).collect())
+        ensure!(
+            all.len() * parameter.len() <= GROUP_LIMIT,
+            "{name}: more than the limit of {GROUP_LIMIT} groups"
+        );
+        Ok(all
+            .iter()
+            .flat_map(|start| (0..parameter.len() as u32).map(move |index| [start, &[index][..]].concat()))
+            .collect())
     })
 }
 
 fn explain(barren: &Barren, rules: &[&Arc<Rule>], name: &str, group: &str) -> String {
     let group = if group.is_empty() { String::new() } else { format!(" for {group}") };
-    let outcome = if barren.is_proven { "no configuration is left" } else { "no configuration could be found" };
-    let culprit = barren.constraint.and_then(|index| rules.get(index)).or(rules.first().filter(|_| rules.len() == 1));
+    let outcome =
+        if barren.is_proven { "no configuration is left" } else { "no configuration could be found" };
+    let culprit =
+        barren.constraint.and_then(|index| rules.get(index)).or(rules.first().filter(|_| rules.len() == 1));
     match culprit.map(|rule| (rule, rule.error.get())) {
         Some((rule, Some(error))) => format!("{}: {error}, so {outcome}{group}", rule.place),
-        Some((rule, None)) => format!("{}: {outcome}{group} after the constraint \"{}\"", rule.place, cli::excerpt(rule.expression.text(), 200)),
+        Some((rule, None)) => format!(
+            "{}: {outcome}{group} after the constraint \"{}\"",
+            rule.place,
+            cli::excerpt(rule.expression.text(), 200)
+        ),
         None => format!("{name}: {outcome}{group} under the constraints"),
     }
 }

@@ -67,7 +67,10 @@ impl Problem {
             let is_allowed = |point: &Point| problem.groups.iter().any(|group| group.space.contains(point));
             match (parameter::find_all(&problem.tuned, &record), place) {
                 (Ok(point), _) if is_allowed(&point) => problem.default = Some(point),
-                (found, Some(place)) => bail!("{place}: the default {}", found.err().unwrap_or_else(|| "breaks a constraint".into())),
+                (found, Some(place)) => bail!(
+                    "{place}: the default {}",
+                    found.err().unwrap_or_else(|| "breaks a constraint".into())
+                ),
                 (_, None) => {}
             }
         }
@@ -77,7 +80,9 @@ impl Problem {
     /// How many configurations all groups have, unless counting would take long.
     pub fn size(&self) -> Option<u64> {
         let mut sharing = self.groups.chunk_by(|a, b| Arc::ptr_eq(&a.space, &b.space));
-        sharing.try_fold(0_u64, |total, same| total.checked_add(same[0].space.count()?.checked_mul(same.len() as u64)?))
+        sharing.try_fold(0_u64, |total, same| {
+            total.checked_add(same[0].space.count()?.checked_mul(same.len() as u64)?)
+        })
     }
 
     /// A configuration's parameters as fields.
@@ -106,13 +111,16 @@ impl Problem {
 
     /// As `TILE=8 WORK=2`, without the constants.
     pub fn point_name(&self, point: &[u32]) -> String {
-        let is_constant = |parameter: &Parameter| parameter.len() == 1 && self.tuned.iter().any(|other| other.len() > 1);
+        let is_constant =
+            |parameter: &Parameter| parameter.len() == 1 && self.tuned.iter().any(|other| other.len() > 1);
         spell(self.tuned.iter().zip(point).filter(|(parameter, _)| !is_constant(parameter)))
     }
 }
 
 fn spell<'a>(settings: impl Iterator<Item = (&'a Parameter, &'a u32)>) -> String {
-    let pairs: Vec<String> = settings.map(|(parameter, &index)| format!("{}={}", parameter.name, parameter.field(index).text)).collect();
+    let pairs: Vec<String> = settings
+        .map(|(parameter, &index)| format!("{}={}", parameter.name, parameter.field(index).text))
+        .collect();
     cli::printable(&pairs.join(" "))
 }
 
@@ -125,24 +133,35 @@ fn parse(path: &Path, mut input: Input<'_>, objective: &str) -> Result<Definitio
     let first = line.content().trim_ascii().to_vec();
     ensure!(!first.is_empty(), "{}: the file is empty", input.name());
     input.unread(skipped.into_iter().chain([line]));
-    let key = first.split(|&byte| byte == b'=').next().filter(|key| key.len() < first.len() && !key.contains(&b','));
+    let key = first
+        .split(|&byte| byte == b'=')
+        .next()
+        .filter(|key| key.len() < first.len() && !key.contains(&b','));
     match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
         Some("csv" | "tsv" | "jsonl") => table::parse(input, objective),
         Some("toml") => toml::parse(&Source::from_input(input)?),
         Some("json") => t1::parse(&Source::from_input(input)?),
-        _ if first.starts_with(b"{") && (!first.ends_with(b"}") || first.windows(7).any(|word| word == b"\"Tuning")) => t1::parse(&Source::from_input(input)?),
-        _ if first.starts_with(b"[") || (key.is_some() && !first.starts_with(b"{")) => toml::parse(&Source::from_input(input)?),
+        _ if first.starts_with(b"{")
+            && (!first.ends_with(b"}") || first.windows(7).any(|word| word == b"\"Tuning")) =>
+        {
+            t1::parse(&Source::from_input(input)?)
+        }
+        _ if first.starts_with(b"[") || (key.is_some() && !first.starts_with(b"{")) => {
+            toml::parse(&Source::from_input(input)?)
+        }
         _ => table::parse(input, objective),
     }
 }
 
 fn check_names(definition: &Definition, objective: &str) -> Result<(), String> {
-    let names: Vec<&str> = definition.separate.iter().chain(&definition.tuned).map(|parameter| &*parameter.name).collect();
+    let names: Vec<&str> =
+        definition.separate.iter().chain(&definition.tuned).map(|parameter| &*parameter.name).collect();
     if !(1..=PARAMETER_LIMIT).contains(&names.len()) {
         return Err(format!("there are {} parameters; a space has 1 to {PARAMETER_LIMIT}", names.len()));
     }
     for (index, name) in names.iter().enumerate() {
-        let is_ours = ["ID", "WORKER", field::STATUS, field::ERROR, objective].contains(name) || name.starts_with("tune_");
+        let is_ours = ["ID", "WORKER", field::STATUS, field::ERROR, objective].contains(name)
+            || name.starts_with("tune_");
         if is_ours || name.is_empty() || name.contains(['=', '\0', '{', '}']) {
             return Err(format!("a parameter cannot be called \"{}\"", cli::excerpt(name, 60)));
         }
@@ -156,9 +175,18 @@ fn check_names(definition: &Definition, objective: &str) -> Result<(), String> {
 /// Journals hold it, so it must stay the same in every release.
 fn fingerprint(definition: &Definition) -> String {
     let values = |parameters: &[Parameter]| -> Vec<(String, Vec<String>)> {
-        parameters.iter().map(|parameter| (parameter.name.clone(), parameter.texts().map(str::to_owned).collect())).collect()
+        parameters
+            .iter()
+            .map(|parameter| (parameter.name.clone(), parameter.texts().map(str::to_owned).collect()))
+            .collect()
     };
-    let constraints: Vec<String> = definition.constraints.iter().map(|Placed(text, _)| text.split_whitespace().collect()).collect();
-    let all = serde_json::json!([values(&definition.separate), values(&definition.tuned), constraints, definition.rows]);
+    let constraints: Vec<String> =
+        definition.constraints.iter().map(|Placed(text, _)| text.split_whitespace().collect()).collect();
+    let all = serde_json::json!([
+        values(&definition.separate),
+        values(&definition.tuned),
+        constraints,
+        definition.rows
+    ]);
     blake3::hash(all.to_string().as_bytes()).to_hex()[..16].into()
 }

@@ -18,10 +18,15 @@ impl Parameter {
 
     /// With the items of a list, or with the one value.
     pub fn with_values(name: &str, values: &Value) -> Result<Self, String> {
-        let (mut parameter, items) = (Self::new(name), if let Value::List(items) = values { items } else { std::slice::from_ref(values) });
+        let (mut parameter, items) = (
+            Self::new(name),
+            if let Value::List(items) = values { items } else { std::slice::from_ref(values) },
+        );
         for item in items {
             if matches!(item, Value::List(_)) {
-                return Err(format!("a value of {name} is a list; write it as text, or as several parameters"));
+                return Err(format!(
+                    "a value of {name} is a list; write it as text, or as several parameters"
+                ));
             }
             parameter.add(&item.to_string(), item.clone())?;
         }
@@ -30,17 +35,24 @@ impl Parameter {
 
     /// With the values of an expression over the `constants`.
     pub fn with_formula(name: &str, formula: &str, constants: &[Self]) -> Result<Self, String> {
-        let (names, values): (Vec<&str>, Vec<Value>) =
-            constants.iter().filter(|other| other.len() == 1).map(|other| (&*other.name, other.value(0).clone())).unzip();
+        let (names, values): (Vec<&str>, Vec<Value>) = constants
+            .iter()
+            .filter(|other| other.len() == 1)
+            .map(|other| (&*other.name, other.value(0).clone()))
+            .unzip();
         Self::with_values(name, &Expr::parse(formula, &names)?.eval(&values)?)
     }
 
     /// The index of the value, which is added if it is new.
     pub fn add(&mut self, text: &str, value: Value) -> Result<u32, String> {
         if self.len() >= LIST_LIMIT || text.len() > 1 << 16 || text.contains('\0') {
-            return Err(format!("{} may have {LIST_LIMIT} values, each of up to 64 KiB and without NUL", self.name));
+            return Err(format!(
+                "{} may have {LIST_LIMIT} values, each of up to 64 KiB and without NUL",
+                self.name
+            ));
         }
-        Ok(self.values.get_index_of(text).unwrap_or_else(|| self.values.insert_full(text.into(), value).0) as u32)
+        Ok(self.values.get_index_of(text).unwrap_or_else(|| self.values.insert_full(text.into(), value).0)
+            as u32)
     }
 
     pub fn len(&self) -> usize {
@@ -74,7 +86,10 @@ impl Parameter {
 
     fn find(&self, record: &Record) -> Result<u32, String> {
         let text = record.text(&self.name);
-        let by_value = || number::to_f64(text?).and_then(|number| self.values.values().position(|own| own.number() == Some(number)));
+        let by_value = || {
+            number::to_f64(text?)
+                .and_then(|number| self.values.values().position(|own| own.number() == Some(number)))
+        };
         let index = self.values.get_index_of(text.unwrap_or_default()).or_else(by_value);
         // Constants need not be given, and may have been others on another device.
         index.or((self.len() == 1).then_some(0)).map(|index| index as u32).ok_or_else(|| match text {

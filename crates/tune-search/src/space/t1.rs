@@ -50,10 +50,13 @@ struct Budget {
 }
 
 pub fn parse(source: &Source) -> Result<Definition> {
-    let file: File<'_> = serde_json::from_str(&source.text).map_err(|error| anyhow!("{}:{}: not a T1 file: {error}", source.name, error.line()))?;
+    let file: File<'_> = serde_json::from_str(&source.text)
+        .map_err(|error| anyhow!("{}:{}: not a T1 file: {error}", source.name, error.line()))?;
     let read = |raw: &RawValue| {
         let place = source.place(raw.get().as_ptr().addr() - source.text.as_ptr().addr());
-        serde_json::from_str(raw.get()).map(|value: Value| Placed(value, place.clone())).map_err(|error| anyhow!("{place}: {error}"))
+        serde_json::from_str(raw.get())
+            .map(|value: Value| Placed(value, place.clone()))
+            .map_err(|error| anyhow!("{place}: {error}"))
     };
     let (mut definition, mut default) = (Definition::default(), Record::default());
     for TuningParameter { name, values, default: usual } in &file.configuration_space.tuning_parameters {
@@ -71,7 +74,11 @@ pub fn parse(source: &Source) -> Result<Definition> {
     }
     // Published files have defaults that their own conditions forbid.
     definition.default = Some((default, None));
-    let counts = file.budget.iter().flatten().filter(|budget| budget.r#type == "ConfigurationCount" && budget.budget_value >= 1.0);
+    let counts = file
+        .budget
+        .iter()
+        .flatten()
+        .filter(|budget| budget.r#type == "ConfigurationCount" && budget.budget_value >= 1.0);
     definition.budget = counts.map(|budget| budget.budget_value as u64).min();
     Ok(definition)
 }

@@ -6,8 +6,8 @@ use std::ops::ControlFlow::{Break, Continue};
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 
+use super::solver::{Rules, Solver};
 use crate::Random;
-use crate::solver::{Rules, Solver};
 
 /// The most indexes that a block keeps: 16 MB.
 const MOST_CELLS: usize = 4_000_000;
