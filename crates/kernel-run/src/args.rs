@@ -63,10 +63,26 @@ pub struct Args {
     #[arg(long, value_name = "GIB", default_value_t = 8.0, value_parser = positive)]
     pub(crate) max_memory: f64,
 
+    /// Compile an AKG case with this shell command
+    #[arg(long, value_name = "COMMAND", conflicts_with_all = ["kernel", "reference"], help_heading = "AKG cases")]
+    pub(crate) compile: Option<String>,
+
+    /// Check on at most N sets of inputs; a further one is used only if it can show another fault
+    #[arg(long, value_name = "N", default_value_t = 8, value_parser = clap::value_parser!(u8).range(1..), help_heading = "AKG cases")]
+    pub(crate) rounds: u8,
+
+    /// Allow this many times the usual rounding error, for hardware with coarse approximations
+    #[arg(long, value_name = "FACTOR", default_value_t = 1.0, value_parser = positive, help_heading = "AKG cases")]
+    pub(crate) looseness: f64,
+
+    /// Use AKG's own inputs and tolerances, which pass many wrong kernels
+    #[arg(long, conflicts_with_all = ["rounds", "looseness"], help_heading = "AKG cases")]
+    pub(crate) akg_rule: bool,
+
     #[command(flatten)]
     pub(crate) sampling: Sampling,
 
-    /// TOML descriptions [default: those named on standard input]
+    /// TOML descriptions and AKG .info files [default: those named on standard input]
     #[arg(value_name = "CASE")]
     pub(crate) cases: Vec<PathBuf>,
 

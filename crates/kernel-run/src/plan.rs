@@ -20,6 +20,8 @@ pub struct Buffer {
     pub shape: Vec<usize>,
     /// What it holds at each launch. Without it, the buffer is poisoned.
     pub content: Option<Tensor>,
+    /// The content as a user gives and gets it, if the kernel takes it in another order.
+    pub unpacked: Option<Tensor>,
     /// Whether the kernel may change it.
     pub is_writable: bool,
     pub expected: Option<Expected>,
@@ -45,7 +47,11 @@ pub enum Argument {
 
 impl Plan {
     pub fn dump_inputs(&self, folder: &Path) -> Result<()> {
-        dump(folder, "input", self.buffers.iter().filter_map(|buffer| buffer.content.as_ref()))
+        dump(
+            folder,
+            "input",
+            self.buffers.iter().filter_map(|buffer| buffer.unpacked.as_ref().or(buffer.content.as_ref())),
+        )
     }
 
     pub fn dump_expected(&self, folder: &Path, kind: &str) -> Result<()> {

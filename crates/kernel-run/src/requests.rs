@@ -9,7 +9,7 @@ use anyhow::Result;
 use input::{COMMAND_LIMIT, Input, Line};
 use records::{Record, field};
 
-use crate::Args;
+use crate::{Args, info};
 
 /// Yields an error for a line that is no request, and goes on.
 pub struct Requests {
@@ -24,7 +24,8 @@ impl Requests {
     pub fn new(args: &Args) -> Self {
         let (dashes, cases): (Vec<String>, Vec<String>) =
             args.cases.iter().map(|path| path.to_string_lossy().into_owned()).partition(|path| path == "-");
-        let is_read = cases.is_empty() || !dashes.is_empty() || !io::stdin().is_terminal();
+        let has_defines = !args.cases.iter().all(|path| info::is_case(path));
+        let is_read = cases.is_empty() || !dashes.is_empty() || (has_defines && !io::stdin().is_terminal());
         let input = is_read.then(|| Input::stdin().with_limit(COMMAND_LIMIT));
         Self { cases, are_cases_done: false, input, ready: VecDeque::new() }
     }

@@ -12,18 +12,16 @@ use crate::target::Target;
 use crate::timing;
 use crate::worker::Job;
 
-/// Puts the outcome in the job's record. A kernel that is wrong gets no time.
-pub fn run(job: &mut Job<'_>, target: &mut Target, plan: &Plan, call: &Call) -> Result<()> {
-    job.enter("loading the kernel")?;
-    let mut staged = Staged::new(job, target, plan, call)?;
-    job.enter("running the kernel")?;
-    let outputs = staged.run(job)?;
-    if let Some(folder) = &job.dump {
-        plan.dump_inputs(folder)?;
-        plan.dump_expected(folder, "expected")?;
-        plan::dump(folder, "output", &outputs)?;
-    }
-    check(&staged, plan, outputs, &mut job.record)?;
+/// Puts the outcome in the job's record. A kernel that is wrong, on `plan` or in `check_further`, gets no time.
+pub fn run(
+    job: &mut Job<'_>,
+    target: &mut Target,
+    plan: &Plan,
+    call: &Call,
+    check_further: impl FnOnce(&mut Job<'_>, &Target) -> Result<()>,
+) -> Result<()> {
+    let mut staged = launch(job, target, plan, call, true)?;
+    check_further(job, target)?;
     let mut times = None;
     if job.args.sampling.samples != Some(0) {
         job.enter("timing the kernel")?;
@@ -34,12 +32,37 @@ pub fn run(job: &mut Job<'_>, target: &mut Target, plan: &Plan, call: &Call) -> 
     for extreme in [Extreme::Highest, Extreme::Lowest] {
         staged.reset(extreme)?;
         let outputs = staged.run(job)?;
-        check(&staged, plan, outputs, &mut job.record)
+        check(&staged, plan, &outputs, &mut job.record)
             .context("after repeated launches, or with other leftovers in the outputs")?;
     }
     times.inspect(|times| times.describe(&mut job.record));
     staged.kernel.doubt().inspect(|doubt| job.record.warn(doubt));
     Ok(())
+}
+
+/// Checks the kernel on other inputs, which are dumped only if it is wrong on them.
+pub fn check_once(job: &mut Job<'_>, target: &Target, plan: &Plan, call: &Call) -> Result<()> {
+    launch(job, target, plan, call, false).map(drop)
+}
+
+fn launch<'a>(
+    job: &mut Job<'_>,
+    target: &Target,
+    plan: &'a Plan,
+    call: &Call,
+    is_first: bool,
+) -> Result<Staged<'a>> {
+    job.enter("loading the kernel")?;
+    let mut staged = Staged::new(job, target, plan, call)?;
+    job.enter("running the kernel")?;
+    let outputs = staged.run(job)?;
+    let checked = check(&staged, plan, &outputs, &mut job.record);
+    if let Some(folder) = job.dump.as_ref().filter(|_| is_first || checked.is_err()) {
+        plan.dump_inputs(folder)?;
+        plan.dump_expected(folder, "expected")?;
+        plan::dump(folder, "output", &outputs)?;
+    }
+    checked.map(|()| staged)
 }
 
 /// All that `--reference` does with a plan.
@@ -49,12 +72,12 @@ pub fn dump_reference(job: &Job<'_>, plan: &Plan) -> Result<()> {
         .try_for_each(|folder| plan.dump_inputs(folder).and_then(|()| plan.dump_expected(folder, "output")))
 }
 
-fn check(staged: &Staged<'_>, plan: &Plan, outputs: Vec<Tensor>, record: &mut Record) -> Result<()> {
+fn check(staged: &Staged<'_>, plan: &Plan, outputs: &[Tensor], record: &mut Record) -> Result<()> {
     staged.check_bounds()?;
     plan.outputs
         .iter()
         .zip(outputs)
-        .try_for_each(|(&output, got)| compare(&plan.buffers[output], &got, record))
+        .try_for_each(|(&output, got)| compare(&plan.buffers[output], got, record))
 }
 
 fn compare(buffer: &Buffer, got: &Tensor, record: &mut Record) -> Result<()> {

@@ -58,6 +58,9 @@ pub fn serve(args: &Args, run: fn(&mut Job<'_>) -> Result<()>) -> Result<Exit> {
     let dump = std::env::var_os(DUMP_VARIABLE).filter(|folder| !folder.is_empty()).map(PathBuf::from);
     let mut job = Job { args, request, record, dump, watch };
     job.enter("reading the case")?;
+    if args.no_check {
+        job.record.set_flag("checked", false);
+    }
     let result = run(&mut job);
     let status = result.as_ref().map_or_else(Fault::status_of, |()| Some(Status::Ok));
     match result {
@@ -72,6 +75,11 @@ impl Job<'_> {
     /// The case's path.
     pub fn case(&self) -> PathBuf {
         self.request.text(field::CASE).unwrap_or_default().into()
+    }
+
+    /// Whether the request is an earlier result, such as a tuner's winner, whose fields must not pass for ours.
+    pub fn is_rerun(&self) -> bool {
+        [field::STATUS, field::TIME_MS].iter().any(|name| self.request.get(name).is_some())
     }
 
     /// Says what comes next, as in "killed while `stage`".

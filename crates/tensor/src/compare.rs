@@ -11,7 +11,7 @@ pub struct Tolerance {
     pub relative: f64,
     /// The same for all numbers.
     pub absolute: f64,
-    /// One for each number, or none.
+    /// One for each number, or none. Where it is infinite, anything passes.
     pub slack: Option<Tensor>,
     /// Whether NaN passes where NaN is wanted. Elsewhere it never does.
     pub accepts_nan: bool,
@@ -59,7 +59,7 @@ impl Tolerance {
                     if lane.size() == 8 && !lane.is_float() && !is_same(start + at) { 1.0 } else { 0.0 };
                 let error = (got - want).abs().max(error);
                 let excess = match () {
-                    () if slacks[at] == f64::INFINITY && !got.is_nan() => 0.0,
+                    () if slacks[at] == f64::INFINITY => 0.0,
                     () if want.is_nan() && got.is_nan() && self.accepts_nan => 0.0,
                     () if got == want && error == 0.0 => 0.0,
                     () if !got.is_finite() || !want.is_finite() || allowed.is_nan() => f64::INFINITY,

@@ -148,6 +148,24 @@ impl DType {
             Self::BF16 => cast_slice_mut::<_, bf16>(bytes).convert_from_f64_slice(numbers))
     }
 
+    /// Replaces `numbers` with what this type makes of them.
+    pub fn round(self, numbers: &mut [f64]) {
+        if self.lane() == Self::F32 {
+            return numbers.iter_mut().for_each(|number| *number = f64::from(*number as f32));
+        }
+        let mut words = [0_u64; 256];
+        for numbers in numbers.chunks_mut(words.len()) {
+            self.encode(numbers, cast_slice_mut(&mut words));
+            self.decode(cast_slice(&words), numbers);
+        }
+    }
+
+    /// What this type makes of one number.
+    pub fn rounded(self, mut number: f64) -> f64 {
+        self.round(std::slice::from_mut(&mut number));
+        number
+    }
+
     /// Like [`DType::decode`], for exact types, of which `f64` cannot hold all values.
     #[expect(clippy::unnecessary_cast, reason = "the one body serves every type")]
     pub fn decode_integers(self, bytes: &[u8], integers: &mut [i64]) {

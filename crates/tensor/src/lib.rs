@@ -109,6 +109,22 @@ impl Tensor {
         (shape.iter().product::<usize>() == self.count()).then(|| Self { shape: shape.to_vec(), ..self })
     }
 
+    /// The same bytes as another type or shape, which must take as many.
+    pub fn recast(self, dtype: DType, shape: &[usize]) -> Self {
+        Self { dtype, shape: shape.to_vec(), ..self }
+    }
+
+    /// How many numbers `holds` is true of.
+    pub fn count_where(&self, holds: impl Fn(f64) -> bool + Sync) -> usize {
+        let lane = self.dtype.lane();
+        let count = |numbers: &mut Vec<f64>, bytes: &[u8]| {
+            numbers.resize(bytes.len() / lane.size(), 0.0);
+            lane.decode(bytes, numbers);
+            numbers.iter().filter(|&&number| holds(number)).count()
+        };
+        self.bytes().par_chunks(CHUNK * lane.size()).map_init(Vec::new, count).sum()
+    }
+
     /// Fills `numbers` from the place `start` on.
     pub fn read(&self, start: usize, numbers: &mut [f64]) {
         let lane = self.dtype.lane();

@@ -34,6 +34,11 @@ impl Walk {
         Self { offset, axes }
     }
 
+    /// Visits `count` elements in their order.
+    pub fn plain(count: usize) -> Self {
+        Self::new(&[count], &[1], 0)
+    }
+
     /// Visits an array of the shape `from` as NumPy stretches it to `to`, if it can be.
     pub fn broadcast(from: &[usize], to: &[usize]) -> Option<Self> {
         let from = &from[from.iter().take_while(|&&extent| extent == 1).count()..];
@@ -45,7 +50,7 @@ impl Walk {
     }
 
     /// Whether it visits the elements from the first on, in their order.
-    pub fn is_plain(&self) -> bool {
+    fn is_plain(&self) -> bool {
         self.offset == 0 && matches!(self.axes[..], [(_, 1)])
     }
 
@@ -99,6 +104,19 @@ impl Tensor {
         let shares = result.bytes_mut().par_chunks_mut(SHARE * size).enumerate();
         shares.for_each(|(share, to)| walk.copy(size, self.bytes(), share * SHARE, to));
         result
+    }
+
+    /// Fills `numbers` with the real ones that `walk` visits, from its step `start` on.
+    pub fn read_along(&self, walk: &Walk, start: usize, numbers: &mut [f64]) {
+        if walk.is_plain() {
+            return self.read(start, numbers);
+        }
+        let (mut words, size) = ([0_u64; 256], self.dtype().size());
+        for (turn, numbers) in numbers.chunks_mut(words.len()).enumerate() {
+            let bytes = &mut cast_slice_mut(&mut words)[..numbers.len() * size];
+            walk.copy(size, self.bytes(), start + turn * 256, bytes);
+            self.dtype().decode(bytes, numbers);
+        }
     }
 
     /// The array whose axis `i` is this one's axis `order[i]`.

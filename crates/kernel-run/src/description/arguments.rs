@@ -87,7 +87,15 @@ pub fn plan(
         plan.outputs
             .extend(matches!(direction, Direction::Out | Direction::InOut).then_some(plan.buffers.len()));
         let (name, is_writable) = (argument.name.clone(), direction != Direction::In);
-        plan.buffers.push(Buffer { name, dtype, shape, content, is_writable, expected: None });
+        plan.buffers.push(Buffer {
+            name,
+            dtype,
+            shape,
+            content,
+            unpacked: None,
+            is_writable,
+            expected: None,
+        });
     }
     Ok(plan)
 }

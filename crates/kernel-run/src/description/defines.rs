@@ -52,8 +52,7 @@ impl<'a> Defines<'a> {
             }
             overrides.insert(name.clone(), Value::typed(text));
         }
-        // Of an earlier result, such as a tuner's winner, only the defines are wanted.
-        let is_result = [field::STATUS, field::TIME_MS].iter().any(|name| job.request.get(name).is_some());
+        let is_result = job.is_rerun();
         for (name, value) in job.request.iter().filter(|(name, _)| *name != field::CASE) {
             if self.values.contains_key(name) {
                 ensure!(

@@ -59,9 +59,9 @@ pub fn run(job: &mut Job<'_>) -> Result<()> {
 
     job.enter("making the inputs")?;
     let mut plan = arguments::plan(job, &file.arguments, &defines, &description.folder)?;
-    if args.no_check {
-        job.record.set_flag("checked", false);
-    } else if let Err(error) = description.expect(job, &target, &defines, &mut plan) {
+    if !args.no_check
+        && let Err(error) = description.expect(job, &target, &defines, &mut plan)
+    {
         // The reference inherits the launch. If the kernel's own is refused too, that is the cause.
         if let (Some((call, _)), Some(runtimes::Error::Launch(_))) = (&built, error.downcast_ref()) {
             job.enter("running the kernel")?;
@@ -71,7 +71,7 @@ pub fn run(job: &mut Job<'_>) -> Result<()> {
     }
     let Some((call, built)) = built else { return trial::dump_reference(job, &plan) };
     built.describe(kernel.entry.as_deref().unwrap_or_default(), &mut job.record);
-    trial::run(job, &mut target, &plan, &call).inspect_err(|error| built.blame(error))?;
+    trial::run(job, &mut target, &plan, &call, |_, _| Ok(())).inspect_err(|error| built.blame(error))?;
     if let Some(time_ms) = job.record.text(field::TIME_MS).and_then(number::to_f64) {
         for (name, amount, scale) in rates {
             amount

@@ -1,0 +1,160 @@
+//! A case: what a kernel is called with, and what it must leave there.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use config::Source;
+use input::Input;
+use tensor::DType;
+
+use crate::file::{File, Port};
+use crate::lower;
+use crate::program::{Id, Program};
+
+const OPERATOR_LIMIT: usize = 10_000;
+
+/// A fused operator.
+pub struct Case {
+    /// The kernel's name. It is safe in a file name, but not unique.
+    pub name: String,
+    /// What it is for: `cpu`, `cuda` or `aicore`.
+    pub process: String,
+    /// Whether its kernel learns some extents only when it is called.
+    pub is_dynamic: bool,
+    /// The file to compile.
+    pub path: PathBuf,
+    /// That file's text.
+    pub text: String,
+    /// The kernel's results, in AKG's order: the real outputs, then the inputs that it overwrites.
+    pub outcomes: Vec<Outcome>,
+    pub(crate) arguments: Vec<Argument>,
+    /// With concrete shapes.
+    pub(crate) file: File,
+    pub(crate) program: Program,
+}
+
+/// A tensor that the kernel is called with.
+pub struct Argument {
+    /// The tensor's name.
+    pub name: String,
+    /// Its type.
+    pub dtype: DType,
+    /// Its shape in this run.
+    pub shape: Vec<usize>,
+    /// Its shape in the compiled file, where -1 is an unknown extent and -2 an unknown rank.
+    pub declared_shape: Vec<i64>,
+    /// Digits or a symbol for each axis, if the compiled file has them.
+    pub symbolic_shape: Option<Vec<String>>,
+    /// Whether it is among the inputs, which come first.
+    pub is_input: bool,
+    /// Whether the kernel adds to it, so that it must start as zeros.
+    pub is_accumulated: bool,
+}
+
+/// A result.
+pub struct Outcome {
+    /// The place of the argument that holds it.
+    pub argument: usize,
+    pub(crate) node: Id,
+}
+
+/// The error for a well-formed case that has no reference.
+#[derive(Debug)]
+pub struct Unsupported(String);
+
+impl fmt::Display for Unsupported {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Unsupported {}
+
+impl Case {
+    /// Reads the file, and for a dynamic case the `_static.info` beside it.
+    pub fn read(path: &Path) -> Result<Self> {
+        Self::of(path, Source::read(path)?)
+    }
+
+    /// Like [`Case::read`], with this text in place of the file's.
+    pub fn from_text(path: &Path, text: &str) -> Result<Self> {
+        Self::of(path, Source::from_input(Input::new(path.display().to_string(), text.as_bytes()))?)
+    }
+
+    fn of(path: &Path, source: Source) -> Result<Self> {
+        let (declared, name) = (File::parse(&source)?, &source.name);
+        let is_safe =
+            declared.name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte));
+        ensure!(
+            is_safe && (1..=200).contains(&declared.name.len()) && !declared.name.starts_with(['.', '-']),
+            "{name}: \"{}\" is no name for a kernel",
+            cli::excerpt(&declared.name, 60)
+        );
+        ensure!(
+            declared.operators.len().max(declared.arguments().count()) <= OPERATOR_LIMIT,
+            "{name}: more than the limit of {OPERATOR_LIMIT} operators or arguments"
+        );
+        if declared.operators.iter().any(|operator| operator.name == "Custom") {
+            return Err(
+                Unsupported("a Custom operator is Python source, which is never executed".into()).into()
+            );
+        }
+        let is_dynamic =
+            declared.arguments().any(|port| port.shape.iter().any(|&extent| matches!(extent, -2 | -1)));
+        let companion =
+            path.with_file_name(format!("{}_static.info", path.file_stem().unwrap_or_default().display()));
+        let concrete = is_dynamic.then(|| Source::read(&companion)).transpose();
+        let concrete = concrete.with_context(|| {
+            format!("{name}: a dynamic case takes its shapes from a static one beside it")
+        })?;
+        let concrete = concrete.as_ref().unwrap_or(&source);
+        let file = File::parse(concrete)?;
+        let counts = |file: &File| (file.inputs.len(), file.outputs.len());
+        ensure!(counts(&file) == counts(&declared), "{}: it has other arguments than {name}", concrete.name);
+        let pairs = file.arguments().zip(declared.arguments()).enumerate();
+        let arguments =
+            pairs.map(|(place, (port, declared))| argument(port, declared, place < file.inputs.len()));
+        let mut arguments: Vec<Argument> =
+            arguments.collect::<Result<_, _>>().map_err(|cause| anyhow!("{}: {cause}", concrete.name))?;
+        let (program, outcomes) = lower::lower(concrete, &file, &mut arguments)?;
+        let File { name, process, .. } = declared;
+        Ok(Self {
+            name,
+            process,
+            is_dynamic,
+            path: path.into(),
+            text: source.text,
+            outcomes,
+            arguments,
+            file,
+            program,
+        })
+    }
+
+    /// All inputs and then all outputs, as every back end passes them.
+    pub fn arguments(&self) -> &[Argument] {
+        &self.arguments
+    }
+
+    /// The first of [`Case::arguments`].
+    pub fn inputs(&self) -> &[Argument] {
+        &self.arguments[..self.file.inputs.len()]
+    }
+}
+
+fn argument(port: &Port, declared: &Port, is_input: bool) -> Result<Argument, String> {
+    let ((dtype, shape), name) = (port.layout()?, port.tensor_name.clone());
+    let mut extents = declared.shape.iter().zip(&port.shape);
+    let fits = declared.shape == [-2]
+        || (declared.shape.len() == port.shape.len()
+            && extents.all(|(&open, &own)| open == -1 || open == own));
+    if !fits || declared.data_type != port.data_type {
+        return Err(format!(
+            "{name}: {dtype} {shape:?} is no instance of the dynamic case's {} {:?}",
+            declared.data_type, declared.shape
+        ));
+    }
+    let (declared_shape, symbolic_shape) = (declared.shape.clone(), declared.symbolic_shape.clone());
+    Ok(Argument { name, dtype, shape, declared_shape, symbolic_shape, is_input, is_accumulated: false })
+}

@@ -1,0 +1,87 @@
+//! What rounding adds to a doubt.
+
+use tensor::DType;
+
+use super::lanes::Lanes;
+use crate::program::{Node, Program};
+
+/// The relative error that any inexact result may have, for libraries' approximations that we do not know.
+pub fn floor(dtype: DType) -> f64 {
+    match dtype.lane() {
+        DType::F32 => 2e-5,
+        DType::F64 => 1e-12,
+        _ => 0.0,
+    }
+}
+
+pub struct Rounding {
+    pub dtype: DType,
+    /// The relative error of one simple operation; 0 if the node rounds nothing.
+    pub unit: f64,
+    /// The absolute error of a result that underflows or is flushed to zero.
+    tiny: f64,
+    largest: f64,
+}
+
+impl Rounding {
+    pub fn of(program: &Program, node: &Node, looseness: f64) -> Self {
+        let dtype = node.dtype.lane();
+        // The reference and the kernel are each off by half a step at most. The wide types can afford a margin.
+        let steps = if dtype.size() > 2 { 4.0 } else { 1.0 };
+        let (tiny, largest) = match dtype {
+            DType::F16 => (2.0_f64.powi(-24), 65504.0),
+            DType::F64 => (f64::MIN_POSITIVE, f64::MAX),
+            _ => (f32::MIN_POSITIVE.into(), f32::MAX.into()),
+        };
+        let rounds = f64::from(program.rounds(node));
+        Self { dtype, unit: rounds * steps * dtype.epsilon() * looseness, tiny: rounds * tiny, largest }
+    }
+
+    /// The relative error of an operation that takes `units` simple ones. The narrow types do it in float32.
+    pub fn of_function(&self, units: f64) -> f64 {
+        self.unit * if self.dtype.size() > 2 { units } else { units.min(2.0) }
+    }
+
+    /// The error of adding `count` terms, in any order, as a fraction of the size of the partial sums.
+    pub fn of_sum(&self, count: usize) -> f64 {
+        let count = count as f64;
+        match self.dtype.size() {
+            // Errors of a long sum grow with the root of its length, and faster if the terms are alike.
+            4.. => self.unit * (1.0 + count.sqrt() / 2.0 + count / 512.0).min(4096.0),
+            // Tensor cores may keep the partial sums of 16 terms in the narrow type.
+            _ => self.unit * (1.0 + count.sqrt() / 8.0).min(16.0),
+        }
+    }
+
+    /// Adds the error `relative` to the doubts, and rounds the numbers.
+    pub fn finish(&self, relative: f64, operands: &[&Lanes], out: &mut Lanes) {
+        let mut is_ordinary = true;
+        for (number, doubt) in out.numbers.iter().zip(&mut out.doubts) {
+            let size = number.abs();
+            *doubt += relative * size + if size < self.tiny { size } else { self.tiny };
+            is_ordinary &= size + *doubt <= self.largest;
+        }
+        if !is_ordinary {
+            self.settle(operands, out);
+        }
+        if self.unit > 0.0 || !self.dtype.is_float() {
+            self.dtype.round(&mut out.numbers);
+        }
+    }
+
+    /// Decides for the lanes at or beyond the end of the type's range, where first-order doubts mean nothing.
+    fn settle(&self, operands: &[&Lanes], out: &mut Lanes) {
+        for (lane, (number, doubt)) in out.numbers.iter().zip(&mut out.doubts).enumerate() {
+            if number.abs() + *doubt <= self.largest {
+                continue;
+            }
+            let all = |holds: fn(f64, f64) -> bool| {
+                operands.iter().all(|operand| holds(operand.numbers[lane], operand.doubts[lane]))
+            };
+            let is_inherited = !all(|number, _| number.is_finite()) && all(|_, doubt| doubt.is_finite());
+            let is_certain = !operands.is_empty() && !number.is_finite() && all(|_, doubt| doubt == 0.0);
+            let own = if number.is_finite() { self.unit * 8.0 * number.abs() } else { 0.0 };
+            *doubt = if self.dtype.is_float() && (is_inherited || is_certain) { own } else { f64::INFINITY };
+        }
+    }
+}

@@ -1,0 +1,278 @@
+//! Looks for the draws on which the model shows the most faults that no earlier round has shown.
+
+use rand::rngs::SmallRng;
+use rand::seq::{IndexedRandom, SliceRandom};
+use rand::{Rng, SeedableRng};
+use tensor::DType;
+
+use super::draw::{Draw, Spread};
+use super::model::{Fault, Model};
+use crate::case::Case;
+use crate::program::{Function, Id, Op};
+
+/// How many of the model's nodes may run to choose one round. Each takes about a microsecond.
+const WORK: usize = 60_000;
+/// Tries that change two inputs at once, for when neither change helps alone.
+const PAIRS: usize = 150;
+
+/// Something that some round should show.
+#[derive(Clone, Copy)]
+enum Goal {
+    Fault(Id, Fault),
+    /// The input has numbers of this sign.
+    Sign(Id, f64),
+}
+
+#[derive(Clone, Copy)]
+enum Change {
+    Plain,
+    /// A sign, and a wide or narrow spread or else a coarse one.
+    Shape(f64, Option<bool>),
+    Scale(f64),
+    Atom(f64),
+    Last(f64),
+    Reseed,
+}
+
+#[derive(Clone)]
+struct Candidate {
+    draws: Vec<Draw>,
+    strays: usize,
+    /// For each open goal.
+    is_met: Vec<bool>,
+}
+
+pub struct Chooser<'a> {
+    case: &'a Case,
+    model: Model<'a>,
+    random: SmallRng,
+    seed: u64,
+    round: u64,
+    goals: Vec<Goal>,
+    /// Those that the first round had: a later one may have them too.
+    allowed_strays: usize,
+    first: Vec<Draw>,
+}
+
+impl<'a> Chooser<'a> {
+    pub fn new(case: &'a Case, seed: u64) -> Self {
+        let model = Model::new(case);
+        let goals = goals(case, &model.order);
+        Self {
+            case,
+            model,
+            random: SmallRng::seed_from_u64(seed),
+            seed,
+            round: 0,
+            goals,
+            allowed_strays: 0,
+            first: Vec::new(),
+        }
+    }
+
+    /// The changes worth trying, many of them made from the numbers that the case compares with.
+    fn changes(&self) -> Vec<Change> {
+        let (program, mut constants) = (&self.case.program, vec![0.0]);
+        let mut has_test_of_range = false;
+        for node in &program.nodes {
+            let Op::Map(function) = node.op else { continue };
+            has_test_of_range |= matches!(function, Function::IsInf | Function::IsNan | Function::IsFinite);
+            for &operand in node
+                .operands
+                .iter()
+                .filter(|_| function.is_test() || matches!(function, Function::Maximum | Function::Minimum))
+            {
+                if let Op::Constant(tensor) = &program.nodes[program.origin(operand)].op {
+                    constants.extend(
+                        (tensor.count() == 1)
+                            .then(|| tensor.number(0))
+                            .filter(|number| number.is_finite() && !constants.contains(number)),
+                    );
+                }
+            }
+        }
+        let mut changes = vec![Change::Plain, Change::Reseed, Change::Reseed];
+        changes.extend([0.0, 1.0, -1.0].into_iter().flat_map(|sign| {
+            [Some(false), Some(true), None].map(|is_narrow| Change::Shape(sign, is_narrow))
+        }));
+        changes
+            .extend([-20, -12, -6, -3, -1, 0, 1, 3, 6, 12].map(|power| Change::Scale(2.0_f64.powi(power))));
+        for &constant in constants.iter().take(16) {
+            changes.extend(
+                [Change::Atom(constant)]
+                    .into_iter()
+                    .chain((constant != 0.0).then_some(Change::Scale(constant.abs()))),
+            );
+        }
+        if self.round > 0 {
+            changes.extend(
+                [0.0, 4.0, -4.0, 16.0, -16.0, 256.0, -256.0, 16384.0, -16384.0, 1e6].map(Change::Last),
+            );
+            changes.extend(
+                [f64::INFINITY, f64::NAN].map(Change::Last).into_iter().filter(|_| has_test_of_range),
+            );
+        }
+        changes
+    }
+
+    fn apply(&mut self, change: Change, place: usize, draw: &mut Draw) {
+        let dtype = self.case.arguments[place].dtype;
+        let fits = |number: f64| dtype.is_float() || dtype.rounded(number) == number;
+        match change {
+            Change::Reseed => draw.seed = self.random.random(),
+            _ if !draw.is_free() => {}
+            Change::Plain => *draw = Draw::new(Spread::Wide, draw.seed),
+            Change::Shape(sign, is_narrow) => {
+                draw.sign = sign;
+                draw.spread =
+                    is_narrow.map_or(
+                        Spread::Coarse,
+                        |is_narrow| if is_narrow { Spread::Narrow } else { Spread::Wide },
+                    );
+            }
+            Change::Scale(scale) if fits((8.0 * scale).round()) && dtype.rounded(2.0 * scale).is_finite() => {
+                draw.scale = scale
+            }
+            Change::Atom(atom) if fits(atom) && dtype.rounded(atom).is_finite() => draw.atom = Some(atom),
+            Change::Last(last) if dtype == DType::Bool => draw.last = Some(f64::from(last > 0.0)),
+            Change::Last(last) if fits(last) && dtype.rounded(last).is_finite() == last.is_finite() => {
+                draw.last = Some(last)
+            }
+            _ => {}
+        }
+    }
+
+    /// Tries `best` with these changes to these inputs, and keeps the better.
+    fn attempt(&mut self, best: &mut Candidate, changes: impl Iterator<Item = (usize, Change)>) -> bool {
+        let mut draws = best.draws.clone();
+        changes.for_each(|(place, change)| self.apply(change, place, &mut draws[place]));
+        let Some(candidate) = self.assess(draws, best.strays) else { return false };
+        let merit = |own: &Candidate| (self.met(own), -own.draws.iter().map(Draw::oddness).sum::<f64>());
+        let is_better = candidate.strays < best.strays || merit(&candidate) > merit(best);
+        if is_better {
+            *best = candidate;
+        }
+        is_better
+    }
+
+    fn met(&self, candidate: &Candidate) -> usize {
+        // In the first round, which is the one that is timed and dumped, both signs come first.
+        let weight = |goal: &Goal| if self.round == 0 && matches!(goal, Goal::Sign(..)) { 4 } else { 1 };
+        self.goals
+            .iter()
+            .zip(&candidate.is_met)
+            .filter(|(_, is_met)| **is_met)
+            .map(|(goal, _)| weight(goal))
+            .sum()
+    }
+
+    fn assess(&self, draws: Vec<Draw>, most_strays: usize) -> Option<Candidate> {
+        let (lanes, strays) = self.model.run(&draws);
+        let strays = Some(strays.max(self.allowed_strays)).filter(|&strays| strays <= most_strays)?;
+        let is_met = |goal: &Goal| match *goal {
+            Goal::Fault(id, fault) => strays == self.allowed_strays && self.model.shows(&lanes, id, fault),
+            Goal::Sign(id, sign) => lanes[id].numbers.iter().any(|number| number * sign > 0.0),
+        };
+        Some(Candidate { is_met: self.goals.iter().map(is_met).collect(), draws, strays })
+    }
+
+    fn search(&mut self, start: Vec<Draw>) -> Option<Candidate> {
+        let (limit, changes) = (self.model.work.get() + WORK, self.changes());
+        let mut best = self.assess(start, usize::MAX)?;
+        let mut places: Vec<usize> =
+            self.model.order.iter().copied().take_while(|&id| id < self.case.inputs().len()).collect();
+        let is_plain = |best: &Candidate| best.draws.iter().all(|draw| draw.oddness() == 0.0);
+        let mut is_improving = !places.is_empty();
+        while is_improving
+            && !(best.strays == self.allowed_strays
+                && best.is_met.iter().all(|&is_met| is_met)
+                && is_plain(&best))
+        {
+            places.shuffle(&mut self.random);
+            let mut moves: Vec<Vec<(usize, Change)>> =
+                changes.iter().map(|&change| places.iter().map(|&place| (place, change)).collect()).collect();
+            // Changes outermost, so that each input gets the commonest ones even if the work runs out.
+            moves.extend(
+                changes.iter().flat_map(|&change| places.iter().map(move |&place| vec![(place, change)])),
+            );
+            if best.strays > self.allowed_strays || best.is_met.contains(&false) {
+                let mut any =
+                    || Some((*places.choose(&mut self.random)?, *changes.choose(&mut self.random)?));
+                moves.extend((0..PAIRS).map(|_| [any(), any()].into_iter().flatten().collect()));
+            }
+            is_improving = false;
+            for changes in moves {
+                // A domain comes before all else, and is cheap to test.
+                if self.model.work.get()
+                    > limit + if best.strays > self.allowed_strays { 4 * WORK } else { 0 }
+                {
+                    return Some(best);
+                }
+                is_improving |= self.attempt(&mut best, changes.into_iter());
+            }
+        }
+        Some(best)
+    }
+}
+
+impl Iterator for Chooser<'_> {
+    type Item = Vec<Draw>;
+
+    fn next(&mut self) -> Option<Vec<Draw>> {
+        if self.round > 0 && self.goals.is_empty() {
+            return None;
+        }
+        let mut start = self.case.plain_draws(tensor::mix(self.seed, self.round));
+        start
+            .iter_mut()
+            .zip(&self.first)
+            .for_each(|(draw, first)| *draw = Draw { seed: draw.seed, ..first.clone() });
+        let best = self.search(start)?;
+        if self.round == 0 {
+            (self.allowed_strays, self.first) = (best.strays, best.draws.clone());
+        } else if best.strays > self.allowed_strays || !best.is_met.contains(&true) {
+            return None;
+        }
+        self.goals = self
+            .goals
+            .iter()
+            .zip(&best.is_met)
+            .filter(|(_, is_met)| !**is_met)
+            .map(|(goal, _)| *goal)
+            .collect();
+        self.round += 1;
+        Some(best.draws)
+    }
+}
+
+fn goals(case: &Case, order: &[Id]) -> Vec<Goal> {
+    let mut goals = Vec::new();
+    for &id in order {
+        let node = &case.program.nodes[id];
+        let faults: &[Fault] = match node.op {
+            Op::Input(place) if case.arguments[place].is_accumulated => &[],
+            Op::Input(_) | Op::Map(_) if node.dtype == DType::Bool => &[Fault::Fixed(0.0), Fault::Fixed(1.0)],
+            Op::Input(_) => {
+                let signs = if node.dtype.is_signed() && case.program.lookup_of(id).is_none() {
+                    &[1.0, -1.0][..]
+                } else {
+                    &[]
+                };
+                goals.extend(signs.iter().filter(|_| node.count() > 1).map(|&sign| Goal::Sign(id, sign)));
+                if node.count() > 1 { &[Fault::Shuffled] } else { &[Fault::Scaled(1.5)] }
+            }
+            Op::Map(Function::Select) => &[Fault::Side(1), Fault::Side(2)],
+            Op::Map(Function::Maximum | Function::Minimum) => &[Fault::Side(0), Fault::Side(1)],
+            Op::Map(Function::Abs) => &[Fault::Side(0)],
+            Op::Reduce { length: 2.., .. } | Op::MatMul { .. } => &[Fault::Tail],
+            _ => &[],
+        };
+        goals.extend(faults.iter().map(|&fault| Goal::Fault(id, fault)));
+    }
+    for outcome in &case.outcomes {
+        let dtype = case.program.nodes[outcome.node].dtype;
+        let factor = if dtype.is_float() { 1.0 + (16.0 * dtype.epsilon()).max(0.008) } else { 0.0 };
+        goals.push(Goal::Fault(outcome.node, Fault::Scaled(factor)));
+    }
+    goals
+}

@@ -1,0 +1,121 @@
+//! How the numbers of one input are drawn.
+
+use rand::rngs::SmallRng;
+use rand::{Rng, RngCore, SeedableRng};
+use tensor::{DType, Tensor};
+
+use crate::program::Lookup;
+
+#[derive(Clone)]
+pub enum Spread {
+    /// Sizes from 1/16 to 2: far enough from 0 to divide by.
+    Wide,
+    /// Sizes from 0.75 to 1.25.
+    Narrow,
+    /// Sizes 0.5 and 1, so that two inputs are often equal.
+    Coarse,
+    /// AKG's: around `scale`, with a deviation of 0.1.
+    Normal,
+    Zero,
+    Indices(Lookup),
+}
+
+#[derive(Clone)]
+pub struct Draw {
+    pub spread: Spread,
+    pub scale: f64,
+    /// 1 or -1; or 0 for both.
+    pub sign: f64,
+    /// A quarter of the numbers are this one.
+    pub atom: Option<f64>,
+    /// The last number, which a kernel that drops a tail never sees.
+    pub last: Option<f64>,
+    pub seed: u64,
+}
+
+impl Draw {
+    pub fn new(spread: Spread, seed: u64) -> Self {
+        Self { spread, scale: 1.0, sign: 0.0, atom: None, last: None, seed }
+    }
+
+    /// Whether other numbers would do as well.
+    pub fn is_free(&self) -> bool {
+        !matches!(self.spread, Spread::Zero | Spread::Indices(_))
+    }
+
+    /// How far it is from the plainest draw, which is kept wherever that does as well.
+    pub fn oddness(&self) -> f64 {
+        let flags = [
+            self.sign != 0.0,
+            self.sign < 0.0,
+            self.atom.is_some(),
+            self.last.is_some(),
+            matches!(self.spread, Spread::Narrow | Spread::Coarse),
+        ];
+        flags.into_iter().map(f64::from).sum::<f64>() + self.scale.log2().abs() / 8.0
+    }
+
+    pub fn tensor(&self, dtype: DType, shape: &[usize]) -> Tensor {
+        let mut tensor = Tensor::random(dtype, shape, self.seed, |random, first, numbers| {
+            self.fill(dtype, random, first, numbers)
+        });
+        if let Some(last) = (tensor.count() * dtype.lanes()).checked_sub(1) {
+            dtype.encode(
+                &[self.last_number(dtype, last)],
+                &mut tensor.bytes_mut()[last * dtype.lane().size()..],
+            );
+        }
+        tensor
+    }
+
+    /// The first `length` of the `count` numbers of [`Draw::tensor`], and the last, before rounding.
+    pub fn sample(&self, dtype: DType, count: usize, length: usize) -> (Vec<f64>, f64) {
+        let (mut numbers, last) = (vec![0.0; length], self.last_number(dtype, count.saturating_sub(1)));
+        self.fill(dtype, &mut SmallRng::seed_from_u64(tensor::mix(self.seed, 0)), 0, &mut numbers);
+        numbers.get_mut(count.wrapping_sub(1)).into_iter().for_each(|own| *own = last);
+        (numbers, last)
+    }
+
+    fn last_number(&self, dtype: DType, place: usize) -> f64 {
+        let mut number = [0.0];
+        self.fill(dtype, &mut SmallRng::seed_from_u64(self.seed), place, &mut number);
+        self.last.unwrap_or(number[0])
+    }
+
+    fn fill(&self, dtype: DType, random: &mut SmallRng, first: usize, numbers: &mut [f64]) {
+        match &self.spread {
+            Spread::Zero => numbers.fill(0.0),
+            Spread::Normal => {
+                numbers.fill_with(|| self.scale + 0.1 * random.sample::<f64, _>(rand_distr::StandardNormal))
+            }
+            Spread::Indices(Lookup { bounds, may_stray }) => {
+                (first..).zip(numbers).for_each(|(place, number)| {
+                    let bound = bounds[place % bounds.len()];
+                    let strays = if *may_stray { bound.div_ceil(10 * bounds.len()) } else { 0 };
+                    *number = random.random_range(0..(bound + strays).max(1)) as f64;
+                })
+            }
+            _ => numbers.fill_with(|| self.number(dtype, random.next_u64())),
+        }
+    }
+
+    /// The number for some random bits: the high ones give its size, and the low ones its sign and kind.
+    #[inline]
+    pub fn number(&self, dtype: DType, bits: u64) -> f64 {
+        let fraction = (bits >> 11) as i64 as f64 / (1_u64 << 53) as f64;
+        let size = match self.spread {
+            Spread::Narrow => 0.75 + fraction / 2.0,
+            Spread::Coarse => (1 + (bits >> 63)) as f64 / 2.0,
+            _ => 0.0625 + 1.9375 * fraction,
+        };
+        let sign = if self.sign == 0.0 { 1.0 - 2.0 * (bits & 1) as f64 } else { self.sign };
+        match (dtype, self.atom) {
+            (_, Some(atom)) if bits & 6 == 0 => atom,
+            (DType::Bool, _) => f64::from(sign > 0.0),
+            (DType::F16 | DType::BF16 | DType::F32 | DType::F64 | DType::C64 | DType::C128, _) => {
+                sign * size * self.scale
+            }
+            _ => (if dtype.is_signed() { sign } else { 1.0 } * size * self.scale * 4.0).round(),
+        }
+    }
+}

@@ -1,0 +1,260 @@
+//! The case in miniature: every tensor is the same few lanes of typical numbers.
+//!
+//! Element-wise nodes run as they do in full. A reduction is estimated from the lanes, and moving elements only
+//! shuffles them. The last lane holds each tensor's last element, and the first ones the ends of the inputs'
+//! ranges, which a large tensor is sure to reach.
+
+use std::cell::Cell;
+
+use tensor::{DType, mix};
+
+use super::draw::Draw;
+use crate::case::Case;
+use crate::eval::{Accumulator, Lanes, Rounding, apply};
+use crate::program::{Fold, Function, Id, Node, Op};
+
+const CORNERS: usize = 48;
+const TYPICAL: usize = 96;
+const LAST: usize = CORNERS + TYPICAL;
+/// A fault must show in this many typical lanes, or in the last, for the full case to show it too.
+const ENOUGH: usize = 3;
+
+/// A fault of one node.
+#[derive(Clone, Copy)]
+pub enum Fault {
+    /// It always gives this operand.
+    Side(usize),
+    /// It always gives this number.
+    Fixed(f64),
+    /// Its numbers are multiplied by this.
+    Scaled(f64),
+    /// Its numbers are in other places.
+    Shuffled,
+    /// It leaves out the last term.
+    Tail,
+}
+
+pub struct Model<'a> {
+    case: &'a Case,
+    pub order: Vec<Id>,
+    roundings: Vec<Rounding>,
+    /// Whether a node comes from a sum, and so can be as near 0 as any.
+    may_cancel: Vec<bool>,
+    /// How many nodes have been run.
+    pub work: Cell<usize>,
+}
+
+impl<'a> Model<'a> {
+    pub fn new(case: &'a Case) -> Self {
+        let (program, mut may_cancel) = (&case.program, Vec::new());
+        for node in &program.nodes {
+            let is_sum = matches!(
+                node.op,
+                Op::Map(Function::Add | Function::Sub | Function::Log)
+                    | Op::Reduce { .. }
+                    | Op::MatMul { .. }
+            );
+            may_cancel.push(is_sum || node.operands.iter().any(|&id| may_cancel[id]));
+        }
+        let order = program.needed_for(case.outcomes.iter().map(|outcome| outcome.node));
+        let roundings = program.nodes.iter().map(|node| Rounding::of(program, node, 1.0)).collect();
+        Self { case, order, roundings, may_cancel, work: Cell::new(0) }
+    }
+
+    /// All nodes' lanes, and how many lanes leave a domain.
+    pub fn run(&self, draws: &[Draw]) -> (Vec<Lanes>, usize) {
+        let (mut all, mut strays) = (vec![Lanes::default(); self.case.program.nodes.len()], 0);
+        for &id in &self.order {
+            let node = &self.case.program.nodes[id];
+            let operands: Vec<&Lanes> = node.operands.iter().map(|&id| &all[id]).collect();
+            let lanes = if let Op::Input(place) = node.op {
+                input(node, &draws[place])
+            } else {
+                self.node(id, &operands, false)
+            };
+            strays += self.strays(node, &operands, &lanes);
+            all[id] = lanes;
+        }
+        (all, strays)
+    }
+
+    fn strays(&self, node: &Node, operands: &[&Lanes], lanes: &Lanes) -> usize {
+        let is_sound =
+            |lanes: &Lanes, lane: usize| lanes.numbers[lane].is_finite() && lanes.doubts[lane].is_finite();
+        // Far from overflow, since the full case has larger numbers than any lane.
+        let limit = if node.dtype == DType::F16 { 3e4 } else { 1e30 };
+        let is_stray = |&lane: &usize| {
+            (!is_sound(lanes, lane)
+                || lanes.numbers[lane].abs() > limit
+                    && !matches!(node.op, Op::Constant(_))
+                    && operands.iter().all(|own| own.numbers[lane].abs() <= limit))
+                && operands.iter().all(|operand| is_sound(operand, lane))
+                && (!operands.is_empty() || lanes.numbers[lane].is_finite())
+        };
+        let count = |operand: usize, holds: &dyn Fn(f64) -> bool| {
+            operands[operand].numbers.iter().filter(|&&number| holds(number)).count()
+        };
+        let own = match &node.op {
+            Op::Map(Function::Div | Function::FloorDiv | Function::Mod | Function::FloorMod) => {
+                let crossings = count(1, &|divisor| divisor < 0.0).min(count(1, &|divisor| divisor > 0.0));
+                count(1, &|divisor| divisor == 0.0)
+                    + if self.may_cancel[node.operands[1]] && node.dtype.is_float() { crossings } else { 0 }
+            }
+            Op::Map(Function::Pow) if !node.dtype.is_float() => count(1, &|exponent| exponent < 0.0),
+            // Out of range, C leaves the result open.
+            Op::Map(Function::Cast)
+                if !node.dtype.is_float() && self.case.program.nodes[node.operands[0]].dtype.is_float() =>
+            {
+                operands[0]
+                    .numbers
+                    .iter()
+                    .zip(&lanes.numbers)
+                    .filter(|(from, to)| from.trunc() != **to)
+                    .count()
+            }
+            Op::Gather(lookup) | Op::Scatter(lookup) if !lookup.may_stray => {
+                count(1, &|index| index < 0.0 || index >= lookup.bounds[0].max(1) as f64)
+            }
+            _ => 0,
+        };
+        own + (0..=LAST).filter(is_stray).count()
+    }
+
+    /// Whether `fault` in the node `faulty` takes a result out of tolerance, given the lanes without it.
+    pub fn shows(&self, sound: &[Lanes], faulty: Id, fault: Fault) -> bool {
+        let (nodes, mut changed) = (&self.case.program.nodes, vec![None::<Lanes>; sound.len()]);
+        for &id in self.order.iter().skip_while(|&&id| id < faulty) {
+            if id != faulty && nodes[id].operands.iter().all(|&operand| changed[operand].is_none()) {
+                continue;
+            }
+            let operands: Vec<&Lanes> =
+                nodes[id].operands.iter().map(|&id| changed[id].as_ref().unwrap_or(&sound[id])).collect();
+            let lanes = match fault {
+                _ if id != faulty => self.node(id, &operands, false),
+                Fault::Side(side) => operands[side].clone(),
+                Fault::Fixed(number) => Lanes::exact(vec![number; LAST + 1]),
+                Fault::Scaled(factor) => {
+                    Lanes::exact(sound[id].numbers.iter().map(|number| number * factor).collect())
+                }
+                Fault::Shuffled => shuffled(&sound[id], 1),
+                Fault::Tail => self.node(id, &operands, true),
+            };
+            changed[id] = Some(lanes).filter(|lanes| lanes.numbers != sound[id].numbers);
+        }
+        self.case
+            .outcomes
+            .iter()
+            .filter_map(|outcome| Some((changed[outcome.node].as_ref()?, &sound[outcome.node])))
+            .any(|(got, want)| {
+                let differs = |&lane: &usize| {
+                    let (got, (want, doubt)) = (got.numbers[lane], want.at(lane));
+                    (got - want).abs() > 1.5 * doubt + if doubt > 0.0 { 4e-5 * want.abs() } else { 0.0 }
+                        || got.is_nan() != want.is_nan()
+                };
+                differs(&LAST) || (CORNERS..LAST).filter(differs).count() >= ENOUGH
+            })
+    }
+
+    fn node(&self, id: Id, operands: &[&Lanes], drops_tail: bool) -> Lanes {
+        let (node, mut out) = (&self.case.program.nodes[id], Lanes::exact(vec![0.0; LAST + 1]));
+        self.work.set(self.work.get() + 1);
+        match &node.op {
+            Op::Map(function) => apply(*function, &self.roundings[id], operands, &mut out),
+            Op::Constant(tensor) if tensor.count() > 0 => {
+                out.fill((0..=LAST).map(|lane| (tensor.number(lane % tensor.count()), 0.0)))
+            }
+            Op::Input(_) | Op::Constant(_) | Op::Noise => {}
+            Op::Recast | Op::Gather(_) => return operands[0].clone(),
+            Op::View(_) => return shuffled(operands[0], id),
+            Op::Concat { .. } => out.fill(
+                (0..=LAST).map(|lane| operands[operands.len() - 1 - (LAST - lane) % operands.len()].at(lane)),
+            ),
+            Op::Reduce { fold, length, .. } => return self.fold(id, *fold, *length, operands[0], drops_tail),
+            Op::Scan { fold, .. } => return self.fold(id, *fold, node.shape[2], operands[0], drops_tail),
+            Op::Scatter(_) => {
+                apply(Function::Add, &self.roundings[id], &[operands[0], operands[2]], &mut out)
+            }
+            Op::MatMul { is_transposed } => {
+                let left = &self.case.program.nodes[node.operands[0]].shape;
+                out.fill(
+                    operands[0]
+                        .iter()
+                        .zip(shuffled(operands[1], id).iter())
+                        .map(|((x, e), (y, f))| (x * y, e * y.abs() + f * x.abs())),
+                );
+                return self.fold(
+                    id,
+                    Fold::Sum,
+                    left[left.len() - 1 - usize::from(is_transposed[0])],
+                    &out,
+                    drops_tail,
+                );
+            }
+        }
+        out
+    }
+
+    /// Each lane is the last term of a reduction whose other terms are like the typical lanes.
+    fn fold(&self, id: Id, fold: Fold, length: usize, terms: &Lanes, drops_tail: bool) -> Lanes {
+        let (node, rounding, others) =
+            (&self.case.program.nodes[id], &self.roundings[id], length.saturating_sub(1));
+        let typical = |lane: usize, turn: usize| terms.at(CORNERS + (lane + 1 + 7 * turn) % TYPICAL);
+        let mut all = Accumulator::new(fold, node, rounding);
+        all.add((CORNERS..LAST).map(|lane| terms.at(lane)));
+        let level = |term: f64| if fold == Fold::Sum { term } else { term.abs().max(1e-300).ln() };
+        let levels = || terms.numbers[CORNERS..LAST].iter().map(|&term| level(term));
+        let mean = levels().sum::<f64>() / TYPICAL as f64;
+        let deviation = (levels().map(|level| (level - mean).powi(2)).sum::<f64>() / TYPICAL as f64).sqrt();
+        // A mean that so few lanes cannot tell from 0 would swamp a long sum.
+        let drift = if mean.abs() * (TYPICAL as f64).sqrt() > 3.0 * deviation { mean } else { 0.0 };
+        let mut out = Lanes::exact(vec![0.0; LAST + 1]);
+        out.fill((0..=LAST).map(|lane| {
+            let mut accumulator = if others > 12 { all } else { Accumulator::new(fold, node, rounding) };
+            if others <= 12 {
+                accumulator.add((0..others).map(|turn| typical(lane, turn)));
+            } else if matches!(fold, Fold::Sum | Fold::Product) {
+                let total =
+                    others as f64 * drift + (others as f64).sqrt() * (level(typical(lane, 0).0) - mean);
+                accumulator.extrapolate(
+                    others as f64 / TYPICAL as f64,
+                    if fold == Fold::Sum { total } else { total.exp() },
+                );
+            }
+            // With few results, only the last element is known to be a last term.
+            let is_dropped = drops_tail && (lane == LAST || node.count() >= TYPICAL);
+            accumulator.add((!is_dropped).then(|| terms.at(lane)).into_iter());
+            accumulator.result()
+        }));
+        rounding.finish(0.0, &[], &mut out);
+        self.work.set(self.work.get() + 4);
+        out
+    }
+}
+
+fn input(node: &Node, draw: &Draw) -> Lanes {
+    let count = (node.count() * node.dtype.lanes()).max(1);
+    let (first, last) = draw.sample(node.dtype, count, count.min(TYPICAL));
+    let corner = |lane: usize| {
+        let bits = mix(draw.seed, lane as u64);
+        draw.number(node.dtype, if bits & 8 == 0 { bits & 7 } else { bits | !7 })
+    };
+    let number = |lane: usize| {
+        if lane < CORNERS && count > TYPICAL && draw.is_free() {
+            corner(lane)
+        } else {
+            first[(lane + TYPICAL - CORNERS) % TYPICAL % first.len()]
+        }
+    };
+    let mut numbers: Vec<f64> = (0..LAST).map(number).chain([last]).collect();
+    node.dtype.round(&mut numbers);
+    Lanes::exact(numbers)
+}
+
+fn shuffled(lanes: &Lanes, turn: usize) -> Lanes {
+    let mut lanes = lanes.clone();
+    for half in [&mut lanes.numbers, &mut lanes.doubts] {
+        half[..CORNERS].rotate_left(1 + turn % (CORNERS - 1));
+        half[CORNERS..LAST].rotate_left(1 + turn % (TYPICAL - 1));
+    }
+    lanes
+}

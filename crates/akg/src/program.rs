@@ -1,0 +1,228 @@
+//! The few primitives that all operators come down to.
+
+use std::sync::Arc;
+
+use tensor::{DType, Tensor, Walk};
+
+/// A node's place. Operands come before their users.
+pub type Id = usize;
+
+#[derive(Default)]
+pub struct Program {
+    pub nodes: Vec<Node>,
+}
+
+pub struct Node {
+    pub dtype: DType,
+    pub shape: Vec<usize>,
+    pub op: Op,
+    pub operands: Vec<Id>,
+    /// Whether every correct kernel gets the very same bits.
+    pub is_exact: bool,
+    /// Whether many of its numbers are off alike, so that their errors add up in a sum.
+    pub has_shared_doubt: bool,
+}
+
+pub enum Op {
+    Input(usize),
+    Constant(Arc<Tensor>),
+    /// Standard normal numbers, of which a kernel has its own.
+    Noise,
+    /// Element by element, with the operands broadcast to the node's shape.
+    Map(Function),
+    /// The same bytes, under another shape or as complex numbers' halves.
+    Recast,
+    View(Walk),
+    Concat {
+        axis: usize,
+    },
+    /// Folds each `length` elements that the walk visits.
+    Reduce {
+        fold: Fold,
+        walk: Walk,
+        length: usize,
+    },
+    /// Along the last axis.
+    Scan {
+        fold: Fold,
+        is_exclusive: bool,
+    },
+    /// Of `[batch, m, k]` and `[batch, k, n]`, each perhaps stored with its last two axes swapped.
+    MatMul {
+        is_transposed: [bool; 2],
+    },
+    /// Of data `[outer, bounds..., inner]` and indices `[count, bounds.len()]`, giving `[outer, count, inner]`.
+    Gather(Lookup),
+    /// Adds updates `[count, inner]` to data `[bounds..., inner]`; the operands are data, indices and updates.
+    Scatter(Lookup),
+}
+
+#[derive(Clone)]
+pub struct Lookup {
+    pub bounds: Vec<usize>,
+    /// Whether an index out of range is allowed. It then reads zeros, and writes nothing.
+    pub may_stray: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Fold {
+    Sum,
+    Product,
+    Maximum,
+    Minimum,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Function {
+    /// To the node's type, which may be the operand's.
+    Cast,
+    Neg,
+    Abs,
+    Sign,
+    Floor,
+    Sqrt,
+    Rsqrt,
+    Exp,
+    Expm1,
+    Log,
+    Tanh,
+    Erf,
+    Sin,
+    Cos,
+    Asin,
+    Acos,
+    Asinh,
+    Acosh,
+    IsInf,
+    IsNan,
+    IsFinite,
+    Add,
+    Sub,
+    Mul,
+    Div,
+    FloorDiv,
+    Mod,
+    FloorMod,
+    Pow,
+    Atan2,
+    Maximum,
+    Minimum,
+    Equal,
+    NotEqual,
+    Less,
+    LessEqual,
+    Select,
+}
+
+impl Function {
+    pub fn arity(self) -> usize {
+        match self {
+            Self::Select => 3,
+            _ if self as u8 >= Self::Add as u8 => 2,
+            _ => 1,
+        }
+    }
+
+    /// Whether its result is a truth value.
+    pub fn is_test(self) -> bool {
+        use Function::*;
+        matches!(self, IsInf | IsNan | IsFinite | Equal | NotEqual | Less | LessEqual)
+    }
+
+    /// Whether its result may need rounding even where the operands have the result's type.
+    pub fn rounds(self) -> bool {
+        use Function::*;
+        !self.is_test() && !matches!(self, Cast | Neg | Abs | Sign | Floor | Maximum | Minimum | Select)
+    }
+}
+
+impl Node {
+    pub fn count(&self) -> usize {
+        self.shape.iter().product()
+    }
+}
+
+impl Program {
+    pub fn operands(&self, node: &Node) -> impl Iterator<Item = &Node> {
+        node.operands.iter().map(|&id| &self.nodes[id])
+    }
+
+    /// Whether `node` rounds what it computes.
+    pub fn rounds(&self, node: &Node) -> bool {
+        // float16 and bfloat16 each have numbers that the other lacks.
+        let holds = |own: &Node| own.dtype == node.dtype || own.dtype.size() < node.dtype.size();
+        node.dtype.is_float()
+            && match node.op {
+                Op::Map(Function::Select) => !self.operands(node).skip(1).all(holds),
+                Op::Map(function) => {
+                    function.rounds() || !(function.is_test() || self.operands(node).all(holds))
+                }
+                Op::Reduce { fold, .. } | Op::Scan { fold, .. } => matches!(fold, Fold::Sum | Fold::Product),
+                Op::Noise | Op::MatMul { .. } | Op::Scatter(_) => true,
+                _ => false,
+            }
+    }
+
+    pub fn push(&mut self, op: Op, operands: &[Id], dtype: DType, shape: &[usize]) -> Id {
+        let node = Node {
+            dtype,
+            shape: shape.to_vec(),
+            op,
+            operands: operands.to_vec(),
+            is_exact: false,
+            has_shared_doubt: false,
+        };
+        let is_stray = matches!(&node.op, Op::Gather(lookup) | Op::Scatter(lookup) if !lookup.may_stray && !self.is_input(operands[1]));
+        let is_exact =
+            !self.rounds(&node) && !is_stray && self.operands(&node).all(|operand| operand.is_exact);
+        // A shared factor scales a sum's terms alike, which the sum's own rule allows for.
+        let spreads = !matches!(node.op, Op::Map(Function::Mul | Function::Div));
+        let is_spread = |operand: &Node| spreads && !operand.is_exact && operand.count() < node.count();
+        let has_shared_doubt =
+            self.operands(&node).any(|operand| operand.has_shared_doubt || is_spread(operand));
+        self.nodes.push(Node { is_exact, has_shared_doubt, ..node });
+        self.nodes.len() - 1
+    }
+
+    fn is_input(&self, id: Id) -> bool {
+        matches!(self.nodes[self.origin(id)].op, Op::Input(_))
+    }
+
+    /// The node whose numbers `id` only moves or converts.
+    pub fn origin(&self, mut id: Id) -> Id {
+        while let Op::Recast | Op::View(_) | Op::Map(Function::Cast) = self.nodes[id].op {
+            id = self.nodes[id].operands[0];
+        }
+        id
+    }
+
+    /// The nodes that `results` depend on, in order.
+    pub fn needed_for(&self, results: impl Iterator<Item = Id>) -> Vec<Id> {
+        let mut is_needed = vec![false; self.nodes.len()];
+        results.for_each(|id| is_needed[id] = true);
+        for (id, node) in self.nodes.iter().enumerate().rev() {
+            if is_needed[id] {
+                node.operands.iter().for_each(|&operand| is_needed[operand] = true);
+            }
+        }
+        (0..self.nodes.len()).filter(|&id| is_needed[id]).collect()
+    }
+
+    /// For an input that holds indices, what they index.
+    pub fn lookup_of(&self, input: Id) -> Option<Lookup> {
+        self.nodes.iter().find_map(|node| match (&node.op, &node.operands[..]) {
+            (Op::Gather(lookup) | Op::Scatter(lookup), [_, indices, ..])
+                if self.origin(*indices) == input =>
+            {
+                Some(lookup.clone())
+            }
+            // OneHot compares its indices with all that there are.
+            (Op::Map(Function::Equal), [indices, all]) if self.origin(*indices) == input => {
+                let all = &self.nodes[*all];
+                (matches!(all.op, Op::Constant(_)) && all.shape.len() == 3)
+                    .then(|| Lookup { bounds: vec![all.count()], may_stray: false })
+            }
+            _ => None,
+        })
+    }
+}

@@ -1,0 +1,124 @@
+//! AKG's `.info` cases.
+
+mod kernel;
+mod plan;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use akg::{Case, Expected, Unsupported};
+use anyhow::{Context, Result, ensure};
+use devices::Kind;
+use records::Status;
+use tensor::Tensor;
+
+use crate::fault::Fault;
+use crate::target::Target;
+use crate::worker::Job;
+use crate::{artifact, trial};
+
+/// How many first rounds are tried for one that stays within every operator's domain.
+const ATTEMPTS: u64 = 3;
+
+pub fn is_case(path: &Path) -> bool {
+    // AKG turns cases off by renaming them to .info_failed and .info.failed.
+    artifact::extension(path).starts_with("info") || path.to_string_lossy().ends_with(".info.failed")
+}
+
+/// Runs the job's case.
+pub fn run(job: &mut Job<'_>) -> Result<()> {
+    let (args, path) = (job.args, job.case());
+    ensure!(args.defines.is_empty(), "{}: an AKG case has no defines", path.display());
+    let case = Case::read(&path).map_err(|error| match error.downcast::<Unsupported>() {
+        Ok(reason) => Fault::error(Status::Skipped, reason.to_string()),
+        Err(error) => error,
+    })?;
+    job.record.set_text("kernel", &case.name);
+    if !job.is_rerun() {
+        job.record.fill_from(&job.request);
+    }
+    crate::plan::check_memory(args, &path, case.peak_bytes())?;
+    if args.inputs.is_none() {
+        job.record.set_number("seed", args.seed);
+    }
+    if args.reference {
+        let (inputs, expected, _) = first_round(job, &case)?;
+        return trial::dump_reference(job, &plan::of(job, &case, inputs, expected, false));
+    }
+    let mut target = Target::choose(job, &kinds(job, &case))?;
+    // Before the inputs, so that a kernel which does not compile costs little.
+    let (call, built) = kernel::build(job, &target, &case)?;
+    let (inputs, expected, further) = first_round(job, &case)?;
+    let is_cpu = target.kind == Kind::Cpu;
+    let first = plan::of(job, &case, inputs, expected, is_cpu);
+    // The first round is checked first, since its faults are the easiest to read, but timed last.
+    let check_further = |job: &mut Job<'_>, target: &Target| {
+        job.record.set_number("rounds", 1);
+        for (number, round) in (2..).zip(&further) {
+            job.record.set_number("rounds", number);
+            job.enter("computing the reference")?;
+            let inputs = case.generate(round);
+            let expected = case.evaluate(&inputs, args.looseness);
+            let plan = plan::of(job, &case, inputs, expected, is_cpu);
+            trial::check_once(job, target, &plan, &call)
+                .with_context(|| format!("on the inputs of round {number}"))?;
+        }
+        Ok(())
+    };
+    trial::run(job, &mut target, &first, &call, check_further).inspect_err(|error| built.blame(error))
+}
+
+/// The devices to choose from: those that the kernel's file is for, or the one asked for, or the case's own.
+fn kinds(job: &Job<'_>, case: &Case) -> Vec<Kind> {
+    let own = match &*case.process {
+        "cuda" => Kind::Cuda,
+        "aicore" => Kind::Ascend,
+        _ => Kind::Cpu,
+    };
+    let is_source = job.args.kernel.as_deref().is_some_and(|file| artifact::extension(file) == "c");
+    vec![job.args.device.unwrap_or(if is_source { Kind::Cpu } else { own })]
+}
+
+/// The first inputs and their results, and the rounds that are to follow.
+fn first_round(job: &mut Job<'_>, case: &Case) -> Result<(Vec<Arc<Tensor>>, Vec<Expected>, Vec<akg::Round>)> {
+    job.enter("computing the reference")?;
+    let args = job.args;
+    let evaluate = |inputs: Vec<Arc<Tensor>>, further| {
+        let expected = if args.no_check { Vec::new() } else { case.evaluate(&inputs, args.looseness) };
+        (inputs, expected, further)
+    };
+    let unchecked = |expected: &[Expected]| expected.iter().map(Expected::unchecked).sum::<usize>();
+    let mut result = (Vec::new(), Vec::new(), Vec::new());
+    if let Some(inputs) = plan::given_inputs(job, case)? {
+        result = evaluate(inputs, Vec::new());
+    } else if args.akg_rule {
+        result = evaluate(case.generate(&case.akg_round(args.seed)), Vec::new());
+    } else {
+        for attempt in 0..ATTEMPTS {
+            drop(result);
+            let count = if args.reference || args.no_check { 1 } else { args.rounds.into() };
+            let mut rounds: Vec<_> = case.rounds(args.seed.wrapping_add(attempt << 32)).take(count).collect();
+            result = evaluate(case.generate(&rounds.remove(0)), rounds);
+            if unchecked(&result.1) == 0 {
+                break;
+            }
+        }
+    }
+    let (count, total) = (
+        unchecked(&result.1),
+        result.1.iter().map(|own| own.tensor.count() * own.tensor.dtype().lanes()).sum::<usize>(),
+    );
+    if count > 0 && !args.akg_rule {
+        let reason = format!(
+            "{count} of {total} values are out of an operator's domain or at its edge, and cannot be checked"
+        );
+        if count == total && !args.reference {
+            return Err(Fault::error(Status::Failed, format!("{reason}; give other --inputs")));
+        }
+        job.record.warn(&reason);
+    }
+    if case.has_noise() {
+        job.record.warn("of StandardNormal's numbers only the range is checked");
+    }
+    Ok(result)
+}
