@@ -2,9 +2,9 @@
 
 use std::io::{self, Write};
 
-use super::markup::escape;
 use super::{Report, interval, percent};
 use crate::row::{Row, Verdict};
+use page::escape;
 
 pub fn write(report: &Report<'_>, out: &mut impl Write) -> io::Result<()> {
     // What neither passed nor fails the gate: undecided, or waived.
