@@ -44,6 +44,7 @@ lint: ## Run rustfmt, clippy, shellcheck, ruff and mypy
 bench: build ## Measure against the targets, each beside its peers
 	$(CARGO) bench --locked --bench gate
 	$(CARGO) bench --locked -p gpupipe-search --bench search
+	$(CARGO) bench --locked -p gpupipe-akg --bench checker
 	for benchmark in $$(find scripts/bench -type f -executable | sort); do $$benchmark || exit; done
 
 install: build ## Install filters, flows, man pages and completions under PREFIX

@@ -49,17 +49,12 @@ pub struct Operator {
     pub inputs: Vec<Port>,
     #[serde(rename = "output_desc")]
     pub outputs: Vec<Port>,
-    attr: Option<Vec<Attribute>>,
+    /// A list of names and values; without any, also null or `{}`.
+    #[serde(default)]
+    attr: Value,
     /// In the file's text.
     #[serde(skip)]
     pub offset: usize,
-}
-
-#[derive(Deserialize)]
-struct Attribute {
-    name: String,
-    #[serde(default)]
-    value: Value,
 }
 
 fn flattened<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Port>, D::Error> {
@@ -133,7 +128,8 @@ impl Port {
 
 impl Operator {
     pub fn attribute(&self, name: &str) -> Option<&Value> {
-        self.attr.iter().flatten().find(|attribute| attribute.name == name).map(|attribute| &attribute.value)
+        let listed = self.attr.as_array().into_iter().flatten().find(|attribute| attribute["name"] == name);
+        listed.map(|attribute| &attribute["value"]).or(self.attr.get(name))
     }
 
     pub fn flag(&self, name: &str) -> bool {

@@ -92,6 +92,14 @@ pub fn apply(function: Function, rounding: &Rounding, operands: &[&Lanes], out: 
         operands
     };
     rounding.finish(rounding.of_function(units), sources, out);
+    if function == Cast && rounding.unit > 0.0 {
+        // A mask of 0 and 1 is as exact in any type.
+        for ((doubt, after), (before, inherited)) in
+            out.doubts.iter_mut().zip(&out.numbers).zip(operands[0].iter())
+        {
+            *doubt = if *after == before && inherited == 0.0 { 0.0 } else { *doubt };
+        }
+    }
 }
 
 #[inline]

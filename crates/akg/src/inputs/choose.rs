@@ -267,6 +267,15 @@ fn goals(case: &Case, order: &[Id]) -> Vec<Goal> {
             Op::Reduce { length: 2.., .. } | Op::MatMul { .. } => &[Fault::Tail],
             _ => &[],
         };
+        // Only a tie tells these two apart, and only one of exact numbers is sure.
+        if let Op::Map(function @ (Function::Less | Function::LessEqual)) = node.op
+            && node.is_exact
+        {
+            goals.push(Goal::Fault(
+                id,
+                Fault::Other(if function == Function::Less { Function::LessEqual } else { Function::Less }),
+            ));
+        }
         goals.extend(faults.iter().map(|&fault| Goal::Fault(id, fault)));
     }
     for outcome in &case.outcomes {

@@ -30,6 +30,8 @@ pub enum Fault {
     Scaled(f64),
     /// Its numbers are in other places.
     Shuffled,
+    /// It is this other function.
+    Other(Function),
     /// It leaves out the last term.
     Tail,
 }
@@ -137,6 +139,11 @@ impl<'a> Model<'a> {
                     Lanes::exact(sound[id].numbers.iter().map(|number| number * factor).collect())
                 }
                 Fault::Shuffled => shuffled(&sound[id], 1),
+                Fault::Other(function) => {
+                    let mut lanes = sound[id].clone();
+                    apply(function, &self.roundings[id], &operands, &mut lanes);
+                    lanes
+                }
                 Fault::Tail => self.node(id, &operands, true),
             };
             changed[id] = Some(lanes).filter(|lanes| lanes.numbers != sound[id].numbers);
