@@ -37,8 +37,9 @@ pub struct Group {
     pub best: Option<f64>,
     goal: Goal,
     search: Search,
-    /// An exhaustive search begins in a corner where nothing may work. This one looks elsewhere.
-    scout: Option<Search>,
+    /// Nothing may work in the corner where a sweep begins, or among the starts. This one looks elsewhere.
+    scout: Search,
+    is_exhaustive: bool,
     patience: usize,
     /// To be tried before the search is asked.
     queue: VecDeque<Point>,
@@ -69,7 +70,8 @@ impl Group {
             best: None,
             goal,
             search: search(args.strategy),
-            scout: is_exhaustive.then(|| search(Strategy::Random)),
+            scout: search(Strategy::Random),
+            is_exhaustive,
             patience: args.patience as usize,
             queue: starts.into(),
             started: HashSet::new(),
@@ -80,12 +82,13 @@ impl Group {
     }
 
     /// What to run now; `None` if that depends on pending runs, or if the group is done.
-    pub fn next(&mut self) -> Option<Task> {
+    /// `is_run_lost` tells that the groups together have had many failures and nothing else.
+    pub fn next(&mut self, is_run_lost: bool) -> Option<Task> {
         let used = self.runs.len() + self.pending;
         let has_given_up = self.best.is_none() && self.runs.len() >= 2 * self.patience;
-        self.is_exploring &=
-            used < self.budget && self.started.len() < self.exploring_budget() && !has_given_up;
-        let task = match self.is_exploring.then(|| self.choose()).flatten() {
+        // The repeats of an earlier, shorter run count too, or none would be left for this one's.
+        self.is_exploring &= used < self.exploring_budget() && !has_given_up;
+        let task = match self.is_exploring.then(|| self.choose(is_run_lost)).flatten() {
             Some(point) => Task { point, is_repeat: false },
             None => {
                 self.is_exploring = false;
@@ -107,12 +110,11 @@ impl Group {
         self.budget - (self.finalists * ROUNDS).min(self.budget / 2)
     }
 
-    fn choose(&mut self) -> Option<Point> {
-        let is_lost = self.best.is_none() && self.runs.len() >= self.patience / 2;
-        let scouted =
-            self.scout.iter_mut().filter(|_| is_lost).flat_map(|scout| std::iter::from_fn(|| scout.ask()));
-        let given = std::iter::from_fn(|| self.queue.pop_front())
-            .chain(scouted)
+    fn choose(&mut self, is_run_lost: bool) -> Option<Point> {
+        let is_lost = is_run_lost || (self.best.is_none() && self.runs.len() >= self.patience.div_ceil(2));
+        let is_scouting = is_lost && (self.is_exhaustive || !self.queue.is_empty());
+        let given = std::iter::from_fn(|| is_scouting.then(|| self.scout.ask()).flatten())
+            .chain(std::iter::from_fn(|| self.queue.pop_front()))
             .find(|point| !self.started.contains(point));
         given.inspect(|point| self.search.claim(point)).or_else(|| self.search.ask())
     }
@@ -142,7 +144,7 @@ impl Group {
         let mut is_in_step = runs.len() < self.exploring_budget();
         for run in runs {
             if is_in_step && !run.task.is_repeat {
-                let other = self.choose().filter(|point| *point != run.task.point);
+                let other = self.choose(false).filter(|point| *point != run.task.point);
                 is_in_step = other.is_none();
                 other.into_iter().for_each(|point| self.queue.push_front(point));
             }
@@ -197,6 +199,9 @@ impl Group {
             .filter(|run| is_reliable(run))
             .filter_map(middle)
             .min_by(|a, b| rank(self.goal, a.1, b.1));
-        confirmed.or_else(|| self.ranking().into_iter().find(|(run, _)| is_reliable(run)))
+        // The leader has no repeats if the run was cut short, or went on after an earlier one had confirmed.
+        let leader = self.ranking().into_iter().find(|(run, _)| is_reliable(run));
+        let unconfirmed = leader.filter(|(run, _)| self.repeats_of(&run.task.point).next().is_none());
+        confirmed.into_iter().chain(unconfirmed).min_by(|a, b| rank(self.goal, a.1, b.1))
     }
 }

@@ -37,6 +37,7 @@ pub fn main() -> ExitCode {
 fn run(args: Args) -> Result<Exit> {
     let objective = Objective::new(&args);
     let problem = Problem::read(&args.space, &objective.field)?;
+    let starts = starts::read(&args.start, &problem, &objective)?;
     if args.count || args.list {
         return describe(&problem, args.count);
     }
@@ -45,7 +46,6 @@ fn run(args: Args) -> Result<Exit> {
     ensure!(is_runnable, "cannot run {}: there is no such program", program.display());
     // Opened first: a bad path must not show only after hours of work.
     let reports = Reports::open(&args)?;
-    let starts = starts::read(&args.start, &problem, &objective)?;
     let mut groups: Vec<Group> = starts
         .into_iter()
         .enumerate()

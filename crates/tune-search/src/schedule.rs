@@ -2,7 +2,7 @@
 
 use std::io::{self, IsTerminal, Write};
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use child::keeper::{Canceller, Request};
@@ -113,29 +113,36 @@ impl Schedule<'_> {
     }
 
     fn work(&mut self, inbox: &Receiver<Message>) -> Result<Option<i32>> {
-        let started = Instant::now();
+        let (started, replayed) = (Instant::now(), self.done());
         loop {
             if self.args.max_time.is_some_and(|limit| started.elapsed() >= limit) {
                 self.groups.iter_mut().for_each(Group::stop_exploring);
             }
-            let done: usize = self.groups.iter().map(|group| group.runs.len()).sum();
-            let is_hopeless =
-                done >= self.args.patience as usize && self.groups.iter().all(|group| group.best.is_none());
-            while !is_hopeless && self.start_one()? {}
+            let (done, patience) = (self.done(), self.args.patience as usize);
+            let has_only_failed = self.groups.iter().all(|group| group.best.is_none());
+            let is_hopeless = has_only_failed && done >= patience;
+            while !is_hopeless && self.start_one(has_only_failed && done >= patience.div_ceil(2))? {}
             if !self.is_busy() {
                 if is_hopeless {
                     note!(
                         "the first {done} evaluations all failed, so no more are tried; --patience sets how many may"
                     );
                 }
+                if has_only_failed && done == replayed {
+                    note!("the journal holds only failures; remove it to try them again");
+                }
                 return Ok(None);
             }
-            self.show_progress(done);
+            self.show_progress(done, done - replayed, started.elapsed());
             match inbox.recv()? {
                 Message::Signal(signal) => return Ok(Some(signal)),
                 Message::Finished(worker, outcome) => self.finish(worker, outcome)?,
             }
         }
+    }
+
+    fn done(&self) -> usize {
+        self.groups.iter().map(|group| group.runs.len()).sum()
     }
 
     fn is_busy(&self) -> bool {
@@ -144,7 +151,7 @@ impl Schedule<'_> {
 
     /// Gives an idle worker a task of the group with the fewest under way, since a search chooses best when it
     /// knows all earlier results.
-    fn start_one(&mut self) -> Result<bool> {
+    fn start_one(&mut self, is_lost: bool) -> Result<bool> {
         let index =
             self.workers.iter().position(|worker| worker.work.is_none()).unwrap_or(self.workers.len());
         if index == usize::from(self.args.jobs) {
@@ -153,7 +160,7 @@ impl Schedule<'_> {
         let mut order: Vec<usize> = (0..self.groups.len()).collect();
         order.sort_by_key(|&group| (self.groups[group].pending, self.groups[group].runs.len()));
         let Some((group, task)) =
-            order.into_iter().find_map(|group| Some((group, self.groups[group].next()?)))
+            order.into_iter().find_map(|group| Some((group, self.groups[group].next(is_lost)?)))
         else {
             return Ok(false);
         };
@@ -216,14 +223,19 @@ impl Schedule<'_> {
         kept
     }
 
-    fn show_progress(&self, done: usize) {
-        let total =
-            self.groups.iter().map(|group| group.budget as u64).fold(0, u64::saturating_add).min(self.size);
-        self.progress.update(done as u64, total.max(done as u64), || {
+    /// Of the evaluations that are `done`, the `fresh` ones were made in the time `spent`.
+    fn show_progress(&self, done: usize, fresh: usize, spent: Duration) {
+        let budget = self.groups.iter().map(|group| group.budget as u64).fold(0, u64::saturating_add);
+        let under_way: usize = self.groups.iter().map(|group| group.pending).sum();
+        let in_time = self.args.max_time.map_or(u64::MAX, |limit| {
+            (fresh as f64 * limit.saturating_sub(spent).div_duration_f64(spent)) as u64
+        });
+        let total = budget.min(self.size).min(in_time.saturating_add((done + under_way) as u64));
+        self.progress.update(done as u64, total.max((done + under_way) as u64), || {
             let bests: Vec<String> = self
                 .groups
                 .iter()
-                .map(|group| group.best.map_or_else(|| "-".into(), |best| best.to_string()))
+                .map(|group| group.best.map_or_else(|| "-".into(), crate::report::rounded))
                 .collect();
             format!("best {}: {}", self.objective.field, bests.join(" "))
         });

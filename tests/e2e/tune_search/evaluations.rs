@@ -166,3 +166,22 @@ fn kernel_run_is_tuned_and_wrong_candidates_never_win() {
     assert_eq!(run.ok().says("best: FLAW=for").rows("status"), ["wrong", "ok"]);
     sandbox.sh("for s in $ROOT/examples/{matmul/?pu-,stencil/}space.toml; do tune-search --count $s || exit; done").ok();
 }
+
+#[test]
+fn one_bad_beginning_shared_by_many_groups_does_not_end_the_run() {
+    let sandbox = sandbox();
+    sandbox.write("g.toml", "[groups]\nT = 'range(8)'\n[parameters]\nX = 'range(99)'\nY = [1]");
+    for options in ["--strategy exhaustive", r#"--start '{"X":0}'"#] {
+        let tune =
+            format!("tune-search g.toml --budget 3 --patience 6 {options} -- sh -c '[ {{X}} != 0 ] && bowl'");
+        assert_eq!(sandbox.sh(&tune).ok().records().len(), 24);
+    }
+}
+
+#[test]
+fn a_start_may_spell_its_names_in_another_case() {
+    let run = sandbox()
+        .write("old.csv", "x,y\n7,12\n")
+        .sh("tune-search space.toml --budget 1 --start old.csv -- bowl");
+    assert_eq!(run.ok().rows("X Y"), ["7 12"]);
+}

@@ -61,3 +61,32 @@ fn a_signal_or_the_time_budget_still_names_the_best_so_far() {
         1
     );
 }
+
+#[test]
+fn a_run_that_goes_on_after_confirming_names_its_new_best() {
+    let sandbox = sandbox();
+    let tune = "tune-search space.toml --strategy exhaustive --journal";
+    sandbox.sh(&format!("{tune} j --budget 12 --confirm 2 -- bowl && cp j k")).ok().says("best: X=0 Y=10");
+    sandbox.sh(&format!("{tune} j --budget 28 -- bowl")).ok().says("best: X=1 Y=12");
+    let run = sandbox.sh(&format!("{tune} k --budget 34 --confirm 2 -- bowl")).ok().says("best: X=1 Y=12");
+    assert_eq!(run.rows("X Y tune_repeat").iter().filter(|row| *row == "1 12 true").count(), 3);
+}
+
+#[test]
+fn a_journal_of_only_failures_says_how_to_try_again() {
+    let tune = "tune-search tiny.csv --journal j -- false";
+    sandbox().sh(&format!("{tune} 2>/dev/null; {tune}")).exits(1).says("remove it to try them again");
+}
+
+#[test]
+fn a_report_never_replaces_the_journal_or_the_space() {
+    let sandbox = sandbox();
+    for (options, message) in [
+        ("--journal j --best ./j", "--best ./j would overwrite --journal"),
+        ("--html space.toml", "would overwrite the space"),
+        ("--best a --t4 a", "--t4 a would overwrite --best"),
+    ] {
+        sandbox.sh(&format!("tune-search space.toml {options} -- bowl")).exits(2).says(message);
+    }
+    assert!(!sandbox.path("calls").exists());
+}

@@ -126,3 +126,25 @@ fn real_cmake_and_ninja_build_a_real_benchmark_whose_results_suit_the_consumer()
         );
     }
 }
+
+#[test]
+fn the_last_run_survives_a_slip_and_can_start_the_next() {
+    let sandbox = sandbox();
+    let winners = format!("csv-merge {STEM}_keys.best.jsonl");
+    let first = sandbox.sh(&format!("tune -n 1 {KEYS} >&2 && {winners}")).ok().stdout;
+    for slip in ["--strategy none", "--start none", "--timeout 2m", "--build-timeout x"] {
+        sandbox.sh(&format!("tune {slip} {KEYS}")).exits(2);
+        assert!(sandbox.path(&format!("{STEM}_keys.journal")).exists(), "{slip}");
+    }
+    let next = format!("tune -n 1 --seed 1 --start {STEM}_keys.best.jsonl {KEYS} >&2 && {winners}");
+    sandbox.sh(&next).ok().prints(&first);
+}
+
+#[test]
+fn a_signal_to_the_script_stops_the_search() {
+    let began = "until grep -qs name_format log; do sleep 0.05; done";
+    let run = sandbox().sh(&format!(
+        "HANGS='*' tune {KEYS} & {began}; kill $!; wait $!; echo $?; flock -n src/build/tune.lock true"
+    ));
+    run.ok().shows("\n143\n");
+}

@@ -88,3 +88,12 @@ fn a_space_of_a_billion_points_is_searched_without_listing_it() {
     );
     sandbox.sh("tune-search --count big.toml").ok().prints("960000000\n");
 }
+
+#[test]
+fn text_that_was_likely_meant_as_a_number_is_pointed_out() {
+    let run = sandbox().write("s.csv", "X;F;T\n1;0,5;a\nn/a;1,5;b\n").sh("tune-search --count s.csv").ok();
+    let run = run
+        .says("s.csv:2: F is \"0,5\", which is passed on as text")
+        .says("s.csv:3: X is \"n/a\" among numbers");
+    assert_eq!(run.prints("2\n").stderr.lines().count(), 2);
+}

@@ -29,9 +29,16 @@ pub fn write(
             escape(&title),
             escape(&objective.field)
         )?;
+        if groups.len() > 1 {
+            writeln!(out, "<p class=\"faint\">Open a group for its progress and its parameters.</p>")?;
+        }
         for (index, group) in groups.iter().enumerate() {
             let summary = escape(&super::summary(problem, objective, index, group));
-            writeln!(out, "<details{}><summary>{summary}</summary>", if index == 0 { " open" } else { "" })?;
+            writeln!(
+                out,
+                "<details{}><summary>{summary}</summary>",
+                if groups.len() == 1 { " open" } else { "" }
+            )?;
             if group.best.is_some() {
                 Section { problem, objective, index, group }.write(out)?;
             }
@@ -64,13 +71,7 @@ impl Scale {
             let place =
                 self.axis.low + (self.axis.high - self.axis.low) * f64::from(step) / f64::from(lines - 1);
             let (value, y) = (if self.is_log { place.exp() } else { place }, self.axis.at(place));
-            let short = format!("{value:.2e}");
-            let label = short
-                .parse()
-                .ok()
-                .filter(|value: &f64| (1e-4..1e6).contains(&value.abs()))
-                .map_or(short, |value| value.to_string());
-            line("grid", [LEFT, y], [right, y]) + &text("end", [LEFT - 6.0, y + 4.0], &label)
+            line("grid", [LEFT, y], [right, y]) + &text("end", [LEFT - 6.0, y + 4.0], &super::rounded(value))
         };
         (0..lines).map(mark).collect()
     }

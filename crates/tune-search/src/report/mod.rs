@@ -6,7 +6,7 @@ mod t4;
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use cli::{Output, note};
 use search::Goal;
 
@@ -20,11 +20,22 @@ pub struct Reports<'a>(&'a Args);
 impl<'a> Reports<'a> {
     /// Tries the paths, and leaves nothing there that a kill would strand.
     pub fn open(args: &'a Args) -> Result<Self> {
-        [&args.best, &args.t4, &args.html]
-            .into_iter()
-            .flatten()
-            .filter(|path| path.is_dir() || !path.exists())
-            .try_for_each(|path| Output::create(Some(path)).map(drop))?;
+        let place = |path: &PathBuf| path.canonicalize().or_else(|_| std::path::absolute(path));
+        let mut taken = vec![("the space", place(&args.space)?)];
+        taken.extend(args.journal.as_ref().map(place).transpose()?.map(|path| ("--journal", path)));
+        for (option, path) in [("--best", &args.best), ("--t4", &args.t4), ("--html", &args.html)] {
+            // Merely opening a named pipe would end its reader.
+            let is_stream = |path: &PathBuf| {
+                path.as_os_str() == "-" || (path.exists() && !path.is_file() && !path.is_dir())
+            };
+            let Some(path) = path.as_ref().filter(|path| !is_stream(path)) else { continue };
+            Output::create(Some(path))?;
+            let own = place(path)?;
+            if let Some((other, _)) = taken.iter().find(|(_, other)| *other == own) {
+                bail!("{option} {} would overwrite {other}; name another file", path.display());
+            }
+            taken.push((option, own));
+        }
         Ok(Self(args))
     }
 
@@ -39,6 +50,13 @@ impl<'a> Reports<'a> {
         let t4 = to_file(&self.0.t4, |out| writeln!(out, "{:#}", t4::document(problem, objective, groups)));
         to_file(&self.0.html, |out| html::write(out, problem, objective, groups)).and(best).and(t4)
     }
+}
+
+/// To three digits.
+pub fn rounded(value: f64) -> String {
+    let short = format!("{value:.2e}");
+    let is_plain = |value: &f64| *value == 0.0 || (1e-4..1e6).contains(&value.abs());
+    short.parse().ok().filter(is_plain).map_or(short, |value| value.to_string())
 }
 
 fn to_file(path: &Option<PathBuf>, write: impl FnOnce(&mut Output) -> std::io::Result<()>) -> Result<()> {

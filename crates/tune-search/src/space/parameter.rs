@@ -84,13 +84,16 @@ impl Parameter {
         if distinct.len() == self.len() { Axis::Numbers(numbers) } else { Axis::Labels(self.len()) }
     }
 
-    fn find(&self, record: &Record) -> Result<u32, String> {
-        let text = record.text(&self.name);
+    /// `is_alone` if no other parameter's name differs from this one's in letter case only.
+    fn find(&self, record: &Record, is_alone: bool) -> Result<u32, String> {
+        let in_other_case = || record.iter().find(|(name, _)| name.eq_ignore_ascii_case(&self.name));
+        let text = record.text(&self.name).or_else(|| Some(in_other_case()?.1.text).filter(|_| is_alone));
         let by_value = || {
             number::to_f64(text?)
                 .and_then(|number| self.values.values().position(|own| own.number() == Some(number)))
         };
         let index = self.values.get_index_of(text.unwrap_or_default()).or_else(by_value);
+        let index = index.or_else(|| self.values.get_index_of(text?.trim()));
         // Constants need not be given, and may have been others on another device.
         index.or((self.len() == 1).then_some(0)).map(|index| index as u32).ok_or_else(|| match text {
             Some(text) => format!("has {}={}, which the space does not", self.name, cli::excerpt(text, 60)),
@@ -101,5 +104,7 @@ impl Parameter {
 
 /// The values that `record` has of `parameters`. The error continues a sentence about the record.
 pub fn find_all(parameters: &[Parameter], record: &Record) -> Result<Point, String> {
-    parameters.iter().map(|parameter| parameter.find(record)).collect()
+    let is_alone =
+        |name: &str| parameters.iter().filter(|other| other.name.eq_ignore_ascii_case(name)).count() == 1;
+    parameters.iter().map(|parameter| parameter.find(record, is_alone(&parameter.name))).collect()
 }

@@ -5,7 +5,7 @@ use cli::note;
 use expr::Value;
 use indexmap::{IndexMap, IndexSet};
 use input::Input;
-use records::{Kind, Reader, Record, field};
+use records::{Kind, Reader, Record, field, number};
 use search::Point;
 
 use super::{Definition, PARAMETER_LIMIT, Parameter};
@@ -22,7 +22,7 @@ pub fn parse(input: Input<'_>, objective: &str) -> Result<Definition> {
     };
     let mut columns: IndexSet<String> = reader.columns().map(str::to_owned).collect();
     let (mut parameters, mut rows) = (IndexMap::<String, Parameter>::new(), IndexSet::<Point>::new());
-    let mut count = 0;
+    let (mut count, mut first_texts) = (0, IndexMap::<String, (String, anyhow::Error)>::new());
     while reader.read(&mut record)? {
         if count == 0 {
             columns.extend(record.iter().map(|(name, _)| name.to_owned()));
@@ -46,6 +46,10 @@ pub fn parse(input: Input<'_>, objective: &str) -> Result<Definition> {
             let cell = record.get(&parameter.name).unwrap_or(records::Value::text(""));
             let value =
                 if cell.kind == Kind::Text { Value::Text(cell.text.into()) } else { Value::typed(cell.text) };
+            if matches!(value, Value::Text(_)) && !first_texts.contains_key(&parameter.name) {
+                let remark = format!("{} is \"{}\"", parameter.name, cli::excerpt(cell.text, 60));
+                first_texts.insert(parameter.name.clone(), (cell.text.into(), reader.error(remark)));
+            }
             parameter.add(cell.text, value).map_err(|cause| reader.error(cause))
         };
         rows.insert(parameters.values_mut().map(cell).collect::<Result<_>>()?);
@@ -63,6 +67,16 @@ pub fn parse(input: Input<'_>, objective: &str) -> Result<Definition> {
         .iter()
         .filter(|column| is_result(column))
         .for_each(|column| note!("{name}: {column} is a result, and is left out"));
+    // Either may be meant, as in "auto" or a tile of "16,16", so neither is refused.
+    for (column, (text, remark)) in &first_texts {
+        if text.contains(',') && number::to_f64(&text.replacen(',', ".", 1)).is_some() {
+            note!("{remark}, which is passed on as text; use \".\" for decimals");
+        } else if parameters[column].texts().any(|text| number::to_f64(text).is_some()) {
+            note!(
+                "{remark} among numbers; it is passed on as text, and the search sees no order in {column}"
+            );
+        }
+    }
     if count > rows.len() {
         note!("{name}: {} rows repeat an earlier one", count - rows.len());
     }
