@@ -117,12 +117,35 @@ fn real_cmake_and_ninja_build_a_real_benchmark_whose_results_suit_the_consumer()
     );
     assert_eq!(entries.len(), 3);
     for entry in entries {
-        let name: Value =
-            serde_json::from_str(entry["name"].as_str().unwrap().trim_end_matches("/real_time")).unwrap();
+        // As create_optimization.py reads it.
+        let name = entry["name"].as_str().unwrap();
+        let name: Value = serde_json::from_str(&name[..=name.rfind('}').unwrap()]).unwrap();
         assert_eq!([&name["key_type"], &name["value_type"]], ["rocprim::half", "int"]);
         assert!(
             name["cfg"]["wsc"]["pt"].is_u64() && entry["items_per_second"].as_f64().unwrap() > 0.0,
             "{entry}"
         );
     }
+}
+
+#[test]
+fn the_last_run_survives_a_slip_and_can_start_the_next() {
+    let sandbox = sandbox();
+    let winners = format!("csv-merge {STEM}_keys.best.jsonl");
+    let first = sandbox.sh(&format!("tune -n 1 {KEYS} >&2 && {winners}")).ok().stdout;
+    for slip in ["--strategy none", "--start none", "--timeout 2m", "--build-timeout x"] {
+        sandbox.sh(&format!("tune {slip} {KEYS}")).exits(2);
+        assert!(sandbox.path(&format!("{STEM}_keys.journal")).exists(), "{slip}");
+    }
+    let next = format!("tune -n 1 --seed 1 --start {STEM}_keys.best.jsonl {KEYS} >&2 && {winners}");
+    sandbox.sh(&next).ok().prints(&first);
+}
+
+#[test]
+fn a_signal_to_the_script_stops_the_search() {
+    let began = "until grep -qs name_format log; do sleep 0.05; done";
+    let run = sandbox().sh(&format!(
+        "HANGS='*' tune {KEYS} & {began}; kill $!; wait $!; echo $?; flock -n src/build/tune.lock true"
+    ));
+    run.ok().shows("\n143\n");
 }
