@@ -69,25 +69,32 @@ impl Cache {
         }))
     }
 
-    /// A folder of files that depend only on `key_parts`. On a miss `make` fills an empty folder, which is
-    /// then copied, and returns its log.
+    /// A folder of files that depend only on `key_parts`, and on what is at some paths. On a miss `make` fills
+    /// an empty folder, which is then copied, and returns its log and those paths.
     pub fn folder(
         &self,
         key_parts: &[&[u8]],
-        make: impl FnOnce(&Path) -> Result<Result<String, Failure>>,
+        make: impl FnOnce(&Path) -> Result<Result<(String, Vec<PathBuf>), Failure>>,
     ) -> Result<Result<Artifact, Failure>> {
-        let key = Key::new("folder").with_all(key_parts).finish();
-        let stored = || self.store.as_ref()?.get(&key);
-        if let Some(entry) = stored() {
+        let request = Key::new("folder").with_all(key_parts).finish();
+        if let Some(entry) = self.look_up(&request, Instant::now()) {
             return Ok(Ok(self.hit(entry)));
         }
-        let _turn = self.writable().ok().and_then(|store| store.take_turn(&key, PATIENCE));
-        if let Some(entry) = stored() {
+        let store = self.writable();
+        let _turn = store.as_ref().ok().and_then(|store| store.take_turn(&request, PATIENCE));
+        let asked = digest::now();
+        if let Some(entry) = self.look_up(&request, Instant::now()) {
             return Ok(Ok(self.hit(entry)));
         }
-        let scratch = self.begin_miss()?;
-        let made = make(&scratch.path().join(MADE))?;
-        Ok(made.map(|log| self.keep(&key, scratch, Notes { log, symbols: Vec::new() }, |_| Ok(()))))
+        let (scratch, started) = (self.begin_miss()?, digest::tick_after(asked));
+        Ok(make(&scratch.path().join(MADE))?.map(|(log, watched)| {
+            let facts =
+                store.and_then(|store| survey(&Reading { watched, ..Reading::default() }, started, store));
+            let unlisted = || Key::new("unlisted").with(request).with(asked.to_le_bytes()).finish();
+            let key = facts.as_ref().map_or_else(|_| unlisted(), |facts| facts.result_key(&request));
+            let list = |store: &Store| store.list(&request, (key, &facts?.encode())).map_err(unwritable);
+            self.keep(&key, scratch, Notes { log, symbols: Vec::new() }, list)
+        }))
     }
 
     /// Forgets an artefact that would not load, so that the next request compiles it again.

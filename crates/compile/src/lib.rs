@@ -13,6 +13,7 @@ mod inputs;
 mod memo;
 mod request;
 mod resources;
+mod script;
 mod settings;
 mod store;
 
@@ -20,5 +21,6 @@ pub use artifact::{Artifact, Failure};
 pub use cache::{BYPASSED, Cache};
 pub use compilers::serve_if_asked;
 pub use request::{Compiler, Request};
+pub use script::Script;
 pub use settings::{Settings, parse_size};
 pub use store::Statistics;

@@ -20,7 +20,7 @@ fn made(cache: &Cache, key_parts: &[&[u8]]) -> Artifact {
     let make = |folder: &Path| {
         fs::create_dir(folder.join("sub"))?;
         fs::write(folder.join("sub/k.ptx"), "code")?;
-        Ok(Ok("a warning".into()))
+        Ok(Ok(("a warning".into(), Vec::new())))
     };
     cache.folder(key_parts, make).unwrap().unwrap()
 }

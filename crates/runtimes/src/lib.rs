@@ -5,6 +5,7 @@
 //! there for that one kernel.
 #![allow(unsafe_code, reason = "this crate is the edge to kernels and drivers")]
 
+mod ascend;
 mod cpu;
 mod gpu;
 mod library;
@@ -13,6 +14,8 @@ use std::fmt;
 use std::path::PathBuf;
 
 use devices::Kind;
+
+pub use cpu::exports;
 
 /// What went wrong, in a line.
 #[derive(Debug)]
@@ -45,14 +48,24 @@ impl std::error::Error for Error {}
 /// The result of a call into a runtime.
 pub type Result<T> = std::result::Result<T, Error>;
 
-/// How a function on the CPU takes its arguments.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// How a function in a shared object takes its arguments.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Convention {
     /// `void f(float *a, int n)`.
     #[default]
     Direct,
     /// `void f(void **args)`, with a pointer to each buffer and scalar.
     Array,
+    /// Classic AKG's `int f(void **args)`: a table of callbacks, and then as [`Convention::Array`].
+    Callbacks,
+    /// AKG-MLIR's for dynamic shapes, `void f(void **args, int64_t **layouts)`, with a shape for each buffer.
+    Shaped(Vec<Vec<usize>>),
+}
+
+/// How MLIR describes a dense buffer of this shape: offset, extents and strides, in elements.
+pub fn layout(shape: &[usize]) -> Vec<u64> {
+    let strides = (1..=shape.len()).map(|axis| shape[axis..].iter().product());
+    [0].into_iter().chain(shape.iter().copied()).chain(strides).map(|number| number as u64).collect()
 }
 
 /// A kernel and how to start it.
@@ -68,7 +81,7 @@ pub struct Launch {
     pub block: [u32; 3],
     /// Bytes of dynamic shared memory.
     pub shared: u32,
-    /// Only for the CPU.
+    /// Only for the CPU and Ascend.
     pub convention: Convention,
 }
 
@@ -99,6 +112,11 @@ impl Parameter {
     pub fn pointer(address: u64) -> Self {
         Self { bits: address, size: 8, class: Class::Pointer }
     }
+
+    /// A 64-bit integer.
+    pub fn word(bits: u64) -> Self {
+        Self { bits, size: 8, class: Class::Integer }
+    }
 }
 
 /// Opens the first device of `kind` that the inherited masks show.
@@ -107,7 +125,7 @@ pub fn open(kind: Kind) -> Result<Box<dyn Device>> {
         Kind::Cpu => Ok(Box::new(cpu::Cpu::default())),
         Kind::Cuda => gpu::open(gpu::Vendor::Cuda),
         Kind::Rocm => gpu::open(gpu::Vendor::Hip),
-        Kind::Ascend => Err(Error::Absent("Ascend devices run no kernels yet".into())),
+        Kind::Ascend => ascend::open(),
     }
 }
 

@@ -46,3 +46,17 @@ impl Library {
 fn cause(error: &libloading::Error) -> String {
     error.source().map_or_else(|| error.to_string(), ToString::to_string)
 }
+
+/// One of a library's functions.
+pub struct Entry<F> {
+    pub name: &'static str,
+    pub function: F,
+}
+
+/// Calls an [`Entry`] of a driver's table, in an `unsafe` block. The error is a line that names call and cause.
+macro_rules! call {
+    ($driver:expr, $field:ident($($argument:expr),*)) => {
+        $driver.check($driver.$field.name, ($driver.$field.function)($($argument),*))
+    };
+}
+pub(crate) use call;

@@ -6,7 +6,7 @@ mod library;
 mod linked;
 mod locate;
 mod options;
-mod process;
+pub mod process;
 mod program;
 mod rtc;
 

@@ -1,5 +1,6 @@
 //! Calls a C function whose signature is known only at run time.
 
+use super::callbacks;
 use crate::library::Library;
 use crate::{Class, Convention, Error, Launch, Parameter, Result};
 
@@ -25,7 +26,7 @@ impl Call {
         let missing = |_| {
             Error::Launch(format!("there is no function {}; in C++ declare it extern \"C\"", launch.symbol))
         };
-        match launch.convention {
+        match &launch.convention {
             Convention::Direct => {
                 // SAFETY: see `Direct`.
                 direct(unsafe { library.function(&launch.symbol) }.map_err(missing)?, parameters)
@@ -38,6 +39,30 @@ impl Call {
                 Ok(Self(Box::new(move || {
                     // SAFETY: none that we can give; the process is there to be lost.
                     unsafe { function(pointers.as_mut_ptr()) };
+                    Ok(())
+                })))
+            }
+            Convention::Callbacks => {
+                // SAFETY: this is what classic AKG generates.
+                let function: unsafe extern "C" fn(*mut u64) -> i32 =
+                    unsafe { library.function(&launch.symbol) }.map_err(missing)?;
+                let mut pointers = [vec![callbacks::table()?], pointers_to(parameters)].concat();
+                // SAFETY: as above.
+                Ok(Self(Box::new(move || match unsafe { function(pointers.as_mut_ptr()) } {
+                    0 => Ok(()),
+                    code => Err(Error::Launch(format!("the kernel returned {code}"))),
+                })))
+            }
+            Convention::Shaped(shapes) => {
+                // SAFETY: this is what AKG-MLIR generates.
+                let function: unsafe extern "C" fn(*mut u64, *mut *mut u64) =
+                    unsafe { library.function(&launch.symbol) }.map_err(missing)?;
+                let mut pointers = pointers_to(parameters);
+                let mut layouts: Vec<_> =
+                    shapes.iter().map(|shape| crate::layout(shape).leak().as_mut_ptr()).collect();
+                Ok(Self(Box::new(move || {
+                    // SAFETY: as above.
+                    unsafe { function(pointers.as_mut_ptr(), layouts.as_mut_ptr()) };
                     Ok(())
                 })))
             }

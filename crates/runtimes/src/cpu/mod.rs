@@ -1,17 +1,26 @@
 //! The CPU as a device: a kernel is a function in a shared object.
 
 mod call;
+mod callbacks;
 mod mapping;
 
 use std::fs;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
+use crate::library::Library;
 use crate::{Device, Kernel, Launch, Memory, Parameter, Result};
 use call::Call;
 use mapping::Mapping;
 
 /// Reading the clock takes some 30 ns, which is a thousandth of this.
 const SHORTEST_SAMPLE: Duration = Duration::from_micros(30);
+
+/// Loads the shared object `image`, and says whether it defines `symbol`.
+pub fn exports(image: &Path, symbol: &str) -> Result<bool> {
+    // SAFETY: the address is not used.
+    Ok(unsafe { Library::of_kernel(image)?.function::<unsafe extern "C" fn()>(symbol) }.is_ok())
+}
 
 #[derive(Default)]
 pub struct Cpu {

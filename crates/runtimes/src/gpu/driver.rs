@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::path::{Path, PathBuf};
 
-use crate::library::Library;
+use crate::library::{Entry, Library};
 use crate::{Error, Result};
 
 /// A module, function, stream, event or context.
@@ -14,12 +14,6 @@ pub type Callback = extern "C" fn(Handle, c_int, *mut c_void);
 pub enum Vendor {
     Cuda,
     Hip,
-}
-
-/// One of the library's functions.
-pub struct Entry<F> {
-    pub name: &'static str,
-    pub function: F,
 }
 
 macro_rules! table {
@@ -64,14 +58,6 @@ table! {
     record_event: "cuEventRecord" "hipEventRecord" (Handle, Handle);
     elapsed: "cuEventElapsedTime" "hipEventElapsedTime" (*mut f32, Handle, Handle);
 }
-
-/// Calls a function of the table, in an `unsafe` block. The error is a line that names call and cause.
-macro_rules! call {
-    ($driver:expr, $field:ident($($argument:expr),*)) => {
-        $driver.check($driver.$field.name, ($driver.$field.function)($($argument),*))
-    };
-}
-pub(crate) use call;
 
 impl Driver {
     pub fn load(vendor: Vendor) -> Result<Self> {

@@ -6,8 +6,9 @@ use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use super::driver::{Handle, call};
+use super::driver::Handle;
 use super::{Queue, vendor};
+use crate::library::call;
 use crate::{Error, Kernel, Launch, Parameter, Result};
 
 /// Holds the stream until both events and the kernel are queued. Without it, the first event is stamped at

@@ -8,9 +8,10 @@ use std::ffi::CStr;
 use std::ptr;
 use std::rc::Rc;
 
+use crate::library::call;
 use crate::{Device, Error, Kernel, Launch, Memory, Parameter, Result};
 pub use driver::Vendor;
-use driver::{Driver, Handle, call};
+use driver::{Driver, Handle};
 
 /// Both vendors' code for "no device".
 const NO_DEVICE: i32 = 100;

@@ -1,0 +1,96 @@
+//! What a shell command refers to, as far as can be told without running it.
+
+use std::env;
+use std::iter::Peekable;
+use std::path::{Path, PathBuf};
+use std::str::Chars;
+
+/// Every path at which a file would change what one of the command's words means.
+pub fn paths(command: &str) -> Vec<PathBuf> {
+    let folders: Vec<PathBuf> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
+    let mut paths = Vec::new();
+    for word in words(command) {
+        // As in `sh -c 'cc x'`, `CC=gcc` and `-Wl,--script=/a/b`.
+        let inner = if word.contains(char::is_whitespace) { words(&word) } else { Vec::new() };
+        for piece in inner.iter().chain([&word]).flat_map(|word| word.split(['=', ',']).chain([word.as_str()])) {
+            match piece.find('/') {
+                Some(at) if at == 0 || piece.starts_with('-') => paths.push(piece[at..].into()),
+                None if !piece.is_empty() && !piece.starts_with('-') => {
+                    let places: Vec<PathBuf> = folders.iter().map(|folder| folder.join(piece)).collect();
+                    let found = places.iter().position(|place| place.is_file());
+                    paths.extend(places.into_iter().take(found.map_or(usize::MAX, |at| at + 1)));
+                }
+                _ => {}
+            }
+        }
+    }
+    paths.retain(|path| path.is_absolute() && !["/dev", "/proc"].iter().any(|live| path.starts_with(live)));
+    paths.sort();
+    paths.dedup();
+    paths
+}
+
+/// `command`, made to find a program such as `./compile` although it runs in another folder.
+pub fn anchored(command: &str) -> String {
+    let is_here = |word: &String| word.contains('/') && Path::new(word).is_relative() && Path::new(word).is_file();
+    match env::current_dir() {
+        Ok(here) if words(command).first().is_some_and(is_here) => {
+            format!("{}/{}", shell_words::quote(&here.to_string_lossy()), command.trim_start())
+        }
+        _ => command.into(),
+    }
+}
+
+/// The words, unquoted and with variables replaced, but not the files that output is redirected to.
+fn words(command: &str) -> Vec<String> {
+    let (mut words, mut word, mut quote, mut is_output) = (Vec::new(), String::new(), None, false);
+    let text = format!("{command} ");
+    let mut rest = text.chars().peekable();
+    while let Some(letter) = rest.next() {
+        match (letter, quote) {
+            _ if Some(letter) == quote => quote = None,
+            ('\'' | '"', None) => quote = Some(letter),
+            ('\\', None | Some('"')) => word.extend(rest.next()),
+            ('$', None | Some('"')) => word += &variable(&mut rest),
+            ('~', None) if word.is_empty() => word = env::var("HOME").unwrap_or_default(),
+            (_, None) if letter.is_whitespace() || ";&|()<>`".contains(letter) => {
+                if !word.is_empty() && !std::mem::take(&mut is_output) {
+                    words.push(word.clone());
+                }
+                word.clear();
+                is_output |= letter == '>';
+            }
+            _ => word.push(letter),
+        }
+    }
+    words
+}
+
+/// The value of the `NAME`, `{NAME}` or `{NAME:-DEFAULT}` that comes next.
+fn variable(rest: &mut Peekable<Chars<'_>>) -> String {
+    let is_braced = rest.next_if_eq(&'{').is_some();
+    let name: String = std::iter::from_fn(|| rest.next_if(|&letter| is_in_name(letter))).collect();
+    let tail: String = if is_braced { rest.take_while(|&letter| letter != '}').collect() } else { String::new() };
+    let value = env::var(name).ok().filter(|value| !value.is_empty());
+    value.unwrap_or_else(|| tail.trim_start_matches([':', '-']).into())
+}
+
+pub fn is_in_name(letter: char) -> bool {
+    letter.is_ascii_alphanumeric() || letter == '_'
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finds_inputs_but_not_outputs() {
+        let command = r#"'/a b/cc' -I/i --x=/c,/d</e 2>&1 >>/log|sh -c "/f >/g";${NO_SUCH:-/h} rel/x /dev/null"#;
+        let paths = paths(command);
+        for path in ["/a b/cc", "/i", "/c", "/d", "/e", "/f", "/h"] {
+            assert!(paths.contains(&path.into()), "{path}");
+        }
+        assert!(paths.iter().any(|path| path.ends_with("sh") && path.is_file()));
+        assert!(!["/log", "/g", "rel/x", "/dev/null"].iter().any(|path| paths.contains(&path.into())));
+    }
+}

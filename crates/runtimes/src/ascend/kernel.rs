@@ -1,0 +1,107 @@
+//! An Ascend kernel as bishengir-compile makes it: a shared object with a host function that queues it.
+
+use std::ptr;
+use std::rc::Rc;
+
+use super::driver::Handle;
+use super::{Allocation, Queue};
+use crate::library::{Library, call};
+use crate::{Convention, Error, Kernel, Launch, Memory, Parameter, Result, layout};
+
+type Host = unsafe extern "C" fn(blocks: u32, l2_control: Handle, stream: Handle, arguments: *mut u64);
+
+/// A thousand times what AKG's own runtime has room for.
+const MOST_TILING_WORDS: usize = 1 << 20;
+
+pub struct Loaded {
+    queue: Rc<Queue>,
+    function: Host,
+    blocks: u32,
+    words: Vec<u64>,
+    events: [Handle; 2],
+    _tiling: Option<Allocation>,
+}
+
+impl Loaded {
+    pub fn new(queue: &Rc<Queue>, launch: &Launch, parameters: &[Parameter]) -> Result<Self> {
+        let (library, name) = (Library::of_kernel(&launch.image)?, &launch.symbol);
+        // SAFETY: this is what the compiler generates.
+        let function = unsafe { find(library, name) }?;
+        let mut events = [ptr::null_mut(); 2];
+        for event in &mut events {
+            // SAFETY: the pointer is to a live variable.
+            unsafe { call!(queue.driver, create_event(event)) }.map_err(Error::Driver)?;
+        }
+        let mut words: Vec<u64> = parameters.iter().map(|parameter| parameter.bits).collect();
+        let mut tiling = None;
+        if let Convention::Shaped(shapes) = &launch.convention {
+            words = words.iter().zip(shapes).flat_map(|(&address, shape)| memref(address, shape)).collect();
+            tiling = append_tiling(queue, library, name, &mut words)?;
+        }
+        Ok(Self { queue: Rc::clone(queue), function, blocks: launch.grid[0], words, events, _tiling: tiling })
+    }
+
+    fn enqueue(&mut self) {
+        // SAFETY: none that we can give; the process is there to be lost.
+        unsafe { (self.function)(self.blocks, ptr::null_mut(), self.queue.stream, self.words.as_mut_ptr()) }
+    }
+}
+
+/// # Safety
+/// As for [`Library::function`].
+unsafe fn find<F: Copy>(library: Library, name: &str) -> Result<F> {
+    // SAFETY: the caller vouches for the type.
+    unsafe { library.function(name) }.map_err(|_| Error::Launch(format!("there is no function {name}")))
+}
+
+fn memref(address: u64, shape: &[usize]) -> Vec<u64> {
+    [vec![address; 2], layout(shape)].concat()
+}
+
+/// Has the kernel's tiling function choose its tiles on the host, and adds its key and data to `words`.
+fn append_tiling(queue: &Rc<Queue>, library: Library, name: &str, words: &mut Vec<u64>) -> Result<Option<Allocation>> {
+    // SAFETY: this is what the compiler generates.
+    let count = unsafe {
+        find::<unsafe extern "C" fn() -> usize>(library, &format!("{name}_get_tiling_struct_size_function"))?()
+    };
+    if count == 0 {
+        return Ok(None);
+    }
+    if count > MOST_TILING_WORDS {
+        return Err(Error::Launch(format!("the kernel asks for {count} words of tiling data")));
+    }
+    // The host function reads the key at each launch.
+    words.push(Box::into_raw(Box::new(0_u64)).expose_provenance() as u64);
+    let mut data = vec![0_u64; count];
+    let mut on_host = [words.clone(), memref(data.as_mut_ptr().expose_provenance() as u64, &[count])].concat();
+    // SAFETY: as above, and `data` has the size that the kernel asked for.
+    unsafe { find::<unsafe extern "C" fn(*mut u64)>(library, &format!("{name}_tiling_function"))?(on_host.as_mut_ptr()) };
+    let bytes: Vec<u8> = data.iter().flat_map(|word| word.to_ne_bytes()).collect();
+    let mut tiling = Allocation::new(queue, bytes.len())?;
+    tiling.write(0, &bytes)?;
+    words.extend(memref(tiling.address, &[count]));
+    Ok(Some(tiling))
+}
+
+impl Kernel for Loaded {
+    fn run(&mut self) -> Result<()> {
+        self.enqueue();
+        // SAFETY: the handle is the runtime's own.
+        unsafe { call!(self.queue.driver, synchronize(self.queue.stream)) }.map_err(Error::Crash)
+    }
+
+    fn time(&mut self, _may_repeat: bool) -> Result<f64> {
+        let (queue, [start, end], mut milliseconds) = (Rc::clone(&self.queue), self.events, 0.0);
+        let Queue { driver, stream } = &*queue;
+        // SAFETY: the handles are the runtime's own, and the pointer is to a live variable.
+        unsafe {
+            call!(driver, record_event(start, *stream)).map_err(Error::Crash)?;
+            self.enqueue();
+            call!(driver, record_event(end, *stream))
+                .and_then(|()| call!(driver, synchronize(*stream)))
+                .and_then(|()| call!(driver, elapsed(&mut milliseconds, start, end)))
+                .map_err(Error::Crash)?;
+        }
+        Ok(milliseconds.into())
+    }
+}
