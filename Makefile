@@ -14,6 +14,7 @@ GEMM_SUBJECT := $(wildcard examples/gemm-subject/*.?pp)
 export PATH := $(RELEASE):$(abspath build/linters/bin):$(PATH)
 
 .PHONY: help build compilers demo test lint bench install tune rocprim-tune miopen-perf perf-gate algo-cache-test
+.PHONY: akg akg-cuda akg-cases akg-classic
 .DELETE_ON_ERROR:
 
 help: ## List the targets
@@ -61,6 +62,21 @@ perf-gate: build ## Gate two builds: make perf-gate OLD=DIR NEW=DIR CASES=FILE [
 
 algo-cache-test: build ## Test a GEMM algorithm cache: make algo-cache-test [ARGS='-- SUBJECT...']
 	scripts/algo-cache-test $(ARGS)
+
+akg-cases: build ## Check and time the example AKG cases, with no GPU and no AKG
+	scripts/akg-cases -d examples/akg -tr 100 -ci 1 --prebuilt
+
+akg: ## Install classic AKG's CPU compiler (a download of 750 MB)
+	scripts/dev/install-akg build/akg
+
+akg-cuda: ## Install its GPU compiler too (needs micromamba)
+	scripts/dev/install-akg build/akg cuda
+
+akg-classic: build akg ## Check classic AKG on the static CPU cases of a folder: make akg-classic [CASES=DIR]
+	grep -lE '"process": ?"cpu"' "$(or $(CASES),../shared/data/akg/cases)"/*.info | grep -v '_static.info$$' | \
+		kernel-run --list --compile akg-compile-classic | csv-merge --where dynamic=false --to jsonl | \
+		gpu-pool --devices cpu -- kernel-run --samples 0 --compile akg-compile-classic >build/akg-classic.jsonl; \
+		status=$$?; kernel-run --verdicts <build/akg-classic.jsonl && exit $$status
 
 # Renamed into place, since flows that run at once may each build it.
 build/gemm-subject: $(GEMM_SUBJECT)

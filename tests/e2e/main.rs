@@ -1,5 +1,6 @@
 //! End to end, through the real binaries and flows.
 
+mod akg_kernels;
 mod algo_cache;
 mod algo_cache_test;
 mod conv_driver;
