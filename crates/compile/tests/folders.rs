@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use gpupipe_compile::{Artifact, Cache, Failure, Settings};
 
-fn cache(folder: &Path) -> Cache {
+fn cache(folder: &Path, size_limit: u64) -> Cache {
     Cache::new(&Settings {
         folder: Some(folder.into()),
-        size_limit: 1,
+        size_limit,
         grace: Duration::ZERO,
         is_shared: false,
     })
@@ -28,13 +28,11 @@ fn made(cache: &Cache, key_parts: &[&[u8]]) -> Artifact {
 #[test]
 fn a_folder_is_made_once_checked_and_kept_while_it_is_held() {
     let store = tempfile::tempdir().unwrap();
-    let cache = cache(store.path());
+    let (cache, full) = (cache(store.path(), 1 << 30), cache(store.path(), 1));
     let failed = cache.folder(&[b"ab", b"c"], |_| Ok(Err(Failure::new("it failed", String::new()))));
     assert_eq!(failed.unwrap().unwrap_err().reason, "it failed");
     let held = made(&cache, &[b"ab", b"c"]);
     assert!(!held.hit && !made(&cache, &[b"a", b"bc"]).hit);
-    cache.trim().unwrap();
-    assert_eq!(cache.statistics().entries, 1);
     let again = made(&cache, &[b"ab", b"c"]);
     assert_eq!((again.hit, again.log.as_str()), (true, "a warning"));
 
@@ -45,5 +43,8 @@ fn a_folder_is_made_once_checked_and_kept_while_it_is_held() {
         (false, "code".into())
     );
     cache.discard(&mended);
-    assert!(!made(&cache, &[b"ab", b"c"]).hit);
+    let held = made(&cache, &[b"ab", b"c"]);
+    full.trim().unwrap();
+    assert!(!held.hit && held.path.join("sub/k.ptx").exists());
+    assert_eq!(full.statistics().entries, 1);
 }
