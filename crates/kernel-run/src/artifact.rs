@@ -64,6 +64,11 @@ impl Built {
         Ok(Self(Some((cache, artifact))))
     }
 
+    /// Holds what a compile command made.
+    pub fn of(cache: Cache, artifact: Artifact) -> Self {
+        Self(Some((cache, artifact)))
+    }
+
     pub fn describe(&self, entry: &str, record: &mut Record) {
         if let Some((_, artifact)) = &self.0 {
             record.set_flag("hit", artifact.hit);

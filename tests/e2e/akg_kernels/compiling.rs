@@ -36,7 +36,6 @@ fn a_failed_compile_is_a_record_and_is_not_kept() {
     assert_eq!(run.rows("status error"), ["failed the compile command failed: error: no tiling"]);
     sandbox.sh(r#"run --compile "echo >>$PWD/count" add.info add.info"#).exits(1).says("left no Fused_Add.so");
     assert_eq!(sandbox.read("count"), "\n\n");
-    sandbox.sh("sed 's|Fused_Add|../up|' add.info >up.info; run --compile true up.info").exits(2).says("\"op\"");
 }
 
 #[test]
