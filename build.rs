@@ -4,6 +4,8 @@
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     for symbol in ["__gnu_h2f_ieee", "__gnu_f2h_ieee"] {
-        println!("cargo::rustc-link-arg-bin=kernel-run=-Wl,--undefined={symbol},--export-dynamic-symbol={symbol}");
+        println!(
+            "cargo::rustc-link-arg-bin=kernel-run=-Wl,--undefined={symbol},--export-dynamic-symbol={symbol}"
+        );
     }
 }

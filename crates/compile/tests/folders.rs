@@ -7,13 +7,8 @@ use std::time::Duration;
 use gpupipe_compile::{Artifact, Cache, Failure, Settings};
 
 fn cache(folder: &Path, size_limit: u64) -> Cache {
-    Cache::new(&Settings {
-        folder: Some(folder.into()),
-        size_limit,
-        grace: Duration::ZERO,
-        is_shared: false,
-    })
-    .unwrap()
+    Cache::new(&Settings { folder: Some(folder.into()), size_limit, grace: Duration::ZERO, is_shared: false })
+        .unwrap()
 }
 
 fn made(cache: &Cache, key_parts: &[&[u8]]) -> Artifact {

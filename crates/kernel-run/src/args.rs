@@ -31,7 +31,7 @@ pub struct Args {
     #[arg(short = 'D', long = "define", value_name = "K=V", value_parser = cli::values::pair)]
     pub(crate) defines: Vec<(String, String)>,
 
-    /// The kernel to check, as source or compiled, instead of the case's own
+    /// The kernel to check, as source or compiled, instead of the case's own; {op} stands for an AKG case's name
     #[arg(long, value_name = "FILE")]
     pub(crate) kernel: Option<PathBuf>,
 
@@ -67,6 +67,18 @@ pub struct Args {
     #[arg(long, value_name = "COMMAND", conflicts_with_all = ["kernel", "reference"], help_heading = "AKG cases")]
     pub(crate) compile: Option<String>,
 
+    /// Copy the files that --compile made to this folder
+    #[arg(long, value_name = "DIR", requires = "compile", help_heading = "AKG cases")]
+    pub(crate) keep: Option<PathBuf>,
+
+    /// The tile sizes of a dynamic GPU kernel, in the order of its arguments
+    #[arg(long, value_name = "N,...", value_delimiter = ',', value_parser = clap::value_parser!(u32).range(1..), help_heading = "AKG cases")]
+    pub(crate) tiles: Vec<u32>,
+
+    /// Only tell each case's kernel name and kind of device
+    #[arg(long, conflicts_with = "reference", help_heading = "AKG cases")]
+    pub(crate) list: bool,
+
     /// Check on at most N sets of inputs; a further one is used only if it can show another fault
     #[arg(long, value_name = "N", default_value_t = 8, value_parser = clap::value_parser!(u8).range(1..), help_heading = "AKG cases")]
     pub(crate) rounds: u8,
@@ -80,6 +92,9 @@ pub struct Args {
     pub(crate) akg_rule: bool,
 
     #[command(flatten)]
+    pub(crate) verdicts: Verdicts,
+
+    #[command(flatten)]
     pub(crate) sampling: Sampling,
 
     /// TOML descriptions and AKG .info files [default: those named on standard input]
@@ -88,6 +103,21 @@ pub struct Args {
 
     #[arg(long, hide = true)]
     pub(crate) worker: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Verdicts {
+    /// Run nothing: print the records on standard input as py_benchmark.py's verdict lines
+    #[arg(long = "verdicts", conflicts_with = "cases", help_heading = "AKG cases")]
+    pub are_wanted: bool,
+
+    /// With its "profiling" lines
+    #[arg(long, requires = "are_wanted", help_heading = "AKG cases")]
+    pub say_profiling: bool,
+
+    /// With its "dir test fail" lines, on standard error
+    #[arg(long, requires = "are_wanted", help_heading = "AKG cases")]
+    pub say_failed_files: bool,
 }
 
 #[derive(clap::Args)]

@@ -26,6 +26,9 @@ pub use args::Args;
 
 /// Runs the filter.
 pub fn run(args: Args) -> Result<Exit> {
+    if args.verdicts.are_wanted {
+        return info::verdicts::print(&args.verdicts);
+    }
     let run_case = |job: &mut worker::Job<'_>| {
         if info::is_case(&job.case()) { info::run(job) } else { description::run(job) }
     };

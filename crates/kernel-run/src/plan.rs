@@ -36,6 +36,8 @@ pub struct Expected {
 pub struct Call {
     pub launch: Launch,
     pub arguments: Vec<Argument>,
+    /// Scratch buffers of the kernel's own, which are numbered after the plan's.
+    pub workspaces: Vec<Buffer>,
 }
 
 #[derive(Clone, Copy)]

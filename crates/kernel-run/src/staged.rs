@@ -7,23 +7,23 @@ use tensor::{Tensor, Tolerance};
 
 use crate::fault::Fault;
 use crate::guarded::{Extreme, Guarded};
-use crate::plan::{Argument, Call, Plan};
+use crate::plan::{Argument, Buffer, Call, Plan};
 use crate::target::Target;
 use crate::worker::Job;
 
 pub struct Staged<'a> {
     plan: &'a Plan,
+    /// What each of `buffers` is.
+    roles: Vec<&'a Buffer>,
     pub buffers: Vec<Guarded>,
     pub kernel: Box<dyn Kernel>,
 }
 
 impl<'a> Staged<'a> {
-    pub fn new(job: &Job<'_>, target: &Target, plan: &'a Plan, call: &Call) -> Result<Self> {
-        let buffers = plan
-            .buffers
-            .iter()
-            .enumerate()
-            .map(|(number, buffer)| Guarded::new(&*target.device, buffer, number));
+    pub fn new(job: &Job<'_>, target: &Target, plan: &'a Plan, call: &'a Call) -> Result<Self> {
+        let roles: Vec<&Buffer> = plan.buffers.iter().chain(&call.workspaces).collect();
+        let buffers =
+            roles.iter().enumerate().map(|(number, buffer)| Guarded::new(&*target.device, buffer, number));
         let buffers: Vec<Guarded> = buffers.collect::<Result<_, _>>()?;
         let parameter = |argument: &Argument| match *argument {
             Argument::Buffer(number) => Parameter::pointer(buffers[number].address()),
@@ -31,7 +31,7 @@ impl<'a> Staged<'a> {
         };
         let parameters: Vec<Parameter> = call.arguments.iter().map(parameter).collect();
         let kernel = job.watched(|| target.device.load(&call.launch, &parameters))?;
-        Ok(Self { plan, buffers, kernel })
+        Ok(Self { plan, roles, buffers, kernel })
     }
 
     /// Launches the kernel once, and gives the plan's outputs.
@@ -43,7 +43,7 @@ impl<'a> Staged<'a> {
 
     /// Makes the buffers as they were before the first launch, but with `extreme` in place of the poison.
     pub fn reset(&mut self, extreme: Extreme) -> Result<()> {
-        let mut pairs = self.buffers.iter_mut().zip(&self.plan.buffers);
+        let mut pairs = self.buffers.iter_mut().zip(&self.roles);
         Ok(pairs.try_for_each(|(guarded, buffer)| {
             guarded.restore().and_then(|()| guarded.saturate(buffer, extreme))
         })?)
@@ -51,7 +51,7 @@ impl<'a> Staged<'a> {
 
     /// Fails if the kernel has written where it must not.
     pub fn check_bounds(&self) -> Result<()> {
-        for (guarded, buffer) in self.buffers.iter().zip(&self.plan.buffers) {
+        for (guarded, buffer) in self.buffers.iter().zip(&self.roles) {
             let name = &buffer.name;
             if let Some(offset) = guarded.breach()? {
                 let (element, count) =

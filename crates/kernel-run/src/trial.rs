@@ -49,7 +49,7 @@ fn launch<'a>(
     job: &mut Job<'_>,
     target: &Target,
     plan: &'a Plan,
-    call: &Call,
+    call: &'a Call,
     is_first: bool,
 ) -> Result<Staged<'a>> {
     job.enter("loading the kernel")?;

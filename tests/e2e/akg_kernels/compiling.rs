@@ -9,14 +9,20 @@ fn a_changed_compiler_case_or_variable_compiles_again() {
         dirname "$flaw" >>"$KERNEL_DEPENDS"; so cpu.c "$AKG_KERNEL.so" -DFLAW="$(cat "$flaw")${MORE:-}""#;
     sandbox.script("my cc", body).write("parts/flaw", "0");
     let outcome = |before: &str, case: &str| {
-        sandbox.sh(&format!(r#"{before} run --compile '"./my cc" "$1"' {case}"#)).rows("status hit warning").concat()
+        sandbox
+            .sh(&format!(r#"{before} run --compile '"./my cc" "$1"' {case}"#))
+            .rows("status hit warning")
+            .concat()
     };
     assert_eq!(outcome("", "add.info"), "ok false -");
     assert_eq!(outcome("UNRELATED=1 CUDA_VISIBLE_DEVICES=3", "any_static.info"), "ok true -");
     assert_eq!(outcome("MORE=+1", "add.info"), "wrong false -");
     assert_eq!(outcome("echo 1 >parts/flaw;", "add.info"), "wrong false -");
     assert_eq!(outcome("echo 0 >parts/flaw;", "add.info"), "ok true -");
-    assert_eq!(outcome("sed 's/\"Add\"/\"Sub\"/' add.info >same-name.info;", "same-name.info"), "wrong false -");
+    assert_eq!(
+        outcome("sed 's/\"Add\"/\"Sub\"/' add.info >same-name.info;", "same-name.info"),
+        "wrong false -"
+    );
     assert_eq!(outcome("sed -i 's/-DFLAW=/&1+/' 'my cc';", "add.info"), "wrong false -");
 }
 
@@ -24,7 +30,10 @@ fn a_changed_compiler_case_or_variable_compiles_again() {
 fn a_program_on_the_path_is_watched_but_a_log_is_not() {
     let sandbox = sandbox();
     let line = r#"run --compile "echo x >>$PWD/count; so cpu.c Fused_Add.so" --keep kept add.info"#;
-    assert_eq!(sandbox.sh(&format!("{line}; {line}; echo >>bin/so; {line}")).ok().rows("hit"), ["false", "true", "false"]);
+    assert_eq!(
+        sandbox.sh(&format!("{line}; {line}; echo >>bin/so; {line}")).ok().rows("hit"),
+        ["false", "true", "false"]
+    );
     assert_eq!(sandbox.read("count"), "x\nx\n");
     sandbox.sh("ls -A kept").prints("Fused_Add.so\n");
 }
@@ -34,7 +43,10 @@ fn a_failed_compile_is_a_record_and_is_not_kept() {
     let sandbox = sandbox();
     let run = sandbox.sh("run --compile 'echo error: no tiling; exit 3' add.info").exits(1);
     assert_eq!(run.rows("status error"), ["failed the compile command failed: error: no tiling"]);
-    sandbox.sh(r#"run --compile "echo >>$PWD/count" add.info add.info"#).exits(1).says("left no Fused_Add.so");
+    sandbox
+        .sh(r#"run --compile "echo >>$PWD/count" add.info add.info"#)
+        .exits(1)
+        .says("left no Fused_Add.so");
     assert_eq!(sandbox.read("count"), "\n\n");
 }
 

@@ -26,12 +26,16 @@ fn a_folder_passes_only_if_every_case_does() {
         .ok()
         .prints(&format!("{CORRECT}{CORRECT}Finish profiling, total file 2\ndir test success\n"));
     sandbox.sh("sed -i 's/define FLAW 0/define FLAW 1/' '#my cases/add.c'").ok();
-    let run = sandbox.sh("akg-cases -d '#my cases' -ci 1 -tr 5").exits(1).says("dir test fail : ./#my cases/add.info");
+    let run = sandbox
+        .sh("akg-cases -d '#my cases' -ci 1 -tr 5")
+        .exits(1)
+        .says("dir test fail : ./#my cases/add.info");
     run.prints("Start running Fused_Add\nFused_Add precision error\nFinish profiling, total file 2\n");
     sandbox.write("#my cases/broken.info", "{");
     let run = sandbox.sh("akg-cases -d '#my cases' --records all.jsonl").exits(1).shows(CORRECT);
     run.shows("broken.info precision error = 9999999997ms\n").shows("total file 3");
-    let statuses: Vec<_> = json_lines(&sandbox.read("all.jsonl")).iter().map(|record| record["status"].clone()).collect();
+    let statuses: Vec<_> =
+        json_lines(&sandbox.read("all.jsonl")).iter().map(|record| record["status"].clone()).collect();
     assert_eq!(statuses, ["failed", "wrong", "ok"]);
 }
 

@@ -8,7 +8,8 @@ const CASES: &str = "CALLS=$PWD/calls SHEET=$PWD/sheet AKG_MLIR_HOME=$PWD/akg fa
 fn sandbox() -> Sandbox {
     let sandbox = super::sandbox();
     let tools = "mindspore-translate akg-opt mlir-translate llc clang++ akg-translate akg-ptx-replace bishengir-compile";
-    let install = format!("for tool in {tools}; do install -D $FIXTURES/akg-kernels/mlir-tool akg/bin/$tool; done");
+    let install =
+        format!("for tool in {tools}; do install -D $FIXTURES/akg-kernels/mlir-tool akg/bin/$tool; done");
     sandbox.write("sheet", super::sheet("1", "1", "")).sh(&install).ok();
     sandbox
 }
@@ -33,10 +34,14 @@ fn the_cpu_chain_runs_again_only_when_a_tool_changes() {
     assert_eq!(calls(&sandbox, "-f add.info"), "");
     sandbox.sh("echo >>akg/bin/llc").ok();
     assert_eq!(calls(&sandbox, "-f add.info"), chain);
-    let dynamic = "akg-opt K.mlir --cpu-opt=dynamic-shape=true -o K_out.mlir --mlir-print-ir-after-all --mlir-timing\n";
+    let dynamic =
+        "akg-opt K.mlir --cpu-opt=dynamic-shape=true -o K_out.mlir --mlir-print-ir-after-all --mlir-timing\n";
     assert!(calls(&sandbox, "-f any.info -dump 1 --mlir_timing=True").starts_with(dynamic));
     assert_eq!(sandbox.read("akg_kernel_meta/Fused_Add_dump_cpu.log"), "IR Dump\n");
-    sandbox.sh(&format!("rm akg/bin/mindspore-translate; {CASES} -f add.info")).exits(1).says("mindspore-translate was not found");
+    sandbox
+        .sh(&format!("rm akg/bin/mindspore-translate; {CASES} -f add.info"))
+        .exits(1)
+        .says("mindspore-translate was not found");
 }
 
 #[test]
@@ -44,15 +49,24 @@ fn the_gpu_chain() {
     let sandbox = sandbox();
     let middle = "-o K_gpu.mlir\nakg-opt K_gpu.mlir --gpu-codegen -o K_nvvm.mlir\n\
         akg-translate -gen-ptx -arch=sm_70 K_nvvm.mlir --kernel-name=K_init\nakg-ptx-replace K_init.ptx K_shape_arg.txt K.ptx";
-    assert_eq!(calls(&sandbox, "-f add.info -e gpu -repo absent"), format!("akg-opt K.mlir --gpu-opt {middle}\n"));
+    assert_eq!(
+        calls(&sandbox, "-f add.info -e gpu -repo absent"),
+        format!("akg-opt K.mlir --gpu-opt {middle}\n")
+    );
     let repo = sandbox.write("it's.json", "{}").path("it's.json");
     let options = format!("tiling-mode=auto global-config-file={}", repo.display());
     assert_eq!(
         calls(&sandbox, "-f any.info -e gpu -repo \"it's.json\""),
         format!("akg-opt K.mlir --gpu-dyn-opt={options} {middle} none dynamic_shape\n")
     );
-    assert_eq!(sandbox.read("akg_kernel_meta/Fused_Add_shape_arg.txt"), format!("{:?}", [[0, 3, 5, 5, 1]; 3]));
-    sandbox.sh(&format!("{CASES} -f add.info -e gpu -tr 5")).ok().shows("correct\naverage latency = 0.2500000000ms\n");
+    assert_eq!(
+        sandbox.read("akg_kernel_meta/Fused_Add_shape_arg.txt"),
+        format!("{:?}", [[0, 3, 5, 5, 1]; 3])
+    );
+    sandbox
+        .sh(&format!("{CASES} -f add.info -e gpu -tr 5"))
+        .ok()
+        .shows("correct\naverage latency = 0.2500000000ms\n");
 }
 
 #[test]
@@ -60,10 +74,16 @@ fn the_ascend_chain() {
     let sandbox = sandbox();
     let rest = "arch=Ascend910B2 -o K_out.mlir\nbishengir-compile K_out.mlir -enable-hivm-compile=true \
         -enable-bin-relocation=false -block-dim=40 -enable-auto-multi-buffer=true -o K.so -enable-hfusion-compile";
-    assert_eq!(calls(&sandbox, "-f add.info -e ascend"), format!("akg-opt K.mlir --ascend-opt={rest}=false\n"));
+    assert_eq!(
+        calls(&sandbox, "-f add.info -e ascend"),
+        format!("akg-opt K.mlir --ascend-opt={rest}=false\n")
+    );
     assert_eq!(
         calls(&sandbox, "-f any.info -e ascend -af no"),
         format!("akg-opt K.mlir --ascend-opt=dynamic-shape=true enable-loop-fusion=0 {rest}=true\n")
     );
-    sandbox.sh(&format!("{CASES} -f add.info -e ascend -tr 5")).ok().shows("Fused_Add Task Duration(us) : 250\n");
+    sandbox
+        .sh(&format!("{CASES} -f add.info -e ascend -tr 5"))
+        .ok()
+        .shows("Fused_Add Task Duration(us) : 250\n");
 }

@@ -117,7 +117,8 @@ fn real_cmake_and_ninja_build_a_real_benchmark_whose_results_suit_the_consumer()
     );
     assert_eq!(entries.len(), 3);
     for entry in entries {
-        let name: Value = serde_json::from_str(entry["name"].as_str().unwrap().trim_end_matches("/real_time")).unwrap();
+        let name: Value =
+            serde_json::from_str(entry["name"].as_str().unwrap().trim_end_matches("/real_time")).unwrap();
         assert_eq!([&name["key_type"], &name["value_type"]], ["rocprim::half", "int"]);
         assert!(
             name["cfg"]["wsc"]["pt"].is_u64() && entry["items_per_second"].as_f64().unwrap() > 0.0,

@@ -82,14 +82,19 @@ impl Script<'_> {
 
     /// The variables that tool chains read, and those that the command or a script among `paths` mentions.
     fn environment(&self, command: &str, paths: &[PathBuf]) -> BTreeMap<String, OsString> {
-        let is_short = |path: &&PathBuf| path.metadata().is_ok_and(|file| file.is_file() && file.len() < SCRIPT_LIMIT);
-        let scripts: Vec<String> = paths.iter().filter(is_short).filter_map(|path| fs::read_to_string(path).ok()).collect();
+        let is_short =
+            |path: &&PathBuf| path.metadata().is_ok_and(|file| file.is_file() && file.len() < SCRIPT_LIMIT);
+        let scripts: Vec<String> =
+            paths.iter().filter(is_short).filter_map(|path| fs::read_to_string(path).ok()).collect();
         let texts = scripts.iter().map(String::as_str).chain([command]);
-        let mentioned: HashSet<&str> = texts.flat_map(|text| text.split(|letter| !words::is_in_name(letter))).collect();
+        let mentioned: HashSet<&str> =
+            texts.flat_map(|text| text.split(|letter| !words::is_in_name(letter))).collect();
         let matters = |name: &str| {
-            let is_passing =
-                PASSING.contains(&name) || name.starts_with("GPU_POOL_") || name.ends_with("_VISIBLE_DEVICES");
-            !is_passing && (mentioned.contains(name) || RELEVANT.split(' ').any(|start| name.starts_with(start)))
+            let is_passing = PASSING.contains(&name)
+                || name.starts_with("GPU_POOL_")
+                || name.ends_with("_VISIBLE_DEVICES");
+            !is_passing
+                && (mentioned.contains(name) || RELEVANT.split(' ').any(|start| name.starts_with(start)))
         };
         let inherited = env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value)));
         let own = self.variables.iter().map(|&(name, value)| (name.into(), value.into()));

@@ -12,7 +12,9 @@ pub fn paths(command: &str) -> Vec<PathBuf> {
     for word in words(command) {
         // As in `sh -c 'cc x'`, `CC=gcc` and `-Wl,--script=/a/b`.
         let inner = if word.contains(char::is_whitespace) { words(&word) } else { Vec::new() };
-        for piece in inner.iter().chain([&word]).flat_map(|word| word.split(['=', ',']).chain([word.as_str()])) {
+        for piece in
+            inner.iter().chain([&word]).flat_map(|word| word.split(['=', ',']).chain([word.as_str()]))
+        {
             match piece.find('/') {
                 Some(at) if at == 0 || piece.starts_with('-') => paths.push(piece[at..].into()),
                 None if !piece.is_empty() && !piece.starts_with('-') => {
@@ -32,7 +34,8 @@ pub fn paths(command: &str) -> Vec<PathBuf> {
 
 /// `command`, made to find a program such as `./compile` although it runs in another folder.
 pub fn anchored(command: &str) -> String {
-    let is_here = |word: &String| word.contains('/') && Path::new(word).is_relative() && Path::new(word).is_file();
+    let is_here =
+        |word: &String| word.contains('/') && Path::new(word).is_relative() && Path::new(word).is_file();
     match env::current_dir() {
         Ok(here) if words(command).first().is_some_and(is_here) => {
             format!("{}/{}", shell_words::quote(&here.to_string_lossy()), command.trim_start())
@@ -70,7 +73,8 @@ fn words(command: &str) -> Vec<String> {
 fn variable(rest: &mut Peekable<Chars<'_>>) -> String {
     let is_braced = rest.next_if_eq(&'{').is_some();
     let name: String = std::iter::from_fn(|| rest.next_if(|&letter| is_in_name(letter))).collect();
-    let tail: String = if is_braced { rest.take_while(|&letter| letter != '}').collect() } else { String::new() };
+    let tail: String =
+        if is_braced { rest.take_while(|&letter| letter != '}').collect() } else { String::new() };
     let value = env::var(name).ok().filter(|value| !value.is_empty());
     value.unwrap_or_else(|| tail.trim_start_matches([':', '-']).into())
 }
@@ -85,7 +89,8 @@ mod tests {
 
     #[test]
     fn finds_inputs_but_not_outputs() {
-        let command = r#"'/a b/cc' -I/i --x=/c,/d</e 2>&1 >>/log|sh -c "/f >/g";${NO_SUCH:-/h} rel/x /dev/null"#;
+        let command =
+            r#"'/a b/cc' -I/i --x=/c,/d</e 2>&1 >>/log|sh -c "/f >/g";${NO_SUCH:-/h} rel/x /dev/null"#;
         let paths = paths(command);
         for path in ["/a b/cc", "/i", "/c", "/d", "/e", "/f", "/h"] {
             assert!(paths.contains(&path.into()), "{path}");

@@ -96,7 +96,7 @@ impl Description {
             ..Request::default()
         };
         let built = Built::new(job, target, request, &mut launch)?;
-        Ok((Call { launch, arguments }, built))
+        Ok((Call { launch, arguments, workspaces: Vec::new() }, built))
     }
 }
 

@@ -40,6 +40,7 @@ impl Description {
 pub fn run(job: &mut Job<'_>) -> Result<()> {
     let (args, description) = (job.args, Description::read(&job.case())?);
     let (file, name) = (&description.file, &description.source.name);
+    ensure!(args.compile.is_none() && !args.list, "{name}: --compile and --list are for AKG's .info cases");
     let kinds = description.kinds(args.kernel.as_ref());
     ensure!(
         !kinds.is_empty(),

@@ -1,29 +1,129 @@
-//! Finds or compiles an AKG case's kernel.
+//! A case's kernel, compiled and ready to call in the way that its compiler intended.
 
-use std::path::PathBuf;
+use std::path::Path;
 
 use akg::Case;
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use compile::Request;
-use runtimes::{Convention, Launch};
+use devices::Kind;
+use records::Status;
+use runtimes::{Convention, Launch, Parameter};
+use tensor::DType;
 
-use crate::artifact::Built;
-use crate::plan::{Argument, Call};
+use super::compiler;
+use super::origin::Origin;
+use super::sheet::Sheet;
+use crate::artifact::{self, Built};
+use crate::fault::Fault;
+use crate::plan::{Argument, Buffer, Call};
 use crate::target::Target;
 use crate::worker::Job;
 
-pub fn build(job: &Job<'_>, target: &Target, case: &Case) -> Result<(Call, Built)> {
-    let source = job.args.kernel.clone().unwrap_or_else(|| case.path.with_extension("c"));
-    let symbol = case.name.clone();
+/// What AKG-MLIR compiles its Ascend kernels for.
+const ASCEND_BLOCKS: u32 = 40;
+
+pub fn build(job: &mut Job<'_>, target: &Target, case: &Case, origin: Origin<'_>) -> Result<(Call, Built)> {
+    let mut shapes: Vec<Vec<usize>> =
+        case.arguments().iter().map(|argument| argument.shape.clone()).collect();
     let mut launch = Launch {
-        image: PathBuf::new(),
-        symbol,
+        image: Default::default(),
+        symbol: case.name.clone(),
         grid: [1; 3],
         block: [1; 3],
         shared: 0,
         convention: Convention::Array,
     };
-    let request = Request { source, options: vec!["-O2".into(), "-lm".into()], ..Request::default() };
-    let built = Built::new(job, target, request, &mut launch)?;
-    Ok((Call { launch, arguments: (0..case.arguments().len()).map(Argument::Buffer).collect() }, built))
+    let (path, built) = match origin {
+        Origin::Command(command) => {
+            let (path, built) = compiler::compile(job, target, case, command, &shapes)?;
+            launch.image.clone_from(&path);
+            (path, built)
+        }
+        Origin::File(path) => {
+            let built = Built::new(job, target, request(&path, target.kind), &mut launch)?;
+            (path, built)
+        }
+    };
+    built.describe(&case.name, &mut job.record);
+    let sheet = Sheet::beside(&path, &case.name)?;
+    let place = || sheet.path.display().to_string();
+    let is_dynamic = sheet.is_dynamic.unwrap_or(case.is_dynamic);
+    let mut sizes =
+        if is_dynamic { sheet.bind(&mut shapes).with_context(place)? } else { Default::default() };
+    let scratch = sheet.workspace.size.iter().fold(0_usize, |sum, &size| sum.saturating_add(size));
+    crate::plan::check_memory(job.args, &sheet.path, scratch.saturating_add(case.peak_bytes()))?;
+    shapes.extend(sheet.workspace.size.iter().map(|&size| vec![size]));
+    let mut arguments: Vec<Argument> = (0..shapes.len()).map(Argument::Buffer).collect();
+    match target.kind {
+        Kind::Cuda | Kind::Rocm => {
+            ensure!(sheet.exists, "there is no {} with the kernel's launch sizes", place());
+            if is_dynamic {
+                sheet.choose_tiles(&job.args.tiles, &mut sizes).with_context(place)?;
+                arguments = memrefs(&shapes);
+                arguments.extend(sizes.tiles.iter().map(|&(_, size)| word(size as u64)));
+            }
+            launch.grid = sheet.extents("blockIdx", &sizes).with_context(place)?;
+            launch.block = sheet.extents("threadIdx", &sizes).with_context(place)?;
+            launch.symbol = sheet.kernel_name.clone().unwrap_or_else(|| format!("{}_kernel", case.name));
+        }
+        Kind::Cpu | Kind::Ascend => {
+            if is_dynamic {
+                launch.convention = Convention::Shaped(shapes);
+            }
+            if target.kind == Kind::Cpu {
+                tell_convention(job, &sheet, &mut launch).inspect_err(|error| built.blame(error))?;
+            } else {
+                launch.grid[0] = sheet.block_dim.unwrap_or(ASCEND_BLOCKS);
+            }
+        }
+    }
+    let workspaces = sheet.workspace.size.iter().enumerate().map(|(number, &size)| Buffer {
+        name: format!("workspace {number}"),
+        dtype: DType::U8,
+        shape: vec![size],
+        content: None,
+        unpacked: None,
+        is_writable: true,
+        expected: None,
+    });
+    Ok((Call { launch, arguments, workspaces: workspaces.collect() }, built))
+}
+
+fn request(source: &Path, kind: Kind) -> Request {
+    let options = if kind == Kind::Cpu { vec!["-O2".into(), "-lm".into()] } else { Vec::new() };
+    Request {
+        compiler: artifact::default_compiler(kind),
+        source: source.into(),
+        options,
+        ..Request::default()
+    }
+}
+
+/// AKG-MLIR exports `K`, although its JSON says `K_kernel`. Only classic AKG exports that alone.
+fn tell_convention(job: &Job<'_>, sheet: &Sheet, launch: &mut Launch) -> Result<()> {
+    job.enter("loading the kernel")?;
+    let exports = |symbol: &str| job.watched(|| runtimes::exports(&launch.image, symbol));
+    if exports(&launch.symbol)? {
+        return Ok(());
+    }
+    let classic = sheet.kernel_name.clone().unwrap_or_else(|| format!("{}_kernel", launch.symbol));
+    if !exports(&classic)? {
+        let reason =
+            format!("there is no function {} or {classic}; in C++ declare it extern \"C\"", launch.symbol);
+        return Err(Fault::error(Status::Failed, reason));
+    }
+    (launch.symbol, launch.convention) = (classic, Convention::Callbacks);
+    Ok(())
+}
+
+/// For each buffer, the address that was allocated and the aligned one, which are the same, and its layout.
+fn memrefs(shapes: &[Vec<usize>]) -> Vec<Argument> {
+    let memref = |(number, shape): (usize, &Vec<usize>)| {
+        [Argument::Buffer(number); 2].into_iter().chain(runtimes::layout(shape).into_iter().map(word))
+    };
+    shapes.iter().enumerate().flat_map(memref).collect()
+}
+
+fn word(bits: u64) -> Argument {
+    Argument::Scalar(Parameter::word(bits))
 }

@@ -1,7 +1,11 @@
 //! AKG's `.info` cases.
 
+mod compiler;
 mod kernel;
+mod origin;
 mod plan;
+mod sheet;
+pub mod verdicts;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -16,6 +20,7 @@ use crate::fault::Fault;
 use crate::target::Target;
 use crate::worker::Job;
 use crate::{artifact, trial};
+use origin::Origin;
 
 /// How many first rounds are tried for one that stays within every operator's domain.
 const ATTEMPTS: u64 = 3;
@@ -33,7 +38,7 @@ pub fn run(job: &mut Job<'_>) -> Result<()> {
         Ok(reason) => Fault::error(Status::Skipped, reason.to_string()),
         Err(error) => error,
     })?;
-    job.record.set_text("kernel", &case.name);
+    job.record.set_text(verdicts::KERNEL, &case.name);
     if !job.is_rerun() {
         job.record.fill_from(&job.request);
     }
@@ -45,9 +50,15 @@ pub fn run(job: &mut Job<'_>) -> Result<()> {
         let (inputs, expected, _) = first_round(job, &case)?;
         return trial::dump_reference(job, &plan::of(job, &case, inputs, expected, false));
     }
-    let mut target = Target::choose(job, &kinds(job, &case))?;
+    let (origin, kinds) = Origin::of(job, &case)?;
+    if args.list {
+        job.record.set_text(records::field::DEVICE, args.device.unwrap_or(kinds[0]).name());
+        job.record.set_flag("dynamic", case.is_dynamic);
+        return Ok(());
+    }
+    let mut target = Target::choose(job, &kinds)?;
     // Before the inputs, so that a kernel which does not compile costs little.
-    let (call, built) = kernel::build(job, &target, &case)?;
+    let (call, built) = kernel::build(job, &target, &case, origin)?;
     let (inputs, expected, further) = first_round(job, &case)?;
     let is_cpu = target.kind == Kind::Cpu;
     let first = plan::of(job, &case, inputs, expected, is_cpu);
@@ -66,17 +77,6 @@ pub fn run(job: &mut Job<'_>) -> Result<()> {
         Ok(())
     };
     trial::run(job, &mut target, &first, &call, check_further).inspect_err(|error| built.blame(error))
-}
-
-/// The devices to choose from: those that the kernel's file is for, or the one asked for, or the case's own.
-fn kinds(job: &Job<'_>, case: &Case) -> Vec<Kind> {
-    let own = match &*case.process {
-        "cuda" => Kind::Cuda,
-        "aicore" => Kind::Ascend,
-        _ => Kind::Cpu,
-    };
-    let is_source = job.args.kernel.as_deref().is_some_and(|file| artifact::extension(file) == "c");
-    vec![job.args.device.unwrap_or(if is_source { Kind::Cpu } else { own })]
 }
 
 /// The first inputs and their results, and the rounds that are to follow.

@@ -64,7 +64,8 @@ impl Driver {
         if code == 0 {
             return Ok(());
         }
-        let detail = self.text("aclGetRecentErrMsg").and_then(|text| Some(format!(": {}", text.lines().next()?)));
+        let detail =
+            self.text("aclGetRecentErrMsg").and_then(|text| Some(format!(": {}", text.lines().next()?)));
         Err(format!("{call}: error {code}{}", detail.unwrap_or_default()))
     }
 

@@ -59,10 +59,16 @@ fn memref(address: u64, shape: &[usize]) -> Vec<u64> {
 }
 
 /// Has the kernel's tiling function choose its tiles on the host, and adds its key and data to `words`.
-fn append_tiling(queue: &Rc<Queue>, library: Library, name: &str, words: &mut Vec<u64>) -> Result<Option<Allocation>> {
+fn append_tiling(
+    queue: &Rc<Queue>,
+    library: Library,
+    name: &str,
+    words: &mut Vec<u64>,
+) -> Result<Option<Allocation>> {
     // SAFETY: this is what the compiler generates.
     let count = unsafe {
-        find::<unsafe extern "C" fn() -> usize>(library, &format!("{name}_get_tiling_struct_size_function"))?()
+        find::<unsafe extern "C" fn() -> usize>(library, &format!("{name}_get_tiling_struct_size_function"))?(
+        )
     };
     if count == 0 {
         return Ok(None);
@@ -73,9 +79,14 @@ fn append_tiling(queue: &Rc<Queue>, library: Library, name: &str, words: &mut Ve
     // The host function reads the key at each launch.
     words.push(Box::into_raw(Box::new(0_u64)).expose_provenance() as u64);
     let mut data = vec![0_u64; count];
-    let mut on_host = [words.clone(), memref(data.as_mut_ptr().expose_provenance() as u64, &[count])].concat();
+    let mut on_host =
+        [words.clone(), memref(data.as_mut_ptr().expose_provenance() as u64, &[count])].concat();
     // SAFETY: as above, and `data` has the size that the kernel asked for.
-    unsafe { find::<unsafe extern "C" fn(*mut u64)>(library, &format!("{name}_tiling_function"))?(on_host.as_mut_ptr()) };
+    unsafe {
+        find::<unsafe extern "C" fn(*mut u64)>(library, &format!("{name}_tiling_function"))?(
+            on_host.as_mut_ptr(),
+        )
+    };
     let bytes: Vec<u8> = data.iter().flat_map(|word| word.to_ne_bytes()).collect();
     let mut tiling = Allocation::new(queue, bytes.len())?;
     tiling.write(0, &bytes)?;
