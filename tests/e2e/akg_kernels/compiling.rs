@@ -7,7 +7,7 @@ fn a_changed_compiler_case_or_variable_compiles_again() {
     let sandbox = sandbox();
     let body = r#"[[ -z $(ls -A) && $1 == "$AKG_INFO" ]] || exit; flaw=$(dirname "$0")/parts/flaw
         dirname "$flaw" >>"$KERNEL_DEPENDS"; so cpu.c "$AKG_KERNEL.so" -DFLAW="$(cat "$flaw")${MORE:-}""#;
-    sandbox.script("my cc", body).write("parts/flaw", "0");
+    sandbox.script("my cc", body).write("parts/flaw", "0\n");
     let outcome = |before: &str, case: &str| {
         sandbox
             .sh(&format!(r#"{before} run --compile '"./my cc" "$1"' {case}"#))
