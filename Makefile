@@ -74,7 +74,7 @@ akg-cuda: ## Install its GPU compiler too (needs micromamba)
 
 akg-classic: build akg ## Check classic AKG on the static CPU cases of a folder: make akg-classic [CASES=DIR]
 	grep -lE '"process": ?"cpu"' "$(or $(CASES),../shared/data/akg/cases)"/*.info | grep -v '_static.info$$' | \
-		kernel-run --list --compile akg-compile-classic | csv-merge --where dynamic=false --to jsonl | \
+		kernel-run --list --compile akg-compile-classic | csv-merge --where dynamic!=true --to jsonl | \
 		gpu-pool --devices cpu -- kernel-run --samples 0 --compile akg-compile-classic >build/akg-classic.jsonl; \
 		status=$$?; kernel-run --verdicts <build/akg-classic.jsonl && exit $$status
 

@@ -81,10 +81,13 @@ impl Failure {
                 .iter()
                 .any(|mark| line.contains(mark))
         };
-        let reason = match lines().find(is_error).or_else(|| lines().next_back()) {
-            Some(line) => format!("{what}: {}", cli::excerpt(line, 400)),
-            None => what.to_string(),
-        };
+        // Python tells of the error only after the traceback.
+        let is_heading = |line: &&str| line.ends_with("Traceback (most recent call last):");
+        let reason =
+            match lines().filter(|line| !is_heading(line)).find(is_error).or_else(|| lines().next_back()) {
+                Some(line) => format!("{what}: {}", cli::excerpt(line, 400)),
+                None => what.to_string(),
+            };
         Self { reason, log }
     }
 }

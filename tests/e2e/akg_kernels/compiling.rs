@@ -41,7 +41,7 @@ fn a_program_on_the_path_is_watched_but_a_log_is_not() {
 #[test]
 fn a_failed_compile_is_a_record_and_is_not_kept() {
     let sandbox = sandbox();
-    let run = sandbox.sh("run --compile 'echo error: no tiling; exit 3' add.info").exits(1);
+    let run = sandbox.sh("run --compile 'echo \"Error: Traceback (most recent call last):\"; echo error: no tiling; exit 3' add.info").exits(1);
     assert_eq!(run.rows("status error"), ["failed the compile command failed: error: no tiling"]);
     sandbox
         .sh(r#"run --compile "echo >>$PWD/count" add.info add.info"#)
