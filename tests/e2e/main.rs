@@ -1,6 +1,7 @@
 //! End to end, through the real binaries and flows.
 
 mod akg;
+mod akg_kernels;
 mod algo_cache;
 mod algo_cache_test;
 mod conv_driver;
