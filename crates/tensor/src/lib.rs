@@ -11,6 +11,7 @@ mod strided;
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
 use rayon::prelude::*;
+use rustix::mm::{Advice, madvise};
 
 pub use compare::{Comparison, Tolerance};
 pub use dtype::DType;
@@ -43,7 +44,9 @@ impl Tensor {
     /// An array of zeros. The caller has checked [`size_of`].
     pub fn zeros(dtype: DType, shape: &[usize]) -> Self {
         let size = dtype.size() * shape.iter().product::<usize>();
-        Self { dtype, shape: shape.to_vec(), words: vec![0; size.div_ceil(8)] }
+        let mut words = vec![0; size.div_ceil(8)];
+        prefer_huge_pages(&mut words);
+        Self { dtype, shape: shape.to_vec(), words }
     }
 
     /// An array of the numbers that `fill` makes, a chunk at a time and in parallel, given the place of the
@@ -193,6 +196,18 @@ impl Tensor {
             _ if lane.is_float() => format!("{:?}", self.number(place) as f32),
             _ => integer[0].to_string(),
         }
+    }
+}
+
+/// Touching a large array's small pages for the first time takes longer than computing its numbers.
+#[allow(unsafe_code, reason = "a system call")]
+fn prefer_huge_pages(words: &mut [u64]) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let bytes: &mut [u8] = bytemuck::cast_slice_mut(words);
+    let start = bytes.as_ptr().align_offset(HUGE_PAGE);
+    if let Some(pages) = bytes.get_mut(start..).filter(|pages| pages.len() >= HUGE_PAGE) {
+        // SAFETY: the range is ours, and this advice changes no content.
+        let _ = unsafe { madvise(pages.as_mut_ptr().cast(), pages.len() / HUGE_PAGE * HUGE_PAGE, Advice::LinuxHugepage) };
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use akg::Case;
+use gpupipe_akg::Case;
 use serde_json::{Value, json};
 use tensor::{DType, Tensor};
 

@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use akg::Case;
+use gpupipe_akg::Case;
 use faults::Fault;
 use rand::Rng;
 use rand_distr::StandardNormal;
@@ -29,7 +29,7 @@ impl Check {
     fn new(
         case: &Case,
         inputs: Vec<Arc<Tensor>>,
-        tolerance: impl Fn(usize, &akg::Expected) -> Tolerance,
+        tolerance: impl Fn(usize, &gpupipe_akg::Expected) -> Tolerance,
     ) -> Self {
         let results = case.evaluate(&inputs, 1.0).into_iter().enumerate();
         Self {
@@ -66,7 +66,7 @@ fn witnesses(case: &Case, ours: &[Check]) -> Vec<Check> {
         });
         inputs.collect()
     };
-    let tight = |_, own: &akg::Expected| {
+    let tight = |_, own: &gpupipe_akg::Expected| {
         let relative = 2.0 * own.tensor.dtype().epsilon();
         Tolerance { relative, absolute: relative * own.tensor.typical_size(), slack: None, accepts_nan: true }
     };
@@ -94,7 +94,7 @@ fn main() -> io::Result<()> {
         .filter_map(|path| Case::read(path).ok())
         .filter(|case| !case.is_dynamic && case.peak_bytes() <= MOST_BYTES)
     {
-        let own_tolerance = |_, own: &akg::Expected| own.tolerance.clone();
+        let own_tolerance = |_, own: &gpupipe_akg::Expected| own.tolerance.clone();
         let ours: Vec<Check> = case
             .rounds(seed)
             .take(ROUNDS)

@@ -1,5 +1,7 @@
 //! Each element-wise function: its value, and how it passes doubt on.
 
+use tensor::DType;
+
 use super::lanes::Lanes;
 use super::rounding::Rounding;
 use crate::program::Function;
@@ -8,12 +10,15 @@ const ANYTHING: f64 = f64::INFINITY;
 /// In units of a simple operation's error: that of a quotient or root, and of a library's function.
 const QUOTIENT: f64 = 2.0;
 const LIBRARY: f64 = 8.0;
+/// Classic AKG's float32 tanh on the CPU is off by up to 7e-4, and a GPU's own instruction by about as much.
+const COARSE_TANH: f64 = 1e-3;
 
 /// `operands` and `out` have equally many lanes.
 pub fn apply(function: Function, rounding: &Rounding, operands: &[&Lanes], out: &mut Lanes) {
     use Function::*;
     // Near their zeros, libraries compute these to a fixed number of places.
     let near_zero = rounding.of_function(4.0) / 2.0;
+    let tanh_error = if rounding.dtype == DType::F64 { near_zero } else { near_zero.max(COARSE_TANH) };
     macro_rules! each {
         ($units:expr, |$x:pat_param, $e:pat_param| $pair:expr) => {{
             out.fill(operands[0].iter().map(|($x, $e)| $pair));
@@ -37,7 +42,7 @@ pub fn apply(function: Function, rounding: &Rounding, operands: &[&Lanes], out: 
         Exp => each!(LIBRARY, |x, e| with(x.exp(), |y| y
             * (rounding.unit * x.abs() / 4.0 + if e < 0.5 { e + e * e } else { e.exp() }))),
         Log => each!(LIBRARY, |x, e| (x.ln(), share(e, x) + near_zero)),
-        Tanh => each!(LIBRARY, |x, e| with(tanh(x), |y| e * (1.0 - y * y + e) + near_zero)),
+        Tanh => each!(LIBRARY, |x, e| with(tanh(x), |y| e * (1.0 - y * y + e) + tanh_error)),
         Expm1 => each!(LIBRARY, |x, e| probe(f64::exp_m1, x, e, near_zero)),
         Erf => each!(LIBRARY, |x, e| probe(libm::erf, x, e, near_zero)),
         Sin => each!(LIBRARY, |x, e| (x.sin(), e + near_zero * (1.0 + x.abs()))),

@@ -47,7 +47,8 @@ impl Rounding {
         let count = count as f64;
         match self.dtype.size() {
             // Errors of a long sum grow with the root of its length, and faster if the terms are alike.
-            4.. => self.unit * (1.0 + count.sqrt() / 2.0 + count / 512.0).min(4096.0),
+            // Beyond half a percent, a plain running sum in float32 is itself the fault.
+            4.. => self.unit * (1.0 + count.sqrt() / 2.0 + count / 512.0).min(10_000.0),
             // Tensor cores may keep the partial sums of 16 terms in the narrow type.
             _ => self.unit * (1.0 + count.sqrt() / 8.0).min(16.0),
         }

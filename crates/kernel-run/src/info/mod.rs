@@ -80,7 +80,9 @@ pub fn run(job: &mut Job<'_>) -> Result<()> {
 }
 
 /// The first inputs and their results, and the rounds that are to follow.
-fn first_round(job: &mut Job<'_>, case: &Case) -> Result<(Vec<Arc<Tensor>>, Vec<Expected>, Vec<akg::Round>)> {
+type FirstRound = (Vec<Arc<Tensor>>, Vec<Expected>, Vec<akg::Round>);
+
+fn first_round(job: &mut Job<'_>, case: &Case) -> Result<FirstRound> {
     job.enter("computing the reference")?;
     let args = job.args;
     let evaluate = |inputs: Vec<Arc<Tensor>>, further| {
