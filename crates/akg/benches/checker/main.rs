@@ -7,8 +7,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use gpupipe_akg::Case;
 use faults::Fault;
+use gpupipe_akg::Case;
 use rand::Rng;
 use rand_distr::StandardNormal;
 use tensor::{Tensor, Tolerance};

@@ -10,7 +10,8 @@ const ANYTHING: f64 = f64::INFINITY;
 /// In units of a simple operation's error: that of a quotient or root, and of a library's function.
 const QUOTIENT: f64 = 2.0;
 const LIBRARY: f64 = 8.0;
-/// Classic AKG's float32 tanh on the CPU is off by up to 7e-4, and a GPU's own instruction by about as much.
+/// On the CPU, classic AKG's float32 exp is off by up to 3e-4 of itself, and its tanh by up to 7e-4.
+const COARSE_EXP: f64 = 4e-4;
 const COARSE_TANH: f64 = 1e-3;
 
 /// `operands` and `out` have equally many lanes.
@@ -18,7 +19,8 @@ pub fn apply(function: Function, rounding: &Rounding, operands: &[&Lanes], out: 
     use Function::*;
     // Near their zeros, libraries compute these to a fixed number of places.
     let near_zero = rounding.of_function(4.0) / 2.0;
-    let tanh_error = if rounding.dtype == DType::F64 { near_zero } else { near_zero.max(COARSE_TANH) };
+    let coarse = |error: f64| if rounding.dtype == DType::F64 { 0.0 } else { error };
+    let (exp_error, tanh_error) = (coarse(COARSE_EXP), near_zero.max(coarse(COARSE_TANH)));
     macro_rules! each {
         ($units:expr, |$x:pat_param, $e:pat_param| $pair:expr) => {{
             out.fill(operands[0].iter().map(|($x, $e)| $pair));
@@ -40,7 +42,7 @@ pub fn apply(function: Function, rounding: &Rounding, operands: &[&Lanes], out: 
         Rsqrt => each!(QUOTIENT, |x, e| with(1.0 / x.sqrt(), |y| y * share(e, x) / 2.0)),
         // Libraries scale the argument first, which rounds it.
         Exp => each!(LIBRARY, |x, e| with(x.exp(), |y| y
-            * (rounding.unit * x.abs() / 4.0 + if e < 0.5 { e + e * e } else { e.exp() }))),
+            * (exp_error + rounding.unit * x.abs() / 4.0 + if e < 0.5 { e + e * e } else { e.exp() }))),
         Log => each!(LIBRARY, |x, e| (x.ln(), share(e, x) + near_zero)),
         Tanh => each!(LIBRARY, |x, e| with(tanh(x), |y| e * (1.0 - y * y + e) + tanh_error)),
         Expm1 => each!(LIBRARY, |x, e| probe(f64::exp_m1, x, e, near_zero)),
