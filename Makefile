@@ -13,7 +13,7 @@ GEMM_SUBJECT := $(wildcard examples/gemm-subject/*.?pp)
 # .ci/run installs ruff and mypy in build/linters.
 export PATH := $(RELEASE):$(abspath build/linters/bin):$(PATH)
 
-.PHONY: help build compilers demo test lint bench install tune rocprim-tune miopen-perf perf-gate algo-cache-test
+.PHONY: help build compilers demo test lint bench install dist tune rocprim-tune miopen-perf perf-gate algo-cache-test
 .PHONY: akg akg-cuda akg-cases akg-classic
 .DELETE_ON_ERROR:
 
@@ -50,6 +50,9 @@ bench: build ## Measure against the targets, each beside its peers
 
 install: build ## Install filters, flows, man pages and completions under PREFIX
 	scripts/dev/install "$(DESTDIR)$(PREFIX)" "$(RELEASE)" $(FILTERS)
+
+dist: build ## Pack all that install installs into build/gpupipe-VERSION-SYSTEM.tar.gz
+	scripts/dev/dist build "$(RELEASE)" $(FILTERS)
 
 miopen-perf: build build/demo/old/bin/MIOpenDriver ## Run miopen-perf twice on the stand-in driver, and compare
 	install -D -m 644 examples/conv-driver/small-model.txt build/demo/old/share/miopen/perf_models/small-model.txt

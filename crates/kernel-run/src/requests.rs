@@ -2,12 +2,13 @@
 
 use std::collections::VecDeque;
 use std::io::{self, IsTerminal};
+use std::path::Path;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use anyhow::Result;
 use input::{COMMAND_LIMIT, Input, Line};
-use records::{Record, field};
+use records::{BadRecord, Reader, Record, field};
 
 use crate::{Args, info};
 
@@ -17,6 +18,9 @@ pub struct Requests {
     /// Whether `cases` have been run, with some defines or with none.
     are_cases_done: bool,
     input: Option<Input<'static>>,
+    /// Takes the input's place once that has begun with a CSV's header.
+    table: Option<Reader<'static>>,
+    has_begun: bool,
     ready: VecDeque<Record>,
 }
 
@@ -27,7 +31,7 @@ impl Requests {
         let has_defines = !args.cases.iter().all(|path| info::is_case(path));
         let is_read = cases.is_empty() || !dashes.is_empty() || (has_defines && !io::stdin().is_terminal());
         let input = is_read.then(|| Input::stdin().with_limit(COMMAND_LIMIT));
-        Self { cases, are_cases_done: false, input, ready: VecDeque::new() }
+        Self { cases, are_cases_done: false, input, table: None, has_begun: false, ready: VecDeque::new() }
     }
 
     fn queue_cases(&mut self, fields: &Record) {
@@ -37,16 +41,41 @@ impl Requests {
 
     /// Queues what the next line asks for; false at the end.
     fn read(&mut self) -> Result<bool> {
+        if let Some(table) = self.table.take() {
+            return self.read_row(table);
+        }
         let mut line = Line::default();
         let Some(mut input) = self.input.take() else { return Ok(false) };
         let _reminder = (!self.are_cases_done && !self.cases.is_empty()).then(remind_of_stdin);
         if !input.read(&mut line)? {
             return Ok(false);
         }
+        if !line.is_blank_or_comment()
+            && !std::mem::replace(&mut self.has_begun, true)
+            && is_header(line.content())
+        {
+            input.unread([line].into_iter());
+            self.are_cases_done = true;
+            return self.read_row(Reader::new(input)?);
+        }
         let queued =
             if line.is_blank_or_comment() { Ok(()) } else { self.queue(line.content().trim_ascii()) };
         let input = self.input.insert(input);
         queued.map(|()| true).map_err(|cause| input.error(line.number, cause))
+    }
+
+    fn read_row(&mut self, mut table: Reader<'static>) -> Result<bool> {
+        let mut fields = Record::default();
+        let read = table.read(&mut fields).and_then(|has_row| {
+            has_row
+                .then(|| self.queue_fields(&fields))
+                .transpose()
+                .map(|_| has_row)
+                .map_err(|cause| table.error(cause))
+        });
+        self.table =
+            read.as_ref().map_or_else(anyhow::Error::is::<BadRecord>, |&has_row| has_row).then_some(table);
+        read
     }
 
     fn queue(&mut self, line: &[u8]) -> Result<(), String> {
@@ -62,11 +91,15 @@ impl Requests {
         // A run with the default defines must never stand in for a line that could not be read.
         self.are_cases_done = true;
         records::parse_json(line, &mut fields)?;
+        self.queue_fields(&fields)
+    }
+
+    fn queue_fields(&mut self, fields: &Record) -> Result<(), String> {
         if self.cases.is_empty() {
             let case = fields.text(field::CASE).ok_or("the record has no \"case\", and no CASE is given")?;
-            self.ready.push_back(request(case, &fields));
+            self.ready.push_back(request(case, fields));
         }
-        self.queue_cases(&fields);
+        self.queue_cases(fields);
         Ok(())
     }
 }
@@ -85,6 +118,14 @@ impl Iterator for Requests {
         }
         self.ready.pop_front().map(Ok)
     }
+}
+
+/// Whether the line is names of columns, and not a path.
+fn is_header(line: &[u8]) -> bool {
+    let is_of_names = |line: &str| {
+        line.chars().all(|character| character.is_ascii_alphanumeric() || "_,;\t \"".contains(character))
+    };
+    str::from_utf8(line).is_ok_and(|line| is_of_names(line) && !Path::new(line.trim()).exists())
 }
 
 fn request(case: &str, fields: &Record) -> Record {

@@ -12,6 +12,17 @@ fn defines_come_from_the_file_then_flags_then_stdin() {
 }
 
 #[test]
+fn requests_may_be_rows_of_a_csv() {
+    let sandbox = sandbox();
+    assert_eq!(
+        sandbox.sh("printf 'COUNT\r\n7\r\n9' | run scale.toml").ok().rows("part"),
+        ["COUNT=7", "COUNT=9"]
+    );
+    let run = sandbox.sh("printf 'case;COUNT\nscale.toml\nscale.toml;7\n' | run").exits(2).says("<stdin>:2");
+    assert_eq!(run.rows("part status"), ["COUNT=7 ok"]);
+}
+
+#[test]
 fn a_result_can_be_run_again_and_leaves_no_stale_time() {
     let run = sandbox().sh("run scale.toml -D COUNT=7 | run -D FLAW=nonsense").exits(1);
     assert_eq!(run.rows("case COUNT status time_ms"), ["scale.toml 7 failed -"]);

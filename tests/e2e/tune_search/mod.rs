@@ -1,6 +1,6 @@
 mod evaluations;
 mod long_runs;
-mod rocprim;
+pub mod rocprim;
 mod spaces;
 
 use crate::support::Sandbox;

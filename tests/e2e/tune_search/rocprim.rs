@@ -6,12 +6,12 @@ const KEYS: &str = "device_segmented_radix_sort_keys";
 const STEM: &str = "src/scripts/autotune-search/artifacts/gfx942_benchmark_device_segmented_radix_sort";
 
 /// Builds nothing, and leaves a benchmark that reports the values which it was configured with.
-const CMAKE: &str = r#"
+pub const CMAKE: &str = r#"
 echo "$*" >>"$LOG"
 if [[ $1 == -S ]]; then mkdir -p "$4"; last=${*: -1}; echo "${last#*=}" >"$4/values"; exit; fi
 [[ ! -e benchmark && $(<values) != ${BROKEN:-none}* ]] || { echo "error: no such type"; exit 1; }
 mkdir benchmark; cp "$(command -v benchmark)" "benchmark/$4""#;
-const BENCHMARK: &str = r#"
+pub const BENCHMARK: &str = r#"
 echo "$GPU_POOL_DEVICE $*" >>"$LOG"; out=${*: -1}; exec >"${out#*=}"
 printf '{"context": {"num_cpus": 1, "hdp_gcn_arch_name": "gfx942:xnack-", "hdp_name": "MI", "size": "%s"}, "benchmarks": [\n' "$6"
 printf '{"name": "{\\"v\\":\\"%s\\"}/iterations:3/manual_time", "real_time": 1, "time_unit": "ms", ' "$(<../values)"

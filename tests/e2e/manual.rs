@@ -1,0 +1,125 @@
+//! The commands in the README and the manual, run among stand-ins for the files and programs that they name.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::support::{ROOT, Sandbox};
+use crate::tune_search::rocprim;
+
+/// Commands that contain these need a GPU or another project's checkout, or are tested where a cluster is.
+const NOT_RUN: [&str; 8] = [
+    "--device cuda",
+    "-e gpu",
+    "build/cuda",
+    ".ptx",
+    "te_gemm.py",
+    "create_optimization.py",
+    "--slurm",
+    "sbatch",
+];
+/// What makes a command fit the sandbox, and quick.
+const CHANGES: [(&str, &str); 6] = [
+    ("/opt/", "$HOME/"),
+    ("--budget 60", "--budget 2"),
+    ("-n 100", "-n 1"),
+    (
+        "-tr 100 --records new.jsonl && perf-diff old.jsonl",
+        "--prebuilt -tr 3 --records new.jsonl && perf-diff new.jsonl",
+    ),
+    ("-t 8 -ci 1", "-t 8 -ci 1 --prebuilt"),
+    // The project's own targets build in release, so it is enough that they exist.
+    ("\nmake ", "\nmake -n -C $ROOT "),
+];
+
+fn pages() -> Vec<PathBuf> {
+    let docs = fs::read_dir(format!("{ROOT}/docs")).unwrap().map(|entry| entry.unwrap().path());
+    docs.filter(|path| path.extension().unwrap() == "md").chain([Path::new(ROOT).join("README.md")]).collect()
+}
+
+fn commands(text: &str) -> Vec<String> {
+    let blocks = text
+        .split("```sh\n")
+        .skip(1)
+        .map(|rest| rest.split("```").next().unwrap().replace("\\\n", "").replace("|\n", "|"));
+    blocks
+        .flat_map(|block| {
+            block.lines().filter(|line| !line.starts_with('#')).map(str::to_owned).collect::<Vec<_>>()
+        })
+        .collect()
+}
+
+#[test]
+fn the_manuals_commands_succeed() {
+    let mut count = 0;
+    for page in pages() {
+        let sandbox = Sandbox::new();
+        let mut commands = commands(&fs::read_to_string(&page).unwrap());
+        commands.retain(|command| {
+            let has_compiler =
+                |name: &&str| !command.contains(&format!("--compiler {name}")) || sandbox.has_compiler(name);
+            let has_akg = || {
+                !command.contains("akg-compile-classic")
+                    || sandbox.has("classic AKG (make akg)", "test -d $ROOT/build/akg")
+            };
+            !NOT_RUN.iter().any(|word| command.contains(word))
+                && ["nvrtc", "hiprtc"].iter().all(has_compiler)
+                && has_akg()
+        });
+        if commands.is_empty() {
+            continue;
+        }
+        sandbox
+            .script("bin/cmake", rocprim::CMAKE)
+            .script("bin/benchmark", rocprim::BENCHMARK)
+            .sh("source $FIXTURES/manual/world")
+            .ok();
+        sandbox.sh("cp results.jsonl old.jsonl; cp results.jsonl new.jsonl").ok();
+        for command in commands {
+            let command =
+                CHANGES.iter().fold(format!("\n{command}"), |command, (from, to)| command.replace(from, to));
+            sandbox.sh(&format!("export HOME=$PWD LOG=/dev/null; {command}")).ok();
+            count += 1;
+        }
+    }
+    assert!(count > 40, "{count}");
+}
+
+#[test]
+fn the_description_and_the_space_in_the_manual_work() {
+    let sandbox = Sandbox::new();
+    for page in ["kernel-run", "tune-search"] {
+        let text = fs::read_to_string(format!("{ROOT}/docs/{page}.md")).unwrap();
+        sandbox.write(
+            &format!("{page}.toml"),
+            text.split("```toml\n").nth(1).unwrap().split("```").next().unwrap(),
+        );
+    }
+    sandbox.write(
+        "saxpy.c",
+        "void saxpy(float a, float *x, float *y) { for (int i = 0; i < COUNT; i++) y[i] += a * x[i]; }",
+    );
+    sandbox
+        .sh("kernel-run --samples 1 --kernel saxpy.c kernel-run.toml && tune-search --count tune-search.toml")
+        .ok()
+        .shows("\n928\n");
+}
+
+#[test]
+fn links_lead_somewhere_and_the_readme_lists_every_page() {
+    let readme = fs::read_to_string(format!("{ROOT}/README.md")).unwrap();
+    for page in pages() {
+        assert!(
+            page.ends_with("README.md")
+                || readme.contains(&format!("(docs/{})", page.file_name().unwrap().display())),
+            "{page:?}"
+        );
+        for link in fs::read_to_string(&page)
+            .unwrap()
+            .split("](")
+            .skip(1)
+            .map(|rest| rest.split([')', '#']).next().unwrap())
+        {
+            assert!(link.contains("://") || page.parent().unwrap().join(link).exists(), "{link} in {page:?}");
+        }
+    }
+}

@@ -1,0 +1,72 @@
+//! The archive, and the layout of the workspace.
+
+use std::fs;
+
+use crate::support::{ROOT, Sandbox};
+
+fn filters() -> Vec<String> {
+    let stems = fs::read_dir(format!("{ROOT}/crates/bin")).unwrap().map(|entry| entry.unwrap().path());
+    stems.map(|path| path.file_stem().unwrap().display().to_string()).collect()
+}
+
+#[test]
+fn the_archive_unpacked_elsewhere_runs_the_pipeline_and_the_flows() {
+    let sandbox = Sandbox::new();
+    sandbox.script("bin/gzip", "exec $(type -Pa gzip | sed -n 2p) -1 \"$@\"");
+    let dist = format!(
+        "\"$ROOT/scripts/dev/dist\" out \"$(dirname \"$(type -P gpu-pool)\")\" {}",
+        filters().join(" ")
+    );
+    sandbox
+        .sh(&format!("mkdir 'some where' && tar -xf \"$({dist})\" -C 'some where' --strip-components 1"))
+        .ok();
+    let unpacked = |line: &str| {
+        sandbox.sh(&format!("P=\"$PWD/some where\"; PATH=$P/bin:$PWD/bin:/usr/bin:/bin; {line}")).ok()
+    };
+    sandbox.sh("source $FIXTURES/manual/world").ok();
+    unpacked("gpu-pool --devices cpu -- drv-run --miopen rocm <resnet50.txt | log-parse | csv-merge >a.csv && perf-diff a.csv a.csv").shows("PASSED");
+    unpacked("perf-gate --devices cpu --old rocm --new rocm <resnet50.txt").shows("PASSED");
+    unpacked("miopen-perf --filename Resnet50_v1.5_FP32_BS128.txt --install_path rocm");
+    unpacked("algo-cache-test").shows("ok 6");
+    unpacked("akg-cases --prebuilt -d \"$P/share/doc/gpupipe/examples/akg\"")
+        .shows("Fused_Softmax precision correct");
+    sandbox
+        .script("bin/cmake", crate::tune_search::rocprim::CMAKE)
+        .script("bin/benchmark", crate::tune_search::rocprim::BENCHMARK);
+    unpacked("LOG=/dev/null rocprim-tune --source rocPRIM -n 1 device_segmented_radix_sort_keys")
+        .shows("Wrote");
+    let pages = "man/man1/$name.1 bash-completion/completions/$name zsh/site-functions/_$name fish/vendor_completions.d/$name.fish";
+    unpacked(&format!(
+        "cd \"$P/share\"; for name in $(ls ../bin); do for page in {pages}; do grep -q help $page || grep -q '^.TH' $page || exit; done; done"
+    ));
+    unpacked("source \"$P/share/bash-completion/completions/perf-gate\"; complete -p perf-gate")
+        .shows("--max-samples");
+    unpacked("cat \"$P\"/LICENSE-MIT \"$P\"/share/doc/gpupipe/THIRD-PARTY-LICENSES").shows("======== clap v");
+}
+
+#[test]
+fn no_crate_depends_on_a_filter() {
+    for manifest in
+        fs::read_dir(format!("{ROOT}/crates")).unwrap().map(|entry| entry.unwrap().path().join("Cargo.toml"))
+    {
+        let text = fs::read_to_string(&manifest).unwrap_or_default();
+        assert_eq!(
+            filters()
+                .iter()
+                .find(|filter| text.contains(&format!("\n{filter}."))
+                    || text.contains(&format!("\n{filter} ="))),
+            None,
+            "{manifest:?}"
+        );
+    }
+}
+
+#[test]
+fn every_filter_has_examples_a_version_and_a_page() {
+    for filter in filters() {
+        Sandbox::new()
+            .sh(&format!("{filter} --help && {filter} --version && test -s $ROOT/docs/{filter}.md"))
+            .ok()
+            .shows("Examples:");
+    }
+}

@@ -1,0 +1,61 @@
+//! Input past a limit is refused within 512 MB. It is endless where it can be, so that reading on would hang.
+
+use super::sandbox;
+
+/// Each reads the file `in`.
+const READERS: [&str; 16] = [
+    "gpu-pool --devices cpu:0 <in",
+    "drv-run <in",
+    "log-parse in",
+    "log-parse --rule in run.log",
+    "csv-merge in",
+    "perf-diff old.csv in",
+    "algo-cache-edit show -f in",
+    "algo-cache-edit update -f cache.csv <in",
+    "tune-search --count in",
+    "ln -sf in in.toml; tune-search --count in.toml",
+    "ln -sf in in.json; tune-search --count in.json",
+    "tune-search space.toml --start in -- true",
+    "kernel-cache <in",
+    "kernel-run <in",
+    "kernel-run in",
+    "ln -sf in in.info; kernel-run in.info",
+];
+
+#[test]
+fn an_endless_line_is_refused() {
+    let sandbox = sandbox();
+    for reader in READERS {
+        let endless = "rm -f in; mkfifo in; tr '\\0' a </dev/zero >in 2>/dev/null &";
+        sandbox.sh(&format!("{endless} ulimit -v 500000; {reader}")).exits(2).says("limit");
+    }
+}
+
+#[test]
+fn endless_lines_are_refused_where_a_file_is_read_whole() {
+    let sandbox = sandbox();
+    for reader in READERS.iter().filter(|reader| {
+        ["--rule", ".toml; ", ".json; ", ".info; ", "kernel-run in"].iter().any(|word| reader.contains(word))
+    }) {
+        let endless = "rm -f in; mkfifo in; yes \"a = '$(printf %01000d 0)'\" >in 2>/dev/null &";
+        sandbox.sh(&format!("{endless} ulimit -v 500000; {reader}")).exits(2).says("limit");
+    }
+}
+
+#[test]
+fn deep_nesting_is_an_error_and_no_crash() {
+    let sandbox = sandbox();
+    for (start, level) in [("{\"a\": ", "["), ("{\"context\": ", "{\"a\":"), ("a = ", "["), ("a = ", "{a=")] {
+        sandbox.write("in", format!("{start}{}\n", level.repeat(100_000)));
+        // These two take any line for a command.
+        for reader in &READERS[2..] {
+            let run = sandbox.sh(&format!("ulimit -v 500000; {reader}"));
+            assert!(
+                matches!(run.status, 1 | 2) && !run.stderr.contains("overflow") && run.stderr.len() < 4000,
+                "{reader} on {level}: {} {:.300}",
+                run.status,
+                run.stderr
+            );
+        }
+    }
+}

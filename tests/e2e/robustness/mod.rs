@@ -1,0 +1,13 @@
+//! What every filter must survive.
+
+mod limits;
+mod mutation;
+mod outputs;
+
+use crate::support::Sandbox;
+
+fn sandbox() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.sh("source $FIXTURES/manual/world").ok();
+    sandbox
+}
