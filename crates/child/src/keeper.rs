@@ -1,29 +1,26 @@
 //! A supervising process for one lane of jobs.
 //!
-//! The program starts itself again with `--keeper` and must then call [`serve`]. The two talk in frames
-//! (a tag, a length, the bytes) over a socket. When the socket closes, for whatever reason, the keeper
+//! The program starts itself again with `--keeper` and must then call [`serve`]. The two talk
+//! over a socket. When the socket closes, for whatever reason, the keeper
 //! stops its job and leaves; so even a parent that is killed outright leaves nothing running.
 
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::{self, BufReader, Read, Write};
+use std::io::{self, BufReader};
 use std::net::Shutdown;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use rustix::io::{FdFlags, fcntl_dupfd_cloexec, fcntl_setfd};
 use rustix::process::{self, Pid, Signal, WaitOptions};
 
+pub use crate::link::Canceller;
+use crate::link::{self, Link};
 use crate::{End, Event, Limits, Supervisor, Wiring, tree};
-
-const REQUEST: u8 = b'r';
-const STDOUT: u8 = b'o';
-const STDERR: u8 = b'e';
-const ENDED: u8 = b'x';
 
 /// The children that are meant to be there: keepers, and those that we had before the first keeper.
 /// Any other is an orphan of a keeper that was killed.
@@ -67,17 +64,7 @@ impl Request {
 /// The parent's end of a keeper.
 pub struct Keeper {
     process: Child,
-    socket: Arc<UnixStream>,
-}
-
-/// Stops a keeper's job from another thread. The keeper takes no more jobs after that.
-pub struct Canceller(Arc<UnixStream>);
-
-impl Canceller {
-    /// Asks for the stop; [`Keeper::run`] still delivers the job's last output.
-    pub fn cancel(&self) {
-        let _ = self.0.shutdown(Shutdown::Write);
-    }
+    link: Link,
 }
 
 impl Keeper {
@@ -85,6 +72,7 @@ impl Keeper {
     /// for as long as any of them does.
     pub fn start(held: Option<&File>) -> io::Result<Self> {
         let (ours, theirs) = UnixStream::pair()?;
+        let link = Link::new(ours)?;
         let mut rightful = rightful_children();
         // The link names this very build, even after an upgrade has replaced the file.
         let process = Command::new("/proc/self/exe")
@@ -95,37 +83,24 @@ impl Keeper {
             .stdout(held.map(File::try_clone).transpose()?.map_or_else(Stdio::null, Stdio::from))
             .spawn()?;
         rightful.push(Pid::from_child(&process));
-        Ok(Self { process, socket: Arc::new(ours) })
+        Ok(Self { process, link })
     }
 
     /// A handle that can stop this keeper's job.
     pub fn canceller(&self) -> Canceller {
-        Canceller(Arc::clone(&self.socket))
+        self.link.canceller()
     }
 
     /// Runs one job. After an error the keeper is lost, and must be replaced; the job is gone all the same.
     pub fn run(&mut self, request: &Request, sink: impl FnMut(Event<'_>)) -> io::Result<End> {
-        self.converse(request, sink).inspect_err(|_| {
+        self.link.converse(request, sink).inspect_err(|_| {
             self.dismiss();
             kill_orphans();
         })
     }
 
-    fn converse(&self, request: &Request, mut sink: impl FnMut(Event<'_>)) -> io::Result<End> {
-        write_frame(&self.socket, REQUEST, &serde_json::to_vec(request)?)?;
-        let mut replies = BufReader::new(&*self.socket);
-        let mut bytes = Vec::new();
-        loop {
-            match read_frame(&mut replies, &mut bytes)? {
-                STDOUT => sink(Event::Stdout(&bytes)),
-                STDERR => sink(Event::Stderr(&bytes)),
-                _ => return Ok(serde_json::from_slice(&bytes)?),
-            }
-        }
-    }
-
     fn dismiss(&mut self) {
-        let _ = self.socket.shutdown(Shutdown::Both);
+        let _ = self.link.socket.shutdown(Shutdown::Both);
         let _ = self.process.wait();
         rightful_children().retain(|&pid| pid != Pid::from_child(&self.process));
     }
@@ -165,31 +140,11 @@ pub fn serve() -> io::Result<()> {
     let _held = inheritable(io::stdout())?;
     let mut supervisor = Supervisor::new()?;
     let mut requests = BufReader::new(&socket);
-    let mut bytes = Vec::new();
-    while let Ok(Ok(REQUEST)) = supervisor.idle(|| read_frame(&mut requests, &mut bytes)) {
-        let request: Request = serde_json::from_slice(&bytes)?;
+    while let Ok(Ok(request)) = supervisor.idle(|| link::read_request(&mut requests)) {
         let wiring = Wiring::Separate { input: &request.input };
-        let end =
-            supervisor.run(request.command(), wiring, request.limits, Some(socket.as_fd()), |event| {
-                match event {
-                    Event::Stdout(bytes) => write_frame(&socket, STDOUT, bytes),
-                    Event::Stderr(bytes) => write_frame(&socket, STDERR, bytes),
-                }
-            })?;
-        write_frame(&socket, ENDED, &serde_json::to_vec(&end)?)?;
+        let sink = |event: Event<'_>| link::write_event(&socket, event);
+        let end = supervisor.run(request.command(), wiring, request.limits, Some(socket.as_fd()), sink)?;
+        link::write_end(&socket, &end)?;
     }
     Ok(())
-}
-
-fn write_frame(mut socket: &UnixStream, tag: u8, bytes: &[u8]) -> io::Result<()> {
-    socket.write_all(&[&[tag], &(bytes.len() as u32).to_le_bytes()[..], bytes].concat())
-}
-
-fn read_frame(source: &mut impl Read, bytes: &mut Vec<u8>) -> io::Result<u8> {
-    let mut head = [0; 5];
-    source.read_exact(&mut head)?;
-    let [tag, length @ ..] = head;
-    bytes.resize(u32::from_le_bytes(length) as usize, 0);
-    source.read_exact(bytes)?;
-    Ok(tag)
 }

@@ -5,7 +5,9 @@
 //! at a time; to run several at once, give each lane a [`Keeper`], which is a supervising process.
 
 pub mod keeper;
+mod link;
 mod pipes;
+pub mod remote;
 pub mod signals;
 mod supervisor;
 mod tree;
@@ -14,6 +16,8 @@ use std::fmt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::time::Duration;
+
+use signal_hook::consts::{SIGHUP, SIGINT, SIGKILL, SIGTERM};
 
 pub use keeper::Keeper;
 pub use supervisor::Supervisor;
@@ -71,6 +75,18 @@ impl End {
     /// Whether it exited with 0.
     pub fn is_success(&self) -> bool {
         *self == Self::Exited(0)
+    }
+
+    /// Whether something outside ended it, so that this end says nothing about the command.
+    pub fn is_cut_short(&self) -> bool {
+        let is_sent = |signal| [SIGHUP, SIGINT, SIGKILL, SIGTERM].contains(&signal);
+        match *self {
+            // As a shell reports the death of its command.
+            Self::Exited(status) => is_sent(status - 128),
+            Self::Signaled(signal) => is_sent(signal),
+            Self::TimedOut(_) => false,
+            Self::Interrupted(_) | Self::Cancelled | Self::Error(_) => true,
+        }
     }
 }
 

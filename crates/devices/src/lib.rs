@@ -21,10 +21,13 @@ pub const LABEL_VARIABLE: &str = "GPU_POOL_DEVICE";
 pub const NAME_VARIABLE: &str = "GPU_POOL_DEVICE_NAME";
 /// The variable in which a pool tells a job which of its line's repeats it is, from 0.
 pub const ROUND_VARIABLE: &str = "GPU_POOL_ROUND";
+/// The variable in which a pool gives a job the name that Slurm has for its node.
+pub const HOST_VARIABLE: &str = "GPU_POOL_HOST";
 
 /// This machine's name.
 pub fn host_name() -> String {
-    rustix::system::uname().nodename().to_string_lossy().into_owned()
+    std::env::var(HOST_VARIABLE)
+        .unwrap_or_else(|_| rustix::system::uname().nodename().to_string_lossy().into_owned())
 }
 
 /// Whether `variable` is one of those that pin a job to the device with this `label`.

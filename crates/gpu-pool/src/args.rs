@@ -1,6 +1,7 @@
 //! The command line.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use child::Limits;
@@ -13,6 +14,7 @@ Exit status: 0 if every job succeeded, 1 if one failed, 2 if the pool could not 
 Examples:
   gpu-pool --repeat 5 -- drv-run --miopen /opt/rocm < resnet50.txt | log-parse
   printf '%s\\n' './bench small' './bench large' | gpu-pool --devices cuda:0,2 --timeout 600
+  gpu-pool --slurm 16 --srun-args '-p gpu -t 120' --journal night.journal -- drv-run < cases.txt
   gpu-pool --lease -- python train.py
   gpu-pool --list";
 
@@ -56,6 +58,23 @@ pub struct Args {
     #[arg(long)]
     pub(crate) fail_fast: bool,
 
+    /// Keep finished jobs in FILE; the same command then prints them again and runs only the rest
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["lease", "list"])]
+    pub(crate) journal: Option<PathBuf>,
+
+    /// Run the jobs on N GPUs of a Slurm cluster, inside or outside an allocation
+    #[arg(long, value_name = "N", conflicts_with_all = ["lease", "list", "slots"], value_parser = value_parser!(u16).range(1..=4096))]
+    pub(crate) slurm: Option<u16>,
+
+    /// Your site's options for srun, split into words as a shell would
+    #[arg(long, value_name = "OPTIONS", env = "GPU_POOL_SRUN_ARGS", default_value = "", hide_default_value = true,
+        allow_hyphen_values = true, value_parser = |text: &str| shell_words::split(text).map(Words))]
+    pub(crate) srun_args: Words,
+
+    /// Count a Slurm worker as lost when it has given no sign of life for this long
+    #[arg(long, value_name = "SECS", env = "GPU_POOL_WORKER_TIMEOUT", default_value = "30", value_parser = worker_timeout)]
+    pub(crate) worker_timeout: Duration,
+
     /// Run COMMAND once under one lease, passing its stdio and exit status through (124 on a timeout)
     #[arg(long, requires = "command", conflicts_with_all = ["slots", "repeat", "retries", "keep_order", "fail_fast"])]
     pub(crate) lease: bool,
@@ -67,9 +86,24 @@ pub struct Args {
     #[arg(long, hide = true)]
     pub(crate) keeper: bool,
 
+    #[arg(long, hide = true)]
+    pub(crate) worker: bool,
+
     /// The program to run for each line
     #[arg(last = true)]
     pub(crate) command: Vec<OsString>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Words(pub Vec<String>);
+
+fn worker_timeout(text: &str) -> Result<Duration, String> {
+    let timeout = cli::values::seconds(text)?;
+    if timeout.as_secs() < 2 {
+        Err("expected at least 2: a worker reports once a second".into())
+    } else {
+        Ok(timeout)
+    }
 }
 
 impl Args {

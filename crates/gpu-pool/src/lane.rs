@@ -1,114 +1,138 @@
-//! One slot of one device: leases it, runs a job, lets go, and again.
+//! One slot of one device: takes a job, runs it, decides what becomes of it, and again.
 
 use std::ffi::OsString;
-use std::fs::File;
 use std::os::unix::ffi::OsStringExt;
-use std::sync::Arc;
 
-use anyhow::{Context, Result};
-use child::keeper::Request;
-use child::{End, Event, Keeper};
+use anyhow::Result;
+use child::keeper::{Canceller, Request};
 
-use crate::Args;
-use crate::lock::Lease;
-use crate::queue::{Job, Queue};
-use crate::spool::Spool;
-use crate::target::Target;
+use crate::job::{Job, Outcome};
+use crate::pool::Shared;
+use crate::queue::Turn;
 
-/// A job's last attempt.
-pub struct Finished {
-    pub job: Job,
-    pub device: String,
-    pub end: End,
-    pub stdout: Spool,
-    pub stderr: Spool,
+/// A job that has taken this many workers with it is the likely cause.
+const LOSS_LIMIT: u32 = 3;
+
+/// Where a lane's jobs run: on this machine, or through Slurm.
+pub trait Runner {
+    /// Waits for the device, which is then held until [`Runner::release`]. False if the pool has stopped.
+    fn acquire(&mut self, lane: &Lane<'_>) -> Result<bool>;
+    fn run(&mut self, lane: &Lane<'_>, request: Request) -> Attempt;
+    fn release(&mut self) {}
+    /// There has been no work for a while.
+    fn idle(&mut self) {}
 }
 
-pub struct Lane {
-    pub args: Arc<Args>,
-    pub queue: Arc<Queue>,
-    pub target: Arc<Target>,
-    /// The target's place in the pool.
+pub enum Attempt {
+    Ended(Outcome),
+    /// The worker went away, through no known fault of the job.
+    Lost {
+        outcome: Outcome,
+        had_begun: bool,
+    },
+}
+
+pub struct Lane<'a> {
+    pub shared: &'a Shared,
+    /// The device's place in the pool.
     pub device: usize,
     pub slot: u16,
 }
 
-/// A keeper, and the lock file that it holds open.
-type Kept = Option<(Keeper, Arc<File>)>;
-
-impl Lane {
-    /// Works until the queue is stopped.
-    pub fn work(&self, mut report: impl FnMut(Finished)) -> Result<()> {
-        let environment = self.target.environment(self.slot);
-        let mut kept: Kept = None;
-        while self.queue.wait_for_work() {
-            // The lease comes first, so that no job is tied to a device that another pool holds.
-            let lease = self.target.lock.acquire()?;
-            let Some(job) = self.queue.take(self.device) else { continue };
-            let request = self.request(&job, environment.clone());
-            let (mut stdout, mut stderr) = (Spool::new(), Spool::new());
-            let result = self.keeper(&mut kept, &lease).and_then(|keeper| {
-                let sink = |event: Event<'_>| match event {
-                    Event::Stdout(bytes) => stdout.append(bytes),
-                    Event::Stderr(bytes) => stderr.append(bytes),
-                };
-                keeper.run(&request, sink).context("the process that supervised it was killed")
-            });
-            drop(lease);
-            let end = result.unwrap_or_else(|error| {
-                kept = None;
-                if self.queue.is_stopped() { End::Cancelled } else { End::Error(error.to_string()) }
-            });
-            if !end.is_success() {
-                stdout.end_line();
-                stderr.end_line();
-            }
-            if let Some(job) = self.unless_retried(job, &end) {
-                // Here, and not where the report arrives, or this lane would start its next job first.
-                if self.args.fail_fast && !end.is_success() {
-                    self.queue.stop();
+impl Lane<'_> {
+    /// Works until the queue is stopped or the device is set aside.
+    pub fn work(&self, runner: &mut impl Runner) -> Result<()> {
+        let queue = &self.shared.queue;
+        loop {
+            match queue.wait_for_work(self.device) {
+                Turn::Work => {}
+                Turn::Idle => {
+                    runner.idle();
+                    continue;
                 }
-                report(Finished { job, device: self.target.label.clone(), end, stdout, stderr });
+                Turn::Leave => return Ok(()),
+            }
+            // The device comes first, so that no job is tied to one that another pool holds.
+            let job = if runner.acquire(self)? { queue.take(self.device) } else { None };
+            let attempt = job.map(|job| (runner.run(self, self.request(&job)), job));
+            runner.release();
+            match attempt {
+                Some((Attempt::Ended(outcome), job)) => self.settle(job, outcome),
+                Some((Attempt::Lost { outcome, had_begun }, job)) => self.recover(job, outcome, had_begun),
+                None => {}
             }
         }
-        Ok(())
     }
 
-    fn unless_retried(&self, job: Job, end: &End) -> Option<Job> {
-        if end.is_success() || job.failed_attempts == self.args.retries {
-            return Some(job);
-        }
-        let number = job.line.number;
-        let refused = self.queue.retry(job).err();
-        if refused.is_none() {
-            cli::note!("line {number}: {end} on {}; trying again", self.target.label);
-        }
-        refused
+    /// Makes a stop of the pool reach this lane's job.
+    pub fn register(&self, canceller: Canceller) {
+        self.shared.queue.register((self.device, self.slot), canceller);
     }
 
-    fn keeper<'a>(&self, kept: &'a mut Kept, lease: &Lease) -> Result<&'a mut Keeper> {
-        let current = match kept.take().filter(|(_, file)| Arc::ptr_eq(file, &lease.file)) {
-            Some(current) => current,
-            None => {
-                let keeper = Keeper::start(Some(&lease.file))
-                    .map_err(|error| anyhow::anyhow!("cannot start a supervising process: {error}"))?;
-                self.queue.register(
-                    self.device * usize::from(self.args.slots) + usize::from(self.slot),
-                    keeper.canceller(),
-                );
-                (keeper, Arc::clone(&lease.file))
+    fn settle(&self, mut job: Job, mut outcome: Outcome) {
+        let Shared { args, queue, history, .. } = self.shared;
+        let has_failed = !outcome.end.is_success();
+        if has_failed || outcome.has_only_failed_records() {
+            let wants_proof = queue.note_failure(self.device, &outcome.device, &mut job);
+            let attempts = job.failures.len() as u64;
+            let allowed = u64::from(wants_proof) + if has_failed { u64::from(args.retries) } else { 0 };
+            if attempts <= allowed {
+                let reason = if has_failed { outcome.end.to_string() } else { "a failed record".into() };
+                return self.try_again(job, outcome, &reason);
             }
-        };
-        Ok(&mut kept.insert(current).0)
+        } else {
+            queue.note_success(self.device, &job);
+        }
+        end_lines(&mut outcome);
+        // What fails while the pool is being stopped may have failed of that.
+        let is_finished = !(outcome.end.is_cut_short() || has_failed && queue.is_stopped());
+        if let Some(Err(error)) =
+            history.as_ref().filter(|_| is_finished).map(|all| all.record(&job, &mut outcome))
+        {
+            self.shared.give_up(error);
+        }
+        self.shared.report(job, outcome);
     }
 
-    fn request(&self, job: &Job, mut environment: Vec<(String, Option<String>)>) -> Request {
-        environment.push((devices::ROUND_VARIABLE.into(), Some(job.round.to_string())));
+    fn recover(&self, mut job: Job, outcome: Outcome, had_begun: bool) {
+        job.losses += u32::from(had_begun);
+        if job.losses < LOSS_LIMIT {
+            let reason = outcome.end.to_string();
+            self.try_again(job, outcome, &reason);
+        } else {
+            self.report_unfinished(job, outcome);
+        }
+    }
+
+    fn try_again(&self, job: Job, outcome: Outcome, reason: &str) {
+        if !self.shared.queue.is_stopped() {
+            cli::note!("line {}: {reason} on {}; trying again", job.line.number, outcome.device);
+        }
+        if let Err(job) = self.shared.queue.put_back(job) {
+            self.report_unfinished(job, outcome);
+        }
+    }
+
+    fn report_unfinished(&self, job: Job, mut outcome: Outcome) {
+        end_lines(&mut outcome);
+        self.shared.report(job, outcome);
+    }
+
+    fn request(&self, job: &Job) -> Request {
+        let args = &self.shared.args;
+        let environment = vec![(devices::ROUND_VARIABLE.into(), Some(job.round.to_string()))];
         let line = &job.line.text;
-        let (words, input) = match self.args.command.as_slice() {
+        let (words, input) = match args.command.as_slice() {
             [] => (vec!["/bin/sh".into(), "-c".into(), OsString::from_vec(line.clone())], Vec::new()),
             command => (command.to_vec(), [line, &b"\n"[..]].concat()),
         };
-        Request { words, environment, input, limits: self.args.limits() }
+        Request { words, environment, input, limits: args.limits() }
+    }
+}
+
+fn end_lines(outcome: &mut Outcome) {
+    if !outcome.end.is_success() {
+        outcome.stdout.end_line();
+        outcome.stderr.end_line();
     }
 }

@@ -1,18 +1,27 @@
 //! `gpu-pool`: runs jobs, each under an exclusive lease on a device.
 //!
 //! `target` decides what can be leased and `lock` leases it. `pool` runs a `lane` per slot, which takes
-//! jobs from the `queue` and runs them in a keeper process; `emit` passes their spooled output on.
+//! the jobs that `feed` puts in the `queue` and runs them here (`local`) or through `slurm` in a `worker`.
+//! `health` watches the devices, `history` keeps the journal, and `emit` passes the spooled output on.
 
 mod args;
 mod emit;
+mod feed;
+mod health;
+mod history;
+mod job;
 mod lane;
 mod lease;
 mod list;
+mod local;
 mod lock;
 mod pool;
 mod queue;
+mod slurm;
 mod spool;
+mod tally;
 mod target;
+mod worker;
 
 use std::path::Path;
 
@@ -26,6 +35,16 @@ pub fn run(args: Args) -> Result<Exit> {
     if args.keeper {
         child::keeper::serve()?;
         return Ok(Exit::Good);
+    }
+    if args.worker {
+        return worker::run().map(|()| Exit::Good);
+    }
+    if args.slurm.is_some() {
+        ensure!(child::is_runnable(Path::new("srun")), "--slurm needs srun, which is not on the PATH");
+        if "auto".parse().as_ref() != Ok(&args.devices) {
+            cli::note!("the device list is ignored: with --slurm, Slurm chooses the GPUs");
+        }
+        return pool::run(args, Vec::new());
     }
     if args.list {
         return list::run(&args.devices);

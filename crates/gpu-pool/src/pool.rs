@@ -1,73 +1,99 @@
 //! The pool proper: feeds the queue, starts the lanes, emits what they finish and sums up.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::sync::{Arc, OnceLock};
-use std::thread;
+use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
-use child::End;
+use anyhow::{Result, anyhow};
 use cli::{Exit, Progress, note};
-use input::{COMMAND_LIMIT, Input, Line};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use signal_hook::iterator::Signals;
 
-use crate::Args;
 use crate::emit::Emitter;
-use crate::lane::{Finished, Lane};
+use crate::history::{self, History, Past};
+use crate::job::{Job, Outcome};
+use crate::lane::Lane;
+use crate::local::Local;
 use crate::queue::Queue;
+use crate::slurm::Slurm;
+use crate::tally::Tally;
 use crate::target::{self, Target};
+use crate::{Args, feed};
 
 /// How long to wait for a device before saying so.
 pub const WAIT_NOTICE: Duration = Duration::from_secs(10);
 
 enum Message {
-    Finished(Box<Finished>),
+    Finished(Box<(Job, Outcome)>),
     /// Something that will end the pool with exit 2.
     Trouble(anyhow::Error),
     /// The queue's state has changed.
     Wake,
 }
 
-pub fn run(args: Args, targets: Vec<Target>) -> Result<Exit> {
-    let lanes = targets.len() * usize::from(args.slots);
-    allow_open_files(lanes);
-    let args = Arc::new(args);
-    let targets: Vec<Arc<Target>> = targets.into_iter().map(Arc::new).collect();
-    let queue = Arc::new(Queue::new(args.repeat, lanes));
-    let (sender, receiver) = mpsc::sync_channel(lanes);
-    let signal = watch_signals(&queue, sender.clone(), args.limits().grace)?;
-    // These threads are never joined: each can be blocked for good, on the input or on another's lock.
-    for (device, target) in targets.iter().enumerate() {
-        for slot in 0..args.slots {
-            let lane = Lane {
-                args: Arc::clone(&args),
-                queue: Arc::clone(&queue),
-                target: Arc::clone(target),
-                device,
-                slot,
-            };
-            start_lane(lane, sender.clone())?;
+/// What the pool's threads have in common.
+pub struct Shared {
+    pub args: Args,
+    pub queue: Queue,
+    pub history: Option<History>,
+    messages: SyncSender<Message>,
+}
+
+impl Shared {
+    /// Hands in a job that was taken from the queue.
+    pub fn report(&self, job: Job, outcome: Outcome) {
+        // Here, and not where the report arrives, or the lane would start its next job first.
+        if self.args.fail_fast && !outcome.end.is_success() {
+            self.queue.stop();
         }
+        let _ = self.messages.send(Message::Finished(Box::new((job, outcome))));
     }
-    start_feeding(Arc::clone(&queue), sender)?;
+
+    /// Stops the pool, which then ends with exit 2.
+    pub fn give_up(&self, error: anyhow::Error) {
+        let _ = self.messages.send(Message::Trouble(error));
+        self.queue.stop();
+        let _ = self.messages.send(Message::Wake);
+    }
+}
+
+/// Runs the jobs on `targets`, or through Slurm.
+pub fn run(args: Args, targets: Vec<Target>) -> Result<Exit> {
+    let devices = args.slurm.map_or(targets.len(), usize::from);
+    let lanes = devices * usize::from(args.slots);
+    allow_open_files(lanes);
+    let targets: Vec<Arc<Target>> = targets.into_iter().map(Arc::new).collect();
+    let (history, past) =
+        args.journal.as_ref().map(|path| history::open(path, &args.command)).transpose()?.unzip();
+    let (messages, receiver) = mpsc::sync_channel(lanes);
+    let shared = Arc::new(Shared { queue: Queue::new(args.repeat, devices, lanes), args, history, messages });
+    let signal = watch_signals(Arc::clone(&shared))?;
+    start_local_lanes(&shared, &targets)?;
+    let slurm_lanes = start_slurm_lanes(&shared)?;
+    start_feeding(Arc::clone(&shared), past)?;
 
     let mut tally = Tally::default();
-    let result = collect(&args, &queue, &targets, &receiver, &mut tally);
+    let result = collect(&shared, &targets, receiver, &mut tally);
+    if !slurm_lanes.is_empty() {
+        // Their GPUs and their places in Slurm's queue are given back before we leave.
+        shared.queue.stop();
+        slurm_lanes.into_iter().for_each(|lane| drop(lane.join()));
+    }
     let is_reader_gone = result.as_ref().is_err_and(cli::is_closed_pipe);
     if !is_reader_gone {
-        tally.summarise(queue.counts().total);
+        tally.summarise(shared.queue.counts().total);
         result?;
     }
-    Ok(signal.get().map_or(Exit::bad_if(!tally.failures.is_empty()), |&signal| Exit::Signal(signal)))
+    Ok(signal.get().map_or(Exit::bad_if(tally.has_failures()), |&signal| Exit::Signal(signal)))
 }
 
 /// Emits finished jobs until none runs and none will start.
 fn collect(
-    args: &Args,
-    queue: &Queue,
+    Shared { args, queue, .. }: &Shared,
     targets: &[Arc<Target>],
-    messages: &Receiver<Message>,
+    messages: Receiver<Message>,
     tally: &mut Tally,
 ) -> Result<()> {
     let progress = Progress::start();
@@ -77,23 +103,24 @@ fn collect(
     loop {
         match messages.recv_timeout(WAIT_NOTICE) {
             Ok(Message::Finished(finished)) => {
-                tally.add(&finished);
-                let Finished { job, stdout, stderr, .. } = *finished;
+                let (job, outcome) = *finished;
+                tally.add(&job, &outcome);
+                let Outcome { stdout, stderr, .. } = outcome;
                 let position = job.line.index * u64::from(args.repeat) + u64::from(job.round);
                 emitted = emitted.and_then(|()| emitter.emit(position, stdout, stderr, &progress));
                 if emitted.is_err() {
                     queue.stop();
                 }
             }
-            Ok(Message::Trouble(error)) => {
-                trouble = trouble.and(Err(error));
-                queue.end_input();
-            }
+            Ok(Message::Trouble(error)) => trouble = trouble.and(Err(error)),
             Ok(Message::Wake) | Err(RecvTimeoutError::Disconnected) => {}
             Err(RecvTimeoutError::Timeout) => {
                 let counts = queue.counts();
                 if !has_noted_wait && counts.taken == tally.received && counts.taken < counts.total {
-                    target::note_waiting(targets.iter().map(Arc::as_ref));
+                    match args.slurm {
+                        Some(_) => note!("waiting for Slurm to grant a GPU"),
+                        None => target::note_waiting(targets.iter().map(Arc::as_ref)),
+                    }
                     has_noted_wait = true;
                 }
             }
@@ -102,55 +129,74 @@ fn collect(
         progress.update(tally.received, counts.total, || tally.in_brief());
         if counts.is_closed && counts.taken == tally.received {
             drop(progress);
+            // Trouble is sent before the queue closes, so none is missed here.
+            for message in messages.try_iter() {
+                if let Message::Trouble(error) = message {
+                    trouble = trouble.and(Err(error));
+                }
+            }
             emitted.and_then(|()| emitter.finish())?;
             return trouble;
         }
     }
 }
 
-fn start_lane(lane: Lane, sender: SyncSender<Message>) -> Result<()> {
-    thread::Builder::new().spawn(move || {
-        if let Err(error) = lane.work(|finished| drop(sender.send(Message::Finished(Box::new(finished))))) {
-            let _ = sender.send(Message::Trouble(error));
-            lane.queue.stop();
-            let _ = sender.send(Message::Wake);
+/// These threads are never joined: each can be blocked for good on another pool's lock.
+fn start_local_lanes(shared: &Arc<Shared>, targets: &[Arc<Target>]) -> Result<()> {
+    for (device, target) in targets.iter().enumerate() {
+        for slot in 0..shared.args.slots {
+            let (shared, mut runner) = (Arc::clone(shared), Local::new(target, slot));
+            thread::Builder::new().spawn(move || {
+                Lane { shared: &shared, device, slot }
+                    .work(&mut runner)
+                    .unwrap_or_else(|error| shared.give_up(error));
+            })?;
         }
+    }
+    Ok(())
+}
+
+/// The pool goes on for as long as one of these does.
+fn start_slurm_lanes(shared: &Arc<Shared>) -> Result<Vec<JoinHandle<()>>> {
+    let count = shared.args.slurm.map_or(0, usize::from);
+    let left = Arc::new(AtomicUsize::new(count));
+    let start = |device| {
+        let (shared, left) = (Arc::clone(shared), Arc::clone(&left));
+        Ok(thread::Builder::new().spawn(move || {
+            Lane { shared: &shared, device, slot: 0 }
+                .work(&mut Slurm::default())
+                .unwrap_or_else(|error| note!("{error:#}"));
+            if left.fetch_sub(1, Ordering::SeqCst) == 1 && !shared.queue.is_stopped() {
+                shared.give_up(anyhow!("no Slurm worker is left"));
+            }
+        })?)
+    };
+    (0..count).map(start).collect()
+}
+
+/// Never joined, since the input may stay open.
+fn start_feeding(shared: Arc<Shared>, past: Option<Past>) -> Result<()> {
+    thread::Builder::new().spawn(move || {
+        if let Err(error) = feed::run(&shared, past) {
+            let _ = shared.messages.send(Message::Trouble(error));
+        }
+        shared.queue.end_input();
+        let _ = shared.messages.send(Message::Wake);
     })?;
     Ok(())
 }
 
-/// Reads the input as it comes. After an unreadable line, the jobs before it still run.
-fn start_feeding(queue: Arc<Queue>, sender: SyncSender<Message>) -> Result<()> {
-    let feed = move || -> Result<()> {
-        let (mut input, mut line) = (Input::stdin().with_limit(COMMAND_LIMIT), Line::default());
-        while input.read(&mut line)? {
-            if !line.is_blank_or_comment() {
-                queue.push(line.number, line.content().to_vec());
-            }
-        }
-        queue.end_input();
-        Ok(())
-    };
-    thread::Builder::new()
-        .spawn(move || sender.send(feed().map_or_else(Message::Trouble, |()| Message::Wake)).is_ok())?;
-    Ok(())
-}
-
 /// Stops the queue at the first signal. A later one ends the pool even if its reader has stalled.
-fn watch_signals(
-    queue: &Arc<Queue>,
-    sender: SyncSender<Message>,
-    grace: Duration,
-) -> Result<Arc<OnceLock<i32>>> {
+fn watch_signals(shared: Arc<Shared>) -> Result<Arc<OnceLock<i32>>> {
     let mut signals = Signals::new(child::signals::stopping())?;
     let first = Arc::new(OnceLock::new());
-    let (queue, seen) = (Arc::clone(queue), Arc::clone(&first));
+    let (grace, seen) = (shared.args.limits().grace, Arc::clone(&first));
     thread::Builder::new().spawn(move || {
         let mut since = None;
         for signal in signals.forever() {
             seen.get_or_init(|| signal);
-            queue.stop();
-            let _ = sender.try_send(Message::Wake);
+            shared.queue.stop();
+            let _ = shared.messages.try_send(Message::Wake);
             if since.get_or_insert_with(Instant::now).elapsed() > grace {
                 let _ = signal_hook::low_level::emulate_default_handler(signal);
             }
@@ -161,52 +207,10 @@ fn watch_signals(
 
 /// Each lane needs a few files, and the usual soft limit is 1,024.
 fn allow_open_files(lanes: usize) {
-    let needed = 64 + 8 * lanes as u64;
+    let needed = 64 + 10 * lanes as u64;
     let limit = getrlimit(Resource::Nofile);
     if limit.current.is_some_and(|current| current < needed) {
         let current = Some(limit.maximum.map_or(needed, |maximum| maximum.min(needed)));
         let _ = setrlimit(Resource::Nofile, Rlimit { current, ..limit });
-    }
-}
-
-/// What became of the jobs so far.
-#[derive(Default)]
-struct Tally {
-    received: u64,
-    cancelled: u64,
-    /// Line number and description.
-    failures: Vec<(u64, String)>,
-}
-
-impl Tally {
-    fn add(&mut self, finished: &Finished) {
-        let Finished { job, device, end, .. } = finished;
-        self.received += 1;
-        match end {
-            End::Exited(0) => {}
-            End::Cancelled => self.cancelled += 1,
-            _ => {
-                let text = cli::excerpt(&String::from_utf8_lossy(&job.line.text), 1000);
-                self.failures.push((job.line.number, format!("{end} on {device}: {text}")));
-            }
-        }
-    }
-
-    fn in_brief(&self) -> String {
-        if self.failures.is_empty() { String::new() } else { format!("({} failed)", self.failures.len()) }
-    }
-
-    fn summarise(&mut self, total: u64) {
-        self.failures.sort_by_key(|(number, _)| *number);
-        for (number, description) in &self.failures {
-            note!("line {number}: {description}");
-        }
-        match (self.failures.len(), self.cancelled, total - self.received) {
-            (0, 0, 0) => {}
-            (failed, 0, 0) => note!("{failed} of {total} jobs failed"),
-            (failed, cancelled, left) => {
-                note!("{failed} of {total} jobs failed, {cancelled} were stopped and {left} never started")
-            }
-        }
     }
 }

@@ -2,41 +2,40 @@
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use child::keeper::Canceller;
 
+use crate::health::{DEFERENCE, Health};
+use crate::job::{Job, Line};
+
 /// How far the input is read ahead of the jobs.
 const BACKLOG_LIMIT: usize = 100_000;
+/// After this long without work, a lane gives back what it holds.
+const IDLE_LIMIT: Duration = Duration::from_secs(30);
+/// How often a lane that stands back from waiting jobs looks whether it still has to.
+const RECHECK: Duration = Duration::from_millis(100);
 
-/// One line of the input.
-pub struct Line {
-    /// Its place among the lines that are jobs, from 0.
-    pub index: u64,
-    /// Its place in the input, from 1.
-    pub number: u64,
-    pub text: Vec<u8>,
-    runs_by_device: Mutex<HashMap<usize, u32>>,
+/// What a lane is to do next.
+pub enum Turn {
+    Work,
+    Idle,
+    /// The queue is stopped, or the device set aside.
+    Leave,
 }
 
-/// One run of a line.
-pub struct Job {
-    pub line: Arc<Line>,
-    pub round: u32,
-    pub failed_attempts: u32,
-}
-
-#[derive(Default)]
 struct State {
     waiting: VecDeque<Job>,
     /// Kept only when there are later rounds.
     lines: Vec<Arc<Line>>,
     line_count: u64,
-    /// How many jobs of later rounds have been put in `waiting`.
+    /// How many jobs of later rounds have been put in `waiting` or left to the journal.
     repeats_queued: u64,
     taken: u64,
     has_input_ended: bool,
     is_stopped: bool,
-    cancellers: HashMap<usize, Canceller>,
+    cancellers: HashMap<(usize, u16), Canceller>,
+    health: Health,
 }
 
 /// How far the work is.
@@ -59,28 +58,43 @@ pub struct Queue {
 }
 
 impl Queue {
-    pub fn new(repeat: u32, lanes: usize) -> Self {
+    pub fn new(repeat: u32, devices: usize, lanes: usize) -> Self {
+        let state = State {
+            waiting: VecDeque::new(),
+            lines: Vec::new(),
+            line_count: 0,
+            repeats_queued: 0,
+            taken: 0,
+            has_input_ended: false,
+            is_stopped: false,
+            cancellers: HashMap::new(),
+            health: Health::new(devices),
+        };
         Self {
             repeat,
             window: 2 * lanes,
-            state: Mutex::default(),
+            state: Mutex::new(state),
             has_work: Condvar::new(),
             has_room: Condvar::new(),
         }
     }
 
-    /// Adds a line's first run.
-    pub fn push(&self, number: u64, text: Vec<u8>) {
+    /// Adds a line's first run, unless the journal has that.
+    pub fn push(&self, line: &Arc<Line>) {
         let is_full = |state: &mut State| state.waiting.len() >= BACKLOG_LIMIT;
         let mut state =
             self.has_room.wait_while(self.state(), is_full).unwrap_or_else(PoisonError::into_inner);
-        let line = Arc::new(Line { index: state.line_count, number, text, runs_by_device: Mutex::default() });
         state.line_count += 1;
         if self.repeat > 1 {
-            state.lines.push(Arc::clone(&line));
+            state.lines.push(Arc::clone(line));
         }
-        state.waiting.push_back(Job { line, round: 0, failed_attempts: 0 });
-        self.has_work.notify_all();
+        if line.replayed.first() != Some(&0) {
+            state.waiting.push_back(Job::new(line, 0));
+            // While jobs wait, every lane is either awake or looks again by itself.
+            if state.waiting.len() == 1 {
+                self.has_work.notify_all();
+            }
+        }
     }
 
     /// Lets the later rounds begin. A line's runs are a whole pass over the input apart, so that slow
@@ -92,20 +106,45 @@ impl Queue {
         self.has_work.notify_all();
     }
 
-    /// Blocks until a job is waiting; false once the queue is stopped.
-    pub fn wait_for_work(&self) -> bool {
-        let is_idle = |state: &mut State| state.waiting.is_empty() && !state.is_stopped;
-        !self.has_work.wait_while(self.state(), is_idle).unwrap_or_else(PoisonError::into_inner).is_stopped
+    /// Blocks until there is something for a lane of `device` to do.
+    pub fn wait_for_work(&self, device: usize) -> Turn {
+        let (mut state, since) = (self.state(), Instant::now());
+        loop {
+            if state.is_stopped || state.health.is_aside(device) {
+                return Turn::Leave;
+            } else if self.open_to(&state, device).next().is_some() {
+                return Turn::Work;
+            } else if since.elapsed() >= IDLE_LIMIT {
+                return Turn::Idle;
+            }
+            let limit = if state.waiting.is_empty() { IDLE_LIMIT } else { RECHECK };
+            state = self.has_work.wait_timeout(state, limit).unwrap_or_else(PoisonError::into_inner).0;
+        }
+    }
+
+    /// The jobs near the front that `device` may take now, with their places.
+    fn open_to<'a>(
+        &self,
+        state: &'a State,
+        device: usize,
+    ) -> impl Iterator<Item = (usize, &'a Job)> + use<'a> {
+        let is_barred = state.is_stopped || state.health.is_aside(device) || state.health.is_resting(device);
+        let near = state.waiting.iter().take(if is_barred { 0 } else { self.window }).enumerate();
+        near.filter(move |(_, job)| {
+            !job.shuns.is_some_and(|(shunned, until)| shunned == device && Instant::now() < until)
+        })
     }
 
     /// Of the jobs near the front, the first whose line has run least on `device`.
     pub fn take(&self, device: usize) -> Option<Job> {
         let mut state = self.state();
         let runs = |job: &Job| lock(&job.line.runs_by_device).get(&device).copied().unwrap_or(0);
+        let new_here = self.open_to(&state, device).find(|(_, job)| runs(job) == 0);
         let (position, _) =
-            state.waiting.iter().take(self.window).enumerate().min_by_key(|(_, job)| runs(job))?;
-        let job = if state.is_stopped { None } else { state.waiting.remove(position) }?;
+            new_here.or_else(|| self.open_to(&state, device).min_by_key(|(_, job)| runs(job)))?;
+        let job = state.waiting.remove(position)?;
         *lock(&job.line.runs_by_device).entry(device).or_default() += 1;
+        state.health.began(device);
         state.taken += 1;
         self.refill(&mut state);
         if state.waiting.len() == BACKLOG_LIMIT / 2 {
@@ -114,20 +153,47 @@ impl Queue {
         Some(job)
     }
 
-    /// Puts a failed job back at the front, or hands it back if the queue is stopped.
-    pub fn retry(&self, job: Job) -> Result<(), Job> {
+    /// Counts a job from the journal as taken, unless the queue is stopped.
+    pub fn take_replayed(&self) -> bool {
+        let mut state = self.state();
+        state.taken += u64::from(!state.is_stopped);
+        !state.is_stopped
+    }
+
+    pub fn note_success(&self, device: usize, job: &Job) {
+        if self.state().health.succeeded(device, &job.failures) {
+            self.has_work.notify_all();
+        }
+    }
+
+    /// Adds a failure to `job`, and says whether it should run elsewhere to show if `device` is at fault.
+    pub fn note_failure(&self, device: usize, name: &str, job: &mut Job) -> bool {
+        let health = &mut self.state().health;
+        job.failures.push(health.failed(device, name));
+        job.shuns = health.has_alternative_to(device).then(|| (device, Instant::now() + DEFERENCE));
+        self.has_work.notify_all();
+        health.wants_proof(device)
+    }
+
+    /// See [`Health::forget`].
+    pub fn forget(&self, device: usize) {
+        self.state().health.forget(device);
+    }
+
+    /// Puts a job back at the front, or hands it back if the queue is stopped.
+    pub fn put_back(&self, job: Job) -> Result<(), Job> {
         let mut state = self.state();
         if state.is_stopped {
             return Err(job);
         }
         state.taken -= 1;
-        state.waiting.push_front(Job { failed_attempts: job.failed_attempts + 1, ..job });
+        state.waiting.push_front(job);
         self.has_work.notify_all();
         Ok(())
     }
 
     /// Makes [`Queue::stop`] reach the job of `lane`.
-    pub fn register(&self, lane: usize, canceller: Canceller) {
+    pub fn register(&self, lane: (usize, u16), canceller: Canceller) {
         let mut state = self.state();
         if state.is_stopped {
             canceller.cancel();
@@ -156,9 +222,11 @@ impl Queue {
     fn refill(&self, state: &mut State) {
         let repeats = state.line_count.saturating_mul(u64::from(self.repeat - 1));
         while state.has_input_ended && state.repeats_queued < repeats && state.waiting.len() < self.window {
-            let line = Arc::clone(&state.lines[(state.repeats_queued % state.line_count) as usize]);
+            let line = &state.lines[(state.repeats_queued % state.line_count) as usize];
             let round = 1 + (state.repeats_queued / state.line_count) as u32;
-            state.waiting.push_back(Job { line, round, failed_attempts: 0 });
+            if line.replayed.binary_search(&round).is_err() {
+                state.waiting.push_back(Job::new(line, round));
+            }
             state.repeats_queued += 1;
         }
     }
@@ -178,8 +246,8 @@ mod tests {
 
     #[test]
     fn repeats_come_in_rounds_and_change_device() {
-        let queue = Queue::new(2, 2);
-        (1..=4).for_each(|number| queue.push(number, Vec::new()));
+        let queue = Queue::new(2, 2, 2);
+        (1..=4).for_each(|number| queue.push(&Arc::new(Line { number, ..Line::default() })));
         queue.end_input();
         let taken: Vec<(u64, usize)> =
             (0..8).map(|turn| (queue.take(turn % 2).unwrap().line.number, turn % 2)).collect();

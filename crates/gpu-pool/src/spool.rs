@@ -10,6 +10,7 @@ const MEMORY_LIMIT: usize = 64 << 10;
 
 pub struct Spool {
     file: SpooledTempFile,
+    first_byte: Option<u8>,
     last_byte: Option<u8>,
     /// The first failure to keep output. The job is still read to its end.
     error: Option<io::Error>,
@@ -17,12 +18,13 @@ pub struct Spool {
 
 impl Spool {
     pub fn new() -> Self {
-        Self { file: SpooledTempFile::new(MEMORY_LIMIT), last_byte: None, error: None }
+        Self { file: SpooledTempFile::new(MEMORY_LIMIT), first_byte: None, last_byte: None, error: None }
     }
 
     pub fn append(&mut self, bytes: &[u8]) {
         if self.error.is_none() {
             self.error = self.file.write_all(bytes).err();
+            self.first_byte = self.first_byte.or(bytes.first().copied());
             self.last_byte = bytes.last().copied().or(self.last_byte);
         }
     }
@@ -30,6 +32,7 @@ impl Spool {
     /// Ends a line that was cut short, so that the next job's output does not join it.
     pub fn end_line(&mut self) {
         if self.last_byte.is_some_and(|byte| byte != b'\n') {
+            self.error = self.error.take().or(self.file.seek(SeekFrom::End(0)).err());
             self.append(b"\n");
         }
     }
@@ -38,12 +41,21 @@ impl Spool {
         self.last_byte.is_none()
     }
 
-    pub fn copy_to(mut self, out: &mut impl Write) -> io::Result<u64> {
-        if let Some(error) = self.error {
-            return Err(cannot_keep(&error));
+    pub fn starts_with(&self, byte: u8) -> bool {
+        self.first_byte == Some(byte)
+    }
+
+    /// All of it, from the start.
+    pub fn reader(&mut self) -> io::Result<impl Read> {
+        if let Some(error) = &self.error {
+            return Err(cannot_keep(error));
         }
         self.file.rewind()?;
-        io::copy(&mut self.file, out)
+        Ok(&mut self.file)
+    }
+
+    pub fn copy_to(mut self, out: &mut impl Write) -> io::Result<u64> {
+        io::copy(&mut self.reader()?, out)
     }
 }
 

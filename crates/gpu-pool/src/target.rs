@@ -8,7 +8,7 @@ use devices::{Selection, ThisMachine};
 use crate::lock::{self, Lock};
 
 /// The leases that a job runs under, outermost first, each as `label/device's lock/lock for inner pools`.
-const LEASES: &str = "GPU_POOL_LEASES";
+pub const LEASES: &str = "GPU_POOL_LEASES";
 
 /// A device that this pool can lease.
 pub struct Target {

@@ -6,6 +6,7 @@
 
 use std::fs::{File, TryLockError};
 use std::io::{BufRead, BufReader, Read, Write};
+use std::ops::Range;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -26,12 +27,12 @@ pub struct Journal {
 }
 
 impl Journal {
-    /// Opens or creates the journal of the work that `identity` describes, and hands each entry to `replay`.
-    /// An entry that `replay` refuses is reported and left out, so that its work is done again.
+    /// Opens or creates the journal of the work that `identity` describes, and hands each entry to `replay`
+    /// with its place in the file. An entry that `replay` refuses is reported and left out, so that its work is done again.
     pub fn open(
         path: &Path,
         identity: &Value,
-        mut replay: impl FnMut(&[u8]) -> Result<(), String>,
+        mut replay: impl FnMut(&[u8], Range<u64>) -> Result<(), String>,
     ) -> Result<Self> {
         let name = path.display().to_string();
         let file = File::options().read(true).append(true).create(true).open(path);
@@ -58,7 +59,7 @@ impl Journal {
             }
             whole += length;
             if number > 1 && !line.trim_ascii().is_empty() {
-                replay(line.trim_ascii())
+                replay(line.trim_ascii(), whole - length..whole)
                     .unwrap_or_else(|cause| cli::note!("{}:{number}: left out: {cause}", journal.name));
             }
         }

@@ -207,7 +207,9 @@ fn prefer_huge_pages(words: &mut [u64]) {
     let start = bytes.as_ptr().align_offset(HUGE_PAGE);
     if let Some(pages) = bytes.get_mut(start..).filter(|pages| pages.len() >= HUGE_PAGE) {
         // SAFETY: the range is ours, and this advice changes no content.
-        let _ = unsafe { madvise(pages.as_mut_ptr().cast(), pages.len() / HUGE_PAGE * HUGE_PAGE, Advice::LinuxHugepage) };
+        let _ = unsafe {
+            madvise(pages.as_mut_ptr().cast(), pages.len() / HUGE_PAGE * HUGE_PAGE, Advice::LinuxHugepage)
+        };
     }
 }
 

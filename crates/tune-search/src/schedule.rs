@@ -92,7 +92,7 @@ impl Schedule<'_> {
             "filter": "tune-search", "space": problem.fingerprint, "command": command, "objective": [goal, objective.field],
         });
         let (mut runs, mut lines) = (self.groups.iter().map(|_| Vec::new()).collect::<Vec<_>>(), Vec::new());
-        self.journal = Some(Journal::open(path, &identity, |line| {
+        self.journal = Some(Journal::open(path, &identity, |line, _| {
             let mut record = Record::default();
             records::parse_json(line, &mut record)?;
             let task = Task { point: problem.point_of(&record)?, is_repeat: record.get(REPEAT).is_some() };

@@ -1,0 +1,169 @@
+//! `--journal`: finished jobs with their output, written and read back in pieces of bounded size.
+//!
+//! An entry is several lines of the journal: a JSON head, lines of output in Base64, and a checksum of
+//! them all. It counts once the checksum is there.
+
+use std::collections::{BTreeMap, HashMap};
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+
+use anyhow::{Context, Result};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use child::End;
+use journal::Journal;
+use serde::{Deserialize, Serialize};
+
+use crate::job::{Job, Key, Outcome};
+use crate::spool::Spool;
+
+const PIECE: u64 = 48 << 10;
+const STDOUT: &str = "o ";
+const STDERR: &str = "e ";
+const CHECKSUM: &str = "= ";
+
+#[derive(Serialize, Deserialize)]
+struct Head {
+    job: String,
+    copy: u64,
+    round: u32,
+    device: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    failure: Option<String>,
+}
+
+/// A job that an earlier run finished.
+pub struct Entry {
+    head: Head,
+    /// Where its lines of output are in the journal.
+    output: Range<u64>,
+}
+
+/// The journal, to add to.
+pub struct History {
+    name: String,
+    journal: Journal,
+    /// Held while an entry is written. After a failure the last line may be open, so no more is added.
+    is_broken: Mutex<bool>,
+}
+
+/// What the journal held at the start.
+pub struct Past {
+    name: String,
+    file: File,
+    entries: HashMap<Key, BTreeMap<u32, Entry>>,
+    copies: HashMap<String, u64>,
+}
+
+pub fn open(path: &Path, command: &[OsString]) -> Result<(History, Past)> {
+    let spelt = |word: &OsString| {
+        word.to_str().map_or_else(|| word.as_encoded_bytes().escape_ascii().to_string(), str::to_owned)
+    };
+    let identity =
+        serde_json::json!({ "command": command.iter().map(spelt).collect::<Vec<_>>(), "filter": "gpu-pool" });
+    let mut entries: HashMap<Key, BTreeMap<u32, Entry>> = HashMap::new();
+    let mut unfinished: Option<(Entry, blake3::Hasher)> = None;
+    let journal = Journal::open(path, &identity, |line, place| {
+        if let Some(stored) = line.strip_prefix(CHECKSUM.as_bytes()) {
+            let whole = unfinished.take().filter(|(_, sum)| hex(&sum.finalize()).as_bytes() == stored);
+            let (entry, _) = whole.ok_or("the entry that ends here is damaged")?;
+            let key = Key { digest: entry.head.job.clone(), copy: entry.head.copy };
+            entries.entry(key).or_default().entry(entry.head.round).or_insert(entry);
+            return Ok(());
+        }
+        if ![STDOUT, STDERR].iter().any(|tag| line.starts_with(tag.as_bytes())) {
+            let head = serde_json::from_slice(line).map_err(|_| "the line is damaged")?;
+            unfinished = Some((Entry { head, output: place.end..place.end }, blake3::Hasher::new()));
+        }
+        if let Some((entry, sum)) = &mut unfinished {
+            sum.update(line);
+            entry.output.end = place.end;
+        }
+        Ok(())
+    })?;
+    let name = path.display().to_string();
+    let file = File::open(path).with_context(|| format!("cannot read {name}"))?;
+    let past = Past { name: name.clone(), file, entries, copies: HashMap::new() };
+    Ok((History { name, journal, is_broken: Mutex::new(false) }, past))
+}
+
+impl History {
+    /// Adds a finished job, and returns once it is on the disk.
+    pub fn record(&self, job: &Job, outcome: &mut Outcome) -> Result<()> {
+        let mut is_broken = self.is_broken.lock().unwrap_or_else(PoisonError::into_inner);
+        if *is_broken {
+            return Ok(());
+        }
+        let written = self.write(job, outcome);
+        *is_broken = written.is_err();
+        // Outside the lock, so that lanes share one wait for the disk.
+        drop(is_broken);
+        written
+            .and_then(|()| self.journal.file().sync_data())
+            .with_context(|| format!("cannot write {}", self.name))
+    }
+
+    fn write(&self, job: &Job, outcome: &mut Outcome) -> io::Result<()> {
+        let Key { digest, copy } = job.line.key.clone();
+        let failure = (!outcome.end.is_success()).then(|| outcome.end.to_string());
+        let head = Head { job: digest, copy, round: job.round, device: outcome.device.clone(), failure };
+        let (mut out, mut sum) = (BufWriter::new(self.journal.file()), blake3::Hasher::new());
+        let mut put = |line: String| {
+            sum.update(line.as_bytes());
+            writeln!(out, "{line}")
+        };
+        put(serde_json::to_string(&head)?)?;
+        for (tag, spool) in [(STDOUT, &mut outcome.stdout), (STDERR, &mut outcome.stderr)] {
+            let (mut source, mut piece) = (spool.reader()?, Vec::new());
+            while (&mut source).take(PIECE).read_to_end(&mut piece)? > 0 {
+                put(tag.to_owned() + &BASE64_STANDARD.encode(&piece))?;
+                piece.clear();
+            }
+        }
+        writeln!(out, "{CHECKSUM}{}", hex(&sum.finalize()))?;
+        out.flush()
+    }
+}
+
+impl Past {
+    /// Names the next line of the input, and hands out its finished runs by round.
+    pub fn look_up(&mut self, text: &[u8]) -> (Key, BTreeMap<u32, Entry>) {
+        let digest = hex(&blake3::hash(text));
+        let seen = self.copies.entry(digest.clone()).or_default();
+        let key = Key { digest, copy: *seen };
+        *seen += 1;
+        let runs = self.entries.remove(&key).unwrap_or_default();
+        (key, runs)
+    }
+
+    pub fn read(&self, Entry { head, output }: Entry) -> Result<Outcome> {
+        let (mut stdout, mut stderr) = (Spool::new(), Spool::new());
+        let mut decode = || -> Result<()> {
+            (&self.file).seek(SeekFrom::Start(output.start))?;
+            for line in BufReader::new((&self.file).take(output.end - output.start)).lines() {
+                let line = line?;
+                for (tag, spool) in [(STDOUT, &mut stdout), (STDERR, &mut stderr)] {
+                    if let Some(piece) = line.trim_ascii().strip_prefix(tag) {
+                        spool.append(&BASE64_STANDARD.decode(piece)?);
+                    }
+                }
+            }
+            Ok(())
+        };
+        decode().with_context(|| format!("cannot read {}", self.name))?;
+        Ok(Outcome {
+            device: head.device,
+            end: head.failure.map_or(End::Exited(0), End::Error),
+            stdout,
+            stderr,
+        })
+    }
+}
+
+/// The first 128 bits.
+fn hex(hash: &blake3::Hash) -> String {
+    hash.to_hex()[..32].to_owned()
+}
