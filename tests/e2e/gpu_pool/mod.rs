@@ -1,8 +1,13 @@
 //! gpu-pool, on CPU slots. `devices` has the vendors' listings and masks.
 
 mod cleanup;
+mod faults;
+mod health;
 mod jobs;
+mod journal;
 mod leases;
+mod resume;
+mod slurm;
 
 use crate::support::Sandbox;
 

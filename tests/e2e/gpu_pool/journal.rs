@@ -1,0 +1,110 @@
+//! `--journal`: each job once, however the run before ended.
+
+use super::sandbox;
+
+const POOL: &str = "gpu-pool --devices cpu:0 --journal j";
+
+#[test]
+fn after_a_signal_only_unfinished_jobs_run_again() {
+    for signal in ["KILL", "TERM"] {
+        let sandbox = sandbox();
+        sandbox.script(
+            "job",
+            r#"read -r name; echo $name$GPU_POOL_ROUND | tee -a runs
+            if [[ $name$GPU_POOL_ROUND = b1 && ! -e up ]]; then trap 'exit 0' TERM; touch up; sleep 100 & wait; fi"#,
+        );
+        sandbox.write("in", "a\nb\na\n");
+        let pool = format!("{POOL} --repeat 2 -- ./job < in");
+        sandbox.sh(&format!("{pool} & await up; kill -{signal} $!; wait"));
+        sandbox.sh(&format!("{pool} | xargs")).ok().prints("a0 b0 a0 a1 b1 a1\n");
+        sandbox
+            .sh(&format!("{POOL} --keep-order --repeat 2 -- ./job < in | xargs"))
+            .prints("a0 a1 b0 b1 a0 a1\n");
+        sandbox.sh("xargs < runs").prints("a0 b0 a0 a1 b1 b1 a1\n");
+    }
+}
+
+#[test]
+fn lines_are_known_by_their_text_wherever_they_stand() {
+    let sandbox = sandbox();
+    let run = |lines: &str, options: &str| {
+        sandbox
+            .sh(&format!("printf '%s\\n' {lines} | {POOL} --keep-order {options} -- tee -a runs | xargs"))
+            .ok()
+    };
+    run("a b c", "--repeat 2").prints("a a b b c c\n");
+    run("new c a a", "").prints("new c a a\n");
+    run("b", "--repeat 3").prints("b b b\n");
+    sandbox.sh("xargs < runs").prints("a b c a b c new a b\n");
+}
+
+#[test]
+fn a_failure_is_replayed_with_its_last_attempt_but_a_killed_job_runs_again() {
+    let sandbox = sandbox();
+    sandbox.write(
+        "in",
+        "echo >> a; wc -l < a; echo why >&2; exit 3\necho >> b; test -e well || kill -KILL $$\n",
+    );
+    for prepare in ["true", "touch well"] {
+        sandbox
+            .sh(&format!("{prepare}; {POOL} --retries 1 < in"))
+            .exits(1)
+            .prints("2\n")
+            .says("why\n")
+            .says("line 1: exit status 3 on cpu:0");
+    }
+    assert_eq!([sandbox.read("a").len(), sandbox.read("b").len()], [2, 3]);
+}
+
+#[test]
+fn large_binary_output_comes_back_exactly_in_little_memory() {
+    let sandbox = sandbox();
+    let line = format!(
+        "head -c 24M /dev/urandom > blob; ulimit -d 20000
+        for run in 1 2; do {POOL} <<< 'echo >> runs; cat blob' | cmp - blob || exit; done; wc -l < runs"
+    );
+    sandbox.sh(&line).ok().prints("1\n");
+}
+
+#[test]
+fn a_journal_cut_at_any_byte_or_damaged_gives_the_full_output() {
+    let sandbox = sandbox();
+    sandbox.write("in", "echo a; echo x >&2\necho b\n");
+    sandbox.sh(&format!("{POOL} < in")).ok();
+    let whole = sandbox.read("j");
+    for length in (0..whole.len()).rev().step_by(7) {
+        sandbox.write("j", &whole[..length]);
+        let run = sandbox.sh(&format!("{POOL} --keep-order < in && {POOL} < in")).ok().prints("a\nb\na\nb\n");
+        assert_eq!(run.stderr, "x\nx\n", "cut at {length}");
+    }
+    sandbox.write("j", whole.replace("o YQo=", "o Ywo="));
+    sandbox.sh(&format!("{POOL} --keep-order < in")).ok().prints("a\nb\n").says("j:5: left out");
+}
+
+#[test]
+fn another_commands_journal_or_another_file_is_refused_and_kept() {
+    let sandbox = sandbox();
+    sandbox.sh(&format!("echo a | {POOL} -- cat")).ok();
+    let before = sandbox.read("j");
+    sandbox.sh(&format!("echo a | {POOL} -- tac")).exits(2).says("the journal of another command");
+    assert_eq!(sandbox.read("j"), before);
+    sandbox.sh(&format!("echo notes > j; {POOL}")).exits(2).says("this is no journal");
+}
+
+#[test]
+fn a_journal_that_cannot_grow_stops_the_pool_and_loses_no_output() {
+    let line = format!("trap '' XFSZ; ulimit -f 1; yes 'seq 1000' | head -50 | {POOL} | grep -c '^1000$'");
+    sandbox().sh(&line).exits(2).prints("1\n").says("cannot write j");
+}
+
+#[test]
+fn version_1_is_read() {
+    let line = format!(
+        "cp $FIXTURES/journals/gpu-pool-1 j; printf '%s\\n' 1 2 1 | {POOL} --repeat 2 -- sh -c '. ./job'"
+    );
+    sandbox()
+        .sh(&format!("{line} | cat -v | xargs"))
+        .exits(1)
+        .prints("1^@0 2^@0 1^@0 1^@1 2^@1 1^@1\n")
+        .says("line 2: exit status 1 on cpu:7");
+}
