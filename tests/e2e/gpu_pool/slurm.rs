@@ -124,11 +124,11 @@ fn the_flows_and_the_sbatch_example_use_it() {
     let script = r#"sbatch -Q -o log $ROOT/examples/ci/nightly.sbatch old new old/share/miopen/perf_models/m && drained
         grep PASSED log >&2 || { cat log >&2; exit 1; }
         miopen-perf --slurm 1 --filename m --install_path old >&2 || exit
-        akg-cases --slurm 1 -e gpu -f $ROOT/examples/akg/Fused_Softmax.info --prebuilt --records akg.jsonl >&2
+        akg-cases --slurm 1 -e gpu -f $ROOT/examples/akg/Fused_Softmax.info --compile false >&2
         cat perf-gate-*/samples.jsonl perf_results/m.jsonl"#;
     let hosts = on(&cluster, script).ok().rows("host");
     assert_eq!(hosts.len(), 11);
     assert!(hosts.iter().all(|host| host == "n1" || host == "n2"), "{hosts:?}");
-    // With no real GPU the case fails, and the pool says where.
+    // With no real GPU the case fails; the journal says where.
     cluster.sh("grep -h '^{' .state/gpupipe/akg-cases/*/cuda").ok().shows(r#""device":"n"#);
 }
