@@ -143,3 +143,21 @@ fn input_with_nothing_known_is_trouble() {
         .says("absent.log")
         .shows("BenchmarkA");
 }
+
+/// The library's lines are passed over many at a time, which must miss nothing that stands among them.
+#[test]
+fn nothing_is_lost_among_the_librarys_lines() {
+    let key = "64-56-56-3x3-64-56-56-8-1x1-1x1-1x1-0-NCHW-FP32-F_g2";
+    let lines = [
+        "MIOpenDriver conv -F 1 -t 1".into(),
+        format!("MIOpen(HIP): Info2 [Find] Looking for key 1{key} in file"),
+        format!("MIOpen(HIP): Info2 [Find] Key \x1b[1mmatch:\x1b[0m {key}"),
+        "MIOpen(HIP): Info2 [Run] 50 %\rGPU Kernel Time Forward Conv. Elapsed: 0.5 ms".into(),
+        r#"MIOpen(HIP): Info2 [Run] {"results": [{"command": "x", "times": [0.002]}]}"#.into(),
+    ];
+    for (count, end) in [(0, "\n"), (3, "\r\n"), (700, "\n")] {
+        let noise = format!("{end}MIOpen(HIP): Info2 [Run] dim = {{ 1, 1 }}").repeat(count) + end;
+        let run = Sandbox::new().write("log", lines.join(&noise) + end).sh("log-parse log").ok();
+        assert_eq!(run.rows("time_ms fdb_key"), ["2 -".into(), format!("0.5 {key}")]);
+    }
+}

@@ -69,7 +69,12 @@ impl Input<'static> {
 impl<'a> Input<'a> {
     /// Reads from `source`, which messages call `name`.
     pub fn new(name: impl Into<String>, source: impl Read + Send + 'a) -> Self {
-        let reader = Box::new(BufReader::with_capacity(BUFFER_SIZE, source));
+        Self::buffered(name, BufReader::with_capacity(BUFFER_SIZE, source))
+    }
+
+    /// Like [`Input::new`], for a source that needs no buffer, such as bytes in memory.
+    pub fn buffered(name: impl Into<String>, source: impl BufRead + Send + 'a) -> Self {
+        let reader = Box::new(source);
         Self { name: name.into(), reader, limit: LINE_LIMIT, lines_read: 0, returned: VecDeque::new() }
     }
 
@@ -105,6 +110,19 @@ impl<'a> Input<'a> {
         }
         self.lines_read += 1;
         Ok(!line.raw.is_empty())
+    }
+
+    /// The bytes that come next, as far as they are at hand. They may end within a line.
+    pub fn peek(&mut self) -> &[u8] {
+        let is_decoded = self.lines_read > 0 && self.returned.is_empty();
+        // The next `read` meets the error again.
+        if is_decoded { self.reader.fill_buf().unwrap_or_default() } else { &[] }
+    }
+
+    /// Passes over `length` of the bytes that [`Input::peek`] gave, which are whole lines that end in LF or CRLF.
+    pub fn skip(&mut self, length: usize) {
+        self.lines_read += memchr::memchr_iter(b'\n', &self.peek()[..length]).count() as u64;
+        self.reader.consume(length);
     }
 
     /// Puts back lines that were read to see what kind of input this is.

@@ -83,6 +83,11 @@ impl Documents {
         false
     }
 
+    /// Whether a document has begun and not ended.
+    pub fn is_open(&self) -> bool {
+        !self.open.is_empty()
+    }
+
     /// Takes the end of the log.
     pub fn finish(&mut self, done: &mut Vec<Value>) {
         self.interrupted.take().into_iter().for_each(|mut earlier| earlier.cut(done));
@@ -119,6 +124,11 @@ impl Documents {
             }
         }
     }
+}
+
+/// Whether a brace that `rest` follows could start a document.
+pub fn could_start(rest: &[u8]) -> bool {
+    rest.iter().find(|&&byte| byte != b' ').is_none_or(|&byte| byte == b'"' || !byte.is_ascii_graphic())
 }
 
 fn start_of_document(line: &str) -> Option<usize> {

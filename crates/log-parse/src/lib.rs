@@ -121,7 +121,7 @@ impl Parser {
 fn log_of(run: &Record) -> Result<Input<'_>> {
     match (run.text(field::LOG), run.text(field::LOG_FILE)) {
         (None, Some(path)) => Input::open(Path::new(path)),
-        (log, _) => Ok(Input::new("log", log.unwrap_or_default().as_bytes())),
+        (log, _) => Ok(Input::buffered("log", log.unwrap_or_default().as_bytes())),
     }
 }
 

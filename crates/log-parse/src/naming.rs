@@ -82,7 +82,9 @@ pub fn in_run(found: Vec<Found>, run: &Record) -> Vec<Record> {
         records.push(record);
     }
 
-    let mut shared = run.clone();
+    // A clone would copy the removed log too.
+    let mut shared = Record::default();
+    shared.fill_from(run);
     [field::STATUS, field::ERROR].iter().for_each(|name| shared.remove(name));
     for record in &mut records {
         // The pool knows the physical device; a driver sees only its mask.

@@ -10,9 +10,11 @@ use regex::Regex;
 use serde_json::Value;
 
 use crate::Args;
-use crate::documents::Documents;
+use crate::documents::{self, Documents};
 use crate::formats::rule::Rule;
 use crate::formats::{self, Found, Parse};
+
+const ESCAPE: u8 = 0x1b;
 
 /// Which formats to look for.
 pub struct Choice {
@@ -57,6 +59,7 @@ impl Scanner {
     pub fn scan(mut self, input: &mut Input<'_>, emit: &mut impl FnMut(Found) -> Result<()>) -> Result<()> {
         let (mut line, mut found, mut done) = (Line::default(), Vec::new(), Vec::new());
         let end = loop {
+            self.skip_noise(input);
             match input.read(&mut line) {
                 Ok(true) => {}
                 end => break end,
@@ -80,6 +83,28 @@ impl Scanner {
         end.map(drop)
     }
 
+    /// Passes over lines that the first parser would take and ignore. Many at once are searched far faster.
+    fn skip_noise(&self, input: &mut Input<'_>) {
+        /// Short, since what is searched beyond a line that matters is searched again.
+        const STRIDE: usize = 4096;
+        let Some(parser) = self.parsers.first() else { return };
+        while !self.documents.as_ref().is_some_and(Documents::is_open) {
+            let text = input.peek();
+            let text = &text[..parser.noise(&text[..text.len().min(STRIDE)])];
+            // A colour code, a lone CR or a document can make something else of a line.
+            let doubt = memchr::memchr3_iter(ESCAPE, b'\r', b'{', text).find(|&at| match text[at] {
+                b'\r' => text[at + 1] != b'\n',
+                b'{' => documents::could_start(&text[at + 1..]),
+                _ => true,
+            });
+            match doubt.map_or(text.len(), |at| memchr::memrchr(b'\n', &text[..at]).map_or(0, |end| end + 1))
+            {
+                0 => return,
+                length => input.skip(length),
+            }
+        }
+    }
+
     fn offer(&mut self, documents: &mut Vec<Value>, found: &mut Vec<Found>) {
         for document in documents.drain(..) {
             self.parsers.iter_mut().for_each(|parser| parser.document(&document, found));
@@ -91,7 +116,7 @@ impl Scanner {
 pub fn plain_text(line: &Line) -> Cow<'_, str> {
     let bytes = line.content();
     let text = str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed);
-    match memchr::memchr(0x1b, bytes) {
+    match memchr::memchr(ESCAPE, bytes) {
         Some(_) => strip_ansi_escapes::strip_str(text.replace('\t', " ")).into(),
         None => text,
     }

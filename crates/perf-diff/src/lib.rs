@@ -58,5 +58,8 @@ pub fn run(args: Args) -> Result<Exit> {
     let written =
         if args.undecided { report.write_undecided(&mut out) } else { report.write(&args, &mut out) };
     ignore_closed_pipe(written.and_then(|()| out.finish()))?;
-    Ok(Exit::bad_if(!args.undecided && report.fails()))
+    let exit = Exit::bad_if(!args.undecided && report.fails());
+    // Freeing every case, only to exit, would add a tenth to the time.
+    std::mem::forget((report, loader));
+    Ok(exit)
 }

@@ -1,9 +1,10 @@
 //! Reads result files into a series of samples per case and part.
 
-use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::{Result, bail};
+use foldhash::HashMap;
+use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
 use input::Input;
 use miopen::Command;
@@ -41,7 +42,7 @@ pub struct Series {
 #[derive(Clone, Default)]
 pub struct Side {
     pub name: String,
-    pub series: IndexMap<(CaseId, Option<String>), Series>,
+    pub series: IndexMap<(CaseId, Option<String>), Series, RandomState>,
 }
 
 /// The distinct cases.
@@ -49,7 +50,7 @@ pub struct Side {
 pub struct Cases {
     by_spelling: HashMap<String, CaseId>,
     /// The MIOpen command behind each key, if it is one.
-    by_key: IndexMap<String, Option<Box<Command>>>,
+    by_key: IndexMap<String, Option<Box<Command>>, RandomState>,
 }
 
 impl Cases {

@@ -33,12 +33,18 @@ impl<'a> Value<'a> {
 
     /// The value that untyped text, such as a CSV cell, stands for in the field `name`.
     pub fn infer(name: &str, text: &'a str) -> Self {
+        let value = Self::untyped(text);
+        if value.kind != Kind::Text && field::is_text(name) { Self::text(text) } else { value }
+    }
+
+    /// The value that `text` stands for in a field that may hold any.
+    pub(crate) fn untyped(text: &'a str) -> Self {
         let kind = match text {
             "true" | "false" => Kind::Json,
             _ if number::is_json(text) => Kind::Number,
             _ => Kind::Text,
         };
-        Self { kind: if kind != Kind::Text && field::is_text(name) { Kind::Text } else { kind }, text }
+        Self { kind, text }
     }
 }
 
@@ -61,6 +67,11 @@ impl Record {
     pub fn clear(&mut self) {
         self.buffer.clear();
         self.fields.clear();
+    }
+
+    /// How many fields there are.
+    pub fn len(&self) -> usize {
+        self.fields.len()
     }
 
     /// Whether there is no field.
@@ -147,23 +158,24 @@ impl Record {
     }
 
     /// Appends a field that the caller knows to be new.
+    #[inline]
     pub(crate) fn push(&mut self, name: &str, value: Value<'_>) {
         let field = Field { name: self.store(name), value: self.store(value.text), kind: value.kind };
         self.fields.push(field);
     }
 
-    pub(crate) fn len(&self) -> usize {
-        self.fields.len()
-    }
-
     fn position(&self, name: &str) -> Option<usize> {
-        self.fields.iter().position(|field| &self.buffer.as_bytes()[field.name.clone()] == name.as_bytes())
+        self.fields.iter().position(|field| {
+            field.name.len() == name.len() && self.buffer.as_bytes()[field.name.clone()] == *name.as_bytes()
+        })
     }
 
+    #[inline]
     fn value_of(&self, field: &Field) -> Value<'_> {
         Value { kind: field.kind, text: &self.buffer[field.value.clone()] }
     }
 
+    #[inline]
     fn store(&mut self, text: &str) -> Range<usize> {
         let start = self.buffer.len();
         self.buffer.push_str(text);

@@ -3,7 +3,7 @@
 /// Whether `text` needs a leading `'`. Text that already looks guarded gets another, or reading it
 /// back would take its own away.
 pub fn needs_guard(text: &str) -> bool {
-    text.trim_start_matches('\'').starts_with(['=', '+', '-', '@', '\t', '\r'])
+    matches!(text.bytes().find(|&byte| byte != b'\''), Some(b'=' | b'+' | b'-' | b'@' | b'\t' | b'\r'))
 }
 
 /// The text behind a guard, if `cell` has one.

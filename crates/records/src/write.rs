@@ -25,17 +25,26 @@ pub fn write_json<'a>(
 }
 
 /// Writes CSV rows in which text is safe to open in a spreadsheet.
-pub struct CsvWriter<W: Write>(csv::Writer<W>);
+pub struct CsvWriter<W: Write> {
+    writer: csv::Writer<W>,
+    /// A whole row is written much faster than its cells one by one.
+    row: csv::ByteRecord,
+}
 
 impl<W: Write> CsvWriter<W> {
     /// A writer with LF line ends.
     pub fn new(out: W) -> Self {
-        Self(csv::Writer::from_writer(out))
+        Self::ending_in(csv::Terminator::Any(b'\n'), out)
     }
 
     /// A writer with CRLF line ends, as Python writes them.
     pub fn with_crlf(out: W) -> Self {
-        Self(csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(out))
+        Self::ending_in(csv::Terminator::CRLF, out)
+    }
+
+    fn ending_in(terminator: csv::Terminator, out: W) -> Self {
+        let writer = csv::WriterBuilder::new().terminator(terminator).from_writer(out);
+        Self { writer, row: csv::ByteRecord::new() }
     }
 
     /// Writes the column names.
@@ -45,21 +54,21 @@ impl<W: Write> CsvWriter<W> {
 
     /// Writes one row; `None` is an empty cell.
     pub fn row<'a>(&mut self, cells: impl IntoIterator<Item = Option<Value<'a>>>) -> io::Result<()> {
+        self.row.clear();
         for cell in cells {
             match cell {
                 Some(Value { kind: Kind::Text, text }) if spreadsheet::needs_guard(text) => {
-                    self.0.write_field(format!("'{text}"))
+                    self.row.push_field(format!("'{text}").as_bytes());
                 }
-                _ => self.0.write_field(cell.map_or("", |value| value.text)),
+                _ => self.row.push_field(cell.map_or("", |value| value.text).as_bytes()),
             }
-            .map_err(io_error)?;
         }
-        self.0.write_record(None::<&[u8]>).map_err(io_error)
+        self.writer.write_byte_record(&self.row).map_err(io_error)
     }
 
     /// Hands everything to the underlying writer.
     pub fn finish(mut self) -> io::Result<()> {
-        self.0.flush()
+        self.writer.flush()
     }
 }
 

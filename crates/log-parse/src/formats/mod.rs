@@ -61,6 +61,11 @@ pub trait Parse {
         false
     }
 
+    /// How many bytes at the start of `text` are whole lines that are certainly this format's, and say nothing.
+    fn noise(&self, _text: &[u8]) -> usize {
+        0
+    }
+
     /// Takes a JSON document, which may be another format's.
     fn document(&mut self, _document: &Value, _found: &mut Vec<Found>) {}
 

@@ -14,6 +14,7 @@ const NOT_UTF8: &str = "the row is not UTF-8; save the file as UTF-8";
 struct Column {
     name: String,
     is_named: bool,
+    is_text: bool,
     is_measurement: bool,
 }
 
@@ -86,7 +87,14 @@ impl Table {
                     || field::MIOPEN_ALIASES.iter().any(|(alias, _)| *alias == cell))
         };
         let is_repeat = self.columns.len() > 1 && cells().eq(self.columns());
-        is_repeat || (cells().any(names_case) && cells().any(names_other))
+        // Nearly every cell shows by its first byte that it is not `case` or `Driver`.
+        let could_name_case = |cell: &str| {
+            cell.bytes().next().is_some_and(|byte| !byte.is_ascii_graphic() || b"cCdD".contains(&byte))
+        };
+        is_repeat
+            || (self.cells.iter().flatten().any(could_name_case)
+                && cells().any(names_case)
+                && cells().any(names_other))
     }
 
     fn take_header(&mut self) -> Result<(), String> {
@@ -110,7 +118,12 @@ impl Table {
             }
             let is_metric = self.metric.as_ref().is_some_and(|metric| field::same_name(metric, &name));
             let is_measurement = is_metric || field::is_measurement(&name);
-            self.columns.push(Column { name, is_named: !spelling.is_empty(), is_measurement });
+            self.columns.push(Column {
+                is_text: field::is_text(&name),
+                name,
+                is_named: !spelling.is_empty(),
+                is_measurement,
+            });
         }
         Ok(())
     }
@@ -132,7 +145,8 @@ impl Table {
             } else if let Some(number) = marks.and_then(|marks| marks.convert(cell, self.cells.line())) {
                 record.push(&column.name, Value::infer(&column.name, &number));
             } else if !cell.is_empty() {
-                record.push(&column.name, Value::infer(&column.name, cell));
+                let value = if column.is_text { Value::text(cell) } else { Value::untyped(cell) };
+                record.push(&column.name, value);
             }
         }
         Ok(())

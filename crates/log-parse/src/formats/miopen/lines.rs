@@ -1,14 +1,11 @@
 //! What one line of MIOpenDriver's output means. Pasted logs gain prefixes, so nothing is anchored.
 
-use std::sync::LazyLock;
-
-use memchr::memmem::Finder;
 use miopen::{Command, Direction, PROGRAM};
 use records::Status;
-use regex::Regex;
 use serde_json::Value;
 
-use crate::formats::{hyperfine, is_crash, pattern};
+use super::library;
+use crate::formats::{hyperfine, is_crash};
 
 /// How a command came to be in the log.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -107,8 +104,8 @@ const REFUSALS: [&str; 6] = [
 ];
 
 pub fn read(line: &str) -> Option<Fact<'_>> {
-    if is_library_log(line) {
-        return Some(key_in(line).unwrap_or(Fact::Noise));
+    if library::is_log(line) {
+        return Some(library::key_in(line).unwrap_or(Fact::Noise));
     }
     let has = |text: &str| line.contains(text);
     let from = |start: &str| line.find(start).map(|at| line[at..].trim_end());
@@ -139,47 +136,26 @@ pub fn read(line: &str) -> Option<Fact<'_>> {
         .or_else(|| (has(" Verifies ") || has("verification passed")).then_some(Fact::Verified))
 }
 
-/// `MIOpen(HIP): Info2 [...]`, perhaps after a thread id. Nearly every line of a level-6 log is one.
-fn is_library_log(line: &str) -> bool {
-    static NAME: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("MIOpen"));
-    let after = if line.starts_with("MIOpen") { Some(0) } else { NAME.find(line.as_bytes()) };
-    after.is_some_and(|at| {
-        let rest = &line[at + "MIOpen".len()..];
-        // Only a backend, a time and a date come before the colon; a benchmark called `conv/MIOpen` has more.
-        let is_tag = |(tag, text): (&str, &str)| {
-            !text.starts_with(':') && !tag.trim_start_matches("(OpenCL)").contains(char::is_lowercase)
-        };
-        rest.starts_with("(HIP): ")
-            || ((rest.starts_with(['(', ':']) || rest.starts_with("  "))
-                && rest.split_once(':').is_some_and(is_tag))
-    })
-}
-
-fn key_in(line: &str) -> Option<Fact<'_>> {
-    static MARKS: LazyLock<Regex> =
-        LazyLock::new(|| pattern("Looking for key|Key match:|, content inserted"));
-    static KEY: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
-            r" ((?:[0-9]+-){3,4}[0-9]+x[0-9x]+-[0-9x-]+(?:[A-Z][A-Za-z0-9]+-){2,4}([FBW])(?:_[A-Za-z0-9]+)*)(?:[ ,]|$)",
-        )
-    });
-    let mark = MARKS.find(line)?;
-    let (_, [key, letter]) = KEY.captures(line)?.extract();
-    let direction = Direction::ALL["FBW".find(letter)?];
-    Some(Fact::Key { direction, key, is_sure: !mark.as_str().starts_with("Looking") })
-}
-
+/// `GPU Kernel Min Time LABEL Elapsed: 0.125 ms`. A pattern would take longer to compile than a short log to read.
 fn time_in(line: &str) -> Option<Fact<'_>> {
-    static TIME: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"(GPU (?:Fused )?Kernel|Wall-clock) (Min |Avg |)Time (.*?) ?Elapsed: +([^ ]+) ms")
-    });
-    let (_, [source, statistic, label, milliseconds]) = TIME.captures(line)?.extract();
-    let clock = match (source, statistic) {
-        ("Wall-clock", _) => Clock::Wall,
-        (_, "Min ") => Clock::KernelMinimum,
-        _ => Clock::Kernel,
-    };
+    let (clock, rest) = line
+        .match_indices("Time ")
+        .find_map(|(at, word)| Some((clock_of(&line[..at])?, &line[at + word.len()..])))?;
+    let (label, milliseconds) = rest.match_indices("Elapsed: ").find_map(|(at, word)| {
+        let (figure, unit) = rest[at + word.len()..].trim_start_matches(' ').split_once(' ')?;
+        unit.starts_with("ms").then_some((&rest[..at], figure))
+    })?;
+    let label = label.strip_suffix(' ').unwrap_or(label);
     Some(Fact::Time { pass: pass_of(label), clock, label, milliseconds })
+}
+
+/// The clock that the last words of `head` name.
+fn clock_of(head: &str) -> Option<Clock> {
+    let source = head.strip_suffix("Min ").or_else(|| head.strip_suffix("Avg ")).unwrap_or(head);
+    if source.ends_with("GPU Kernel ") || source.ends_with("GPU Fused Kernel ") {
+        return Some(if head.ends_with("Min ") { Clock::KernelMinimum } else { Clock::Kernel });
+    }
+    source.ends_with("Wall-clock ").then_some(Clock::Wall)
 }
 
 /// Only the last six fields of a stats row can be trusted: the others change order and lack commas.

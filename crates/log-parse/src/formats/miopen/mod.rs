@@ -1,8 +1,9 @@
 //! MIOpenDriver's output, with the library's log mixed in.
 //!
-//! `lines` says what one line means and `run` gathers the lines of one driver run. This module finds
-//! where runs begin.
+//! `lines` says what one line means, `library` knows the library's own, and `run` gathers the lines of one
+//! driver run. This module finds where runs begin.
 
+mod library;
 mod lines;
 mod run;
 
@@ -49,6 +50,10 @@ impl Parse for Parser {
             }
         }
         true
+    }
+
+    fn noise(&self, text: &[u8]) -> usize {
+        library::noise(text)
     }
 
     fn finish(&mut self, found: &mut Vec<Found>) {

@@ -1,0 +1,72 @@
+//! The library's own log. Nearly every line at level 6 is one of it, and only find-db keys matter.
+
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+use miopen::Direction;
+use regex::Regex;
+
+use super::lines::Fact;
+use crate::formats::pattern;
+
+/// The words that announce a key, and whether that key is sure.
+const KEY_MARKS: [(&str, bool); 3] =
+    [("Looking for key", false), ("Key match:", true), (", content inserted", true)];
+
+/// `MIOpen(HIP): Info2 [...]`, perhaps after a thread id.
+pub fn is_log(line: &str) -> bool {
+    static NAME: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("MIOpen"));
+    let after = if line.starts_with("MIOpen") { Some(0) } else { NAME.find(line.as_bytes()) };
+    after.is_some_and(|at| {
+        let rest = &line[at + "MIOpen".len()..];
+        // Only a backend, a time and a date come before the colon; a benchmark called `conv/MIOpen` has more.
+        let is_tag = |(tag, text): (&str, &str)| {
+            !text.starts_with(':') && !tag.trim_start_matches("(OpenCL)").contains(char::is_lowercase)
+        };
+        rest.starts_with("(HIP): ")
+            || ((rest.starts_with(['(', ':']) || rest.starts_with("  "))
+                && rest.split_once(':').is_some_and(is_tag))
+    })
+}
+
+/// How many bytes at the start of `text` are whole lines of the log that have no key.
+pub fn noise(text: &[u8]) -> usize {
+    let is_log = |line: &[u8]| line.starts_with(b"MIOpen(HIP): ") || str::from_utf8(line).is_ok_and(is_log);
+    // Another program's log is not worth the search.
+    if !memchr::memchr(b'\n', text).is_some_and(|end| is_log(&text[..end])) {
+        return 0;
+    }
+    let unmarked = first_mark(text).map_or(text, |(at, _)| &text[..at]);
+    let mut length = 0;
+    for end in memchr::memchr_iter(b'\n', unmarked) {
+        if !is_log(&text[length..end]) {
+            break;
+        }
+        length = end + 1;
+    }
+    length
+}
+
+/// Where the first of the [`KEY_MARKS`] starts, and whether its key is sure.
+fn first_mark(text: &[u8]) -> Option<(usize, bool)> {
+    static FINDERS: LazyLock<[(Finder<'static>, bool); 3]> =
+        LazyLock::new(|| KEY_MARKS.map(|(words, is_sure)| (Finder::new(words), is_sure)));
+    FINDERS.iter().fold(None, |first, (finder, is_sure)| {
+        let before = first.map_or(text, |(at, _)| &text[..at]);
+        finder.find(before).map(|at| (at, *is_sure)).or(first)
+    })
+}
+
+pub fn key_in(line: &str) -> Option<Fact<'_>> {
+    static KEY: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r" (?:[0-9]+-){3,4}[0-9]+x[0-9x]+-[0-9x-]+(?:[A-Z][A-Za-z0-9]+-){2,4}[FBW](?:_[A-Za-z0-9]+)*(?:[ ,]|$)",
+        )
+    });
+    let (_, is_sure) = first_mark(line.as_bytes())?;
+    // Capturing the key and its letter would take ten times as long as finding them.
+    let key = KEY.find(line)?.as_str().trim_matches([' ', ',']);
+    let letter = key.split('_').next()?.chars().next_back()?;
+    let direction = Direction::ALL["FBW".find(letter)?];
+    Some(Fact::Key { direction, key, is_sure })
+}
