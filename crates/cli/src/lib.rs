@@ -4,6 +4,7 @@
 mod generate;
 mod output;
 mod progress;
+mod replacement;
 pub mod values;
 
 use std::fmt;

@@ -1,19 +1,17 @@
 //! Standard output, or a file that is replaced whole or not at all.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::os::fd::AsFd;
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use tempfile::TempPath;
+use crate::replacement::Replacement;
 
 /// A buffered destination. Nothing counts as written until [`Output::finish`] succeeds.
 pub struct Output {
     name: String,
     writer: BufWriter<File>,
-    /// The temporary file being written, and the file that it will replace.
-    replacement: Option<(TempPath, PathBuf)>,
+    replacement: Option<Replacement>,
 }
 
 impl Output {
@@ -41,27 +39,22 @@ impl Output {
         }
         // Through a symbolic link it is the target that is replaced.
         let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-        let (file, temporary) = tempfile::Builder::new()
-            .prefix(".gpupipe-")
-            .permissions(Permissions::from_mode(0o666))
-            .tempfile_in(target.parent().unwrap_or(Path::new("/")))?
-            .into_parts();
+        let (file, replacement) = Replacement::of(target)?;
         if let Some(metadata) = existing {
             file.set_permissions(metadata.permissions())?;
         }
-        Ok(Self::new(name, file, Some((temporary, target))))
+        Ok(Self::new(name, file, Some(replacement)))
     }
 
-    fn new(name: String, file: File, replacement: Option<(TempPath, PathBuf)>) -> Self {
+    fn new(name: String, file: File, replacement: Option<Replacement>) -> Self {
         Self { name, writer: BufWriter::with_capacity(1 << 16, file), replacement }
     }
 
     /// Flushes, and puts a file in its place.
     pub fn finish(mut self) -> io::Result<()> {
         self.flush()?;
-        if let Some((temporary, target)) = self.replacement {
-            self.writer.get_ref().sync_all().map_err(|error| named(&self.name, &error))?;
-            temporary.persist(target).map_err(|failure| named(&self.name, &failure.error))?;
+        if let Some(replacement) = self.replacement {
+            replacement.finish(self.writer.get_ref()).map_err(|error| named(&self.name, &error))?;
         }
         Ok(())
     }
