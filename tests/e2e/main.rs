@@ -6,6 +6,7 @@ mod algo_cache;
 mod algo_cache_test;
 mod conv_driver;
 mod csv_merge;
+mod csv_spill;
 mod devices;
 mod drv_run;
 mod gemm_subject;

@@ -47,6 +47,10 @@ pub struct Args {
     #[arg(short, long, value_name = "FILE")]
     pub(crate) output: Option<PathBuf>,
 
+    /// The most bytes of rows to sort in memory; tests lower it
+    #[arg(long, value_name = "BYTES", default_value_t = 160 << 20, hide = true, value_parser = clap::value_parser!(u32).range(..=1 << 30))]
+    pub(crate) batch_size: u32,
+
     /// CSV or JSON lines; standard input if there is none, or for -
     #[arg(value_name = "FILE")]
     pub(crate) files: Vec<PathBuf>,

@@ -3,9 +3,11 @@
 use std::io::Write;
 
 use anyhow::{Result, bail, ensure};
-use records::{Kind, Status, Value, field};
+use records::{Kind, Record, Status, field};
 
-use crate::table::{Row, Table};
+use crate::row::Row;
+use crate::rows::Sorted;
+use crate::table::Table;
 
 /// Our fields in the report's context, and whether rows that differ in them can be compared at all.
 const CONTEXT: [(&str, &str, bool); 4] = [
@@ -17,35 +19,16 @@ const CONTEXT: [(&str, &str, bool); 4] = [
 const RENAMED: [(&str, &str); 2] = [(field::TIME_MS, "real_time"), ("cpu_ms", "cpu_time")];
 
 /// Only ok rows are written, since readers of such reports take every entry for a result.
-pub fn write(table: &Table, rows: &[Row], out: &mut impl Write) -> Result<()> {
-    let rows: Vec<Row> = rows.iter().copied().filter(|&row| table.status(row) == Status::Ok).collect();
-    ensure!(!rows.is_empty(), "--to gbench: there is no ok row");
-    let text = |row: Row, name: &str| table.get(row, table.find(name)).map(|value| value.text);
-    let mut context = Vec::new();
-    for (ours, theirs, may_differ) in CONTEXT {
-        let mut values = rows.iter().filter_map(|&row| text(row, ours));
-        let Some(first) = values.next() else { continue };
-        // What follows a colon in an architecture is a setting of the machine.
-        if let Some(other) =
-            values.find(|other| !may_differ && other.split(':').next() != first.split(':').next())
-        {
-            bail!(
-                "--to gbench: a report has one {ours}, but the rows have {first} and {other}; choose with --where {ours}=VALUE"
-            );
-        }
-        context.push((theirs, Value::text(first)));
-    }
-    let name = |row: Row| {
-        [field::CASE, field::PART].iter().filter_map(|name| text(row, name)).collect::<Vec<_>>().join("/")
-    };
-    ensure!(rows.iter().all(|&row| !name(row).is_empty()), "--to gbench: a row has no case");
+pub fn write(table: &Table, rows: &Sorted<'_>, out: &mut impl Write) -> Result<()> {
+    let context = context(table, rows)?;
     out.write_all(b"{\n\"context\": ")?;
-    records::write_json(out, context)?;
+    records::write_json(out, context.iter())?;
     out.write_all(b",\"benchmarks\": [\n")?;
-    for (index, &row) in rows.iter().enumerate() {
-        let name = name(row);
+    let mut separator: &[u8] = b" ";
+    for_each_ok(table, rows, |row| {
+        let name = name(table, row);
         let texts = [("name", &*name), ("run_name", &name), ("run_type", "iteration"), ("time_unit", "ms")];
-        let mut entry = records::Record::default();
+        let mut entry = Record::default();
         texts.into_iter().for_each(|(key, text)| entry.set_text(key, text));
         for (column, name) in table
             .columns()
@@ -57,8 +40,51 @@ pub fn write(table: &Table, rows: &[Row], out: &mut impl Write) -> Result<()> {
                 .filter(|value| value.kind == Kind::Number || key == "label")
                 .inspect(|value| entry.set(key, *value));
         }
-        out.write_all(if index == 0 { b" " } else { b"," })?;
-        records::write_json(out, entry.iter())?;
-    }
+        out.write_all(std::mem::replace(&mut separator, b","))?;
+        Ok(records::write_json(out, entry.iter())?)
+    })?;
     Ok(out.write_all(b"]\n}\n")?)
+}
+
+/// Checks, before anything is written, that the rows make one report.
+fn context(table: &Table, rows: &Sorted<'_>) -> Result<Record> {
+    let (mut firsts, mut others) = (Record::default(), Record::default());
+    let (mut has_row, mut are_named) = (false, true);
+    for_each_ok(table, rows, |row| {
+        (has_row, are_named) = (true, are_named && !name(table, row).is_empty());
+        for (ours, _, may_differ) in CONTEXT {
+            let Some(text) = table.text(row, ours) else { continue };
+            match firsts.get(ours) {
+                None => firsts.set_text(ours, text),
+                // What follows a colon in an architecture is a setting of the machine.
+                Some(first) if may_differ || text.split(':').next() == first.text.split(':').next() => {}
+                Some(_) if others.get(ours).is_none() => others.set_text(ours, text),
+                Some(_) => {}
+            }
+        }
+        Ok(())
+    })?;
+    ensure!(has_row, "--to gbench: there is no ok row");
+    let mut context = Record::default();
+    for (ours, theirs, _) in CONTEXT {
+        let Some(first) = firsts.get(ours) else { continue };
+        if let Some(other) = others.get(ours) {
+            bail!(
+                "--to gbench: a report has one {ours}, but the rows have {} and {}; choose with --where {ours}=VALUE",
+                first.text,
+                other.text
+            );
+        }
+        context.set(theirs, first);
+    }
+    ensure!(are_named, "--to gbench: a row has no case");
+    Ok(context)
+}
+
+fn for_each_ok(table: &Table, rows: &Sorted<'_>, mut take: impl FnMut(Row<'_>) -> Result<()>) -> Result<()> {
+    rows.for_each(|row| if table.status(row) == Status::Ok { take(row) } else { Ok(()) })
+}
+
+fn name(table: &Table, row: Row<'_>) -> String {
+    [field::CASE, field::PART].iter().filter_map(|name| table.text(row, name)).collect::<Vec<_>>().join("/")
 }

@@ -1,11 +1,16 @@
 //! `csv-merge`: joins CSV and JSON-lines records into one table, by column name.
 //!
-//! Inputs are read into a `table::Table`; `select` picks and orders its rows; `write`, `test_perf` and
-//! `gbench` print them.
+//! A `table::Table` learns the inputs' columns and packs each record as a `row::Row`. `rows` holds them, and
+//! sorts them in memory (`order`) or on disk (`spill`) as `select` says; `write`, `test_perf` and `gbench`
+//! print them.
 
 mod args;
 mod gbench;
+mod order;
+mod row;
+mod rows;
 mod select;
+mod spill;
 mod table;
 mod test_perf;
 mod write;
@@ -17,35 +22,46 @@ use records::{Reader, Record};
 
 pub use args::Args;
 use args::Target;
+use row::{Packer, Row};
+use rows::Rows;
+use select::Order;
 use table::Table;
 
 /// Runs the filter.
 pub fn run(args: Args) -> Result<Exit> {
     // Opened first: a bad path must not show only after hours of input.
     let mut out = Output::create(args.output.as_deref())?;
-    let mut table = Table::default();
-    let mut record = Record::default();
-    for path in input::or_stdin(&args.files) {
-        let mut reader = Reader::new(Input::open(path)?)?;
-        table.add_columns(reader.columns());
-        while reader.read(&mut record)? {
-            table.push(&record).map_err(|cause| reader.error(cause))?;
-        }
-    }
-    let mut rows = select::matching(&table, &args.conditions)?;
+    let (as_read, mut rows) = read(&args)?;
+    let matches = select::filter(&as_read, &args.conditions)?;
+    let mut table = as_read.clone();
     for (name, text) in &args.set {
         table.set_everywhere(name, text);
     }
     if let Some(keep) = &args.keep {
-        rows = select::one_per_group(&table, &rows, &args.by, keep)?;
+        rows = select::one_per_group(&table, rows, &matches, &args.by, keep)?;
     }
-    select::sort(&table, &mut rows, &args.sort)?;
+    let order = Order::new(&table, &args.sort)?;
+    let key_of = |row: Row<'_>, key: &mut Vec<u8>| matches(row).then(|| order.write_key(row, key)).is_some();
     match args.to {
-        Target::Csv => write::csv(&table, &rows, &mut out)?,
-        Target::Jsonl => write::json_lines(&table, &rows, &mut out)?,
-        Target::Gbench => gbench::write(&table, &rows, &mut out)?,
-        Target::Miopen => test_perf::write(&table, &rows, &mut out)?,
+        Target::Csv => write::csv(&table, &rows.sorted(&key_of)?, &mut out)?,
+        Target::Jsonl => write::json_lines(&table, &rows.sorted(&key_of)?, &mut out)?,
+        Target::Gbench => gbench::write(&table, &rows.sorted(&key_of)?, &mut out)?,
+        Target::Miopen => test_perf::write(&table, rows, &key_of, &mut out)?,
     }
     out.finish()?;
     Ok(Exit::Good)
+}
+
+/// Nothing is chosen or sorted yet: which column a name stands for is known only after the last row.
+fn read(args: &Args) -> Result<(Table, Rows)> {
+    let (mut table, mut rows) = (Table::default(), Rows::new(args.batch_size as usize));
+    let (mut record, mut packer) = (Record::default(), Packer::default());
+    for path in input::or_stdin(&args.files) {
+        let mut reader = Reader::new(Input::open(path)?)?;
+        table.add_columns(reader.columns());
+        while reader.read(&mut record)? {
+            rows.push(table.pack(&record, &mut packer).map_err(|cause| reader.error(cause))?)?;
+        }
+    }
+    Ok((table, rows))
 }

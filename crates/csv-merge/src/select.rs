@@ -1,18 +1,16 @@
 //! Which rows come out, and in what order.
 
-use std::cmp::Ordering;
-
 use anyhow::Result;
-use indexmap::IndexMap;
-use indexmap::map::Entry;
 use records::{Kind, Status, Value, field, number};
 
 use crate::args::Keep;
-use crate::table::{Column, Row, Table};
+use crate::row::{Column, Row};
+use crate::rows::Rows;
+use crate::table::Table;
 
 /// A cell as it compares: numbers by value, then text by code point, then absent cells.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Key<'a> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Key<'a> {
     /// The bits of the value, arranged to sort; and the digits of an integer too long for them.
     Number(i64, &'a str),
     Text(&'a str),
@@ -36,17 +34,43 @@ impl<'a> Key<'a> {
             None => Self::Text(text),
         }
     }
+
+    /// Appends bytes that sort as the key does, and are the start of no other key's.
+    pub fn write(self, descends: bool, bytes: &mut Vec<u8>) {
+        let start = bytes.len();
+        let text = match self {
+            Self::Number(bits, digits) => {
+                bytes.push(1);
+                bytes.extend((bits ^ i64::MIN).to_be_bytes());
+                digits
+            }
+            Self::Text(text) => {
+                bytes.push(2);
+                text
+            }
+            Self::Absent => return bytes.push(u8::MAX),
+        };
+        // UTF-8 has no byte 255, so adding one frees 0 to mark the end.
+        bytes.extend(text.bytes().map(|byte| byte + 1));
+        bytes.push(0);
+        if descends {
+            bytes[start..].iter_mut().for_each(|byte| *byte = !*byte);
+        }
+    }
 }
 
-/// The rows that meet every `--where`.
-pub fn matching(table: &Table, conditions: &[(String, String)]) -> Result<Vec<Row>> {
-    let mut rows: Vec<Row> = (0..table.len()).collect();
+/// Whether a row meets every `--where`.
+pub fn filter<'a>(
+    table: &'a Table,
+    conditions: &'a [(String, String)],
+) -> Result<impl Fn(Row<'_>) -> bool + 'a> {
+    let mut tests = Vec::new();
     for (name, wanted) in conditions {
         let (name, is_negated) = name.strip_suffix('!').map_or((name.as_str(), false), |name| (name, true));
         let column = table.require("--where", name)?;
         let is_status = field::same_name(name, field::STATUS);
         let key = Key::of(Some(Value::infer("", wanted)));
-        rows.retain(|&row| {
+        tests.push(move |row: Row<'_>| {
             let cell = table.get(row, column);
             let is_equal = cell.is_some_and(|cell| cell.text == wanted)
                 || Key::of(cell) == key
@@ -54,67 +78,80 @@ pub fn matching(table: &Table, conditions: &[(String, String)]) -> Result<Vec<Ro
             is_equal != is_negated
         });
     }
-    Ok(rows)
+    Ok(move |row: Row<'_>| tests.iter().all(|test| test(row)))
 }
 
-/// One row of each group, the groups in order of first appearance.
-pub fn one_per_group(table: &Table, rows: &[Row], by: &[String], keep: &Keep) -> Result<Vec<Row>> {
+/// One of each group of the `rows` that match, in the place of the group's first.
+pub fn one_per_group(
+    table: &Table,
+    rows: Rows,
+    matches: &(impl Fn(Row<'_>) -> bool + Sync),
+    by: &[String],
+    keep: &Keep,
+) -> Result<Rows> {
     let default = [field::CASE.to_owned(), field::PART.to_owned()];
     let by = if by.is_empty() { &default } else { by };
-    let columns: Vec<Option<Column>> =
-        by.iter().map(|name| table.require("--by", name)).collect::<Result<_>>()?;
+    let columns = by.iter().map(|name| Ok((table.require("--by", name)?, false))).collect::<Result<_>>()?;
+    let groups = Order { table, columns };
     let (measure, sign) = match keep {
         Keep::Min(name) => (table.require("--keep", name)?, 1),
         Keep::Max(name) => (table.require("--keep", name)?, -1),
         Keep::First | Keep::Last => (None, 0),
     };
-    let rank = |row: Row| match Key::of(table.get(row, measure)) {
+    let rank = |row: Row<'_>| match Key::of(table.get(row, measure)) {
         Key::Number(bits, _) => (table.status(row) != Status::Ok, sign * bits),
         _ => (table.status(row) != Status::Ok, i64::MAX),
     };
-    let mut kept: IndexMap<Vec<Key<'_>>, Row> = IndexMap::new();
-    for &row in rows {
-        match kept.entry(columns.iter().map(|&column| Key::of(table.get(row, column))).collect()) {
-            Entry::Vacant(group) => _ = group.insert(row),
-            Entry::Occupied(mut group) => {
-                let is_better = match keep {
-                    Keep::First => false,
-                    Keep::Last => true,
-                    Keep::Min(_) | Keep::Max(_) => rank(row) < rank(*group.get()),
-                };
-                if is_better {
-                    group.insert(row);
-                }
-            }
+    let is_better = |row: Row<'_>, best: &[u8]| match keep {
+        Keep::First => false,
+        Keep::Last => true,
+        Keep::Min(_) | Keep::Max(_) => rank(row) < rank(Row::first_of(best)),
+    };
+    let mut kept = rows.like();
+    let mut best = Vec::new();
+    rows.sorted(&|row, key| matches(row).then(|| groups.write_key(row, key)).is_some())?.for_each(|row| {
+        if best.is_empty() || !groups.is_tie(row, Row::first_of(&best)) {
+            kept.push(&best)?;
+            row.bytes().clone_into(&mut best);
+        } else if is_better(row, &best) {
+            row.replace(&mut best);
+        }
+        Ok(())
+    })?;
+    kept.push(&best)?;
+    Ok(kept)
+}
+
+/// The columns by which rows sort.
+pub struct Order<'a> {
+    table: &'a Table,
+    /// Each with whether it descends.
+    columns: Vec<(Option<Column>, bool)>,
+}
+
+impl<'a> Order<'a> {
+    /// By `names`, or by case and part.
+    pub fn new(table: &'a Table, names: &[String]) -> Result<Self> {
+        let mut columns = Vec::new();
+        for name in names {
+            let (name, descends) = name.strip_prefix('-').map_or((name.as_str(), false), |name| (name, true));
+            columns.push((table.require("--sort", name)?, descends));
+        }
+        if names.is_empty() {
+            columns = [field::CASE, field::PART].map(|name| (table.find(name), false)).into();
+        }
+        Ok(Self { table, columns })
+    }
+
+    pub fn write_key(&self, row: Row<'_>, key: &mut Vec<u8>) {
+        for &(column, descends) in &self.columns {
+            Key::of(self.table.get(row, column)).write(descends, key);
         }
     }
-    Ok(kept.into_values().collect())
-}
 
-/// Sorts stably by `names`, or by case and part.
-pub fn sort(table: &Table, rows: &mut [Row], names: &[String]) -> Result<()> {
-    let mut columns: Vec<(Option<Column>, bool)> = Vec::new();
-    for name in names {
-        let (name, descends) = name.strip_prefix('-').map_or((name.as_str(), false), |name| (name, true));
-        columns.push((table.require("--sort", name)?, descends));
-    }
-    if names.is_empty() {
-        columns = [field::CASE, field::PART]
+    fn is_tie(&self, a: Row<'_>, b: Row<'_>) -> bool {
+        self.columns
             .iter()
-            .filter_map(|name| Some((Some(table.find(name)?), false)))
-            .collect();
+            .all(|&(column, _)| Key::of(self.table.get(a, column)) == Key::of(self.table.get(b, column)))
     }
-    // Last column first: each pass is stable, and compares keys that lie beside their rows.
-    for &(column, descends) in columns.iter().rev() {
-        let mut keyed: Vec<(Key<'_>, Row)> =
-            rows.iter().map(|&row| (Key::of(table.get(row, column)), row)).collect();
-        keyed.sort_by(|(a, _), (b, _)| compare(a, b, descends));
-        rows.iter_mut().zip(keyed).for_each(|(row, (_, sorted))| *row = sorted);
-    }
-    Ok(())
-}
-
-fn compare(a: &Key<'_>, b: &Key<'_>, descends: bool) -> Ordering {
-    let are_present = *a != Key::Absent && *b != Key::Absent;
-    if descends && are_present { b.cmp(a) } else { a.cmp(b) }
 }

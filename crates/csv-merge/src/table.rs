@@ -1,29 +1,18 @@
-//! All rows in memory, compactly: one buffer of text, and a few bytes per cell.
+//! The columns of all inputs, through which rows are packed and read.
 
 use anyhow::{Result, anyhow};
 use indexmap::IndexSet;
-use records::{Kind, Record, Status, Value, field};
+use records::{Record, Status, Value, field};
+
+use crate::row::{Column, Packer, Row};
 
 const COLUMN_LIMIT: usize = 4096;
 
-/// A row's place in the input.
-pub type Row = usize;
-/// A column's place in the output.
-pub type Column = usize;
-
-struct Cell {
-    length: u32,
-    column: u16,
-    kind: Kind,
-}
-
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Table {
     names: IndexSet<String>,
-    text: String,
-    cells: Vec<Cell>,
-    /// Where each row starts in `cells` and in `text`.
-    starts: Vec<(usize, usize)>,
+    row_count: u64,
+    has_ok_row: bool,
     /// Values from `--set`, which hide the rows' own.
     constants: Vec<(Column, String)>,
 }
@@ -33,8 +22,11 @@ impl Table {
         self.names.extend(names.map(str::to_owned));
     }
 
-    pub fn push(&mut self, record: &Record) -> Result<(), String> {
-        self.starts.push((self.cells.len(), self.text.len()));
+    /// Makes `record` the next row.
+    pub fn pack<'a>(&mut self, record: &Record, packer: &'a mut Packer) -> Result<&'a [u8], String> {
+        packer.start(self.row_count, record.len());
+        self.row_count += 1;
+        self.has_ok_row = self.has_ok_row || record.status() == Status::Ok;
         let mut column = 0;
         for (name, value) in record.iter() {
             // Fields nearly always come in the order of the columns.
@@ -47,15 +39,10 @@ impl Table {
             if column >= COLUMN_LIMIT {
                 return Err(format!("the inputs have more than the limit of {COLUMN_LIMIT} columns"));
             }
-            self.cells.push(Cell {
-                length: value.text.len() as u32,
-                column: column as u16,
-                kind: value.kind,
-            });
-            self.text.push_str(value.text);
+            packer.add(column, value);
             column += 1;
         }
-        Ok(())
+        Ok(packer.finish())
     }
 
     /// Gives every row this value, or with empty text takes the column away.
@@ -65,10 +52,9 @@ impl Table {
             .unwrap_or_else(|| self.names.insert_full(field::known(name).unwrap_or(name).into()).0);
         self.constants.retain(|(other, _)| *other != column);
         self.constants.push((column, text.to_owned()));
-    }
-
-    pub fn len(&self) -> usize {
-        self.starts.len()
+        if self.names[column] == field::STATUS {
+            self.has_ok_row = self.row_count > 0 && Status::parse(Some(text)) == Status::Ok;
+        }
     }
 
     /// The columns of the output.
@@ -93,8 +79,8 @@ impl Table {
     pub fn require(&self, option: &str, name: &str) -> Result<Option<Column>> {
         let is_optional = || match field::known(unaliased(name)) {
             Some(field::PART | field::STATUS | field::ERROR | field::WARNING) => true,
-            None if !field::is_measurement(name) => self.len() == 0,
-            _ => (0..self.len()).all(|row| self.status(row) != Status::Ok),
+            None if !field::is_measurement(name) => self.row_count == 0,
+            _ => !self.has_ok_row,
         };
         match self.find(name) {
             None if !is_optional() => {
@@ -109,38 +95,34 @@ impl Table {
     }
 
     /// A cell; `None` if it is absent, or `column` is.
-    pub fn get(&self, row: Row, column: Option<Column>) -> Option<Value<'_>> {
+    pub fn get<'a>(&'a self, row: Row<'a>, column: Option<Column>) -> Option<Value<'a>> {
         let column = column?;
         match self.constant(column) {
             Some(text) => Some(Value::infer(&self.names[column], text)).filter(|_| !text.is_empty()),
-            None => self.own_cells(row).find(|(own, _)| *own == column).map(|(_, value)| value),
+            None => row.cells().find(|(own, _)| *own == column).map(|(_, value)| value),
         }
     }
 
-    /// A whole row, indexed by column.
-    pub fn spread<'a>(&'a self, row: Row, cells: &mut Vec<Option<Value<'a>>>) {
-        cells.clear();
-        cells.resize(self.names.len(), None);
-        self.own_cells(row).for_each(|(column, value)| cells[column] = Some(value));
-        self.constants.iter().for_each(|&(column, _)| cells[column] = self.get(row, Some(column)));
+    /// The text of the cell in the column that [`Table::find`] gives for `name`.
+    pub fn text<'a>(&'a self, row: Row<'a>, name: &str) -> Option<&'a str> {
+        self.get(row, self.find(name)).map(|value| value.text)
     }
 
-    pub fn status(&self, row: Row) -> Status {
+    /// A whole row, indexed by column.
+    pub fn spread<'a>(&'a self, row: Row<'a>) -> Vec<Option<Value<'a>>> {
+        let mut cells = Vec::with_capacity(self.names.len());
+        cells.resize(self.names.len(), None);
+        row.cells().for_each(|(column, value)| cells[column] = Some(value));
+        self.constants.iter().for_each(|&(column, _)| cells[column] = self.get(row, Some(column)));
+        cells
+    }
+
+    pub fn status(&self, row: Row<'_>) -> Status {
         Status::parse(self.get(row, self.names.get_index_of(field::STATUS)).map(|value| value.text))
     }
 
     fn constant(&self, column: Column) -> Option<&str> {
         self.constants.iter().find(|(own, _)| *own == column).map(|(_, text)| text.as_str())
-    }
-
-    fn own_cells(&self, row: Row) -> impl Iterator<Item = (Column, Value<'_>)> {
-        let (first, mut offset) = self.starts[row];
-        let end = self.starts.get(row + 1).map_or(self.cells.len(), |next| next.0);
-        self.cells[first..end].iter().map(move |cell| {
-            let start = offset;
-            offset += cell.length as usize;
-            (Column::from(cell.column), Value { kind: cell.kind, text: &self.text[start..offset] })
-        })
     }
 }
 

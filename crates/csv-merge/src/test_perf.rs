@@ -3,55 +3,73 @@
 //! That script pairs two files row by row and stops unless `Driver` is equal to the letter, so commands
 //! and solvers are spelt as it would have spelt them.
 
-use std::collections::BTreeMap;
 use std::io::Write;
 
 use anyhow::Result;
 use miopen::{Command, Direction};
 use records::{CsvWriter, Status, Value, field, number};
 
-use crate::table::{Row, Table};
+use crate::order::KeyOf;
+use crate::row::Row;
+use crate::rows::Rows;
+use crate::select::Key;
+use crate::table::Table;
 
 const HEADER: [&str; 6] =
     ["Driver", "k_time", "wall_time", field::SOLVER_ID, field::SOLVER_NAME, field::FDB_KEY];
 
-pub fn write(table: &Table, rows: &[Row], out: &mut impl Write) -> Result<()> {
+/// `key_of` chooses the rows, and orders those of one command.
+pub fn write(table: &Table, rows: Rows, key_of: &KeyOf<'_>, out: &mut impl Write) -> Result<()> {
     let case = table.require("--to miopen", field::CASE)?;
-    let mut commands: BTreeMap<String, Vec<Row>> = BTreeMap::new();
-    for &row in rows.iter().filter(|&&row| table.status(row) != Status::Skipped) {
+    let driver_of = |row: Row<'_>| {
         let case = table.get(row, case).map_or("", |value| value.text);
-        commands
-            .entry(Command::parse(case).map_or_else(|| case.to_owned(), |command| command.as_stored()))
-            .or_default()
-            .push(row);
-    }
+        Command::parse(case).map_or_else(|| case.to_owned(), |command| command.as_stored())
+    };
+    let by_driver = |row: Row<'_>, key: &mut Vec<u8>| {
+        Key::Text(&driver_of(row)).write(false, key);
+        table.status(row) != Status::Skipped && key_of(row, key)
+    };
+    let rows = rows.sorted(&by_driver)?;
     let mut writer = CsvWriter::with_crlf(out);
     writer.header(HEADER)?;
-    for (driver, rows) in &commands {
-        let cells = summarise(table, rows);
+    let mut write_command = |driver: &str, packed: &[u8]| {
+        if packed.is_empty() {
+            return Ok(());
+        }
+        let cells = summarise(table, &Row::all_of(packed).collect::<Vec<_>>());
         let cells = HEADER[1..]
             .iter()
             .zip(&cells)
             .map(|(name, cell)| cell.as_deref().map(|text| Value::infer(name, text)));
-        writer.row([Some(Value::text(driver))].into_iter().chain(cells))?;
-    }
+        writer.row([Some(Value::text(driver))].into_iter().chain(cells))
+    };
+    let (mut driver, mut packed) = (String::new(), Vec::new());
+    rows.for_each(|row| {
+        let own = driver_of(row);
+        if own != driver {
+            write_command(&std::mem::replace(&mut driver, own), &std::mem::take(&mut packed))?;
+        }
+        packed.extend_from_slice(row.bytes());
+        Ok(())
+    })?;
+    write_command(&driver, &packed)?;
     Ok(writer.finish()?)
 }
 
 /// The cells after `Driver`. All are empty if any run failed, so that no reader can pass the command.
-fn summarise(table: &Table, rows: &[Row]) -> [Option<String>; 5] {
+fn summarise<'a>(table: &'a Table, rows: &[Row<'a>]) -> [Option<String>; 5] {
     if rows.iter().any(|&row| table.status(row).is_failure()) {
         return Default::default();
     }
-    let text = |row: Row, name: &str| table.get(row, table.find(name)).map(|value| value.text);
-    let rank = |row: Row| text(row, field::PART).map(|part| (Direction::from_part(part), part));
+    let text = |row: Row<'a>, name: &str| table.text(row, name);
+    let rank = |row: Row<'a>| text(row, field::PART).map(|part| (Direction::from_part(part), part));
     let last = rows.iter().map(|&row| rank(row)).max().flatten();
-    let mut rows: Vec<Row> = rows.iter().copied().filter(|&row| rank(row) == last).collect();
+    let mut rows: Vec<Row<'a>> = rows.iter().copied().filter(|&row| rank(row) == last).collect();
     let median =
         |name: &str| number::median(&rows.iter().filter_map(|&row| text(row, name)).collect::<Vec<_>>());
     let (time, wall) = (median(field::TIME_MS), median(field::WALL_MS));
     // The solver is that of the run in the middle.
-    let time_of = |row: &Row| text(*row, field::TIME_MS).and_then(number::to_f64).unwrap_or(f64::MAX);
+    let time_of = |row: &Row<'a>| text(*row, field::TIME_MS).and_then(number::to_f64).unwrap_or(f64::MAX);
     rows.sort_by(|a, b| time_of(a).total_cmp(&time_of(b)));
     let typical = |name: &str| text(rows[(rows.len() - 1) / 2], name);
     let [id, name, key] = [

@@ -1,31 +1,34 @@
 //! The table as CSV or JSON lines.
 
-use std::io::{self, Write};
+use std::io::Write;
 
+use anyhow::Result;
 use records::CsvWriter;
 
-use crate::table::{Column, Row, Table};
+use crate::row::Column;
+use crate::rows::Sorted;
+use crate::table::Table;
 
-pub fn csv(table: &Table, rows: &[Row], out: &mut impl Write) -> io::Result<()> {
+pub fn csv(table: &Table, rows: &Sorted<'_>, out: &mut impl Write) -> Result<()> {
     let (columns, names): (Vec<Column>, Vec<&str>) = table.columns().unzip();
     if columns.is_empty() {
         return Ok(());
     }
     let mut writer = CsvWriter::new(out);
     writer.header(names)?;
-    let mut cells = Vec::new();
-    for &row in rows {
-        table.spread(row, &mut cells);
-        writer.row(columns.iter().map(|&column| cells[column]))?;
-    }
-    writer.finish()
+    rows.for_each(|row| {
+        let cells = table.spread(row);
+        Ok(writer.row(columns.iter().map(|&column| cells[column]))?)
+    })?;
+    Ok(writer.finish()?)
 }
 
-pub fn json_lines(table: &Table, rows: &[Row], out: &mut impl Write) -> io::Result<()> {
-    let mut cells = Vec::new();
-    for &row in rows {
-        table.spread(row, &mut cells);
-        records::write_json(out, table.columns().filter_map(|(column, name)| Some((name, cells[column]?))))?;
-    }
-    Ok(())
+pub fn json_lines(table: &Table, rows: &Sorted<'_>, out: &mut impl Write) -> Result<()> {
+    rows.for_each(|row| {
+        let cells = table.spread(row);
+        Ok(records::write_json(
+            out,
+            table.columns().filter_map(|(column, name)| Some((name, cells[column]?))),
+        )?)
+    })
 }
