@@ -32,7 +32,7 @@ megabytes() {
 report() {
     awk -v job="$1" -v ours="$2" -v peer="$3" -v theirs="$4" -v most="$5" -v unit="${6:-s}" 'BEGIN {
         printf "%-48s %9.4g %-2s %-16s %9.4g %-2s ratio %5.2f, at most %-5s %s\n", job, ours, unit, peer, theirs, unit,
-            ours / theirs, most, ours / theirs <= most ? "met" : "MISSED" }'
+            ours / theirs, most, (ours > 0 && theirs > 0 && ours / theirs <= most) ? "met" : "MISSED" }'
 }
 
 needs hyperfine
