@@ -6,20 +6,20 @@
 
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::{self, BufReader};
+use std::io;
 use std::net::Shutdown;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use rustix::io::{FdFlags, fcntl_dupfd_cloexec, fcntl_setfd};
 use rustix::process::{self, Pid, Signal, WaitOptions};
 
 pub use crate::link::Canceller;
-use crate::link::{self, Link};
+use crate::link::{self, Incoming, Link};
 use crate::{End, Event, Limits, Supervisor, Wiring, tree};
 
 /// The children that are meant to be there: keepers, and those that we had before the first keeper.
@@ -72,7 +72,7 @@ impl Keeper {
     /// for as long as any of them does.
     pub fn start(held: Option<&File>) -> io::Result<Self> {
         let (ours, theirs) = UnixStream::pair()?;
-        let link = Link::new(ours)?;
+        let link = Link::new(ours);
         let mut rightful = rightful_children();
         // The link names this very build, even after an upgrade has replaced the file.
         let process = Command::new("/proc/self/exe")
@@ -136,15 +136,15 @@ pub fn inheritable(file: impl AsFd) -> io::Result<OwnedFd> {
 
 /// The keeper's side: runs jobs until the parent leaves.
 pub fn serve() -> io::Result<()> {
-    let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+    let socket = Arc::new(UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?));
     let _held = inheritable(io::stdout())?;
     let mut supervisor = Supervisor::new()?;
-    let mut requests = BufReader::new(&socket);
+    let mut requests = Incoming::buffered(&socket);
     while let Ok(Ok(request)) = supervisor.idle(|| link::read_request(&mut requests)) {
         let wiring = Wiring::Separate { input: &request.input };
-        let sink = |event: Event<'_>| link::write_event(&socket, event);
+        let sink = |event: Event<'_>| link::write_event(&*socket, event);
         let end = supervisor.run(request.command(), wiring, request.limits, Some(socket.as_fd()), sink)?;
-        link::write_end(&socket, &end)?;
+        link::write_end(&*socket, &end)?;
     }
     Ok(())
 }

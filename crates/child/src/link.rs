@@ -6,6 +6,9 @@ use std::io::{self, BufReader, ErrorKind, Read, Write};
 use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
 use std::sync::Arc;
+use std::time::Duration;
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use crate::keeper::Request;
 use crate::{End, Event};
@@ -21,9 +24,33 @@ const FRAME_LIMIT: usize = 128 << 20;
 /// The asking side.
 pub struct Link {
     pub socket: Arc<UnixStream>,
-    pub replies: BufReader<UnixStream>,
+    pub replies: BufReader<Incoming>,
     /// Whether anything has come back since the last request.
     pub has_answered: bool,
+}
+
+/// The reading half of a socket. It sleeps in `poll`, because a blocked `read` is also woken whenever the
+/// other side takes in what we sent.
+pub struct Incoming {
+    socket: Arc<UnixStream>,
+    /// After this long without a byte, a read fails with [`ErrorKind::WouldBlock`].
+    pub patience: Option<Duration>,
+}
+
+impl Incoming {
+    pub fn buffered(socket: &Arc<UnixStream>) -> BufReader<Self> {
+        BufReader::new(Self { socket: Arc::clone(socket), patience: None })
+    }
+}
+
+impl Read for Incoming {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let limit = self.patience.and_then(|limit| Timespec::try_from(limit).ok());
+        match poll(&mut [PollFd::new(&*self.socket, PollFlags::IN)], limit.as_ref())? {
+            0 => Err(ErrorKind::WouldBlock.into()),
+            _ => (&*self.socket).read(buffer),
+        }
+    }
 }
 
 /// Stops a job from another thread. The process that ran it takes no more jobs after that.
@@ -37,12 +64,9 @@ impl Canceller {
 }
 
 impl Link {
-    pub fn new(socket: UnixStream) -> io::Result<Self> {
-        Ok(Self {
-            replies: BufReader::new(socket.try_clone()?),
-            socket: Arc::new(socket),
-            has_answered: false,
-        })
+    pub fn new(socket: UnixStream) -> Self {
+        let socket = Arc::new(socket);
+        Self { replies: Incoming::buffered(&socket), socket, has_answered: false }
     }
 
     pub fn canceller(&self) -> Canceller {

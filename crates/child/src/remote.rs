@@ -41,7 +41,7 @@ impl Remote {
     /// Starts `launcher`, which must lead to [`serve`]. It gets TERM when the calling thread is gone.
     pub fn launch(mut launcher: Command) -> io::Result<Self> {
         let (ours, theirs) = UnixStream::pair()?;
-        let (link, theirs) = (Link::new(ours)?, OwnedFd::from(theirs));
+        let (link, theirs) = (Link::new(ours), OwnedFd::from(theirs));
         let (said, stderr) = io::pipe()?;
         launcher.process_group(0).stdin(theirs.try_clone()?).stdout(Stdio::from(theirs)).stderr(stderr);
         // A launcher that still waits in a queue does not read its input, and would outlive a killed parent.
@@ -69,7 +69,7 @@ impl Remote {
         patience: Duration,
         is_wanted: impl Fn() -> bool,
     ) -> io::Result<Option<String>> {
-        self.link.socket.set_read_timeout(Some(Duration::from_millis(50)))?;
+        self.link.replies.get_mut().patience = Some(Duration::from_millis(50));
         let mut line = Vec::new();
         while is_wanted() {
             match (&mut self.link.replies).take(1 << 16).read_until(b'\n', &mut line) {
@@ -86,7 +86,7 @@ impl Remote {
                 if version != VERSION {
                     return Err(io::Error::other(format!("the worker has version {version}, not {VERSION}")));
                 }
-                self.link.socket.set_read_timeout(Some(patience))?;
+                self.link.replies.get_mut().patience = Some(patience);
                 self.link.socket.set_write_timeout(Some(patience))?;
                 self.has_greeted = true;
                 return Ok(Some(about.to_owned()));

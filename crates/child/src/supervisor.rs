@@ -85,7 +85,7 @@ impl Supervisor {
                 return Ok(End::Error(format!("cannot run {}: {error}", command.get_program().display())));
             }
         };
-        drop(command);
+        // `command` keeps its ends of the pipes open until we return, which saves a wake-up for each as it exits.
         let mut run = Run::new(id, limits);
         let mut sunk = Ok(());
         let mut is_over = false;
