@@ -43,7 +43,8 @@ pub fn run(args: &Args) -> Result<Exit> {
         progress.update(done, (done + 1).max(args.cases.len() as u64), || cli::printable(case));
         let dump = args.dump.as_deref().map(|folder| dumps.folder_for(folder, case));
         let (record, is_trouble) = run_worker(&mut supervisor, &request, dump, &progress)?;
-        progress.suspend(|| records::write_json(&mut out, record.iter()).and_then(|()| out.flush()))?;
+        let written =
+            progress.suspend(|| records::write_json(&mut out, record.iter()).and_then(|()| out.flush()));
         for message in [field::WARNING, field::ERROR].into_iter().filter_map(|name| record.text(name)) {
             let place =
                 if message.contains(case) { String::new() } else { format!("{}: ", cli::printable(case)) };
@@ -51,6 +52,10 @@ pub fn run(args: &Args) -> Result<Exit> {
         }
         status = status.max(if is_trouble { TROUBLE } else { record.status().is_failure().into() });
         done += 1;
+        if written.is_err() {
+            cli::ignore_closed_pipe(written)?;
+            break;
+        }
     }
     ensure!(done > 0 || status > 0, "no case is given, as an argument or on standard input");
     Ok(Exit::Status(status))

@@ -32,13 +32,11 @@ impl Check {
         tolerance: impl Fn(usize, &gpupipe_akg::Expected) -> Tolerance,
     ) -> Self {
         let results = case.evaluate(&inputs, 1.0).into_iter().enumerate();
-        Self {
-            wanted: results
-                .map(|(place, own)| (tolerance(place, &own), own.tensor))
-                .map(|(a, b)| (b, a))
-                .collect(),
-            inputs,
-        }
+        let wanted = |(place, own): (usize, gpupipe_akg::Expected)| {
+            let tolerance = tolerance(place, &own);
+            (own.tensor, tolerance)
+        };
+        Self { wanted: results.map(wanted).collect(), inputs }
     }
 
     fn catches(&self, case: &Case, fault: &Fault) -> bool {

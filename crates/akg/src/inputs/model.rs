@@ -207,7 +207,9 @@ impl<'a> Model<'a> {
             (&self.case.program.nodes[id], &self.roundings[id], length.saturating_sub(1));
         let typical = |lane: usize, turn: usize| terms.at(CORNERS + (lane + 1 + 7 * turn) % TYPICAL);
         let mut all = Accumulator::new(fold, node, rounding);
-        all.add((CORNERS..LAST).map(|lane| terms.at(lane)));
+        // The extreme of many terms lies beyond that of the typical lanes.
+        let reaches_corners = matches!(fold, Fold::Maximum | Fold::Minimum) && others > TYPICAL;
+        all.add((if reaches_corners { 0 } else { CORNERS }..LAST).map(|lane| terms.at(lane)));
         let level = |term: f64| if fold == Fold::Sum { term } else { term.abs().max(1e-300).ln() };
         let levels = || terms.numbers[CORNERS..LAST].iter().map(|&term| level(term));
         let mean = levels().sum::<f64>() / TYPICAL as f64;

@@ -20,8 +20,7 @@ pub fn print(options: &Verdicts) -> Result<Exit> {
     while reader.read(&mut record)? {
         let written = out.write_all(lines(&record, options).as_bytes()).and_then(|()| out.flush());
         // A reader that leaves must not turn a failed run into a good one.
-        written
-            .or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })?;
+        cli::ignore_closed_pipe(written)?;
         if record.status().is_failure() {
             status = 1;
             if options.say_failed_files {
