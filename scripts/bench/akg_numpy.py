@@ -7,6 +7,8 @@ from pathlib import Path
 
 
 def main() -> None:
+    # AKG's generated code still uses this alias.
+    vars(importlib.import_module("numpy"))["bool"] = bool
     helper = importlib.import_module("akg.utils.composite_op_helper")
     seconds = 0.0
     for name in sys.stdin.read().split():

@@ -22,6 +22,15 @@ seconds() {
     sed -n 's/.*"median": \([^,]*\),/\1/p' times.json
 }
 
+# in_turn RUNS COMMAND...: the median time of each, run alternately so that other load falls on all.
+in_turn() {
+    local command
+    for ((run = 0; run < $1; run++)); do
+        for command in "${@:2}"; do seconds 1 --output pipe "$command"; done | xargs
+    done >turns
+    for ((run = 1; run < $#; run++)); do cut -d ' ' -f "$run" turns | sort -g | sed -n "$(($1 / 2 + 1))p"; done | xargs
+}
+
 # megabytes COMMAND: the peak resident memory of its largest process.
 megabytes() {
     env time -f %M -o memory.txt sh -c "$1" >/dev/null 2>&1

@@ -41,6 +41,23 @@ impl Line {
     }
 }
 
+/// Whole lines that end in LF or CRLF.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Span {
+    /// Their length.
+    pub bytes: usize,
+    /// Their number.
+    pub lines: u64,
+}
+
+impl Span {
+    /// Those at the start of `text`.
+    pub fn of(text: &[u8]) -> Self {
+        let ends = memchr::memchr_iter(b'\n', text);
+        ends.fold(Self::default(), |span, end| Self { bytes: end + 1, lines: span.lines + 1 })
+    }
+}
+
 /// A named source of lines.
 pub struct Input<'a> {
     name: String,
@@ -119,10 +136,10 @@ impl<'a> Input<'a> {
         if is_decoded { self.reader.fill_buf().unwrap_or_default() } else { &[] }
     }
 
-    /// Passes over `length` of the bytes that [`Input::peek`] gave, which are whole lines that end in LF or CRLF.
-    pub fn skip(&mut self, length: usize) {
-        self.lines_read += memchr::memchr_iter(b'\n', &self.peek()[..length]).count() as u64;
-        self.reader.consume(length);
+    /// Passes over lines that [`Input::peek`] gave.
+    pub fn skip(&mut self, span: Span) {
+        self.lines_read += span.lines;
+        self.reader.consume(span.bytes);
     }
 
     /// Puts back lines that were read to see what kind of input this is.

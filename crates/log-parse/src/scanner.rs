@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::LazyLock;
 
 use anyhow::Result;
-use input::{Input, Line};
+use input::{Input, Line, Span};
 use regex::Regex;
 use serde_json::Value;
 
@@ -90,17 +90,17 @@ impl Scanner {
         let Some(parser) = self.parsers.first() else { return };
         while !self.documents.as_ref().is_some_and(Documents::is_open) {
             let text = input.peek();
-            let text = &text[..parser.noise(&text[..text.len().min(STRIDE)])];
+            let noise = parser.noise(&text[..text.len().min(STRIDE)]);
+            let text = &text[..noise.bytes];
             // A colour code, a lone CR or a document can make something else of a line.
             let doubt = memchr::memchr3_iter(ESCAPE, b'\r', b'{', text).find(|&at| match text[at] {
                 b'\r' => text[at + 1] != b'\n',
                 b'{' => documents::could_start(&text[at + 1..]),
                 _ => true,
             });
-            match doubt.map_or(text.len(), |at| memchr::memrchr(b'\n', &text[..at]).map_or(0, |end| end + 1))
-            {
-                0 => return,
-                length => input.skip(length),
+            match doubt.map_or(noise, |at| Span::of(&text[..at])) {
+                Span { lines: 0, .. } => return,
+                span => input.skip(span),
             }
         }
     }

@@ -61,9 +61,9 @@ pub trait Parse {
         false
     }
 
-    /// How many bytes at the start of `text` are whole lines that are certainly this format's, and say nothing.
-    fn noise(&self, _text: &[u8]) -> usize {
-        0
+    /// The whole lines at the start of `text` that are certainly this format's, and say nothing.
+    fn noise(&self, _text: &[u8]) -> input::Span {
+        input::Span::default()
     }
 
     /// Takes a JSON document, which may be another format's.

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use input::Span;
 use memchr::memmem::Finder;
 use miopen::Direction;
 use regex::Regex;
@@ -29,32 +30,34 @@ pub fn is_log(line: &str) -> bool {
     })
 }
 
-/// How many bytes at the start of `text` are whole lines of the log that have no key.
-pub fn noise(text: &[u8]) -> usize {
+/// The whole lines of the log at the start of `text` that have no key.
+pub fn noise(text: &[u8]) -> Span {
+    /// Each of the [`KEY_MARKS`] holds one of these, and two searches cost less than three.
+    static CLUES: LazyLock<[Finder<'static>; 2]> =
+        LazyLock::new(|| ["ey", "content inserted"].map(Finder::new));
     let is_log = |line: &[u8]| line.starts_with(b"MIOpen(HIP): ") || str::from_utf8(line).is_ok_and(is_log);
+    let mut span = Span::default();
     // Another program's log is not worth the search.
     if !memchr::memchr(b'\n', text).is_some_and(|end| is_log(&text[..end])) {
-        return 0;
+        return span;
     }
-    let unmarked = first_mark(text).map_or(text, |(at, _)| &text[..at]);
-    let mut length = 0;
+    let unmarked = CLUES.iter().fold(text, |text, clue| clue.find(text).map_or(text, |at| &text[..at]));
     for end in memchr::memchr_iter(b'\n', unmarked) {
-        if !is_log(&text[length..end]) {
+        if !is_log(&text[span.bytes..end]) {
             break;
         }
-        length = end + 1;
+        span = Span { bytes: end + 1, lines: span.lines + 1 };
     }
-    length
+    span
 }
 
-/// Where the first of the [`KEY_MARKS`] starts, and whether its key is sure.
-fn first_mark(text: &[u8]) -> Option<(usize, bool)> {
+/// Whether the first of the [`KEY_MARKS`] in `line` announces a sure key.
+fn first_mark(line: &str) -> Option<bool> {
     static FINDERS: LazyLock<[(Finder<'static>, bool); 3]> =
         LazyLock::new(|| KEY_MARKS.map(|(words, is_sure)| (Finder::new(words), is_sure)));
-    FINDERS.iter().fold(None, |first, (finder, is_sure)| {
-        let before = first.map_or(text, |(at, _)| &text[..at]);
-        finder.find(before).map(|at| (at, *is_sure)).or(first)
-    })
+    let found =
+        FINDERS.iter().filter_map(|(finder, is_sure)| Some((finder.find(line.as_bytes())?, *is_sure)));
+    found.min().map(|(_, is_sure)| is_sure)
 }
 
 pub fn key_in(line: &str) -> Option<Fact<'_>> {
@@ -63,7 +66,7 @@ pub fn key_in(line: &str) -> Option<Fact<'_>> {
             r" (?:[0-9]+-){3,4}[0-9]+x[0-9x]+-[0-9x-]+(?:[A-Z][A-Za-z0-9]+-){2,4}[FBW](?:_[A-Za-z0-9]+)*(?:[ ,]|$)",
         )
     });
-    let (_, is_sure) = first_mark(line.as_bytes())?;
+    let is_sure = first_mark(line)?;
     // Capturing the key and its letter would take ten times as long as finding them.
     let key = KEY.find(line)?.as_str().trim_matches([' ', ',']);
     let letter = key.split('_').next()?.chars().next_back()?;

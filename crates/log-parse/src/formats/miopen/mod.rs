@@ -52,7 +52,7 @@ impl Parse for Parser {
         true
     }
 
-    fn noise(&self, text: &[u8]) -> usize {
+    fn noise(&self, text: &[u8]) -> input::Span {
         library::noise(text)
     }
 
