@@ -100,3 +100,13 @@ fn a_reader_that_leaves_ends_the_merge_quietly() {
     let run = Sandbox::new().sh("csv-merge --batch-size 99999 <(echo case; seq 60000) | head -n 1").ok();
     assert_eq!(run.stderr, "");
 }
+
+#[test]
+fn two_threads_sort_as_one_does() {
+    let sandbox = Sandbox::new();
+    let rows = (0..30_000)
+        .map(|n| format!("MIOpenDriver convfp16 -c {} -H 56 -W 56 -n {},{n}\n", n * 7 % 9, n * 31 % 101));
+    sandbox.write("rows", rows.collect::<String>());
+    let sorted = sandbox.sh("LC_ALL=C sort -s -t, -k1,1 rows").ok().stdout;
+    sandbox.sh("cat <(echo case,n) rows | csv-merge | tail -n +2").ok().prints(&sorted);
+}

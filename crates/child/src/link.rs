@@ -27,6 +27,9 @@ pub struct Link {
     pub replies: BufReader<Incoming>,
     /// Whether anything has come back since the last request.
     pub has_answered: bool,
+    /// Whether to answer output with a sign of life. Slurm relays over TCP with Nagle's algorithm, which holds
+    /// each frame until the one before is acknowledged; without a reply to ride on, that takes 40 ms.
+    pub acknowledges: bool,
 }
 
 /// The reading half of a socket. It sleeps in `poll`, because a blocked `read` is also woken whenever the
@@ -66,7 +69,7 @@ impl Canceller {
 impl Link {
     pub fn new(socket: UnixStream) -> Self {
         let socket = Arc::new(socket);
-        Self { replies: Incoming::buffered(&socket), socket, has_answered: false }
+        Self { replies: Incoming::buffered(&socket), socket, has_answered: false, acknowledges: false }
     }
 
     pub fn canceller(&self) -> Canceller {
@@ -86,15 +89,22 @@ impl Link {
                 _ => return Err(garbled(())),
             }
             self.has_answered = true;
+            if self.acknowledges && self.replies.buffer().is_empty() {
+                // This fails after a cancel, when the end is still to come.
+                let _ = write_alive(&*self.socket);
+            }
         }
     }
 }
 
 pub fn read_request(source: &mut impl Read) -> io::Result<Request> {
     let mut bytes = Vec::new();
-    match read_frame(source, &mut bytes)? {
-        REQUEST => postcard::from_bytes(&bytes).map_err(garbled),
-        _ => Err(garbled(())),
+    loop {
+        match read_frame(source, &mut bytes)? {
+            REQUEST => return postcard::from_bytes(&bytes).map_err(garbled),
+            ALIVE => {}
+            _ => return Err(garbled(())),
+        }
     }
 }
 

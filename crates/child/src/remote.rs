@@ -41,7 +41,7 @@ impl Remote {
     /// Starts `launcher`, which must lead to [`serve`]. It gets TERM when the calling thread is gone.
     pub fn launch(mut launcher: Command) -> io::Result<Self> {
         let (ours, theirs) = UnixStream::pair()?;
-        let (link, theirs) = (Link::new(ours), OwnedFd::from(theirs));
+        let (link, theirs) = (Link { acknowledges: true, ..Link::new(ours) }, OwnedFd::from(theirs));
         let (said, stderr) = io::pipe()?;
         launcher.process_group(0).stdin(theirs.try_clone()?).stdout(Stdio::from(theirs)).stderr(stderr);
         // A launcher that still waits in a queue does not read its input, and would outlive a killed parent.
