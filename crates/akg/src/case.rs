@@ -1,5 +1,6 @@
 //! A case: what a kernel is called with, and what it must leave there.
 
+use std::collections::HashMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -42,10 +43,6 @@ pub struct Argument {
     pub dtype: DType,
     /// Its shape in this run.
     pub shape: Vec<usize>,
-    /// Its shape in the compiled file, where -1 is an unknown extent and -2 an unknown rank.
-    pub declared_shape: Vec<i64>,
-    /// Digits or a symbol for each axis, if the compiled file has them.
-    pub symbolic_shape: Option<Vec<String>>,
     /// Whether it is among the inputs, which come first.
     pub is_input: bool,
     /// Whether the kernel adds to it, so that it must start as zeros.
@@ -74,15 +71,20 @@ impl std::error::Error for Unsupported {}
 impl Case {
     /// Reads the file, and for a dynamic case the `_static.info` beside it.
     pub fn read(path: &Path) -> Result<Self> {
-        Self::of(path, Source::read(path)?)
+        Self::read_telling_name(path, |_| ())
+    }
+
+    /// Like [`Case::read`], but hands over the kernel's name first, which a faulty case has too.
+    pub fn read_telling_name(path: &Path, tell: impl FnOnce(&str)) -> Result<Self> {
+        Self::of(path, Source::read(path)?, tell)
     }
 
     /// Like [`Case::read`], with this text in place of the file's.
     pub fn from_text(path: &Path, text: &str) -> Result<Self> {
-        Self::of(path, Source::from_input(Input::new(path.display().to_string(), text.as_bytes()))?)
+        Self::of(path, Source::from_input(Input::new(path.display().to_string(), text.as_bytes()))?, |_| ())
     }
 
-    fn of(path: &Path, source: Source) -> Result<Self> {
+    fn of(path: &Path, source: Source, tell: impl FnOnce(&str)) -> Result<Self> {
         let (declared, name) = (File::parse(&source)?, &source.name);
         let is_safe =
             declared.name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte));
@@ -91,6 +93,7 @@ impl Case {
             "{name}: \"{}\" is no name for a kernel",
             cli::excerpt(&declared.name, 60)
         );
+        tell(&declared.name);
         ensure!(
             declared.operators.len().max(declared.arguments().count()) <= OPERATOR_LIMIT,
             "{name}: more than the limit of {OPERATOR_LIMIT} operators or arguments"
@@ -112,6 +115,10 @@ impl Case {
         let file = File::parse(concrete)?;
         let counts = |file: &File| (file.inputs.len(), file.outputs.len());
         ensure!(counts(&file) == counts(&declared), "{}: it has other arguments than {name}", concrete.name);
+        if is_dynamic {
+            check_instance(&file, &declared)
+                .map_err(|cause| anyhow!("{}: {cause} in {name}", concrete.name))?;
+        }
         let pairs = file.arguments().zip(declared.arguments()).enumerate();
         let arguments =
             pairs.map(|(place, (port, declared))| argument(port, declared, place < file.inputs.len()));
@@ -143,6 +150,26 @@ impl Case {
     }
 }
 
+/// Whether the static `file` computes what the `dynamic` one does, with one extent for each symbol.
+fn check_instance(file: &File, dynamic: &File) -> Result<(), String> {
+    if !file.operators.iter().map(|own| &own.name).eq(dynamic.operators.iter().map(|own| &own.name)) {
+        return Err("it has other operators than are".into());
+    }
+    let mut extents = HashMap::new();
+    for (port, open) in file.arguments().zip(dynamic.arguments()) {
+        for (symbol, extent) in open.symbolic_shape.iter().flatten().zip(&port.shape) {
+            let first = *extents.entry(symbol).or_insert(extent);
+            if first != extent {
+                let [name, symbol] = [&port.tensor_name, symbol].map(|text| cli::excerpt(text, 60));
+                return Err(format!(
+                    "{name} has {extent} and an earlier tensor {first} for the extent that is {symbol}"
+                ));
+            }
+        }
+    }
+    Ok(())
+}
+
 fn argument(port: &Port, declared: &Port, is_input: bool) -> Result<Argument, String> {
     let ((dtype, shape), name) = (port.layout()?, port.tensor_name.clone());
     let mut extents = declared.shape.iter().zip(&port.shape);
@@ -155,6 +182,5 @@ fn argument(port: &Port, declared: &Port, is_input: bool) -> Result<Argument, St
             declared.data_type, declared.shape
         ));
     }
-    let (declared_shape, symbolic_shape) = (declared.shape.clone(), declared.symbolic_shape.clone());
-    Ok(Argument { name, dtype, shape, declared_shape, symbolic_shape, is_input, is_accumulated: false })
+    Ok(Argument { name, dtype, shape, is_input, is_accumulated: false })
 }

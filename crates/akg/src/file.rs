@@ -134,6 +134,7 @@ impl Operator {
 
     pub fn flag(&self, name: &str) -> bool {
         self.attribute(name).is_some_and(|value| *value == true || *value == 1)
+            || self.text(name).eq_ignore_ascii_case("true")
     }
 
     pub fn text(&self, name: &str) -> &str {

@@ -208,9 +208,9 @@ impl Program {
         (0..self.nodes.len()).filter(|&id| is_needed[id]).collect()
     }
 
-    /// For an input that holds indices, what they index.
+    /// For an input that holds indices, what they index: the least, if they have several users.
     pub fn lookup_of(&self, input: Id) -> Option<Lookup> {
-        self.nodes.iter().find_map(|node| match (&node.op, &node.operands[..]) {
+        let lookups = self.nodes.iter().filter_map(|node| match (&node.op, &node.operands[..]) {
             (Op::Gather(lookup) | Op::Scatter(lookup), [_, indices, ..])
                 if self.origin(*indices) == input =>
             {
@@ -223,6 +223,14 @@ impl Program {
                     .then(|| Lookup { bounds: vec![all.count()], may_stray: false })
             }
             _ => None,
+        });
+        lookups.reduce(|least, next| Lookup {
+            bounds: (0..least.bounds.len().max(next.bounds.len()))
+                .map(|axis| {
+                    least.bounds[axis % least.bounds.len()].min(next.bounds[axis % next.bounds.len()])
+                })
+                .collect(),
+            may_stray: least.may_stray && next.may_stray,
         })
     }
 }

@@ -80,7 +80,7 @@ pub struct Args {
     pub(crate) list: bool,
 
     /// Check on at most N sets of inputs; a further one is used only if it can show another fault
-    #[arg(long, value_name = "N", default_value_t = 8, value_parser = clap::value_parser!(u8).range(1..), help_heading = "AKG cases")]
+    #[arg(long, value_name = "N", default_value_t = 12, value_parser = clap::value_parser!(u8).range(1..), help_heading = "AKG cases")]
     pub(crate) rounds: u8,
 
     /// Allow this many times the usual rounding error, for hardware with coarse approximations

@@ -12,6 +12,8 @@ use records::{BadRecord, Reader, Record, field};
 
 use crate::{Args, info};
 
+const PATH_LIMIT: usize = 4096;
+
 /// Yields an error for a line that is no request, and goes on.
 pub struct Requests {
     cases: Vec<String>,
@@ -81,6 +83,11 @@ impl Requests {
     fn queue(&mut self, line: &[u8]) -> Result<(), String> {
         let mut fields = Record::default();
         if !line.starts_with(b"{") {
+            if line.len() > PATH_LIMIT {
+                return Err(format!(
+                    "the line is no record, and longer than a path's limit of {PATH_LIMIT} bytes"
+                ));
+            }
             if !self.are_cases_done {
                 self.queue_cases(&fields);
             }

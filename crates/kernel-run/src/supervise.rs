@@ -25,7 +25,9 @@ pub fn run(args: &Args) -> Result<Exit> {
         // Where the files go depends on how many cases there are.
         requests = Box::new(requests.collect::<Vec<_>>().into_iter());
     }
-    let mut dumps = Dumps { is_single: requests.size_hint().0 == 1, taken: HashSet::new() };
+    // A case from standard input may be one of many that a pool hands out.
+    let is_single = args.cases.len() == 1 && requests.size_hint().0 == 1;
+    let mut dumps = Dumps { is_single, taken: HashSet::new() };
     let (mut supervisor, mut out, progress) = (Supervisor::new()?, Output::stdout()?, Progress::start());
     let (mut done, mut status) = (0, 0);
     loop {

@@ -102,8 +102,8 @@ fn variants(operator: &Value, is_input: impl Fn(&Value) -> bool) -> Vec<(&'stati
                 derived(port, "back", shape_of(port)),
             );
             let steps = vec![
-                step("Transpose", port, &turned, "perm", &order),
-                step("Reshape", &turned, &back, "", &[]),
+                step("Transpose", port, &turned, &[("perm", &order)]),
+                step("Reshape", &turned, &back, &[]),
                 reading(&[(place, &back)]),
             ];
             variants.push(("a transposed operand", steps));
@@ -117,7 +117,7 @@ fn variants(operator: &Value, is_input: impl Fn(&Value) -> bool) -> Vec<(&'stati
             .find(|own| own["name"] == wanted)
             .map(|own| own["value"].clone())
     };
-    // The operands that lose the last element of an axis.
+    // The operands that lose an element of an axis.
     let cuts: Vec<(usize, usize)> = if name.starts_with("Reduce") || name == "ElemAny" {
         let (shape, axes) = (
             shape_of(&ports[0]),
@@ -143,20 +143,17 @@ fn variants(operator: &Value, is_input: impl Fn(&Value) -> bool) -> Vec<(&'stati
     } else {
         Vec::new()
     };
-    let (mut steps, mut shorter) = (Vec::new(), Vec::new());
-    for &(place, axis) in &cuts {
-        let mut tail = vec![0; shape_of(&ports[place]).len()];
-        tail[axis] = 1;
-        shorter.push(derived(
-            &ports[place],
-            &format!("cut{place}"),
-            shape_of(&ports[place]).iter().zip(&tail).map(|(extent, cut)| extent - cut).collect(),
-        ));
-        steps.push(step("UnPadAkg", &ports[place], &shorter[place], "tail", &tail));
-    }
-    if !cuts.is_empty() {
+    for kind in ["a dropped last term", "a dropped first term"].into_iter().filter(|_| !cuts.is_empty()) {
+        let (mut steps, mut shorter) = (Vec::new(), Vec::new());
+        for &(place, axis) in &cuts {
+            let (mut size, mut begin) = (shape_of(&ports[place]), vec![0; shape_of(&ports[place]).len()]);
+            size[axis] -= 1;
+            begin[axis] = usize::from(kind.contains("first"));
+            shorter.push(derived(&ports[place], &format!("cut{place}"), size.clone()));
+            steps.push(step("Slice", &ports[place], &shorter[place], &[("begin", &begin), ("size", &size)]));
+        }
         steps.push(reading(&shorter.iter().enumerate().collect::<Vec<_>>()));
-        variants.push(("a dropped last term", steps));
+        variants.push((kind, steps));
     }
     variants
 }
@@ -169,6 +166,8 @@ fn derived(port: &Value, name: &str, shape: Vec<usize>) -> Value {
     json!({ "tensor_name": name, "shape": shape, "data_type": port["data_type"], "format": port["format"] })
 }
 
-fn step(name: &str, from: &Value, to: &Value, attribute: &str, value: &[usize]) -> Value {
-    json!({ "name": name, "input_desc": [[from]], "output_desc": [to], "attr": [{ "name": attribute, "value": value }] })
+fn step(name: &str, from: &Value, to: &Value, attributes: &[(&str, &[usize])]) -> Value {
+    let attributes: Vec<Value> =
+        attributes.iter().map(|(name, value)| json!({ "name": name, "value": value })).collect();
+    json!({ "name": name, "input_desc": [[from]], "output_desc": [to], "attr": attributes })
 }

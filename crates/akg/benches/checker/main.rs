@@ -17,7 +17,7 @@ const TARGET: f64 = 98.0;
 /// Each fault takes several evaluations, so larger cases are left out.
 const MOST_BYTES: usize = 64 << 20;
 /// As kernel-run has it.
-const ROUNDS: usize = 8;
+const ROUNDS: usize = 12;
 
 /// Inputs, and what a check wants for them.
 struct Check {

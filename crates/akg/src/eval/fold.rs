@@ -62,6 +62,8 @@ impl<'a> Accumulator<'a> {
             Fold::Product => terms.for_each(|(term, doubt)| {
                 (own.count, own.total, own.reach) =
                     (own.count + 1, own.total * term, own.reach * (term.abs() + doubt));
+                // Any step may underflow, and later terms magnify that.
+                own.doubts = own.doubts * term.abs() + own.rounding.tiny;
             }),
             Fold::Maximum | Fold::Minimum => terms.for_each(|(term, doubt)| {
                 if sign * term > own.total || term.is_nan() {
@@ -99,7 +101,9 @@ impl<'a> Accumulator<'a> {
                 };
                 (total, inherited + rounding.of_sum(count) * scale)
             }
-            Fold::Product => (total, self.reach - total.abs() + rounding.unit * count as f64 * total.abs()),
+            Fold::Product => {
+                (total, self.doubts + self.reach - total.abs() + rounding.unit * count as f64 * total.abs())
+            }
             Fold::Maximum => (total, self.doubts.max(self.reach - total)),
             Fold::Minimum => (-total, self.doubts.max(self.reach - total)),
         }

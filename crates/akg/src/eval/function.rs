@@ -10,7 +10,7 @@ const ANYTHING: f64 = f64::INFINITY;
 /// In units of a simple operation's error: that of a quotient or root, and of a library's function.
 const QUOTIENT: f64 = 2.0;
 const LIBRARY: f64 = 8.0;
-/// On the CPU, classic AKG's float32 exp is off by up to 3e-4 of itself, and its tanh by up to 7e-4.
+/// On the CPU, classic AKG's float32 exp is off by up to 3e-4 of itself, and its tanh by up to 7e-4, but less near 0.
 const COARSE_EXP: f64 = 4e-4;
 const COARSE_TANH: f64 = 1e-3;
 
@@ -20,7 +20,8 @@ pub fn apply(function: Function, rounding: &Rounding, operands: &[&Lanes], out: 
     // Near their zeros, libraries compute these to a fixed number of places.
     let near_zero = rounding.of_function(4.0) / 2.0;
     let coarse = |error: f64| if rounding.dtype == DType::F64 { 0.0 } else { error };
-    let (exp_error, tanh_error) = (coarse(COARSE_EXP), near_zero.max(coarse(COARSE_TANH)));
+    let exp_error = coarse(COARSE_EXP);
+    let tanh_error = |y: f64| near_zero.max(coarse(COARSE_TANH) * (8.0 * y.abs()).min(1.0));
     macro_rules! each {
         ($units:expr, |$x:pat_param, $e:pat_param| $pair:expr) => {{
             out.fill(operands[0].iter().map(|($x, $e)| $pair));
@@ -44,7 +45,7 @@ pub fn apply(function: Function, rounding: &Rounding, operands: &[&Lanes], out: 
         Exp => each!(LIBRARY, |x, e| with(x.exp(), |y| y
             * (exp_error + rounding.unit * x.abs() / 4.0 + if e < 0.5 { e + e * e } else { e.exp() }))),
         Log => each!(LIBRARY, |x, e| (x.ln(), share(e, x) + near_zero)),
-        Tanh => each!(LIBRARY, |x, e| with(tanh(x), |y| e * (1.0 - y * y + e) + tanh_error)),
+        Tanh => each!(LIBRARY, |x, e| with(tanh(x), |y| e * (1.0 - y * y + e) + tanh_error(y))),
         Expm1 => each!(LIBRARY, |x, e| probe(f64::exp_m1, x, e, near_zero)),
         Erf => each!(LIBRARY, |x, e| probe(libm::erf, x, e, near_zero)),
         Sin => each!(LIBRARY, |x, e| (x.sin(), e + near_zero * (1.0 + x.abs()))),

@@ -1,9 +1,9 @@
-//! Element-wise arithmetic on integers that `f64` cannot hold.
+//! Arithmetic on integers that `f64` cannot hold.
 
 use tensor::{DType, Tensor, Walk};
 
 use super::value::Value;
-use crate::program::{Function, Node, Program};
+use crate::program::{Fold, Function, Node, Op, Program};
 
 type Operation = fn(i128, i128, i128) -> i128;
 
@@ -70,4 +70,42 @@ pub fn map(program: &Program, node: &Node, function: Function, operands: &[&Valu
         node.dtype.encode_integers(&integers, bytes);
     }
     Value::exact(result.into())
+}
+
+/// The result of a reduction or scan, if it is exact and can pass 2^53.
+pub fn fold(node: &Node, operands: &[&Value]) -> Option<Value> {
+    let (fold, length, walk) = match &node.op {
+        Op::Reduce { fold, walk, length } => (*fold, *length, Some(walk)),
+        Op::Scan { fold, .. } => (*fold, *node.shape.last()?, None),
+        _ => return None,
+    };
+    let operand = &operands[0].numbers;
+    let is_wide = node.dtype.size() == 8 || fold == Fold::Product;
+    if !is_wide || !node.is_exact || node.dtype.is_float() || operand.dtype().is_float() || length == 0 {
+        return None;
+    }
+    let walked = walk.map(|walk| operand.walked(walk, operand.shape()));
+    let mut terms = vec![0; operand.count()];
+    operand.dtype().decode_integers(walked.as_ref().unwrap_or(operand).bytes(), &mut terms);
+    // Flipping the top bit orders unsigned numbers as signed ones.
+    let order = |term: &i64| if node.dtype.is_signed() { *term } else { term ^ i64::MIN };
+    let join = |total: i64, term: i64| match fold {
+        Fold::Sum => total.wrapping_add(term),
+        Fold::Product => total.wrapping_mul(term),
+        Fold::Maximum => std::cmp::max_by_key(total, term, order),
+        Fold::Minimum => std::cmp::min_by_key(total, term, order),
+    };
+    for row in terms.chunks_mut(length) {
+        (1..length).for_each(|place| row[place] = join(row[place - 1], row[place]));
+        if matches!(node.op, Op::Scan { is_exclusive: true, .. }) {
+            row.rotate_right(1);
+            row[0] = (fold == Fold::Product).into();
+        }
+    }
+    if walk.is_some() {
+        terms = terms.chunks(length).map(|row| row[length - 1]).collect();
+    }
+    let mut result = Tensor::zeros(node.dtype, &node.shape);
+    node.dtype.encode_integers(&terms, result.bytes_mut());
+    Some(Value::exact(result.into()))
 }

@@ -129,6 +129,9 @@ fn primitive(
 ) -> Value {
     let node = &program.nodes[id];
     let operands: Vec<&Value> = node.operands.iter().filter_map(|&id| values[id].as_ref()).collect();
+    if let Some(value) = integers::fold(node, &operands) {
+        return value;
+    }
     let rounding = Rounding::of(program, node, looseness);
     match &node.op {
         Op::Input(place) => Value::exact(Arc::clone(&inputs[*place])),

@@ -19,7 +19,7 @@ pub struct Rounding {
     /// The relative error of one simple operation; 0 if the node rounds nothing.
     pub unit: f64,
     /// The absolute error of a result that underflows or is flushed to zero.
-    tiny: f64,
+    pub tiny: f64,
     largest: f64,
 }
 

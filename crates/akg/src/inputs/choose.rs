@@ -6,22 +6,15 @@ use rand::{Rng, SeedableRng};
 use tensor::DType;
 
 use super::draw::{Draw, Spread};
-use super::model::{Fault, Model};
+use super::goals::{Goal, SPECIALS, goals};
+use super::model::Model;
 use crate::case::Case;
-use crate::program::{Function, Id, Op};
+use crate::program::{Function, Op};
 
 /// How many of the model's nodes may run to choose one round. Each takes about a microsecond.
 const WORK: usize = 60_000;
 /// Tries that change two inputs at once, for when neither change helps alone.
 const PAIRS: usize = 150;
-
-/// Something that some round should show.
-#[derive(Clone, Copy)]
-enum Goal {
-    Fault(Id, Fault),
-    /// The input has numbers of this sign.
-    Sign(Id, f64),
-}
 
 #[derive(Clone, Copy)]
 enum Change {
@@ -108,9 +101,7 @@ impl<'a> Chooser<'a> {
             changes.extend(
                 [0.0, 4.0, -4.0, 16.0, -16.0, 256.0, -256.0, 16384.0, -16384.0, 1e6].map(Change::Last),
             );
-            changes.extend(
-                [f64::INFINITY, f64::NAN].map(Change::Last).into_iter().filter(|_| has_test_of_range),
-            );
+            changes.extend(SPECIALS.map(Change::Last).into_iter().filter(|_| has_test_of_range));
         }
         changes
     }
@@ -213,6 +204,28 @@ impl<'a> Chooser<'a> {
         }
         Some(best)
     }
+
+    /// The first round with numbers of many sizes, and zeros, for each input where the domains allow that.
+    /// They show faults that nobody has thought of planting, such as a threshold or a narrower type.
+    pub fn steep(&self) -> Option<Vec<Draw>> {
+        let (mut draws, mut has_changed) = (self.first.clone(), false);
+        let limit = self.model.work.get() + WORK;
+        for place in (0..draws.len()).take_while(|_| self.model.work.get() < limit) {
+            let plain = draws[place].clone();
+            if !plain.is_free() || self.case.arguments[place].dtype == DType::Bool {
+                continue;
+            }
+            let fits = [Some(0.0), None].into_iter().any(|atom| {
+                draws[place] = Draw { spread: Spread::Steep, atom, ..plain.clone() };
+                self.model.run(&draws).1 == 0
+            });
+            if !fits {
+                draws[place] = plain;
+            }
+            has_changed |= fits;
+        }
+        has_changed.then_some(draws)
+    }
 }
 
 impl Iterator for Chooser<'_> {
@@ -243,45 +256,4 @@ impl Iterator for Chooser<'_> {
         self.round += 1;
         Some(best.draws)
     }
-}
-
-fn goals(case: &Case, order: &[Id]) -> Vec<Goal> {
-    let mut goals = Vec::new();
-    for &id in order {
-        let node = &case.program.nodes[id];
-        let faults: &[Fault] = match node.op {
-            Op::Input(place) if case.arguments[place].is_accumulated => &[],
-            Op::Input(_) | Op::Map(_) if node.dtype == DType::Bool => &[Fault::Fixed(0.0), Fault::Fixed(1.0)],
-            Op::Input(_) => {
-                let signs = if node.dtype.is_signed() && case.program.lookup_of(id).is_none() {
-                    &[1.0, -1.0][..]
-                } else {
-                    &[]
-                };
-                goals.extend(signs.iter().filter(|_| node.count() > 1).map(|&sign| Goal::Sign(id, sign)));
-                if node.count() > 1 { &[Fault::Shuffled] } else { &[Fault::Scaled(1.5)] }
-            }
-            Op::Map(Function::Select) => &[Fault::Side(1), Fault::Side(2)],
-            Op::Map(Function::Maximum | Function::Minimum) => &[Fault::Side(0), Fault::Side(1)],
-            Op::Map(Function::Abs) => &[Fault::Side(0)],
-            Op::Reduce { length: 2.., .. } | Op::MatMul { .. } => &[Fault::Tail],
-            _ => &[],
-        };
-        // Only a tie tells these two apart, and only one of exact numbers is sure.
-        if let Op::Map(function @ (Function::Less | Function::LessEqual)) = node.op
-            && node.is_exact
-        {
-            goals.push(Goal::Fault(
-                id,
-                Fault::Other(if function == Function::Less { Function::LessEqual } else { Function::Less }),
-            ));
-        }
-        goals.extend(faults.iter().map(|&fault| Goal::Fault(id, fault)));
-    }
-    for outcome in &case.outcomes {
-        let dtype = case.program.nodes[outcome.node].dtype;
-        let factor = if dtype.is_float() { 1.0 + (16.0 * dtype.epsilon()).max(0.008) } else { 0.0 };
-        goals.push(Goal::Fault(outcome.node, Fault::Scaled(factor)));
-    }
-    goals
 }

@@ -14,6 +14,8 @@ pub enum Spread {
     Narrow,
     /// Sizes 0.5 and 1, so that two inputs are often equal.
     Coarse,
+    /// Sizes from 1/1024 to 16, as many in each octave. For integers, up to half of their bits and one more.
+    Steep,
     /// AKG's: around `scale`, with a deviation of 0.1.
     Normal,
     Zero,
@@ -30,12 +32,14 @@ pub struct Draw {
     pub atom: Option<f64>,
     /// The last number, which a kernel that drops a tail never sees.
     pub last: Option<f64>,
+    /// Moves that number to this fraction of the way through the tensor.
+    pub spot: Option<f64>,
     pub seed: u64,
 }
 
 impl Draw {
     pub fn new(spread: Spread, seed: u64) -> Self {
-        Self { spread, scale: 1.0, sign: 0.0, atom: None, last: None, seed }
+        Self { spread, scale: 1.0, sign: 0.0, atom: None, last: None, spot: None, seed }
     }
 
     /// Whether other numbers would do as well.
@@ -60,9 +64,11 @@ impl Draw {
             self.fill(dtype, random, first, numbers)
         });
         if let Some(last) = (tensor.count() * dtype.lanes()).checked_sub(1) {
+            let place =
+                self.spot.filter(|_| self.last.is_some()).map_or(last, |spot| (spot * last as f64) as usize);
             dtype.encode(
                 &[self.last_number(dtype, last)],
-                &mut tensor.bytes_mut()[last * dtype.lane().size()..],
+                &mut tensor.bytes_mut()[place * dtype.lane().size()..],
             );
         }
         tensor
@@ -106,6 +112,8 @@ impl Draw {
         let size = match self.spread {
             Spread::Narrow => 0.75 + fraction / 2.0,
             Spread::Coarse => (1 + (bits >> 63)) as f64 / 2.0,
+            Spread::Steep if dtype.is_float() => (14.0 * fraction - 10.0).exp2(),
+            Spread::Steep => ((4 * dtype.size() + 1) as f64 * fraction - 2.0).exp2(),
             _ => 0.0625 + 1.9375 * fraction,
         };
         let sign = if self.sign == 0.0 { 1.0 - 2.0 * (bits & 1) as f64 } else { self.sign };

@@ -32,6 +32,10 @@ pub enum Fault {
     Shuffled,
     /// It is this other function.
     Other(Function),
+    /// It takes 0 for a further term, as an extreme that starts there does.
+    Start(Fold),
+    /// It gives the other answer for this number.
+    Blind(f64),
     /// It leaves out the last term.
     Tail,
 }
@@ -84,7 +88,12 @@ impl<'a> Model<'a> {
         let is_sound =
             |lanes: &Lanes, lane: usize| lanes.numbers[lane].is_finite() && lanes.doubts[lane].is_finite();
         // Far from overflow, since the full case has larger numbers than any lane.
-        let limit = if node.dtype == DType::F16 { 3e4 } else { 1e30 };
+        let limit = match node.dtype {
+            DType::F16 => 3e4,
+            DType::I32 => 1e9,
+            DType::I64 => 4e15,
+            _ => 1e30,
+        };
         let is_stray = |&lane: &usize| {
             (!is_sound(lanes, lane)
                 || lanes.numbers[lane].abs() > limit
@@ -103,6 +112,10 @@ impl<'a> Model<'a> {
                     + if self.may_cancel[node.operands[1]] && node.dtype.is_float() { crossings } else { 0 }
             }
             Op::Map(Function::Pow) if !node.dtype.is_float() => count(1, &|exponent| exponent < 0.0),
+            // A product that underflows, or wraps around to 0, tells nothing about its terms.
+            Op::Reduce { fold: Fold::Product, .. } | Op::Scan { fold: Fold::Product, .. } => {
+                lanes.numbers.iter().filter(|number| number.abs() < 1.0 / limit).count()
+            }
             // Out of range, C leaves the result open.
             Op::Map(Function::Cast)
                 if !node.dtype.is_float() && self.case.program.nodes[node.operands[0]].dtype.is_float() =>
@@ -143,6 +156,23 @@ impl<'a> Model<'a> {
                     let mut lanes = sound[id].clone();
                     apply(function, &self.roundings[id], &operands, &mut lanes);
                     lanes
+                }
+                Fault::Start(fold) => {
+                    let extreme = if fold == Fold::Maximum { f64::max } else { f64::min };
+                    // The other lanes stand for rows without the last element, and there may be none.
+                    let mut lanes = sound[id].clone();
+                    lanes.numbers[LAST] = extreme(lanes.numbers[LAST], 0.0);
+                    lanes
+                }
+                Fault::Blind(special) => {
+                    let answer = |(&answer, &number): (&f64, &f64)| {
+                        if number == special || number.is_nan() && special.is_nan() {
+                            1.0 - answer
+                        } else {
+                            answer
+                        }
+                    };
+                    Lanes::exact(sound[id].numbers.iter().zip(&operands[0].numbers).map(answer).collect())
                 }
                 Fault::Tail => self.node(id, &operands, true),
             };

@@ -25,7 +25,7 @@ impl Site<'_> {
         self.inputs
             .get(place)
             .copied()
-            .ok_or_else(|| format!("it has {} inputs, and needs more", self.inputs.len()))
+            .ok_or_else(|| format!("it has {} inputs, and no such operator takes so few", self.inputs.len()))
     }
 }
 

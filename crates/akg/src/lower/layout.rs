@@ -34,7 +34,13 @@ pub fn lower(builder: &mut Builder, site: &Site<'_>) -> Lowered<Option<Id>> {
             builder.transpose(id, &order)?
         }
         "Tile" => tile(builder, id, extents("multiples", &operator.integers("multiples", 1)?)?)?,
-        "Concat" => builder.concat(&site.inputs, operator.axis(NO_INPUT, shape.len(), 0)?)?,
+        "Concat" => {
+            let last = site.inputs.len() - 1;
+            let ends_with_axis =
+                last > 0 && operator.attribute("axis").is_none() && operator.inputs[last].value.is_some();
+            let count = site.inputs.len() - usize::from(ends_with_axis);
+            builder.concat(&site.inputs[..count], operator.axis(count, shape.len(), 0)?)?
+        }
         "PadAkg" => {
             let filler = operator.attribute("pad_val").and_then(serde_json::Value::as_f64).unwrap_or(0.0);
             pad(builder, id, &per_axis("head")?, &per_axis("tail")?, filler)?
@@ -78,6 +84,11 @@ pub fn split(builder: &mut Builder, site: &Site<'_>) -> Lowered<Vec<Id>> {
     let (id, count) = (site.input(0)?, site.operator.outputs.len());
     let mut shape = builder.shape(id);
     let (axis, strides) = (site.operator.axis(1, shape.len(), 0)?, strides_of(&shape));
+    if let Some(given) =
+        site.operator.optional_integers("output_num", 2)?.filter(|given| *given != [count as i64])
+    {
+        return Err(format!("output_num is {:.60}, but {count} outputs are declared", format!("{given:?}")));
+    }
     if !shape[axis].is_multiple_of(count) {
         return Err(format!("{shape:?} has no {count} equal parts along axis {axis}"));
     }

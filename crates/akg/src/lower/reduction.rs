@@ -32,7 +32,7 @@ pub fn lower(builder: &mut Builder, site: &Site<'_>) -> Lowered<Option<Id>> {
     let dtype = if matches!(fold, Fold::Sum | Fold::Product) { site.dtype } else { builder.dtype(id) };
     let reduced = reduce(builder, id, fold, &axes, dtype)?;
     builder
-        .reshape(reduced, &site.shape)
+        .as_declared(reduced, &site.shape)
         .map_err(|_| {
             format!(
                 "over the axes {axes:?} the result is {:?}, but {:?} is declared",

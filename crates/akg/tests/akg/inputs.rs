@@ -8,7 +8,7 @@ fn is_caught(inputs: &str, right: &str, faulty: &str) -> Vec<bool> {
         let (want, got) = (right.evaluate(&inputs, 1.0).remove(0), faulty.evaluate(&inputs, 1.0).remove(0));
         want.tolerance.compare(&got.tensor, &want.tensor).mismatches > 0
     };
-    (0..4).map(|seed| right.rounds(seed).take(8).any(shows)).collect()
+    (0..4).map(|seed| right.rounds(seed).take(12).any(shows)).collect()
 }
 
 #[test]
@@ -38,6 +38,32 @@ fn faults_that_ordinary_inputs_hide_are_caught() {
             "u float32 [299999] = UnPadAkg x tail=[1]; y float32 [1] = ReduceMax u",
         ),
         (many, "y float32 [1] = ReduceSum x", "t float32 [1] = ReduceSum x; y float32 [1] = Mul t 1.009"),
+        (many, "y float32 [1] = ReduceMax x", "t float32 [1] = ReduceMax x; y float32 [1] = Maximum t 0.0"),
+        (many, "y float32 [1] = ReduceMin x", "t float32 [1] = ReduceMin x; y float32 [1] = Minimum t 0.0"),
+        (
+            many,
+            "y float32 [1] = ReduceMax x",
+            "u float32 [299999] = Slice x begin=[1] size=[299999]; y float32 [1] = ReduceMax u",
+        ),
+        (
+            "c bool [999]",
+            "y bool [1] = ReduceAll c",
+            "u bool [9] = Slice c begin=[990] size=[9]; y bool [1] = ReduceAll u",
+        ),
+        ("x float32 [999]", "y bool [999] = IsInf x", "y bool [999] = Greater x 1e38"),
+        (
+            "x float32 [999]",
+            "y bool [999] = IsNan x",
+            "t bool [999] = IsFinite x; y bool [999] = LogicalNot t",
+        ),
+        ("x float32 [999]", "y bool [999] = Greater x 0.0", "y bool [999] = Greater x 0.03"),
+        (
+            "x float32 [999]",
+            "t float32 [999] = Add x 1e-8; y float32 [999] = Rsqrt t",
+            "y float32 [999] = Rsqrt x",
+        ),
+        ("x int64 [999]", "y int64 [999] = Neg x", "t int32 [999] = Cast x; y int64 [999] = Neg t"),
+        ("x float32 [8,300]", "y float32 [8] = ReduceProd x axis=1", "y float32 [8] = ZerosLike x"),
         ("c bool [1]; x float32 [9]", "y float32 [9] = Select c x 0.0", "y float32 [9] = Select c x x"),
         ("c bool [999]", "y bool [1] = ReduceAll c", "t bool [1] = ReduceAll c; y bool [1] = ZerosLike t"),
     ] {
@@ -92,5 +118,40 @@ fn a_seed_gives_its_inputs_and_akgs_are_near_one_mean() {
     assert_eq!(
         [akgs[0].count_where(|number| (number - 3.0).abs() < 0.6), akgs[1].count_where(|flag| flag == 1.0)],
         [999; 2]
+    );
+}
+
+#[test]
+fn indices_fit_all_their_users() {
+    let case = case(
+        "a float32 [100]; b float32 [10]; i int32 [400]
+         s float32 [400] = Gather a i axis=0; t float32 [400] = Gather b i axis=0; y float32 [400] = Add s t",
+    );
+    let mut inputs = case.generate(&case.rounds(0).next().unwrap());
+    assert_eq!(case.check_indices(&inputs), Ok(()));
+    inputs[2] = tensor::Tensor::from_numbers(tensor::DType::I32, &[400], &[10.0; 400]).into();
+    assert_eq!(
+        case.check_indices(&inputs).unwrap_err(),
+        "400 of the indices in i are outside the 10 rows that a Gather reads"
+    );
+}
+
+#[test]
+fn integer_folds_wrap_exactly() {
+    let last = |lines: &str, given: &[f64]| {
+        let result = super::evaluate(lines, &[given]).remove(0).tensor;
+        result.spell(result.count() - 1)
+    };
+    assert_eq!(
+        last("x int32 [50]; y int32 [1] = ReduceProd x", &[3.0; 50]),
+        3_i32.wrapping_pow(50).to_string()
+    );
+    assert_eq!(
+        last("x int64 [40]; y int64 [40] = CumProd x exclusive=true", &[3.0; 40]),
+        3_i64.pow(39).to_string()
+    );
+    assert_eq!(
+        last("x int64 [2]; t int64 [2] = Add x 1; y int64 [1] = ReduceMax t", &[0.0, 2_f64.powi(62)]),
+        ((1_i64 << 62) + 1).to_string()
     );
 }

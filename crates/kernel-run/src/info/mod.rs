@@ -11,7 +11,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use akg::{Case, Expected, Unsupported};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use devices::Kind;
 use records::Status;
 use tensor::Tensor;
@@ -27,18 +27,19 @@ const ATTEMPTS: u64 = 3;
 
 pub fn is_case(path: &Path) -> bool {
     // AKG turns cases off by renaming them to .info_failed and .info.failed.
-    artifact::extension(path).starts_with("info") || path.to_string_lossy().ends_with(".info.failed")
+    let extension = artifact::extension(path);
+    extension.starts_with("info") || extension == "json" || path.to_string_lossy().ends_with(".info.failed")
 }
 
 /// Runs the job's case.
 pub fn run(job: &mut Job<'_>) -> Result<()> {
     let (args, path) = (job.args, job.case());
     ensure!(args.defines.is_empty(), "{}: an AKG case has no defines", path.display());
-    let case = Case::read(&path).map_err(|error| match error.downcast::<Unsupported>() {
+    let case = Case::read_telling_name(&path, |name| job.record.set_text(verdicts::KERNEL, name));
+    let case = case.map_err(|error| match error.downcast::<Unsupported>() {
         Ok(reason) => Fault::error(Status::Skipped, reason.to_string()),
         Err(error) => error,
     })?;
-    job.record.set_text(verdicts::KERNEL, &case.name);
     if !job.is_rerun() {
         job.record.fill_from(&job.request);
     }
@@ -92,6 +93,7 @@ fn first_round(job: &mut Job<'_>, case: &Case) -> Result<FirstRound> {
     let unchecked = |expected: &[Expected]| expected.iter().map(Expected::unchecked).sum::<usize>();
     let mut result = (Vec::new(), Vec::new(), Vec::new());
     if let Some(inputs) = plan::given_inputs(job, case)? {
+        case.check_indices(&inputs).map_err(|cause| anyhow!("{}: --inputs: {cause}", case.path.display()))?;
         result = evaluate(inputs, Vec::new());
     } else if args.akg_rule {
         result = evaluate(case.generate(&case.akg_round(args.seed)), Vec::new());

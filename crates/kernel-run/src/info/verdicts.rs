@@ -39,6 +39,7 @@ fn lines(record: &Record, options: &Verdicts) -> String {
         lines.push(format!("profiling  {name}"));
     }
     lines.push(match record.status() {
+        Status::Ok if record.text("checked") == Some("false") => format!("{name} precision not checked"),
         Status::Ok => format!("{name} precision correct"),
         Status::Wrong => format!("{name} precision error"),
         Status::Skipped => {
