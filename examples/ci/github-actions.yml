@@ -7,6 +7,8 @@ jobs:
   gate:
     runs-on: [self-hosted, gpu]
     steps:
+      - name: Forget the last run on this machine
+        run: rm -rf gate install-old install-new
       - uses: actions/checkout@v4
         with:
           path: new

@@ -24,8 +24,6 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 const HEARTBEAT: Duration = Duration::from_secs(1);
 /// How long a launcher gets to leave: once its input has ended, and again after TERM.
 const FAREWELL: Duration = Duration::from_secs(2);
-/// A scheduler signals the processes of a cancelled job one by one. This is time for it to reach the worker.
-const CANCEL_SPREAD: Duration = Duration::from_millis(500);
 
 /// The parent's end of a worker.
 pub struct Remote {
@@ -172,7 +170,7 @@ pub fn serve(about: &str, environment: &[(String, Option<String>)]) -> io::Resul
             }
         })?;
         if end.is_cut_short() && end != End::Cancelled {
-            thread::sleep(CANCEL_SPREAD);
+            thread::sleep(crate::signals::SPREAD);
         }
         is_busy.store(false, Ordering::SeqCst);
         sent.and_then(|()| link::write_end(io::stdout(), &end))?;

@@ -22,3 +22,6 @@ fn is_ignored(signal: i32) -> bool {
         status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
     mask.is_some_and(|mask| mask >> (signal - 1) & 1 == 1)
 }
+
+/// A scheduler signals the processes of a cancelled job one by one. This is time for it to reach them all.
+pub const SPREAD: std::time::Duration = std::time::Duration::from_millis(500);

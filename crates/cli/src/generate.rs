@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use anyhow::{Result, anyhow};
 use clap_complete::Shell;
+use clap_mangen::Man;
 
 use crate::Exit;
 
@@ -17,7 +18,7 @@ pub fn if_asked(command: clap::Command) -> Option<Result<Exit>> {
 fn print(mut command: clap::Command, what: &str) -> Result<Exit> {
     let mut text = Vec::new();
     if what == "man" {
-        clap_mangen::Man::new(command).render(&mut text)?;
+        write_man(command, &mut text)?;
     } else {
         let shell: Shell = what.parse().map_err(|_| anyhow!("--generate takes man, bash, zsh or fish"))?;
         let name = command.get_name().to_owned();
@@ -25,4 +26,21 @@ fn print(mut command: clap::Command, what: &str) -> Result<Exit> {
     }
     io::stdout().write_all(&text)?;
     Ok(Exit::Good)
+}
+
+/// One page, with the options of each verb in a section of its own.
+fn write_man(mut command: clap::Command, text: &mut Vec<u8>) -> io::Result<()> {
+    command.build();
+    let verbs: Vec<clap::Command> =
+        command.get_subcommands().filter(|verb| verb.get_name() != "help").cloned().collect();
+    Man::new(command.mut_subcommands(|verb| verb.hide(true))).render(text)?;
+    for verb in verbs {
+        let mut options = Vec::new();
+        writeln!(text, ".SH \"VERB {}\"", verb.get_name())?;
+        let page = Man::new(verb);
+        page.render_description_section(&mut options)?;
+        page.render_options_section(&mut options)?;
+        text.extend(String::from_utf8_lossy(&options).replace("\n.SH ", "\n.SS ").bytes());
+    }
+    Ok(())
 }

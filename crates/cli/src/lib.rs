@@ -41,7 +41,11 @@ impl Exit {
 pub fn main<A: clap::Parser>(run: fn(A) -> anyhow::Result<Exit>) -> ExitCode {
     let command = A::command();
     PROGRAM.get_or_init(|| command.get_name().to_owned());
-    let result = generate::if_asked(command).unwrap_or_else(|| run(A::parse()));
+    let result = generate::if_asked(command).unwrap_or_else(|| match A::try_parse() {
+        Ok(args) => run(args),
+        Err(usage) if usage.use_stderr() => usage.exit(),
+        Err(help) => Ok(help.print().map(|()| Exit::Good)?),
+    });
     match result {
         Ok(Exit::Good) => ExitCode::SUCCESS,
         Ok(Exit::Bad) => ExitCode::from(1),

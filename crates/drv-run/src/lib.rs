@@ -11,11 +11,13 @@ mod measure;
 mod runner;
 
 use std::io::Write;
+use std::time::Duration;
 
 use anyhow::Result;
+use child::End;
 use cli::{Exit, Output, note};
 use input::{COMMAND_LIMIT, Input, Line};
-use records::field;
+use records::{Status, field};
 
 pub use args::Args;
 use build::Builds;
@@ -54,7 +56,12 @@ pub fn run(args: Args) -> Result<Exit> {
                 note!("{}: {reason}", cli::excerpt(case.text(), 1000));
                 has_failure = true;
             }
-            if let Some(signal) = runner.supervisor.stop_signal() {
+            // A scheduler or a shutdown may signal our command before us. Its death is then no result of ours.
+            let exit = record.text(field::EXIT).and_then(|exit| exit.parse().ok());
+            let was_signaled = record.status() == Status::Crashed
+                && exit.is_some_and(|exit| End::Exited(exit).is_cut_short());
+            let wait = if was_signaled { child::signals::SPREAD } else { Duration::ZERO };
+            if let Err(signal) = runner.supervisor.idle(|| std::thread::sleep(wait)) {
                 return Ok(Exit::Signal(signal));
             }
         }

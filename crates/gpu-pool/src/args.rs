@@ -62,6 +62,10 @@ pub struct Args {
     #[arg(long, value_name = "FILE", conflicts_with_all = ["lease", "list"])]
     pub(crate) journal: Option<PathBuf>,
 
+    /// Stop, as at TERM, when this process has ended: a script passes $$
+    #[arg(long, value_name = "PID", conflicts_with_all = ["lease", "list"], value_parser = value_parser!(i32).range(1..))]
+    pub(crate) owner: Option<i32>,
+
     /// Run the jobs on N GPUs of a Slurm cluster, inside or outside an allocation
     #[arg(long, value_name = "N", conflicts_with_all = ["lease", "list", "slots"], value_parser = value_parser!(u16).range(1..=4096))]
     pub(crate) slurm: Option<u16>,

@@ -108,6 +108,14 @@ impl Health {
         (self.0[device].is_aside || self.0[device].witnesses >= WITNESSES) && self.has_alternative_to(device)
     }
 
+    /// Whether the device of this failure has been set aside; `None` while that may yet happen.
+    pub fn blames(&self, failure: Failure) -> Option<bool> {
+        let device = &self.0[failure.device];
+        let is_open =
+            !device.is_aside && device.era == failure.era && self.has_alternative_to(failure.device);
+        (!is_open).then_some(device.is_aside)
+    }
+
     pub fn is_resting(&self, device: usize) -> bool {
         self.0[device].rests_until.is_some_and(|until| Instant::now() < until)
     }

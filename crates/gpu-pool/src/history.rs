@@ -71,7 +71,8 @@ pub fn open(path: &Path, command: &[OsString]) -> Result<(History, Past)> {
             let whole = unfinished.take().filter(|(_, sum)| hex(&sum.finalize()).as_bytes() == stored);
             let (entry, _) = whole.ok_or("the entry that ends here is damaged")?;
             let key = Key { digest: entry.head.job.clone(), copy: entry.head.copy };
-            entries.entry(key).or_default().entry(entry.head.round).or_insert(entry);
+            // A job that failed on a faulty device has a second entry.
+            entries.entry(key).or_default().insert(entry.head.round, entry);
             return Ok(());
         }
         if ![STDOUT, STDERR].iter().any(|tag| line.starts_with(tag.as_bytes())) {

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use child::{End, Event};
+use records::Status;
 use serde::Deserialize;
 
 use crate::health::Failure;
@@ -51,6 +52,13 @@ impl Job {
     }
 }
 
+#[derive(Default)]
+pub struct Testimony {
+    pub all_failed: bool,
+    /// Something outside ended a command, so that its record says nothing about it.
+    pub is_cut_short: bool,
+}
+
 /// One attempt at a job.
 pub struct Outcome {
     pub device: String,
@@ -72,17 +80,25 @@ impl Outcome {
         }
     }
 
-    /// Whether the output is records that all report a failure, which `drv-run` prints with exit 0.
-    pub fn has_only_failed_records(&mut self) -> bool {
+    /// What the output says, if it is records: `drv-run` reports a failure there, and exits 0.
+    pub fn testimony(&mut self) -> Testimony {
         #[derive(Deserialize)]
         struct Record {
-            status: String,
+            status: Option<String>,
+            exit: Option<i32>,
         }
-        const BAD: [&str; 5] = ["failed", "wrong", "crashed", "timeout", "incomplete"];
-        self.stdout.starts_with(b'{')
-            && self.stdout.reader().is_ok_and(|reader| {
-                let mut records = serde_json::Deserializer::from_reader(BufReader::new(reader)).into_iter();
-                records.all(|record| record.is_ok_and(|Record { status }| BAD.contains(&status.as_str())))
-            })
+        let is_records = self.stdout.starts_with(b'{');
+        let Some(reader) = is_records.then(|| self.stdout.reader().ok()).flatten() else {
+            return Testimony::default();
+        };
+        let mut testimony = Testimony { all_failed: true, is_cut_short: false };
+        for record in serde_json::Deserializer::from_reader(BufReader::new(reader)).into_iter() {
+            let Ok(Record { status, exit }) = record else { return Testimony::default() };
+            let status = Status::parse(status.as_deref());
+            testimony.all_failed &= status.is_failure();
+            testimony.is_cut_short |=
+                status == Status::Crashed && exit.is_some_and(|exit| End::Exited(exit).is_cut_short());
+        }
+        testimony
     }
 }

@@ -54,6 +54,7 @@ impl Lane<'_> {
             }
             // The device comes first, so that no job is tied to one that another pool holds.
             let job = if runner.acquire(self)? { queue.take(self.device) } else { None };
+            self.report_released();
             let attempt = job.map(|job| (runner.run(self, self.request(&job)), job));
             runner.release();
             match attempt {
@@ -61,6 +62,7 @@ impl Lane<'_> {
                 Some((Attempt::Lost { outcome, had_begun }, job)) => self.recover(job, outcome, had_begun),
                 None => {}
             }
+            self.report_released();
         }
     }
 
@@ -72,7 +74,9 @@ impl Lane<'_> {
     fn settle(&self, mut job: Job, mut outcome: Outcome) {
         let Shared { args, queue, history, .. } = self.shared;
         let has_failed = !outcome.end.is_success();
-        if has_failed || outcome.has_only_failed_records() {
+        let testimony = outcome.testimony();
+        let is_bad = has_failed || testimony.all_failed;
+        if is_bad {
             let wants_proof = queue.note_failure(self.device, &outcome.device, &mut job);
             let attempts = job.failures.len() as u64;
             let allowed = u64::from(wants_proof) + if has_failed { u64::from(args.retries) } else { 0 };
@@ -85,13 +89,23 @@ impl Lane<'_> {
         }
         end_lines(&mut outcome);
         // What fails while the pool is being stopped may have failed of that.
-        let is_finished = !(outcome.end.is_cut_short() || has_failed && queue.is_stopped());
+        let is_finished =
+            !(outcome.end.is_cut_short() || testimony.is_cut_short || is_bad && queue.is_stopped());
         if let Some(Err(error)) =
             history.as_ref().filter(|_| is_finished).map(|all| all.record(&job, &mut outcome))
         {
             self.shared.give_up(error);
         }
-        self.shared.report(job, outcome);
+        let due = if is_bad && !args.fail_fast { queue.hold(job, outcome) } else { Some((job, outcome)) };
+        due.into_iter().for_each(|(job, outcome)| self.shared.report(job, outcome));
+    }
+
+    fn report_released(&self) {
+        self.shared
+            .queue
+            .review_held()
+            .into_iter()
+            .for_each(|(job, outcome)| self.shared.report(job, outcome));
     }
 
     fn recover(&self, mut job: Job, outcome: Outcome, had_begun: bool) {

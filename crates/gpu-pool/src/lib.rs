@@ -19,6 +19,7 @@ mod pool;
 mod queue;
 mod slurm;
 mod spool;
+mod stopping;
 mod tally;
 mod target;
 mod worker;
@@ -39,6 +40,9 @@ pub fn run(args: Args) -> Result<Exit> {
     if args.worker {
         return worker::run().map(|()| Exit::Good);
     }
+    if let Some(program) = args.command.first() {
+        ensure!(child::is_runnable(Path::new(program)), "cannot run {}: no such program", program.display());
+    }
     if args.slurm.is_some() {
         ensure!(child::is_runnable(Path::new("srun")), "--slurm needs srun, which is not on the PATH");
         if "auto".parse().as_ref() != Ok(&args.devices) {
@@ -48,9 +52,6 @@ pub fn run(args: Args) -> Result<Exit> {
     }
     if args.list {
         return list::run(&args.devices);
-    }
-    if let Some(program) = args.command.first() {
-        ensure!(child::is_runnable(Path::new(program)), "cannot run {}: no such program", program.display());
     }
     let targets = target::resolve(&args.devices)?;
     if args.lease { lease::run(&args, targets) } else { pool::run(args, targets) }

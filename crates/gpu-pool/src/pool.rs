@@ -1,15 +1,13 @@
 //! The pool proper: feeds the queue, starts the lanes, emits what they finish and sums up.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
-use std::sync::{Arc, OnceLock};
-use std::thread::{self, JoinHandle};
-use std::time::{Duration, Instant};
+use std::thread::{self};
+use std::time::Duration;
 
-use anyhow::{Result, anyhow};
-use cli::{Exit, Progress, note};
+use anyhow::Result;
+use cli::{Exit, Progress};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use signal_hook::iterator::Signals;
 
 use crate::emit::Emitter;
 use crate::history::{self, History, Past};
@@ -17,10 +15,9 @@ use crate::job::{Job, Outcome};
 use crate::lane::Lane;
 use crate::local::Local;
 use crate::queue::Queue;
-use crate::slurm::Slurm;
 use crate::tally::Tally;
 use crate::target::{self, Target};
-use crate::{Args, feed};
+use crate::{Args, feed, slurm, stopping};
 
 /// How long to wait for a device before saying so.
 pub const WAIT_NOTICE: Duration = Duration::from_secs(10);
@@ -51,6 +48,12 @@ impl Shared {
         let _ = self.messages.send(Message::Finished(Box::new((job, outcome))));
     }
 
+    /// Stops the pool, without waiting for its reader.
+    pub fn interrupt(&self) {
+        self.queue.stop();
+        let _ = self.messages.try_send(Message::Wake);
+    }
+
     /// Stops the pool, which then ends with exit 2.
     pub fn give_up(&self, error: anyhow::Error) {
         let _ = self.messages.send(Message::Trouble(error));
@@ -69,9 +72,9 @@ pub fn run(args: Args, targets: Vec<Target>) -> Result<Exit> {
         args.journal.as_ref().map(|path| history::open(path, &args.command)).transpose()?.unzip();
     let (messages, receiver) = mpsc::sync_channel(lanes);
     let shared = Arc::new(Shared { queue: Queue::new(args.repeat, devices, lanes), args, history, messages });
-    let signal = watch_signals(Arc::clone(&shared))?;
+    let signal = stopping::watch(Arc::clone(&shared))?;
     start_local_lanes(&shared, &targets)?;
-    let slurm_lanes = start_slurm_lanes(&shared)?;
+    let slurm_lanes = slurm::start_lanes(&shared)?;
     start_feeding(Arc::clone(&shared), past)?;
 
     let mut tally = Tally::default();
@@ -101,28 +104,31 @@ fn collect(
     let (mut emitted, mut trouble) = (Ok(()), Ok(()));
     let mut has_noted_wait = false;
     loop {
+        let mut finished = Vec::new();
         match messages.recv_timeout(WAIT_NOTICE) {
-            Ok(Message::Finished(finished)) => {
-                let (job, outcome) = *finished;
-                tally.add(&job, &outcome);
-                let Outcome { stdout, stderr, .. } = outcome;
-                let position = job.line.index * u64::from(args.repeat) + u64::from(job.round);
-                emitted = emitted.and_then(|()| emitter.emit(position, stdout, stderr, &progress));
-                if emitted.is_err() {
-                    queue.stop();
-                }
-            }
+            Ok(Message::Finished(one)) => finished.push(*one),
             Ok(Message::Trouble(error)) => trouble = trouble.and(Err(error)),
             Ok(Message::Wake) | Err(RecvTimeoutError::Disconnected) => {}
             Err(RecvTimeoutError::Timeout) => {
                 let counts = queue.counts();
-                if !has_noted_wait && counts.taken == tally.received && counts.taken < counts.total {
-                    match args.slurm {
-                        Some(_) => note!("waiting for Slurm to grant a GPU"),
-                        None => target::note_waiting(targets.iter().map(Arc::as_ref)),
-                    }
+                let is_waiting = counts.taken == tally.received && counts.taken < counts.total;
+                if !has_noted_wait && is_waiting && args.slurm.is_none() {
+                    target::note_waiting(targets.iter().map(Arc::as_ref));
                     has_noted_wait = true;
                 }
+            }
+        }
+        // After a stop no lane may be left to release what is held.
+        while let Some((job, outcome)) = finished.pop().or_else(|| {
+            finished = if queue.is_stopped() { queue.review_held() } else { Vec::new() };
+            finished.pop()
+        }) {
+            tally.add(&job, &outcome);
+            let Outcome { stdout, stderr, .. } = outcome;
+            let position = job.line.index * u64::from(args.repeat) + u64::from(job.round);
+            emitted = emitted.and_then(|()| emitter.emit(position, stdout, stderr, &progress));
+            if emitted.is_err() {
+                queue.stop();
             }
         }
         let counts = queue.counts();
@@ -156,24 +162,6 @@ fn start_local_lanes(shared: &Arc<Shared>, targets: &[Arc<Target>]) -> Result<()
     Ok(())
 }
 
-/// The pool goes on for as long as one of these does.
-fn start_slurm_lanes(shared: &Arc<Shared>) -> Result<Vec<JoinHandle<()>>> {
-    let count = shared.args.slurm.map_or(0, usize::from);
-    let left = Arc::new(AtomicUsize::new(count));
-    let start = |device| {
-        let (shared, left) = (Arc::clone(shared), Arc::clone(&left));
-        Ok(thread::Builder::new().spawn(move || {
-            Lane { shared: &shared, device, slot: 0 }
-                .work(&mut Slurm::default())
-                .unwrap_or_else(|error| note!("{error:#}"));
-            if left.fetch_sub(1, Ordering::SeqCst) == 1 && !shared.queue.is_stopped() {
-                shared.give_up(anyhow!("no Slurm worker is left"));
-            }
-        })?)
-    };
-    (0..count).map(start).collect()
-}
-
 /// Never joined, since the input may stay open.
 fn start_feeding(shared: Arc<Shared>, past: Option<Past>) -> Result<()> {
     thread::Builder::new().spawn(move || {
@@ -184,25 +172,6 @@ fn start_feeding(shared: Arc<Shared>, past: Option<Past>) -> Result<()> {
         let _ = shared.messages.send(Message::Wake);
     })?;
     Ok(())
-}
-
-/// Stops the queue at the first signal. A later one ends the pool even if its reader has stalled.
-fn watch_signals(shared: Arc<Shared>) -> Result<Arc<OnceLock<i32>>> {
-    let mut signals = Signals::new(child::signals::stopping())?;
-    let first = Arc::new(OnceLock::new());
-    let (grace, seen) = (shared.args.limits().grace, Arc::clone(&first));
-    thread::Builder::new().spawn(move || {
-        let mut since = None;
-        for signal in signals.forever() {
-            seen.get_or_init(|| signal);
-            shared.queue.stop();
-            let _ = shared.messages.try_send(Message::Wake);
-            if since.get_or_insert_with(Instant::now).elapsed() > grace {
-                let _ = signal_hook::low_level::emulate_default_handler(signal);
-            }
-        }
-    })?;
-    Ok(first)
 }
 
 /// Each lane needs a few files, and the usual soft limit is 1,024.

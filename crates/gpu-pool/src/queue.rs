@@ -7,10 +7,12 @@ use std::time::{Duration, Instant};
 use child::keeper::Canceller;
 
 use crate::health::{DEFERENCE, Health};
-use crate::job::{Job, Line};
+use crate::job::{Job, Line, Outcome};
 
 /// How far the input is read ahead of the jobs.
 const BACKLOG_LIMIT: usize = 100_000;
+/// Each held job can keep files open.
+const HOLD_LIMIT: usize = 16;
 /// After this long without work, a lane gives back what it holds.
 const IDLE_LIMIT: Duration = Duration::from_secs(30);
 /// How often a lane that stands back from waiting jobs looks whether it still has to.
@@ -36,6 +38,8 @@ struct State {
     is_stopped: bool,
     cancellers: HashMap<(usize, u16), Canceller>,
     health: Health,
+    /// Failed jobs that will run again if their device turns out faulty.
+    held: Vec<(Job, Outcome)>,
 }
 
 /// How far the work is.
@@ -69,6 +73,7 @@ impl Queue {
             is_stopped: false,
             cancellers: HashMap::new(),
             health: Health::new(devices),
+            held: Vec::new(),
         };
         Self {
             repeat,
@@ -175,6 +180,32 @@ impl Queue {
         health.wants_proof(device)
     }
 
+    /// Keeps a failed job for [`Queue::review_held`], or hands it back.
+    pub fn hold(&self, job: Job, outcome: Outcome) -> Option<(Job, Outcome)> {
+        let mut state = self.state();
+        if state.is_stopped || state.held.len() == HOLD_LIMIT {
+            return Some((job, outcome));
+        }
+        state.held.push((job, outcome));
+        None
+    }
+
+    /// Puts back the held jobs of devices that were set aside, and hands out those whose failure stands: the
+    /// device has recovered, or no work is left that could convict it.
+    pub fn review_held(&self) -> Vec<(Job, Outcome)> {
+        let (mut state, mut released) = (self.state(), Vec::new());
+        let is_over = state.waiting.is_empty();
+        for (job, outcome) in std::mem::take(&mut state.held) {
+            let failure = job.failures.last().filter(|_| !state.is_stopped);
+            match failure.map_or(Some(false), |&failure| state.health.blames(failure)) {
+                Some(true) => self.requeue(&mut state, job),
+                None if !is_over => state.held.push((job, outcome)),
+                _ => released.push((job, outcome)),
+            }
+        }
+        released
+    }
+
     /// See [`Health::forget`].
     pub fn forget(&self, device: usize) {
         self.state().health.forget(device);
@@ -186,10 +217,14 @@ impl Queue {
         if state.is_stopped {
             return Err(job);
         }
+        self.requeue(&mut state, job);
+        Ok(())
+    }
+
+    fn requeue(&self, state: &mut State, job: Job) {
         state.taken -= 1;
         state.waiting.push_front(job);
         self.has_work.notify_all();
-        Ok(())
     }
 
     /// Makes [`Queue::stop`] reach the job of `lane`.
@@ -207,6 +242,11 @@ impl Queue {
         state.is_stopped = true;
         state.cancellers.values().for_each(Canceller::cancel);
         self.has_work.notify_all();
+    }
+
+    /// Sleeps this long, or until the queue is stopped.
+    pub fn pause(&self, length: Duration) {
+        drop(self.has_work.wait_timeout_while(self.state(), length, |state| !state.is_stopped));
     }
 
     pub fn is_stopped(&self) -> bool {

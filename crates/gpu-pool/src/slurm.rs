@@ -1,19 +1,26 @@
 //! Runs a lane's jobs on one GPU of a Slurm cluster, through a worker that lives as long as there is work.
 
 use std::process::Command;
-use std::time::Duration;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use child::End;
 use child::keeper::Request;
 use child::remote::Remote;
+use cli::note;
 
 use crate::Args;
 use crate::job::Outcome;
 use crate::lane::{Attempt, Lane, Runner};
+use crate::pool::{Shared, WAIT_NOTICE};
 
 /// A lane gives up after this many workers in a row that never began a job.
 const START_LIMIT: u32 = 3;
+/// The same once the options have proved right. The pauses double, and outlast five minutes of trouble.
+const RESTART_LIMIT: u32 = 10;
 const START_PAUSE: Duration = Duration::from_millis(300);
 
 /// Without `--exact` only one step runs on a node, and without `--ntasks` one for each task of the allocation.
@@ -24,8 +31,40 @@ const GPU_OPTIONS: [&str; 4] = ["--gres=", "--gpus", "-G", "--tres-per-task"];
 /// These describe this machine and would pass through to the node, or would garble the worker's output.
 const NOT_PASSED: [&str; 3] = ["HIP_VISIBLE_DEVICES", crate::target::LEASES, "SLURM_LABELIO"];
 
+/// What the lanes have in common.
 #[derive(Default)]
-pub struct Slurm {
+struct Fleet {
+    /// Lanes that may still run jobs.
+    left: AtomicUsize,
+    /// Workers that have answered.
+    started: AtomicUsize,
+    has_noted_wait: AtomicBool,
+}
+
+/// The pool goes on for as long as one of these does.
+pub fn start_lanes(shared: &Arc<Shared>) -> Result<Vec<JoinHandle<()>>> {
+    let count = shared.args.slurm.map_or(0, usize::from);
+    let fleet = Arc::new(Fleet { left: count.into(), ..Fleet::default() });
+    let start = |device| {
+        let (shared, mut slurm) =
+            (Arc::clone(shared), Slurm { fleet: Arc::clone(&fleet), ..Slurm::default() });
+        Ok(thread::Builder::new().spawn(move || {
+            Lane { shared: &shared, device, slot: 0 }
+                .work(&mut slurm)
+                .unwrap_or_else(|error| note!("{error:#}"));
+            if slurm.fleet.left.fetch_sub(1, Ordering::SeqCst) == 1 && !shared.queue.is_stopped() {
+                shared.give_up(anyhow!("no Slurm worker is left"));
+            }
+            // A GPU that is set aside stays ours, or Slurm would grant it to the next lane.
+            shared.queue.pause(Duration::MAX);
+        })?)
+    };
+    (0..count).map(start).collect()
+}
+
+#[derive(Default)]
+struct Slurm {
+    fleet: Arc<Fleet>,
     worker: Option<Remote>,
     name: String,
     false_starts: u32,
@@ -33,9 +72,17 @@ pub struct Slurm {
 
 impl Slurm {
     fn start(&mut self, lane: &Lane<'_>) -> Result<()> {
-        let args = &lane.shared.args;
+        let (args, fleet, since) = (&lane.shared.args, &self.fleet, Instant::now());
         let mut worker = Remote::launch(srun(args)?)?;
-        if let Some(name) = worker.greeting(args.worker_timeout, || !lane.shared.queue.is_stopped())? {
+        let is_wanted = || {
+            if since.elapsed() > WAIT_NOTICE && !fleet.has_noted_wait.swap(true, Ordering::SeqCst) {
+                let started = fleet.started.load(Ordering::SeqCst);
+                note!("waiting for Slurm to grant a GPU; workers started so far: {started}");
+            }
+            !lane.shared.queue.is_stopped()
+        };
+        if let Some(name) = worker.greeting(args.worker_timeout, is_wanted)? {
+            fleet.started.fetch_add(1, Ordering::SeqCst);
             lane.register(worker.canceller());
             (self.name, self.worker) = (name, Some(worker));
         }
@@ -45,14 +92,19 @@ impl Slurm {
 
 impl Runner for Slurm {
     fn acquire(&mut self, lane: &Lane<'_>) -> Result<bool> {
-        while self.worker.is_none() && !lane.shared.queue.is_stopped() {
-            lane.shared.queue.forget(lane.device);
-            if self.false_starts == START_LIMIT {
-                bail!("srun gave no working worker in {START_LIMIT} tries");
+        let queue = &lane.shared.queue;
+        while self.worker.is_none() && !queue.is_stopped() {
+            queue.forget(lane.device);
+            let limit =
+                if self.fleet.started.load(Ordering::SeqCst) > 0 { RESTART_LIMIT } else { START_LIMIT };
+            if self.false_starts >= limit {
+                bail!("srun gave no working worker in {limit} tries");
             }
-            std::thread::sleep(START_PAUSE * self.false_starts);
+            queue.pause(START_PAUSE * ((1 << self.false_starts) - 1));
             self.false_starts += 1;
-            self.start(lane).unwrap_or_else(|error| cli::note!("srun: {error:#}"));
+            if !queue.is_stopped() {
+                self.start(lane).unwrap_or_else(|error| note!("srun: {error:#}"));
+            }
         }
         Ok(self.worker.is_some())
     }

@@ -69,3 +69,28 @@ fn akg_cases() {
         assert_eq!(run.ok().stdout.matches("precision correct").count(), 3);
     });
 }
+
+#[test]
+fn a_killed_flow_stops_its_pool_and_a_refused_resume_keeps_the_results() {
+    let sandbox = sandbox(0);
+    for build in ["old", "new"] {
+        let body = "if rm hold; then echo $$ > held.new; mv held.new held; exec sleep 100; fi; echo 'BenchmarkK 1 9 ns/op'";
+        sandbox.script(&format!("{build}/bin/bench"), body);
+    }
+    let flow = "perf-gate --old old --new new --devices cpu:0 --out out <<< bench";
+    sandbox
+        .sh(&format!("touch hold; {flow} & $FIXTURES/wait-until test -e held; kill -KILL $!; {flow} --resume && ! kill -0 $(< held)"))
+        .ok();
+    let samples = sandbox.read("out/samples.jsonl");
+    sandbox.sh(&format!("{flow} --resume --timeout 5")).exits(2);
+    sandbox.sh(&format!("echo >> new/bin/bench; {flow} --resume")).exits(2).says("the builds have changed");
+    assert_eq!(sandbox.read("out/samples.jsonl"), samples);
+}
+
+#[test]
+fn a_benchmark_that_was_killed_from_outside_runs_again() {
+    let sandbox = sandbox(0);
+    sandbox.script("bin/bench", "! rm fatal || kill -KILL $$");
+    let pool = "gpu-pool --devices cpu:0 --journal j -- drv-run <<< bench";
+    assert_eq!(sandbox.sh(&format!("{pool}; {pool}")).rows("exit"), ["137", "0"]);
+}

@@ -132,3 +132,19 @@ fn the_flows_and_the_sbatch_example_use_it() {
     // With no real GPU the case fails; the journal says where.
     cluster.sh("grep -h '^{' .state/gpupipe/akg-cases/*/cuda").ok().shows(r#""device":"n"#);
 }
+
+#[test]
+fn a_cancel_that_reaches_the_benchmark_first_gives_no_crash() {
+    let Some(cluster) = cluster() else { return };
+    cluster
+        .script("bin/bench", "! rm hold || { (trap '' TERM; sleep 0.05; scancel $SLURM_JOB_ID) & kill $$; }");
+    assert_eq!(on(&cluster, "touch hold; gpu-pool --slurm 1 -- drv-run <<< bench").ok().rows("exit"), ["0"]);
+}
+
+#[test]
+fn a_gpu_that_is_set_aside_is_not_granted_again() {
+    let Some(cluster) = cluster() else { return };
+    cluster.script("job", "[[ $GPU_POOL_HOST$GPU_POOL_DEVICE != n1cuda:0 ]] && sleep 0.1 && cat");
+    let run = on(&cluster, "seq 150 | gpu-pool --slurm 6 --keep-order -- ./job | cmp - <(seq 150)").ok();
+    assert_eq!(run.stderr.matches("is set aside").count(), 1, "{}", run.stderr);
+}

@@ -1,7 +1,8 @@
 use super::sandbox;
 
 /// A command for each filter, and its status when all is written.
-const COMMANDS: [(&str, i32); 13] = [
+const COMMANDS: [(&str, i32); 14] = [
+    ("gpu-pool --help", 0),
     ("gpu-pool --devices cpu <<<./bench", 0),
     ("gpu-pool --devices cpu --list", 0),
     ("drv-run <<<./bench", 0),
