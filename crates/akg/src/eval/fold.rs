@@ -20,6 +20,7 @@ pub struct Accumulator<'a> {
     count: usize,
     total: f64,
     /// For an extreme: the furthest that any term can be. For a product: that of the terms' greatest sizes.
+    /// For a sum: the size of its largest term.
     reach: f64,
     sizes: f64,
     squares: f64,
@@ -58,6 +59,7 @@ impl<'a> Accumulator<'a> {
                 (own.count, own.total, own.sizes) = (own.count + 1, own.total + term, own.sizes + term.abs());
                 (own.squares, own.doubts, own.doubt_squares) =
                     (own.squares + term * term, own.doubts + doubt, own.doubt_squares + doubt * doubt);
+                own.reach = if term.abs() > own.reach { term.abs() } else { own.reach };
             }),
             Fold::Product => terms.for_each(|(term, doubt)| {
                 (own.count, own.total, own.reach) =
@@ -78,8 +80,8 @@ impl<'a> Accumulator<'a> {
     /// As if there were `factor` times as many terms like these, with this `total`.
     pub fn extrapolate(&mut self, factor: f64, total: f64) {
         let relative = (self.reach / self.total.abs()).powf(factor);
-        (self.count, self.total, self.reach) =
-            ((self.count as f64 * factor) as usize, total, total.abs() * relative.max(1.0));
+        let reach = if self.fold == Fold::Sum { self.reach } else { total.abs() * relative.max(1.0) };
+        (self.count, self.total, self.reach) = ((self.count as f64 * factor) as usize, total, reach);
         [&mut self.sizes, &mut self.squares, &mut self.doubts, &mut self.doubt_squares]
             .into_iter()
             .for_each(|sum| *sum *= factor);
@@ -99,7 +101,12 @@ impl<'a> Accumulator<'a> {
                 } else {
                     self.doubts.min(likely.max(AFFORDABLE * scale))
                 };
-                (total, inherited + rounding.of_sum(count) * scale)
+                (
+                    total,
+                    inherited
+                        + rounding.of_sum(count) * scale
+                        + rounding.of_swamping(count, self.reach, self.sizes),
+                )
             }
             Fold::Product => {
                 (total, self.doubts + self.reach - total.abs() + rounding.unit * count as f64 * total.abs())

@@ -54,6 +54,12 @@ impl Rounding {
         }
     }
 
+    /// What a running sum of `count` terms, whose sizes add up to `sizes`, can lose behind the `largest` one.
+    pub fn of_swamping(&self, count: usize, largest: f64, sizes: f64) -> f64 {
+        let half_step = if self.dtype == DType::F64 { f64::EPSILON } else { f32::EPSILON.into() } / 2.0;
+        if self.unit > 0.0 { (count as f64 * half_step * largest).min(sizes - largest) } else { 0.0 }
+    }
+
     /// Adds the error `relative` to the doubts, and rounds the numbers.
     pub fn finish(&self, relative: f64, operands: &[&Lanes], out: &mut Lanes) {
         let mut is_ordinary = true;

@@ -7,14 +7,17 @@ use tensor::DType;
 
 use super::draw::{Draw, Spread};
 use super::goals::{Goal, SPECIALS, goals};
-use super::model::Model;
-use crate::case::Case;
-use crate::program::{Function, Op};
+use super::model::{Fault, Model};
+use crate::case::{Argument, Case};
+use crate::program::{Fold, Function, Node, Op};
 
 /// How many of the model's nodes may run to choose one round. Each takes about a microsecond.
 const WORK: usize = 60_000;
 /// Tries that change two inputs at once, for when neither change helps alone.
 const PAIRS: usize = 150;
+const RESTARTS: usize = 3;
+/// A running sum of more terms loses the small ones among large ones, which is no fault of a kernel.
+const STEEP_TERMS: usize = 4096;
 
 #[derive(Clone, Copy)]
 enum Change {
@@ -161,17 +164,20 @@ impl<'a> Chooser<'a> {
         let (lanes, strays) = self.model.run(&draws);
         let strays = Some(strays.max(self.allowed_strays)).filter(|&strays| strays <= most_strays)?;
         let is_met = |goal: &Goal| match *goal {
+            // It takes unusual numbers, which the first round must not have.
+            Goal::Fault(_, Fault::Unshifted(_)) if self.round == 0 => false,
             Goal::Fault(id, fault) => strays == self.allowed_strays && self.model.shows(&lanes, id, fault),
             Goal::Sign(id, sign) => lanes[id].numbers.iter().any(|number| number * sign > 0.0),
         };
         Some(Candidate { is_met: self.goals.iter().map(is_met).collect(), draws, strays })
     }
 
-    fn search(&mut self, start: Vec<Draw>) -> Option<Candidate> {
+    fn search(&mut self, start: Vec<Draw>, may_change_switches: bool) -> Option<Candidate> {
         let (limit, changes) = (self.model.work.get() + WORK, self.changes());
         let mut best = self.assess(start, usize::MAX)?;
         let mut places: Vec<usize> =
             self.model.order.iter().copied().take_while(|&id| id < self.case.inputs().len()).collect();
+        places.retain(|&place| may_change_switches || !is_switch(&self.case.arguments[place]));
         let is_plain = |best: &Candidate| best.draws.iter().all(|draw| draw.oddness() == 0.0);
         let mut is_improving = !places.is_empty();
         while is_improving
@@ -208,6 +214,20 @@ impl<'a> Chooser<'a> {
     /// The first round with numbers of many sizes, and zeros, for each input where the domains allow that.
     /// They show faults that nobody has thought of planting, such as a threshold or a narrower type.
     pub fn steep(&self) -> Option<Vec<Draw>> {
+        let program = &self.case.program;
+        let is_long_sum = |node: &Node| match node.op {
+            Op::Reduce { fold: Fold::Sum, length, .. } => length > STEEP_TERMS,
+            Op::Scan { fold: Fold::Sum, .. } => node.shape[2] > STEEP_TERMS,
+            Op::MatMul { is_transposed } => {
+                program.nodes[node.operands[0]].shape.iter().rev().nth(is_transposed[0].into())
+                    > Some(&STEEP_TERMS)
+            }
+            Op::Scatter(_) => program.nodes[node.operands[2]].shape[0] > STEEP_TERMS * node.shape[0],
+            _ => false,
+        };
+        if program.nodes.iter().any(|node| node.dtype.is_float() && is_long_sum(node)) {
+            return None;
+        }
         let (mut draws, mut has_changed) = (self.first.clone(), false);
         let limit = self.model.work.get() + WORK;
         for place in (0..draws.len()).take_while(|_| self.model.work.get() < limit) {
@@ -228,6 +248,11 @@ impl<'a> Chooser<'a> {
     }
 }
 
+/// Whether it is a single integer or truth value.
+fn is_switch(input: &Argument) -> bool {
+    !input.dtype.is_float() && input.shape.iter().all(|&extent| extent == 1)
+}
+
 impl Iterator for Chooser<'_> {
     type Item = Vec<Draw>;
 
@@ -240,7 +265,15 @@ impl Iterator for Chooser<'_> {
             .iter_mut()
             .zip(&self.first)
             .for_each(|(draw, first)| *draw = Draw { seed: draw.seed, ..first.clone() });
-        let best = self.search(start)?;
+        let mut best = self.search(start, true)?;
+        // Turning a switch can leave a domain until several other inputs change too, so start again with it held.
+        let may_restart = self.round > 0 && self.case.inputs().iter().any(is_switch);
+        for _ in 0..RESTARTS {
+            if may_restart && !best.is_met.contains(&true) {
+                let seed = self.random.random();
+                best = self.search(self.case.plain_draws(seed), false)?;
+            }
+        }
         if self.round == 0 {
             (self.allowed_strays, self.first) = (best.strays, best.draws.clone());
         } else if best.strays > self.allowed_strays || !best.is_met.contains(&true) {

@@ -14,7 +14,7 @@ pub enum Spread {
     Narrow,
     /// Sizes 0.5 and 1, so that two inputs are often equal.
     Coarse,
-    /// Sizes from 1/1024 to 16, as many in each octave. For integers, up to half of their bits and one more.
+    /// Sizes from 1/1024 to 8, as many in each octave. For integers, up to half of their bits and one more.
     Steep,
     /// AKG's: around `scale`, with a deviation of 0.1.
     Normal,
@@ -112,7 +112,7 @@ impl Draw {
         let size = match self.spread {
             Spread::Narrow => 0.75 + fraction / 2.0,
             Spread::Coarse => (1 + (bits >> 63)) as f64 / 2.0,
-            Spread::Steep if dtype.is_float() => (14.0 * fraction - 10.0).exp2(),
+            Spread::Steep if dtype.is_float() => (13.0 * fraction - 10.0).exp2(),
             Spread::Steep => ((4 * dtype.size() + 1) as f64 * fraction - 2.0).exp2(),
             _ => 0.0625 + 1.9375 * fraction,
         };

@@ -56,7 +56,9 @@ pub fn goals(case: &Case, order: &[Id]) -> Vec<Goal> {
                 SPECIALS.map(Fault::Blind).into()
             }
             // An epsilon shows only beside small numbers.
-            Op::Map(Function::Add) => (0..2).filter(|&side| is_constant(1 - side)).map(Fault::Side).collect(),
+            Op::Map(Function::Add) => {
+                (0..2).filter(|&side| is_constant(1 - side)).map(Fault::Unshifted).collect()
+            }
             Op::Reduce { fold: fold @ (Fold::Maximum | Fold::Minimum), .. } if node.dtype.is_signed() => {
                 vec![Fault::Start(fold)]
             }

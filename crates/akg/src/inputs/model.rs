@@ -24,6 +24,8 @@ const ENOUGH: usize = 3;
 pub enum Fault {
     /// It always gives this operand.
     Side(usize),
+    /// It gives this operand without adding the other, a constant.
+    Unshifted(usize),
     /// It always gives this number.
     Fixed(f64),
     /// Its numbers are multiplied by this.
@@ -146,7 +148,7 @@ impl<'a> Model<'a> {
                 nodes[id].operands.iter().map(|&id| changed[id].as_ref().unwrap_or(&sound[id])).collect();
             let lanes = match fault {
                 _ if id != faulty => self.node(id, &operands, false),
-                Fault::Side(side) => operands[side].clone(),
+                Fault::Side(side) | Fault::Unshifted(side) => operands[side].clone(),
                 Fault::Fixed(number) => Lanes::exact(vec![number; LAST + 1]),
                 Fault::Scaled(factor) => {
                     Lanes::exact(sound[id].numbers.iter().map(|number| number * factor).collect())

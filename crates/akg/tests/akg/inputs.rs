@@ -64,6 +64,11 @@ fn faults_that_ordinary_inputs_hide_are_caught() {
         ),
         ("x int64 [999]", "y int64 [999] = Neg x", "t int32 [999] = Cast x; y int64 [999] = Neg t"),
         ("x float32 [8,300]", "y float32 [8] = ReduceProd x axis=1", "y float32 [8] = ZerosLike x"),
+        (
+            "i int32 [1]; x float32 [999]; z float32 [999]; k float32 [1]; c bool [1] = Cast i; t float32 [999] = Mul k x",
+            "u float32 [999] = Abs z; v float32 [999] = Select c t u; y float32 [999] = Sqrt v",
+            "u float32 [999] = Abs z; y float32 [999] = Sqrt u",
+        ),
         ("c bool [1]; x float32 [9]", "y float32 [9] = Select c x 0.0", "y float32 [9] = Select c x x"),
         ("c bool [999]", "y bool [1] = ReduceAll c", "t bool [1] = ReduceAll c; y bool [1] = ZerosLike t"),
     ] {
@@ -154,4 +159,23 @@ fn integer_folds_wrap_exactly() {
         last("x int64 [2]; t int64 [2] = Add x 1; y int64 [1] = ReduceMax t", &[0.0, 2_f64.powi(62)]),
         ((1_i64 << 62) + 1).to_string()
     );
+}
+
+#[test]
+fn a_long_running_sum_in_float32_passes() {
+    let case = case("x float32 [4000000]; t float32 [4000000] = Mul x x; y float32 [1] = ReduceSum t");
+    for round in (0..3).flat_map(|seed| case.rounds(seed)) {
+        let inputs = case.generate(&round);
+        let sum: f32 = (0..inputs[0].count()).map(|place| (inputs[0].number(place) as f32).powi(2)).sum();
+        let (want, got) = (
+            case.evaluate(&inputs, 1.0).remove(0),
+            tensor::Tensor::from_numbers(tensor::DType::F32, &[1], &[sum.into()]),
+        );
+        assert_eq!(
+            want.tolerance.compare(&got, &want.tensor).mismatches,
+            0,
+            "{sum} for {}",
+            want.tensor.number(0)
+        );
+    }
 }
