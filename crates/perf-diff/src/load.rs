@@ -43,6 +43,26 @@ pub struct Series {
 pub struct Side {
     pub name: String,
     pub series: IndexMap<(CaseId, Option<String>), Series, RandomState>,
+    /// The place of the series that got the last sample.
+    latest: usize,
+}
+
+impl Side {
+    /// Results come sorted or in rounds, so looking beside the last series mostly saves two cache misses.
+    fn series_of(&mut self, case: &str, part: Option<&str>, cases: &mut Cases) -> &mut Series {
+        let is_it = |&place: &usize| {
+            self.series
+                .get_index(place)
+                .is_some_and(|((_, own), series)| own.as_deref() == part && series.spelling == case)
+        };
+        self.latest = [self.latest + 1, self.latest].into_iter().find(is_it).unwrap_or_else(|| {
+            let entry = self.series.entry((cases.id(case), part.map(str::to_owned)));
+            let place = entry.index();
+            entry.or_insert_with(|| Series { spelling: case.into(), ..Series::default() });
+            place
+        });
+        &mut self.series[self.latest]
+    }
 }
 
 /// The distinct cases.
@@ -141,9 +161,7 @@ impl<'a> Loader<'a> {
         let case =
             text(field::CASE).ok_or("the record has no \"case\"; log-parse makes records from logs")?;
         self.metric.read_direction(record, &mut self.declared)?;
-        let key = (self.cases.id(case), text(field::PART).map(str::to_owned));
-        let series =
-            side.series.entry(key).or_insert_with(|| Series { spelling: case.into(), ..Series::default() });
+        let series = side.series_of(case, text(field::PART), &mut self.cases);
         if let Some(warning) = text(field::WARNING).filter(|warning| !self.warnings.contains(*warning)) {
             self.warnings.insert(warning.into());
         }
