@@ -19,14 +19,16 @@ if [ -n "$2" ] && [ ! -e "struck-$1" ]; then
     : > "struck-$1"
     printf 'half of %s' "$1"
     haunt() { trap '' TERM; while echo "$me" >> "$log"; do sleep 0.02; done; }
+    read -r _ _ _ pool _ < /proc/$PPID/stat
     case $2 in
         exit) exit 3 ;;
         crash) kill -SEGV $$ ;;
         killed) kill -KILL $$ ;;
         hang) haunt ;;
         orphan) haunt & exit 1 ;;
-        keeper) kill -KILL $PPID; sleep 100 ;;
-        KILL | TERM) read -r _ _ _ pool _ < /proc/$PPID/stat; kill -"$2" "$pool"; haunt ;;
+        # If another job kills the pool at the same moment, nothing is left that could stop this one.
+        keeper) kill -KILL $PPID; while kill -0 "$pool"; do echo "$me" >> "$log"; sleep 0.02; done ;;
+        KILL | TERM) kill -"$2" "$pool"; haunt ;;
     esac
 fi
 echo "$1"
