@@ -147,6 +147,19 @@ impl Program {
         node.operands.iter().map(|&id| &self.nodes[id])
     }
 
+    /// How many terms a reduction, scan or matrix product folds into one number, at most.
+    pub fn terms_of(&self, node: &Node) -> usize {
+        match node.op {
+            Op::Reduce { length, .. } => length,
+            Op::Scan { .. } => node.shape[2],
+            Op::MatMul { is_transposed } => {
+                let left = &self.nodes[node.operands[0]].shape;
+                left[left.len() - 1 - usize::from(is_transposed[0])]
+            }
+            _ => 1,
+        }
+    }
+
     /// Whether `node` rounds what it computes.
     pub fn rounds(&self, node: &Node) -> bool {
         // float16 and bfloat16 each have numbers that the other lacks.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
-use std::thread::{self};
+use std::thread;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -104,9 +104,9 @@ fn collect(
     let (mut emitted, mut trouble) = (Ok(()), Ok(()));
     let mut has_noted_wait = false;
     loop {
-        let mut finished = Vec::new();
+        let mut finished = None;
         match messages.recv_timeout(WAIT_NOTICE) {
-            Ok(Message::Finished(one)) => finished.push(*one),
+            Ok(Message::Finished(one)) => finished = Some(*one),
             Ok(Message::Trouble(error)) => trouble = trouble.and(Err(error)),
             Ok(Message::Wake) | Err(RecvTimeoutError::Disconnected) => {}
             Err(RecvTimeoutError::Timeout) => {
@@ -118,18 +118,21 @@ fn collect(
                 }
             }
         }
-        // After a stop no lane may be left to release what is held.
-        while let Some((job, outcome)) = finished.pop().or_else(|| {
-            finished = if queue.is_stopped() { queue.review_held() } else { Vec::new() };
-            finished.pop()
-        }) {
+        let mut emit = |(job, outcome): (Job, Outcome)| {
             tally.add(&job, &outcome);
             let Outcome { stdout, stderr, .. } = outcome;
             let position = job.line.index * u64::from(args.repeat) + u64::from(job.round);
-            emitted = emitted.and_then(|()| emitter.emit(position, stdout, stderr, &progress));
+            if emitted.is_ok() {
+                emitted = emitter.emit(position, stdout, stderr, &progress);
+            }
             if emitted.is_err() {
                 queue.stop();
             }
+        };
+        finished.into_iter().for_each(&mut emit);
+        // After a stop no lane may be left to release what is held.
+        if queue.is_stopped() {
+            queue.review_held().into_iter().for_each(emit);
         }
         let counts = queue.counts();
         progress.update(tally.received, counts.total, || tally.in_brief());

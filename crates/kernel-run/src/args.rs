@@ -79,7 +79,7 @@ pub struct Args {
     #[arg(long, conflicts_with = "reference", help_heading = "AKG cases")]
     pub(crate) list: bool,
 
-    /// Check on at most N sets of inputs; a further one is used only if it can show another fault
+    /// Check on at most N sets of inputs, the most telling first
     #[arg(long, value_name = "N", default_value_t = 12, value_parser = clap::value_parser!(u8).range(1..), help_heading = "AKG cases")]
     pub(crate) rounds: u8,
 

@@ -68,13 +68,10 @@ impl Requests {
 
     fn read_row(&mut self, mut table: Reader<'static>) -> Result<bool> {
         let mut fields = Record::default();
-        let read = table.read(&mut fields).and_then(|has_row| {
-            has_row
-                .then(|| self.queue_fields(&fields))
-                .transpose()
-                .map(|_| has_row)
-                .map_err(|cause| table.error(cause))
-        });
+        let read = match table.read(&mut fields) {
+            Ok(true) => self.queue_fields(&fields).map(|()| true).map_err(|cause| table.error(cause)),
+            end => end,
+        };
         self.table =
             read.as_ref().map_or_else(anyhow::Error::is::<BadRecord>, |&has_row| has_row).then_some(table);
         read

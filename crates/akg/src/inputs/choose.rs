@@ -216,11 +216,8 @@ impl<'a> Chooser<'a> {
     pub fn steep(&self) -> Option<Vec<Draw>> {
         let program = &self.case.program;
         let is_long_sum = |node: &Node| match node.op {
-            Op::Reduce { fold: Fold::Sum, length, .. } => length > STEEP_TERMS,
-            Op::Scan { fold: Fold::Sum, .. } => node.shape[2] > STEEP_TERMS,
-            Op::MatMul { is_transposed } => {
-                program.nodes[node.operands[0]].shape.iter().rev().nth(is_transposed[0].into())
-                    > Some(&STEEP_TERMS)
+            Op::Reduce { fold: Fold::Sum, .. } | Op::Scan { fold: Fold::Sum, .. } | Op::MatMul { .. } => {
+                program.terms_of(node) > STEEP_TERMS
             }
             Op::Scatter(_) => program.nodes[node.operands[2]].shape[0] > STEEP_TERMS * node.shape[0],
             _ => false,

@@ -208,35 +208,29 @@ impl<'a> Model<'a> {
             Op::Concat { .. } => out.fill(
                 (0..=LAST).map(|lane| operands[operands.len() - 1 - (LAST - lane) % operands.len()].at(lane)),
             ),
-            Op::Reduce { fold, length, .. } => return self.fold(id, *fold, *length, operands[0], drops_tail),
-            Op::Scan { fold, .. } => return self.fold(id, *fold, node.shape[2], operands[0], drops_tail),
+            Op::Reduce { fold, .. } | Op::Scan { fold, .. } => {
+                return self.fold(id, *fold, operands[0], drops_tail);
+            }
             Op::Scatter(_) => {
                 apply(Function::Add, &self.roundings[id], &[operands[0], operands[2]], &mut out)
             }
-            Op::MatMul { is_transposed } => {
-                let left = &self.case.program.nodes[node.operands[0]].shape;
+            Op::MatMul { .. } => {
                 out.fill(
                     operands[0]
                         .iter()
                         .zip(shuffled(operands[1], id).iter())
                         .map(|((x, e), (y, f))| (x * y, e * y.abs() + f * x.abs())),
                 );
-                return self.fold(
-                    id,
-                    Fold::Sum,
-                    left[left.len() - 1 - usize::from(is_transposed[0])],
-                    &out,
-                    drops_tail,
-                );
+                return self.fold(id, Fold::Sum, &out, drops_tail);
             }
         }
         out
     }
 
     /// Each lane is the last term of a reduction whose other terms are like the typical lanes.
-    fn fold(&self, id: Id, fold: Fold, length: usize, terms: &Lanes, drops_tail: bool) -> Lanes {
-        let (node, rounding, others) =
-            (&self.case.program.nodes[id], &self.roundings[id], length.saturating_sub(1));
+    fn fold(&self, id: Id, fold: Fold, terms: &Lanes, drops_tail: bool) -> Lanes {
+        let (node, rounding) = (&self.case.program.nodes[id], &self.roundings[id]);
+        let others = self.case.program.terms_of(node).saturating_sub(1);
         let typical = |lane: usize, turn: usize| terms.at(CORNERS + (lane + 1 + 7 * turn) % TYPICAL);
         let mut all = Accumulator::new(fold, node, rounding);
         // The extreme of many terms lies beyond that of the typical lanes.
