@@ -175,3 +175,16 @@ fn no_baseline_in_a_folder_is_passed_over() {
     assert_eq!(run.exits(1).rows("case verdict old_samples"), ["b regressed 1", "a same 1"]);
     sandbox.sh("gzip store/b.csv && perf-diff old new").exits(2).says("b.csv.gz");
 }
+
+#[test]
+fn a_baseline_that_measured_nothing_passes_nothing_but_one_repair() {
+    let run = |old: &str, new: &str| diff("--format jsonl", "case,part,status,time_ms", old, new);
+    let both = "a,,,1;b,,,1";
+    run("a,,crashed,;b,,timeout,", both).exits(2).says("old.csv: there is no ok time_ms").says("a: crashed");
+    for old in ["a,,,;b,,,", "a,,skipped,;b,,skipped,", "other,,failed,"] {
+        run(old, both).exits(2).says("nothing to compare").prints("");
+    }
+    run("a,,failed,;b,,failed,", "a,,,1;b,,failed,").exits(1);
+    run("a,x,failed,;a,y,failed,", "a,x,,1;a,y,,1").ok().says("nothing was compared");
+    run("a,,failed,;b,,failed,;c,,,1", "a,,,1;b,,,1;c,,,1").ok();
+}

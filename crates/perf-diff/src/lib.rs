@@ -24,6 +24,7 @@ use load::Loader;
 use metric::Metric;
 use policy::Policy;
 use report::Report;
+use row::Verdict;
 
 /// Runs the filter.
 pub fn run(args: Args) -> Result<Exit> {
@@ -48,10 +49,15 @@ pub fn run(args: Args) -> Result<Exit> {
     let metric = metric.directed(loader.declared);
     ensure!(!old.series.is_empty(), "{}: there is no record, so nothing to compare with", old.name);
     let names = [old.name.clone(), new.name.clone()];
+    let (is_repair, failure) = (old.is_repaired_by(&new), old.first_failure());
     let mut warnings = std::mem::take(&mut loader.warnings);
     let cases = pairing::pair(old, new, &loader.cases, &mut warnings);
     let rows = judge::judge(cases, &loader.places, &metric, &policy, &mut warnings);
     ensure!(!rows.is_empty(), "{} and {} have no {} to compare", names[0], names[1], metric.name);
+    if !is_repair && rows.iter().all(|row| row.verdict == Verdict::New) {
+        let example = failure.map(|failure| format!("; {failure}")).unwrap_or_default();
+        bail!("{}: there is no ok {}, so nothing to compare with{example}", names[0], metric.name);
+    }
 
     let report =
         Report { names, metric: &metric, policy: &policy, rows, warnings: warnings.into_iter().collect() };

@@ -48,6 +48,26 @@ pub struct Side {
 }
 
 impl Side {
+    /// Whether just one case failed here, and `new` has that case.
+    pub fn is_repaired_by(&self, new: &Self) -> bool {
+        let mut failed =
+            self.series.iter().filter(|(_, series)| series.failure.is_some()).map(|(key, _)| key.0);
+        failed.next().is_some_and(|case| {
+            failed.all(|other| other == case) && new.series.keys().any(|key| key.0 == case)
+        })
+    }
+
+    /// A failed case and its reason, for a message.
+    pub fn first_failure(&self) -> Option<String> {
+        self.series.values().find_map(|series| {
+            Some(format!(
+                "{}: {}",
+                cli::excerpt(&series.spelling, 200),
+                cli::excerpt(series.failure.as_ref()?, 200)
+            ))
+        })
+    }
+
     /// Results come sorted or in rounds, so looking beside the last series mostly saves two cache misses.
     fn series_of(&mut self, case: &str, part: Option<&str>, cases: &mut Cases) -> &mut Series {
         let is_it = |&place: &usize| {
