@@ -185,3 +185,14 @@ fn a_start_may_spell_its_names_in_another_case() {
         .sh("tune-search space.toml --budget 1 --start old.csv -- bowl");
     assert_eq!(run.ok().rows("X Y"), ["7 12"]);
 }
+
+#[test]
+fn a_winner_that_took_no_time_is_doubted() {
+    let sandbox = sandbox();
+    let run = |field: &str| {
+        let command = format!(r#"sh -c 'echo "{{\"{field}\": $((TUNE_X - 1))}}"'"#);
+        sandbox.sh(&format!("tune-search tiny.csv --minimize {field} -- {command}")).ok()
+    };
+    run("time_ms").says("best: X=1 Y=2: time_ms 0 (warning: ");
+    assert!(!run("spills").says("spills 0").stderr.contains("warning"));
+}

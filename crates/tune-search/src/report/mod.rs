@@ -79,6 +79,9 @@ fn summary(problem: &Problem, objective: &Objective, index: usize, group: &Group
         .find(|run| Some(&run.task.point) == problem.default.as_ref())
         .and_then(|run| run.value);
     let gain = match usual {
+        _ if value == 0.0 && objective.field.ends_with("_ms") => {
+            " (warning: a kernel that takes no time may not have run)".into()
+        }
         _ if Some(&winner.task.point) == problem.default.as_ref() => ", which is the default".into(),
         Some(usual) if usual > 0.0 && value > 0.0 => {
             let factor = if objective.goal == Goal::Minimize { usual / value } else { value / usual };
