@@ -3,6 +3,7 @@
 use tensor::DType;
 
 use super::builder::{Builder, Lowered, Site};
+use crate::file::Operator;
 use crate::program::{Function, Id, Op};
 
 fn function_named(name: &str) -> Option<Function> {
@@ -46,6 +47,23 @@ fn function_named(name: &str) -> Option<Function> {
         "Select" => Select,
         _ => return None,
     })
+}
+
+/// For the operators that are no plain function. A further constant is allowed: Cast's names its type.
+pub fn refuse_surplus(operator: &Operator) -> Lowered<()> {
+    let arity = match &*operator.name {
+        "Cast" | "Reciprocal" | "LogicalNot" | "ZerosLike" | "CReal" | "CImag" => 1,
+        "LogicalAnd" | "LogicalOr" | "Complex" => 2,
+        "SelectGT" | "SelectLT" => 4,
+        _ => return Ok(()),
+    };
+    match operator.inputs.iter().skip(arity).find(|port| port.value.is_none()) {
+        Some(port) => Err(format!(
+            "it takes {arity} inputs, so {} is one too many",
+            cli::excerpt(&port.tensor_name, 60)
+        )),
+        None => Ok(()),
+    }
 }
 
 pub fn lower(builder: &mut Builder, site: &Site<'_>) -> Lowered<Option<Id>> {

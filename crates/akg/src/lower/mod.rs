@@ -96,6 +96,7 @@ impl<'a> Scope<'a> {
         operator: &'a Operator,
         arguments: &mut [Argument],
     ) -> Result<(), String> {
+        elementwise::refuse_surplus(operator)?;
         let inputs =
             operator.inputs.iter().map(|port| self.resolve(builder, port, 0)).collect::<Result<_, _>>()?;
         let (dtype, shape) = operator.outputs.first().ok_or("it has no output")?.layout()?;
