@@ -17,9 +17,10 @@ pub fn run(args: &Args) -> Result<Exit> {
         let mut line = Line::default();
         while log.read(&mut line)? {
             let text = scanner::plain_text(&line);
+            let text = scanner::within_limit(&text, &log, &line);
             let mut finders =
                 formats::chosen(args.format.as_deref()).filter_map(|format| format.logged_command);
-            if let Some(command) = finders.find_map(|find| find(&text))
+            if let Some(command) = finders.find_map(|find| find(text))
                 && seen.insert(command.key)
             {
                 // Quoted, since gpu-pool may hand the line to a shell.

@@ -15,6 +15,8 @@ use crate::formats::rule::Rule;
 use crate::formats::{self, Found, Parse};
 
 const ESCAPE: u8 = 0x1b;
+/// No tool prints a result in a longer line of text, whose words would take many times its size.
+const TEXT_LIMIT: usize = 4 << 20;
 
 /// Which formats to look for.
 pub struct Choice {
@@ -68,6 +70,9 @@ impl Scanner {
             let text = without_prefix(&text);
             let is_json = self.documents.as_mut().is_some_and(|documents| documents.line(text, &mut done));
             self.offer(&mut done, &mut found);
+            // A rule splits nothing, and may be meant for a long line of JSON.
+            let text =
+                if is_json || self.documents.is_none() { text } else { within_limit(text, input, &line) };
             if !is_json
                 && let Some(position) =
                     self.parsers.iter_mut().position(|parser| parser.line(text, &mut found))
@@ -110,6 +115,16 @@ impl Scanner {
             self.parsers.iter_mut().for_each(|parser| parser.document(&document, found));
         }
     }
+}
+
+/// The `text` of `line`, or of a huge one its end, where a tool's words land after a print without a newline.
+pub fn within_limit<'a>(text: &'a str, input: &Input<'_>, line: &Line) -> &'a str {
+    if text.len() <= TEXT_LIMIT {
+        return text;
+    }
+    let cause = format!("only the last {} MiB of this line are searched", TEXT_LIMIT >> 20);
+    cli::note!("{}", input.error(line.number, cause));
+    &text[text.ceil_char_boundary(text.len() - TEXT_LIMIT)..]
 }
 
 /// The line as text, without colour codes.

@@ -43,7 +43,9 @@ impl<W: Write> CsvWriter<W> {
     }
 
     fn ending_in(terminator: csv::Terminator, out: W) -> Self {
-        let writer = csv::WriterBuilder::new().terminator(terminator).from_writer(out);
+        // The crate searches the rest of a cell again for each buffer that it fills, and a cell can hold a log.
+        let writer =
+            csv::WriterBuilder::new().terminator(terminator).buffer_capacity(1 << 20).from_writer(out);
         Self { writer, row: csv::ByteRecord::new() }
     }
 

@@ -64,3 +64,16 @@ fn deep_nesting_is_an_error_and_no_crash() {
         }
     }
 }
+
+#[test]
+fn a_huge_line_of_words_or_cells_is_not_split_whole() {
+    let sandbox = sandbox();
+    for (start, word) in [("BenchmarkX 1 ", "1 a "), ("hipblaslt-bench ", "a "), ("case,", "a,")] {
+        let result = "BenchmarkKept-8 10 2000000 ns/op";
+        sandbox.write("in", format!("{start}{}\n{result}\n", word.repeat(40_000_000 / word.len())));
+        let capped = |command: &str| sandbox.sh(&format!("ulimit -v 500000; {command} in"));
+        assert_eq!(capped("log-parse").ok().says("in:1: only the last 4 MiB").rows("time_ms"), ["2"]);
+        capped("log-parse --commands").exits(2).says("in:1: only the last 4 MiB");
+        capped("csv-merge").exits(2).says("in:1: the header is longer than the limit of 4 MiB");
+    }
+}

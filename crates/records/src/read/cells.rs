@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use csv_core::ReadRecordResult;
 use input::{Input, LINE_LIMIT, Line};
 
-use super::{BadRecord, FIELD_LIMIT};
+use super::{BadRecord, FIELD_LIMIT, HEADER_LIMIT};
 
 const MARK: &[u8] = "\u{feff}".as_bytes();
 
@@ -39,8 +39,11 @@ impl Cells {
         }
     }
 
-    /// The trimmed cells of one line, or none if it is no whole row.
+    /// The trimmed cells of one line, or none if it is no whole row or is too long for a header.
     pub fn of_line(line: &[u8], delimiter: u8) -> Vec<String> {
+        if line.len() > HEADER_LIMIT {
+            return Vec::new();
+        }
         let mut cells = Self::new(delimiter);
         match cells.advance(&mut Input::new("", String::from_utf8_lossy(line).as_bytes())) {
             Ok(true) => cells.iter().flatten().map(|cell| cell.trim().to_owned()).collect(),

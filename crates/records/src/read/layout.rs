@@ -4,7 +4,7 @@ use anyhow::Result;
 use input::{Input, Line};
 
 use super::cells::Cells;
-use super::parse_json;
+use super::{HEADER_LIMIT, parse_json};
 use crate::{Record, field, number};
 
 const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
@@ -50,6 +50,12 @@ pub fn detect(input: &mut Input<'_>) -> Result<Layout> {
     }
     let lines: Vec<&Line> = filled.iter().map(|&index| &head[index]).collect();
     let (start, layout) = found.unwrap_or_else(|| likely_layout(&lines));
+    if let (Layout::Csv { .. }, Some(header)) = (layout, lines.get(start))
+        && header.content().len() > HEADER_LIMIT
+    {
+        let cause = format!("the header is longer than the limit of {} MiB", HEADER_LIMIT >> 20);
+        return Err(input.error(header.number, cause));
+    }
     if let Some(title) = lines[..start].first() {
         let text = cli::excerpt(&String::from_utf8_lossy(title.content()), 40);
         cli::note!(

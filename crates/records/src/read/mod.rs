@@ -19,6 +19,8 @@ use table::Table;
 
 /// The most fields that a record may have.
 const FIELD_LIMIT: usize = 4096;
+/// The longest header of a CSV.
+const HEADER_LIMIT: usize = 4 << 20;
 
 /// An error in one record. Unlike any other error of a [`Reader`], reading can go on after it.
 #[derive(Debug)]
@@ -38,7 +40,7 @@ impl fmt::Display for BadRecord {
 
 impl std::error::Error for BadRecord {}
 
-/// The trimmed cells of one line of CSV, or none if a quote in it never closes.
+/// The trimmed cells of one line of CSV, or none if a quote in it never closes or it is over 4 MiB.
 pub fn split_row(line: &[u8], delimiter: u8) -> Vec<String> {
     cells::Cells::of_line(line, delimiter)
 }
