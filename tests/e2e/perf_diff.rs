@@ -184,7 +184,14 @@ fn a_baseline_that_measured_nothing_passes_nothing_but_one_repair() {
     for old in ["a,,,;b,,,", "a,,skipped,;b,,skipped,", "other,,failed,"] {
         run(old, both).exits(2).says("nothing to compare").prints("");
     }
-    run("a,,failed,;b,,failed,", "a,,,1;b,,failed,").exits(1);
+    run("a,,crashed,", "a,,skipped,;b,,,1").exits(2).says("nothing to compare");
+    diff("--waive b", "case,status,time_ms", "a,crashed,", "a,,1;b,failed,")
+        .ok()
+        .says("nothing was compared");
+    let (dead, half) = ("a,,failed,;b,,failed,", "a,,,1;b,,failed,");
+    run(dead, half).exits(1);
+    diff("--waive b", "case,part,status,time_ms", dead, half).exits(2).says("nothing to compare");
+    run("x/iterations:5,,failed,", "x/iterations:9,,,1").ok();
     run("a,x,failed,;a,y,failed,", "a,x,,1;a,y,,1").ok().says("nothing was compared");
     run("a,,failed,;b,,failed,;c,,,1", "a,,,1;b,,,1;c,,,1").ok();
 }

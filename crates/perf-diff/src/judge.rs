@@ -95,8 +95,8 @@ pub fn judge(
         warnings
             .insert(format!("cases left out for having no {} on either side: {without_metric}", metric.name));
     }
-    if rows.iter().all(|row| row.verdict == Verdict::New) {
-        warnings.insert("every case is new, so nothing was compared".into());
+    if rows.iter().all(|row| row.old.samples.is_empty()) {
+        warnings.insert("OLD has no ok sample, so nothing was compared".into());
     }
     warnings.extend(policy.unused_patterns());
     rows

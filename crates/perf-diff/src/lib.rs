@@ -24,7 +24,6 @@ use load::Loader;
 use metric::Metric;
 use policy::Policy;
 use report::Report;
-use row::Verdict;
 
 /// Runs the filter.
 pub fn run(args: Args) -> Result<Exit> {
@@ -45,16 +44,18 @@ pub fn run(args: Args) -> Result<Exit> {
         );
     };
     let mut loader = Loader::new(&metric);
-    let (old, new) = (loader.side(old)?, loader.side(new)?);
+    let (mut old, new) = (loader.side(old)?, loader.side(new)?);
     let metric = metric.directed(loader.declared);
     ensure!(!old.series.is_empty(), "{}: there is no record, so nothing to compare with", old.name);
     let names = [old.name.clone(), new.name.clone()];
-    let (is_repair, failure) = (old.is_repaired_by(&new), old.first_failure());
+    pairing::follow_renames(&mut old, &new);
+    let is_void = !old.has_sample() && !old.is_repaired_by(&new);
+    let failure = old.first_failure();
     let mut warnings = std::mem::take(&mut loader.warnings);
     let cases = pairing::pair(old, new, &loader.cases, &mut warnings);
     let rows = judge::judge(cases, &loader.places, &metric, &policy, &mut warnings);
     ensure!(!rows.is_empty(), "{} and {} have no {} to compare", names[0], names[1], metric.name);
-    if !is_repair && rows.iter().all(|row| row.verdict == Verdict::New) {
+    if is_void && !rows.iter().any(|row| row.fails) {
         let example = failure.map(|failure| format!("; {failure}")).unwrap_or_default();
         bail!("{}: there is no ok {}, so nothing to compare with{example}", names[0], metric.name);
     }

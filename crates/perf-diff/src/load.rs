@@ -48,12 +48,17 @@ pub struct Side {
 }
 
 impl Side {
-    /// Whether just one case failed here, and `new` has that case.
+    pub fn has_sample(&self) -> bool {
+        self.series.values().any(|series| !series.values.is_empty())
+    }
+
+    /// Whether just one case failed here, and `new` measured that case.
     pub fn is_repaired_by(&self, new: &Self) -> bool {
         let mut failed =
             self.series.iter().filter(|(_, series)| series.failure.is_some()).map(|(key, _)| key.0);
         failed.next().is_some_and(|case| {
-            failed.all(|other| other == case) && new.series.keys().any(|key| key.0 == case)
+            failed.all(|other| other == case)
+                && new.series.iter().any(|(key, series)| key.0 == case && !series.values.is_empty())
         })
     }
 

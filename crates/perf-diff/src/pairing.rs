@@ -16,8 +16,7 @@ pub struct Paired {
 
 type Parts = IndexMap<Option<String>, Series>;
 
-pub fn pair(mut old: Side, new: Side, cases: &Cases, warnings: &mut IndexSet<String>) -> Vec<Paired> {
-    follow_renames(&mut old, &new);
+pub fn pair(old: Side, new: Side, cases: &Cases, warnings: &mut IndexSet<String>) -> Vec<Paired> {
     let mut by_case: IndexMap<CaseId, [Parts; 2]> = IndexMap::new();
     for (index, side) in [(1, new), (0, old)] {
         for ((case, part), series) in side.series {
@@ -66,7 +65,7 @@ fn name_direction(side: &mut Parts, other: &Parts, command: &Command) -> bool {
 
 /// Google Benchmark puts how long it measures into a benchmark's name. Where just one benchmark of each side
 /// differs from the other only in that, they are the same.
-fn follow_renames(old: &mut Side, new: &Side) {
+pub fn follow_renames(old: &mut Side, new: &Side) {
     const OPTIONS: [&str; 4] = ["iterations:", "min_time:", "min_warmup_time:", "repeats:"];
     let bare = |name: &str| {
         let is_option = |piece: &&str| OPTIONS.iter().any(|option| piece.starts_with(option));

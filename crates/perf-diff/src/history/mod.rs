@@ -146,7 +146,8 @@ fn load(args: &Args, metric: &Metric, loader: &mut Loader<'_>) -> Result<IndexMa
 
 /// The cases and parts that the newest commit lacks and the one before it has. One that went earlier is retired.
 fn missing(commits: &IndexMap<String, Side>, cases: &Cases) -> HashSet<(String, Option<String>)> {
-    let [old, new] = [2, 1].map(|back| commits[commits.len() - back].clone());
+    let [mut old, new] = [2, 1].map(|back| commits[commits.len() - back].clone());
+    pairing::follow_renames(&mut old, &new);
     pairing::pair(old, new, cases, &mut IndexSet::new())
         .into_iter()
         .filter(|pair| {
