@@ -121,7 +121,10 @@ impl Parser {
 fn log_of(run: &Record) -> Result<Input<'_>> {
     match (run.text(field::LOG), run.text(field::LOG_FILE)) {
         (None, Some(path)) => Input::open(Path::new(path)),
-        (log, _) => Ok(Input::buffered("log", log.unwrap_or_default().as_bytes())),
+        (log, _) => {
+            let case = cli::excerpt(run.text(field::CASE).unwrap_or("a run"), 200);
+            Ok(Input::buffered(format!("the log of {case}"), log.unwrap_or_default().as_bytes()))
+        }
     }
 }
 

@@ -70,14 +70,14 @@ impl Scanner {
             let text = without_prefix(&text);
             let is_json = self.documents.as_mut().is_some_and(|documents| documents.line(text, &mut done));
             self.offer(&mut done, &mut found);
-            // A rule splits nothing, and may be meant for a long line of JSON.
-            let text =
-                if is_json || self.documents.is_none() { text } else { within_limit(text, input, &line) };
-            if !is_json
-                && let Some(position) =
-                    self.parsers.iter_mut().position(|parser| parser.line(text, &mut found))
-            {
-                self.parsers[..=position].rotate_right(1);
+            if !is_json {
+                // A rule splits nothing, and may be meant for a long line of JSON.
+                if text.len() > TEXT_LIMIT && self.documents.is_some() {
+                    self.offer_line(start_of(text), &mut found);
+                    self.offer_line(within_limit(text, input, &line), &mut found);
+                } else {
+                    self.offer_line(text, &mut found);
+                }
             }
             found.drain(..).try_for_each(&mut *emit)?;
         };
@@ -110,6 +110,12 @@ impl Scanner {
         }
     }
 
+    fn offer_line(&mut self, text: &str, found: &mut Vec<Found>) {
+        if let Some(position) = self.parsers.iter_mut().position(|parser| parser.line(text, found)) {
+            self.parsers[..=position].rotate_right(1);
+        }
+    }
+
     fn offer(&mut self, documents: &mut Vec<Value>, found: &mut Vec<Found>) {
         for document in documents.drain(..) {
             self.parsers.iter_mut().for_each(|parser| parser.document(&document, found));
@@ -117,12 +123,17 @@ impl Scanner {
     }
 }
 
+/// The first words of a huge line, where a failure would be told. No number is cut in two.
+fn start_of(text: &str) -> &str {
+    text[..text.floor_char_boundary(1024)].trim_end_matches(|letter: char| letter.is_ascii_digit())
+}
+
 /// The `text` of `line`, or of a huge one its end, where a tool's words land after a print without a newline.
 pub fn within_limit<'a>(text: &'a str, input: &Input<'_>, line: &Line) -> &'a str {
     if text.len() <= TEXT_LIMIT {
         return text;
     }
-    let cause = format!("only the last {} MiB of this line are searched", TEXT_LIMIT >> 20);
+    let cause = format!("the line is over {} MiB, so it is not searched whole", TEXT_LIMIT >> 20);
     cli::note!("{}", input.error(line.number, cause));
     &text[text.ceil_char_boundary(text.len() - TEXT_LIMIT)..]
 }

@@ -72,8 +72,27 @@ fn a_huge_line_of_words_or_cells_is_not_split_whole() {
         let result = "BenchmarkKept-8 10 2000000 ns/op";
         sandbox.write("in", format!("{start}{}\n{result}\n", word.repeat(40_000_000 / word.len())));
         let capped = |command: &str| sandbox.sh(&format!("ulimit -v 500000; {command} in"));
-        assert_eq!(capped("log-parse").ok().says("in:1: only the last 4 MiB").rows("time_ms"), ["2"]);
-        capped("log-parse --commands").exits(2).says("in:1: only the last 4 MiB");
+        let rows = capped("log-parse").ok().says("in:1: the line is over 4 MiB").rows("case time_ms");
+        assert_eq!(rows.last().unwrap(), "BenchmarkKept-8 2");
+        capped("log-parse --commands").exits(2).says("in:1: the line is over 4 MiB");
         capped("csv-merge").exits(2).says("in:1: the header is longer than the limit of 4 MiB");
     }
+}
+
+#[test]
+fn a_failure_at_the_start_of_a_huge_line_counts() {
+    let sandbox = sandbox();
+    let start = "MIOpenDriver conv -F 1\nGPU Kernel Time Forward Conv. Elapsed: 1.5 ms (average)\n";
+    sandbox.write("in", format!("{start}Forward Convolution FAILED: 0.5 > 1e-06{}\n", ".".repeat(5 << 20)));
+    assert_eq!(sandbox.sh("log-parse --strict in").exits(1).rows("status"), ["wrong"]);
+    sandbox.sh("echo cat in | drv-run | log-parse").says("the log of cat in:3: the line is over 4 MiB");
+}
+
+#[test]
+fn under_a_title_a_row_may_be_huge_and_a_header_not() {
+    let (sandbox, huge) = (sandbox(), "a".repeat(5 << 20));
+    sandbox.write("row", format!("Title\nname;t;note\nx;1;{huge}\n"));
+    assert_eq!(sandbox.sh("csv-merge --to jsonl row").ok().rows("name t"), ["x 1"]);
+    sandbox.write("header", format!("Title\ncase,time_ms,{huge}\nx,1,y\n"));
+    sandbox.sh("csv-merge header").exits(2).says("header:2: the header is longer than the limit");
 }

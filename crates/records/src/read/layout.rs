@@ -50,11 +50,8 @@ pub fn detect(input: &mut Input<'_>) -> Result<Layout> {
     }
     let lines: Vec<&Line> = filled.iter().map(|&index| &head[index]).collect();
     let (start, layout) = found.unwrap_or_else(|| likely_layout(&lines));
-    if let (Layout::Csv { .. }, Some(header)) = (layout, lines.get(start))
-        && header.content().len() > HEADER_LIMIT
-    {
-        let cause = format!("the header is longer than the limit of {} MiB", HEADER_LIMIT >> 20);
-        return Err(input.error(header.number, cause));
+    if let (Layout::Csv { .. }, Some(header)) = (layout, lines.get(start)) {
+        check_header_size(header.content().len()).map_err(|cause| input.error(header.number, cause))?;
     }
     if let Some(title) = lines[..start].first() {
         let text = cli::excerpt(&String::from_utf8_lossy(title.content()), 40);
@@ -67,6 +64,13 @@ pub fn detect(input: &mut Input<'_>) -> Result<Layout> {
     }
     input.unread(head.drain(filled.get(start).map_or(0, |&index| index)..));
     Ok(layout)
+}
+
+pub fn check_header_size(bytes: usize) -> Result<(), String> {
+    if bytes > HEADER_LIMIT {
+        return Err(format!("the header is longer than the limit of {} MiB", HEADER_LIMIT >> 20));
+    }
+    Ok(())
 }
 
 fn certain_layout(line: &[u8], is_first: bool) -> Option<Layout> {
@@ -99,9 +103,10 @@ fn likely_layout(lines: &[&Line]) -> (usize, Layout) {
             .map(|delimiter| (delimiter, Cells::of_line(line.content(), delimiter)));
         let filled = |cells: &[String]| cells.iter().filter(|cell| !cell.is_empty()).count();
         let Some((delimiter, cells)) = splits.max_by_key(|(_, cells)| filled(cells)) else { break };
-        let has_rows = lines
-            .get(index + 1)
-            .is_some_and(|next| Cells::of_line(next.content(), delimiter).len() == cells.len());
+        // What is too long for a header is a row.
+        let fits =
+            |next: &[u8]| next.len() > HEADER_LIMIT || Cells::of_line(next, delimiter).len() == cells.len();
+        let has_rows = lines.get(index + 1).is_some_and(|next| fits(next.content()));
         match filled(&cells) {
             0 | 1 if is_header(&cells) => {}
             2.. if index == 0 || (is_header(&cells) && has_rows) => {

@@ -6,7 +6,7 @@ use input::Input;
 use super::BadRecord;
 use super::cells::Cells;
 use super::decimal_mark::DecimalMarks;
-use super::layout::names_case;
+use super::layout::{check_header_size, names_case};
 use crate::{Record, Value, field, spreadsheet};
 
 const NOT_UTF8: &str = "the row is not UTF-8; save the file as UTF-8";
@@ -99,6 +99,7 @@ impl Table {
 
     fn take_header(&mut self) -> Result<(), String> {
         let cells: Vec<&str> = self.cells.iter().collect::<Option<_>>().ok_or(NOT_UTF8)?;
+        check_header_size(cells.iter().map(|cell| cell.len()).sum())?;
         self.is_padded = cells.iter().any(|cell| cell.trim().len() < cell.len());
         let names: Vec<&str> = cells.iter().map(|cell| cell.trim_start_matches('\u{feff}').trim()).collect();
         let has = |wanted: &str| names.iter().any(|name| field::same_name(name, wanted));
