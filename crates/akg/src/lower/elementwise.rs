@@ -58,10 +58,7 @@ pub fn refuse_surplus(operator: &Operator) -> Lowered<()> {
         _ => return Ok(()),
     };
     match operator.inputs.iter().skip(arity).find(|port| port.value.is_none()) {
-        Some(port) => Err(format!(
-            "it takes {arity} inputs, so {} is one too many",
-            cli::excerpt(&port.tensor_name, 60)
-        )),
+        Some(port) => Err(format!("the input {} is one too many", cli::excerpt(&port.tensor_name, 60))),
         None => Ok(()),
     }
 }

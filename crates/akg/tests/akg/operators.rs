@@ -264,7 +264,7 @@ fn a_malformed_case_names_operator_and_tensor() {
         ("[2,3] = Add x ghost", "k.info:1: operator 1 (Add, making y): ghost is no input"),
         ("[2,3] = Add x", "it takes 2 inputs, not 1"),
         ("[2,3] = Cast x x", "x is one too many"),
-        ("[2,3] = LogicalOr x x x", "it takes 2 inputs, so x is one too many"),
+        ("[2,3] = LogicalOr x x x", "the input x is one too many"),
         ("[2,3] = Frobnicate x", "there is no such operator"),
         ("[3,2] = Neg x", "the shape is [2, 3], but [3, 2] is declared"),
         ("[7] = Reshape x", "[2, 3] cannot be reshaped to [7]"),
