@@ -111,8 +111,12 @@ impl Health {
     /// Whether the device of this failure has been set aside; `None` while that may yet happen.
     pub fn blames(&self, failure: Failure) -> Option<bool> {
         let device = &self.0[failure.device];
+        // One that has not begun counts too: a broken device may be the first to be granted.
+        let could_convict = |(index, other): (usize, &Device)| {
+            index != failure.device && other.streak == 0 && !other.is_aside
+        };
         let is_open =
-            !device.is_aside && device.era == failure.era && self.has_alternative_to(failure.device);
+            !device.is_aside && device.era == failure.era && self.0.iter().enumerate().any(could_convict);
         (!is_open).then_some(device.is_aside)
     }
 
@@ -138,6 +142,16 @@ mod tests {
         assert!(health.wants_proof(0) && health.wants_proof(1) && !health.is_aside(0));
         failures.iter().for_each(|&failure| _ = health.succeeded(2, &[failure]));
         assert_eq!([0, 1, 2].map(|device| health.is_aside(device)), [true, true, false]);
+    }
+
+    #[test]
+    fn a_failure_stays_open_while_another_device_has_yet_to_begin() {
+        for (devices, blame) in [(1, Some(false)), (2, None)] {
+            let mut health = Health::new(devices);
+            health.began(0);
+            let failure = health.failed(0, "a");
+            assert_eq!(health.blames(failure), blame);
+        }
     }
 
     #[test]

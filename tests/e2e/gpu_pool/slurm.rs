@@ -144,7 +144,12 @@ fn a_cancel_that_reaches_the_benchmark_first_gives_no_crash() {
 #[test]
 fn a_gpu_that_is_set_aside_is_not_granted_again() {
     let Some(cluster) = cluster() else { return };
-    cluster.script("job", "[[ $GPU_POOL_HOST$GPU_POOL_DEVICE != n1cuda:0 ]] && sleep 0.1 && cat");
+    // Until a sound GPU is granted, nothing tells the broken one from jobs that fail anywhere.
+    cluster.script(
+        "job",
+        r#"[[ $GPU_POOL_HOST$GPU_POOL_DEVICE != n1cuda:0 ]] || { "$FIXTURES/wait-until" test -e up; exit 1; }
+        touch up; sleep 0.1; cat"#,
+    );
     let run = on(&cluster, "seq 150 | gpu-pool --slurm 6 --keep-order -- ./job | cmp - <(seq 150)").ok();
     assert_eq!(run.stderr.matches("is set aside").count(), 1, "{}", run.stderr);
 }
