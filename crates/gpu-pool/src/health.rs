@@ -99,8 +99,13 @@ impl Health {
 
     /// Whether another device is at work and has not failed its last job.
     pub fn has_alternative_to(&self, device: usize) -> bool {
-        let is_sound = |other: &Device| other.has_worked && other.streak == 0 && !other.is_aside;
-        self.0.iter().enumerate().any(|(index, other)| index != device && is_sound(other))
+        self.sound_besides(device).any(|other| other.has_worked)
+    }
+
+    /// The other devices that are not set aside and have not failed their last job, if they had one.
+    fn sound_besides(&self, device: usize) -> impl Iterator<Item = &Device> {
+        let others = self.0.iter().enumerate().filter(move |&(index, _)| index != device);
+        others.map(|(_, other)| other).filter(|other| other.streak == 0 && !other.is_aside)
     }
 
     /// Whether all that is missing is to see this device's failed jobs succeed on another.
@@ -112,11 +117,8 @@ impl Health {
     pub fn blames(&self, failure: Failure) -> Option<bool> {
         let device = &self.0[failure.device];
         // One that has not begun counts too: a broken device may be the first to be granted.
-        let could_convict = |(index, other): (usize, &Device)| {
-            index != failure.device && other.streak == 0 && !other.is_aside
-        };
-        let is_open =
-            !device.is_aside && device.era == failure.era && self.0.iter().enumerate().any(could_convict);
+        let could_convict = self.sound_besides(failure.device).next().is_some();
+        let is_open = !device.is_aside && device.era == failure.era && could_convict;
         (!is_open).then_some(device.is_aside)
     }
 

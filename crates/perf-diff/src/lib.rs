@@ -49,19 +49,22 @@ pub fn run(args: Args) -> Result<Exit> {
     ensure!(!old.series.is_empty(), "{}: there is no record, so nothing to compare with", old.name);
     let names = [old.name.clone(), new.name.clone()];
     pairing::follow_renames(&mut old, &new);
-    let is_void = !old.has_sample() && !old.is_repaired_by(&new);
-    let failure = old.first_failure();
+    let void_baseline = (!old.has_sample() && !old.is_repaired_by(&new)).then(|| {
+        let example = old.first_failure().map(|failure| format!("; {failure}")).unwrap_or_default();
+        format!("{}: there is no ok {}, so nothing to compare with{example}", old.name, metric.name)
+    });
     let mut warnings = std::mem::take(&mut loader.warnings);
     let cases = pairing::pair(old, new, &loader.cases, &mut warnings);
     let rows = judge::judge(cases, &loader.places, &metric, &policy, &mut warnings);
     ensure!(!rows.is_empty(), "{} and {} have no {} to compare", names[0], names[1], metric.name);
-    if is_void && !rows.iter().any(|row| row.fails) {
-        let example = failure.map(|failure| format!("; {failure}")).unwrap_or_default();
-        bail!("{}: there is no ok {}, so nothing to compare with{example}", names[0], metric.name);
-    }
 
     let report =
         Report { names, metric: &metric, policy: &policy, rows, warnings: warnings.into_iter().collect() };
+    if let Some(cause) = void_baseline
+        && !report.fails()
+    {
+        bail!(cause);
+    }
     let written =
         if args.undecided { report.write_undecided(&mut out) } else { report.write(&args, &mut out) };
     ignore_closed_pipe(written.and_then(|()| out.finish()))?;

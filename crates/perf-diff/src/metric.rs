@@ -82,7 +82,7 @@ impl Metric {
     }
 
     pub fn is_time(&self) -> bool {
-        self.name.ends_with("_ms")
+        field::is_time(&self.name)
     }
 
     /// 1 if a rise is worse, else -1.

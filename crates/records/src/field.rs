@@ -88,5 +88,12 @@ pub fn is_text(name: &str) -> bool {
 
 /// Whether the name is that of a measurement, in which `1,5` is a number and not a list.
 pub fn is_measurement(name: &str) -> bool {
-    matches!(name, SECONDS | "gflops") || ["_ms", "_per_second", "_pct"].iter().any(|end| name.ends_with(end))
+    is_time(name)
+        || matches!(name, SECONDS | "gflops")
+        || ["_per_second", "_pct"].iter().any(|end| name.ends_with(end))
+}
+
+/// Whether the field holds a time in milliseconds.
+pub fn is_time(name: &str) -> bool {
+    name.ends_with("_ms")
 }

@@ -79,7 +79,7 @@ fn summary(problem: &Problem, objective: &Objective, index: usize, group: &Group
         .find(|run| Some(&run.task.point) == problem.default.as_ref())
         .and_then(|run| run.value);
     let gain = match usual {
-        _ if value == 0.0 && objective.field.ends_with("_ms") => {
+        _ if value == 0.0 && records::field::is_time(&objective.field) => {
             " (warning: a kernel that takes no time may not have run)".into()
         }
         _ if Some(&winner.task.point) == problem.default.as_ref() => ", which is the default".into(),

@@ -74,7 +74,7 @@ fn result(configuration: &Record, runs: &[&Run], objective: &Objective) -> Value
 }
 
 fn measurement(name: &str, value: Value) -> Value {
-    json!({ "name": their_name(name), "value": value, "unit": if name.ends_with("_ms") { "ms" } else { "" } })
+    json!({ "name": their_name(name), "value": value, "unit": if field::is_time(name) { "ms" } else { "" } })
 }
 
 fn their_name(name: &str) -> &str {
