@@ -1,4 +1,4 @@
-//! Lets the kernels that kernel-run loads find the float16 conversions of `crates/runtimes`.
+//! Lets the kernels that kernel-run loads find the float16 conversions of `crates/hardware/runtimes`.
 #![allow(clippy::print_stdout, reason = "that is how a build script talks to Cargo")]
 
 fn main() {

@@ -22,7 +22,7 @@ pub const NAMES: [&str; 8] = [
 ];
 
 pub fn folder() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/data/spaces")
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../../shared/data/spaces")
 }
 
 pub struct Measured {

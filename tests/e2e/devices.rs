@@ -1,4 +1,4 @@
-//! Discovery and masks, through stand-ins for the vendors' tools. `crates/devices/tests` has the KFD listings.
+//! Discovery and masks, through stand-ins for the vendors' tools. `crates/hardware/devices/tests` has the KFD listings.
 
 use crate::support::{Sandbox, data, skip};
 

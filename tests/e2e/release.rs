@@ -46,10 +46,9 @@ fn the_archive_unpacked_elsewhere_runs_the_pipeline_and_the_flows() {
 
 #[test]
 fn no_crate_depends_on_a_filter() {
-    for manifest in
-        fs::read_dir(format!("{ROOT}/crates")).unwrap().map(|entry| entry.unwrap().path().join("Cargo.toml"))
-    {
-        let text = fs::read_to_string(&manifest).unwrap_or_default();
+    let manifests = Sandbox::new().sh("ls \"$ROOT\"/crates/*/*/Cargo.toml").ok().stdout;
+    for manifest in manifests.lines() {
+        let text = fs::read_to_string(manifest).unwrap();
         assert_eq!(
             filters()
                 .iter()

@@ -40,7 +40,7 @@ impl Machine for Topology {
 }
 
 fn topology(name: &str) -> Option<Topology> {
-    let path = format!("{}/../../../shared/data/devices/{name}", env!("CARGO_MANIFEST_DIR"));
+    let path = format!("{}/../../../../shared/data/devices/{name}", env!("CARGO_MANIFEST_DIR"));
     let listing = std::fs::read_to_string(path).ok();
     if listing.is_none() {
         assert!(std::env::var_os("CI").is_none(), "CI must have {name}");

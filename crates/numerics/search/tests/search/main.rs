@@ -1,6 +1,6 @@
 //! The library as the filter uses it.
 
-#[path = "../../../../benches/search/measured.rs"]
+#[path = "../../../../../benches/search/measured.rs"]
 mod measured;
 mod quality;
 mod spaces;
