@@ -92,7 +92,10 @@ fn main() -> io::Result<()> {
         print(name, scores, "baselines.csv")?;
     }
     if first_seed == 0 {
-        fs::write(concat!(env!("CARGO_MANIFEST_DIR"), "/../../../docs/search.svg"), plot::svg(&ours, &peers))?;
+        fs::write(
+            concat!(env!("CARGO_MANIFEST_DIR"), "/../../../docs/methods/search.svg"),
+            plot::svg(&ours, &peers),
+        )?;
     }
     Ok(())
 }

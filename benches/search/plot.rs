@@ -1,4 +1,4 @@
-//! The plot in docs/search.md.
+//! The plot in docs/methods/search.md.
 
 use crate::{BUDGETS, Row, TARGETS};
 

@@ -1,7 +1,7 @@
 //! The commands in the README and the manual, run among stand-ins for the files and programs that they name.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::support::{ROOT, Sandbox};
 use crate::tune_search::rocprim;
@@ -32,8 +32,8 @@ const CHANGES: [(&str, &str); 6] = [
 ];
 
 fn pages() -> Vec<PathBuf> {
-    let docs = fs::read_dir(format!("{ROOT}/docs")).unwrap().map(|entry| entry.unwrap().path());
-    docs.filter(|path| path.extension().unwrap() == "md").chain([Path::new(ROOT).join("README.md")]).collect()
+    let listing = Sandbox::new().sh("ls \"$ROOT\"/docs/*/*.md \"$ROOT\"/README.md").ok().stdout;
+    listing.lines().map(PathBuf::from).collect()
 }
 
 fn commands(text: &str) -> Vec<String> {
@@ -88,7 +88,7 @@ fn the_manuals_commands_succeed() {
 fn the_description_and_the_space_in_the_manual_work() {
     let sandbox = Sandbox::new();
     for page in ["kernel-run", "tune-search"] {
-        let text = fs::read_to_string(format!("{ROOT}/docs/{page}.md")).unwrap();
+        let text = fs::read_to_string(format!("{ROOT}/docs/filters/{page}.md")).unwrap();
         sandbox.write(
             &format!("{page}.toml"),
             text.split("```toml\n").nth(1).unwrap().split("```").next().unwrap(),
@@ -110,7 +110,7 @@ fn links_lead_somewhere_and_the_readme_lists_every_page() {
     for page in pages() {
         assert!(
             page.ends_with("README.md")
-                || readme.contains(&format!("(docs/{})", page.file_name().unwrap().display())),
+                || readme.contains(&format!("({})", page.strip_prefix(ROOT).unwrap().display())),
             "{page:?}"
         );
         for link in fs::read_to_string(&page)

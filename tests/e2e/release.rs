@@ -64,7 +64,7 @@ fn no_crate_depends_on_a_filter() {
 fn every_filter_has_examples_a_version_and_a_page() {
     for filter in filters() {
         Sandbox::new()
-            .sh(&format!("{filter} --help && {filter} --version && test -s $ROOT/docs/{filter}.md"))
+            .sh(&format!("{filter} --help && {filter} --version && test -s $ROOT/docs/filters/{filter}.md"))
             .ok()
             .shows("Examples:");
     }

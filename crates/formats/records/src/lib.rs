@@ -2,7 +2,7 @@
 //!
 //! A [`Reader`] takes either and fills a [`Record`]; [`write_json`] and [`CsvWriter`] write them. Numbers
 //! stay text throughout, so they keep their digits; [`number`] has the arithmetic. The format is
-//! specified in `docs/records.md`.
+//! specified in `docs/filters/records.md`.
 
 pub mod field;
 pub mod number;

@@ -3,7 +3,7 @@
 //! A [`Case`] is read from a `file`, and `lower` turns its operators into a `program` of a few primitives.
 //! `eval` runs that, and beside each number carries its *doubt*: how far a correct kernel's can lie from it.
 //! The doubt of a result is its tolerance. `inputs` chooses what to run on, in one or more [`Round`]s;
-//! `akg_rule` has AKG's own choices instead. The method is described in `docs/akg.md`.
+//! `akg_rule` has AKG's own choices instead. The method is described in `docs/methods/akg.md`.
 
 mod akg_rule;
 mod case;

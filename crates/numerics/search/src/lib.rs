@@ -1,4 +1,4 @@
-//! Chooses which configuration of a kernel to measure next. See docs/search.md for the method.
+//! Chooses which configuration of a kernel to measure next. See docs/methods/search.md for the method.
 //!
 //! A [`Space`] says which [`Point`]s exist. A [`Search`] hands them out one at a time and is told how each did;
 //! any number may be pending. Nothing here reads a clock, so the same seed and results give the same sequence.

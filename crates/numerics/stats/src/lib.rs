@@ -2,7 +2,7 @@
 //!
 //! [`compare`] tests a whole suite at once, since cases lend each other their noise level and share one
 //! false-alarm budget. [`find_shifts`] finds steps in a history. Values are logarithms, signed so that
-//! higher is worse. `docs/statistics.md` gives the method and its sources.
+//! higher is worse. `docs/methods/statistics.md` gives the method and its sources.
 
 mod budget;
 mod history;

@@ -73,8 +73,10 @@ fn witnesses(case: &Case, ours: &[Check]) -> Vec<Check> {
 }
 
 fn main() -> io::Result<()> {
-    let (folder, mut out) =
-        (Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../../shared/data/akg/cases"), io::stdout().lock());
+    let (folder, mut out) = (
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../../shared/data/akg/cases"),
+        io::stdout().lock(),
+    );
     let Ok(entries) = folder.read_dir() else {
         return writeln!(out, "skipped the AKG checker: it needs ../shared/data/akg");
     };
