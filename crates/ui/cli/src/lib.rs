@@ -75,6 +75,20 @@ pub fn ignore_closed_pipe<E: Into<anyhow::Error>>(result: Result<(), E>) -> anyh
     result.map_err(Into::into).or_else(|error| if is_closed_pipe(&error) { Ok(()) } else { Err(error) })
 }
 
+/// Settles the result of a filter whose exit status is a verdict, and which stops when its reader leaves.
+///
+/// A failure that it had seen by then is still exit 1. Without one it cannot tell whether the rest would have
+/// passed, which is exit 2. Any other result is returned as it is.
+pub fn verdict_if_reader_left(result: anyhow::Result<Exit>, has_failed: bool) -> anyhow::Result<Exit> {
+    match result {
+        Err(error) if is_closed_pipe(&error) && has_failed => Ok(Exit::Bad),
+        Err(error) if is_closed_pipe(&error) => {
+            anyhow::bail!("the output was closed before the work was done")
+        }
+        other => other,
+    }
+}
+
 /// Whether to colour standard output: only on a terminal, and never under `NO_COLOR`.
 pub fn use_colour() -> bool {
     io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
