@@ -87,6 +87,9 @@ pub struct Args {
     #[arg(long, conflicts_with_all = ["lease", "command"])]
     pub(crate) list: bool,
 
+    #[command(flatten)]
+    pub(crate) resumable: crate::resumable::Options,
+
     #[arg(long, hide = true)]
     pub(crate) keeper: bool,
 

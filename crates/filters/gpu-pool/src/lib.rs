@@ -17,6 +17,7 @@ mod local;
 mod lock;
 mod pool;
 mod queue;
+mod resumable;
 mod slurm;
 mod spool;
 mod stopping;
@@ -39,6 +40,9 @@ pub fn run(args: Args) -> Result<Exit> {
     }
     if args.worker {
         return worker::run().map(|()| Exit::Good);
+    }
+    if let Some(exit) = resumable::run_if_asked(&args.resumable, &args.command)? {
+        return Ok(exit);
     }
     if let Some(program) = args.command.first() {
         ensure!(child::is_runnable(Path::new(program)), "cannot run {}: no such program", program.display());
