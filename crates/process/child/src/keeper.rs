@@ -4,7 +4,6 @@
 //! over a socket. When the socket closes, for whatever reason, the keeper
 //! stops its job and leaves; so even a parent that is killed outright leaves nothing running.
 
-use std::ffi::OsString;
 use std::fs::File;
 use std::io;
 use std::net::Shutdown;
@@ -18,47 +17,23 @@ use std::time::Duration;
 use rustix::io::{FdFlags, fcntl_dupfd_cloexec, fcntl_setfd};
 use rustix::process::{self, Pid, Signal, WaitOptions};
 
+use crate::end::End;
 pub use crate::link::Canceller;
-use crate::link::{self, Incoming, Link};
-use crate::{End, Event, Limits, Supervisor, Wiring, tree};
+use crate::link::{self, Incoming, Job, Link};
+pub use crate::request::Request;
+use crate::request::{Limits, MergedRequest};
+use crate::supervisor::Supervisor;
+use crate::tree;
+use crate::wiring::{Event, Wiring};
 
 /// The children that are meant to be there: keepers, and those that we had before the first keeper.
 /// Any other is an orphan of a keeper that was killed.
-fn rightful_children() -> MutexGuard<'static, Vec<Pid>> {
+fn known_children() -> MutexGuard<'static, Vec<Pid>> {
     static CHILDREN: LazyLock<Mutex<Vec<Pid>>> = LazyLock::new(|| {
         let _ = process::set_child_subreaper(Some(process::getpid()));
         Mutex::new(tree::existing_descendants())
     });
     CHILDREN.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// A job for a keeper.
-#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
-pub struct Request {
-    /// The program and its arguments.
-    pub words: Vec<OsString>,
-    /// Variables to set, or with `None` to remove.
-    pub environment: Vec<(String, Option<String>)>,
-    /// The job's standard input.
-    pub input: Vec<u8>,
-    /// Its time limits.
-    pub limits: Limits,
-}
-
-impl Request {
-    /// The command that this request describes.
-    pub fn command(&self) -> Command {
-        let mut words = self.words.iter();
-        let mut command = Command::new(words.next().cloned().unwrap_or_default());
-        command.args(words);
-        for (name, value) in &self.environment {
-            match value {
-                Some(value) => command.env(name, value),
-                None => command.env_remove(name),
-            };
-        }
-        command
-    }
 }
 
 /// The parent's end of a keeper.
@@ -73,7 +48,7 @@ impl Keeper {
     pub fn start(held: Option<&File>) -> io::Result<Self> {
         let (ours, theirs) = UnixStream::pair()?;
         let link = Link::new(ours);
-        let mut rightful = rightful_children();
+        let mut known = known_children();
         // The link names this very build, even after an upgrade has replaced the file.
         let process = Command::new("/proc/self/exe")
             .arg0(std::env::args_os().next().unwrap_or_default())
@@ -82,7 +57,7 @@ impl Keeper {
             .stdin(OwnedFd::from(theirs))
             .stdout(held.map(File::try_clone).transpose()?.map_or_else(Stdio::null, Stdio::from))
             .spawn()?;
-        rightful.push(Pid::from_child(&process));
+        known.push(Pid::from_child(&process));
         Ok(Self { process, link })
     }
 
@@ -92,17 +67,36 @@ impl Keeper {
     }
 
     /// Runs one job. After an error the keeper is lost, and must be replaced; the job is gone all the same.
+    /// [`is_machine_trouble`](crate::is_machine_trouble) tells a keeper that could not start the job from one that
+    /// was killed.
     pub fn run(&mut self, request: &Request, sink: impl FnMut(Event<'_>)) -> io::Result<End> {
-        self.link.converse(request, sink).inspect_err(|_| {
+        let result = self.link.converse(request, sink);
+        self.clean_up_if_lost(result)
+    }
+
+    /// Like [`Keeper::run`], for the program, arguments and variables of `command` under [`Wiring::Merged`].
+    pub fn run_merged(
+        &mut self,
+        command: &Command,
+        limits: Limits,
+        sink: impl FnMut(Event<'_>),
+    ) -> io::Result<End> {
+        let result = self.link.converse_merged(&MergedRequest::new(command, limits), sink);
+        self.clean_up_if_lost(result)
+    }
+
+    fn clean_up_if_lost(&mut self, result: io::Result<End>) -> io::Result<End> {
+        if result.is_err() {
             self.dismiss();
             kill_orphans();
-        })
+        }
+        result
     }
 
     fn dismiss(&mut self) {
         let _ = self.link.socket.shutdown(Shutdown::Both);
         let _ = self.process.wait();
-        rightful_children().retain(|&pid| pid != Pid::from_child(&self.process));
+        known_children().retain(|&pid| pid != Pid::from_child(&self.process));
     }
 }
 
@@ -114,7 +108,7 @@ impl Drop for Keeper {
 
 fn kill_orphans() {
     loop {
-        let orphans = tree::descendants(&rightful_children());
+        let orphans = tree::descendants(&known_children());
         if orphans.is_empty() {
             return;
         }
@@ -140,11 +134,18 @@ pub fn serve() -> io::Result<()> {
     let _held = inheritable(io::stdout())?;
     let mut supervisor = Supervisor::new()?;
     let mut requests = Incoming::buffered(&socket);
-    while let Ok(Ok(request)) = supervisor.idle(|| link::read_request(&mut requests)) {
-        let wiring = Wiring::Separate { input: &request.input };
+    while let Ok(Ok(job)) = supervisor.idle(|| link::read_job(&mut requests)) {
+        let (command, wiring, limits) = match &job {
+            Job::Separate(request) => {
+                (request.command(), Wiring::Separate { input: &request.input }, request.limits)
+            }
+            Job::Merged(request) => (request.command(), Wiring::Merged, request.limits),
+        };
         let sink = |event: Event<'_>| link::write_event(&*socket, event);
-        let end = supervisor.run(request.command(), wiring, request.limits, Some(socket.as_fd()), sink)?;
-        link::write_end(&*socket, &end)?;
+        match supervisor.run(command, wiring, limits, Some(socket.as_fd()), sink) {
+            Ok(end) => link::write_end(&*socket, &end)?,
+            Err(error) => return link::write_trouble(&*socket, &error),
+        }
     }
     Ok(())
 }

@@ -10,18 +10,28 @@ use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
-use crate::keeper::Request;
-use crate::{End, Event};
+use crate::end::End;
+use crate::request::{MergedRequest, Request};
+use crate::trouble::machine_trouble;
+use crate::wiring::Event;
 
 const REQUEST: u8 = b'r';
+const MERGED_REQUEST: u8 = b'm';
 const STDOUT: u8 = b'o';
 const STDERR: u8 = b'e';
 const ENDED: u8 = b'x';
+const TROUBLE: u8 = b't';
 const ALIVE: u8 = b'a';
 /// Far above any request, so that a longer frame is foreign text in the stream.
 const FRAME_LIMIT: usize = 128 << 20;
 
-/// The asking side.
+/// A request of either form, as the process that runs it receives it.
+pub enum Job {
+    Separate(Request),
+    Merged(MergedRequest),
+}
+
+/// The side that sends requests.
 pub struct Link {
     pub socket: Arc<UnixStream>,
     pub replies: BufReader<Incoming>,
@@ -76,15 +86,28 @@ impl Link {
         Canceller(Arc::clone(&self.socket))
     }
 
-    pub fn converse(&mut self, request: &Request, mut sink: impl FnMut(Event<'_>)) -> io::Result<End> {
+    pub fn converse(&mut self, request: &Request, sink: impl FnMut(Event<'_>)) -> io::Result<End> {
+        self.exchange(REQUEST, &postcard::to_stdvec(request).map_err(garbled)?, sink)
+    }
+
+    pub fn converse_merged(
+        &mut self,
+        request: &MergedRequest,
+        sink: impl FnMut(Event<'_>),
+    ) -> io::Result<End> {
+        self.exchange(MERGED_REQUEST, &postcard::to_stdvec(request).map_err(garbled)?, sink)
+    }
+
+    fn exchange(&mut self, tag: u8, request: &[u8], mut sink: impl FnMut(Event<'_>)) -> io::Result<End> {
         self.has_answered = false;
-        write_frame(&*self.socket, REQUEST, &postcard::to_stdvec(request).map_err(garbled)?)?;
+        write_frame(&*self.socket, tag, request)?;
         let mut bytes = Vec::new();
         loop {
             match read_frame(&mut self.replies, &mut bytes)? {
                 STDOUT => sink(Event::Stdout(&bytes)),
                 STDERR => sink(Event::Stderr(&bytes)),
                 ENDED => return postcard::from_bytes(&bytes).map_err(garbled),
+                TROUBLE => return Err(machine_trouble(String::from_utf8_lossy(&bytes))),
                 ALIVE => {}
                 _ => return Err(garbled(())),
             }
@@ -97,11 +120,12 @@ impl Link {
     }
 }
 
-pub fn read_request(source: &mut impl Read) -> io::Result<Request> {
+pub fn read_job(source: &mut impl Read) -> io::Result<Job> {
     let mut bytes = Vec::new();
     loop {
         match read_frame(source, &mut bytes)? {
-            REQUEST => return postcard::from_bytes(&bytes).map_err(garbled),
+            REQUEST => return postcard::from_bytes(&bytes).map(Job::Separate).map_err(garbled),
+            MERGED_REQUEST => return postcard::from_bytes(&bytes).map(Job::Merged).map_err(garbled),
             ALIVE => {}
             _ => return Err(garbled(())),
         }
@@ -117,6 +141,10 @@ pub fn write_event(out: impl Write, event: Event<'_>) -> io::Result<()> {
 
 pub fn write_end(out: impl Write, end: &End) -> io::Result<()> {
     write_frame(out, ENDED, &postcard::to_stdvec(end).map_err(garbled)?)
+}
+
+pub fn write_trouble(out: impl Write, error: &io::Error) -> io::Result<()> {
+    write_frame(out, TROUBLE, error.to_string().as_bytes())
 }
 
 pub fn write_alive(out: impl Write) -> io::Result<()> {

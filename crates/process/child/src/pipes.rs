@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use rustix::event::{PollFd, PollFlags};
 use rustix::io::ioctl_fionbio;
 
-use crate::{Event, Wiring};
+use crate::wiring::{Event, Wiring};
 
 #[derive(Default)]
 pub struct Pipes<'a> {

@@ -15,15 +15,17 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{self, Pid, Signal};
 
-use crate::keeper::{Canceller, Request};
-use crate::link::{self, Link};
-use crate::{End, Event, Keeper};
+use crate::end::End;
+use crate::keeper::{Canceller, Keeper, Request};
+use crate::link::{self, Job, Link};
+use crate::signals;
+use crate::wiring::Event;
 
 const GREETING: &str = "gpupipe worker ";
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const HEARTBEAT: Duration = Duration::from_secs(1);
 /// How long a launcher gets to leave: once its input has ended, and again after TERM.
-const FAREWELL: Duration = Duration::from_secs(2);
+const LAUNCHER_WAIT: Duration = Duration::from_secs(2);
 
 /// The parent's end of a worker.
 pub struct Remote {
@@ -43,11 +45,7 @@ impl Remote {
         let (said, stderr) = io::pipe()?;
         launcher.process_group(0).stdin(theirs.try_clone()?).stdout(Stdio::from(theirs)).stderr(stderr);
         // A launcher that still waits in a queue does not read its input, and would outlive a killed parent.
-        #[allow(unsafe_code)]
-        // SAFETY: the closure makes one system call, and neither allocates nor locks.
-        unsafe {
-            launcher.pre_exec(|| Ok(process::set_parent_process_death_signal(Some(Signal::TERM))?));
-        }
+        signals::send_when_orphaned(&mut launcher, Signal::TERM);
         let is_muted = Arc::new(AtomicBool::new(false));
         let muted = Arc::clone(&is_muted);
         let messages = thread::Builder::new().spawn(move || {
@@ -135,7 +133,7 @@ impl Drop for Remote {
 fn wait_until(mut holds: impl FnMut() -> bool) -> bool {
     let started = Instant::now();
     while !holds() {
-        if started.elapsed() > FAREWELL {
+        if started.elapsed() > LAUNCHER_WAIT {
             return false;
         }
         thread::sleep(Duration::from_millis(5));
@@ -149,7 +147,11 @@ pub fn serve(about: &str, environment: &[(String, Option<String>)]) -> io::Resul
     let mut keeper = Keeper::start(None)?;
     let (canceller, (sender, requests)) = (keeper.canceller(), mpsc::channel());
     thread::Builder::new().spawn(move || {
-        while link::read_request(&mut io::stdin()).is_ok_and(|request| sender.send(request).is_ok()) {}
+        while let Ok(Job::Separate(request)) = link::read_job(&mut io::stdin()) {
+            if sender.send(request).is_err() {
+                break;
+            }
+        }
         canceller.cancel();
     })?;
     let is_busy = Arc::new(AtomicBool::new(false));
@@ -170,7 +172,7 @@ pub fn serve(about: &str, environment: &[(String, Option<String>)]) -> io::Resul
             }
         })?;
         if end.is_cut_short() && end != End::Cancelled {
-            thread::sleep(crate::signals::SPREAD);
+            thread::sleep(signals::SPREAD);
         }
         is_busy.store(false, Ordering::SeqCst);
         sent.and_then(|()| link::write_end(io::stdout(), &end))?;

@@ -3,7 +3,8 @@
 use std::io;
 use std::os::fd::BorrowedFd;
 use std::os::unix::net::UnixStream;
-use std::process::Command;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Command, ExitStatus};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -14,8 +15,12 @@ use signal_hook::consts::SIGCHLD;
 use signal_hook::iterator::backend::SignalDelivery;
 use signal_hook::iterator::exfiltrator::SignalOnly;
 
+use crate::end::End;
 use crate::pipes::Pipes;
-use crate::{End, Event, Limits, Wiring, signals, tree};
+use crate::request::Limits;
+use crate::trouble::{is_machine_trouble, machine_trouble};
+use crate::wiring::{Event, Wiring};
+use crate::{grace, signals, tree};
 
 /// How long descendants may outlive the command before they get TERM. A `tee` behind a process
 /// substitution needs a moment to pass on the last output.
@@ -23,7 +28,7 @@ const LINGER: Duration = Duration::from_millis(200);
 /// How often to look for descendants once the command is ending.
 const RECHECK: Duration = Duration::from_millis(20);
 /// After this long, say that something is surviving KILL, as a process stuck in a GPU driver does.
-const PATIENCE: Duration = Duration::from_secs(10);
+const UNKILLABLE_NOTICE: Duration = Duration::from_secs(10);
 
 /// The owner of this process's children. There must be only one.
 pub struct Supervisor {
@@ -31,7 +36,7 @@ pub struct Supervisor {
     stop_signal: Option<i32>,
     is_idle: Arc<AtomicBool>,
     /// Children that we had from the start, such as the reader behind `> >(tee log)`. They are not ours.
-    strangers: Vec<Pid>,
+    inherited: Vec<Pid>,
     buffer: Vec<u8>,
 }
 
@@ -47,8 +52,8 @@ impl Supervisor {
         watched.push(SIGCHLD);
         let (reader, writer) = UnixStream::pair()?;
         let signals = SignalDelivery::with_pipe(reader, writer, SignalOnly, watched)?;
-        let strangers = tree::existing_descendants();
-        Ok(Self { signals, stop_signal: None, is_idle, strangers, buffer: vec![0; 1 << 16] })
+        let inherited = tree::existing_descendants();
+        Ok(Self { signals, stop_signal: None, is_idle, inherited, buffer: vec![0; 1 << 16] })
     }
 
     /// The first signal that asked this process to stop, if one has come.
@@ -63,13 +68,17 @@ impl Supervisor {
     /// signal that had come before.
     pub fn idle<T>(&mut self, wait: impl FnOnce() -> T) -> Result<T, i32> {
         self.is_idle.store(true, Ordering::SeqCst);
-        let result = self.stop_signal().map_or_else(|| Ok(wait()), Err);
+        let result = match self.stop_signal() {
+            Some(signal) => Err(signal),
+            None => Ok(wait()),
+        };
         self.is_idle.store(false, Ordering::SeqCst);
         result
     }
 
     /// Runs `command`, handing what it does to `sink`. It is stopped early when `cancel` becomes readable
-    /// or `sink` fails; either way nothing of it is left on return.
+    /// or `sink` fails; either way nothing of it is left on return. The error is that of `sink`, or trouble
+    /// with the machine.
     pub fn run(
         &mut self,
         mut command: Command,
@@ -79,36 +88,44 @@ impl Supervisor {
         mut sink: impl FnMut(Event<'_>) -> io::Result<()>,
     ) -> io::Result<End> {
         let mut pipes = Pipes::connect(&mut command, wiring)?;
+        command.env(grace::VARIABLE, grace::passed_down(limits.grace));
         let id = match command.spawn() {
             Ok(child) => child.id(),
             Err(error) => {
-                return Ok(End::Error(format!("cannot run {}: {error}", command.get_program().display())));
+                let reason = format!("cannot run {}: {error}", command.get_program().display());
+                return if is_machine_trouble(&error) {
+                    Err(machine_trouble(reason))
+                } else {
+                    Ok(End::Error(reason))
+                };
             }
         };
         // `command` keeps its ends of the pipes open until we return, which saves a wake-up for each as it exits.
         let mut run = Run::new(id, limits);
-        let mut sunk = Ok(());
+        let mut delivered = Ok(());
         let mut is_over = false;
         loop {
             let moved = pipes.pump(&mut self.buffer, |event| {
-                if sunk.is_ok() {
-                    sunk = sink(event);
+                if delivered.is_ok() {
+                    delivered = sink(event);
                 }
             });
-            match (is_over, moved) {
-                (true, true) => continue,
-                (true, false) => return sunk.map(|()| run.end(self.stop_signal())),
-                (false, _) => {}
+            if is_over && moved {
+                continue;
             }
-            if sunk.is_err() || self.wait(&pipes, cancel, run.next_check()) {
+            if is_over {
+                delivered?;
+                return Ok(run.end(self.stop_signal()));
+            }
+            if delivered.is_err() || self.wait(&pipes, cancel, run.next_check()) {
                 cancel = None;
-                run.stop(End::Cancelled);
+                run.interrupt(End::Cancelled);
             }
             if let Some(signal) = self.stop_signal() {
-                run.stop(End::Interrupted(signal));
+                run.interrupt(End::Interrupted(signal));
             }
             let has_children = reap(|pid, end| run.reaped(pid, end));
-            is_over = !has_children || run.enforce(&self.strangers);
+            is_over = !has_children || run.enforce(&self.inherited);
         }
     }
 
@@ -126,10 +143,7 @@ impl Supervisor {
 fn reap(mut ended: impl FnMut(Pid, End)) -> bool {
     loop {
         match process::wait(WaitOptions::NOHANG) {
-            Ok(Some((pid, status))) => {
-                let exited = || End::Exited(status.exit_status().unwrap_or(1));
-                ended(pid, status.terminating_signal().map_or_else(exited, End::Signaled));
-            }
+            Ok(Some((pid, status))) => ended(pid, ExitStatus::from_raw(status.as_raw()).into()),
             Ok(None) => return true,
             Err(_) => return false,
         }
@@ -143,8 +157,12 @@ struct Run {
     started: Instant,
     /// Whichever came first: the command's own end, or our reason to stop it.
     end: Option<End>,
+    /// When TERM is due.
     term_at: Option<Instant>,
-    kill_at: Option<Instant>,
+    /// When TERM was sent.
+    terminated: Option<Instant>,
+    /// When this process was itself told to stop.
+    interrupted: Option<Instant>,
     has_warned: bool,
 }
 
@@ -156,7 +174,8 @@ impl Run {
             started: Instant::now(),
             end: None,
             term_at: None,
-            kill_at: None,
+            terminated: None,
+            interrupted: None,
             has_warned: false,
         }
     }
@@ -164,6 +183,12 @@ impl Run {
     fn stop(&mut self, reason: End) {
         self.end.get_or_insert(reason);
         self.term_at.get_or_insert_with(Instant::now);
+    }
+
+    /// Stops the command within the time that our own supervisor leaves us.
+    fn interrupt(&mut self, reason: End) {
+        self.stop(reason);
+        self.interrupted.get_or_insert_with(Instant::now);
     }
 
     fn reaped(&mut self, pid: Pid, end: End) {
@@ -181,32 +206,42 @@ impl Run {
     }
 
     /// Sends the signals that are due, and says whether nothing of the command is left.
-    fn enforce(&mut self, strangers: &[Pid]) -> bool {
+    fn enforce(&mut self, inherited: &[Pid]) -> bool {
         if let Some(timeout) = self.limits.timeout.filter(|&timeout| self.started.elapsed() >= timeout) {
             self.stop(End::TimedOut(timeout));
         }
         let Some(term_at) = self.term_at else { return false };
-        let now = Instant::now();
-        let left = tree::descendants(strangers);
-        let send = |signal: Signal| left.iter().for_each(|&pid| _ = process::kill_process(pid, signal));
-        match self.kill_at {
-            None if now >= term_at => {
-                send(Signal::TERM);
-                // A stopped process would not see TERM.
-                send(Signal::CONT);
-                self.kill_at = Some(now + self.limits.grace);
+        let left = tree::descendants(inherited);
+        if let Some(terminated) = self.terminated {
+            if self.is_kill_due(terminated) {
+                tree::signal_all(&left, Signal::KILL);
+                self.warn_of_survivor(&left, terminated);
             }
-            Some(kill_at) if now >= kill_at => {
-                send(Signal::KILL);
-                if let Some(pid) = left.first().filter(|_| !self.has_warned && now >= kill_at + PATIENCE) {
-                    cli::note!("waiting for process {}, which has not died of SIGKILL", pid.as_raw_nonzero());
-                    self.has_warned = true;
-                }
-            }
-            _ => {}
+        } else if Instant::now() >= term_at {
+            tree::signal_all(&left, Signal::TERM);
+            // A stopped process would not see TERM.
+            tree::signal_all(&left, Signal::CONT);
+            self.terminated = Some(Instant::now());
         }
-        // Without strangers the kernel's "no children" decides, which a fork cannot slip past.
-        left.is_empty() && !strangers.is_empty()
+        // Without inherited children the kernel's "no children" decides, which a fork cannot slip past.
+        left.is_empty() && !inherited.is_empty()
+    }
+
+    fn is_kill_due(&self, terminated: Instant) -> bool {
+        let grace = self.limits.grace;
+        terminated.elapsed() >= grace
+            || self.interrupted.is_some_and(|since| since.elapsed() >= grace::nested(grace))
+    }
+
+    fn warn_of_survivor(&mut self, left: &[Pid], terminated: Instant) {
+        let is_overdue = terminated.elapsed() >= self.limits.grace.saturating_add(UNKILLABLE_NOTICE);
+        if is_overdue
+            && !self.has_warned
+            && let Some(pid) = left.first()
+        {
+            cli::note!("waiting for process {}, which has not died of SIGKILL", pid.as_raw_nonzero());
+            self.has_warned = true;
+        }
     }
 
     fn end(self, stop_signal: Option<i32>) -> End {

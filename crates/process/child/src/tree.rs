@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fs;
 
-use rustix::process::{Pid, WaitId, WaitIdOptions, getpid, waitid};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, getpid, kill_process, waitid};
 
 /// The descendants that we have before starting any: usually none, which the kernel can say at once.
 pub fn existing_descendants() -> Vec<Pid> {
@@ -27,6 +27,13 @@ pub fn descendants(except: &[Pid]) -> Vec<Pid> {
         next += 1;
     }
     found.split_off(1)
+}
+
+/// Sends `signal` to those of `processes` that still exist.
+pub fn signal_all(processes: &[Pid], signal: Signal) {
+    for &pid in processes {
+        let _ = kill_process(pid, signal);
+    }
 }
 
 fn parent_of(pid: Pid) -> Option<Pid> {
