@@ -4,9 +4,12 @@
 //! are the environment, the vendors' tools and sysfs. Each vendor's module knows that vendor's listing
 //! and the rules of its masks.
 
+#[path = "vendors/amd.rs"]
 mod amd;
+#[path = "vendors/ascend.rs"]
 mod ascend;
 mod machine;
+#[path = "vendors/nvidia.rs"]
 mod nvidia;
 mod selection;
 
