@@ -3,8 +3,10 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use clap::ValueEnum;
+
 /// A back end.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, clap::ValueEnum, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, ValueEnum, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Compiler {
     /// $CC or $CXX, by the source's extension: a shared object
@@ -41,7 +43,18 @@ impl Compiler {
         }
     }
 
-    pub(crate) fn is_library(self) -> bool {
+    /// The names of all back ends, for a help text or a message: `cc, nvrtc, ... or hipcc`.
+    pub fn names_in_words() -> String {
+        let mut names: Vec<&str> = Self::value_variants().iter().map(|compiler| compiler.name()).collect();
+        let last = names.pop().unwrap_or_default();
+        format!("{} or {last}", names.join(", "))
+    }
+
+    /// The environment variables that say where the compilers are, for a help text.
+    pub const VARIABLES: &str = "CC, CXX, NVCC, HIPCC, NVRTC_LIBRARY, HIPRTC_LIBRARY";
+
+    /// Whether it is a library that compiles at run time. Only those take [`Request::names`].
+    pub fn is_library(self) -> bool {
         matches!(self, Self::Nvrtc | Self::Hiprtc)
     }
 }

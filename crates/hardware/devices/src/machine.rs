@@ -1,14 +1,19 @@
-//! The seam between device discovery and the machine.
+//! What device discovery asks of the machine, as a trait so that tests can stand in for the machine.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{ErrorKind, Read};
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 
-/// A vendor's tool can hang on a sick GPU.
+use crate::kfd;
+use crate::kind::ROCR_MASK;
+
+/// How long a vendor's tool may take. It can hang on a faulty GPU.
 const PROBE_LIMIT: Duration = Duration::from_secs(60);
+/// The most bytes that are read from a vendor's tool.
+const LISTING_LIMIT: u64 = 64 << 20;
 
 /// Why a vendor's listing could not be had.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -56,7 +61,7 @@ impl Machine for ThisMachine {
     fn output(&self, program: &str, arguments: &[&str]) -> Result<String, ProbeError> {
         let failed = |cause: &dyn std::fmt::Display| ProbeError::Failed(format!("{program} failed: {cause}"));
         let mut command = Command::new(program);
-        command.args(arguments).env_remove(crate::amd::ROCR_MASK).stdin(Stdio::null()).stdout(Stdio::piped());
+        command.args(arguments).env_remove(ROCR_MASK).stdin(Stdio::null()).stdout(Stdio::piped());
         let mut child = command.stderr(Stdio::null()).spawn().map_err(|error| match error.kind() {
             ErrorKind::NotFound => ProbeError::Absent(program.into()),
             _ => failed(&error),
@@ -65,7 +70,9 @@ impl Machine for ThisMachine {
         let stdout = child.stdout.take();
         std::thread::spawn(move || {
             let mut bytes = Vec::new();
-            let _ = stdout.map(|stdout| stdout.take(64 << 20).read_to_end(&mut bytes));
+            if let Some(stdout) = stdout {
+                let _ = stdout.take(LISTING_LIMIT).read_to_end(&mut bytes);
+            }
             sender.send(bytes)
         });
         let Ok(bytes) = receiver.recv_timeout(PROBE_LIMIT) else {
@@ -83,7 +90,7 @@ impl Machine for ThisMachine {
     }
 
     fn kfd_nodes(&self) -> Vec<String> {
-        usable_kfd_nodes(Path::new("/"))
+        kfd::usable_nodes(Path::new("/"))
     }
 
     fn attribute(&self, path: &str) -> Option<String> {
@@ -92,44 +99,5 @@ impl Machine for ThisMachine {
 
     fn cores(&self) -> usize {
         std::thread::available_parallelism().map_or(1, usize::from)
-    }
-}
-
-/// sysfs lists GPUs that a container or job may not use. ROCr skips those before it numbers the rest.
-fn usable_kfd_nodes(root: &Path) -> Vec<String> {
-    let folder = root.join("sys/class/kfd/kfd/topology/nodes");
-    let entries = fs::read_dir(&folder).into_iter().flatten().flatten();
-    let mut numbers: Vec<u32> =
-        entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
-    numbers.sort_unstable();
-    let usable = |number: u32| {
-        let node = folder.join(number.to_string());
-        fs::read(node.join("gpu_id")).ok()?;
-        let properties = fs::read_to_string(node.join("properties")).ok()?;
-        let minor = crate::amd::property(&properties, "drm_render_minor")?;
-        File::options().read(true).write(true).open(root.join(format!("dev/dri/renderD{minor}"))).ok()?;
-        Some(properties + &fs::read_to_string(node.join("mem_banks/0/properties")).unwrap_or_default())
-    };
-    numbers.into_iter().filter_map(usable).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn kfd_nodes_come_in_numeric_order_and_only_with_a_render_node() {
-        let root = tempfile::tempdir().unwrap();
-        fs::create_dir_all(root.path().join("dev/dri")).unwrap();
-        for (node, minor, is_passed_in) in [(10, 130, true), (2, 128, true), (3, 129, false)] {
-            let folder = root.path().join(format!("sys/class/kfd/kfd/topology/nodes/{node}"));
-            fs::create_dir_all(&folder).unwrap();
-            fs::write(folder.join("gpu_id"), "7").unwrap();
-            fs::write(folder.join("properties"), format!("drm_render_minor {minor}")).unwrap();
-            if is_passed_in {
-                fs::write(root.path().join(format!("dev/dri/renderD{minor}")), "").unwrap();
-            }
-        }
-        assert_eq!(usable_kfd_nodes(root.path()), ["drm_render_minor 128", "drm_render_minor 130"]);
     }
 }

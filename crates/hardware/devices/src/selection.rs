@@ -4,8 +4,12 @@ use std::str::FromStr;
 
 use anyhow::{Result, anyhow, bail};
 
-use crate::machine::ProbeError;
-use crate::{Device, Kind, Machine, Visible, on_trust, only, push_new, uuid_matches};
+use crate::device::Device;
+use crate::kind::Kind;
+use crate::machine::{Machine, ProbeError};
+use crate::pci::pci_address;
+use crate::visible::{Visible, on_trust, only, push_new, uuid_matches};
+use crate::{job, label, vendors};
 
 /// The most entries that a list may expand to.
 const ENTRY_LIMIT: usize = 4096;
@@ -13,7 +17,7 @@ const ENTRY_LIMIT: usize = 4096;
 /// A parsed device list.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Selection {
-    /// Empty for `auto`. A kind without entries means all of its devices.
+    /// The list `auto` has no groups. A kind without entries means all of its devices.
     groups: Vec<(Kind, Vec<String>)>,
 }
 
@@ -30,13 +34,15 @@ impl FromStr for Selection {
                 groups.push((kind, Vec::new()));
                 continue;
             }
-            let prefixed =
-                item.split_once(':').and_then(|(kind, entry)| Some((Kind::parse(kind)?, entry.trim())));
-            groups.extend(prefixed.map(|(kind, _)| (kind, Vec::new())));
-            let (_, entries) = groups
-                .last_mut()
-                .ok_or("expected auto, cuda, rocm, ascend or cpu, or a list such as cuda:0,2")?;
-            expand(prefixed.map_or(item, |(_, entry)| entry), entries)?;
+            let mut entry = item;
+            if let Some((kind, rest)) = label::split(item) {
+                groups.push((kind, Vec::new()));
+                entry = rest.trim();
+            }
+            let Some((_, entries)) = groups.last_mut() else {
+                return Err(format!("expected auto, {}, or a list such as cuda:0,2", Kind::names_in_words()));
+            };
+            expand(entry, entries)?;
         }
         Ok(Self { groups })
     }
@@ -59,31 +65,35 @@ fn expand(entry: &str, entries: &mut Vec<String>) -> Result<(), String> {
     Ok(())
 }
 
-/// `[domain:]bus:device[.function]` as the domain and the rest.
-pub(crate) fn pci_address(text: &str) -> Option<(Option<u32>, [u32; 3])> {
-    let hex = |digits: &str| u32::from_str_radix(digits, 16).ok();
-    let (slot, function) = text.split_once('.').unwrap_or((text, "0"));
-    match slot.split(':').map(hex).collect::<Option<Vec<u32>>>()?[..] {
-        [bus, device] => Some((None, [bus, device, hex(function)?])),
-        [domain, bus, device] => Some((Some(domain), [bus, device, hex(function)?])),
-        _ => None,
+/// The selection of all devices of one kind.
+impl From<Kind> for Selection {
+    fn from(kind: Kind) -> Self {
+        Self { groups: vec![(kind, Vec::new())] }
     }
 }
 
 impl Selection {
+    /// The help text of an option that takes a device list.
+    pub fn help() -> String {
+        format!(
+            "The devices to use: auto, a kind ({}), or a kind with indices, UUIDs or PCI bus ids (cuda:0,2 or cpu:0-7)",
+            Kind::names_in_words()
+        )
+    }
+
     /// The devices that the list names on `machine`, never none. `with_details` also fetches what only a
     /// listing needs.
     pub fn resolve(&self, machine: &dyn Machine, with_details: bool) -> Result<Vec<Device>> {
         if self.groups.is_empty() {
             return Ok(first_vendor(machine, with_details).unwrap_or_else(|reasons| {
                 cli::note!("no GPU found{reasons}; using {} CPU slots, one per core", machine.cores());
-                Visible::of(Kind::Cpu, machine, false).devices
+                vendors::visible(Kind::Cpu, machine, false).devices
             }));
         }
         let mut devices = Vec::new();
         for (kind, entries) in &self.groups {
             let needs_pci = entries.iter().any(|entry| pci_address(entry).is_some());
-            let visible = Visible::of(*kind, machine, with_details || needs_pci);
+            let visible = vendors::visible(*kind, machine, with_details || needs_pci);
             let chosen = match entries.as_slice() {
                 [] if visible.devices.is_empty() => {
                     bail!("no {} device is visible{}", kind.name(), explain(*kind, &visible))
@@ -91,7 +101,9 @@ impl Selection {
                 [] => visible.devices,
                 _ => entries.iter().map(|entry| pick(*kind, entry, &visible)).collect::<Result<_>>()?,
             };
-            chosen.into_iter().for_each(|device| _ = push_new(&mut devices, device));
+            for device in chosen {
+                push_new(&mut devices, device);
+            }
         }
         Ok(devices)
     }
@@ -101,32 +113,41 @@ impl Selection {
     /// The mask is then that one device, so a list inherited from outside, such as `cuda:2,3`, is also
     /// matched against the device's `label`.
     pub fn allows(&self, machine: &dyn Machine, label: &str, lock_name: &str) -> bool {
-        let Some((kind, place)) =
-            label.split_once(':').and_then(|(kind, place)| Some((Kind::parse(kind)?, place)))
-        else {
-            return false;
-        };
+        let Some(label) = job::lease_in(label) else { return false };
+        let kind = label.kind();
         if self.groups.is_empty() {
             return kind != Kind::Cpu || first_vendor(machine, false).is_err();
         }
-        self.groups.iter().filter(|(own, _)| *own == kind).any(|(_, entries)| {
-            entries.is_empty() || entries.iter().any(|entry| entry == place) || {
-                let visible = Visible::of(kind, machine, true);
-                entries
-                    .iter()
-                    .filter_map(|entry| pick(kind, entry, &visible).ok())
-                    .any(|device| device.lock_name() == lock_name)
+        for (_, entries) in self.groups.iter().filter(|(own, _)| *own == kind) {
+            if entries.is_empty() || label.places().iter().all(|place| entries.contains(place)) {
+                return true;
             }
-        })
+            let visible = vendors::visible(kind, machine, true);
+            let mut named = entries.iter().filter_map(|entry| pick(kind, entry, &visible).ok());
+            if named.any(|device| device.lock_name() == lock_name) {
+                return true;
+            }
+        }
+        false
     }
+}
+
+/// The first visible device of any kind but the CPU, such as the one that Slurm gave to a job step.
+///
+/// Slurm sets every vendor's mask, so a device that its vendor's tool lists comes before one that is only
+/// named in a mask.
+pub fn first_accelerator(machine: &dyn Machine) -> Option<Device> {
+    Kind::accelerators()
+        .filter_map(|kind| vendors::visible(kind, machine, false).devices.into_iter().next())
+        .min_by_key(|device| device.name.is_none() && device.arch.is_none())
 }
 
 /// The devices of the first vendor that has any, else the reasons why there are none. One job rarely
 /// suits two vendors, so they are never mixed unasked.
 fn first_vendor(machine: &dyn Machine, with_details: bool) -> Result<Vec<Device>, String> {
     let mut reasons = String::new();
-    for kind in Kind::ACCELERATORS {
-        let visible = Visible::of(kind, machine, with_details);
+    for kind in Kind::accelerators() {
+        let visible = vendors::visible(kind, machine, with_details);
         match visible.probe_error {
             // A mask alone proves nothing: Slurm sets every vendor's.
             Some(ProbeError::Absent(_)) => {}
@@ -139,9 +160,10 @@ fn first_vendor(machine: &dyn Machine, with_details: bool) -> Result<Vec<Device>
 
 fn pick(kind: Kind, entry: &str, visible: &Visible) -> Result<Device> {
     let devices = visible.devices.iter();
-    let is_open = kind == Kind::Cpu || (visible.probe_error.is_some() && visible.masks.is_empty());
+    // CPU slots can have any number, and with neither a listing nor a mask there is nothing to check against.
+    let is_unchecked = kind == Kind::Cpu || (visible.probe_error.is_some() && visible.masks.is_empty());
     let found = match (entry.parse::<usize>(), pci_address(entry)) {
-        (_, None) if is_open => on_trust(kind, entry),
+        (_, None) if is_unchecked => on_trust(kind, entry),
         (Ok(index), _) => visible.devices.get(index).cloned(),
         (_, Some((domain, rest))) => only(devices.filter(|device| {
             let own = device.pci_bus_id.as_deref().and_then(pci_address);
@@ -165,7 +187,7 @@ fn pick(kind: Kind, entry: &str, visible: &Visible) -> Result<Device> {
     })
 }
 
-/// What limits the view, in brackets.
+/// Says in brackets why other devices are not visible, for the end of a message.
 fn explain(kind: Kind, visible: &Visible) -> String {
     match (&visible.probe_error, visible.masks.as_slice()) {
         (None, []) => String::new(),

@@ -2,20 +2,17 @@
 //!
 //! `ROCR_VISIBLE_DEVICES` picks from the machine's GPUs, and the upper mask from what that left.
 
-use crate::machine::ProbeError;
-use crate::{
-    Details, Device, Kind, Machine, Visible, describe_masks, on_trust, only, push_new, uuid_matches,
-};
-
-pub const ROCR_MASK: &str = "ROCR_VISIBLE_DEVICES";
-/// Of these the first that is set counts.
-pub const UPPER_MASKS: [&str; 3] = ["HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"];
+use crate::device::{Details, Device};
+use crate::kfd::property;
+use crate::kind::{HIP_MASKS, Kind, ROCR_MASK};
+use crate::machine::{Machine, ProbeError};
+use crate::visible::{Visible, describe_masks, on_trust, only, push_new, uuid_matches};
 
 pub fn visible(machine: &dyn Machine, with_details: bool) -> Visible {
-    let masks = describe_masks(machine, &[&[ROCR_MASK], &UPPER_MASKS[..]].concat());
+    let masks = describe_masks(machine, &[&[ROCR_MASK], &HIP_MASKS[..]].concat());
     let lower = machine.variable(ROCR_MASK);
     // Slurm writes one list to all but HIP's variable. That is one mask said twice, not two layers.
-    let upper = UPPER_MASKS.iter().enumerate().find_map(|(rank, name)| {
+    let upper = HIP_MASKS.iter().enumerate().find_map(|(rank, name)| {
         machine.variable(name).filter(|mask| rank == 0 || Some(mask) != lower.as_ref())
     });
     let (all, probe_error) = match probe(machine, with_details) {
@@ -49,7 +46,9 @@ fn apply_lower(mask: &str, all: Option<&[Device]>) -> Vec<Device> {
             (None, Ok(index)) => on_trust(Kind::Rocm, &index.to_string()),
             (None, Err(_)) => on_trust(Kind::Rocm, token),
         };
-        if !device.is_some_and(|device| push_new(&mut devices, Device { token: token.into(), ..device })) {
+        let Some(device) = device else { break };
+        let is_new = push_new(&mut devices, Device { token: token.into(), ..device });
+        if !is_new {
             break;
         }
     }
@@ -70,7 +69,9 @@ fn apply_upper(mask: &str, below: Option<&[Device]>) -> Vec<Device> {
         }
     };
     let mut devices = Vec::new();
-    mask.split(',').map_while(named_by).for_each(|device| _ = push_new(&mut devices, device));
+    for device in mask.split(',').map_while(named_by) {
+        push_new(&mut devices, device);
+    }
     devices
 }
 
@@ -81,7 +82,7 @@ struct Agent {
     name: Option<String>,
     uuid: Option<String>,
     domain: Option<u64>,
-    /// bus x 256 + device x 8 + function.
+    /// Its PCI address as one number: bus x 256 + device x 8 + function.
     location: Option<u64>,
     /// Its PCI device's folder in sysfs.
     folder: Option<String>,
@@ -140,11 +141,6 @@ fn probe(machine: &dyn Machine, with_details: bool) -> Result<Vec<Device>, Probe
     Ok(devices)
 }
 
-/// One value of a KFD `properties` file.
-pub fn property(properties: &str, name: &str) -> Option<u64> {
-    properties.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(' ')?.trim().parse().ok())
-}
-
 fn parse_kfd_node(properties: &str) -> Option<Agent> {
     let nonzero = |name: &str| property(properties, name).filter(|&value| value > 0);
     nonzero("simd_count")?;
@@ -192,7 +188,7 @@ fn parse_rocminfo(listing: &str) -> Vec<Agent> {
     listing.split("\nAgent ").filter_map(parse_agent).collect()
 }
 
-/// From a line such as `Size: 201310208(0xbffc000) KB`.
+/// The size of an agent's first memory pool, from a line such as `Size: 201310208(0xbffc000) KB`.
 fn first_pool_mib(agent: &str) -> Option<u64> {
     let pool = agent.split_once("Pool Info:")?.1.split_once("GLOBAL")?.1;
     Some(pool.split_once("Size:")?.1.split_once('(')?.0.trim().parse::<u64>().ok()? >> 10)

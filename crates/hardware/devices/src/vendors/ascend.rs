@@ -1,8 +1,10 @@
 //! Ascend: `npu-smi info -m` and `ASCEND_RT_VISIBLE_DEVICES`.
 
-use crate::{Details, Device, Kind, Machine, Visible, describe_masks, on_trust};
-
-pub const MASK: &str = "ASCEND_RT_VISIBLE_DEVICES";
+use crate::device::{Details, Device};
+use crate::kind::{ASCEND_MASK as MASK, Kind};
+use crate::machine::Machine;
+use crate::pci::pci_address;
+use crate::visible::{Visible, describe_masks, on_trust};
 
 pub fn visible(machine: &dyn Machine, with_details: bool) -> Visible {
     let listing = machine.output("npu-smi", &["info", "-m"]);
@@ -22,13 +24,13 @@ pub fn visible(machine: &dyn Machine, with_details: bool) -> Visible {
             // The runtime shows no device at all for a list that does not ascend.
             let ascends =
                 tokens.clone().filter_map(|token| token.parse::<u32>().ok()).is_sorted_by(|a, b| a < b);
-            tokens.map_while(named_by).filter(|_| ascends).collect()
+            if ascends { tokens.map_while(named_by).collect() } else { Vec::new() }
         }
     };
     Visible { devices, probe_error: listing.err(), masks: describe_masks(machine, &[MASK]) }
 }
 
-/// `NPU ID, Chip ID, Chip Logic ID, Chip Name`. A management chip has `-` for its logic id.
+/// Reads a row of `NPU ID, Chip ID, Chip Logic ID, Chip Name`. A management chip has `-` for its logic id.
 fn parse_row(row: &str) -> Option<Device> {
     let mut words = row.split_whitespace();
     let mut number = || words.next()?.parse::<u32>().ok();
@@ -39,7 +41,7 @@ fn parse_row(row: &str) -> Option<Device> {
     Some(Device {
         identity,
         name: Some(name.join(" ")),
-        // As CANN's compilers spell it: `Ascend910B4`.
+        // CANN's compilers spell the name without spaces, as in `Ascend910B4`.
         arch: Some(name.concat()).filter(|arch| !arch.is_empty()),
         ..Device::unprobed(Kind::Ascend, &logic_id.to_string())
     })
@@ -55,7 +57,7 @@ fn add_details(table: &str, devices: &mut [Device]) {
         let ([card, ..], [chip, bus, usage, ..]) = (&pair[0][..], &pair[1][..]) else { continue };
         let identity = [card, chip].map(|cell| cell.split(' ').next().unwrap_or_default()).join("-");
         let device = devices.iter_mut().find(|device| device.identity == identity);
-        let Some(device) = device.filter(|_| crate::selection::pci_address(bus).is_some()) else { continue };
+        let Some(device) = device.filter(|_| pci_address(bus).is_some()) else { continue };
         let sides: Vec<&str> = usage.split('/').map(str::trim).collect();
         let memory = sides.windows(2).rev().find_map(|sides| {
             let used: u64 = sides[0].rsplit(' ').next()?.parse().ok()?;

@@ -1,10 +1,10 @@
 //! NVIDIA: `nvidia-smi -L` and `CUDA_VISIBLE_DEVICES`.
 
-use crate::{
-    Details, Device, Kind, Machine, Visible, describe_masks, on_trust, only, push_new, uuid_matches,
-};
-
-pub const MASK: &str = "CUDA_VISIBLE_DEVICES";
+use crate::device::{Details, Device};
+use crate::kind::{CUDA_MASK as MASK, Kind};
+use crate::machine::Machine;
+use crate::pci::pci_address;
+use crate::visible::{Visible, describe_masks, on_trust, only, push_new, uuid_matches};
 
 /// A physical card.
 struct Board {
@@ -23,9 +23,9 @@ pub fn visible(machine: &dyn Machine, with_details: bool) -> Visible {
     let mut boards = match machine.output("nvidia-smi", &["-L"]) {
         Ok(listing) => parse_listing(&listing),
         Err(error) => {
-            tokens()
-                .map_while(|token| on_trust(Kind::Cuda, token))
-                .for_each(|device| _ = push_new(&mut devices, device));
+            for device in tokens().map_while(|token| on_trust(Kind::Cuda, token)) {
+                push_new(&mut devices, device);
+            }
             return Visible { devices, probe_error: Some(error), masks };
         }
     };
@@ -57,7 +57,7 @@ fn named_by(token: &str, boards: &[Board]) -> Option<Vec<Device>> {
     if let Some(unit) = only(units.filter(|unit| uuid_matches(unit.uuid.as_deref(), token))) {
         return Some(vec![as_given(unit)]);
     }
-    // The older spelling of a slice, which a newer listing does not show.
+    // This is the older spelling of a slice, which a newer listing does not show.
     if token.starts_with("MIG-GPU-") {
         return Some(vec![Device::unprobed(Kind::Cuda, token)]);
     }
@@ -113,7 +113,7 @@ fn add_details(machine: &dyn Machine, boards: &mut [Board]) {
         let cell = |at: usize| {
             cells.get(at).copied().filter(|cell| cell.starts_with(|first: char| first.is_ascii_digit()))
         };
-        let pci_bus_id = cells.iter().find(|cell| crate::selection::pci_address(cell).is_some());
+        let pci_bus_id = cells.iter().find(|cell| pci_address(cell).is_some());
         for board in boards.iter_mut().filter(|board| cells.contains(&board.uuid.as_str())) {
             for unit in &mut board.units {
                 // A MIG slice has only a part of its card's memory.
