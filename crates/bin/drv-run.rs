@@ -1,5 +1,5 @@
 //! The `drv-run` filter.
 
 fn main() -> std::process::ExitCode {
-    cli::main(drv_run::run)
+    drv_run::main()
 }

@@ -1,5 +1,5 @@
 //! The `kernel-cache` filter.
 
 fn main() -> std::process::ExitCode {
-    compile::serve_if_asked().unwrap_or_else(|| cli::main(kernel_cache::run))
+    kernel_cache::main()
 }

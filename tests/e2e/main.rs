@@ -9,6 +9,7 @@ mod csv_merge;
 mod csv_spill;
 mod devices;
 mod drv_run;
+mod endings;
 mod gemm_subject;
 mod gpu_pool;
 mod kernel_cache;

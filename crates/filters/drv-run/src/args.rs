@@ -34,7 +34,7 @@ pub struct Args {
     #[arg(long, requires = "prefix")]
     pub(crate) measure: bool,
 
-    /// With --prefix: start each repeat, ours or the pool's, with the next build, so that none always runs first
+    /// With --prefix: start each repeat, of --repeat or of gpu-pool, with the next build, so that none always runs first
     #[arg(long, requires = "prefix")]
     pub(crate) alternate: bool,
 
@@ -50,7 +50,7 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
     pub(crate) repeat: u32,
 
-    /// Stop a run after this long
+    /// Stop a run after this many seconds
     #[arg(long, value_name = "SECS", value_parser = values::seconds)]
     pub(crate) timeout: Option<Duration>,
 

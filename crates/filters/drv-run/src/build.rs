@@ -1,32 +1,19 @@
 //! Install folders, and how a line is run from one.
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 
+use crate::args::Args;
 use crate::case::Case;
-use crate::{Args, measure};
-
-/// A command, ready to run.
-#[derive(Default)]
-pub struct Invocation {
-    pub program: PathBuf,
-    pub arguments: Vec<String>,
-    /// The measuring flags, which follow `arguments` and are dropped if the driver rejects them.
-    pub measuring: Vec<(&'static str, &'static str)>,
-    /// From `--append`; last, so that they win.
-    pub appended: Vec<String>,
-    /// A later value replaces an earlier one.
-    pub environment: Vec<(String, OsString)>,
-    pub warnings: Vec<String>,
-}
+use crate::invocation::Invocation;
+use crate::measure;
 
 /// Where programs come from.
 pub struct Build {
     /// The name given to `--prefix`.
     pub name: Option<String>,
-    /// `None` runs a line as it stands.
+    /// The install folder. Without one, a line runs as it stands.
     folder: Option<PathBuf>,
 }
 
@@ -91,7 +78,7 @@ impl<'a> Builds<'a> {
         let given = self.args.env.iter().map(|(name, value)| (name.as_str(), value.as_str()));
         let leased = std::env::var(devices::LABEL_VARIABLE).unwrap_or_default();
         for (name, value) in given.chain(assignments) {
-            // On top of the pool's mask it would hide the device, and in its place it would take another's.
+            // Setting the variable that selects devices would hide the leased one, or select another job's.
             if devices::is_pinned_by(&leased, name) {
                 invocation.warnings.push(format!("{name} was not set, since gpu-pool chooses the device"));
             } else {

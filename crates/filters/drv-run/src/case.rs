@@ -54,7 +54,9 @@ fn fill(line: &[u8], record: &mut Record) -> Result<Vec<String>, String> {
         let is_result = |name: &&str| RESULT_FIELDS.contains(name) || field::is_measurement(name);
         let stale: Vec<String> =
             record.iter().map(|(name, _)| name).filter(is_result).map(str::to_owned).collect();
-        stale.iter().for_each(|name| record.remove(name));
+        for name in &stale {
+            record.remove(name);
+        }
         return split(record.text(field::CASE).ok_or("the record has no \"case\"")?);
     }
     let text = str::from_utf8(line).map_err(|_| "the line is not UTF-8")?;

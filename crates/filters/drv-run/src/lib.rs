@@ -6,39 +6,63 @@
 mod args;
 mod build;
 mod case;
+mod invocation;
+mod launcher;
 mod log;
 mod measure;
 mod runner;
 
 use std::io::Write;
+use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::Result;
-use child::End;
+use child::EndKind;
 use cli::{Exit, Output, note};
 use input::{COMMAND_LIMIT, Input, Line};
-use records::{Status, field};
+use records::field;
 
 pub use args::Args;
 use build::Builds;
 use case::Case;
+use launcher::Launcher;
 use runner::Runner;
 
-/// Runs the filter.
+/// Runs the filter as a program, which starts itself again to supervise its commands.
+pub fn main() -> ExitCode {
+    child::keeper::serve_if_asked()
+        .unwrap_or_else(|| cli::main(|args| run_with(&args, Launcher::with_keeper()?)))
+}
+
+/// Runs the filter within this process. Unlike under [`main`], a command runs on if the process gets KILL.
 pub fn run(args: Args) -> Result<Exit> {
-    let builds = Builds::new(&args)?;
-    let mut runner = Runner::new(&args)?;
-    let mut out = Output::stdout()?;
-    let (mut input, mut line) = (Input::stdin().with_limit(COMMAND_LIMIT), Line::default());
+    run_with(&args, Launcher::direct()?)
+}
+
+fn run_with(args: &Args, launcher: Launcher) -> Result<Exit> {
+    let builds = Builds::new(args)?;
+    let mut runner = Runner::new(args, launcher)?;
     let mut has_failure = false;
+    let result = run_lines(args, &builds, &mut runner, &mut has_failure);
+    if args.strict { cli::verdict_if_reader_left(result, has_failure) } else { result }
+}
+
+fn run_lines(
+    args: &Args,
+    builds: &Builds<'_>,
+    runner: &mut Runner<'_>,
+    has_failure: &mut bool,
+) -> Result<Exit> {
+    let mut out = Output::stdout()?;
+    let mut input = Input::stdin().with_limit(COMMAND_LIMIT);
+    let mut line = Line::default();
     loop {
-        match runner.supervisor.idle(|| input.read(&mut line)) {
+        let has_line = match runner.launcher.idle(|| input.read(&mut line)) {
+            Ok(read) => read?,
             Err(signal) => return Ok(Exit::Signal(signal)),
-            Ok(read) => {
-                if !read? {
-                    return Ok(Exit::bad_if(args.strict && has_failure));
-                }
-            }
+        };
+        if !has_line {
+            return Ok(Exit::bad_if(args.strict && *has_failure));
         }
         if line.is_blank_or_comment() {
             continue;
@@ -49,21 +73,18 @@ pub fn run(args: Args) -> Result<Exit> {
             continue;
         }
         for build in builds.turns() {
-            let record = runner.run(&case, build.name.as_deref(), builds.invocation(build, &case))?;
-            records::write_json(&mut out, record.iter())?;
-            out.flush()?;
+            let (record, end) = runner.run(&case, build.name.as_deref(), builds.invocation(build, &case))?;
+            let written = records::write_json(&mut out, record.iter()).and_then(|()| out.flush());
             if let Some(reason) = record.text(field::ERROR) {
                 note!("{}: {reason}", cli::excerpt(case.text(), 1000));
-                has_failure = true;
+                *has_failure = true;
             }
-            // A scheduler or a shutdown may signal our command before us. Its death is then no result of ours.
-            let exit = record.text(field::EXIT).and_then(|exit| exit.parse().ok());
-            let was_signaled = record.status() == Status::Crashed
-                && exit.is_some_and(|exit| End::Exited(exit).is_cut_short());
-            let wait = if was_signaled { child::signals::SPREAD } else { Duration::ZERO };
-            if let Err(signal) = runner.supervisor.idle(|| std::thread::sleep(wait)) {
+            // A scheduler or a shutdown may signal the command before drv-run, so wait for that signal to come.
+            let wait = if end.kind() == EndKind::Stopped { child::signals::SPREAD } else { Duration::ZERO };
+            if let Err(signal) = runner.launcher.idle(|| std::thread::sleep(wait)) {
                 return Ok(Exit::Signal(signal));
             }
+            written?;
         }
     }
 }

@@ -14,7 +14,7 @@ const INLINE_LIMIT: usize = 16 << 20;
 const TAIL_LENGTH: usize = 8 << 10;
 
 pub struct Log {
-    /// Everything while there is no file, then only the end.
+    /// The whole log while there is no file, and only its end once there is one.
     recent: Vec<u8>,
     file: Option<NamedTempFile>,
 }
@@ -25,6 +25,10 @@ impl Log {
     }
 
     pub fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.keep(bytes).map_err(|error| io::Error::new(error.kind(), format!("cannot keep a log: {error}")))
+    }
+
+    fn keep(&mut self, bytes: &[u8]) -> io::Result<()> {
         self.recent.extend_from_slice(bytes);
         match &mut self.file {
             Some(file) => file.write_all(bytes)?,
@@ -40,6 +44,11 @@ impl Log {
     /// The end of the log.
     pub fn tail(&self) -> String {
         String::from_utf8_lossy(&self.recent[self.recent.len().saturating_sub(TAIL_LENGTH)..]).into_owned()
+    }
+
+    /// The last line that is not blank, shortened for a message.
+    pub fn last_line(&self) -> Option<String> {
+        self.tail().lines().map(str::trim).rfind(|line| !line.is_empty()).map(|line| cli::excerpt(line, 200))
     }
 
     /// Sets `log` or `log_file`.

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use miopen::{Command, MEASURING_FLAGS, PROGRAM};
 
-use crate::build::Invocation;
+use crate::invocation::Invocation;
 
 /// Gives a driver command its program, environment and measuring flags.
 pub fn set_up(invocation: &mut Invocation, install: &Path) {
@@ -23,12 +23,15 @@ pub fn set_up(invocation: &mut Invocation, install: &Path) {
         MEASURING_FLAGS.into_iter().filter(|&(flag, _)| flag != "-G" || fills_on_gpu).collect();
 }
 
-/// Drops the measuring flag that the driver says it does not know, if there is one.
+/// Drops the measuring flag that the driver says it does not know, and says whether there was one.
 ///
 /// Which flags exist depends on version and operation. Asking costs a start of the driver for every job,
 /// while a rejection comes before any work and only from the drivers concerned.
 pub fn drop_rejected_flag(invocation: &mut Invocation, log: &str) -> bool {
     let is_rejected = |flag: &str| log.contains(&format!("Input Flag: {} Not Found", &flag[1..]));
-    let position = invocation.measuring.iter().position(|(flag, _)| is_rejected(flag));
-    position.map(|position| invocation.measuring.remove(position)).is_some()
+    let Some(position) = invocation.measuring.iter().position(|(flag, _)| is_rejected(flag)) else {
+        return false;
+    };
+    invocation.measuring.remove(position);
+    true
 }

@@ -1,30 +1,27 @@
 //! Runs one invocation and describes it in a record.
 
-use std::process::Command;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
-use child::{End, Event, Limits, Supervisor, Wiring};
-use records::{Record, Status, field};
-use signal_hook::consts::SIGTERM;
+use child::{End, Limits};
+use records::{Record, field};
 
-use crate::build::Invocation;
+use crate::args::Args;
 use crate::case::Case;
+use crate::invocation::Invocation;
+use crate::launcher::Launcher;
 use crate::log::Log;
-use crate::{Args, measure};
-
-/// Shorter than a pool's, so that the record of a stopped run is out before the pool sends KILL.
-const GRACE: Duration = Duration::from_millis(1500);
+use crate::measure;
 
 pub struct Runner<'a> {
     args: &'a Args,
-    pub supervisor: Supervisor,
-    /// Device and host.
+    pub launcher: Launcher,
+    /// The fields that name the device and the host.
     place: Record,
 }
 
 impl<'a> Runner<'a> {
-    pub fn new(args: &'a Args) -> Result<Self> {
+    pub fn new(args: &'a Args, launcher: Launcher) -> Result<Self> {
         if let Some(folder) = &args.log_dir {
             std::fs::create_dir_all(folder)
                 .with_context(|| format!("cannot make the log folder {}", folder.display()))?;
@@ -38,74 +35,47 @@ impl<'a> Runner<'a> {
             }
         }
         place.set_text(field::HOST, &devices::host_name());
-        Ok(Self { args, supervisor: Supervisor::new()?, place })
+        Ok(Self { args, launcher, place })
     }
 
-    /// The record of one run. A command that cannot be run is a record too.
+    /// Gives the record of one run, and how it ended. A command that cannot be run gets a record too.
     pub fn run(
         &mut self,
         case: &Case,
         build: Option<&str>,
         invocation: Result<Invocation, String>,
-    ) -> Result<Record> {
+    ) -> Result<(Record, End)> {
         let mut record = case.record.clone();
-        invocation.iter().flat_map(|invocation| &invocation.warnings).for_each(|doubt| record.warn(doubt));
-        let (end, log, seconds) = match invocation {
-            Ok(invocation) => self.execute(invocation).context("cannot keep a log")?,
+        let (end, log, elapsed) = match invocation {
+            Ok(invocation) => {
+                for warning in &invocation.warnings {
+                    record.warn(warning);
+                }
+                self.execute(invocation)?
+            }
             Err(reason) => (End::Error(reason), Log::new(None)?, Duration::ZERO),
         };
         if let Some(build) = build {
             record.set_text(field::BUILD, build);
         }
-        describe(&end, &log.tail(), &mut record);
+        end.describe(log.last_line().as_deref(), &mut record);
         record.fill_from(&self.place);
-        record.set_number(field::SECONDS, format_args!("{:.6}", seconds.as_secs_f64()));
+        record.set_number(field::SECONDS, format_args!("{:.6}", elapsed.as_secs_f64()));
         log.attach(&mut record).context("cannot keep a log")?;
-        Ok(record)
+        Ok((record, end))
     }
 
-    fn execute(&mut self, mut invocation: Invocation) -> std::io::Result<(End, Log, Duration)> {
+    /// Runs the command, and again for as long as the driver rejects one of the measuring flags.
+    fn execute(&mut self, mut invocation: Invocation) -> Result<(End, Log, Duration)> {
+        let limits = Limits::with_timeout(self.args.timeout);
         loop {
-            let mut command = Command::new(&invocation.program);
-            command
-                .args(&invocation.arguments)
-                .args(invocation.measuring.iter().flat_map(|&(flag, value)| [flag, value]));
-            command.args(&invocation.appended).envs(invocation.environment.iter().cloned());
-            let mut log = Log::new(self.args.log_dir.as_deref())?;
-            let limits = Limits { timeout: self.args.timeout, grace: GRACE };
-            let started = Instant::now();
-            let keep = |event: Event<'_>| {
-                let (Event::Stdout(bytes) | Event::Stderr(bytes)) = event;
-                log.append(bytes)
-            };
-            let end = self.supervisor.run(command, Wiring::Merged, limits, None, keep)?;
-            if !(matches!(end, End::Exited(_)) && measure::drop_rejected_flag(&mut invocation, &log.tail())) {
-                return Ok((end, log, started.elapsed()));
+            let mut log = Log::new(self.args.log_dir.as_deref()).context("cannot keep a log")?;
+            let (end, elapsed) = self.launcher.run(invocation.command(), limits, &mut log)?;
+            let has_exited = matches!(end, End::Exited(_));
+            if has_exited && measure::drop_rejected_flag(&mut invocation, &log.tail()) {
+                continue;
             }
+            return Ok((end, log, elapsed));
         }
-    }
-}
-
-/// Sets `status`, `error` and `exit`.
-fn describe(end: &End, log_tail: &str, record: &mut Record) {
-    let (status, exit) = match *end {
-        End::Exited(0) => (Status::Ok, Some(0)),
-        End::Exited(exit) => (Status::Failed, Some(exit)),
-        End::Signaled(signal) => (Status::Crashed, Some(128 + signal)),
-        // TERM is how a pool or a scheduler says that time is up.
-        End::TimedOut(_) | End::Interrupted(SIGTERM) => (Status::Timeout, None),
-        End::Interrupted(_) | End::Cancelled => (Status::Incomplete, None),
-        End::Error(_) => (Status::Failed, None),
-    };
-    let last_line = log_tail.lines().map(str::trim).rfind(|line| !line.is_empty());
-    match (status, last_line) {
-        (Status::Ok, _) => record.set_text(field::STATUS, status.name()),
-        (Status::Failed | Status::Crashed, Some(line)) => {
-            record.fail(status, &format!("{end}: {}", cli::excerpt(line, 200)))
-        }
-        _ => record.fail(status, &end.to_string()),
-    }
-    if let Some(exit) = exit {
-        record.set_number(field::EXIT, exit);
     }
 }

@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use compile::{Compiler, Request};
 
+use crate::request;
+
 const EXAMPLES: &str = "\
 Environment: KERNEL_CACHE_DIR (the store), KERNEL_CACHE_SIZE (5G), KERNEL_CACHE_GRACE (60 seconds),
 KERNEL_CACHE_BYPASS, KERNEL_CACHE_SHARED; CC, CXX, NVCC, HIPCC, NVRTC_LIBRARY, HIPRTC_LIBRARY.
@@ -25,11 +27,11 @@ Examples:
 #[command(name = "kernel-cache", version, after_help = EXAMPLES)]
 #[command(group = clap::ArgGroup::new("upkeep").multiple(true).conflicts_with_all(["source", "no_cache"]))]
 pub struct Args {
-    /// The back end
+    /// The compiler to use
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     compiler: Compiler,
 
-    /// Such as sm_90 or gfx942 [default: the leased GPU's; for cc, the compiler's own]
+    /// The architecture to compile for, such as sm_90 or gfx942 [default: the leased GPU's; for cc, the compiler's own]
     #[arg(long)]
     arch: Option<String>,
 
@@ -57,7 +59,7 @@ pub struct Args {
     #[arg(long)]
     pub(crate) no_cache: bool,
 
-    /// Stop a compiler after this long
+    /// Stop a compiler after this many seconds
     #[arg(long, value_name = "SECS", value_parser = cli::values::seconds)]
     timeout: Option<Duration>,
 
@@ -85,7 +87,7 @@ pub struct Args {
     #[arg(long, value_name = "KEY", group = "upkeep")]
     pub(crate) discard: Vec<String>,
 
-    /// The kernel's file
+    /// The kernel's source file
     pub(crate) source: Option<PathBuf>,
 
     /// Options for the compiler
@@ -99,7 +101,7 @@ impl Args {
             compiler: self.compiler,
             source: self.source.clone().filter(|source| source != "-").unwrap_or_default(),
             arch: self.arch.clone(),
-            defines: self.defines.iter().map(|text| crate::job::define(text)).collect(),
+            defines: self.defines.iter().map(|text| request::define(text)).collect(),
             include_dirs: self.include_dirs.clone(),
             options: self.options.clone(),
             names: self.names.clone(),

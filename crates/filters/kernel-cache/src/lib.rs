@@ -2,9 +2,12 @@
 
 mod args;
 mod job;
+mod request;
 mod serve;
 
-use anyhow::Result;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
 use cli::{Exit, Output};
 use compile::{Cache, Settings};
 use records::Record;
@@ -12,14 +15,26 @@ use records::Record;
 pub use args::Args;
 use job::Job;
 
+/// Runs the filter as a program, which at a stopping signal waits until its compilers are gone.
+pub fn main() -> ExitCode {
+    compile::serve_if_asked().unwrap_or_else(|| {
+        cli::main(|args| {
+            child::group::end_before_this_process().context("cannot watch for signals")?;
+            run(args)
+        })
+    })
+}
+
 /// Runs the filter.
 pub fn run(args: Args) -> Result<Exit> {
     let mut settings = Settings::from_env()?;
     settings.size_limit = args.max_size.unwrap_or(settings.size_limit);
-    settings.folder.take_if(|_| args.no_cache);
+    if args.no_cache {
+        settings.folder = None;
+    }
     let cache = Cache::new(&settings)?;
     if args.stats || args.trim || args.clear || !args.discard.is_empty() {
-        return keep_up(&args, &settings, &cache);
+        return maintain_store(&args, &settings, &cache);
     }
     let request = args.request();
     if request.source.as_os_str().is_empty() {
@@ -30,14 +45,15 @@ pub fn run(args: Args) -> Result<Exit> {
         return serve::run(&args, cache);
     }
     let mut job = Job::new(request, args.output.clone());
-    job.run(&cache, args.dump.as_deref())?;
+    // The copy may go to a pipe, and is not whole if that was closed.
+    cli::verdict_if_reader_left(job.run(&cache, args.dump.as_deref()).map(|()| Exit::Good), false)?;
     job.print_log();
     let mut out = Output::stdout()?;
     cli::ignore_closed_pipe(job.report(&mut out).and_then(|()| out.finish()))?;
     Ok(Exit::bad_if(job.has_failed()))
 }
 
-fn keep_up(args: &Args, settings: &Settings, cache: &Cache) -> Result<Exit> {
+fn maintain_store(args: &Args, settings: &Settings, cache: &Cache) -> Result<Exit> {
     let Some(folder) = &settings.folder else {
         anyhow::bail!("KERNEL_CACHE_BYPASS is set, so there is no store")
     };

@@ -5,19 +5,15 @@ use std::io::{self, Write};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Duration;
 
-use anyhow::{Result, ensure};
-use child::{End, Event, Limits, Supervisor, Wiring};
+use anyhow::{Result, bail, ensure};
+use child::{End, EndKind, Event, Limits, Supervisor, Wiring};
 use cli::{Exit, Output, Progress, note};
 use records::{Record, Status, field};
 
-use crate::Args;
+use crate::args::Args;
 use crate::requests::Requests;
 use crate::worker::{DUMP_VARIABLE, STAGE, TROUBLE};
-
-/// Shorter than a pool's, so that the record of a stopped case is out before the pool sends KILL.
-const LIMITS: Limits = Limits { timeout: None, grace: Duration::from_millis(1000) };
 
 pub fn run(args: &Args) -> Result<Exit> {
     let mut requests: Box<dyn Iterator<Item = Result<Record>>> = Box::new(Requests::new(args));
@@ -28,8 +24,11 @@ pub fn run(args: &Args) -> Result<Exit> {
     // A case from standard input may be one of many that a pool hands out.
     let is_single = args.cases.len() == 1 && requests.size_hint().0 == 1;
     let mut dumps = Dumps { is_single, taken: HashSet::new() };
-    let (mut supervisor, mut out, progress) = (Supervisor::new()?, Output::stdout()?, Progress::start());
+    let mut supervisor = Supervisor::new()?;
+    let mut out = Output::stdout()?;
+    let progress = Progress::start();
     let (mut done, mut status) = (0, 0);
+    let mut closed_pipe = None;
     loop {
         let request = match supervisor.idle(|| requests.next()) {
             Err(signal) => return Ok(Exit::Signal(signal)),
@@ -41,29 +40,44 @@ pub fn run(args: &Args) -> Result<Exit> {
                 continue;
             }
         };
+        if let Some(error) = closed_pipe {
+            // Cases are left, so only a failure is a verdict.
+            return if status > 0 {
+                Ok(Exit::Status(status))
+            } else {
+                cli::verdict_if_reader_left(Err(error), false)
+            };
+        }
         let case = request.text(field::CASE).unwrap_or_default();
         progress.update(done, (done + 1).max(args.cases.len() as u64), || cli::printable(case));
         let dump = args.dump.as_deref().map(|folder| dumps.folder_for(folder, case));
         let (record, is_trouble) = run_worker(&mut supervisor, &request, dump, &progress)?;
         let written =
             progress.suspend(|| records::write_json(&mut out, record.iter()).and_then(|()| out.flush()));
-        for message in [field::WARNING, field::ERROR].into_iter().filter_map(|name| record.text(name)) {
-            let place =
-                if message.contains(case) { String::new() } else { format!("{}: ", cli::printable(case)) };
-            note!("{place}{message}");
-        }
+        note_problems(case, &record);
         status = status.max(if is_trouble { TROUBLE } else { record.status().is_failure().into() });
         done += 1;
-        if written.is_err() {
-            cli::ignore_closed_pipe(written)?;
-            break;
+        match written.map_err(anyhow::Error::from) {
+            Ok(()) => {}
+            Err(error) if cli::is_closed_pipe(&error) => closed_pipe = Some(error),
+            Err(error) => return Err(error),
         }
     }
     ensure!(done > 0 || status > 0, "no case is given, as an argument or on standard input");
     Ok(Exit::Status(status))
 }
 
-/// The record, and whether the worker could not do its job.
+fn note_problems(case: &str, record: &Record) {
+    for name in [field::WARNING, field::ERROR] {
+        match record.text(name) {
+            Some(message) if message.contains(case) => note!("{message}"),
+            Some(message) => note!("{}: {message}", cli::printable(case)),
+            None => {}
+        }
+    }
+}
+
+/// Runs one request. It gives the record, and whether the worker could not do its job.
 fn run_worker(
     supervisor: &mut Supervisor,
     request: &Record,
@@ -76,34 +90,48 @@ fn run_worker(
     let mut command = Command::new("/proc/self/exe");
     command.arg0(arguments.next().unwrap_or_default()).arg("--worker").args(arguments);
     command.env(DUMP_VARIABLE, dump.unwrap_or_default());
-    let end = supervisor.run(command, Wiring::Separate { input: &input }, LIMITS, None, |event| {
+    child::signals::kill_when_orphaned(&mut command);
+    // The worker keeps its own time limits, which differ from stage to stage.
+    let limits = Limits::with_timeout(None);
+    let end = supervisor.run(command, Wiring::Separate { input: &input }, limits, None, |event| {
         match event {
             Event::Stdout(bytes) => reports.extend_from_slice(bytes),
             Event::Stderr(bytes) => progress.suspend(|| drop(io::stderr().write_all(bytes))),
         }
         Ok(())
     })?;
-    let parsed = |line: &[u8]| {
-        let mut record = Record::default();
-        records::parse_json(line, &mut record).ok().map(|()| record)
-    };
-    let mut record = reports.rsplit(|&byte| byte == b'\n').find_map(parsed).unwrap_or_else(|| {
-        let mut record = Record::default();
-        record.set_text(field::CASE, request.text(field::CASE).unwrap_or_default());
-        record.set_text(STAGE, "starting");
-        record
-    });
-    if let Some(stage) = record.text(STAGE).map(str::to_owned) {
-        record.remove(STAGE);
-        let status = match end {
-            End::Interrupted(signal) if signal == rustix::process::Signal::TERM.as_raw() => Status::Timeout,
-            End::Interrupted(_) => Status::Incomplete,
-            _ => Status::Crashed,
-        };
-        record.fail(status, &format!("{end} while {stage}"));
-        return Ok((record, false));
+    if end.kind() == EndKind::NotStarted {
+        bail!("cannot start a worker: {end}");
     }
-    Ok((record, end == End::Exited(TROUBLE.into())))
+    let mut record = last_report(&reports, request);
+    let Some(stage) = record.text(STAGE).map(str::to_owned) else {
+        return Ok((record, end == End::Exited(TROUBLE.into())));
+    };
+    record.remove(STAGE);
+    // A worker that exits in the middle of a stage was taken down by the kernel, whatever its exit status.
+    let status = if let End::Exited(_) = end { Status::Crashed } else { end.status() };
+    record.fail(status, &format!("{end} while {stage}"));
+    // By this field a pool or a search knows that the record is no result.
+    if end.kind() == EndKind::Stopped
+        && let Some(code) = end.exit_code()
+    {
+        record.set_number(field::EXIT, code);
+    }
+    Ok((record, false))
+}
+
+/// The last whole record that the worker wrote, or one that says that it was still starting.
+fn last_report(reports: &[u8], request: &Record) -> Record {
+    for line in reports.rsplit(|&byte| byte == b'\n') {
+        let mut record = Record::default();
+        if records::parse_json(line, &mut record).is_ok() {
+            return record;
+        }
+    }
+    let mut record = Record::default();
+    record.set_text(field::CASE, request.text(field::CASE).unwrap_or_default());
+    record.set_text(STAGE, "starting");
+    record
 }
 
 /// Keeps one case's files from replacing another's.
@@ -114,10 +142,16 @@ struct Dumps {
 
 impl Dumps {
     fn folder_for(&mut self, parent: &Path, case: &str) -> PathBuf {
+        if self.is_single {
+            return parent.into();
+        }
         let stem = Path::new(case).file_stem().unwrap_or_default().to_string_lossy();
-        let names = (1..)
-            .map(|turn| parent.join(if turn == 1 { stem.to_string() } else { format!("{stem}-{turn}") }));
-        let mut free = names.filter(|path| self.taken.insert(path.clone()));
-        if self.is_single { parent.into() } else { free.next().unwrap_or_default() }
+        let mut folder = parent.join(&*stem);
+        let mut number = 1;
+        while !self.taken.insert(folder.clone()) {
+            number += 1;
+            folder = parent.join(format!("{stem}-{number}"));
+        }
+        folder
     }
 }

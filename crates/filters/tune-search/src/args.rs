@@ -25,18 +25,18 @@ Examples:
 #[derive(clap::Parser)]
 #[command(name = "tune-search", version, after_help = EXAMPLES)]
 pub struct Args {
-    /// TOML, T1 JSON, or a CSV with a candidate in each row
+    /// The search space: TOML, T1 JSON, or a CSV with a candidate in each row
     pub(crate) space: PathBuf,
 
-    /// The most runs for each group [default: 100; no limit if exhaustive or with --max-time]
+    /// The most evaluations for each group [default: 100; no limit if exhaustive or with --max-time]
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
     pub(crate) budget: Option<u64>,
 
-    /// Start no new configuration after this long
+    /// Start no new configuration after this many seconds
     #[arg(long, value_name = "SECS", value_parser = cli::values::seconds)]
     pub(crate) max_time: Option<Duration>,
 
-    /// With one job, the same seed and results give the same sequence
+    /// Seed for the search; with one job, the same seed and results give the same sequence
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub(crate) seed: u64,
 
@@ -48,11 +48,11 @@ pub struct Args {
     #[arg(long, value_name = "NAME", value_enum, default_value_t = Strategy::Model)]
     pub(crate) strategy: Strategy,
 
-    /// The field to make small [default: time_ms]
+    /// The field of the command's record to minimize [default: time_ms]
     #[arg(long, value_name = "FIELD", conflicts_with = "maximize")]
     pub(crate) minimize: Option<String>,
 
-    /// The field to make large
+    /// The field of the command's record to maximize
     #[arg(long, value_name = "FIELD")]
     pub(crate) maximize: Option<String>,
 
@@ -64,7 +64,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     pub(crate) start: Vec<PathBuf>,
 
-    /// Stop an evaluation after this long
+    /// Stop an evaluation after this many seconds
     #[arg(long, value_name = "SECS", value_parser = cli::values::seconds)]
     pub(crate) timeout: Option<Duration>,
 
@@ -72,7 +72,7 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 20, value_parser = value_parser!(u32).range(1..))]
     pub(crate) patience: u32,
 
-    /// Keep each result in this file, and go on from those that it has
+    /// Keep each result in this file, and resume from the results already in it
     #[arg(long, value_name = "FILE")]
     pub(crate) journal: Option<PathBuf>,
 
@@ -100,7 +100,7 @@ pub struct Args {
     #[arg(long)]
     pub(crate) list: bool,
 
-    /// What measures a configuration
+    /// The command that measures one configuration
     #[arg(last = true, required_unless_present_any = ["count", "list"])]
     pub(crate) command: Vec<OsString>,
 }

@@ -3,14 +3,13 @@
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStringExt;
-use std::time::Duration;
 
 use child::keeper::Request;
-use child::{End, Event, Keeper, Limits};
+use child::{End, EndKind, Event, Keeper, Limits};
 use input::Input;
 use records::{Reader, Record, Status, field};
 
-use crate::Args;
+use crate::args::Args;
 use crate::objective::Objective;
 
 /// The field with `$TUNE_ID`.
@@ -18,8 +17,6 @@ pub const ID: &str = "tune_id";
 /// The field that marks a run of `--confirm`.
 pub const REPEAT: &str = "tune_repeat";
 
-/// Longer than a pool's, so that one inside the command can clean up.
-const GRACE: Duration = Duration::from_secs(4);
 const OUTPUT_LIMIT: usize = 16 << 20;
 const TAIL_BYTES: usize = 8 << 10;
 const TAIL_LINES: usize = 6;
@@ -30,7 +27,7 @@ pub struct Outcome {
     stderr: Vec<u8>,
 }
 
-/// The values, made safe for a file name, and a hash that keeps such names apart.
+/// Names a configuration by its values, made safe for a file name, and a hash that keeps such names apart.
 pub fn id_of(configuration: &Record) -> String {
     let fields: Vec<(&str, &str)> = configuration.iter().map(|(name, value)| (name, value.text)).collect();
     let values = fields.iter().flat_map(|(_, text)| text.chars().chain(['_'])).take(60);
@@ -48,21 +45,25 @@ pub fn request(args: &Args, configuration: &Record, worker: usize) -> io::Result
         words: args.command.iter().map(|word| substitute(word, configuration)).collect(),
         environment: variables.map(|(name, text)| (format!("TUNE_{name}"), Some(text))).collect(),
         input,
-        limits: Limits { timeout: args.timeout, grace: GRACE },
+        limits: Limits::with_timeout(args.timeout),
     })
 }
 
-/// In one pass, so that braces in a value stay as they are.
+/// Replaces each `{Name}` in `word`. It takes one pass, so that braces in a value stay as they are.
 fn substitute(word: &OsStr, configuration: &Record) -> OsString {
     let mut pieces = word.as_encoded_bytes().split(|&byte| byte == b'{');
     let mut result = pieces.next().unwrap_or_default().to_vec();
     for piece in pieces {
-        let end = piece.iter().position(|&byte| byte == b'}');
-        match end.and_then(|end| {
-            Some((configuration.get(str::from_utf8(&piece[..end]).ok()?)?, &piece[end + 1..]))
-        }) {
-            Some((value, rest)) => result.extend([value.text.as_bytes(), rest].concat()),
-            None => result.extend([b"{", piece].concat()),
+        let closing = piece.iter().position(|&byte| byte == b'}');
+        if let Some(closing) = closing
+            && let Ok(name) = str::from_utf8(&piece[..closing])
+            && let Some(value) = configuration.get(name)
+        {
+            result.extend_from_slice(value.text.as_bytes());
+            result.extend_from_slice(&piece[closing + 1..]);
+        } else {
+            result.push(b'{');
+            result.extend_from_slice(piece);
         }
     }
     OsString::from_vec(result)
@@ -102,15 +103,7 @@ impl Outcome {
         if self.stdout.len() > OUTPUT_LIMIT {
             return Err(format!("the command printed more than the limit of {} MiB", OUTPUT_LIMIT >> 20));
         }
-        let read = || -> anyhow::Result<Vec<Record>> {
-            let (mut reader, mut record, mut all) =
-                (Reader::new(Input::new("its output", &self.stdout[..]))?, Record::default(), Vec::new());
-            while all.len() < 2 && reader.read(&mut record)? {
-                all.push(record.clone());
-            }
-            Ok(all)
-        };
-        let mut all = read()
+        let mut all = first_two_records(&self.stdout)
             .map_err(|error| format!("the command must print one record and nothing else: {error:#}"))?;
         match all.len() {
             0 => Err("the command printed no record".into()),
@@ -119,37 +112,66 @@ impl Outcome {
         }
     }
 
+    /// Whether this outcome says nothing about the configuration: the command was stopped from outside or could
+    /// not be started, or its record says that the benchmark within it was stopped.
+    pub fn is_cut_short(&self) -> bool {
+        if self.end.kind() == EndKind::TimedOut {
+            return false;
+        }
+        let tells_of_stop = |record: Record| {
+            child::record_was_stopped(
+                record.status(),
+                record.text(field::EXIT).and_then(|exit| exit.parse().ok()),
+            )
+        };
+        self.end.is_cut_short() || self.printed().is_ok_and(tells_of_stop)
+    }
+
     /// The command's record with the parameters. Unless it is ok, it has no value of the objective.
     pub fn record(&self, configuration: &Record, objective: &Objective) -> Record {
-        let (printed, name) = (self.printed(), &objective.field);
+        let printed = self.printed();
         let mut record = configuration.clone();
-        printed.iter().for_each(|printed| record.fill_from(printed));
-        let ending = || {
-            self.tail().last().map_or_else(|| self.end.to_string(), |line| format!("{}: {line}", self.end))
-        };
-        match (&self.end, printed, objective.of(&record)) {
-            (End::TimedOut(_), ..) => record.fail(Status::Timeout, &self.end.to_string()),
-            _ if record.status() != Status::Ok => {}
-            (End::Signaled(_), ..) => record.fail(Status::Crashed, &ending()),
-            (end, ..) if !end.is_success() => record.fail(Status::Failed, &ending()),
-            (_, Err(cause), _) => record.fail(Status::Failed, &cause),
-            (_, Ok(printed), None) => {
-                let names: Vec<&str> = printed.iter().map(|(name, _)| name).collect();
-                record.fail(
-                    Status::Failed,
-                    &format!("the record has no number {name}; it has {}", names.join(", ")),
-                );
+        if let Ok(printed) = &printed {
+            record.fill_from(printed);
+        }
+        // A failure that the command reports itself says more than its exit status, unless its time was up.
+        let has_own_failure = record.status() != Status::Ok && self.end.kind() != EndKind::TimedOut;
+        if !has_own_failure {
+            if !self.end.is_success() {
+                record.fail(self.end.status(), &self.end.reason(self.tail().last().map(String::as_str)));
+            } else if let Err(cause) = printed.and_then(|printed| check_value(objective, &record, &printed)) {
+                record.fail(Status::Failed, &cause);
+            } else {
+                record.set_text(field::STATUS, Status::Ok.name());
             }
-            (_, _, Some(value)) if value < 0.0 && field::is_measurement(name) && !name.ends_with("_pct") => {
-                record.fail(Status::Failed, &format!("{name} is {value}, which cannot have been measured"));
-            }
-            _ => record.set_text(field::STATUS, Status::Ok.name()),
         }
         if record.status() != Status::Ok {
-            record.remove(name);
+            record.remove(&objective.field);
         }
         record.remove(REPEAT);
         record.set_text(ID, &id_of(configuration));
         record
     }
+}
+
+fn first_two_records(output: &[u8]) -> anyhow::Result<Vec<Record>> {
+    let mut reader = Reader::new(Input::new("its output", output))?;
+    let (mut record, mut all) = (Record::default(), Vec::new());
+    while all.len() < 2 && reader.read(&mut record)? {
+        all.push(record.clone());
+    }
+    Ok(all)
+}
+
+/// Checks that `record` has a value of the objective that can have been measured.
+fn check_value(objective: &Objective, record: &Record, printed: &Record) -> Result<(), String> {
+    let name = &objective.field;
+    let Some(value) = objective.of(record) else {
+        let names: Vec<&str> = printed.iter().map(|(name, _)| name).collect();
+        return Err(format!("the record has no number {name}; it has {}", names.join(", ")));
+    };
+    if value < 0.0 && field::is_measurement(name) && !name.ends_with("_pct") {
+        return Err(format!("{name} is {value}, which cannot have been measured"));
+    }
+    Ok(())
 }

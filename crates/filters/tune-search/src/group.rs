@@ -6,7 +6,7 @@ use std::sync::Arc;
 use records::Record;
 use search::{Goal, Point, Search, Strategy};
 
-use crate::Args;
+use crate::args::Args;
 use crate::objective::rank;
 use crate::space::Problem;
 
@@ -25,27 +25,31 @@ pub struct Task {
 pub struct Run {
     pub task: Task,
     pub record: Record,
-    /// `None` if it failed.
+    /// The objective's value, or `None` if the evaluation failed.
     pub value: Option<f64>,
 }
 
 pub struct Group {
     pub runs: Vec<Run>,
+    /// How many evaluations are under way.
     pub pending: usize,
+    /// How many evaluations gave no result, because they were stopped from outside or could not be started.
+    pub abandoned: usize,
     pub budget: usize,
     /// The best value among `runs`.
     pub best: Option<f64>,
     goal: Goal,
     search: Search,
-    /// Nothing may work in the corner where a sweep begins, or among the starts. This one looks elsewhere.
-    scout: Search,
+    /// A random search, used while a sweep or the given starts yield only failures.
+    fallback: Search,
     is_exhaustive: bool,
     patience: usize,
-    /// To be tried before the search is asked.
+    /// The configurations to try before the search is asked.
     queue: VecDeque<Point>,
     started: HashSet<Point>,
     finalists: usize,
     is_exploring: bool,
+    /// The runs of `--confirm` that are still to do. They are planned when exploring has ended.
     repeats: Option<VecDeque<Point>>,
 }
 
@@ -66,11 +70,12 @@ impl Group {
         Self {
             runs: Vec::new(),
             pending: 0,
+            abandoned: 0,
             budget,
             best: None,
             goal,
             search: search(args.strategy),
-            scout: search(Strategy::Random),
+            fallback: search(Strategy::Random),
             is_exhaustive,
             patience: args.patience as usize,
             queue: starts.into(),
@@ -81,24 +86,21 @@ impl Group {
         }
     }
 
-    /// What to run now; `None` if that depends on pending runs, or if the group is done.
-    /// `is_run_lost` tells that the groups together have had many failures and nothing else.
-    pub fn next(&mut self, is_run_lost: bool) -> Option<Task> {
-        let used = self.runs.len() + self.pending;
-        let has_given_up = self.best.is_none() && self.runs.len() >= 2 * self.patience;
+    /// Gives the next task, or `None` if that depends on pending runs or the group is done.
+    /// `are_all_failing` says that the groups together have had many failures and no success.
+    pub fn next(&mut self, are_all_failing: bool) -> Option<Task> {
         // The repeats of an earlier, shorter run count too, or none would be left for this one's.
-        self.is_exploring &= used < self.exploring_budget() && !has_given_up;
-        let task = match self.is_exploring.then(|| self.choose(is_run_lost)).flatten() {
+        let used = self.attempts() + self.pending;
+        let has_given_up = self.best.is_none() && self.attempts() >= 2 * self.patience;
+        if used >= self.exploring_budget() || has_given_up {
+            self.stop_exploring();
+        }
+        let new_point = if self.is_exploring { self.choose(are_all_failing) } else { None };
+        let task = match new_point {
             Some(point) => Task { point, is_repeat: false },
             None => {
-                self.is_exploring = false;
-                if self.repeats.is_none() && self.pending == 0 {
-                    self.repeats = Some(self.plan_repeats());
-                }
-                Task {
-                    point: self.repeats.as_mut().filter(|_| used < self.budget)?.pop_front()?,
-                    is_repeat: true,
-                }
+                self.stop_exploring();
+                Task { point: self.next_repeat(used)?, is_repeat: true }
             }
         };
         self.started.insert(task.point.clone());
@@ -106,17 +108,37 @@ impl Group {
         Some(task)
     }
 
+    fn next_repeat(&mut self, used: usize) -> Option<Point> {
+        if self.repeats.is_none() && self.pending == 0 {
+            self.repeats = Some(self.plan_repeats());
+        }
+        if used >= self.budget {
+            return None;
+        }
+        self.repeats.as_mut()?.pop_front()
+    }
+
+    /// How many evaluations have ended, with or without a result.
+    pub fn attempts(&self) -> usize {
+        self.runs.len() + self.abandoned
+    }
+
     fn exploring_budget(&self) -> usize {
         self.budget - (self.finalists * ROUNDS).min(self.budget / 2)
     }
 
-    fn choose(&mut self, is_run_lost: bool) -> Option<Point> {
-        let is_lost = is_run_lost || (self.best.is_none() && self.runs.len() >= self.patience.div_ceil(2));
-        let is_scouting = is_lost && (self.is_exhaustive || !self.queue.is_empty());
-        let given = std::iter::from_fn(|| is_scouting.then(|| self.scout.ask()).flatten())
-            .chain(std::iter::from_fn(|| self.queue.pop_front()))
-            .find(|point| !self.started.contains(point));
-        given.inspect(|point| self.search.claim(point)).or_else(|| self.search.ask())
+    fn choose(&mut self, are_all_failing: bool) -> Option<Point> {
+        let is_failing =
+            are_all_failing || (self.best.is_none() && self.runs.len() >= self.patience.div_ceil(2));
+        let tries_random = is_failing && (self.is_exhaustive || !self.queue.is_empty());
+        loop {
+            let random = if tries_random { self.fallback.ask() } else { None };
+            let Some(point) = random.or_else(|| self.queue.pop_front()) else { return self.search.ask() };
+            if !self.started.contains(&point) {
+                self.search.claim(&point);
+                return Some(point);
+            }
+        }
     }
 
     /// Starts no more new configurations.
@@ -127,6 +149,12 @@ impl Group {
     pub fn finish(&mut self, run: Run) {
         self.pending -= 1;
         self.add(run);
+    }
+
+    /// Ends a pending evaluation that gave no result. The search learns nothing from it.
+    pub fn abandon(&mut self) {
+        self.pending -= 1;
+        self.abandoned += 1;
     }
 
     fn add(&mut self, run: Run) {
@@ -143,10 +171,13 @@ impl Group {
     pub fn replay(&mut self, runs: Vec<Run>) {
         let mut is_in_step = runs.len() < self.exploring_budget();
         for run in runs {
-            if is_in_step && !run.task.is_repeat {
-                let other = self.choose(false).filter(|point| *point != run.task.point);
-                is_in_step = other.is_none();
-                other.into_iter().for_each(|point| self.queue.push_front(point));
+            if is_in_step
+                && !run.task.is_repeat
+                && let Some(chosen) = self.choose(false)
+                && chosen != run.task.point
+            {
+                is_in_step = false;
+                self.queue.push_front(chosen);
             }
             self.add(run);
         }
@@ -160,48 +191,49 @@ impl Group {
         ranking
     }
 
-    fn repeats_of(&self, point: &Point) -> impl Iterator<Item = &Run> {
+    fn repeats_of<'a>(&'a self, point: &Point) -> impl Iterator<Item = &'a Run> {
         self.runs.iter().filter(move |run| run.task.is_repeat && run.task.point == *point)
     }
 
-    /// Round by round, so that a drift in the device's speed favours none.
+    /// Plans the repeats round by round, so that a drift in the device's speed favours no finalist.
     fn plan_repeats(&self) -> VecDeque<Point> {
-        let (mut finalists, allowed) = (self.ranking(), self.budget.saturating_sub(self.started.len()));
+        let allowed = self.budget.saturating_sub(self.started.len());
+        let mut finalists = self.ranking();
         finalists.truncate(self.finalists.min(allowed));
-        let rounds = ROUNDS.min(allowed / finalists.len().max(1));
-        let of_round = |round: usize| {
-            finalists
-                .iter()
-                .map(|(run, _)| &run.task.point)
-                .filter(move |point| self.repeats_of(point).count() <= round)
-        };
-        (0..rounds).flat_map(of_round).cloned().collect()
+        let mut plan = VecDeque::new();
+        for round in 0..ROUNDS.min(allowed / finalists.len().max(1)) {
+            for (run, _) in &finalists {
+                if self.repeats_of(&run.task.point).count() <= round {
+                    plan.push_back(run.task.point.clone());
+                }
+            }
+        }
+        plan
     }
 
-    /// The best run. Where some were measured again, it is the middle one of the repeats of the best of those:
-    /// their first runs were chosen for being good, and so flatter them.
+    /// The best run. A configuration that was measured again counts with the median of its repeats, because its
+    /// first run was chosen for being good and so flatters it. One with a failed repeat cannot win.
     pub fn winner(&self) -> Option<(&Run, f64)> {
-        let repeats: Vec<&Run> = self.runs.iter().filter(|run| run.task.is_repeat).collect();
-        let is_reliable = |run: &Run| {
-            repeats.iter().all(|repeat| repeat.value.is_some() || repeat.task.point != run.task.point)
-        };
-        let middle = |finalist: &&Run| {
-            let mut own: Vec<(&Run, f64)> = repeats
-                .iter()
-                .filter(|run| run.task.point == finalist.task.point)
-                .filter_map(|run| Some((*run, run.value?)))
-                .collect();
-            own.sort_by(|a, b| rank(self.goal, a.1, b.1));
-            own.get(own.len() / 2).copied()
-        };
-        let confirmed = repeats
-            .iter()
-            .filter(|run| is_reliable(run))
-            .filter_map(middle)
-            .min_by(|a, b| rank(self.goal, a.1, b.1));
+        let is_reliable = |run: &Run| self.repeats_of(&run.task.point).all(|repeat| repeat.value.is_some());
+        let mut candidates = Vec::new();
+        for run in &self.runs {
+            if run.task.is_repeat && is_reliable(run) {
+                candidates.extend(self.median_repeat(&run.task.point));
+            }
+        }
         // The leader has no repeats if the run was cut short, or went on after an earlier one had confirmed.
-        let leader = self.ranking().into_iter().find(|(run, _)| is_reliable(run));
-        let unconfirmed = leader.filter(|(run, _)| self.repeats_of(&run.task.point).next().is_none());
-        confirmed.into_iter().chain(unconfirmed).min_by(|a, b| rank(self.goal, a.1, b.1))
+        if let Some((leader, value)) = self.ranking().into_iter().find(|(run, _)| is_reliable(run))
+            && self.repeats_of(&leader.task.point).next().is_none()
+        {
+            candidates.push((leader, value));
+        }
+        candidates.into_iter().min_by(|a, b| rank(self.goal, a.1, b.1))
+    }
+
+    fn median_repeat(&self, point: &Point) -> Option<(&Run, f64)> {
+        let mut repeats: Vec<(&Run, f64)> =
+            self.repeats_of(point).filter_map(|run| Some((run, run.value?))).collect();
+        repeats.sort_by(|a, b| rank(self.goal, a.1, b.1));
+        repeats.get(repeats.len() / 2).copied()
     }
 }

@@ -17,8 +17,8 @@ use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
-use cli::{Exit, Output};
+use anyhow::{Context, Result, bail, ensure};
+use cli::{Exit, Output, note};
 
 pub use args::Args;
 use group::Group;
@@ -28,10 +28,7 @@ use space::Problem;
 
 /// Runs the filter, or one of its supervising processes.
 pub fn main() -> ExitCode {
-    if std::env::args_os().nth(1).is_some_and(|first| first == "--keeper") {
-        return ExitCode::from(u8::from(child::keeper::serve().is_err()));
-    }
-    cli::main(run)
+    child::keeper::serve_if_asked().unwrap_or_else(|| cli::main(run))
 }
 
 fn run(args: Args) -> Result<Exit> {
@@ -44,7 +41,7 @@ fn run(args: Args) -> Result<Exit> {
     let program = Path::new(&args.command[0]);
     let is_runnable = program.to_string_lossy().contains('{') || child::is_runnable(program);
     ensure!(is_runnable, "cannot run {}: there is no such program", program.display());
-    // Opened first: a bad path must not show only after hours of work.
+    // The reports are opened first, so that a bad path does not show only after hours of work.
     let reports = Reports::open(&args)?;
     let mut groups: Vec<Group> = starts
         .into_iter()
@@ -52,14 +49,34 @@ fn run(args: Args) -> Result<Exit> {
         .map(|(index, starts)| Group::new(&args, &problem, index, objective.goal, starts))
         .collect();
     let ended = schedule::run(&args, &problem, &objective, &mut groups);
-    if groups.iter().all(|group| group.runs.is_empty()) {
-        return Ok(ended?.map_or(Exit::Bad, Exit::Signal));
+    if ended.as_ref().is_err_and(cli::is_closed_pipe) {
+        bail!(
+            "the output was closed before the search was done, so no winner is named and no report is written"
+        );
     }
-    // What was found is told even if the run was cut short.
-    let reported = reports.write(&problem, &objective, &groups);
+    // What was found is told even if a signal or trouble with the machine cut the search short.
+    let has_results = groups.iter().any(|group| !group.runs.is_empty());
+    let reported = if has_results { reports.write(&problem, &objective, &groups) } else { Ok(()) };
     let signal = ended?;
-    reported?;
-    Ok(signal.map_or(Exit::bad_if(groups.iter().any(|group| group.winner().is_none())), Exit::Signal))
+    cli::ignore_closed_pipe(reported)?;
+    match signal {
+        Some(signal) => Ok(Exit::Signal(signal)),
+        None => verdict(&groups),
+    }
+}
+
+/// The exit status of a search that ran to its end.
+fn verdict(groups: &[Group]) -> Result<Exit> {
+    let abandoned: usize = groups.iter().map(|group| group.abandoned).sum();
+    let without_winner: Vec<&Group> = groups.iter().filter(|group| group.winner().is_none()).collect();
+    if abandoned > 0 {
+        let message = format!(
+            "{abandoned} evaluations were cut short and gave no result; run the search again to try them"
+        );
+        ensure!(without_winner.iter().all(|group| group.abandoned == 0), message);
+        note!("{message}");
+    }
+    Ok(Exit::bad_if(!without_winner.is_empty()))
 }
 
 fn describe(problem: &Problem, is_counted: bool) -> Result<Exit> {
@@ -72,10 +89,9 @@ fn describe(problem: &Problem, is_counted: bool) -> Result<Exit> {
         )?;
     } else {
         for (index, group) in problem.groups.iter().enumerate() {
-            group
-                .space
-                .points()
-                .try_for_each(|point| records::write_json(&mut out, problem.record(index, &point).iter()))?;
+            for point in group.space.points() {
+                records::write_json(&mut out, problem.record(index, &point).iter())?;
+            }
         }
     }
     out.finish()?;

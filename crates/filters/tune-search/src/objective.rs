@@ -1,11 +1,11 @@
-//! What is made small or large.
+//! The field that the search minimizes or maximizes.
 
 use std::cmp::Ordering;
 
 use records::{Record, Status, field, number};
 use search::Goal;
 
-use crate::Args;
+use crate::args::Args;
 
 pub struct Objective {
     pub field: String,
@@ -19,7 +19,7 @@ impl Objective {
         Self { field: field::known(name).unwrap_or(name).into(), goal }
     }
 
-    /// The value in an ok record.
+    /// The objective's value in `record`, if the record is ok.
     pub fn of(&self, record: &Record) -> Option<f64> {
         number::to_f64(record.text(&self.field).filter(|_| record.status() == Status::Ok)?)
     }

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Write};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use child::keeper::{Canceller, Request};
 use child::{End, Keeper};
 use cli::{Output, Progress, note};
@@ -12,7 +12,7 @@ use journal::Journal;
 use records::{Record, field};
 use signal_hook::iterator::Signals;
 
-use crate::Args;
+use crate::args::Args;
 use crate::evaluate::{self, Outcome, REPEAT};
 use crate::group::{Group, Run, Task};
 use crate::objective::Objective;
@@ -42,6 +42,8 @@ struct Schedule<'a> {
     progress: Progress,
     /// How many configurations there are, as far as the progress bar needs to know.
     size: u64,
+    /// Whether the run is ending early, and only waits for the evaluations under way.
+    is_stopping: bool,
 }
 
 /// Runs until the groups are done, or gives the signal that stopped it.
@@ -53,7 +55,7 @@ pub fn run(
 ) -> Result<Option<i32>> {
     let (messages, inbox) = mpsc::channel();
     let (out, progress) = (Output::stdout()?, Progress::start());
-    let size = io::stderr().is_terminal().then(|| problem.size()).flatten().unwrap_or(u64::MAX);
+    let size = if io::stderr().is_terminal() { problem.size().unwrap_or(u64::MAX) } else { u64::MAX };
     let mut schedule = Schedule {
         args,
         problem,
@@ -65,14 +67,21 @@ pub fn run(
         out,
         progress,
         size,
+        is_stopping: false,
     };
     schedule.resume()?;
     let mut signals = Signals::new(child::signals::stopping())?;
-    std::thread::spawn(move || {
-        signals.forever().try_for_each(|signal| messages.send(Message::Signal(signal)))
-    });
+    let forward_signals = move || {
+        for signal in signals.forever() {
+            let _ = messages.send(Message::Signal(signal));
+        }
+    };
+    std::thread::Builder::new().spawn(forward_signals).context("cannot start a thread")?;
     let result = schedule.work(&inbox);
-    schedule.workers.iter().for_each(|worker| worker.canceller.cancel());
+    schedule.is_stopping = true;
+    for worker in &schedule.workers {
+        worker.canceller.cancel();
+    }
     // Nothing of the commands is left on return, and one that finished meanwhile is not lost.
     while schedule.is_busy() {
         if let Ok(Message::Finished(worker, outcome)) = inbox.recv() {
@@ -108,7 +117,9 @@ impl Schedule<'_> {
                 path.display()
             );
         }
-        self.groups.iter_mut().zip(runs).for_each(|(group, runs)| group.replay(runs));
+        for (group, runs) in self.groups.iter_mut().zip(runs) {
+            group.replay(runs);
+        }
         Ok(self.out.write_all(&lines).and_then(|()| self.out.flush())?)
     }
 
@@ -116,12 +127,17 @@ impl Schedule<'_> {
         let (started, replayed) = (Instant::now(), self.done());
         loop {
             if self.args.max_time.is_some_and(|limit| started.elapsed() >= limit) {
-                self.groups.iter_mut().for_each(Group::stop_exploring);
+                for group in self.groups.iter_mut() {
+                    group.stop_exploring();
+                }
             }
             let (done, patience) = (self.done(), self.args.patience as usize);
             let has_only_failed = self.groups.iter().all(|group| group.best.is_none());
             let is_hopeless = has_only_failed && done >= patience;
-            while !is_hopeless && self.start_one(has_only_failed && done >= patience.div_ceil(2))? {}
+            if !is_hopeless {
+                let are_all_failing = has_only_failed && done >= patience.div_ceil(2);
+                while self.start_one(are_all_failing)? {}
+            }
             if !self.is_busy() {
                 if is_hopeless {
                     note!(
@@ -142,7 +158,7 @@ impl Schedule<'_> {
     }
 
     fn done(&self) -> usize {
-        self.groups.iter().map(|group| group.runs.len()).sum()
+        self.groups.iter().map(Group::attempts).sum()
     }
 
     fn is_busy(&self) -> bool {
@@ -150,8 +166,8 @@ impl Schedule<'_> {
     }
 
     /// Gives an idle worker a task of the group with the fewest under way, since a search chooses best when it
-    /// knows all earlier results.
-    fn start_one(&mut self, is_lost: bool) -> Result<bool> {
+    /// knows all earlier results. It says whether there was both such a worker and a task.
+    fn start_one(&mut self, are_all_failing: bool) -> Result<bool> {
         let index =
             self.workers.iter().position(|worker| worker.work.is_none()).unwrap_or(self.workers.len());
         if index == usize::from(self.args.jobs) {
@@ -159,71 +175,96 @@ impl Schedule<'_> {
         }
         let mut order: Vec<usize> = (0..self.groups.len()).collect();
         order.sort_by_key(|&group| (self.groups[group].pending, self.groups[group].runs.len()));
-        let Some((group, task)) =
-            order.into_iter().find_map(|group| Some((group, self.groups[group].next(is_lost)?)))
-        else {
-            return Ok(false);
-        };
-        if index == self.workers.len() {
-            self.workers.push(self.hire(index)?);
+        for group in order {
+            let Some(task) = self.groups[group].next(are_all_failing) else { continue };
+            if index == self.workers.len() {
+                self.workers.push(self.start_worker(index)?);
+            }
+            let configuration = self.problem.record(group, &task.point);
+            self.workers[index].requests.send(evaluate::request(self.args, &configuration, index)?)?;
+            self.workers[index].work = Some((group, task));
+            return Ok(true);
         }
-        self.workers[index].requests.send(evaluate::request(
-            self.args,
-            &self.problem.record(group, &task.point),
-            index,
-        )?)?;
-        self.workers[index].work = Some((group, task));
-        Ok(true)
+        Ok(false)
     }
 
-    fn hire(&self, index: usize) -> Result<Worker> {
-        // It holds the journal's lock, so that a run after a kill never shares a worker's folder with this one.
+    fn start_worker(&self, index: usize) -> Result<Worker> {
+        // The keeper holds the journal's lock, so that a run after a kill never shares a worker's folder with this one.
         let mut keeper = Keeper::start(self.journal.as_ref().map(Journal::file))
             .context("cannot start a supervising process")?;
-        let ((requests, inbox), canceller) = (mpsc::channel(), keeper.canceller());
+        let canceller = keeper.canceller();
+        let (requests, inbox) = mpsc::channel::<Request>();
         let (messages, is_verbose) = (self.messages.clone(), self.args.verbose);
-        let serve = move |request: Request| {
-            messages.send(Message::Finished(index, evaluate::run(&mut keeper, &request, is_verbose)))
+        let serve = move || {
+            for request in inbox {
+                let outcome = evaluate::run(&mut keeper, &request, is_verbose);
+                let _ = messages.send(Message::Finished(index, outcome));
+            }
         };
-        std::thread::Builder::new().spawn(move || inbox.into_iter().try_for_each(serve))?;
+        std::thread::Builder::new().spawn(serve).context("cannot start a thread")?;
         Ok(Worker { requests, canceller, work: None })
     }
 
+    /// Prints an evaluation that has ended, and keeps it if it is a result.
     fn finish(&mut self, worker: usize, outcome: io::Result<Outcome>) -> Result<()> {
         let Some((group, task)) = self.workers[worker].work.take() else { return Ok(()) };
-        let outcome = outcome.context("the process that supervised an evaluation was killed")?;
-        // Being stopped from outside says nothing about a configuration.
-        anyhow::ensure!(
-            !matches!(outcome.end, End::Cancelled | End::Interrupted(_)),
-            "an evaluation was {}",
-            outcome.end
-        );
+        let outcome = match outcome {
+            Ok(outcome) => outcome,
+            Err(error) if child::is_machine_trouble(&error) => return Err(error.into()),
+            Err(_) => bail!("the process that supervised an evaluation was killed"),
+        };
+        // After either of these the worker's keeper takes no more evaluations.
+        if let End::Cancelled | End::Interrupted(_) = outcome.end {
+            bail!("an evaluation was {}", outcome.end);
+        }
         let mut record = outcome.record(&self.problem.record(group, &task.point), self.objective);
         if task.is_repeat {
             record.set_flag(REPEAT, true);
         }
-        let (mut line, value) = (Vec::new(), self.objective.of(&record));
-        records::write_json(&mut line, record.iter())?;
-        let name = format!("{} {}", self.problem.group_name(group), self.problem.point_name(&task.point));
-        if let Some(value) = value.filter(|_| self.args.verbose) {
-            note!("[{worker}] {}: {} {value}", name.trim(), self.objective.field);
-        } else if value.is_none() {
-            let reason = record.text(field::ERROR).unwrap_or(record.status().name());
-            let tail: String = outcome
-                .tail()
-                .iter()
-                .filter(|line| !reason.ends_with(*line))
-                .map(|line| format!("\n    {line}"))
-                .collect();
-            note!("{}: {}{tail}", name.trim(), cli::printable(reason));
+        let value = self.objective.of(&record);
+        // What fails while the search is being stopped may have failed of that.
+        let is_result = value.is_some() || !(outcome.is_cut_short() || self.is_stopping);
+        if !is_result {
+            record.warn("the evaluation was cut short, so it is no result and no journal keeps it");
         }
-        self.groups[group].finish(Run { task, record, value });
-        let kept = self.journal.as_mut().map_or(Ok(()), |journal| journal.append(&line));
-        self.progress.suspend(|| self.out.write_all(&line).and_then(|()| self.out.flush()))?;
-        kept
+        let mut line = Vec::new();
+        records::write_json(&mut line, record.iter())?;
+        let run = Run { task, record, value };
+        self.note_run(worker, group, &run, &outcome);
+        let mut kept = Ok(());
+        if is_result {
+            self.groups[group].finish(run);
+            if let Some(journal) = &mut self.journal {
+                kept = journal.append(&line);
+            }
+        } else {
+            self.groups[group].abandon();
+        }
+        let printed = self.progress.suspend(|| self.out.write_all(&line).and_then(|()| self.out.flush()));
+        kept?;
+        Ok(printed?)
     }
 
-    /// Of the evaluations that are `done`, the `fresh` ones were made in the time `spent`.
+    /// Tells on stderr why an evaluation failed, and under `--verbose` what any other measured.
+    fn note_run(&self, worker: usize, group: usize, run: &Run, outcome: &Outcome) {
+        let name = format!("{} {}", self.problem.group_name(group), self.problem.point_name(&run.task.point));
+        if let Some(value) = run.value {
+            if self.args.verbose {
+                note!("[{worker}] {}: {} {value}", name.trim(), self.objective.field);
+            }
+            return;
+        }
+        let reason = run.record.text(field::ERROR).unwrap_or(run.record.status().name());
+        let mut message = format!("{}: {}", name.trim(), cli::printable(reason));
+        for line in outcome.tail() {
+            if !reason.ends_with(&line) {
+                message += &format!("\n    {line}");
+            }
+        }
+        note!("{message}");
+    }
+
+    /// Updates the progress bar. Of the `done` evaluations, `fresh` were made by this run, in the time `spent`.
     fn show_progress(&self, done: usize, fresh: usize, spent: Duration) {
         let budget = self.groups.iter().map(|group| group.budget as u64).fold(0, u64::saturating_add);
         let under_way: usize = self.groups.iter().map(|group| group.pending).sum();

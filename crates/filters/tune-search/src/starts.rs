@@ -18,7 +18,8 @@ struct Start {
     value: Option<f64>,
 }
 
-/// For each group: the default, then those of `sources` that are for that group, or else all, the best first.
+/// Gives each group its first configurations: the default, and then those in `sources`, the best first. A group
+/// that has records of its own in `sources` does not take those of other groups.
 pub fn read(sources: &[PathBuf], problem: &Problem, objective: &Objective) -> Result<Vec<Vec<Point>>> {
     let mut starts = Vec::new();
     for source in sources {
@@ -30,14 +31,14 @@ pub fn read(sources: &[PathBuf], problem: &Problem, objective: &Objective) -> Re
         (Some(a), Some(b)) => rank(objective.goal, a, b),
         (a, b) => a.is_some().cmp(&b.is_some()),
     });
-    let of_group = |group: usize| {
-        let has_own = starts.iter().any(|start| start.group == Some(group));
-        let given = starts.iter().filter(|start| !has_own || start.group.is_none_or(|own| own == group));
-        let points: IndexSet<&Point> =
-            problem.default.iter().chain(given.map(|start| &start.point)).collect();
-        points.into_iter().filter(|point| problem.groups[group].space.contains(point)).cloned().collect()
-    };
-    Ok((0..problem.groups.len()).map(of_group).collect())
+    Ok((0..problem.groups.len()).map(|group| of_group(group, &starts, problem)).collect())
+}
+
+fn of_group(group: usize, starts: &[Start], problem: &Problem) -> Vec<Point> {
+    let has_own = starts.iter().any(|start| start.group == Some(group));
+    let given = starts.iter().filter(|start| !has_own || start.group.is_none_or(|own| own == group));
+    let points: IndexSet<&Point> = problem.default.iter().chain(given.map(|start| &start.point)).collect();
+    points.into_iter().filter(|point| problem.groups[group].space.contains(point)).cloned().collect()
 }
 
 fn usable(input: Input<'_>, problem: &Problem, objective: &Objective) -> Result<Vec<Start>> {
@@ -45,15 +46,15 @@ fn usable(input: Input<'_>, problem: &Problem, objective: &Objective) -> Result<
     let (mut reader, mut record) = (Reader::new(input)?, Record::default());
     let (mut starts, mut refusals) = (Vec::new(), Vec::new());
     while reader.read(&mut record)? {
+        if record.status() != Status::Ok {
+            continue;
+        }
         match problem.point_of(&record) {
-            _ if record.status() != Status::Ok => {}
             Ok(point) if problem.groups.iter().any(|group| group.space.contains(&point)) => {
                 starts.push(Start { point, group: problem.group_of(&record), value: objective.of(&record) });
             }
-            found => refusals.push(reader.error(format!(
-                "the start {}",
-                found.err().unwrap_or_else(|| "is ruled out by the space".into())
-            ))),
+            Ok(_) => refusals.push(reader.error("the start is ruled out by the space")),
+            Err(cause) => refusals.push(reader.error(format!("the start {cause}"))),
         }
     }
     let first =

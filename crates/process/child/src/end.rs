@@ -76,6 +76,15 @@ impl End {
         matches!(self.kind(), EndKind::Stopped | EndKind::NotStarted)
     }
 
+    /// This end, seen by a process that has itself got `signal`. A signal sent to both can kill the command
+    /// before that process has acted on its own, and the command has then not crashed.
+    pub fn given_our_signal(self, signal: Option<i32>) -> Self {
+        match self {
+            Self::Signaled(fatal) if signal == Some(fatal) => Self::Interrupted(fatal),
+            other => other,
+        }
+    }
+
     /// The status that a shell would report, if the command ended without our doing.
     pub fn exit_code(&self) -> Option<i32> {
         match *self {
@@ -100,13 +109,20 @@ impl End {
         }
     }
 
-    /// Sets `status`, `error` and `exit`. If the command ended without our doing, `error` also quotes
-    /// `last_line`, the last thing that it printed.
+    /// The `error` of the command's record. If the command ended without our doing, it quotes `last_line`,
+    /// the last thing that the command printed.
+    pub fn reason(&self, last_line: Option<&str>) -> String {
+        match last_line {
+            Some(line) if self.exit_code().is_some() => format!("{self}: {line}"),
+            _ => self.to_string(),
+        }
+    }
+
+    /// Sets `status`, `error` and `exit`.
     pub fn describe(&self, last_line: Option<&str>, record: &mut Record) {
-        match (self.status(), self.exit_code(), last_line) {
-            (Status::Ok, ..) => record.set_text(field::STATUS, Status::Ok.name()),
-            (status, Some(_), Some(line)) => record.fail(status, &format!("{self}: {line}")),
-            (status, ..) => record.fail(status, &self.to_string()),
+        match self.status() {
+            Status::Ok => record.set_text(field::STATUS, Status::Ok.name()),
+            status => record.fail(status, &self.reason(last_line)),
         }
         if let Some(code) = self.exit_code() {
             record.set_number(field::EXIT, code);

@@ -1,18 +1,18 @@
 //! A supervising process for one lane of jobs.
 //!
-//! The program starts itself again with `--keeper` and must then call [`serve`]. The two talk
+//! The program starts itself again with `--keeper` and must then call [`serve`] or [`serve_if_asked`]. The two talk
 //! over a socket. When the socket closes, for whatever reason, the keeper
 //! stops its job and leaves; so even a parent that is killed outright leaves nothing running.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, ErrorKind};
 use std::net::Shutdown;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, ExitCode, Stdio};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rustix::io::{FdFlags, fcntl_dupfd_cloexec, fcntl_setfd};
 use rustix::process::{self, Pid, Signal, WaitOptions};
@@ -25,6 +25,8 @@ use crate::request::{Limits, MergedRequest};
 use crate::supervisor::Supervisor;
 use crate::tree;
 use crate::wiring::{Event, Wiring};
+
+const FLAG: &str = "--keeper";
 
 /// The children that are meant to be there: keepers, and those that we had before the first keeper.
 /// Any other is an orphan of a keeper that was killed.
@@ -52,7 +54,7 @@ impl Keeper {
         // The link names this very build, even after an upgrade has replaced the file.
         let process = Command::new("/proc/self/exe")
             .arg0(std::env::args_os().next().unwrap_or_default())
-            .arg("--keeper")
+            .arg(FLAG)
             .process_group(0)
             .stdin(OwnedFd::from(theirs))
             .stdout(held.map(File::try_clone).transpose()?.map_or_else(Stdio::null, Stdio::from))
@@ -75,22 +77,23 @@ impl Keeper {
     }
 
     /// Like [`Keeper::run`], for the program, arguments and variables of `command` under [`Wiring::Merged`].
+    /// It also gives the time that the command took, without the keeper's own start.
     pub fn run_merged(
         &mut self,
         command: &Command,
         limits: Limits,
         sink: impl FnMut(Event<'_>),
-    ) -> io::Result<End> {
+    ) -> io::Result<(End, Duration)> {
         let result = self.link.converse_merged(&MergedRequest::new(command, limits), sink);
-        self.clean_up_if_lost(result)
+        Ok((self.clean_up_if_lost(result)?, self.link.elapsed))
     }
 
     fn clean_up_if_lost(&mut self, result: io::Result<End>) -> io::Result<End> {
-        if result.is_err() {
-            self.dismiss();
-            kill_orphans();
-        }
-        result
+        let Err(error) = result else { return result };
+        self.dismiss();
+        kill_orphans();
+        // A filter takes a broken pipe to mean that the reader of its output has left.
+        Err(if error.kind() == ErrorKind::BrokenPipe { ErrorKind::UnexpectedEof.into() } else { error })
     }
 
     fn dismiss(&mut self) {
@@ -128,6 +131,12 @@ pub fn inheritable(file: impl AsFd) -> io::Result<OwnedFd> {
     Ok(copy)
 }
 
+/// If this process was started as a keeper, acts as one and gives its exit status.
+pub fn serve_if_asked() -> Option<ExitCode> {
+    let is_asked = std::env::args_os().nth(1).is_some_and(|first| first == FLAG);
+    is_asked.then(|| if serve().is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
 /// The keeper's side: runs jobs until the parent leaves.
 pub fn serve() -> io::Result<()> {
     let socket = Arc::new(UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?));
@@ -142,10 +151,15 @@ pub fn serve() -> io::Result<()> {
             Job::Merged(request) => (request.command(), Wiring::Merged, request.limits),
         };
         let sink = |event: Event<'_>| link::write_event(&*socket, event);
-        match supervisor.run(command, wiring, limits, Some(socket.as_fd()), sink) {
-            Ok(end) => link::write_end(&*socket, &end)?,
+        let started = Instant::now();
+        let end = match supervisor.run(command, wiring, limits, Some(socket.as_fd()), sink) {
+            Ok(end) => end,
             Err(error) => return link::write_trouble(&*socket, &error),
+        };
+        if let Job::Merged(_) = job {
+            link::write_elapsed(&*socket, started.elapsed())?;
         }
+        link::write_end(&*socket, &end)?;
     }
     Ok(())
 }

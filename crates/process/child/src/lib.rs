@@ -2,13 +2,15 @@
 //!
 //! A [`Supervisor`] makes its process a Linux subreaper, so orphans come to it whatever group or session
 //! they moved to. Orphans do not say which command they came from, so a process supervises one command
-//! at a time; to run several at once, give each lane a [`Keeper`], which is a supervising process.
+//! at a time; to run several at once, give each lane a [`Keeper`], which is a supervising process. A library, which
+//! cannot take over its process, runs commands in a [`group`].
 //!
 //! How a command ended is an [`End`], which every filter reads through [`End::kind`]. The time between TERM
 //! and KILL comes from [`grace`].
 
 mod end;
 pub mod grace;
+pub mod group;
 pub mod keeper;
 mod link;
 mod pipes;

@@ -20,6 +20,7 @@ const MERGED_REQUEST: u8 = b'm';
 const STDOUT: u8 = b'o';
 const STDERR: u8 = b'e';
 const ENDED: u8 = b'x';
+const ELAPSED: u8 = b'd';
 const TROUBLE: u8 = b't';
 const ALIVE: u8 = b'a';
 /// Far above any request, so that a longer frame is foreign text in the stream.
@@ -40,6 +41,8 @@ pub struct Link {
     /// Whether to answer output with a sign of life. Slurm relays over TCP with Nagle's algorithm, which holds
     /// each frame until the one before is acknowledged; without a reply to ride on, that takes 40 ms.
     pub acknowledges: bool,
+    /// How long the last merged job took, by the clock of the process that ran it.
+    pub elapsed: Duration,
 }
 
 /// The reading half of a socket. It sleeps in `poll`, because a blocked `read` is also woken whenever the
@@ -47,18 +50,18 @@ pub struct Link {
 pub struct Incoming {
     socket: Arc<UnixStream>,
     /// After this long without a byte, a read fails with [`ErrorKind::WouldBlock`].
-    pub patience: Option<Duration>,
+    pub silence_limit: Option<Duration>,
 }
 
 impl Incoming {
     pub fn buffered(socket: &Arc<UnixStream>) -> BufReader<Self> {
-        BufReader::new(Self { socket: Arc::clone(socket), patience: None })
+        BufReader::new(Self { socket: Arc::clone(socket), silence_limit: None })
     }
 }
 
 impl Read for Incoming {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let limit = self.patience.and_then(|limit| Timespec::try_from(limit).ok());
+        let limit = self.silence_limit.and_then(|limit| Timespec::try_from(limit).ok());
         match poll(&mut [PollFd::new(&*self.socket, PollFlags::IN)], limit.as_ref())? {
             0 => Err(ErrorKind::WouldBlock.into()),
             _ => (&*self.socket).read(buffer),
@@ -79,7 +82,13 @@ impl Canceller {
 impl Link {
     pub fn new(socket: UnixStream) -> Self {
         let socket = Arc::new(socket);
-        Self { replies: Incoming::buffered(&socket), socket, has_answered: false, acknowledges: false }
+        Self {
+            replies: Incoming::buffered(&socket),
+            socket,
+            has_answered: false,
+            acknowledges: false,
+            elapsed: Duration::ZERO,
+        }
     }
 
     pub fn canceller(&self) -> Canceller {
@@ -107,6 +116,7 @@ impl Link {
                 STDOUT => sink(Event::Stdout(&bytes)),
                 STDERR => sink(Event::Stderr(&bytes)),
                 ENDED => return postcard::from_bytes(&bytes).map_err(garbled),
+                ELAPSED => self.elapsed = postcard::from_bytes(&bytes).map_err(garbled)?,
                 TROUBLE => return Err(machine_trouble(String::from_utf8_lossy(&bytes))),
                 ALIVE => {}
                 _ => return Err(garbled(())),
@@ -141,6 +151,10 @@ pub fn write_event(out: impl Write, event: Event<'_>) -> io::Result<()> {
 
 pub fn write_end(out: impl Write, end: &End) -> io::Result<()> {
     write_frame(out, ENDED, &postcard::to_stdvec(end).map_err(garbled)?)
+}
+
+pub fn write_elapsed(out: impl Write, elapsed: Duration) -> io::Result<()> {
+    write_frame(out, ELAPSED, &postcard::to_stdvec(&elapsed).map_err(garbled)?)
 }
 
 pub fn write_trouble(out: impl Write, error: &io::Error) -> io::Result<()> {

@@ -59,13 +59,13 @@ impl Remote {
     }
 
     /// Waits for the worker for as long as it `is_wanted`, and returns what it says of itself. From then on
-    /// it counts as lost when it is silent for `patience` during a job.
+    /// it counts as lost when it is silent for `silence_limit` during a job.
     pub fn greeting(
         &mut self,
-        patience: Duration,
+        silence_limit: Duration,
         is_wanted: impl Fn() -> bool,
     ) -> io::Result<Option<String>> {
-        self.link.replies.get_mut().patience = Some(Duration::from_millis(50));
+        self.link.replies.get_mut().silence_limit = Some(Duration::from_millis(50));
         let mut line = Vec::new();
         while is_wanted() {
             match (&mut self.link.replies).take(1 << 16).read_until(b'\n', &mut line) {
@@ -82,8 +82,8 @@ impl Remote {
                 if version != VERSION {
                     return Err(io::Error::other(format!("the worker has version {version}, not {VERSION}")));
                 }
-                self.link.replies.get_mut().patience = Some(patience);
-                self.link.socket.set_write_timeout(Some(patience))?;
+                self.link.replies.get_mut().silence_limit = Some(silence_limit);
+                self.link.socket.set_write_timeout(Some(silence_limit))?;
                 self.has_greeted = true;
                 return Ok(Some(about.to_owned()));
             }

@@ -246,9 +246,7 @@ impl Run {
 
     fn end(self, stop_signal: Option<i32>) -> End {
         match self.end {
-            // A signal sent to both of us can kill the command before we have looked at our own.
-            Some(End::Signaled(signal)) if stop_signal == Some(signal) => End::Interrupted(signal),
-            Some(end) => end,
+            Some(end) => end.given_our_signal(stop_signal),
             None => End::Error("the command's exit status was lost".into()),
         }
     }

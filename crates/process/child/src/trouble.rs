@@ -1,6 +1,7 @@
 //! Trouble with the machine, which is exit 2 and never a command's result.
 
-use std::{error, fmt, io};
+use std::io::{self, ErrorKind};
+use std::{error, fmt};
 
 use rustix::io::Errno;
 
@@ -36,6 +37,12 @@ pub fn machine_trouble(message: impl Into<String>) -> io::Error {
 pub fn is_machine_trouble(error: &io::Error) -> bool {
     match Errno::from_io_error(error) {
         Some(number) => SHORTAGES.contains(&number),
-        None => error.get_ref().is_some_and(|inner| inner.is::<Trouble>()),
+        // An error that was given a message of its own has lost its number, but not its kind.
+        None => {
+            matches!(
+                error.kind(),
+                ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::ReadOnlyFilesystem
+            ) || error.get_ref().is_some_and(|inner| inner.is::<Trouble>())
+        }
     }
 }

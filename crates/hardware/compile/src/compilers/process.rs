@@ -1,56 +1,56 @@
-//! Runs a compiler process. Several threads do so at once, which a `child::Supervisor` does not allow.
+//! Runs a compiler process, which never outlives its time limit or this process.
 
 use std::fs::File;
-use std::io::{self, Read, Seek};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::io::{self, Read, Seek, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use child::End;
-use rustix::process::{Pid, Signal, kill_process_group};
 
 const LOG_LIMIT: u64 = 16 << 20;
+/// How a compiler's message ends when the machine failed it, and not the source.
+const MACHINE_FAULTS: [&str; 3] =
+    ["No space left on device", "Disk quota exceeded", "Resource temporarily unavailable"];
 
-/// How it ended and what it printed. Its temporary files go to `scratch`, so a crash leaves none behind.
+/// Gives how the compiler ended and what it printed. Its temporary files go to `scratch`, so a crash leaves
+/// none behind. The error is a compiler that could not be started, or trouble with the machine.
 pub fn run(mut command: Command, scratch: &Path, timeout: Option<Duration>) -> Result<(End, String)> {
-    let program = command.get_program().to_owned();
-    let mut run = || -> io::Result<(End, String)> {
-        let mut log: File = tempfile::tempfile_in(scratch)?;
-        // We parse some of what it prints, and a log is replayed to users in any locale.
-        command.env("TMPDIR", scratch).env("LC_ALL", "C");
-        command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?);
-        let end = wait(&mut command, timeout)?;
-        let mut bytes = Vec::new();
-        log.rewind()?;
-        log.take(LOG_LIMIT).read_to_end(&mut bytes)?;
-        Ok((end, String::from_utf8_lossy(&bytes).into_owned()))
-    };
-    run().with_context(|| format!("cannot run {}", program.display()))
+    run_with_log(&mut command, scratch, timeout)
+        .with_context(|| format!("cannot run {}", command.get_program().display()))
 }
 
-fn wait(command: &mut Command, timeout: Option<Duration>) -> io::Result<End> {
-    let end = |status: std::process::ExitStatus| {
-        status.code().map_or_else(|| End::Signaled(status.signal().unwrap_or(0)), End::Exited)
-    };
-    // Without a limit it stays in our group, where Ctrl-C reaches it.
-    let Some(limit) = timeout else { return command.status().map(end) };
-    let (mut child, started) = (command.process_group(0).spawn()?, Instant::now());
-    while started.elapsed() < limit {
-        if let Some(status) = child.try_wait()? {
-            return Ok(end(status));
+fn run_with_log(
+    command: &mut Command,
+    scratch: &Path,
+    timeout: Option<Duration>,
+) -> io::Result<(End, String)> {
+    let mut file: File = tempfile::tempfile_in(scratch)?;
+    // We parse some of what it prints, and a log is replayed to users in any locale.
+    command.env("TMPDIR", scratch).env("LC_ALL", "C");
+    command.stdin(Stdio::null()).stdout(file.try_clone()?).stderr(file.try_clone()?);
+    let end = child::group::run(command, timeout)?;
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.take(LOG_LIMIT).read_to_end(&mut bytes)?;
+    let log = String::from_utf8_lossy(&bytes).into_owned();
+    if !end.is_success() {
+        if let Some(line) = log.lines().find(|line| tells_of_machine_fault(line)) {
+            return Err(child::machine_trouble(cli::excerpt(line, 300)));
         }
-        std::thread::sleep(
-            (started.elapsed() / 50).clamp(Duration::from_micros(500), Duration::from_millis(20)),
-        );
+        // On a full disk the compiler's complaint may not have reached the log either.
+        tempfile::tempfile_in(scratch)?.write_all(b"\n")?;
     }
-    kill_process_group(Pid::from_child(&child), Signal::KILL)?;
-    child.wait()?;
-    Ok(End::TimedOut(limit))
+    Ok((end, log))
 }
 
-/// What to say of a compiler that ended badly.
+fn tells_of_machine_fault(line: &str) -> bool {
+    // The assembler puts the system's message in quotes.
+    MACHINE_FAULTS.iter().any(|fault| line.trim_end_matches('\'').ends_with(fault))
+}
+
+/// The reason to give for a compiler that ended badly. Its log tells more than its exit status would.
 pub fn complaint(compiler: &str, end: &End) -> String {
     match end {
         End::Exited(_) => format!("{compiler} failed"),
