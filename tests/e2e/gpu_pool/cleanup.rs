@@ -28,7 +28,7 @@ fn after_the_jobs_own_exit() {
 fn after_a_timeout_which_sends_term_first() {
     let sandbox = sandbox();
     sandbox.script("job", "trap 'touch warned; exit' TERM; ./family; sleep 100 & wait");
-    // A loaded machine may need a longer limit to get the family up.
+    // A round counts only if the family was up before the timeout, so a slow machine tries a longer one.
     let line = "for limit in 1 5 25; do rm -f a b c up warned
             echo ./job | gpu-pool --devices cpu:0 --grace $limit --timeout $limit; status=$?
             test -e up -a -e warned && ./survivors && exit $status

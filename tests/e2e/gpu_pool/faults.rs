@@ -12,23 +12,23 @@ const POOLS: usize = 4;
 const JOBS: usize = 2500;
 
 /// Jobs write their id to their device's log as they begin and end, so that any overlap shows. A fault
-/// strikes a job's first attempt only, and a hung job goes on writing for as long as it lives.
+/// strikes a job's first attempt only, and a hung job goes on writing for as long as it lives. `$POOL` is the
+/// pool's process.
 const JOB: &str = r#"log=log-$GPU_POOL_DEVICE me=$1-$$
 echo "$me" >> "$log"
 if [ -n "$2" ] && [ ! -e "struck-$1" ]; then
     : > "struck-$1"
     printf 'half of %s' "$1"
-    haunt() { trap '' TERM; while echo "$me" >> "$log"; do sleep 0.02; done; }
-    read -r _ _ _ pool _ < /proc/$PPID/stat
+    hang() { trap '' TERM; while echo "$me" >> "$log"; do sleep 0.02; done; }
     case $2 in
         exit) exit 3 ;;
         crash) kill -SEGV $$ ;;
         killed) kill -KILL $$ ;;
-        hang) haunt ;;
-        orphan) haunt & exit 1 ;;
+        hang) hang ;;
+        orphan) hang & exit 1 ;;
         # If another job kills the pool at the same moment, nothing is left that could stop this one.
-        keeper) kill -KILL $PPID; while kill -0 "$pool"; do echo "$me" >> "$log"; sleep 0.02; done ;;
-        KILL | TERM) kill -"$2" "$pool"; haunt ;;
+        keeper) kill -KILL $PPID; while kill -0 "$POOL"; do echo "$me" >> "$log"; sleep 0.02; done ;;
+        KILL | TERM) kill -"$2" "$POOL"; hang ;;
     esac
 fi
 echo "$1"
@@ -62,7 +62,10 @@ fn no_result_is_lost_or_doubled_no_device_shared_and_no_process_left() {
     }
     let line = r#"ulimit -c 0
         night() {
-            until gpu-pool --devices cpu:0-3 --timeout 2 --grace 0.1 --retries 5 --journal j$1 $2 < in$1 > out$1 2> err$1; do
+            until (
+                export POOL=$BASHPID
+                exec gpu-pool --devices cpu:0-3 --timeout 2 --grace 0.1 --retries 1000 --journal j$1 $2
+            ) < in$1 > out$1 2>> err$1; do
                 (($? > 128)) || { cat err$1 >&2; return; }
                 echo >> deaths
             done
@@ -84,9 +87,12 @@ fn no_result_is_lost_or_doubled_no_device_shared_and_no_process_left() {
     assert!(deaths >= 10, "{deaths}");
 
     sandbox.sh("for log in log-*; do uniq $log | sort | uniq -d; done").ok().prints("");
-    // A death costs the jobs that were running, one on each device, and a loaded machine a few timeouts.
-    let attempts: usize = sandbox.sh("sort -u log-* | wc -l").stdout.trim().parse().unwrap();
-    assert!(attempts <= POOLS * JOBS + fault_count + 4 * deaths + 50, "{attempts}");
+    // A death costs the jobs that were running, one on each device. On a loaded machine any job can time out, so
+    // the timeouts are counted and not assumed.
+    let count = |line: &str| -> usize { sandbox.sh(line).stdout.trim().parse().unwrap() };
+    let attempts = count("sort -u log-* | wc -l");
+    let timeouts = count("cat err? | grep -c 'timed out.*trying again'");
+    assert!(attempts <= POOLS * JOBS + fault_count + 4 * deaths + timeouts, "{attempts}");
 
     let here = sandbox.path("").canonicalize().unwrap();
     crate::support::eventually("no process is left", || {

@@ -1,36 +1,43 @@
-//! Setting a faulty device aside, and only that.
+//! A faulty device is set aside. The rules that depend on time are tested in the pool's scheduler, on a simulated
+//! clock.
 
-use super::sandbox;
+use super::sandbox_with_broken_device;
 
 const NOTICE: &str = "cpu:1 is set aside";
 
 #[test]
 fn a_device_that_fails_at_once_does_not_use_up_the_queue() {
-    let sandbox = sandbox();
-    sandbox.script("job", "[[ $GPU_POOL_DEVICE != cpu:1 ]] && sleep 0.03 && cat");
-    let pool = "seq 60 | gpu-pool --devices cpu:0-1";
-    sandbox.sh(&format!("{pool} --retries 1 -- ./job | sort -n | cmp - <(seq 60)")).ok().says(NOTICE);
-    // What it failed runs again, and the journal gives the second result.
-    let flow = format!("{pool} --journal j --keep-order -- ./job | cmp - <(seq 60)");
-    sandbox.sh(&flow).ok().says(NOTICE);
-    sandbox.script("job", "exit 1").sh(&flow).ok();
+    let sandbox = sandbox_with_broken_device("cpu:1");
+    sandbox.script("job", "use-device && cat");
+    sandbox
+        .sh("seq 60 | feed | gpu-pool --devices cpu:0-1 --retries 1 -- ./job 2> err | sort -n | cmp - <(seq 60)")
+        .ok();
+    assert!(sandbox.read("err").contains(NOTICE));
+}
+
+#[test]
+fn the_jobs_that_a_faulty_device_failed_run_again_and_the_journal_gives_their_second_result() {
+    let sandbox = sandbox_with_broken_device("cpu:1");
+    let line = "seq 60 | feed | gpu-pool --devices cpu:0-1 --journal j --keep-order -- ./job 2> err | cmp - <(seq 60)";
+    sandbox.script("job", "use-device && cat").sh(line).ok();
+    assert!(sandbox.read("err").contains(NOTICE));
+    sandbox.script("job", "exit 1").sh(line).ok();
 }
 
 #[test]
 fn failed_records_count_although_drv_run_exits_0() {
-    let sandbox = sandbox();
-    sandbox.script("bin/bench", "[[ $GPU_POOL_DEVICE != cpu:1 ]] && sleep 0.03");
-    let run = sandbox.sh("seq -f 'bench %g' 40 | gpu-pool --devices cpu:0-1 -- drv-run").ok().says(NOTICE);
-    assert_eq!(run.rows("exit"), ["0"; 40]);
+    let sandbox = sandbox_with_broken_device("cpu:1");
+    let run =
+        sandbox.sh("seq -f 'use-device %g' 60 | feed | gpu-pool --devices cpu:0-1 -- drv-run 2> err").ok();
+    assert_eq!(run.rows("exit"), ["0"; 60]);
+    assert!(sandbox.read("err").contains(NOTICE));
 }
 
 #[test]
-fn jobs_that_fail_everywhere_set_no_device_aside() {
-    for (devices, fails) in [("0", "1"), ("0-2", "1"), ("0-1", "n % 2"), ("0-2", "n > 10 && n < 40")] {
-        let sandbox = sandbox();
-        sandbox.script("job", &format!("read -r n; echo $n; (({fails})) && exit 1; sleep 0.02"));
-        let run = sandbox.sh(&format!("seq 60 | gpu-pool --devices cpu:{devices} -- ./job")).exits(1);
-        assert!(!run.stderr.contains("set aside"), "{fails}: {}", run.stderr);
-        assert_eq!(run.stdout.lines().count(), 60);
-    }
+fn jobs_that_fail_everywhere_are_each_printed_once_and_set_no_device_aside() {
+    let sandbox = super::sandbox();
+    sandbox.script("job", "read -r n; echo $n; ((n <= 10 || n >= 40))");
+    let run = sandbox.sh("seq 60 | gpu-pool --devices cpu:0-2 --keep-order -- ./job | cmp - <(seq 60)");
+    let run = run.exits(1).prints("").says("29 of 60 jobs failed");
+    assert!(!run.stderr.contains("set aside") && !run.stderr.contains("cmp:"), "{}", run.stderr);
 }

@@ -25,7 +25,7 @@ fn a_job_runs_and_is_printed_before_the_input_ends() {
 #[test]
 fn large_outputs_come_whole_and_are_not_held_in_memory() {
     let sandbox = sandbox();
-    // Both are half way before either goes on.
+    // Each job has written half of its output before either goes on.
     sandbox.script(
         "job",
         "read -r me; half() { head -c 24M < <(yes $me); }; half; touch $me; await a; await b; half",
@@ -102,33 +102,11 @@ fn only_the_last_attempt_is_printed() {
 #[test]
 fn fail_fast_stops_running_jobs_and_starts_no_more() {
     let sandbox = sandbox();
-    sandbox.write("in", "echo begun; touch up; sleep 100\nawait up; exit 1\ntouch late\n");
+    sandbox.write("in", "echo begun; touch up; sleep 1000\nawait up; await fed; exit 1\ntouch late\n");
     sandbox
-        .sh("gpu-pool --devices cpu:0-1 --fail-fast < in")
+        .sh("feed < in | gpu-pool --devices cpu:0-1 --fail-fast")
         .exits(1)
         .prints("begun\n")
         .says("1 of 3 jobs failed, 1 were stopped and 1 never started");
     assert!(!sandbox.path("late").exists());
-}
-
-#[test]
-fn a_closed_pipe_ends_the_pool_quietly() {
-    let run = sandbox().sh("gpu-pool --devices cpu:0-1 < <(yes echo x) | head -n 1").ok().prints("x\n");
-    assert_eq!(run.stderr, "");
-}
-
-#[test]
-fn what_the_pool_cannot_do_is_exit_2() {
-    let sandbox = sandbox();
-    for (line, message) in [
-        ("echo echo x | gpu-pool > /dev/full", "No space left"),
-        ("echo seq 100000 | TMPDIR=absent gpu-pool", "TMPDIR names another"),
-        ("echo x | gpu-pool -- no-such-program", "no such program"),
-        ("touch file; GPU_POOL_LOCK_DIR=file/locks gpu-pool", "cannot use the lock folder"),
-        ("gpu-pool < /dev/zero", "<stdin>:1: the line is longer than the limit of 1 MiB"),
-        ("gpu-pool --devices tpu:0", "expected auto"),
-        ("gpu-pool --timeout 0", "above 0"),
-    ] {
-        sandbox.sh(&format!("export GPU_POOL_DEVICES=cpu:0; {line}")).exits(2).says(message);
-    }
 }

@@ -57,6 +57,25 @@ fn a_failure_is_replayed_with_its_last_attempt_but_a_killed_job_runs_again() {
 }
 
 #[test]
+fn a_job_that_was_stopped_from_outside_runs_again() {
+    for stop in [
+        "kill -TERM $$",
+        "kill -HUP $$",
+        "sh -c 'kill -KILL $$'; exit",
+        "kill -KILL $PPID; exec sleep 1000",
+        "kill -TERM $PPID; exec sleep 1000",
+        r#"echo '{"status":"crashed","exit":137}'; exit"#,
+        r#"echo '{"status":"failed","exit":143}'; exit"#,
+        r#"echo '{"status":"crashed","exit":137}'; echo other text; exit"#,
+    ] {
+        let sandbox = sandbox();
+        sandbox.write("in", format!("if mkdir stopped; then {stop}; fi; echo result\n"));
+        assert!(!sandbox.sh(&format!("{POOL} < in")).stdout.contains("result"), "{stop}");
+        sandbox.sh(&format!("{POOL} < in")).ok().prints("result\n");
+    }
+}
+
+#[test]
 fn large_binary_output_comes_back_exactly_in_little_memory() {
     let sandbox = sandbox();
     let line = format!(

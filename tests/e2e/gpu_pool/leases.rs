@@ -2,7 +2,7 @@
 
 use super::sandbox;
 
-/// A job that fails if another is on its device.
+/// A job that fails if another is on its device. Its sleep only makes such a fault easier to catch.
 const ALONE: &str = "mkdir $GPU_POOL_DEVICE && sleep 0.02 && rmdir $GPU_POOL_DEVICE && echo done";
 
 #[test]

@@ -8,13 +8,38 @@ mod journal;
 mod leases;
 mod resume;
 mod slurm;
+mod trouble;
 
 use crate::support::Sandbox;
 
-/// A sandbox with `await FILE`, which waits for that file, and `is-free SLOT`, which probes a CPU slot's lock.
+/// A sandbox with three commands. `await FILE` waits for that file. `is-free SLOT` probes a CPU slot's lock.
+/// `feed` passes its input on to a pool, and makes the file `fed` once the pool has read all of it.
 fn sandbox() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.script("bin/await", r#"exec "$FIXTURES/wait-until" test -e "$1""#);
     sandbox.script("bin/is-free", r#"exec flock -n "$GPU_POOL_LOCK_DIR/${1/:/-}.lock" true"#);
+    // The comments are more than the pipe and the pool's buffer hold together.
+    sandbox.script("bin/feed", r"cat; printf '#%09999d\n' {1..200}; touch fed");
+    sandbox
+}
+
+/// A sandbox in which the command `use-device` fails on the device `broken` and succeeds on any other.
+///
+/// The devices wait for each other, so that neither gets through the queue alone however the machine schedules
+/// them. For that, the pool must read from `feed` and write its messages to the file `err`.
+fn sandbox_with_broken_device(broken: &str) -> Sandbox {
+    let sandbox = sandbox();
+    sandbox.write("on-broken", "").write("on-sound", "");
+    let use_device = format!(
+        r#"await fed
+        if [[ $GPU_POOL_HOST$GPU_POOL_DEVICE = {broken} ]]; then
+            echo >> on-broken
+            "$FIXTURES/wait-until" sh -c 'test $(wc -l < on-sound) -ge $(wc -l < on-broken)'
+            exit 1
+        fi
+        echo >> on-sound
+        "$FIXTURES/wait-until" sh -c 'grep -q "set aside" err || test $(wc -l < on-sound) -le $((4 * $(wc -l < on-broken)))'"#
+    );
+    sandbox.script("bin/use-device", &use_device);
     sandbox
 }

@@ -12,8 +12,8 @@ const EXAMPLES: &str = "\
 Exit status: 0 if every job succeeded, 1 if one failed, 2 if the pool could not do its work.
 
 Examples:
-  gpu-pool --repeat 5 -- drv-run --miopen /opt/rocm < resnet50.txt | log-parse
-  printf '%s\\n' './bench small' './bench large' | gpu-pool --devices cuda:0,2 --timeout 600
+  gpu-pool --repeat 5 -- drv-run < resnet50.txt | log-parse
+  printf '%s\\n' './bench small' './bench large' | gpu-pool --timeout 600
   gpu-pool --slurm 16 --srun-args '-p gpu -t 120' --journal night.journal -- drv-run < cases.txt
   gpu-pool --lease -- python train.py
   gpu-pool --list";
@@ -26,11 +26,10 @@ Examples:
 #[derive(clap::Parser)]
 #[command(name = "gpu-pool", version, after_help = EXAMPLES)]
 pub struct Args {
-    /// auto, a kind (cuda, rocm, ascend, cpu), or a kind with indices, UUIDs or PCI bus ids (cuda:0,2 or cpu:0-7)
-    #[arg(long, value_name = "LIST", env = "GPU_POOL_DEVICES", default_value = "auto")]
+    #[arg(long, value_name = "LIST", env = "GPU_POOL_DEVICES", default_value = "auto", help = Selection::help())]
     pub(crate) devices: Selection,
 
-    /// Run this many jobs at once on each device (spoils timings)
+    /// Run N jobs at once on each device, which spoils their timings
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=1024))]
     pub(crate) slots: u16,
 
@@ -42,9 +41,8 @@ pub struct Args {
     #[arg(long, value_name = "SECS", value_parser = cli::values::seconds)]
     timeout: Option<Duration>,
 
-    /// How long a job that is being stopped has between TERM and KILL
-    #[arg(long, value_name = "SECS", default_value = "3", value_parser = cli::values::seconds)]
-    grace: Duration,
+    #[arg(long, value_name = "SECS", value_parser = cli::values::seconds, help = grace_help())]
+    grace: Option<Duration>,
 
     /// Run a failed job up to N more times; only the last attempt is printed
     #[arg(long, value_name = "N", default_value_t = 0)]
@@ -62,7 +60,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE", conflicts_with_all = ["lease", "list"])]
     pub(crate) journal: Option<PathBuf>,
 
-    /// Stop, as at TERM, when this process has ended: a script passes $$
+    /// Stop the pool when the process PID has ended; a script passes $$ to take its pool with it
     #[arg(long, value_name = "PID", conflicts_with_all = ["lease", "list"], value_parser = value_parser!(i32).range(1..))]
     pub(crate) owner: Option<i32>,
 
@@ -70,7 +68,7 @@ pub struct Args {
     #[arg(long, value_name = "N", conflicts_with_all = ["lease", "list", "slots"], value_parser = value_parser!(u16).range(1..=4096))]
     pub(crate) slurm: Option<u16>,
 
-    /// Your site's options for srun, split into words as a shell would
+    /// Pass these options to srun, split into words as a shell would split them
     #[arg(long, value_name = "OPTIONS", env = "GPU_POOL_SRUN_ARGS", default_value = "", hide_default_value = true,
         allow_hyphen_values = true, value_parser = |text: &str| shell_words::split(text).map(Words))]
     pub(crate) srun_args: Words,
@@ -90,9 +88,11 @@ pub struct Args {
     #[command(flatten)]
     pub(crate) resumable: crate::resumable::Options,
 
+    /// Serve as the process that supervises one lane's jobs; only the pool itself passes this
     #[arg(long, hide = true)]
     pub(crate) keeper: bool,
 
+    /// Serve as a worker on a Slurm node; only the pool itself passes this
     #[arg(long, hide = true)]
     pub(crate) worker: bool,
 
@@ -103,6 +103,11 @@ pub struct Args {
 
 #[derive(Clone)]
 pub(crate) struct Words(pub Vec<String>);
+
+fn grace_help() -> String {
+    let default = child::grace::DEFAULT.as_secs_f64();
+    format!("Give a job that is being stopped this long between TERM and KILL [default: {default}]")
+}
 
 fn worker_timeout(text: &str) -> Result<Duration, String> {
     let timeout = cli::values::seconds(text)?;
@@ -115,6 +120,6 @@ fn worker_timeout(text: &str) -> Result<Duration, String> {
 
 impl Args {
     pub(crate) fn limits(&self) -> Limits {
-        Limits { timeout: self.timeout, grace: self.grace }
+        Limits { timeout: self.timeout, grace: self.grace.unwrap_or(child::grace::DEFAULT) }
     }
 }

@@ -1,6 +1,5 @@
 //! Reads the input into the queue, and replays what the journal already has.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -8,47 +7,79 @@ use input::{COMMAND_LIMIT, Input};
 
 use crate::history::{Entry, Past};
 use crate::job::{Job, Line};
-use crate::pool::Shared;
+use crate::shared::{Shared, start_thread};
 
-/// Reads the input as it comes. After an unreadable line, the jobs before it still run.
-pub fn run(shared: &Shared, mut past: Option<Past>) -> Result<()> {
-    let mut later = Vec::new();
-    let read = read_lines(shared, &mut past, &mut later);
-    // In rounds, as they were run.
-    later.sort_by_key(|(job, _)| job.round);
-    if let Some(past) = &past {
-        later.into_iter().try_for_each(|(job, entry)| replay(shared, past, job, entry))?;
-    }
-    read
-}
-
-fn read_lines(shared: &Shared, past: &mut Option<Past>, later: &mut Vec<(Job, Entry)>) -> Result<()> {
-    let (mut input, mut read, mut index) =
-        (Input::stdin().with_limit(COMMAND_LIMIT), input::Line::default(), 0);
-    while input.read(&mut read)? {
-        if read.is_blank_or_comment() {
-            continue;
+/// Reads the input as it comes, on a thread that is never joined because the input may stay open. After an
+/// unreadable line, the jobs before it still run.
+pub fn start(shared: Arc<Shared>, past: Option<Past>) -> Result<()> {
+    start_thread(move || {
+        let mut feeder = Feeder { shared: &shared, past, later_rounds: Vec::new() };
+        if let Err(error) = feeder.read_lines() {
+            shared.note_trouble(error);
         }
-        let text = read.content().to_vec();
-        let (key, mut runs): (_, BTreeMap<u32, Entry>) =
-            past.as_mut().map(|past| past.look_up(&text)).unwrap_or_default();
-        runs.retain(|&round, _| round < shared.args.repeat);
-        let replayed = runs.keys().copied().collect();
-        let line = Arc::new(Line { index, number: read.number, text, key, replayed, ..Line::default() });
-        index += 1;
-        shared.queue.push(&line);
-        if let Some((past, entry)) = past.as_ref().zip(runs.remove(&0)) {
-            replay(shared, past, Job::new(&line, 0), entry)?;
+        if let Err(error) = feeder.replay_later_rounds() {
+            shared.note_trouble(error);
         }
-        later.extend(runs.into_iter().map(|(round, entry)| (Job::new(&line, round), entry)));
-    }
+        shared.end_input();
+    })?;
     Ok(())
 }
 
-fn replay(shared: &Shared, past: &Past, job: Job, entry: Entry) -> Result<()> {
-    let outcome = past.read(entry)?;
-    if shared.queue.take_replayed() {
-        shared.report(job, outcome);
+struct Feeder<'a> {
+    shared: &'a Shared,
+    past: Option<Past>,
+    /// These jobs from the journal wait for the end of the input, as they did when they ran.
+    later_rounds: Vec<(Job, Entry)>,
+}
+
+impl Feeder<'_> {
+    fn read_lines(&mut self) -> Result<()> {
+        let mut input = Input::stdin().with_limit(COMMAND_LIMIT);
+        let mut read = input::Line::default();
+        let mut index = 0;
+        while input.read(&mut read)? {
+            if !read.is_blank_or_comment() {
+                self.add_line(index, read.number, read.content().to_vec())?;
+                index += 1;
+            }
+        }
+        Ok(())
     }
-    Ok(())
+
+    fn add_line(&mut self, index: u64, number: u64, text: Vec<u8>) -> Result<()> {
+        let (key, mut entries) = match &mut self.past {
+            Some(past) => past.look_up(&text),
+            None => Default::default(),
+        };
+        entries.retain(|&round, _| round < self.shared.args.repeat);
+        let replayed = entries.keys().copied().collect();
+        let line = Arc::new(Line { index, number, text, key, replayed, ..Line::default() });
+        self.shared.queue.push(&line);
+        for (round, entry) in entries {
+            let job = Job::new(&line, round);
+            if round == 0 {
+                self.replay(job, entry)?;
+            } else {
+                self.later_rounds.push((job, entry));
+            }
+        }
+        Ok(())
+    }
+
+    fn replay_later_rounds(&mut self) -> Result<()> {
+        self.later_rounds.sort_by_key(|(job, _)| job.round);
+        for (job, entry) in std::mem::take(&mut self.later_rounds) {
+            self.replay(job, entry)?;
+        }
+        Ok(())
+    }
+
+    fn replay(&self, job: Job, entry: Entry) -> Result<()> {
+        let Some(past) = &self.past else { return Ok(()) };
+        let outcome = past.read(entry)?;
+        if self.shared.queue.take_replayed() {
+            self.shared.report(job, outcome);
+        }
+        Ok(())
+    }
 }

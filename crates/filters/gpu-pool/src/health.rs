@@ -1,133 +1,172 @@
 //! Tells a faulty device from jobs that would fail anywhere.
 //!
-//! A run of failures only makes a device suspect, since bad lines come in runs too. It is set aside once
-//! the others go on succeeding, and jobs that it failed have succeeded there.
+//! A run of failures only makes a device suspect, since bad lines come in runs too. It is set aside once the
+//! other devices go on succeeding, and jobs that it failed have succeeded there. This module reads no clock:
+//! callers pass the time in.
 
 use std::time::{Duration, Instant};
 
-/// Failures in a row that make a device suspect.
-const STREAK: u32 = 3;
-/// New jobs that must then succeed elsewhere, with no failure between.
-const WITNESSES: u32 = 3;
-/// Jobs of the streak that must succeed elsewhere.
-const PROOFS: u32 = 2;
-/// The longest that a device stands back for the others, which may be busy for hours.
-pub const DEFERENCE: Duration = Duration::from_secs(5);
+/// A device is suspect after this many failures in a row.
+const FAILURES_IN_A_ROW: u32 = 3;
+/// This many new jobs must then succeed on other devices, with no failure between them.
+const SUCCESSES_ELSEWHERE: u32 = 3;
+/// This many of the jobs that the suspect device failed must succeed on another device.
+const CROSS_CHECKS: u32 = 2;
+/// A device leaves jobs to the others for at most this long, because those may be busy for hours.
+pub const BACK_OFF: Duration = Duration::from_secs(5);
 
-/// A failed attempt.
+/// A failed attempt at a job.
 #[derive(Clone, Copy)]
 pub struct Failure {
     device: usize,
-    era: u64,
+    generation: u64,
+}
+
+/// What a failure is put down to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// The device has been set aside, so the job should run again.
+    Device,
+    /// The device has recovered, or no other device can be compared with it.
+    Job,
+    /// The device may yet be set aside.
+    Undecided,
 }
 
 #[derive(Clone, Default)]
 struct Device {
-    /// As its last failure gave it.
+    /// The name under which the device last failed a job.
     name: String,
-    /// Changes whenever its past failures stop counting.
-    era: u64,
-    has_worked: bool,
-    streak: u32,
-    witnesses: u32,
-    proofs: u32,
-    /// A broken device fails at once, and would empty the queue before another had finished one job.
-    rests_until: Option<Instant>,
-    is_aside: bool,
+    /// The generation goes up whenever the device's past failures stop counting.
+    generation: u64,
+    has_begun: bool,
+    failures_in_a_row: u32,
+    successes_elsewhere: u32,
+    cross_checks: u32,
+    /// A broken device fails at once. Without a pause it would empty the queue before another had finished a job.
+    backs_off_until: Option<Instant>,
+    is_set_aside: bool,
 }
 
-pub struct Health(Vec<Device>);
+impl Device {
+    fn is_suspect(&self) -> bool {
+        self.failures_in_a_row >= FAILURES_IN_A_ROW && !self.is_set_aside
+    }
+
+    /// Whether the device is in use and did not fail its last job, if it had one.
+    fn is_sound(&self) -> bool {
+        self.failures_in_a_row == 0 && !self.is_set_aside
+    }
+}
+
+/// The recent record of each device, by its index in the pool.
+pub struct Health {
+    devices: Vec<Device>,
+}
 
 impl Health {
     pub fn new(devices: usize) -> Self {
-        Self(vec![Device::default(); devices])
+        Self { devices: vec![Device::default(); devices] }
     }
 
-    pub fn began(&mut self, device: usize) {
-        self.0[device].has_worked = true;
+    pub fn note_start(&mut self, device: usize) {
+        self.devices[device].has_begun = true;
     }
 
-    /// Clears the slate: the next worker in this place may be on any device.
-    pub fn forget(&mut self, device: usize) {
-        let own = &mut self.0[device];
-        *own = Device { era: own.era + 1, is_aside: own.is_aside, ..Device::default() };
+    /// Forgets the failures of `device`. A device that is set aside stays so.
+    pub fn reset(&mut self, device: usize) {
+        let own = &mut self.devices[device];
+        *own = Device { generation: own.generation + 1, is_set_aside: own.is_set_aside, ..Device::default() };
     }
 
-    /// Notes a success after these `failures` of the same job, and says whether any device was suspect.
-    pub fn succeeded(&mut self, device: usize, failures: &[Failure]) -> bool {
-        let was_suspect = self.0[device].streak >= STREAK;
-        self.forget(device);
-        self.began(device);
-        if self.0[device].is_aside {
-            return false;
+    /// Notes that a job succeeded on `device` after these `earlier` failures, and returns the names of the
+    /// devices that this sets aside.
+    pub fn note_success(&mut self, device: usize, earlier: &[Failure]) -> Vec<String> {
+        self.reset(device);
+        self.note_start(device);
+        let mut set_aside = Vec::new();
+        if self.is_set_aside(device) {
+            return set_aside;
         }
-        let mut has_suspects = was_suspect;
-        for (index, other) in self.0.iter_mut().enumerate().filter(|(_, other)| !other.is_aside) {
-            let has_failed_it =
-                failures.iter().any(|failure| failure.device == index && failure.era == other.era);
-            other.proofs += u32::from(has_failed_it);
-            if other.streak >= STREAK {
-                has_suspects = true;
-                // A second attempt is no witness: some jobs fail their first on any device.
-                if failures.is_empty() {
-                    other.witnesses += 1;
-                    other.rests_until = None;
-                }
-                other.is_aside = other.witnesses >= WITNESSES && other.proofs >= PROOFS;
-                if other.is_aside {
-                    cli::note!("{} is set aside: jobs keep failing on it that succeed on others", other.name);
-                }
+        for (index, other) in self.devices.iter_mut().enumerate() {
+            if earlier.iter().any(|failure| failure.device == index && failure.generation == other.generation)
+            {
+                other.cross_checks += 1;
+            }
+            if !other.is_suspect() {
+                continue;
+            }
+            // Only a first attempt counts, because some jobs fail their first attempt on any device.
+            if earlier.is_empty() {
+                other.successes_elsewhere += 1;
+                other.backs_off_until = None;
+            }
+            if other.successes_elsewhere >= SUCCESSES_ELSEWHERE && other.cross_checks >= CROSS_CHECKS {
+                other.is_set_aside = true;
+                set_aside.push(other.name.clone());
             }
         }
-        has_suspects
+        set_aside
     }
 
-    pub fn failed(&mut self, device: usize, name: &str) -> Failure {
-        // Two broken devices must not vouch for each other.
-        if self.0[device].streak < STREAK {
-            for other in &mut self.0 {
-                (other.witnesses, other.rests_until) = (0, None);
+    /// Notes that a job failed on `device`, which messages call `name`.
+    pub fn note_failure(&mut self, device: usize, name: &str, now: Instant) -> Failure {
+        // A failure on a device that was working suggests bad jobs, so the count starts again for all. A suspect
+        // device does not restart it, or two broken devices would keep each other in the pool.
+        if self.devices[device].failures_in_a_row < FAILURES_IN_A_ROW {
+            for other in &mut self.devices {
+                other.successes_elsewhere = 0;
+                other.backs_off_until = None;
             }
         }
         let has_alternative = self.has_alternative_to(device);
-        let own = &mut self.0[device];
+        let own = &mut self.devices[device];
         own.name = name.into();
-        own.streak += 1;
-        own.rests_until = (own.streak >= STREAK && has_alternative).then(|| Instant::now() + DEFERENCE);
-        Failure { device, era: own.era }
+        own.failures_in_a_row += 1;
+        own.backs_off_until = if own.is_suspect() && has_alternative { Some(now + BACK_OFF) } else { None };
+        Failure { device, generation: own.generation }
     }
 
-    /// Whether another device is at work and has not failed its last job.
+    /// Whether another device is at work and did not fail its last job.
     pub fn has_alternative_to(&self, device: usize) -> bool {
-        self.sound_besides(device).any(|other| other.has_worked)
+        self.others(device).any(|other| other.is_sound() && other.has_begun)
     }
 
-    /// The other devices that are not set aside and have not failed their last job, if they had one.
-    fn sound_besides(&self, device: usize) -> impl Iterator<Item = &Device> {
-        let others = self.0.iter().enumerate().filter(move |&(index, _)| index != device);
-        others.map(|(_, other)| other).filter(|other| other.streak == 0 && !other.is_aside)
+    /// Whether a job that `device` has failed should run on another device, to show which of the two is at fault.
+    pub fn needs_cross_check(&self, device: usize) -> bool {
+        let own = &self.devices[device];
+        (own.is_set_aside || own.successes_elsewhere >= SUCCESSES_ELSEWHERE)
+            && self.has_alternative_to(device)
     }
 
-    /// Whether all that is missing is to see this device's failed jobs succeed on another.
-    pub fn wants_proof(&self, device: usize) -> bool {
-        (self.0[device].is_aside || self.0[device].witnesses >= WITNESSES) && self.has_alternative_to(device)
+    pub fn cause_of(&self, failure: Failure) -> Cause {
+        let device = &self.devices[failure.device];
+        let has_recovered = device.generation != failure.generation;
+        // A device that has not begun counts too, because a broken device may be the first to be granted.
+        let can_compare = self.others(failure.device).any(Device::is_sound);
+        if device.is_set_aside {
+            Cause::Device
+        } else if has_recovered || !can_compare {
+            Cause::Job
+        } else {
+            Cause::Undecided
+        }
     }
 
-    /// Whether the device of this failure has been set aside; `None` while that may yet happen.
-    pub fn blames(&self, failure: Failure) -> Option<bool> {
-        let device = &self.0[failure.device];
-        // One that has not begun counts too: a broken device may be the first to be granted.
-        let could_convict = self.sound_besides(failure.device).next().is_some();
-        let is_open = !device.is_aside && device.era == failure.era && could_convict;
-        (!is_open).then_some(device.is_aside)
+    pub fn has_suspects(&self) -> bool {
+        self.devices.iter().any(Device::is_suspect)
     }
 
-    pub fn is_resting(&self, device: usize) -> bool {
-        self.0[device].rests_until.is_some_and(|until| Instant::now() < until)
+    pub fn is_backing_off(&self, device: usize, now: Instant) -> bool {
+        self.devices[device].backs_off_until.is_some_and(|until| now < until)
     }
 
-    pub fn is_aside(&self, device: usize) -> bool {
-        self.0[device].is_aside
+    pub fn is_set_aside(&self, device: usize) -> bool {
+        self.devices[device].is_set_aside
+    }
+
+    fn others(&self, device: usize) -> impl Iterator<Item = &Device> {
+        self.devices[..device].iter().chain(&self.devices[device + 1..])
     }
 }
 
@@ -136,33 +175,59 @@ mod tests {
     use super::*;
 
     #[test]
-    fn two_broken_devices_are_both_set_aside_but_only_on_proof() {
-        let mut health = Health::new(3);
-        health.began(2);
-        let failures: Vec<Failure> = (0..6).map(|turn| health.failed(turn % 2, "a")).collect();
-        (0..9).for_each(|_| _ = health.succeeded(2, &[]));
-        assert!(health.wants_proof(0) && health.wants_proof(1) && !health.is_aside(0));
-        failures.iter().for_each(|&failure| _ = health.succeeded(2, &[failure]));
-        assert_eq!([0, 1, 2].map(|device| health.is_aside(device)), [true, true, false]);
+    fn two_broken_devices_are_both_set_aside_but_only_after_cross_checks() {
+        let (mut health, now) = (Health::new(3), Instant::now());
+        health.note_start(2);
+        let mut failures = Vec::new();
+        for _ in 0..FAILURES_IN_A_ROW {
+            failures.push(health.note_failure(0, "first", now));
+            failures.push(health.note_failure(1, "second", now));
+        }
+        for _ in 0..9 {
+            assert!(health.note_success(2, &[]).is_empty());
+        }
+        assert!(health.needs_cross_check(0) && health.needs_cross_check(1));
+
+        let mut set_aside = Vec::new();
+        for failure in failures {
+            set_aside.extend(health.note_success(2, &[failure]));
+        }
+        assert_eq!(set_aside, ["first", "second"]);
+        assert_eq!([0, 1, 2].map(|device| health.is_set_aside(device)), [true, true, false]);
     }
 
     #[test]
-    fn a_failure_stays_open_while_another_device_has_yet_to_begin() {
-        for (devices, blame) in [(1, Some(false)), (2, None)] {
+    fn a_failure_is_undecided_while_another_device_has_yet_to_begin() {
+        for (devices, cause) in [(1, Cause::Job), (2, Cause::Undecided)] {
             let mut health = Health::new(devices);
-            health.began(0);
-            let failure = health.failed(0, "a");
-            assert_eq!(health.blames(failure), blame);
+            health.note_start(0);
+            let failure = health.note_failure(0, "a", Instant::now());
+            assert_eq!(health.cause_of(failure), cause);
         }
     }
 
     #[test]
-    fn jobs_that_need_a_second_attempt_anywhere_blame_no_device() {
+    fn jobs_that_need_a_second_attempt_anywhere_set_no_device_aside() {
         let mut health = Health::new(2);
         for _ in 0..20 {
-            let failure = health.failed(0, "a");
-            health.succeeded(1, &[failure]);
+            let failure = health.note_failure(0, "a", Instant::now());
+            health.note_success(1, &[failure]);
         }
-        assert!(!health.is_aside(0) && !health.wants_proof(0));
+        assert!(!health.is_set_aside(0) && !health.needs_cross_check(0));
+    }
+
+    #[test]
+    fn a_suspect_device_backs_off_until_the_time_is_up_or_another_finishes_a_new_job() {
+        let (mut health, start) = (Health::new(2), Instant::now());
+        health.note_start(1);
+        for _ in 0..FAILURES_IN_A_ROW {
+            assert!(!health.is_backing_off(0, start));
+            health.note_failure(0, "a", start);
+        }
+        assert!(health.is_backing_off(0, start + BACK_OFF - Duration::from_millis(1)));
+        assert!(!health.is_backing_off(0, start + BACK_OFF));
+
+        health.note_success(1, &[]);
+        assert!(!health.is_backing_off(0, start));
     }
 }

@@ -17,9 +17,11 @@ use child::End;
 use journal::Journal;
 use serde::{Deserialize, Serialize};
 
-use crate::job::{Job, Key, Outcome};
+use crate::job::{Job, Key};
+use crate::outcome::{Ending, Outcome};
 use crate::spool::Spool;
 
+/// One line of the journal holds at most this many bytes of output.
 const PIECE: u64 = 48 << 10;
 const STDOUT: &str = "o ";
 const STDERR: &str = "e ";
@@ -42,11 +44,11 @@ pub struct Entry {
     output: Range<u64>,
 }
 
-/// The journal, to add to.
+/// The journal, open for new entries.
 pub struct History {
     name: String,
     journal: Journal,
-    /// Held while an entry is written. After a failure the last line may be open, so no more is added.
+    /// This is locked while an entry is written. After a failure the last line may be open, so no more is added.
     is_broken: Mutex<bool>,
 }
 
@@ -58,6 +60,7 @@ pub struct Past {
     copies: HashMap<String, u64>,
 }
 
+/// Opens the journal of `command`, and reads what earlier runs have finished.
 pub fn open(path: &Path, command: &[OsString]) -> Result<(History, Past)> {
     let spelt = |word: &OsString| {
         word.to_str().map_or_else(|| word.as_encoded_bytes().escape_ascii().to_string(), str::to_owned)
@@ -68,8 +71,10 @@ pub fn open(path: &Path, command: &[OsString]) -> Result<(History, Past)> {
     let mut unfinished: Option<(Entry, blake3::Hasher)> = None;
     let journal = Journal::open(path, &identity, |line, place| {
         if let Some(stored) = line.strip_prefix(CHECKSUM.as_bytes()) {
-            let whole = unfinished.take().filter(|(_, sum)| hex(&sum.finalize()).as_bytes() == stored);
-            let (entry, _) = whole.ok_or("the entry that ends here is damaged")?;
+            let entry = match unfinished.take() {
+                Some((entry, sum)) if hex(&sum.finalize()).as_bytes() == stored => entry,
+                _ => return Err("the entry that ends here is damaged".into()),
+            };
             let key = Key { digest: entry.head.job.clone(), copy: entry.head.copy };
             // A job that failed on a faulty device has a second entry.
             entries.entry(key).or_default().insert(entry.head.round, entry);
@@ -100,16 +105,16 @@ impl History {
         }
         let written = self.write(job, outcome);
         *is_broken = written.is_err();
-        // Outside the lock, so that lanes share one wait for the disk.
+        // The lock is released first, so that lanes share one wait for the disk.
         drop(is_broken);
-        written
-            .and_then(|()| self.journal.file().sync_data())
-            .with_context(|| format!("cannot write {}", self.name))
+        let cannot_write = || format!("cannot write {}", self.name);
+        written.with_context(cannot_write)?;
+        self.journal.file().sync_data().with_context(cannot_write)
     }
 
     fn write(&self, job: &Job, outcome: &mut Outcome) -> io::Result<()> {
         let Key { digest, copy } = job.line.key.clone();
-        let failure = (!outcome.end.is_success()).then(|| outcome.end.to_string());
+        let failure = if outcome.ending.is_success() { None } else { Some(outcome.ending.to_string()) };
         let head = Head { job: digest, copy, round: job.round, device: outcome.device.clone(), failure };
         let (mut out, mut sum) = (BufWriter::new(self.journal.file()), blake3::Hasher::new());
         let mut put = |line: String| {
@@ -155,16 +160,15 @@ impl Past {
             Ok(())
         };
         decode().with_context(|| format!("cannot read {}", self.name))?;
-        Ok(Outcome {
-            device: head.device,
-            end: head.failure.map_or(End::Exited(0), End::Error),
-            stdout,
-            stderr,
-        })
+        let ending = match head.failure {
+            Some(reason) => Ending::FailedEarlier(reason),
+            None => Ending::Reported(End::Exited(0)),
+        };
+        Ok(Outcome { device: head.device, ending, stdout, stderr })
     }
 }
 
-/// The first 128 bits.
+/// Spells the first 128 bits of `hash`.
 fn hex(hash: &blake3::Hash) -> String {
     hash.to_hex()[..32].to_owned()
 }

@@ -1,40 +1,46 @@
-//! One slot of one device: takes a job, runs it, decides what becomes of it, and again.
+//! A lane is one slot of one device. It takes a job, runs it, decides what becomes of it, and takes the next.
 
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 
-use anyhow::Result;
+use anyhow::{Error, Result};
 use child::keeper::{Canceller, Request};
 
-use crate::job::{Job, Outcome};
-use crate::pool::Shared;
-use crate::queue::Turn;
+use crate::job::Job;
+use crate::outcome::Outcome;
+use crate::scheduler::Turn;
+use crate::shared::Shared;
 
-/// A job that has taken this many workers with it is the likely cause.
-const LOSS_LIMIT: u32 = 3;
+/// When this many workers have been lost while they ran one job, that job is the likely cause.
+const LOST_WORKER_LIMIT: u32 = 3;
 
 /// Where a lane's jobs run: on this machine, or through Slurm.
 pub trait Runner {
-    /// Waits for the device, which is then held until [`Runner::release`]. False if the pool has stopped.
+    /// Waits for the device, which is then held until [`Runner::release`]. Returns false if the pool has stopped.
     fn acquire(&mut self, lane: &Lane<'_>) -> Result<bool>;
     fn run(&mut self, lane: &Lane<'_>, request: Request) -> Attempt;
     fn release(&mut self) {}
-    /// There has been no work for a while.
+    /// Gives back what the runner keeps between jobs, because there has been no work for a while.
     fn idle(&mut self) {}
 }
 
 pub enum Attempt {
     Ended(Outcome),
     /// The worker went away, through no known fault of the job.
-    Lost {
+    WorkerLost {
         outcome: Outcome,
         had_begun: bool,
+    },
+    /// This machine could not run the job, as when it cannot fork.
+    Trouble {
+        outcome: Outcome,
+        error: Error,
     },
 }
 
 pub struct Lane<'a> {
     pub shared: &'a Shared,
-    /// The device's place in the pool.
+    /// The device's index in the pool.
     pub device: usize,
     pub slot: u16,
 }
@@ -42,27 +48,12 @@ pub struct Lane<'a> {
 impl Lane<'_> {
     /// Works until the queue is stopped or the device is set aside.
     pub fn work(&self, runner: &mut impl Runner) -> Result<()> {
-        let queue = &self.shared.queue;
         loop {
-            match queue.wait_for_work(self.device) {
-                Turn::Work => {}
-                Turn::Idle => {
-                    runner.idle();
-                    continue;
-                }
+            match self.shared.queue.wait_for_turn(self.device) {
+                Turn::Work => self.run_next_job(runner)?,
+                Turn::Idle => runner.idle(),
                 Turn::Leave => return Ok(()),
             }
-            // The device comes first, so that no job is tied to one that another pool holds.
-            let job = if runner.acquire(self)? { queue.take(self.device) } else { None };
-            self.report_released();
-            let attempt = job.map(|job| (runner.run(self, self.request(&job)), job));
-            runner.release();
-            match attempt {
-                Some((Attempt::Ended(outcome), job)) => self.settle(job, outcome),
-                Some((Attempt::Lost { outcome, had_begun }, job)) => self.recover(job, outcome, had_begun),
-                None => {}
-            }
-            self.report_released();
         }
     }
 
@@ -71,50 +62,81 @@ impl Lane<'_> {
         self.shared.queue.register((self.device, self.slot), canceller);
     }
 
-    fn settle(&self, mut job: Job, mut outcome: Outcome) {
-        let Shared { args, queue, history, .. } = self.shared;
-        let has_failed = !outcome.end.is_success();
-        let testimony = outcome.testimony();
-        let is_bad = has_failed || testimony.all_failed;
-        if is_bad {
-            let wants_proof = queue.note_failure(self.device, &outcome.device, &mut job);
-            let attempts = job.failures.len() as u64;
-            let allowed = u64::from(wants_proof) + if has_failed { u64::from(args.retries) } else { 0 };
-            if attempts <= allowed {
-                let reason = if has_failed { outcome.end.to_string() } else { "a failed record".into() };
+    fn run_next_job(&self, runner: &mut impl Runner) -> Result<()> {
+        // The lane gets its device before its job, so that no job waits for a device that another pool holds.
+        if !runner.acquire(self)? {
+            return Ok(());
+        }
+        let Some(job) = self.shared.queue.take(self.device) else {
+            runner.release();
+            return Ok(());
+        };
+        // Taking the last job makes the held failures final, and they should not wait for that job.
+        self.report_final_failures();
+        let attempt = runner.run(self, self.request(&job));
+        runner.release();
+        match attempt {
+            Attempt::Ended(outcome) => self.handle_end(job, outcome),
+            Attempt::WorkerLost { outcome, had_begun } => self.handle_lost_worker(job, outcome, had_begun),
+            Attempt::Trouble { outcome, error } => {
+                self.shared.give_up(error);
+                self.report_unfinished(job, outcome);
+            }
+        }
+        self.report_final_failures();
+        Ok(())
+    }
+
+    fn handle_end(&self, mut job: Job, mut outcome: Outcome) {
+        let Shared { args, queue, .. } = self.shared;
+        let records = outcome.summarise_records();
+        let has_failed = !outcome.ending.is_success() || records.all_failed;
+        if has_failed {
+            // Failed records count against the device, but `--retries` is only for jobs that fail themselves.
+            let (retries, reason) = if outcome.ending.is_success() {
+                (0, "a failed record".to_owned())
+            } else {
+                (args.retries, outcome.ending.to_string())
+            };
+            if queue.note_failure(self.device, &outcome.device, &mut job, retries) {
                 return self.try_again(job, outcome, &reason);
             }
         } else {
-            queue.note_success(self.device, &job);
+            for name in queue.note_success(self.device, &job) {
+                cli::note!("{name} is set aside: jobs keep failing on it that succeed on others");
+            }
         }
-        end_lines(&mut outcome);
-        // What fails while the pool is being stopped may have failed of that.
-        let is_finished =
-            !(outcome.end.is_cut_short() || testimony.is_cut_short || is_bad && queue.is_stopped());
-        if let Some(Err(error)) =
-            history.as_ref().filter(|_| is_finished).map(|all| all.record(&job, &mut outcome))
-        {
-            self.shared.give_up(error);
+        outcome.end_open_lines();
+
+        // A job that fails while the pool is being stopped may have failed because of that.
+        let is_cut_short =
+            outcome.ending.is_cut_short() || records.any_stopped || (has_failed && queue.is_stopped());
+        if !is_cut_short && outcome.is_whole() {
+            self.write_to_journal(&job, &mut outcome);
         }
-        let due = if is_bad && !args.fail_fast { queue.hold(job, outcome) } else { Some((job, outcome)) };
-        due.into_iter().for_each(|(job, outcome)| self.shared.report(job, outcome));
+        if !has_failed || args.fail_fast || !outcome.is_whole() {
+            self.shared.report(job, outcome);
+        } else if let Some((job, outcome)) = queue.hold(job, outcome) {
+            self.shared.report(job, outcome);
+        }
     }
 
-    fn report_released(&self) {
-        self.shared
-            .queue
-            .review_held()
-            .into_iter()
-            .for_each(|(job, outcome)| self.shared.report(job, outcome));
-    }
-
-    fn recover(&self, mut job: Job, outcome: Outcome, had_begun: bool) {
-        job.losses += u32::from(had_begun);
-        if job.losses < LOSS_LIMIT {
-            let reason = outcome.end.to_string();
+    fn handle_lost_worker(&self, mut job: Job, outcome: Outcome, had_begun: bool) {
+        if had_begun {
+            job.lost_workers += 1;
+        }
+        if job.lost_workers < LOST_WORKER_LIMIT {
+            let reason = outcome.ending.to_string();
             self.try_again(job, outcome, &reason);
         } else {
             self.report_unfinished(job, outcome);
+        }
+    }
+
+    fn write_to_journal(&self, job: &Job, outcome: &mut Outcome) {
+        let Some(history) = &self.shared.history else { return };
+        if let Err(error) = history.record(job, outcome) {
+            self.shared.give_up(error);
         }
     }
 
@@ -127,8 +149,16 @@ impl Lane<'_> {
         }
     }
 
+    /// Reports the held jobs that will not run again.
+    fn report_final_failures(&self) {
+        for (job, outcome) in self.shared.queue.review_held() {
+            self.shared.report(job, outcome);
+        }
+    }
+
+    /// Reports a job without adding it to the journal.
     fn report_unfinished(&self, job: Job, mut outcome: Outcome) {
-        end_lines(&mut outcome);
+        outcome.end_open_lines();
         self.shared.report(job, outcome);
     }
 
@@ -141,12 +171,5 @@ impl Lane<'_> {
             command => (command.to_vec(), [line, &b"\n"[..]].concat()),
         };
         Request { words, environment, input, limits: args.limits() }
-    }
-}
-
-fn end_lines(outcome: &mut Outcome) {
-    if !outcome.end.is_success() {
-        outcome.stdout.end_line();
-        outcome.stderr.end_line();
     }
 }

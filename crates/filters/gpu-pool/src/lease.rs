@@ -4,15 +4,15 @@ use std::sync::{Arc, mpsc};
 
 use anyhow::{Result, bail};
 use child::keeper::{Request, inheritable};
-use child::{End, Supervisor, Wiring};
+use child::{End, EndKind, Supervisor, Wiring};
 use cli::Exit;
 
-use crate::Args;
+use crate::args::Args;
 use crate::lock::Lease;
-use crate::pool::WAIT_NOTICE;
-use crate::target::{self, Target};
+use crate::shared::start_thread;
+use crate::target::{self, Target, WAIT_NOTICE};
 
-/// As `timeout` has it.
+/// The exit status after a timeout is the one that `timeout` uses.
 const TIMED_OUT: u8 = 124;
 
 pub fn run(args: &Args, targets: Vec<Target>) -> Result<Exit> {
@@ -25,33 +25,37 @@ pub fn run(args: &Args, targets: Vec<Target>) -> Result<Exit> {
         input: Vec::new(),
         limits,
     };
-    Ok(match Supervisor::new()?.run(request.command(), Wiring::Inherit, limits, None, |_| Ok(()))? {
-        End::Exited(status) => Exit::Status(status as u8),
-        End::Signaled(signal) => Exit::Status(128 + signal as u8),
-        End::Interrupted(signal) => Exit::Signal(signal),
-        end @ End::TimedOut(_) => {
-            cli::note!("{end}");
-            Exit::Status(TIMED_OUT)
-        }
-        end @ (End::Cancelled | End::Error(_)) => bail!("{end}"),
-    })
+    let end = Supervisor::new()?.run(request.command(), Wiring::Inherit, limits, None, |_| Ok(()))?;
+    if let Some(code) = end.exit_code() {
+        Ok(Exit::Status(code as u8))
+    } else if let End::Interrupted(signal) = end {
+        Ok(Exit::Signal(signal))
+    } else if end.kind() == EndKind::TimedOut {
+        cli::note!("{end}");
+        Ok(Exit::Status(TIMED_OUT))
+    } else {
+        bail!("{end}")
+    }
 }
 
+/// Leases whichever of `targets` is free first, and returns its index with the lease.
 fn first_free(targets: &[Target]) -> Result<(usize, Lease)> {
-    if let Some(free) =
-        targets.iter().enumerate().find_map(|(index, target)| Some((index, target.lock.try_acquire()?)))
-    {
-        return Ok(free);
+    for (index, target) in targets.iter().enumerate() {
+        if let Some(lease) = target.lock.try_acquire() {
+            return Ok((index, lease));
+        }
     }
-    // Queue at every device. Once the receiver is gone, a later lease is dropped as soon as it is had.
+    // A thread waits for each device. Once the receiver is gone, a later lease is dropped as soon as it is granted.
     let (sender, receiver) = mpsc::sync_channel(0);
     for (index, target) in targets.iter().enumerate() {
         let (lock, sender) = (Arc::clone(&target.lock), sender.clone());
-        std::thread::Builder::new()
-            .spawn(move || drop(sender.send(lock.acquire().map(|lease| (index, lease)))))?;
+        start_thread(move || {
+            let _ = sender.send(lock.acquire().map(|lease| (index, lease)));
+        })?;
     }
-    receiver.recv_timeout(WAIT_NOTICE).or_else(|_| {
-        target::note_waiting(targets.iter());
-        receiver.recv()
-    })?
+    if let Ok(leased) = receiver.recv_timeout(WAIT_NOTICE) {
+        return leased;
+    }
+    target::note_waiting(targets.iter());
+    receiver.recv()?
 }

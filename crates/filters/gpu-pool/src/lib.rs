@@ -1,10 +1,16 @@
 //! `gpu-pool`: runs jobs, each under an exclusive lease on a device.
 //!
-//! `target` decides what can be leased and `lock` leases it. `pool` runs a `lane` per slot, which takes
-//! the jobs that `feed` puts in the `queue` and runs them here (`local`) or through `slurm` in a `worker`.
-//! `health` watches the devices, `history` keeps the journal, and `emit` passes the spooled output on.
+//! `target` decides what can be leased, and `lock` leases it. `pool` starts the threads, which meet in `shared`:
+//!
+//! - `feed` reads the input into the `queue`. Behind the queue's lock, `scheduler` chooses jobs from the
+//!   `backlog` and asks `health` which devices are fit for them.
+//! - A `lane` for each slot runs jobs on this machine (`local`) or through `slurm` in a `worker`, and adds each
+//!   `outcome` to the journal (`history`).
+//! - `collect` counts the finished jobs in a `tally`, and has `emit` print the output from their `spool`s.
 
 mod args;
+mod backlog;
+mod collect;
 mod emit;
 mod feed;
 mod health;
@@ -15,9 +21,12 @@ mod lease;
 mod list;
 mod local;
 mod lock;
+mod outcome;
 mod pool;
 mod queue;
 mod resumable;
+mod scheduler;
+mod shared;
 mod slurm;
 mod spool;
 mod stopping;
@@ -39,7 +48,8 @@ pub fn run(args: Args) -> Result<Exit> {
         return Ok(Exit::Good);
     }
     if args.worker {
-        return worker::run().map(|()| Exit::Good);
+        worker::run()?;
+        return Ok(Exit::Good);
     }
     if let Some(exit) = resumable::run_if_asked(&args.resumable, &args.command)? {
         return Ok(exit);

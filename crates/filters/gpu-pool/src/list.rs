@@ -18,13 +18,17 @@ pub fn run(selection: &Selection) -> Result<Exit> {
             ("pci_bus_id", device.pci_bus_id),
             ("driver_version", device.details.driver_version),
         ];
-        for (name, text) in details.iter().filter_map(|(name, text)| Some((name, text.as_ref()?))) {
-            record.set_text(name, text);
+        for (name, text) in details {
+            if let Some(text) = text {
+                record.set_text(name, &text);
+            }
         }
         for (name, mib) in
             [("memory_total_mib", device.details.total_mib), ("memory_free_mib", device.details.free_mib)]
         {
-            mib.into_iter().for_each(|mib| record.set_number(name, mib));
+            if let Some(mib) = mib {
+                record.set_number(name, mib);
+            }
         }
         record.set_text(field::HOST, &devices::host_name());
         records::write_json(&mut out, record.iter())?;

@@ -3,40 +3,58 @@
 use std::fs::File;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use child::keeper::Request;
 use child::{End, Keeper};
 
-use crate::job::Outcome;
 use crate::lane::{Attempt, Lane, Runner};
 use crate::lock::Lease;
+use crate::outcome::{Ending, Outcome};
+use crate::shared::{Shared, start_thread};
 use crate::target::Target;
 
-pub struct Local {
+/// Starts a lane for each slot of each target. Their threads are never joined, because each can be blocked for
+/// good on another pool's lock.
+pub fn start_lanes(shared: &Arc<Shared>, targets: &[Arc<Target>]) -> Result<()> {
+    for (device, target) in targets.iter().enumerate() {
+        for slot in 0..shared.args.slots {
+            let (shared, mut runner) = (Arc::clone(shared), Local::new(target, slot));
+            start_thread(move || {
+                let lane = Lane { shared: &shared, device, slot };
+                if let Err(error) = lane.work(&mut runner) {
+                    shared.give_up(error);
+                }
+            })?;
+        }
+    }
+    Ok(())
+}
+
+struct Local {
     target: Arc<Target>,
     environment: Vec<(String, Option<String>)>,
     lease: Option<Lease>,
-    /// A keeper, and the lock file that it holds open.
-    kept: Option<(Keeper, Arc<File>)>,
+    /// The lane's keeper, and the lock file that the keeper holds open.
+    keeper: Option<(Keeper, Arc<File>)>,
 }
 
 impl Local {
-    pub fn new(target: &Arc<Target>, slot: u16) -> Self {
-        Self { target: Arc::clone(target), environment: target.environment(slot), lease: None, kept: None }
+    fn new(target: &Arc<Target>, slot: u16) -> Self {
+        Self { target: Arc::clone(target), environment: target.environment(slot), lease: None, keeper: None }
     }
 
+    /// The lane's keeper. A new one is started if there is none, or if the lock file has been replaced.
     fn keeper(&mut self, lane: &Lane<'_>) -> Result<&mut Keeper> {
-        let held = &self.lease.as_ref().context("the device is not leased")?.file;
-        let current = match self.kept.take().filter(|(_, file)| Arc::ptr_eq(file, held)) {
-            Some(current) => current,
-            None => {
-                let keeper = Keeper::start(Some(held))
-                    .map_err(|error| anyhow!("cannot start a supervising process: {error}"))?;
+        let locked = &self.lease.as_ref().context("the device is not leased")?.file;
+        let current = match self.keeper.take() {
+            Some((keeper, file)) if Arc::ptr_eq(&file, locked) => (keeper, file),
+            _ => {
+                let keeper = Keeper::start(Some(locked)).context("cannot start a supervising process")?;
                 lane.register(keeper.canceller());
-                (keeper, Arc::clone(held))
+                (keeper, Arc::clone(locked))
             }
         };
-        Ok(&mut self.kept.insert(current).0)
+        Ok(&mut self.keeper.insert(current).0)
     }
 }
 
@@ -48,19 +66,23 @@ impl Runner for Local {
 
     fn run(&mut self, lane: &Lane<'_>, mut request: Request) -> Attempt {
         request.environment.extend_from_slice(&self.environment);
-        let mut outcome = Outcome::open(&self.target.label);
-        let result = self.keeper(lane).and_then(|keeper| {
-            keeper
-                .run(&request, |event| outcome.take_in(event))
-                .context("the process that supervised it was killed")
-        });
-        // A keeper leaves after a signal, and must not take the next job with it.
+        let mut outcome = Outcome::new(&self.target.label);
+        let result = match self.keeper(lane) {
+            Ok(keeper) => keeper.run(&request, |event| outcome.append(event)),
+            Err(error) => return Attempt::Trouble { outcome, error },
+        };
+        // A keeper leaves after an error or a signal, and must not take the next job with it.
         if matches!(result, Err(_) | Ok(End::Interrupted(_))) {
-            self.kept = None;
+            self.keeper = None;
         }
-        outcome.end = result.unwrap_or_else(|error| {
-            if lane.shared.queue.is_stopped() { End::Cancelled } else { End::Error(error.to_string()) }
-        });
+        outcome.ending = match result {
+            Ok(end) => Ending::Reported(end),
+            Err(error) if child::is_machine_trouble(&error) => {
+                return Attempt::Trouble { outcome, error: error.into() };
+            }
+            Err(_) if lane.shared.queue.is_stopped() => Ending::CANCELLED,
+            Err(_) => Ending::Lost("the process that supervised it was killed".into()),
+        };
         Attempt::Ended(outcome)
     }
 

@@ -14,14 +14,14 @@ use rustix::fs::{Mode, OFlags};
 
 const SHARED_FOLDER: &str = "/tmp/gpu-pool-locks";
 
-/// The lock folder, made if need be.
+/// Returns the lock folder, and makes it if need be.
 pub fn folder() -> Result<PathBuf> {
     let chosen = std::env::var_os("GPU_POOL_LOCK_DIR").filter(|path| !path.is_empty());
     let folder = chosen.as_ref().map_or_else(|| SHARED_FOLDER.into(), PathBuf::from);
     let prepare = || -> Result<()> {
         if !folder.exists() {
             fs::create_dir_all(&folder)?;
-            // Like /tmp: anyone can add a lock file, and nobody can remove another's.
+            // As in /tmp, anyone can add a lock file, and nobody can remove another's.
             let _ = fs::set_permissions(&folder, Permissions::from_mode(0o1777));
         }
         ensure!(chosen.is_some() || fs::symlink_metadata(&folder)?.is_dir(), "it is not a folder");
@@ -41,7 +41,7 @@ pub struct Lock {
 
 struct State {
     file: Arc<File>,
-    /// Held while waiting for `file`, so that a busy pool cannot take the device back before a waiter.
+    /// A process locks this while it waits for `file`, so that a busy pool cannot take the device back before a waiter.
     turnstile: File,
     holders: usize,
 }
@@ -49,7 +49,7 @@ struct State {
 /// One holder's share of a [`Lock`].
 pub struct Lease {
     lock: Arc<Lock>,
-    /// The locked file, for jobs to inherit.
+    /// Jobs inherit this locked file.
     pub file: Arc<File>,
 }
 
@@ -92,13 +92,16 @@ impl Lock {
     /// Takes the device if it is free and nobody waits for it.
     pub fn try_acquire(self: &Arc<Self>) -> Option<Lease> {
         let mut state = self.state();
-        state.turnstile.try_lock().ok()?;
+        if state.turnstile.try_lock().is_err() {
+            return None;
+        }
         let locked = state.file.try_lock();
         let _ = state.turnstile.unlock();
-        locked.ok().map(|()| self.share(&mut state))
+        if locked.is_ok() { Some(self.share(&mut state)) } else { None }
     }
 
-    /// A cleaner of /tmp may have removed the file, and a lock on the old one excludes nobody.
+    /// Whether `file` is still the one at the lock's path. A cleaner of /tmp may have removed it, and a lock on a
+    /// removed file excludes nobody.
     fn is_current(&self, file: &File) -> bool {
         let id = |metadata: io::Result<fs::Metadata>| {
             metadata.ok().map(|metadata| (metadata.dev(), metadata.ino()))
@@ -133,7 +136,7 @@ impl State {
     }
 }
 
-/// Read-only and never through a link, so that another user's file can neither refuse nor misdirect us.
+/// Opens read-only, which another user's file allows, and never follows a link that another user has planted.
 fn open_existing(path: &Path) -> io::Result<File> {
     let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
     Ok(rustix::fs::open(path, flags, Mode::empty())?.into())
@@ -144,7 +147,7 @@ fn open_or_create(path: &Path) -> io::Result<File> {
         Err(error) if error.kind() == ErrorKind::NotFound => {}
         other => return other,
     }
-    // It appears under its name only once everyone may read it, whatever our umask.
+    // The file appears under its name only once everyone may read it, whatever our umask.
     let file = tempfile::NamedTempFile::new_in(folder().map_err(io::Error::other)?)?;
     file.as_file().set_permissions(Permissions::from_mode(0o644))?;
     match file.persist_noclobber(path) {

@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::thread::{self, JoinHandle};
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -12,15 +12,18 @@ use child::keeper::Request;
 use child::remote::Remote;
 use cli::note;
 
-use crate::Args;
-use crate::job::Outcome;
+use crate::args::Args;
 use crate::lane::{Attempt, Lane, Runner};
-use crate::pool::{Shared, WAIT_NOTICE};
+use crate::outcome::{Ending, Outcome};
+use crate::shared::{Shared, start_thread};
+use crate::target::{LEASES, WAIT_NOTICE};
 
 /// A lane gives up after this many workers in a row that never began a job.
 const START_LIMIT: u32 = 3;
-/// The same once the options have proved right. The pauses double, and outlast five minutes of trouble.
+/// This limit replaces [`START_LIMIT`] once some worker has started, which shows that srun's options are right.
+/// The pauses between that many tries outlast five minutes of trouble in the cluster.
 const RESTART_LIMIT: u32 = 10;
+/// A lane waits this long before its second try, and about twice as long before each further one.
 const START_PAUSE: Duration = Duration::from_millis(300);
 
 /// Without `--exact` only one step runs on a node, and without `--ntasks` one for each task of the allocation.
@@ -28,45 +31,52 @@ const STEP: [&str; 6] =
     ["--exact", "--nodes=1", "--ntasks=1", "--job-name=gpu-pool", "--export=ALL", "--quiet"];
 /// A site's own way to ask for the GPU replaces ours, since Slurm refuses some of them together.
 const GPU_OPTIONS: [&str; 4] = ["--gres=", "--gpus", "-G", "--tres-per-task"];
-/// These describe this machine and would pass through to the node, or would garble the worker's output.
-const NOT_PASSED: [&str; 3] = ["HIP_VISIBLE_DEVICES", crate::target::LEASES, "SLURM_LABELIO"];
+/// A worker must not inherit these variables. Our leases are of this machine, and labels would garble its output.
+const NOT_PASSED: [&str; 2] = [LEASES, "SLURM_LABELIO"];
 
 /// What the lanes have in common.
 #[derive(Default)]
 struct Fleet {
-    /// Lanes that may still run jobs.
-    left: AtomicUsize,
-    /// Workers that have answered.
+    /// The number of lanes that may still run jobs.
+    lanes_left: AtomicUsize,
+    /// The number of workers that have answered.
     started: AtomicUsize,
     has_noted_wait: AtomicBool,
 }
 
-/// The pool goes on for as long as one of these does.
+/// Starts a lane for each GPU that `--slurm` asks for. The pool goes on for as long as one of them does.
 pub fn start_lanes(shared: &Arc<Shared>) -> Result<Vec<JoinHandle<()>>> {
     let count = shared.args.slurm.map_or(0, usize::from);
-    let fleet = Arc::new(Fleet { left: count.into(), ..Fleet::default() });
-    let start = |device| {
-        let (shared, mut slurm) =
-            (Arc::clone(shared), Slurm { fleet: Arc::clone(&fleet), ..Slurm::default() });
-        Ok(thread::Builder::new().spawn(move || {
-            Lane { shared: &shared, device, slot: 0 }
-                .work(&mut slurm)
-                .unwrap_or_else(|error| note!("{error:#}"));
-            if slurm.fleet.left.fetch_sub(1, Ordering::SeqCst) == 1 && !shared.queue.is_stopped() {
-                shared.give_up(anyhow!("no Slurm worker is left"));
-            }
-            // A GPU that is set aside stays ours, or Slurm would grant it to the next lane.
-            shared.queue.pause(Duration::MAX);
-        })?)
-    };
-    (0..count).map(start).collect()
+    let fleet = Arc::new(Fleet { lanes_left: count.into(), ..Fleet::default() });
+    let mut threads = Vec::new();
+    for device in 0..count {
+        let (shared, fleet) = (Arc::clone(shared), Arc::clone(&fleet));
+        threads.push(start_thread(move || run_lane(&shared, device, fleet))?);
+    }
+    Ok(threads)
+}
+
+fn run_lane(shared: &Shared, device: usize, fleet: Arc<Fleet>) {
+    let mut slurm = Slurm { fleet, ..Slurm::default() };
+    let lane = Lane { shared, device, slot: 0 };
+    if let Err(error) = lane.work(&mut slurm) {
+        note!("{error:#}");
+    }
+    let was_last = slurm.fleet.lanes_left.fetch_sub(1, Ordering::SeqCst) == 1;
+    if was_last && !shared.queue.is_stopped() {
+        shared.give_up(anyhow!("no Slurm worker is left"));
+    }
+    // A GPU that is set aside stays ours, or Slurm would grant it to the next lane.
+    shared.queue.pause(Duration::MAX);
 }
 
 #[derive(Default)]
 struct Slurm {
     fleet: Arc<Fleet>,
     worker: Option<Remote>,
+    /// The worker's node and device, for messages.
     name: String,
+    /// The number of workers in a row that never began a job.
     false_starts: u32,
 }
 
@@ -94,7 +104,8 @@ impl Runner for Slurm {
     fn acquire(&mut self, lane: &Lane<'_>) -> Result<bool> {
         let queue = &lane.shared.queue;
         while self.worker.is_none() && !queue.is_stopped() {
-            queue.forget(lane.device);
+            // The next worker may be on any GPU.
+            queue.reset_health(lane.device);
             let limit =
                 if self.fleet.started.load(Ordering::SeqCst) > 0 { RESTART_LIMIT } else { START_LIMIT };
             if self.false_starts >= limit {
@@ -102,33 +113,38 @@ impl Runner for Slurm {
             }
             queue.pause(START_PAUSE * ((1 << self.false_starts) - 1));
             self.false_starts += 1;
-            if !queue.is_stopped() {
-                self.start(lane).unwrap_or_else(|error| note!("srun: {error:#}"));
+            if queue.is_stopped() {
+                break;
+            }
+            if let Err(error) = self.start(lane) {
+                note!("srun: {error:#}");
             }
         }
         Ok(self.worker.is_some())
     }
 
     fn run(&mut self, lane: &Lane<'_>, request: Request) -> Attempt {
-        let mut outcome = Outcome::open(&self.name);
-        let Some(worker) = &mut self.worker else { return Attempt::Lost { outcome, had_begun: false } };
-        let result = worker.run(&request, |event| outcome.take_in(event));
-        let had_begun = worker.had_begun();
+        let mut outcome = Outcome::new(&self.name);
+        let Some(worker) = &mut self.worker else { return Attempt::WorkerLost { outcome, had_begun: false } };
+        let result = worker.run(&request, |event| outcome.append(event));
+        // A node that cannot start the job is like a worker that never came up: the job is not to blame.
+        let had_begun = worker.had_begun() && !result.as_ref().is_err_and(child::is_machine_trouble);
         if had_begun {
             self.false_starts = 0;
         }
-        outcome.end = match result {
-            // Unless we asked for it, the worker's input has ended because srun has gone.
-            Ok(end) if end != End::Cancelled => end,
-            _ if lane.shared.queue.is_stopped() => End::Cancelled,
-            lost => {
-                self.worker = None;
-                let cause = lost.map_or_else(|error| error.to_string(), |_| "it was cut off".into());
-                outcome.end = End::Error(format!("lost the worker ({cause})"));
-                return Attempt::Lost { outcome, had_begun };
+        let cause = match result {
+            Ok(end) if end != End::Cancelled => {
+                outcome.ending = Ending::Reported(end);
+                return Attempt::Ended(outcome);
             }
+            _ if lane.shared.queue.is_stopped() => return Attempt::Ended(outcome),
+            // We did not cancel the job, so the worker's input has ended because srun has gone.
+            Ok(_) => "it was cut off".to_owned(),
+            Err(error) => error.to_string(),
         };
-        Attempt::Ended(outcome)
+        self.worker = None;
+        outcome.ending = Ending::Lost(format!("lost the worker ({cause})"));
+        Attempt::WorkerLost { outcome, had_begun }
     }
 
     fn idle(&mut self) {
@@ -146,6 +162,8 @@ fn srun(args: &Args) -> Result<Command> {
         srun.arg("--gpus-per-task=1");
     }
     srun.args(site).arg(std::env::current_exe().context("cannot find this program's file")?).arg("--worker");
-    NOT_PASSED.iter().for_each(|name| _ = srun.env_remove(name));
+    for name in NOT_PASSED.iter().chain(devices::MASKS_THAT_SLURM_LEAVES) {
+        srun.env_remove(name);
+    }
     Ok(srun)
 }

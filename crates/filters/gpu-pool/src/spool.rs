@@ -1,4 +1,4 @@
-//! A job's output between its writing and its turn on stdout, kept on disk unless it is small.
+//! Keeps a job's output between its writing and its turn on stdout, on disk unless it is small.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
@@ -8,6 +8,7 @@ use tempfile::SpooledTempFile;
 
 const MEMORY_LIMIT: usize = 64 << 10;
 
+/// One stream of one job.
 pub struct Spool {
     file: SpooledTempFile,
     first_byte: Option<u8>,
@@ -29,10 +30,10 @@ impl Spool {
         }
     }
 
-    /// Ends a line that was cut short, so that the next job's output does not join it.
+    /// Adds a newline if the last line has none.
     pub fn end_line(&mut self) {
-        if self.last_byte.is_some_and(|byte| byte != b'\n') {
-            self.error = self.error.take().or(self.file.seek(SeekFrom::End(0)).err());
+        if self.error.is_none() && self.last_byte.is_some_and(|byte| byte != b'\n') {
+            self.error = self.file.seek(SeekFrom::End(0)).err();
             self.append(b"\n");
         }
     }
@@ -45,48 +46,54 @@ impl Spool {
         self.first_byte == Some(byte)
     }
 
-    /// All of it, from the start.
+    /// Why some of the output could not be kept, if that happened.
+    pub fn error(&self) -> Option<io::Error> {
+        self.error.as_ref().map(cannot_keep)
+    }
+
+    /// Reads the whole output from its start.
     pub fn reader(&mut self) -> io::Result<impl Read> {
-        if let Some(error) = &self.error {
-            return Err(cannot_keep(error));
+        if let Some(error) = self.error() {
+            return Err(error);
         }
         self.file.rewind()?;
         Ok(&mut self.file)
     }
-
-    pub fn copy_to(mut self, out: &mut impl Write) -> io::Result<u64> {
-        io::copy(&mut self.reader()?, out)
-    }
 }
 
-/// One file for all outputs that wait for an earlier job, since there can be more than we may open.
+/// One file for all outputs that wait for an earlier job, since there can be more of them than we may open files.
 #[derive(Default)]
-pub struct Parking(Option<File>);
+pub struct Archive(Option<File>);
 
-impl Parking {
-    pub fn park(&mut self, spool: Spool) -> io::Result<Range<u64>> {
+impl Archive {
+    /// Copies `spool` to the end of the file, and returns where it lies.
+    pub fn add(&mut self, spool: &mut Spool) -> io::Result<Range<u64>> {
         if spool.is_empty() {
             return Ok(0..0);
         }
-        let file = match &mut self.0 {
-            Some(file) => file,
-            none => none.insert(tempfile::tempfile().map_err(|error| cannot_keep(&error))?),
-        };
-        let start = file.seek(SeekFrom::End(0))?;
-        Ok(start..start + spool.copy_to(file)?)
+        self.append(&mut spool.reader()?).map_err(|error| cannot_keep(&error))
     }
 
-    pub fn copy_to(&mut self, range: Range<u64>, out: &mut impl Write) -> io::Result<()> {
-        if let Some(file) = self.0.as_mut().filter(|_| !range.is_empty()) {
+    pub fn copy_to(&mut self, range: &Range<u64>, out: &mut impl Write) -> io::Result<()> {
+        if let Some(file) = &mut self.0 {
             file.seek(SeekFrom::Start(range.start))?;
             io::copy(&mut file.take(range.end - range.start), out)?;
         }
         Ok(())
     }
 
-    /// Gives the space back; every range is void after this.
+    /// Gives the space back. No range is valid after this.
     pub fn clear(&mut self) {
         self.0 = None;
+    }
+
+    fn append(&mut self, source: &mut impl Read) -> io::Result<Range<u64>> {
+        let file = match &mut self.0 {
+            Some(file) => file,
+            None => self.0.insert(tempfile::tempfile()?),
+        };
+        let start = file.seek(SeekFrom::End(0))?;
+        Ok(start..start + io::copy(source, file)?)
     }
 }
 

@@ -1,40 +1,44 @@
 //! What stops a pool from outside: a signal, or the end of its `--owner`.
 
 use std::sync::{Arc, OnceLock};
-use std::thread;
 use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::{Errno, retry_on_intr};
 use rustix::process::{Pid, PidfdFlags, Signal, pidfd_open};
 use signal_hook::iterator::Signals;
 use signal_hook::low_level::{emulate_default_handler, raise};
 
-use crate::pool::Shared;
+use crate::shared::{Shared, start_thread};
 
-/// Stops the queue at the first signal, which it gives. A later one ends the pool even if its reader has stalled.
+/// Stops the pool at the first signal, and stores that signal in the cell that it returns.
+///
+/// A further signal after the jobs' grace period ends the pool at once, even if its reader has stalled.
 pub fn watch(shared: Arc<Shared>) -> Result<Arc<OnceLock<i32>>> {
-    let mut signals = Signals::new(child::signals::stopping())?;
+    let mut signals = Signals::new(child::signals::stopping()).context("cannot watch for signals")?;
     if let Some(owner) = shared.args.owner.and_then(Pid::from_raw) {
-        thread::Builder::new().spawn(move || follow(owner))?;
+        start_thread(move || terminate_after(owner))?;
     }
-    let first = Arc::new(OnceLock::new());
-    let (grace, seen) = (shared.args.limits().grace, Arc::clone(&first));
-    thread::Builder::new().spawn(move || {
-        let mut since = None;
-        for signal in signals.forever() {
-            seen.get_or_init(|| signal);
-            shared.interrupt();
-            if since.get_or_insert_with(Instant::now).elapsed() > grace {
+    let first_signal = Arc::new(OnceLock::new());
+    let stored = Arc::clone(&first_signal);
+    start_thread(move || {
+        let mut signals = signals.forever();
+        let Some(first) = signals.next() else { return };
+        let stopped_at = Instant::now();
+        stored.get_or_init(|| first);
+        shared.stop();
+        for signal in signals {
+            if stopped_at.elapsed() > shared.args.limits().grace {
                 let _ = emulate_default_handler(signal);
             }
         }
     })?;
-    Ok(first)
+    Ok(first_signal)
 }
 
-fn follow(owner: Pid) {
+/// Waits for the end of `owner`, and then sends TERM to this process.
+fn terminate_after(owner: Pid) {
     let ended = pidfd_open(owner, PidfdFlags::empty())
         .and_then(|process| retry_on_intr(|| poll(&mut [PollFd::new(&process, PollFlags::IN)], None)));
     // Any other error is from a kernel before 5.3, where the pool runs on.

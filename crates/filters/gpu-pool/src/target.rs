@@ -1,57 +1,71 @@
 //! What this pool can lease: the selected devices, or the lease of the job that it runs in.
 
+use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Result;
 use devices::{Selection, ThisMachine};
 
 use crate::lock::{self, Lock};
 
-/// The leases that a job runs under, outermost first, each as `label/device's lock/lock for inner pools`.
+/// This variable lists the leases that a job runs under, outermost first. Each is written as
+/// `label/device's lock/lock for inner pools`.
 pub const LEASES: &str = "GPU_POOL_LEASES";
+
+/// After this long without a device, the pool says that it is waiting.
+pub const WAIT_NOTICE: Duration = Duration::from_secs(10);
 
 /// A device that this pool can lease.
 pub struct Target {
     pub label: String,
     pub lock: Arc<Lock>,
-    /// The physical device's lock.
+    /// The name of the physical device's lock.
     root_name: String,
-    /// The lock that we take: the device's, or inside a job the one on which inner pools take turns.
+    /// The name of `lock`. Inside a job, that is the lock on which inner pools take turns.
     lock_name: String,
     variables: Vec<(&'static str, Option<String>)>,
 }
 
 pub fn resolve(selection: &Selection) -> Result<Vec<Target>> {
     let folder = lock::folder()?;
-    for lease in std::env::var(LEASES).unwrap_or_default().split_whitespace().rev() {
-        let [label, root_name, lock_name] = lease.split('/').collect::<Vec<_>>()[..] else { continue };
-        // A variable that was copied to another place or time holds no lease.
-        if Lock::is_held(&folder, root_name) && selection.allows(&ThisMachine, label, root_name) {
-            let is_innermost = std::env::var(devices::LABEL_VARIABLE).is_ok_and(|current| current == label);
-            let variables = if is_innermost { Vec::new() } else { vec![(devices::NAME_VARIABLE, None)] };
-            let lock = Lock::open(&folder, lock_name)?;
-            return Ok(vec![Target {
-                label: label.into(),
-                lock,
-                root_name: root_name.into(),
-                lock_name: lock_name.into(),
-                variables,
-            }]);
-        }
+    if let Some(target) = inherited(selection, &folder)? {
+        return Ok(vec![target]);
     }
-    let open = |device: devices::Device| {
+    let mut targets = Vec::new();
+    for device in selection.resolve(&ThisMachine, false)? {
         let name = device.lock_name();
         let mut variables = device.mask();
         variables.push((devices::NAME_VARIABLE, device.name.clone()));
-        Ok(Target {
+        targets.push(Target {
             label: device.to_string(),
             lock: Lock::open(&folder, &name)?,
             root_name: name.clone(),
             lock_name: name,
             variables,
-        })
-    };
-    selection.resolve(&ThisMachine, false)?.into_iter().map(open).collect()
+        });
+    }
+    Ok(targets)
+}
+
+/// The innermost lease of the job that this pool runs in, if `selection` allows its device.
+fn inherited(selection: &Selection, folder: &Path) -> Result<Option<Target>> {
+    for lease in std::env::var(LEASES).unwrap_or_default().split_whitespace().rev() {
+        let [label, root_name, lock_name] = lease.split('/').collect::<Vec<_>>()[..] else { continue };
+        // The variable may have been copied from a job that is over, or from another machine.
+        if Lock::is_held(folder, root_name) && selection.allows(&ThisMachine, label, root_name) {
+            let is_innermost = std::env::var(devices::LABEL_VARIABLE).is_ok_and(|current| current == label);
+            let variables = if is_innermost { Vec::new() } else { vec![(devices::NAME_VARIABLE, None)] };
+            return Ok(Some(Target {
+                label: label.into(),
+                lock: Lock::open(folder, lock_name)?,
+                root_name: root_name.into(),
+                lock_name: lock_name.into(),
+                variables,
+            }));
+        }
+    }
+    Ok(None)
 }
 
 impl Target {

@@ -1,18 +1,14 @@
-//! What `srun` starts on a node: says which GPU it was given, and runs jobs there.
+//! The worker that `srun` starts on a node. It says which GPU it was given, and runs jobs there.
 //!
-//! It takes no lease. Slurm keeps its GPUs apart, and may call each of them 0.
+//! It takes no lease, because Slurm keeps its GPUs apart and may call each of them 0.
 
 use anyhow::Result;
-use devices::{Device, Kind, Machine, Selection, ThisMachine};
+use devices::{Device, Kind, Label, Machine, ThisMachine};
 
 pub fn run() -> Result<()> {
     let host = ThisMachine.variable("SLURMD_NODENAME").unwrap_or_else(devices::host_name);
-    let device = granted();
-    // The place on the node, where the mask may count within the step.
-    let place = ThisMachine.variable("SLURM_STEP_GPUS").filter(|place| place.parse::<u32>().is_ok());
-    let kind = device.as_ref().map_or(Kind::Cpu, |device| device.kind);
-    let place = place.or_else(|| Some(device.as_ref()?.place.clone())).unwrap_or_else(|| "0".into());
-    let label = format!("{}:{place}", kind.name());
+    let device = devices::first_accelerator(&ThisMachine);
+    let label = label_on_node(device.as_ref()).to_string();
     let about = format!("{host} {label}");
     let environment = [
         (devices::LABEL_VARIABLE, Some(label)),
@@ -22,13 +18,14 @@ pub fn run() -> Result<()> {
     Ok(child::remote::serve(&about, &environment.map(|(name, value)| (name.to_owned(), value)))?)
 }
 
-/// Slurm sets every vendor's mask, so a device that its vendor's tool lists comes before one taken on trust.
-fn granted() -> Option<Device> {
-    let first = |kind: Kind| {
-        kind.name().parse::<Selection>().ok()?.resolve(&ThisMachine, false).ok()?.into_iter().next()
+/// Names `device` by Slurm's index for it where there is one, because the mask may count within the step.
+fn label_on_node(device: Option<&Device>) -> Label {
+    let (kind, place) = match device {
+        Some(device) => (device.kind, device.place.as_str()),
+        None => (Kind::Cpu, "0"),
     };
-    [Kind::Cuda, Kind::Rocm, Kind::Ascend]
-        .into_iter()
-        .filter_map(first)
-        .min_by_key(|device| device.name.is_none() && device.arch.is_none())
+    match ThisMachine.variable("SLURM_STEP_GPUS") {
+        Some(index) if index.parse::<u32>().is_ok() => Label::new(kind, [index]),
+        _ => Label::new(kind, [place]),
+    }
 }
