@@ -38,7 +38,11 @@ fn sandbox_with_broken_device(broken: &str) -> Sandbox {
             exit 1
         fi
         echo >> on-sound
-        "$FIXTURES/wait-until" sh -c 'grep -q "set aside" err || test $(wc -l < on-sound) -le $((4 * $(wc -l < on-broken)))'"#
+        # The pool may itself keep the broken device waiting for this job, so the job gives way only for a while.
+        for _ in {{1..20}}; do
+            if grep -q 'set aside' err || (($(wc -l < on-sound) <= 4 * $(wc -l < on-broken))); then break; fi
+            sleep 0.1
+        done"#
     );
     sandbox.script("bin/use-device", &use_device);
     sandbox

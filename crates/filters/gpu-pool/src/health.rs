@@ -157,8 +157,13 @@ impl Health {
         self.devices.iter().any(Device::is_suspect)
     }
 
+    /// Whether `device` must leave the waiting jobs to the others.
     pub fn is_backing_off(&self, device: usize, now: Instant) -> bool {
-        self.devices[device].backs_off_until.is_some_and(|until| now < until)
+        let own = &self.devices[device];
+        let Some(until) = own.backs_off_until else { return false };
+        // Once its failed jobs have succeeded elsewhere, it waits without a limit. Otherwise its retries would keep
+        // slow devices from ever finishing a new job, and it would never be set aside.
+        now < until || (own.cross_checks >= CROSS_CHECKS && self.has_alternative_to(device))
     }
 
     pub fn is_set_aside(&self, device: usize) -> bool {

@@ -58,8 +58,4 @@ impl Job {
     pub fn new(line: &Arc<Line>, round: u32) -> Self {
         Self { line: Arc::clone(line), round, failures: Vec::new(), lost_workers: 0, avoids: None }
     }
-
-    pub fn may_run_on(&self, device: usize, now: Instant) -> bool {
-        self.avoids.is_none_or(|(avoided, until)| avoided != device || now >= until)
-    }
 }

@@ -60,7 +60,9 @@ impl Scheduler {
     pub fn turn(&self, device: usize, waiting_since: Instant, now: Instant) -> Option<Turn> {
         if self.is_stopped || self.health.is_set_aside(device) {
             Some(Turn::Leave)
-        } else if self.may_work(device, now) && self.backlog.front().any(|job| job.may_run_on(device, now)) {
+        } else if self.may_work(device, now)
+            && self.backlog.front().any(|job| may_run(job, device, &self.health, now))
+        {
             Some(Turn::Work)
         } else if now >= waiting_since + IDLE_LIMIT {
             Some(Turn::Idle)
@@ -79,7 +81,7 @@ impl Scheduler {
         if !self.may_work(device, now) {
             return None;
         }
-        let job = self.backlog.take(device, |job| job.may_run_on(device, now))?;
+        let job = self.backlog.take(device, |job| may_run(job, device, &self.health, now))?;
         self.health.note_start(device);
         self.taken += 1;
         Some(job)
@@ -169,5 +171,15 @@ impl Scheduler {
     fn requeue(&mut self, job: Job) {
         self.taken -= 1;
         self.backlog.push_front(job);
+    }
+}
+
+/// Whether `device` may take `job`, which it may have just failed.
+fn may_run(job: &Job, device: usize, health: &Health, now: Instant) -> bool {
+    match job.avoids {
+        // A cross-check waits for another device however long that takes. Otherwise a broken device beside slow
+        // jobs would use up every attempt itself, and never be set aside.
+        Some((avoided, until)) if avoided == device => now >= until && !health.needs_cross_check(device),
+        _ => true,
     }
 }

@@ -8,8 +8,13 @@ use crate::job::Line;
 const LINES: u64 = 60;
 const MILLISECOND: Duration = Duration::from_millis(1);
 /// A failure takes a millisecond. A success takes about as long, longer, or much longer than a device backs off.
-const JOB_LENGTHS: [Duration; 4] =
-    [MILLISECOND, Duration::from_millis(30), Duration::from_secs(2), Duration::from_secs(12)];
+const JOB_LENGTHS: [Duration; 5] = [
+    MILLISECOND,
+    Duration::from_millis(30),
+    Duration::from_secs(2),
+    Duration::from_secs(12),
+    Duration::from_secs(18),
+];
 
 fn scheduler(devices: usize, lines: u64) -> Scheduler {
     let mut scheduler = Scheduler::new(1, devices, devices);
@@ -101,6 +106,16 @@ fn jobs_that_fail_everywhere_set_no_device_aside() {
                 assert_eq!(report, expected, "{devices} devices, jobs of {length:?}");
             }
         }
+    }
+}
+
+#[test]
+fn a_run_of_bad_lines_with_retries_sets_no_device_aside() {
+    let fails = |line: u64| (11..40).contains(&line);
+    let (failed, succeeded) = (1..=LINES).partition(|&line| fails(line));
+    let expected = Report { succeeded, failed, set_aside: Vec::new() };
+    for length in JOB_LENGTHS {
+        assert_eq!(simulate(3, 2, length, |line, _| fails(line)), expected, "jobs of {length:?}");
     }
 }
 
