@@ -8,14 +8,14 @@ use input::{Input, Line};
 use serde::de::DeserializeOwned;
 pub use toml::Spanned;
 
-/// The largest file.
+/// The size of the largest file, in bytes.
 const SIZE_LIMIT: usize = 16 << 20;
 
 /// The text of a small file, with LF line ends whatever it was saved with.
 pub struct Source {
-    /// What messages call it.
+    /// What messages call the file.
     pub name: String,
-    /// Its content.
+    /// The content of the file.
     pub text: String,
 }
 

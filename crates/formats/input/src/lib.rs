@@ -17,12 +17,27 @@ pub const LINE_LIMIT: usize = 128 << 20;
 /// The longest line of a command list.
 pub const COMMAND_LIMIT: usize = 1 << 20;
 
+/// The byte-order mark, for a program that writes a file back as it was saved.
+pub const MARK: &str = "\u{feff}";
+
 const BUFFER_SIZE: usize = 1 << 16;
+/// Many short texts are read from memory one after another, and each pays for clearing its buffer.
+const SMALL_BUFFER_SIZE: usize = 1 << 13;
+
+/// The text of `source` as UTF-8 without a byte-order mark. Bytes that are not UTF-8 are passed on as they are.
+pub fn decode(source: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source)
+}
+
+/// `line` without the mark that it starts with if it was the first of a file that `cat` joined to another.
+pub fn without_mark(line: &str) -> &str {
+    line.trim_start_matches(MARK)
+}
 
 /// One line and where it stood.
 #[derive(Clone, Debug, Default)]
 pub struct Line {
-    /// Counted from 1.
+    /// The line's number, counted from 1.
     pub number: u64,
     /// The line with its line end.
     pub raw: Vec<u8>,
@@ -44,17 +59,20 @@ impl Line {
 /// Whole lines that end in LF or CRLF.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Span {
-    /// Their length.
+    /// The length of the lines in bytes.
     pub bytes: usize,
-    /// Their number.
+    /// The number of lines.
     pub lines: u64,
 }
 
 impl Span {
-    /// Those at the start of `text`.
+    /// The whole lines at the start of `text`.
     pub fn of(text: &[u8]) -> Self {
-        let ends = memchr::memchr_iter(b'\n', text);
-        ends.fold(Self::default(), |span, end| Self { bytes: end + 1, lines: span.lines + 1 })
+        let mut span = Self::default();
+        for end in memchr::memchr_iter(b'\n', text) {
+            span = Self { bytes: end + 1, lines: span.lines + 1 };
+        }
+        span
     }
 }
 
@@ -86,12 +104,16 @@ impl Input<'static> {
 impl<'a> Input<'a> {
     /// Reads from `source`, which messages call `name`.
     pub fn new(name: impl Into<String>, source: impl Read + Send + 'a) -> Self {
-        Self::buffered(name, BufReader::with_capacity(BUFFER_SIZE, source))
+        Self::with_buffer_size(name, source, BUFFER_SIZE)
     }
 
-    /// Like [`Input::new`], for a source that needs no buffer, such as bytes in memory.
+    /// Like [`Input::new`], for a source that is cheap to read, such as bytes in memory.
     pub fn buffered(name: impl Into<String>, source: impl BufRead + Send + 'a) -> Self {
-        let reader = Box::new(source);
+        Self::with_buffer_size(name, source, SMALL_BUFFER_SIZE)
+    }
+
+    fn with_buffer_size(name: impl Into<String>, source: impl Read + Send + 'a, size: usize) -> Self {
+        let reader = Box::new(BufReader::with_capacity(size, decode(source)));
         Self { name: name.into(), reader, limit: LINE_LIMIT, lines_read: 0, returned: VecDeque::new() }
     }
 
@@ -131,9 +153,11 @@ impl<'a> Input<'a> {
 
     /// The bytes that come next, as far as they are at hand. They may end within a line.
     pub fn peek(&mut self) -> &[u8] {
-        let is_decoded = self.lines_read > 0 && self.returned.is_empty();
-        // The next `read` meets the error again.
-        if is_decoded { self.reader.fill_buf().unwrap_or_default() } else { &[] }
+        if self.lines_read == 0 || !self.returned.is_empty() {
+            return &[];
+        }
+        // An error is dropped here, since the next `read` meets it again.
+        self.reader.fill_buf().unwrap_or_default()
     }
 
     /// Passes over lines that [`Input::peek`] gave.
@@ -150,9 +174,6 @@ impl<'a> Input<'a> {
     }
 
     fn fill(&mut self, raw: &mut Vec<u8>) -> io::Result<()> {
-        if self.lines_read == 0 {
-            self.decode_by_mark()?;
-        }
         while raw.len() <= self.limit {
             let available = self.reader.fill_buf()?;
             let end = memchr::memchr2(b'\n', b'\r', available);
@@ -166,17 +187,6 @@ impl<'a> Input<'a> {
             if end.is_some() || taken == 0 {
                 break;
             }
-        }
-        Ok(())
-    }
-
-    /// The decoder waits for three bytes, which would hold up a short first line on a pipe, so it is
-    /// used only when the first byte could start a mark.
-    fn decode_by_mark(&mut self) -> io::Result<()> {
-        if matches!(self.reader.fill_buf()?.first(), Some(0xEF | 0xFE | 0xFF)) {
-            let plain = std::mem::replace(&mut self.reader, Box::new(io::empty()));
-            let decoder = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(plain);
-            self.reader = Box::new(BufReader::with_capacity(BUFFER_SIZE, decoder));
         }
         Ok(())
     }

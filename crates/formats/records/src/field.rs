@@ -4,7 +4,7 @@
 pub const CASE: &str = "case";
 /// Which result of the case, if it can have several.
 pub const PART: &str = "part";
-/// See [`crate::Status`].
+/// What became of the measurement, such as `ok` or `crashed`.
 pub const STATUS: &str = "status";
 /// Why the status is not ok, in a line.
 pub const ERROR: &str = "error";
@@ -40,7 +40,7 @@ pub const SECONDS: &str = "seconds";
 pub const LOG: &str = "log";
 /// A file that holds what the command printed.
 pub const LOG_FILE: &str = "log_file";
-/// See [`crate::FORMAT_VERSION`].
+/// The version of the record format.
 pub const FORMAT_VERSION: &str = "gpupipe_format";
 
 /// The fields that are text even when they look like a number.

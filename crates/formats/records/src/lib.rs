@@ -1,22 +1,25 @@
 //! The record format that joins the filters: flat JSON objects, one a line, or the same as CSV.
 //!
 //! A [`Reader`] takes either and fills a [`Record`]; [`write_json`] and [`CsvWriter`] write them. Numbers
-//! stay text throughout, so they keep their digits; [`number`] has the arithmetic. The format is
-//! specified in `docs/filters/records.md`.
+//! stay text throughout, so they keep their digits; [`number`] has the arithmetic. [`dialect`] has the rules
+//! that every reader of a table shares. The format is specified in `docs/filters/records.md`.
 
+pub mod dialect;
+mod error;
 pub mod field;
+mod limits;
 pub mod number;
 mod read;
 mod record;
 mod spreadsheet;
 mod status;
+mod version;
 mod write;
 
-pub use read::{BadRecord, Reader, is_record_start, parse_json, split_row};
+pub use dialect::cells::split_row;
+pub use error::BadRecord;
+pub use read::{Reader, is_record_start, parse_json};
 pub use record::{Kind, Record, Value};
 pub use status::Status;
+pub use version::FORMAT_VERSION;
 pub use write::{CsvWriter, write_json};
-
-/// The newest version of the format that this release reads. A record without
-/// [`field::FORMAT_VERSION`] is version 1.
-pub const FORMAT_VERSION: u32 = 1;

@@ -9,7 +9,7 @@ struct Parts<'a> {
     sign: &'a str,
     whole: &'a str,
     fraction: Option<&'a str>,
-    /// With its `e`; empty if there is none.
+    /// The exponent with its `e`, or nothing.
     exponent: &'a str,
 }
 
@@ -64,9 +64,33 @@ pub fn to_json(text: &str) -> Option<Cow<'_, str>> {
     Some(format!("{sign}{whole}{point}{fraction}{}", parts.exponent).into())
 }
 
+/// Whether the one mark in `text` could separate thousands as well as decimals, as in `1,234` and `1.900`.
+pub(crate) fn could_have_thousands(text: &str) -> bool {
+    match text.strip_prefix(['+', '-']).unwrap_or(text).as_bytes() {
+        [whole @ .., b',' | b'.', a, b, c] => {
+            matches!(whole, [b'1'..=b'9', ..])
+                && whole.len() <= 3
+                && whole.iter().chain([a, b, c]).all(u8::is_ascii_digit)
+        }
+        _ => false,
+    }
+}
+
+/// The two readings of a number that could have a thousands separator, as in `1.234 or 1234`.
+pub(crate) fn readings(text: &str) -> String {
+    format!("{} or {}", text.replace(',', "."), text.replace([',', '.'], ""))
+}
+
 /// Says why `text` will not do as a number in `column`.
 pub fn complaint(column: &str, text: &str) -> String {
-    let hint = if text.contains(',') { " (use \".\" for decimals, and no thousands separator)" } else { "" };
+    let advice = "use \".\" for decimals, and no thousands separator";
+    let hint = if could_have_thousands(text) {
+        format!(" ({advice}): it could be {}", readings(text))
+    } else if text.contains(',') {
+        format!(" ({advice})")
+    } else {
+        String::new()
+    };
     format!("column \"{column}\": \"{}\" is not a finite number{hint}", cli::excerpt(text, 40))
 }
 

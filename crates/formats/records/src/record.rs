@@ -3,7 +3,8 @@
 use std::fmt::Display;
 use std::ops::Range;
 
-use crate::{Status, field, number};
+use crate::status::Status;
+use crate::{field, number};
 
 /// How a value is written in JSON.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,7 +20,7 @@ pub enum Kind {
 /// A field's value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Value<'a> {
-    /// How to write it.
+    /// How the value is written in JSON.
     pub kind: Kind,
     /// A string's content, or the JSON source of anything else.
     pub text: &'a str,
@@ -150,10 +151,12 @@ impl Record {
         self.set_text(field::ERROR, &cli::excerpt(reason.trim(), 500));
     }
 
-    /// Adds a doubt to those in `warning`.
-    pub fn warn(&mut self, doubt: &str) {
-        let all =
-            self.text(field::WARNING).map_or_else(|| doubt.into(), |earlier| format!("{earlier}; {doubt}"));
+    /// Adds `warning` to those that the record has.
+    pub fn warn(&mut self, warning: &str) {
+        let all = match self.text(field::WARNING) {
+            Some(earlier) => format!("{earlier}; {warning}"),
+            None => warning.to_owned(),
+        };
         self.set_text(field::WARNING, &all);
     }
 

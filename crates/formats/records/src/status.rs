@@ -3,7 +3,7 @@
 /// What became of a measurement.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
-    /// It was made.
+    /// The measurement was made.
     Ok,
     /// The program reported a failure.
     Failed,
@@ -15,7 +15,7 @@ pub enum Status {
     Timeout,
     /// No result was found.
     Incomplete,
-    /// It was left out on purpose.
+    /// The measurement was left out on purpose.
     Skipped,
 }
 
@@ -47,7 +47,7 @@ impl Status {
         }
     }
 
-    /// Whether it is neither ok nor skipped.
+    /// Whether the status is neither ok nor skipped.
     pub fn is_failure(self) -> bool {
         !matches!(self, Self::Ok | Self::Skipped)
     }

@@ -2,7 +2,8 @@
 
 use std::io::{self, Write};
 
-use crate::{Kind, Value, spreadsheet};
+use crate::record::{Kind, Value};
+use crate::spreadsheet;
 
 /// Writes fields as one JSON object and a newline.
 pub fn write_json<'a>(

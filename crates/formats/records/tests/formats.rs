@@ -1,6 +1,6 @@
 //! The reader on files as people save them, and the round trip through both writers.
 
-use gpupipe_records::{CsvWriter, Reader, Record, Value, write_json};
+use gpupipe_records::{CsvWriter, Reader, Record, Value, dialect, split_row, write_json};
 use input::Input;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -96,6 +96,21 @@ proptest! {
         writer.finish().unwrap();
         write_json(&mut json, fields).unwrap();
         prop_assert_eq!(as_json(&csv), Ok(String::from_utf8(json).unwrap()));
+    }
+
+    #[test]
+    fn a_line_splits_as_the_csv_crate_wrote_it(
+        cells in prop::collection::vec("[a1µ,;|\" ]{0,5}", 2..6),
+        delimiter in prop::sample::select(&dialect::DELIMITERS),
+    ) {
+        let mut writer = csv::WriterBuilder::new().delimiter(delimiter).from_writer(Vec::new());
+        writer.write_record(&cells).unwrap();
+        let line = String::from_utf8(writer.into_inner().unwrap()).unwrap();
+        let line = line.trim_end_matches('\n');
+        let trimmed: Vec<&str> = cells.iter().map(|cell| cell.trim()).collect();
+        prop_assert_eq!(&split_row(line.as_bytes(), delimiter), &trimmed);
+        let in_place = dialect::split_line(line, delimiter, usize::MAX);
+        prop_assert_eq!(in_place.iter().map(|cell| &*cell.value).collect::<Vec<_>>(), trimmed);
     }
 
     #[test]

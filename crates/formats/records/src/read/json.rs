@@ -6,8 +6,9 @@ use std::fmt;
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::FIELD_LIMIT;
-use crate::{Kind, Record, Value, field};
+use crate::field;
+use crate::limits::FIELD_LIMIT;
+use crate::record::{Kind, Record, Value};
 
 /// A string that is borrowed from the line unless it has escapes.
 #[derive(serde::Deserialize)]

@@ -1,14 +1,20 @@
 //! Finds where the records of an input start, and how they are written.
+//!
+//! The first row is the header unless the rows below it show that it is a title.
 
-use anyhow::Result;
-use input::{Input, Line};
+use anyhow::{Result, bail};
+use input::Input;
 
-use super::cells::Cells;
-use super::{HEADER_LIMIT, parse_json};
-use crate::{Record, field, number};
+use super::head::{Head, Row};
+use super::header::{is_case_header, is_number, known_field, names_measurement};
+use super::json::parse_json;
+use crate::dialect::DELIMITERS;
+use crate::dialect::cells::split_row;
+use crate::field;
+use crate::limits::check_header_size;
+use crate::record::Record;
 
-const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
-/// How many lines may stand above the header.
+/// How many rows may stand above the header.
 const TITLE_LIMIT: usize = 20;
 
 #[derive(Clone, Copy)]
@@ -20,100 +26,175 @@ pub enum Layout {
 /// Whether `line` can only be the start of records: a JSON object with `case`, or a header with it.
 pub fn is_record_start(line: &[u8]) -> bool {
     let mut record = Record::default();
-    match parse_json(line, &mut record) {
-        Ok(()) => record.get(field::CASE).is_some(),
-        Err(_) => case_header(line).is_some_and(|delimiter| Cells::of_line(line, delimiter).len() > 1),
+    if parse_json(line, &mut record).is_ok() {
+        return record.get(field::CASE).is_some();
     }
-}
-
-/// Whether `cell`, in a header, names the case column.
-pub fn names_case(cell: &str) -> bool {
-    field::same_name(cell, field::CASE) || field::same_name(cell, field::MIOPEN_ALIASES[0].0)
+    DELIMITERS.into_iter().any(|delimiter| {
+        let mut cells = split_row(line, delimiter);
+        if cells.is_empty() {
+            // A quoted name may go on in the next line.
+            cells = split_row(&[line, b"\""].concat(), delimiter);
+        }
+        cells.len() > 1 && is_case_header(&cells)
+    })
 }
 
 /// Leaves `input` at its header or first record.
 pub fn detect(input: &mut Input<'_>) -> Result<Layout> {
-    let mut head: Vec<Line> = Vec::new();
-    let mut filled: Vec<usize> = Vec::new();
-    let mut line = Line::default();
+    let mut head = Head::default();
     let mut found = None;
-    while found.is_none() && filled.len() <= TITLE_LIMIT && input.read(&mut line)? {
-        let content = line.content().trim_ascii();
-        let is_filler = content.iter().all(|byte| DELIMITERS.contains(byte)) || content.starts_with(b"sep=");
-        if !is_filler && !line.is_blank_or_comment() {
-            found = certain_layout(content, filled.is_empty()).map(|layout| (filled.len(), layout));
-            filled.push(head.len());
-        }
-        if !filled.is_empty() {
-            head.push(std::mem::take(&mut line));
-        }
+    // No more is read than is needed, since the writer of a pipe may wait for an answer to its first record.
+    while found.is_none() && head.rows.len() <= TITLE_LIMIT && head.read_row(input)? {
+        let last = head.rows.len() - 1;
+        found = certain_layout(&head.rows, last).map(|layout| (last, layout));
     }
-    let lines: Vec<&Line> = filled.iter().map(|&index| &head[index]).collect();
-    let (start, layout) = found.unwrap_or_else(|| likely_layout(&lines));
-    if let (Layout::Csv { .. }, Some(header)) = (layout, lines.get(start)) {
-        check_header_size(header.content().len()).map_err(|cause| input.error(header.number, cause))?;
+    let rows = &head.rows;
+    let (start, layout) =
+        found.or_else(|| case_header_under_title(rows)).unwrap_or_else(|| other_layout(rows));
+    if let (Layout::Csv { delimiter }, Some(header)) = (layout, rows.get(start)) {
+        check_header_size(header.text.len()).map_err(|cause| input.error(header.line, cause))?;
+        check_is_not_data(header, delimiter, input)?;
     }
-    if let Some(title) = lines[..start].first() {
-        let text = cli::excerpt(&String::from_utf8_lossy(title.content()), 40);
+    if start > 0 {
         cli::note!(
-            "{}:{}: taking \"{text}\" as a title; the records start at line {}",
+            "{}:{}: taking \"{}\" as a title; the records start at line {}",
             input.name(),
-            title.number,
-            lines[start].number
+            rows[0].line,
+            cli::excerpt(&String::from_utf8_lossy(&rows[0].text), 40),
+            rows[start].line
         );
     }
-    input.unread(head.drain(filled.get(start).map_or(0, |&index| index)..));
+    head.put_back(start, input);
     Ok(layout)
 }
 
-pub fn check_header_size(bytes: usize) -> Result<(), String> {
-    if bytes > HEADER_LIMIT {
-        return Err(format!("the header is longer than the limit of {} MiB", HEADER_LIMIT >> 20));
-    }
-    Ok(())
-}
-
-fn certain_layout(line: &[u8], is_first: bool) -> Option<Layout> {
-    let opens_json = line.starts_with(b"{") || line == b"[" || line.starts_with(b"[{");
-    if opens_json && (is_first || parse_json(line, &mut Record::default()).is_ok()) {
+/// The layout, if the row at `index` is a JSON record, or a header with `case` that cannot be a row of data.
+fn certain_layout(rows: &[Row], index: usize) -> Option<Layout> {
+    let text = rows[index].text.trim_ascii();
+    let opens_json = text.starts_with(b"{") || text == b"[" || text.starts_with(b"[{");
+    if opens_json && (index == 0 || parse_json(text, &mut Record::default()).is_ok()) {
         return Some(Layout::JsonLines);
     }
-    case_header(line).map(|delimiter| Layout::Csv { delimiter })
+    let (delimiter, cells) = case_header(&rows[index])?;
+    let could_be_data = header_above(&rows[..index], delimiter, cells.len()).is_some();
+    (!could_be_data).then_some(Layout::Csv { delimiter })
 }
 
-/// The delimiter with which `line` is a header that has the case column.
-fn case_header(line: &[u8]) -> Option<u8> {
-    DELIMITERS.into_iter().find(|&delimiter| {
-        let cells = Cells::of_line(line, delimiter);
-        cells.iter().any(|cell| names_case(cell)) && is_header(&cells)
+/// The delimiter with which `row` could be a header that has the case column, and its cells.
+fn case_header(row: &Row) -> Option<(u8, Vec<String>)> {
+    let mut splits = DELIMITERS.into_iter().map(|delimiter| (delimiter, row.cells(delimiter)));
+    splits.find(|(_, cells)| is_case_header(cells))
+}
+
+/// The first of `rows` that could be the header of a table with `width` columns.
+fn header_above(rows: &[Row], delimiter: u8, width: usize) -> Option<usize> {
+    rows.iter().position(|row| {
+        let cells = row.cells(delimiter);
+        cells.len() == width && count_filled(&cells) >= width.min(2) && !has_number(&cells)
     })
 }
 
-fn is_header(cells: &[String]) -> bool {
-    cells.iter().all(|cell| !number::is_json(cell))
-}
-
-/// For a table with none of our columns: the header is the first line, unless that has one cell and
-/// the next line with several reads as a header.
-fn likely_layout(lines: &[&Line]) -> (usize, Layout) {
-    for (index, line) in lines.iter().enumerate() {
-        let splits = DELIMITERS
-            .into_iter()
-            .rev()
-            .map(|delimiter| (delimiter, Cells::of_line(line.content(), delimiter)));
-        let filled = |cells: &[String]| cells.iter().filter(|cell| !cell.is_empty()).count();
-        let Some((delimiter, cells)) = splits.max_by_key(|(_, cells)| filled(cells)) else { break };
-        // What is too long for a header is a row.
-        let fits =
-            |next: &[u8]| next.len() > HEADER_LIMIT || Cells::of_line(next, delimiter).len() == cells.len();
-        let has_rows = lines.get(index + 1).is_some_and(|next| fits(next.content()));
-        match filled(&cells) {
-            0 | 1 if is_header(&cells) => {}
-            2.. if index == 0 || (is_header(&cells) && has_rows) => {
-                return (index, Layout::Csv { delimiter });
-            }
-            _ => break,
+/// A header with `case` under a title that has as many cells, such as `Nightly results, week 12`.
+fn case_header_under_title(rows: &[Row]) -> Option<(usize, Layout)> {
+    for (index, row) in rows.iter().enumerate() {
+        let Some((delimiter, cells)) = case_header(row) else { continue };
+        let title = header_above(&rows[..index], delimiter, cells.len())?;
+        let is_under_title = title + 1 == index;
+        let has_only_known_names = cells.len() > 1 && cells.iter().all(|cell| known_field(cell).is_some());
+        let mut numeric = numeric_columns(&rows[index + 1..], delimiter, cells.len()).into_iter();
+        let heads_numbers = numeric.any(|column| is_under_title || names_measurement(&cells[column]));
+        if heads_numbers || (is_under_title && has_only_known_names) {
+            return Some((index, Layout::Csv { delimiter }));
         }
     }
-    (0, if lines.is_empty() { Layout::JsonLines } else { Layout::Csv { delimiter: b',' } })
+    None
+}
+
+/// The layout of a table without the case column. Rows of one cell are titles if a table follows them.
+fn other_layout(rows: &[Row]) -> (usize, Layout) {
+    for (index, row) in rows.iter().enumerate() {
+        let below = &rows[index + 1..];
+        let delimiter = best_delimiter(row, below.first());
+        let cells = row.cells(delimiter);
+        if count_filled(&cells) > 1 {
+            if index == 0 || is_header_under_title(&rows[0], &cells, below, delimiter) {
+                return (index, Layout::Csv { delimiter });
+            }
+            break;
+        }
+        if has_number(&cells) {
+            break;
+        }
+    }
+    (0, if rows.is_empty() { Layout::JsonLines } else { Layout::Csv { delimiter: b',' } })
+}
+
+/// The delimiter that gives `header` most names, preferring those under which the `next` row fits it.
+fn best_delimiter(header: &Row, next: Option<&Row>) -> u8 {
+    let merit = |&delimiter: &u8| {
+        let cells = header.cells(delimiter);
+        let names = count_filled(&cells);
+        (names > 1 && next.is_some_and(|next| fits(next, delimiter, cells.len())), names)
+    };
+    DELIMITERS.into_iter().rev().max_by_key(merit).unwrap_or(b',')
+}
+
+/// Whether `cells` head the rows `below`, rather than being a value of the one column that `title` names.
+fn is_header_under_title(title: &Row, cells: &[String], below: &[Row], delimiter: u8) -> bool {
+    let Some(next) = below.first() else { return false };
+    if has_number(cells) || !fits(next, delimiter, cells.len()) {
+        return false;
+    }
+    // With no comma in it the file is also a well-formed table of one column, so there must be a further sign.
+    let is_one_word = title.text.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    delimiter == b','
+        || !is_one_word
+        || next.is_too_long_for_header()
+        || !numeric_columns(below, delimiter, cells.len()).is_empty()
+}
+
+/// Refuses a table without a header, whose first row would be lost as the names of its columns.
+fn check_is_not_data(header: &Row, delimiter: u8, input: &Input<'_>) -> Result<()> {
+    let cells = header.cells(delimiter);
+    let numbers: Vec<&String> = cells.iter().filter(|cell| is_number(cell)).collect();
+    if numbers.is_empty() || cells.iter().any(|cell| field::known(cell).is_some()) {
+        return Ok(());
+    }
+    let row = cli::excerpt(&String::from_utf8_lossy(&header.text), 40);
+    if numbers.len() == count_filled(&cells) || numbers.iter().any(|number| number.contains(['.', ','])) {
+        bail!(
+            input.error(
+                header.line,
+                format!("\"{row}\" is a row of data; add a header that names the columns")
+            )
+        );
+    }
+    // Sizes and years do name columns.
+    cli::note!(
+        "{}",
+        input.error(header.line, format!("taking \"{row}\" as the header; if it is data, add one"))
+    );
+    Ok(())
+}
+
+fn fits(row: &Row, delimiter: u8, width: usize) -> bool {
+    row.is_too_long_for_header() || row.cells(delimiter).len() == width
+}
+
+/// The columns, of the first `width`, in which the first value that `rows` have is a number.
+fn numeric_columns(rows: &[Row], delimiter: u8, width: usize) -> Vec<usize> {
+    let table: Vec<Vec<String>> = rows.iter().map(|row| row.cells(delimiter)).collect();
+    let is_numeric = |&column: &usize| {
+        let mut values = table.iter().filter_map(|cells| cells.get(column));
+        values.find(|value| !value.is_empty()).is_some_and(|value| is_number(value))
+    };
+    (0..width).filter(is_numeric).collect()
+}
+
+fn count_filled(cells: &[String]) -> usize {
+    cells.iter().filter(|cell| !cell.is_empty()).count()
+}
+
+fn has_number(cells: &[String]) -> bool {
+    cells.iter().any(|cell| is_number(cell))
 }

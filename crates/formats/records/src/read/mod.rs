@@ -1,7 +1,7 @@
 //! Reading records from JSON lines or CSV, told apart by content.
 
-mod cells;
-mod decimal_mark;
+mod head;
+mod header;
 mod json;
 mod layout;
 mod table;
@@ -11,45 +11,20 @@ use std::fmt;
 use anyhow::Result;
 use input::{Input, Line};
 
-use crate::{FORMAT_VERSION, Kind, Record, Value, field, number};
+use crate::error::BadRecord;
+use crate::record::{Kind, Record, Value};
+use crate::version::FORMAT_VERSION;
+use crate::{field, number};
 pub use json::parse_json;
 use layout::Layout;
 pub use layout::is_record_start;
 use table::Table;
 
-/// The most fields that a record may have.
-const FIELD_LIMIT: usize = 4096;
-/// The longest header of a CSV.
-const HEADER_LIMIT: usize = 4 << 20;
-
-/// An error in one record. Unlike any other error of a [`Reader`], reading can go on after it.
-#[derive(Debug)]
-pub struct BadRecord(String);
-
-impl BadRecord {
-    fn at(input: &Input<'_>, line: u64, cause: impl fmt::Display) -> anyhow::Error {
-        Self(input.error(line, cause).to_string()).into()
-    }
-}
-
-impl fmt::Display for BadRecord {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for BadRecord {}
-
-/// The trimmed cells of one line of CSV, or none if a quote in it never closes or it is over 4 MiB.
-pub fn split_row(line: &[u8], delimiter: u8) -> Vec<String> {
-    cells::Cells::of_line(line, delimiter)
-}
-
 /// A stream of records.
 pub struct Reader<'a> {
     input: Input<'a>,
     line: Line,
-    /// `None` for JSON lines.
+    /// JSON lines have no table.
     table: Option<Table>,
 }
 
@@ -94,9 +69,8 @@ impl<'a> Reader<'a> {
     fn read_json(&mut self, record: &mut Record) -> Result<bool> {
         while self.input.read(&mut self.line)? {
             if !self.line.is_blank_or_comment() {
-                return parse_json(self.line.content(), record)
-                    .map(|()| true)
-                    .map_err(|cause| self.error(cause));
+                parse_json(self.line.content(), record).map_err(|cause| self.error(cause))?;
+                return Ok(true);
             }
         }
         Ok(false)

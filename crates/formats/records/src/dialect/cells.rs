@@ -6,12 +6,23 @@ use anyhow::{Result, bail};
 use csv_core::ReadRecordResult;
 use input::{Input, LINE_LIMIT, Line};
 
-use super::{BadRecord, FIELD_LIMIT, HEADER_LIMIT};
+use crate::error::BadRecord;
+use crate::limits::{FIELD_LIMIT, HEADER_LIMIT};
 
-const MARK: &[u8] = "\u{feff}".as_bytes();
+/// The trimmed cells of one line of CSV, or none if a quote in it never closes or it is over 4 MiB.
+pub fn split_row(line: &[u8], delimiter: u8) -> Vec<String> {
+    if line.len() > HEADER_LIMIT {
+        return Vec::new();
+    }
+    let mut cells = Cells::new(delimiter);
+    match cells.advance(&mut Input::buffered("", String::from_utf8_lossy(line).as_bytes())) {
+        Ok(true) => cells.iter().flatten().map(|cell| cell.trim().to_owned()).collect(),
+        _ => Vec::new(),
+    }
+}
 
 pub struct Cells {
-    /// Made for the first row that needs it, since that takes as long as reading a small file.
+    /// The parser is built for the first row that needs it, since that takes as long as reading a small file.
     parser: Option<csv_core::Reader>,
     delimiter: u8,
     line: Line,
@@ -39,22 +50,10 @@ impl Cells {
         }
     }
 
-    /// The trimmed cells of one line, or none if it is no whole row or is too long for a header.
-    pub fn of_line(line: &[u8], delimiter: u8) -> Vec<String> {
-        if line.len() > HEADER_LIMIT {
-            return Vec::new();
-        }
-        let mut cells = Self::new(delimiter);
-        match cells.advance(&mut Input::new("", String::from_utf8_lossy(line).as_bytes())) {
-            Ok(true) => cells.iter().flatten().map(|cell| cell.trim().to_owned()).collect(),
-            _ => Vec::new(),
-        }
-    }
-
     /// Moves to the next row; false at the end.
     pub fn advance(&mut self, input: &mut Input<'_>) -> Result<bool> {
         let (mut written, mut count) = (0, 0);
-        let (mut is_open, is_first) = (false, self.start == 0);
+        let mut is_open = false;
         self.text.clear();
         self.spans.clear();
         while input.read(&mut self.line)? {
@@ -79,7 +78,7 @@ impl Cells {
             }
             self.bytes.resize(needed.max(self.bytes.len()), 0);
             self.ends.resize(FIELD_LIMIT, 0);
-            let parser = self.parser.get_or_insert_with(|| parser(self.delimiter, is_first));
+            let parser = self.parser.get_or_insert_with(|| new_parser(self.delimiter));
             let (result, _, bytes, cells) =
                 parser.read_record(&self.line.raw, &mut self.bytes[written..], &mut self.ends[count..]);
             written += bytes;
@@ -99,12 +98,13 @@ impl Cells {
         Ok(false)
     }
 
-    /// Splits a short line without quotes, as nearly all are, several times faster than the parser would.
+    /// Splits a short line without quotes, as nearly all are. The parser gives the same cells, but more slowly.
     fn split_plain(&mut self) -> bool {
         let line = self.line.content();
-        let is_plain =
-            line.len() < FIELD_LIMIT && !line.starts_with(MARK) && memchr::memchr(b'"', line).is_none();
-        let Some(text) = is_plain.then(|| str::from_utf8(line).ok()).flatten() else { return false };
+        if line.len() >= FIELD_LIMIT || memchr::memchr(b'"', line).is_some() {
+            return false;
+        }
+        let Ok(text) = str::from_utf8(line) else { return false };
         self.text.push_str(text);
         let mut start = 0;
         for end in memchr::memchr_iter(self.delimiter, line) {
@@ -116,12 +116,16 @@ impl Cells {
     }
 
     fn take_parsed(&mut self, count: usize) {
-        let ends = &self.ends[..count];
-        for (&start, &end) in [0].iter().chain(ends).zip(ends) {
-            self.spans.push(str::from_utf8(&self.bytes[start..end]).ok().map(|cell| {
-                self.text.push_str(cell);
-                self.text.len() - cell.len()..self.text.len()
-            }));
+        let mut start = 0;
+        for &end in &self.ends[..count] {
+            match str::from_utf8(&self.bytes[start..end]) {
+                Ok(cell) => {
+                    self.spans.push(Some(self.text.len()..self.text.len() + cell.len()));
+                    self.text.push_str(cell);
+                }
+                Err(_) => self.spans.push(None),
+            }
+            start = end;
         }
     }
 
@@ -139,12 +143,11 @@ impl Cells {
     }
 }
 
-fn parser(delimiter: u8, is_at_first_row: bool) -> csv_core::Reader {
+/// The csv crate's parser, for text that is already decoded.
+pub fn new_parser(delimiter: u8) -> csv_core::Reader {
     let mut parser =
         csv_core::ReaderBuilder::new().delimiter(delimiter).terminator(csv_core::Terminator::CRLF).build();
-    if !is_at_first_row {
-        // It drops a byte-order mark from the first line that it sees.
-        parser.read_record(b"\n", &mut [0], &mut [0]);
-    }
+    // The parser takes the first line that it sees for the start of a file, and may drop a character of it.
+    parser.read_record(b"\n", &mut [0], &mut [0]);
     parser
 }
