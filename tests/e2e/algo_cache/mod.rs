@@ -3,6 +3,7 @@
 mod check;
 mod edit;
 mod merge;
+mod output;
 mod public;
 mod retune;
 

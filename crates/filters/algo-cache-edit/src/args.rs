@@ -29,15 +29,15 @@ pub struct Args {
 
 #[derive(clap::Args)]
 pub struct Files {
-    /// The cache [default: standard input]
+    /// The cache to read [default: standard input]
     #[arg(short, long, global = true, value_name = "FILE")]
     pub file: Option<PathBuf>,
 
-    /// Replace that file, atomically and under a lock, instead of printing
+    /// Replace the cache, atomically and under a lock, instead of printing
     #[arg(short, long, global = true, conflicts_with = "output")]
     pub in_place: bool,
 
-    /// Replace this file atomically, instead of printing
+    /// Write the output to FILE, replacing it atomically, instead of printing
     #[arg(short, long, global = true, value_name = "FILE")]
     pub output: Option<PathBuf>,
 }
@@ -51,6 +51,7 @@ pub enum Verb {
     },
     /// Print one column, a value for each entry
     Get {
+        /// The column to print
         #[arg(value_name = "COL")]
         column: String,
         #[command(flatten)]
@@ -58,7 +59,7 @@ pub enum Verb {
     },
     /// Change columns of the entries
     Set {
-        /// A new value, or a whole number to add or take away
+        /// The new value of a column, or a whole number to add to it or take from it
         #[arg(value_name = "COL=VALUE|COL+=N|COL-=N", required = true, value_parser = cli::values::pair)]
         assignments: Vec<(String, String)>,
         #[command(flatten)]
@@ -85,13 +86,13 @@ pub enum Verb {
     },
     /// Add or replace entries from the ok records on standard input: show's, or log-parse's after bench
     Update {
-        /// Take records of another version stamp, and winners slower than another library's cached entry
+        /// Accept records of another version stamp, and solutions that are slower than another library's cached entry
         #[arg(long)]
         force: bool,
     },
     /// Give a TransformerEngine cache another header
     Migrate {
-        /// H1, H2, H3, H4, or the header line that the build expects
+        /// The new header: H1, H2, H3, H4, or the header line that the build expects
         #[arg(long, value_name = "HEADER")]
         to: String,
         /// Drop the rows that the new header cannot express
@@ -102,7 +103,7 @@ pub enum Verb {
 
 #[derive(clap::Args)]
 pub struct Selection {
-    /// Only entries with this value (COL!=VALUE: without it); * is a wildcard, and all conditions must hold
+    /// Select only the entries with this value (COL!=VALUE: without it); * is a wildcard, and all conditions must hold
     #[arg(long = "where", value_name = "COL=VALUE", value_parser = cli::values::pair)]
     pub conditions: Vec<(String, String)>,
 }
@@ -121,14 +122,14 @@ pub struct Check {
     #[arg(long, value_name = "FILE")]
     pub against: Option<PathBuf>,
 
-    /// The cache, if not given with -f
+    /// The cache to check, if it is not given with -f
     #[arg(value_name = "FILE", conflicts_with = "file")]
     pub path: Option<PathBuf>,
 }
 
 #[derive(clap::Args)]
 pub struct Merge {
-    /// Merge different version stamps, under the first file's
+    /// Merge caches of different version stamps, and give the result the first file's stamp
     #[arg(long)]
     pub force: bool,
 
@@ -136,7 +137,7 @@ pub struct Merge {
     #[arg(long)]
     pub drop_damaged: bool,
 
-    /// Also write N copies of -o, named as TunableOp looks for them on GPUs 0 to N-1
+    /// Also write N copies of the --output file, named as TunableOp looks for them on GPUs 0 to N-1
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
     pub per_gpu: Option<u16>,
 
@@ -144,7 +145,7 @@ pub struct Merge {
     #[arg(long)]
     pub all: bool,
 
-    /// The caches, after that of -f; empty files will do
+    /// The caches to merge, after the one given with -f; empty files are accepted
     #[arg(value_name = "FILE")]
     pub paths: Vec<PathBuf>,
 }
@@ -160,7 +161,7 @@ pub struct Diff {
     #[arg(long, value_name = "PCT", default_value_t = 0.0, value_parser = percent)]
     pub tolerance: f64,
 
-    /// A line of text, or a record, for each difference
+    /// Print each difference as a line of text or as a record
     #[arg(long, default_value = "text", value_parser = ["text", "jsonl"])]
     pub format: String,
 

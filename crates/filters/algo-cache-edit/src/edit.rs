@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 use std::io::{self, Write};
 
-use crate::cache::{BOM, Cache};
+use crate::cache::Cache;
 
 pub struct Edit<'a> {
     cache: &'a Cache,
-    /// By line; `None` removes it.
+    /// The new text of each changed line, or `None` if it is removed.
     changes: HashMap<usize, Option<String>>,
     appended: Vec<String>,
 }
@@ -39,7 +39,9 @@ impl<'a> Edit<'a> {
         let cache = self.cache;
         let usual_end =
             cache.lines.first().map(|_| cache.line_end(0)).filter(|end| !end.is_empty()).unwrap_or(b"\n");
-        out.write_all(if cache.has_mark { BOM } else { b"" })?;
+        if cache.has_mark {
+            out.write_all(input::MARK.as_bytes())?;
+        }
         for index in 0..cache.lines.len() {
             match self.changes.get(&index) {
                 Some(None) => continue,
@@ -49,6 +51,10 @@ impl<'a> Edit<'a> {
             let end = cache.line_end(index);
             out.write_all(if end.is_empty() && !self.appended.is_empty() { usual_end } else { end })?;
         }
-        self.appended.iter().try_for_each(|line| out.write_all(&[line.as_bytes(), usual_end].concat()))
+        for line in &self.appended {
+            out.write_all(line.as_bytes())?;
+            out.write_all(usual_end)?;
+        }
+        Ok(())
     }
 }

@@ -1,53 +1,17 @@
-//! The columns of an entry, and the values that each takes.
+//! The columns of an entry.
 
 use std::borrow::Cow;
 
-use records::field;
+use records::{dialect, field};
 
-use super::{Format, Workspace};
-use crate::row;
+use crate::consumer::Consumer;
+use crate::rule::{Rule, Shape};
+use crate::workspace::Workspace;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Rule {
-    Any,
-    /// Any, and it runs to the end of the line.
-    Tail,
-    Integer(i128, i128),
-    /// `inf` and `nan` too.
-    Float,
-    OneOf(&'static [&'static str]),
-    /// What is expected, and the test for it.
-    Like(&'static Shape),
-}
-
-pub struct Shape(pub &'static str, pub fn(&str) -> bool);
-
-impl PartialEq for Shape {
-    fn eq(&self, other: &Self) -> bool {
-        self.0 == other.0
-    }
-}
-
-impl Rule {
-    pub const SIZE: Self = Self::Integer(0, i32::MAX as i128);
-    pub const INT32: Self = Self::Integer(i32::MIN as i128, i32::MAX as i128);
-
-    #[inline]
-    pub fn allows(&self, value: &str) -> bool {
-        match *self {
-            Self::Any | Self::Tail => true,
-            // Parsing 128 bits is slow, and seldom needed.
-            Self::Integer(least, most) => (value.parse::<u64>().map(i128::from).or_else(|_| value.parse()))
-                .is_ok_and(|number| (least..=most).contains(&number)),
-            Self::Float => value.is_empty() || value.parse::<f64>().is_ok(),
-            Self::OneOf(words) => words.contains(&value),
-            Self::Like(Shape(_, fits)) => fits(value),
-        }
-    }
-}
+const COLUMN_LIMIT: usize = 4096;
 
 pub struct KeyPart {
-    /// The same in every generation of a format.
+    /// The name is the same in every generation of a format.
     pub name: String,
     pub column: Option<usize>,
     /// The value where a header has no such column.
@@ -55,7 +19,7 @@ pub struct KeyPart {
 }
 
 pub struct Header {
-    pub format: &'static dyn Format,
+    pub consumer: &'static Consumer,
     pub delimiter: u8,
     pub names: Vec<String>,
     pub rules: Vec<Rule>,
@@ -64,30 +28,36 @@ pub struct Header {
     pub key: Vec<KeyPart>,
     pub algorithm: Vec<usize>,
     pub time: Option<usize>,
-    /// `ws_min` and `ws_max`.
+    /// The columns `ws_min` and `ws_max`.
     pub workspace: Option<[usize; 2]>,
 }
 
 impl Header {
-    pub fn parse(format: &'static dyn Format, line: &str) -> Result<Self, String> {
-        let delimiter = row::delimiter_of(line);
-        let mut names: Vec<String> =
-            row::split(line, delimiter, 4097).into_iter().map(|cell| cell.value.into()).collect();
+    /// The columns that `line` names. They take any value and have no key until a format lays them out.
+    pub fn parse(consumer: &'static Consumer, line: &str) -> Result<Self, String> {
+        let delimiter = dialect::delimiter_of(line);
+        let cells = dialect::split_line(line, delimiter, COLUMN_LIMIT + 1);
+        let mut names: Vec<String> = cells.into_iter().map(|cell| cell.value.into()).collect();
         while names.pop_if(|name| name.is_empty()).is_some() {}
-        if names.len() > 4096 {
-            return Err("more than the limit of 4096 columns".into());
+        if names.len() > COLUMN_LIMIT {
+            return Err(format!("more than the limit of {COLUMN_LIMIT} columns"));
         }
-        if let Some((_, name)) =
-            names.iter().enumerate().find(|(index, name)| !name.is_empty() && names[..*index].contains(name))
-        {
-            return Err(format!("the header has the column \"{}\" twice", cli::excerpt(name, 40)));
+        for (index, name) in names.iter().enumerate() {
+            if !name.is_empty() && names[..index].contains(name) {
+                return Err(format!("the header has the column \"{}\" twice", cli::excerpt(name, 40)));
+            }
         }
-        let rules = names.iter().map(|name| format.rule(&name.to_lowercase())).collect();
-        let (required, key, algorithm) = (names.len(), Vec::new(), Vec::new());
-        let mut header =
-            Self { format, delimiter, names, rules, required, key, algorithm, time: None, workspace: None };
-        format.lay_out(&mut header)?;
-        Ok(header)
+        Ok(Self {
+            consumer,
+            delimiter,
+            rules: vec![Rule::Any; names.len()],
+            required: names.len(),
+            names,
+            key: Vec::new(),
+            algorithm: Vec::new(),
+            time: None,
+            workspace: None,
+        })
     }
 
     /// The column `name`, in any letter case; `time` is whichever holds the time.
@@ -110,14 +80,14 @@ impl Header {
         self.key.iter().map(|part| &part.name).eq(other.key.iter().map(|part| &part.name))
     }
 
-    /// In lower case, since a spreadsheet turns `False` into `FALSE`.
+    /// The key of the entry with these cells. It is in lower case, since a spreadsheet turns `False` into `FALSE`.
     pub fn key_of<'a>(&self, cell: impl Fn(usize) -> &'a str) -> Vec<u8> {
         let mut key = Vec::with_capacity(96);
         self.write_key(cell, &mut key);
         key
     }
 
-    /// Appends the same to `out`.
+    /// Appends the key of the entry with these cells to `out`.
     pub fn write_key<'a>(&self, cell: impl Fn(usize) -> &'a str, out: &mut Vec<u8>) {
         let start = out.len();
         for part in &self.key {
@@ -147,14 +117,14 @@ impl Header {
         Some(format!("{} is \"{}\", and must be {expected}", self.names[column], cli::excerpt(value, 60)))
     }
 
-    /// The same for a value that is to be written, which must also stay in its cell.
+    /// Why `value` must not be written to `column`. It has to be usable, and also to stay in its cell.
     pub fn complaint_on_writing(&self, column: usize, value: &str) -> Option<String> {
-        let may_separate = self.format.knows_quotes() || self.rules[column] == Rule::Tail;
+        let may_separate = self.consumer.knows_quotes || self.rules[column] == Rule::Tail;
         let breaks = |c: char| {
             c.is_control() || (!may_separate && (c == ',' || c == '"' || c == char::from(self.delimiter)))
         };
         if value.contains(breaks) || value.trim() != value {
-            let (name, consumer) = (&self.names[column], self.format.consumer());
+            let (name, consumer) = (&self.names[column], self.consumer.name);
             return Some(format!(
                 "{name} is \"{}\", which {consumer} would not read as one cell",
                 cli::excerpt(value, 60)
@@ -169,10 +139,10 @@ impl Header {
         self.complaint(column, value).filter(|_| column < self.required || !value.is_empty())
     }
 
-    /// A value as a cell.
+    /// `value` as a cell, in quotes if it needs them.
     pub fn spell<'a>(&self, value: &'a str) -> Cow<'a, str> {
         let needs_quotes =
-            self.format.knows_quotes() && value.contains([',', '"', char::from(self.delimiter)]);
+            self.consumer.knows_quotes && value.contains([',', '"', char::from(self.delimiter)]);
         if needs_quotes { format!("\"{}\"", value.replace('"', "\"\"")).into() } else { value.into() }
     }
 
@@ -181,6 +151,6 @@ impl Header {
         let used =
             values.iter().rposition(|value| !value.is_empty()).map_or(0, |last| last + 1).max(self.required);
         let cells: Vec<Cow<'_, str>> = values.iter().take(used).map(|value| self.spell(value)).collect();
-        format!("{}{}", self.format.indent(), cells.join(&char::from(delimiter).to_string()))
+        format!("{}{}", self.consumer.indent, cells.join(&char::from(delimiter).to_string()))
     }
 }

@@ -1,18 +1,31 @@
 //! `algo-cache-edit`: edits, checks and merges GEMM algorithm caches.
 //!
-//! A `cache::Cache` is a file's own bytes with a role for each line, so that an `edit::Edit` can leave all else
-//! as it was. `formats` knows each consumer's columns and rules, `problems` what it would do with a file, and
-//! `verbs` has a module per subcommand.
+//! The modules stand in layers, and each uses only those before it:
+//!
+//! 1. `consumer`, `rule`, `stamp`, `workspace` and `header` are the parts of which a cache is described.
+//! 2. A `cache::Cache` is a file's own bytes with a role for each line, so that an `edit::Edit` can leave all else
+//!    as it was. A `row::Row` is one of its entries.
+//! 3. `format::Format` is what must be known of a consumer, and `formats` has a module for each and their list.
+//! 4. `parse` makes a cache of a file, and `problems` tells what its consumer would do with it.
+//! 5. `verbs` has a module for each subcommand.
 
 mod args;
 mod cache;
+mod consumer;
 mod edit;
+mod fault;
+mod format;
 mod formats;
+mod header;
+mod parse;
 mod problems;
 mod row;
+mod rule;
 mod select;
+mod stamp;
 mod storage;
 mod verbs;
+mod workspace;
 
 use anyhow::Result;
 use cli::Exit;

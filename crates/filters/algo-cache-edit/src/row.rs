@@ -1,72 +1,19 @@
 //! One entry, as cells that know their place in the line.
 
-use std::borrow::Cow;
-use std::ops::Range;
-
+use records::dialect::{self, Cell};
 use records::{Record, Value, number};
 
-use crate::cache::Cache;
-use crate::formats::{Header, Rule, Workspace};
-
-pub const DELIMITERS: [u8; 3] = [b',', b';', b'\t'];
-
-pub struct Cell<'a> {
-    /// Without the spaces around it, but with its quotes.
-    pub span: Range<usize>,
-    pub value: Cow<'a, str>,
-}
-
-/// The delimiter that `line` has most of.
-pub fn delimiter_of(line: &str) -> u8 {
-    let count = |delimiter: &u8| line.trim().bytes().take(400).filter(|byte| byte == delimiter).count();
-    DELIMITERS.into_iter().rev().max_by_key(count).unwrap_or(b',')
-}
-
-/// The cells of `line`; the last of `most` takes the rest. The csv crate cannot say where a cell stood.
-pub fn split(line: &str, delimiter: u8, most: usize) -> Vec<Cell<'_>> {
-    let bytes = line.as_bytes();
-    let mut cells = Vec::with_capacity(24);
-    // Nearly every line is without spaces, quotes and marks. Without an early exit, the test is vectorised.
-    if !bytes.iter().fold(false, |found, &byte| found | (byte as i8 <= b'"' as i8)) {
-        let mut start = 0;
-        for (end, &byte) in bytes.iter().enumerate() {
-            if byte == delimiter && cells.len() + 1 != most {
-                cells.push(Cell { span: start..end, value: line[start..end].into() });
-                start = end + 1;
-            }
-        }
-        cells.push(Cell { span: start..line.len(), value: line[start..].into() });
-        return cells;
-    }
-    // Files joined by `cat` bring their byte-order marks along.
-    let mut start = if line.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 };
-    loop {
-        while bytes.get(start).is_some_and(|&byte| byte == b' ' || (byte == b'\t' && delimiter != b'\t')) {
-            start += 1;
-        }
-        let (mut next, mut is_quoted) = (start, false);
-        let may_quote = bytes.get(start) == Some(&b'"');
-        while next < bytes.len() && (is_quoted || bytes[next] != delimiter || cells.len() + 1 == most) {
-            is_quoted ^= may_quote && bytes[next] == b'"';
-            next += 1;
-        }
-        let text = line[start..next].trim_ascii_end();
-        let inner = may_quote.then(|| text[1..].strip_suffix('"')).flatten();
-        let value = inner.map_or(Cow::Borrowed(text), |inner| inner.trim().replace("\"\"", "\"").into());
-        cells.push(Cell { span: start..start + text.len(), value });
-        if next == bytes.len() {
-            return cells;
-        }
-        start = next + 1;
-    }
-}
+use crate::cache::{Cache, Role};
+use crate::header::Header;
+use crate::rule::Rule;
+use crate::workspace::Workspace;
 
 pub struct Row<'a> {
     pub cache: &'a Cache,
-    /// Its line, from 0.
+    /// The row's line, counted from 0.
     pub index: usize,
     pub header: &'a Header,
-    /// Empty if the line is not UTF-8.
+    /// The text is empty if the line is not UTF-8.
     pub text: &'a str,
     pub cells: Vec<Cell<'a>>,
 }
@@ -75,16 +22,22 @@ impl<'a> Row<'a> {
     pub fn new(cache: &'a Cache, index: usize) -> Self {
         let (header, text) = (cache.header_of(index), cache.text(index).unwrap_or_default());
         let has_tail = header.rules.last() == Some(&Rule::Tail);
-        let mut cells = split(text, header.delimiter, if has_tail { header.names.len() } else { usize::MAX });
-        // A spreadsheet that separates by `;` writes decimal commas.
+        let most = if has_tail { header.names.len() } else { usize::MAX };
+        let mut cells = dialect::split_line(text, header.delimiter, most);
+        // `parse` has made sure that no comma in a number could be a thousands separator.
         if header.delimiter != b',' {
-            for cell in
-                cells.iter_mut().filter(|cell| number::to_f64(&cell.value.replace(',', ".")).is_some())
-            {
-                cell.value = cell.value.replace(',', ".").into();
+            for cell in &mut cells {
+                if let Some(number) = dialect::with_decimal_point(&cell.value) {
+                    cell.value = number.into();
+                }
             }
         }
         Self { cache, index, header, text, cells }
+    }
+
+    /// The entries of `cache`, in order.
+    pub fn all(cache: &'a Cache) -> impl Iterator<Item = Self> {
+        cache.with_role(Role::Entry).map(|index| Self::new(cache, index))
     }
 
     pub fn at(&self, column: usize) -> &str {
@@ -96,40 +49,40 @@ impl<'a> Row<'a> {
         self.header.find(name).map_or("", |column| self.at(column))
     }
 
-    /// Equal for entries that the consumer takes for one problem.
+    /// The key, which is equal for entries that the consumer takes for one problem.
     pub fn key(&self) -> Vec<u8> {
         self.header.key_of(|column| self.at(column))
     }
 
-    /// The key for people.
+    /// The key as people read it.
     pub fn title(&self) -> String {
         let columns = self.header.key.iter().filter_map(|part| part.column);
         let pairs = columns.map(|column| format!("{}={}", self.header.names[column], self.at(column)));
         cli::printable(&pairs.collect::<Vec<_>>().join(" "))
     }
 
-    /// What it tells the consumer to run.
+    /// What the entry tells the consumer to run.
     pub fn algorithm(&self) -> String {
         let cells =
             self.header.algorithm.iter().map(|&column| self.at(column)).filter(|cell| !cell.is_empty());
         cells.collect::<Vec<_>>().join("/")
     }
 
-    /// In the file's unit. Tuners write 0, -1 or `inf` for what they could not time.
+    /// The time in the file's unit. Tuners write 0, -1 or `inf` for what they could not time.
     pub fn time(&self) -> Option<f64> {
         number::to_f64(self.at(self.header.time?)).filter(|&time| time > 0.0)
     }
 
-    /// The workspace sizes that it holds for: all, except in TransformerEngine's cache.
+    /// The workspace sizes that the entry holds for: all, except in TransformerEngine's cache.
     pub fn workspace(&self) -> Workspace {
         self.header.workspace_of(|column| self.at(column))
     }
 
-    /// Why its cells cannot be matched with columns.
-    pub fn tear(&self) -> Option<String> {
+    /// Why the cells cannot be matched with columns.
+    pub fn shape_error(&self) -> Option<String> {
         let (found, wanted) = (self.cells.len(), self.header.required);
         let is_long = || {
-            !self.header.format.ignores_extra_cells()
+            !self.header.consumer.ignores_extra_cells
                 && self.cells.iter().skip(self.header.names.len()).any(|cell| !cell.value.is_empty())
         };
         match self.text {
@@ -138,6 +91,14 @@ impl<'a> Row<'a> {
                 Some(format!("the row has {found} fields instead of {wanted}"))
             }
             _ => None,
+        }
+    }
+
+    /// Refuses a row whose cells cannot be matched with columns.
+    pub fn require_shape(&self) -> Result<(), String> {
+        match self.shape_error() {
+            Some(cause) => Err(cause),
+            None => Ok(()),
         }
     }
 
@@ -150,14 +111,15 @@ impl<'a> Row<'a> {
         Some((self.header.rules[column], self.header.complaint(column, self.at(column))?))
     }
 
+    /// Why the row has the wrong shape or a bad value.
     pub fn damage(&self) -> Option<String> {
-        self.tear().or_else(|| Some(self.bad_value()?.1))
+        self.shape_error().or_else(|| Some(self.bad_value()?.1))
     }
 
     /// Whether the line is its values with commas between, and nothing else.
     pub fn is_plain(&self) -> bool {
         let length: usize = self.cells.iter().map(|cell| cell.value.len() + 1).sum();
-        self.header.delimiter == b',' && self.text.len() + 1 == length + self.header.format.indent().len()
+        self.header.delimiter == b',' && self.text.len() + 1 == length + self.header.consumer.indent.len()
     }
 
     /// The values, for a new line.

@@ -8,11 +8,11 @@ use crate::args::Selection;
 use crate::cache::Cache;
 use crate::row::Row;
 
-/// Selects by line number, which is how a damaged or shadowed row is named.
+/// The name that selects by line number, which is how a damaged or shadowed row is named.
 pub const LINE: &str = "line";
 
 pub fn require_column(cache: &Cache, name: &str) -> Result<()> {
-    cache.format()?;
+    cache.consumer()?;
     if cache.headers.iter().all(|header| header.find(name).is_none()) {
         let names = cache.headers.first().map(|header| header.names.join(", ")).unwrap_or_default();
         bail!("{}: there is no column \"{name}\", only {}", cache.name, cli::excerpt(&names, 800));
@@ -37,7 +37,7 @@ pub fn rows<'a>(cache: &'a Cache, selection: &'a Selection) -> Result<impl Itera
             (pattern.matches(cell) || (number.is_some() && number::shift(cell, 0) == *number)) != *is_negated
         })
     };
-    let mut rows = cache.rows().filter(is_selected).peekable();
+    let mut rows = Row::all(cache).filter(is_selected).peekable();
     let given =
         || selection.conditions.iter().map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>();
     ensure!(

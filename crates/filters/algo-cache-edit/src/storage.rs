@@ -1,7 +1,7 @@
 //! Where a cache comes from, and where the result goes.
 
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io::{self, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
@@ -10,42 +10,61 @@ use cli::Output;
 
 use crate::args::Files;
 use crate::cache::Cache;
-
-/// The largest cache, since it is held in memory.
-const SIZE_LIMIT: u64 = 2 << 30;
+use crate::parse;
 
 pub fn read(path: &Path) -> Result<Cache> {
-    let is_stdin = path == Path::new("-");
-    let name = if is_stdin { "<stdin>".into() } else { path.display().to_string() };
-    let too_large = || format!("{name}: larger than the limit of {} GiB", SIZE_LIMIT >> 30);
-    let size =
-        if is_stdin { 0 } else { fs::metadata(path).with_context(|| format!("cannot read {name}"))?.len() };
-    ensure!(size <= SIZE_LIMIT, too_large());
-    let mut bytes = Vec::with_capacity(size as usize + 1);
-    let mut fill = |source: &mut dyn Read| -> io::Result<()> {
-        // What has no line end near its start is no cache, and may be endless.
-        source.take(Cache::LINE_LIMIT as u64 + 1).read_to_end(&mut bytes)?;
-        if bytes.contains(&b'\n') || bytes.contains(&b'\r') {
-            source.take(SIZE_LIMIT).read_to_end(&mut bytes)?;
-        }
-        Ok(())
-    };
-    let filled =
-        if is_stdin { fill(&mut io::stdin()) } else { File::open(path).and_then(|mut file| fill(&mut file)) };
-    filled.with_context(|| format!("cannot read {name}"))?;
-    ensure!(bytes.len() as u64 <= SIZE_LIMIT, too_large());
-    Cache::parse(name, bytes)
+    if path == Path::new("-") {
+        return parse::stream("<stdin>", io::stdin(), 0);
+    }
+    let name = path.display().to_string();
+    let file = File::open(path).with_context(|| format!("cannot read {name}"))?;
+    let size = file.metadata().with_context(|| format!("cannot read {name}"))?.len();
+    parse::stream(&name, file, size)
 }
 
-/// The destination of a new cache. An existing file stays locked from before it is read until it is replaced.
+/// Where a verb writes. If the reader of a pipe leaves, the rest of the output is dropped and the verb goes on, so
+/// that its exit status and the other files that it writes are the same as with a reader that stays.
 pub struct Destination {
-    pub out: Output,
+    /// This is `None` once the reader has left.
+    out: Option<Output>,
+    /// A cache that is replaced stays locked from before it is read.
     _lock: Option<File>,
 }
 
 impl Destination {
-    pub fn finish(self) -> io::Result<()> {
-        self.out.finish()
+    /// The file at `path`, or standard output for `None`. Nothing is locked.
+    pub fn create(path: Option<&Path>) -> io::Result<Self> {
+        Ok(Self { out: Some(Output::create(path)?), _lock: None })
+    }
+
+    /// Flushes, and puts a file in its place.
+    pub fn finish(self) -> Result<()> {
+        match self.out {
+            Some(out) => cli::ignore_closed_pipe(out.finish()),
+            None => Ok(()),
+        }
+    }
+
+    fn while_open(&mut self, write: impl FnOnce(&mut Output) -> io::Result<()>) -> io::Result<()> {
+        let Some(out) = &mut self.out else { return Ok(()) };
+        match write(out) {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {
+                self.out = None;
+                Ok(())
+            }
+            result => result,
+        }
+    }
+}
+
+impl Write for Destination {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.while_open(|out| out.write_all(bytes))?;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.while_open(Output::flush)
     }
 }
 
@@ -54,20 +73,23 @@ impl Files {
         self.file.as_deref().unwrap_or(Path::new("-"))
     }
 
-    /// For a verb that only reads the cache.
-    pub fn report(&self) -> Result<Output> {
+    /// The destination for a verb that only reads the cache.
+    pub fn report(&self) -> Result<Destination> {
         ensure!(!self.in_place, "--in-place is for set, delete, update, migrate, merge and check --fix");
-        Ok(Output::create(self.output.as_deref())?)
+        Ok(Destination::create(self.output.as_deref())?)
     }
 
-    /// Call this before reading the cache at `source`.
+    /// The destination of a new cache. Call this before reading the cache at `source`.
     pub fn destination(&self, source: &Path) -> Result<Destination> {
         ensure!(!self.in_place || source != Path::new("-"), "--in-place needs -f FILE");
         let target = if self.in_place { Some(source) } else { self.output.as_deref() };
-        let lock = target
-            .filter(|path| path.is_file())
-            .map(|path| lock(path).with_context(|| format!("cannot lock {}", path.display())));
-        Ok(Destination { _lock: lock.transpose()?, out: Output::create(target)? })
+        let lock = match target {
+            Some(path) if path.is_file() => {
+                Some(lock(path).with_context(|| format!("cannot lock {}", path.display()))?)
+            }
+            _ => None,
+        };
+        Ok(Destination { out: Some(Output::create(target)?), _lock: lock })
     }
 }
 

@@ -1,6 +1,6 @@
 //! Ranges of workspace sizes, and how TransformerEngine stores one among others of its key.
 
-/// Both ends belong to it.
+/// A range of workspace sizes, including both of its ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Workspace {
     pub min: u64,
@@ -9,11 +9,11 @@ pub struct Workspace {
 
 /// What becomes of a new range.
 pub enum Stored {
-    /// It takes the place of the row at this position, with this range.
+    /// The new range takes the place of the row at this position, with this range.
     Replaces(usize, Workspace),
-    /// The row at this position, which has the same algorithm, now has this range.
+    /// The row at this position, which has the same algorithm, grows to this range.
     Extends(usize, Workspace),
-    /// It is a new row, with what was still free.
+    /// The new range is a new row, with what was still free.
     Appended(Workspace),
 }
 

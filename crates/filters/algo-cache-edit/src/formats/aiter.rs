@@ -3,22 +3,27 @@
 use records::{Record, number};
 
 use super::gemm::Gemm;
-use super::{Format, Header, Measured, Rule, has_columns};
 use crate::cache::{Cache, Role};
-use crate::problems::{Effect, Fault};
+use crate::consumer::Consumer;
+use crate::fault::{Effect, Fault};
+use crate::format::{Format, Measured, has_columns, replace_present};
+use crate::header::Header;
 use crate::row::Row;
+use crate::rule::Rule;
 
 const ALGORITHM: [&str; 5] = ["libtype", "solidx", "kernelId", "splitK", "kernelName"];
 const TIMES: [&str; 2] = ["us", "soltimes"];
-/// Part of the key wherever they stand.
+/// These columns are part of the key wherever they stand.
 const ALWAYS_KEY: [&str; 11] =
     ["M", "N", "K", "cu_num", "gfx", "_tag", "bias", "dtype", "outdtype", "scaleAB", "bpreshuffle"];
+
+static CONSUMER: Consumer = Consumer { knows_quotes: true, ..Consumer::plain("AITER", "AITER") };
 
 pub struct Aiter;
 
 impl Format for Aiter {
-    fn consumer(&self) -> &'static str {
-        "AITER"
+    fn consumer(&self) -> &'static Consumer {
+        &CONSUMER
     }
 
     fn is_header(&self, line: &str) -> bool {
@@ -50,10 +55,6 @@ impl Format for Aiter {
             "us" | "soltimes" | "splitk" | "tflops" | "bw" | "err_ratio" => Rule::Float,
             _ => Rule::Any,
         }
-    }
-
-    fn knows_quotes(&self) -> bool {
-        true
     }
 
     fn duplicate_effect(&self) -> Effect {
@@ -108,11 +109,11 @@ impl Format for Aiter {
             let name = measured.record.text("solver_name").unwrap_or_default();
             let choice =
                 [("libtype", "hipblaslt"), ("solidx", solution), ("splitK", "0"), ("kernelName", name)];
-            super::replace_present(entry, choice.map(|(name, value)| (name, Some(value.to_owned()))));
+            replace_present(entry, choice.map(|(name, value)| (name, Some(value.to_owned()))));
         }
         let scaled = |name: &str, power: i32| number::shift(measured.record.text(name)?, power);
         let times = TIMES.map(|name| (name, number::shift(measured.time_ms, 3)));
-        super::replace_present(
+        replace_present(
             entry,
             times
                 .into_iter()

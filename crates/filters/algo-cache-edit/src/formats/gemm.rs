@@ -1,15 +1,15 @@
 //! A GEMM as hipblaslt-bench's flags.
 
-/// Column-major, as BLAS has it.
+/// A matrix product in column-major order, as BLAS has it.
 pub struct Gemm<'a> {
-    /// `N` or `T`, for A and B.
+    /// Whether A and B are transposed, as `N` or `T`.
     pub transposed: [&'a str; 2],
-    /// m, n and k.
+    /// The sizes m, n and k.
     pub sizes: [&'a str; 3],
-    /// Of A, B and D; `None` if they are packed.
+    /// The leading dimensions of A, B and D, or `None` if they are packed.
     pub leading: Option<[&'a str; 3]>,
     pub batch: &'a str,
-    /// Of A, B and D, as a framework names them.
+    /// The types of A, B and D, as a framework names them.
     pub types: [&'a str; 3],
 }
 
@@ -29,10 +29,8 @@ pub fn type_name(name: &str) -> Result<&'static str, String> {
 
 impl Gemm<'_> {
     pub fn flags(&self) -> Result<String, String> {
-        let (&Self { transposed: [trans_a, trans_b], sizes: [m, n, k], batch, .. }, types) =
-            (self, self.types.map(type_name));
-        let [a, b, d] = types;
-        let (a, b, d) = (a?, b?, d?);
+        let Self { transposed: [trans_a, trans_b], sizes: [m, n, k], batch, types, .. } = *self;
+        let (a, b, d) = (type_name(types[0])?, type_name(types[1])?, type_name(types[2])?);
         let packed = [if trans_a == "T" { k } else { m }, if trans_b == "T" { n } else { k }, m];
         let [lda, ldb, ldd] = self.leading.unwrap_or(packed);
         let (scale, compute) = match a {

@@ -1,15 +1,17 @@
 //! hipBLASLt's tuning and override files, in which every entry has a header line of its own.
 
-use records::{Record, number};
+use records::{Record, dialect, number};
 
-use super::header::Shape;
-use super::{Format, Header, Measured, Rule, has_columns};
 use crate::cache::{Cache, Role};
-use crate::problems::{Effect, Fault, first_line_fault};
+use crate::consumer::{Consumer, Headers};
+use crate::fault::{Effect, Fault, first_line_fault};
+use crate::format::{Format, Measured, has_columns, replace_present};
+use crate::header::Header;
 use crate::row::Row;
+use crate::rule::{Rule, Shape};
 
 const STAMP: &str = "Git Version";
-/// The reader needs them in this order, and the solution's index after them.
+/// The reader needs these columns in this order, and the solution's index after them.
 const KEY: [&str; 10] =
     ["transA", "transB", "batch_count", "m", "n", "k", "a_type", "b_type", "c_type", "compute_type"];
 const INDEX: [&str; 2] = ["solution_index", "soulution_index"];
@@ -46,11 +48,17 @@ static TYPE: Shape = Shape("a type such as f16_r, bf16_r or f8_r", |name| {
     base.is_some_and(|base| base.split('_').all(|part| PARTS.contains(&part)))
 });
 
+static CONSUMER: Consumer = Consumer {
+    headers: Headers::BeforeEachEntry,
+    indent: "    ",
+    ..Consumer::plain("hipBLASLt", "hipBLASLt override")
+};
+
 pub struct Override;
 
 impl Format for Override {
-    fn consumer(&self) -> &'static str {
-        "hipBLASLt"
+    fn consumer(&self) -> &'static Consumer {
+        &CONSUMER
     }
 
     fn is_header(&self, line: &str) -> bool {
@@ -80,21 +88,11 @@ impl Format for Override {
     }
 
     fn stamp_in(&self, line: &str) -> Option<(String, String)> {
-        let (label, rest) = line.trim_start_matches([' ', '"', '\u{feff}']).split_at_checked(STAMP.len())?;
+        let (label, rest) =
+            input::without_mark(line).trim_start_matches([' ', '"']).split_at_checked(STAMP.len())?;
         let version = rest.strip_prefix(':').filter(|_| label.eq_ignore_ascii_case(STAMP))?;
-        Some((STAMP.into(), version.trim_matches([' ', '"', ',', ';', '\t']).into()))
-    }
-
-    fn has_one_header(&self) -> bool {
-        false
-    }
-
-    fn repeats_header(&self) -> bool {
-        true
-    }
-
-    fn indent(&self) -> &'static str {
-        "    "
+        let is_padding = |c: char| c == ' ' || c == '"' || dialect::DELIMITERS.map(char::from).contains(&c);
+        Some((STAMP.into(), version.trim_matches(is_padding).into()))
     }
 
     fn line_fault(&self, cache: &Cache, index: usize) -> Option<Fault> {
@@ -134,12 +132,12 @@ impl Format for Override {
                 format!("its header must have, in this order: {} {}", KEY.join(" "), INDEX[0]),
             ));
         };
-        match (row.tear(), row.bad_value()) {
+        match (row.shape_error(), row.bad_value()) {
             _ if row.text.contains('"') || row.header.delimiter != b',' => {
                 Some((Effect::SkipsRow, "it has quotes, or no commas".into()))
             }
-            (Some(tear), None) if row.cells.len() > columns[KEY.len()] => Some((Effect::Torn, tear)),
-            (Some(tear), _) => Some((Effect::SkipsRow, format!("torn: {tear}"))),
+            (Some(cause), None) if row.cells.len() > columns[KEY.len()] => Some((Effect::Torn, cause)),
+            (Some(cause), _) => Some((Effect::SkipsRow, format!("torn: {cause}"))),
             (None, Some((Rule::Float | Rule::OneOf(_), cause))) => Some((Effect::Torn, cause)),
             (None, bad) => bad.map(|(_, cause)| (Effect::SkipsRow, cause)),
         }
@@ -152,21 +150,22 @@ impl Format for Override {
             match name {
                 "m" | "n" | "k" => flags.push(format!("-{name} {value}")),
                 _ if value.is_empty() || value.contains(' ') => {}
-                "swizzle_a" | "swizzle_b" => {
-                    flags.extend((value != "0").then(|| format!("--swizzle{}", name[8..].to_uppercase())))
-                }
+                "swizzle_a" | "swizzle_b" if value == "0" => {}
+                "swizzle_a" => flags.push("--swizzleA".into()),
+                "swizzle_b" => flags.push("--swizzleB".into()),
                 "scaleA" | "scaleB" if value == "0" => {}
                 "aux_type" if row.get("activation_type") == "none" => {}
                 _ => flags.push(format!("--{name} {}", shell_words::quote(value))),
             }
         }
-        flags.extend(
-            SWITCHES
-                .into_iter()
-                .filter(|name| !["", "0"].contains(&row.get(name)))
-                .map(|name| format!("--{name}")),
-        );
-        flags.extend(row.get("rotating_buffer").parse::<u64>().map(|size| format!("--rotating {size}")));
+        for name in SWITCHES {
+            if !["", "0"].contains(&row.get(name)) {
+                flags.push(format!("--{name}"));
+            }
+        }
+        if let Ok(size) = row.get("rotating_buffer").parse::<u64>() {
+            flags.push(format!("--rotating {size}"));
+        }
         Ok(flags.join(" "))
     }
 
@@ -185,6 +184,6 @@ impl Format for Override {
             ("solution_name", figure("solver_name")),
             ("kernel_name", figure("kernel_name")),
         ]);
-        super::replace_present(entry, changes);
+        replace_present(entry, changes);
     }
 }

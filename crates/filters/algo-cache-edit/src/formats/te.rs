@@ -1,14 +1,18 @@
 //! TransformerEngine's cache.
 
 use records::Record;
+use records::dialect::Cell;
 
 use super::gemm::{Gemm, type_name};
-use super::{Format, Header, KeyPart, Measured, Rule, has_columns};
 use crate::cache::{Cache, Role};
-use crate::problems::{Effect, Fault, first_line_fault};
+use crate::consumer::Consumer;
+use crate::fault::{Effect, Fault, first_line_fault};
+use crate::format::{Format, Measured, has_columns};
+use crate::header::{Header, KeyPart};
 use crate::row::Row;
+use crate::rule::Rule;
 
-/// A build accepts only its own, byte for byte.
+/// The known headers, by name. A build accepts only its own, byte for byte.
 pub const HEADERS: [(&str, &str); 4] = [
     (
         "H1",
@@ -62,11 +66,17 @@ pub fn known_header(names: &[impl AsRef<str>]) -> Option<&'static str> {
         .find(|line| line.split(',').count() == names.len() && line.split(',').all(has))
 }
 
+pub static CONSUMER: Consumer = Consumer {
+    knows_comments: true,
+    ignores_extra_cells: true,
+    ..Consumer::plain("TransformerEngine", "TransformerEngine")
+};
+
 pub struct Te;
 
 impl Format for Te {
-    fn consumer(&self) -> &'static str {
-        "TransformerEngine"
+    fn consumer(&self) -> &'static Consumer {
+        &CONSUMER
     }
 
     fn is_header(&self, line: &str) -> bool {
@@ -123,14 +133,6 @@ impl Format for Te {
         }
     }
 
-    fn knows_comments(&self) -> bool {
-        true
-    }
-
-    fn ignores_extra_cells(&self) -> bool {
-        true
-    }
-
     fn line_fault(&self, cache: &Cache, index: usize) -> Option<Fault> {
         if let Some(fault) = first_line_fault(cache, index, Role::Header, "header") {
             return Some(fault);
@@ -157,7 +159,7 @@ impl Format for Te {
 
     fn row_fault(&self, row: &Row<'_>) -> Option<Fault> {
         let is_word = |column: usize| matches!(row.header.rules.get(column), Some(Rule::OneOf(_)));
-        let is_padded = |(column, cell): (usize, &crate::row::Cell<'_>)| {
+        let is_padded = |(column, cell): (usize, &Cell<'_>)| {
             is_word(column)
                 && (row.text[..cell.span.start].ends_with([' ', '\t'])
                     || row.text[cell.span.end..].starts_with([' ', '\t']))
@@ -174,7 +176,7 @@ impl Format for Te {
         if row.text.contains('"') || row.cells.iter().enumerate().any(is_padded) {
             return Some((Effect::Throws, "a name has quotes or spaces around it".into()));
         }
-        match (row.bad_value(), row.tear()) {
+        match (row.bad_value(), row.shape_error()) {
             (Some((_, cause)), None) if cause.starts_with("dev_cap") || cause.contains("scale_mode") => {
                 Some((Effect::SkipsRow, cause))
             }
@@ -184,8 +186,8 @@ impl Format for Te {
                 Some((Effect::SkipsRow, cause))
             }
             (Some((Rule::OneOf(_), cause)), None) => Some((Effect::Throws, cause)),
-            (_, Some(tear)) if (row.cells.len() - 1..row.header.required).any(is_word) => {
-                Some((Effect::Throws, format!("torn: {tear}")))
+            (_, Some(cause)) if (row.cells.len() - 1..row.header.required).any(is_word) => {
+                Some((Effect::Throws, format!("torn: {cause}")))
             }
             (_, Some(cause)) | (Some((_, cause)), None) => Some((Effect::Torn, cause)),
             (None, None) => None,
@@ -207,19 +209,16 @@ impl Format for Te {
         }
         let epilogue = get("epi");
         let has_bias = epilogue.ends_with("bias") || epilogue.contains("bgrad");
-        let parts = [
-            (epilogue.contains("gelu"), " --activation_type gelu --use_e"),
-            (epilogue.starts_with("dgelu") || epilogue == "bgradb", " --gradient"),
-            (
-                has_bias,
-                if epilogue == "bgradb" {
-                    " --bias_vector --bias_source b"
-                } else {
-                    " --bias_vector --bias_source d"
-                },
-            ),
-        ];
-        flags.extend(parts.into_iter().filter_map(|(applies, part)| applies.then_some(part)));
+        if epilogue.contains("gelu") {
+            flags += " --activation_type gelu --use_e";
+        }
+        if epilogue.starts_with("dgelu") || epilogue == "bgradb" {
+            flags += " --gradient";
+        }
+        if has_bias {
+            let source = if epilogue == "bgradb" { "b" } else { "d" };
+            flags += &format!(" --bias_vector --bias_source {source}");
+        }
         for (name, applies) in [("bias_type", has_bias), ("aux_type", true)] {
             if applies && get(name) != "-" {
                 flags += &format!(" --{name} {}", type_name(get(name))?);
@@ -233,6 +232,8 @@ impl Format for Te {
     }
 
     fn apply(&self, measured: &Measured<'_>, entry: &mut Record, _: &Cache) {
-        measured.solution.into_iter().for_each(|solution| entry.set_number("algo_id", solution));
+        if let Some(solution) = measured.solution {
+            entry.set_number("algo_id", solution);
+        }
     }
 }

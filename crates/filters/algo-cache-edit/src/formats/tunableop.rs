@@ -1,15 +1,18 @@
 //! PyTorch's TunableOp results, and its lists of untuned GEMMs.
 
-use records::{Record, field};
+use records::{Record, dialect, field};
 
 use super::gemm::{Gemm, type_name};
-use super::header::Shape;
-use super::{Format, Header, Measured, Rule};
 use crate::cache::{Cache, Role};
-use crate::problems::{Effect, Fault};
-use crate::row::{self, Row};
+use crate::consumer::{Consumer, Headers};
+use crate::fault::{Effect, Fault};
+use crate::format::{Format, Measured};
+use crate::header::Header;
+use crate::row::Row;
+use crate::rule::{Rule, Shape};
 
 const COLUMNS: [&str; 5] = ["op", "params", "solution", field::TIME_MS, "blas_params"];
+const VALIDATOR: &str = "Validator";
 const HIPBLASLT: &str = "Gemm_Hipblaslt_";
 
 static OP: Shape = Shape("like GemmTunableOp_Half_TN", |op| op.contains("TunableOp") && !has(op, b' '));
@@ -26,10 +29,16 @@ static SOLUTION: Shape = Shape("Default, or like Gemm_Hipblaslt_1285", |solution
         || solution.to_lowercase().starts_with("gemm_cublaslt_")
 });
 
-/// Several times as fast as `str::contains` on short words, and every row is tested.
+/// Whether `text` has `byte`. Every row is tested, and this is several times as fast as `str::contains`.
 fn has(text: &str, byte: u8) -> bool {
     memchr::memchr(byte, text.as_bytes()).is_some()
 }
+
+static CONSUMER: Consumer = Consumer {
+    headers: Headers::Implied,
+    checks_last_stamp: true,
+    ..Consumer::plain("PyTorch", "TunableOp")
+};
 
 pub struct TunableOp;
 
@@ -39,18 +48,20 @@ fn is_untuned(cache: &Cache) -> bool {
 }
 
 impl Format for TunableOp {
-    fn consumer(&self) -> &'static str {
-        "PyTorch"
+    fn consumer(&self) -> &'static Consumer {
+        &CONSUMER
     }
 
     fn implied_header(&self, line: &str) -> Option<Header> {
-        let delimiter = row::delimiter_of(line);
-        let cells = row::split(line, delimiter, 4);
-        (OP.1(&cells[0].value) && cells.len() > 1).then_some(())?;
+        let delimiter = dialect::delimiter_of(line);
+        let cells = dialect::split_line(line, delimiter, 4);
+        if cells.len() < 2 || !Rule::Like(&OP).allows(&cells[0].value) {
+            return None;
+        }
         let is_tuned =
             cells.get(2).is_some_and(|cell| !cell.value.is_empty() && !cell.value.starts_with("BLAS_PARAMS"));
         let columns = if is_tuned { COLUMNS.to_vec() } else { vec![COLUMNS[0], COLUMNS[1], COLUMNS[4]] };
-        Header::parse(&TunableOp, &columns.join(&char::from(delimiter).to_string())).ok()
+        self.parse_header(&columns.join(&char::from(delimiter).to_string())).ok()
     }
 
     fn header_for(&self, names: &[&str]) -> Option<String> {
@@ -80,25 +91,18 @@ impl Format for TunableOp {
     }
 
     fn stamp_in(&self, line: &str) -> Option<(String, String)> {
-        line.trim_start_matches([' ', '"', '\u{feff}'])
-            .get(..9)
-            .filter(|start| start.eq_ignore_ascii_case("Validator"))?;
-        match row::split(line, row::delimiter_of(line), 4).as_slice() {
+        let start = input::without_mark(line).trim_start_matches([' ', '"']).get(..VALIDATOR.len())?;
+        if !start.eq_ignore_ascii_case(VALIDATOR) {
+            return None;
+        }
+        match dialect::split_line(line, dialect::delimiter_of(line), 4).as_slice() {
             [_, name, value, ..] => Some((name.value.to_uppercase(), value.value.to_string())),
             _ => None,
         }
     }
 
     fn stamp_line(&self, name: &str, value: &str) -> String {
-        format!("Validator,{name},{value}")
-    }
-
-    fn last_stamp_counts(&self) -> bool {
-        true
-    }
-
-    fn has_one_header(&self) -> bool {
-        false
+        format!("{VALIDATOR},{name},{value}")
     }
 
     fn line_fault(&self, cache: &Cache, index: usize) -> Option<Fault> {
@@ -119,8 +123,10 @@ impl Format for TunableOp {
                         format!("{name} is a validator of an earlier version only"),
                     ));
                 }
-                (text.trim_end_matches(',') != self.stamp_line(&name, &value))
-                    .then_some("a Validator has quotes, spaces or no commas")?
+                if text.trim_end_matches(',') == self.stamp_line(&name, &value) {
+                    return None;
+                }
+                "a Validator has quotes, spaces or no commas"
             }
             _ => return None,
         };
@@ -132,10 +138,10 @@ impl Format for TunableOp {
         let start = row.values().into_iter().take(row.header.required).collect::<Vec<_>>().join(",");
         let is_cut = || {
             cache.line_end(row.index).is_empty()
-                && cache.rows().next().is_some_and(|first| first.cells.len() > 3)
+                && Row::all(cache).next().is_some_and(|first| first.cells.len() > 3)
         };
-        match (row.tear(), row.bad_value()) {
-            (Some(tear), _) => Some((Effect::SkipsRow, format!("torn: {tear}"))),
+        match (row.shape_error(), row.bad_value()) {
+            (Some(cause), _) => Some((Effect::SkipsRow, format!("torn: {cause}"))),
             _ if !row.text.starts_with(&start) => {
                 Some((Effect::SkipsRow, "with quotes, spaces or no commas, its key matches no GEMM".into()))
             }
@@ -191,8 +197,8 @@ impl Format for TunableOp {
     fn apply(&self, measured: &Measured<'_>, entry: &mut Record, cache: &Cache) {
         if let Some(index) = measured.solution {
             // Older builds have the layout in the name.
-            let sample =
-                cache.rows().find_map(|row| Some(row.get("solution").strip_prefix(HIPBLASLT)?.contains('_')));
+            let sample = Row::all(cache)
+                .find_map(|row| Some(row.get("solution").strip_prefix(HIPBLASLT)?.contains('_')));
             let layout =
                 entry.text("op").and_then(|op| op.rsplit('_').next()).filter(|_| sample == Some(true));
             let name = layout.map_or_else(
@@ -205,7 +211,7 @@ impl Format for TunableOp {
     }
 }
 
-/// `Float8_e4m3fnuz_Float8_e5m2_BFloat16` is three types.
+/// The types in an operator's name. `Float8_e4m3fnuz_Float8_e5m2_BFloat16` has three.
 fn type_names(joined: &str) -> Vec<String> {
     joined.replace("Float8_", "Float8").split('_').map(str::to_owned).collect()
 }

@@ -6,36 +6,20 @@ use records::{Record, field};
 
 use super::show;
 use crate::args::{Files, Selection};
-use crate::{select, storage};
+use crate::format::Format;
+use crate::row::Row;
+use crate::{formats, select, storage};
 
 /// The field that carries the entry, as the JSON text of its record, through to `update`.
 pub const ENTRY: &str = "entry";
 
 pub fn run(files: &Files, retunes: bool, selection: &Selection) -> Result<Exit> {
     let (mut out, cache) = (files.report()?, storage::read(files.path())?);
-    let format = cache.format()?;
+    let format = formats::require(&cache)?;
     let (mut printed, mut left_out, mut first_reason) = (0, 0, None);
     for row in select::rows(&cache, selection)? {
         let entry = show::record_of(&row);
-        let method = match format.solution(&entry) {
-            _ if retunes => Ok("all".into()),
-            Some(index) => Ok(format!("index --solution_index {index}")),
-            None => Err("it names no hipBLASLt solution; --retune searches for one".to_owned()),
-        };
-        let flags = row.damage().map_or_else(|| format.problem_flags(&row), Err);
-        let command = flags.and_then(|flags| {
-            Ok(format!(
-                "hipblaslt-bench --api_method c {flags} --print_kernel_info --algo_method {}",
-                method?
-            ))
-        });
-        // gpu-pool may hand a command to a shell.
-        let is_safe = |command: &String| {
-            command.bytes().all(|byte| byte.is_ascii_alphanumeric() || b" _-+.".contains(&byte))
-        };
-        match command.and_then(|command| {
-            Some(command).filter(is_safe).ok_or_else(|| "a value is no plain word or number".into())
-        }) {
+        match command_for(format, &row, &entry, retunes) {
             Ok(command) => {
                 let (mut record, mut json) = (Record::default(), Vec::new());
                 records::write_json(&mut json, entry.iter())?;
@@ -56,4 +40,24 @@ pub fn run(files: &Files, retunes: bool, selection: &Selection) -> Result<Exit> 
     }
     out.finish()?;
     Ok(Exit::Good)
+}
+
+/// The hipblaslt-bench command for an entry, or why there is none.
+fn command_for(format: &dyn Format, row: &Row<'_>, entry: &Record, retunes: bool) -> Result<String, String> {
+    if let Some(damage) = row.damage() {
+        return Err(damage);
+    }
+    let flags = format.problem_flags(row)?;
+    let method = match format.solution(entry) {
+        _ if retunes => "all".into(),
+        Some(index) => format!("index --solution_index {index}"),
+        None => return Err("it names no hipBLASLt solution; --retune searches for one".into()),
+    };
+    let command =
+        format!("hipblaslt-bench --api_method c {flags} --print_kernel_info --algo_method {method}");
+    // gpu-pool may hand a command to a shell.
+    if !command.bytes().all(|byte| byte.is_ascii_alphanumeric() || b" _-+.".contains(&byte)) {
+        return Err("a value is no plain word or number".into());
+    }
+    Ok(command)
 }

@@ -10,14 +10,14 @@ use crate::args::{Files, Selection};
 use crate::cache::{Cache, Role};
 use crate::edit::Edit;
 use crate::row::Row;
-use crate::{problems, select, storage};
+use crate::{parse, problems, select, storage};
 
 pub fn set(files: &Files, assignments: &[(String, String)], selection: &Selection) -> Result<Exit> {
     let mut destination = files.destination(files.path())?;
     let cache = storage::read(files.path())?;
-    assignments
-        .iter()
-        .try_for_each(|(name, _)| select::require_column(&cache, name.trim_end_matches(['+', '-'])))?;
+    for (target, _) in assignments {
+        select::require_column(&cache, target.trim_end_matches(['+', '-']))?;
+    }
     let mut edit = Edit::new(&cache);
     for row in select::rows(&cache, selection)? {
         let values = assigned(&row, assignments).map_err(|cause| row.error(cause))?;
@@ -25,14 +25,14 @@ pub fn set(files: &Files, assignments: &[(String, String)], selection: &Selectio
     }
     let mut bytes = Vec::new();
     edit.write(&mut bytes)?;
-    refuse_new_problems(&cache, &Cache::parse(cache.name.clone(), bytes.clone())?)?;
-    destination.out.write_all(&bytes)?;
+    refuse_new_problems(&cache, &parse::bytes(&cache.name, &bytes)?)?;
+    destination.write_all(&bytes)?;
     destination.finish()?;
     Ok(Exit::Good)
 }
 
 fn assigned(row: &Row<'_>, assignments: &[(String, String)]) -> Result<Vec<String>, String> {
-    row.tear().map_or(Ok(()), Err)?;
+    row.require_shape()?;
     let mut values = row.values();
     values.resize(values.len().max(row.header.names.len()), String::new());
     for (target, given) in assignments {
@@ -49,7 +49,9 @@ fn assigned(row: &Row<'_>, assignments: &[(String, String)]) -> Result<Vec<Strin
                 ));
             }
         };
-        row.header.complaint_on_writing(column, &value).map_or(Ok(()), Err)?;
+        if let Some(complaint) = row.header.complaint_on_writing(column, &value) {
+            return Err(complaint);
+        }
         values[column] = value;
     }
     Ok(values)
@@ -61,7 +63,7 @@ fn refuse_new_problems(before: &Cache, after: &Cache) -> Result<()> {
         problems::find(before, |_| None).into_iter().map(|problem| (problem.index, problem.effect)).collect();
     let mut problems = problems::find(after, |_| None).into_iter();
     if let Some(problem) = problems.find(|problem| !known.contains(&(problem.index, problem.effect))) {
-        let consumer = before.format()?.consumer();
+        let consumer = before.consumer()?.name;
         bail!(after.error(
             problem.index,
             format!("after this edit {consumer} {}: {}", problem.effect.name(), problem.cause)
@@ -81,11 +83,11 @@ pub fn delete(files: &Files, selection: &Selection) -> Result<Exit> {
         let has_own_header = row.index > 0
             && role(row.index - 1) == Some(Role::Header)
             && role(row.index + 1) != Some(Role::Entry);
-        if row.header.format.repeats_header() && has_own_header {
+        if row.header.consumer.repeats_header() && has_own_header {
             edit.remove(row.index - 1);
         }
     }
-    edit.write(&mut destination.out)?;
+    edit.write(&mut destination)?;
     destination.finish()?;
     Ok(Exit::Good)
 }

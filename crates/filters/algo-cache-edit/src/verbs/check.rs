@@ -4,37 +4,44 @@ use std::collections::HashSet;
 use std::io::Write;
 
 use anyhow::Result;
-use cli::{Exit, ignore_closed_pipe, note};
+use cli::{Exit, note};
 
 use crate::args::{Check, Files};
-use crate::cache::{Cache, Role, contrast};
-use crate::formats::te;
-use crate::problems::{self, Effect, Problem};
+use crate::cache::{Cache, Role};
+use crate::fault::Effect;
+use crate::format::Format;
+use crate::formats::{self, te};
+use crate::problems::{self, Problem};
 use crate::row::Row;
-use crate::storage;
+use crate::stamp::contrast;
+use crate::{parse, storage};
 
 pub fn run(files: &Files, options: &Check) -> Result<Exit> {
     let path = options.path.as_deref().unwrap_or(files.path());
     if !options.fix {
         let mut out = files.report()?;
         let lines = findings(&storage::read(path)?, options)?;
-        ignore_closed_pipe(
-            lines.iter().try_for_each(|line| writeln!(out, "{line}")).and_then(|()| out.finish()),
-        )?;
+        for line in &lines {
+            writeln!(out, "{line}")?;
+        }
+        out.finish()?;
         return Ok(Exit::bad_if(!lines.is_empty()));
     }
     let mut destination = files.destination(path)?;
     let cache = storage::read(path)?;
     let bytes = repaired(&cache);
-    let left = findings(&Cache::parse(cache.name, bytes.clone())?, options)?;
-    ignore_closed_pipe(destination.out.write_all(&bytes).and_then(|()| destination.finish()))?;
-    left.iter().for_each(|line| note!("not repaired: {line}"));
+    let left = findings(&parse::bytes(&cache.name, &bytes)?, options)?;
+    destination.write_all(&bytes)?;
+    destination.finish()?;
+    for line in &left {
+        note!("not repaired: {line}");
+    }
     Ok(Exit::bad_if(!left.is_empty()))
 }
 
 /// A line for each problem. The summary goes to stderr.
 fn findings(cache: &Cache, options: &Check) -> Result<Vec<String>> {
-    let Some(format) = cache.format else {
+    let Some(consumer) = cache.consumer else {
         return Ok(vec![format!("{}:1: the file is empty, so nothing is loaded", cache.name)]);
     };
     let other_device = |row: &Row<'_>| {
@@ -42,9 +49,10 @@ fn findings(cache: &Cache, options: &Check) -> Result<Vec<String>> {
         (own != wanted).then(|| (Effect::SkipsRow, format!("dev_cap is {own}, not {wanted}")))
     };
     let mut problems = problems::find(cache, other_device);
-    if let Some(path) = &options.against {
-        let cause = mismatch(cache, &storage::read(path)?)?;
-        problems.splice(..0, cause.map(|cause| Problem { index: 0, effect: Effect::DropsFile, cause }));
+    if let Some(path) = &options.against
+        && let Some(cause) = mismatch(cache, &storage::read(path)?)?
+    {
+        problems.insert(0, Problem { index: 0, effect: Effect::DropsFile, cause });
     }
     let entries = cache.with_role(Role::Entry).count();
     let is_unused = |problem: &&Problem| {
@@ -55,12 +63,12 @@ fn findings(cache: &Cache, options: &Check) -> Result<Vec<String>> {
         Some(effect @ (Effect::DropsFile | Effect::Throws)) => effect.name().into(),
         _ => format!("uses {}", entries - problems.iter().filter(is_unused).count()),
     };
-    note!("{}: {entries} entries; {} {outcome}", cache.name, format.consumer());
+    note!("{}: {entries} entries; {} {outcome}", cache.name, consumer.name);
     let describe = |problem: &Problem| {
         format!(
             "{}: {} {}: {}",
             cache.place(problem.index),
-            format.consumer(),
+            consumer.name,
             problem.effect.name(),
             problem.cause
         )
@@ -71,9 +79,9 @@ fn findings(cache: &Cache, options: &Check) -> Result<Vec<String>> {
 /// Why the build that wrote `fresh` would not take `cache`.
 fn mismatch(cache: &Cache, fresh: &Cache) -> Result<Option<String>> {
     let names = |cache: &Cache| cache.headers.first().map(|header| header.names.clone());
-    Ok(if !cache.format()?.is(fresh.format()?) {
-        Some(format!("{} is a cache of {}", fresh.name, fresh.format()?.consumer()))
-    } else if cache.format()?.is(&te::Te) && names(cache) != names(fresh) {
+    Ok(if cache.consumer()? != fresh.consumer()? {
+        Some(format!("{} is a cache of {}", fresh.name, fresh.consumer()?.name))
+    } else if cache.consumer()? == &te::CONSUMER && names(cache) != names(fresh) {
         Some(format!("{} has another header; migrate converts it", fresh.name))
     } else {
         (cache.stamp() != fresh.stamp())
@@ -83,68 +91,48 @@ fn mismatch(cache: &Cache, fresh: &Cache) -> Result<Option<String>> {
 
 /// The file as its consumer would have written it. No entry is removed, and no value changed.
 fn repaired(cache: &Cache) -> Vec<u8> {
-    let Some(format) = cache.format else { return Vec::new() };
-    let own_names = |index: usize| &cache.header_of(index).names;
-    let names_of = |index: usize| match te::known_header(own_names(index)) {
-        Some(known) => known.split(',').map(str::to_owned).collect(),
-        None => own_names(index).clone(),
-    };
+    let Some(format) = formats::of(cache) else { return Vec::new() };
+    let consumer = format.consumer();
     // Lines such as a title go below the one that has to be first.
-    let first = cache.with_role(if format.has_one_header() { Role::Header } else { Role::Stamp }).next();
+    let first = cache.with_role(if consumer.has_one_header() { Role::Header } else { Role::Stamp }).next();
     let (mut bytes, mut header_in_force, mut stamps) = (Vec::new(), None, HashSet::new());
     let is_one_stamp = cache.stamps.iter().all(|stamp| stamp == cache.stamp());
     for index in first.into_iter().chain((0..cache.lines.len()).filter(|&index| Some(index) != first)) {
         let mut push = |line: &[u8]| bytes.extend([line, b"\n"].concat());
-        let header_line = || cache.header_of(index).line(&names_of(index), b',');
+        let content = cache.content(index);
         match cache.lines[index].role {
-            Role::Blank if cache.content(index).trim_ascii().is_empty() && first < Some(index) => {
-                push(cache.content(index))
-            }
+            Role::Blank if content.trim_ascii().is_empty() && first < Some(index) => push(content),
             Role::Blank => {}
-            Role::Text
-                if format.knows_comments() && !cache.content(index).trim_ascii_start().starts_with(b"#") =>
-            {
-                push(&[b"# ", cache.content(index)].concat())
+            Role::Text if consumer.knows_comments && !content.trim_ascii_start().starts_with(b"#") => {
+                push(&[b"# ", content].concat())
             }
-            Role::Text if format.knows_quotes() => note!("{}: leaving out this text", cache.place(index)),
-            Role::Text => push(cache.content(index)),
+            Role::Text if consumer.knows_quotes => note!("{}: leaving out this text", cache.place(index)),
+            Role::Text => push(content),
             Role::Stamp => {
-                let pair = cache.text(index).and_then(|text| format.stamp_in(text));
-                let line = pair.map_or_else(
-                    || cache.content(index).into(),
-                    |(name, value)| format.stamp_line(&name, &value).into_bytes(),
-                );
-                // Differing stamps stay, as the evidence of stale rows.
+                let line = repaired_stamp(cache, format, index);
+                // Differing stamps stay, since they show which rows are stale.
                 if !is_one_stamp || stamps.insert(line.clone()) {
                     push(&line);
                 }
             }
-            Role::Header if format.repeats_header() || header_in_force == Some(names_of(index)) => {}
             Role::Header => {
-                push(header_line().as_bytes());
-                header_in_force = Some(names_of(index));
+                let names = repaired_names(cache, index);
+                if !consumer.repeats_header() && header_in_force.as_ref() != Some(&names) {
+                    push(cache.header_of(index).line(&names, b',').as_bytes());
+                    header_in_force = Some(names);
+                }
             }
             Role::Entry => {
-                let (row, names) = (cache.row(index), names_of(index));
-                if format.repeats_header() {
-                    push(header_line().as_bytes());
+                let (row, names) = (Row::new(cache, index), repaired_names(cache, index));
+                if consumer.repeats_header() {
+                    push(row.header.line(&names, b',').as_bytes());
                 }
-                if row.tear().is_some() || (row.is_plain() && names == *own_names(index)) {
-                    push(cache.content(index));
+                if row.shape_error().is_some() || (row.is_plain() && names == row.header.names) {
+                    push(content);
                 } else {
-                    let extra = row.values().into_iter().skip(names.len());
-                    push(
-                        row.header
-                            .line(
-                                &names
-                                    .iter()
-                                    .map(|name| row.get(name).into())
-                                    .chain(extra)
-                                    .collect::<Vec<_>>(),
-                                b',',
-                            )
-                            .as_bytes(),
-                    );
+                    let mut values: Vec<String> = names.iter().map(|name| row.get(name).into()).collect();
+                    values.extend(row.values().into_iter().skip(names.len()));
+                    push(row.header.line(&values, b',').as_bytes());
                 }
             }
         }
@@ -154,4 +142,20 @@ fn repaired(cache: &Cache) -> Vec<u8> {
         bytes.pop();
     }
     bytes
+}
+
+/// The columns that hold at a line, in the order and letter case of the consumer if those are known.
+fn repaired_names(cache: &Cache, index: usize) -> Vec<String> {
+    let names = &cache.header_of(index).names;
+    match te::known_header(names) {
+        Some(known) => known.split(',').map(str::to_owned).collect(),
+        None => names.clone(),
+    }
+}
+
+fn repaired_stamp(cache: &Cache, format: &dyn Format, index: usize) -> Vec<u8> {
+    match cache.text(index).and_then(|text| format.stamp_in(text)) {
+        Some((name, value)) => format.stamp_line(&name, &value).into_bytes(),
+        None => cache.content(index).into(),
+    }
 }

@@ -3,20 +3,21 @@
 use std::io::{self, Write};
 
 use anyhow::{Result, ensure};
-use cli::{Exit, ignore_closed_pipe, printable};
+use cli::{Exit, printable};
 use indexmap::IndexMap;
 use records::{Record, number};
 
 use crate::args::{Diff, Files};
-use crate::cache::{Cache, contrast, describe};
+use crate::cache::Cache;
 use crate::row::Row;
+use crate::stamp::{contrast, describe};
 use crate::storage;
 
 struct Difference {
-    /// `stamp`, `added`, `removed`, `algorithm`, `time` or `other`.
+    /// The kind is `stamp`, `added`, `removed`, `algorithm`, `time` or `other`.
     kind: &'static str,
     key: String,
-    /// Old, then new.
+    /// The old value and the new one.
     values: [String; 2],
     change: Option<f64>,
 }
@@ -25,15 +26,8 @@ pub fn run(files: &Files, options: &Diff) -> Result<Exit> {
     let mut out = files.report()?;
     let caches = [storage::read(&options.a)?, storage::read(&options.b)?];
     let [a, b] = &caches;
-    if let (Some(ours), Some(theirs)) = (a.format, b.format) {
-        ensure!(
-            ours.is(theirs),
-            "{} and {} are caches of {} and {}",
-            a.name,
-            b.name,
-            ours.consumer(),
-            theirs.consumer()
-        );
+    if let (Some(ours), Some(theirs)) = (a.consumer, b.consumer) {
+        ensure!(ours == theirs, "{} and {} are caches of {} and {}", a.name, b.name, ours.name, theirs.name);
     }
     let has_same_key = a.headers.iter().zip(&b.headers).all(|(ours, theirs)| ours.has_key_of(theirs));
     ensure!(has_same_key, "{} and {} have different key columns", a.name, b.name);
@@ -49,29 +43,29 @@ pub fn run(files: &Files, options: &Diff) -> Result<Exit> {
         });
     }
     for [old, mut new] in in_force(&caches)?.into_values() {
-        for old in old.into_iter().map(|index| a.row(index)) {
-            let partner = new.iter().position(|&index| b.row(index).workspace().overlaps(old.workspace()));
-            differences.extend(match partner {
-                Some(position) => compare(&old, &b.row(new.remove(position)), options.tolerance),
-                None => Some(Difference {
-                    kind: "removed",
-                    key: old.title(),
-                    values: [old.algorithm(), String::new()],
-                    change: None,
-                }),
-            });
+        for index in old {
+            let old = Row::new(a, index);
+            let partner =
+                new.iter().position(|&index| Row::new(b, index).workspace().overlaps(old.workspace()));
+            let Some(partner) = partner else {
+                let values = [old.algorithm(), String::new()];
+                differences.push(Difference { kind: "removed", key: old.title(), values, change: None });
+                continue;
+            };
+            if let Some(difference) = compare(&old, &Row::new(b, new.remove(partner)), options.tolerance) {
+                differences.push(difference);
+            }
         }
-        let added = |new: Row<'_>| Difference {
-            kind: "added",
-            key: new.title(),
-            values: [String::new(), new.algorithm()],
-            change: None,
-        };
-        differences.extend(new.into_iter().map(|index| added(b.row(index))));
+        for index in new {
+            let new = Row::new(b, index);
+            let values = [String::new(), new.algorithm()];
+            differences.push(Difference { kind: "added", key: new.title(), values, change: None });
+        }
     }
-    let written =
-        differences.iter().try_for_each(|difference| difference.write(options.format == "jsonl", &mut out));
-    ignore_closed_pipe(written.and_then(|()| out.finish()))?;
+    for difference in &differences {
+        difference.write(options.format == "jsonl", &mut out)?;
+    }
+    out.finish()?;
     Ok(Exit::bad_if(!differences.is_empty()))
 }
 
@@ -79,12 +73,14 @@ pub fn run(files: &Files, options: &Diff) -> Result<Exit> {
 fn in_force(caches: &[Cache; 2]) -> Result<IndexMap<Vec<u8>, [Vec<usize>; 2]>> {
     let mut keys: IndexMap<Vec<u8>, [Vec<usize>; 2]> = IndexMap::new();
     for (side, cache) in caches.iter().enumerate() {
-        for row in cache.rows() {
-            row.tear().map_or(Ok(()), |tear| Err(row.error(tear)))?;
+        for row in Row::all(cache) {
+            row.require_shape().map_err(|cause| row.error(cause))?;
             let earlier = &mut keys.entry(row.key()).or_default()[side];
             let is_shadowed =
-                earlier.iter().any(|&index| cache.row(index).workspace().overlaps(row.workspace()));
-            earlier.extend((!is_shadowed && row.workspace().min <= row.workspace().max).then_some(row.index));
+                earlier.iter().any(|&index| Row::new(cache, index).workspace().overlaps(row.workspace()));
+            if !is_shadowed && row.workspace().min <= row.workspace().max {
+                earlier.push(row.index);
+            }
         }
     }
     Ok(keys)
@@ -123,12 +119,14 @@ impl Difference {
         let Self { kind, key, values: [old, new], change } = self;
         if as_record {
             let mut record = Record::default();
-            let texts = [("change", *kind), ("key", key), ("old", old), ("new", new)];
-            texts
-                .into_iter()
-                .filter(|(_, text)| !text.is_empty())
-                .for_each(|(name, text)| record.set_text(name, text));
-            change.iter().for_each(|change| record.set_number("change_pct", format_args!("{change:.2}")));
+            for (name, text) in [("change", *kind), ("key", key), ("old", old), ("new", new)] {
+                if !text.is_empty() {
+                    record.set_text(name, text);
+                }
+            }
+            if let Some(change) = change {
+                record.set_number("change_pct", format_args!("{change:.2}"));
+            }
             return records::write_json(out, record.iter());
         }
         let values = match *kind {

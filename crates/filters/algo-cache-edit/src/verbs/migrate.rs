@@ -6,7 +6,9 @@ use cli::{Exit, note};
 use crate::args::Files;
 use crate::cache::Role;
 use crate::edit::Edit;
-use crate::formats::{Format, Header, te};
+use crate::format::Format;
+use crate::formats::te;
+use crate::header::Header;
 use crate::row::Row;
 use crate::storage;
 
@@ -16,11 +18,11 @@ pub fn run(files: &Files, to: &str, is_forced: bool) -> Result<Exit> {
         .find(|(name, _)| name.eq_ignore_ascii_case(to))
         .map_or(to.trim(), |(_, line)| line);
     ensure!(te::Te.is_header(line), "--to takes H1, H2, H3, H4, or a whole header line");
-    let target = Header::parse(&te::Te, line).map_err(|cause| anyhow!("--to: {cause}"))?;
+    let target = te::Te.parse_header(line).map_err(|cause| anyhow!("--to: {cause}"))?;
     let mut destination = files.destination(files.path())?;
     let cache = storage::read(files.path())?;
     ensure!(
-        cache.format()?.is(&te::Te),
+        cache.consumer()? == &te::CONSUMER,
         "{}: only TransformerEngine's caches have headers to migrate",
         cache.name
     );
@@ -29,8 +31,7 @@ pub fn run(files: &Files, to: &str, is_forced: bool) -> Result<Exit> {
     for (turn, index) in cache.with_role(Role::Header).enumerate() {
         if turn == 0 { edit.replace(index, line.into()) } else { edit.remove(index) }
     }
-    for row in cache
-        .rows()
+    for row in Row::all(&cache)
         .filter(|row| row.header.names != target.names || row.header.delimiter != target.delimiter)
     {
         match converted(&row, &target) {
@@ -42,13 +43,13 @@ pub fn run(files: &Files, to: &str, is_forced: bool) -> Result<Exit> {
             Err(cause) => bail!("{}; --force leaves such rows out", row.error(cause)),
         }
     }
-    edit.write(&mut destination.out)?;
+    edit.write(&mut destination)?;
     destination.finish()?;
     Ok(Exit::Good)
 }
 
 fn converted(row: &Row<'_>, target: &Header) -> Result<Vec<String>, String> {
-    row.tear().map_or(Ok(()), Err)?;
+    row.require_shape()?;
     // Without such a value the row would be taken for another GEMM's.
     let is_lost = |&(column, name): &(usize, &String)| {
         te::find(target, name).is_none() && te::default_of(name) != Some(row.at(column))

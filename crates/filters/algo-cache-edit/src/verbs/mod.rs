@@ -6,6 +6,6 @@ pub mod check;
 pub mod diff;
 pub mod merge;
 pub mod migrate;
+mod requests;
 pub mod show;
 pub mod update;
-mod winners;

@@ -1,4 +1,4 @@
-//! The records that `update` reads, as one wish per entry.
+//! The records that `update` reads, as one request per entry.
 
 use anyhow::{Result, ensure};
 use cli::note;
@@ -9,24 +9,24 @@ use records::{Reader, Record, Status, field, number};
 use super::bench::ENTRY;
 
 /// An entry that the cache is to have.
-pub struct Wish {
-    /// `file:line` of its record.
+pub struct Request {
+    /// Where its record stands, as `file:line`.
     pub place: String,
     pub entry: Record,
-    /// If it comes from `bench`: the samples of the fastest solution, whose median is the time.
+    /// For an entry from `bench`, these are the samples of the fastest solution, whose median is the time.
     pub samples: Vec<Record>,
 }
 
-pub fn read() -> Result<Vec<Wish>> {
+pub fn read() -> Result<Vec<Request>> {
     let (mut reader, mut record) = (Reader::new(Input::stdin())?, Record::default());
-    let mut wishes = Vec::new();
-    let mut measured: IndexMap<String, Wish> = IndexMap::new();
+    let mut requests = Vec::new();
+    let mut measured: IndexMap<String, Request> = IndexMap::new();
     let mut failed: Vec<Record> = Vec::new();
     while reader.read(&mut record)? {
         let place = || reader.error("").to_string().trim_end_matches(": ").to_owned();
         match (record.status(), record.text(ENTRY)) {
             (Status::Ok, None) => {
-                wishes.push(Wish { place: place(), entry: record.clone(), samples: Vec::new() })
+                requests.push(Request { place: place(), entry: record.clone(), samples: Vec::new() })
             }
             (Status::Ok, Some(json)) => {
                 ensure!(
@@ -38,7 +38,7 @@ pub fn read() -> Result<Vec<Wish>> {
                     .map_err(|cause| reader.error(format!("{ENTRY}: {cause}")))?;
                 measured
                     .entry(json.into())
-                    .or_insert_with(|| Wish { place: place(), entry, samples: Vec::new() })
+                    .or_insert_with(|| Request { place: place(), entry, samples: Vec::new() })
                     .samples
                     .push(record.clone());
             }
@@ -47,25 +47,27 @@ pub fn read() -> Result<Vec<Wish>> {
     }
     // A solution that was wrong once is not to be trusted for having been right once.
     for wrong in failed.iter().filter(|record| record.status() == Status::Wrong) {
-        if let Some(wish) = wrong.text(ENTRY).and_then(|json| measured.get_mut(json)) {
-            wish.samples.retain(|sample| sample.text(field::SOLVER_ID) != wrong.text(field::SOLVER_ID));
+        if let Some(request) = wrong.text(ENTRY).and_then(|json| measured.get_mut(json)) {
+            request.samples.retain(|sample| sample.text(field::SOLVER_ID) != wrong.text(field::SOLVER_ID));
         }
     }
-    wishes.extend(
-        measured.into_values().filter_map(|wish| Some(Wish { samples: fastest(wish.samples)?, ..wish })),
-    );
-    ensure!(!wishes.is_empty(), "<stdin>: there is no ok record");
+    for request in measured.into_values() {
+        if let Some(samples) = fastest(request.samples) {
+            requests.push(Request { samples, ..request });
+        }
+    }
+    ensure!(!requests.is_empty(), "<stdin>: there is no ok record");
     if !failed.is_empty() {
         note!("{} records are not ok, and change nothing", failed.len());
     }
-    Ok(wishes)
+    Ok(requests)
 }
 
 fn time_of(record: &Record) -> Option<f64> {
     number::to_f64(record.text(field::TIME_MS)?).filter(|&time| time > 0.0)
 }
 
-/// Sorted by time.
+/// The samples of the solution with the best median time, sorted by time.
 fn fastest(mut samples: Vec<Record>) -> Option<Vec<Record>> {
     let time = |record: &Record| time_of(record).unwrap_or(f64::MAX);
     samples.sort_by(|a, b| {

@@ -7,9 +7,10 @@ use cli::{Exit, note};
 use records::{Record, Status, field, number};
 
 use crate::args::{Files, Selection};
-use crate::formats::Rule;
 use crate::row::Row;
-use crate::{cache, select, storage};
+use crate::rule::Rule;
+use crate::stamp::describe;
+use crate::{select, storage};
 
 /// The field that keeps an entry from being put into a cache of another version unnoticed.
 pub const STAMP: &str = "stamp";
@@ -21,7 +22,7 @@ pub fn record_of(row: &Row<'_>) -> Record {
         record.remove(field::TIME_MS);
     }
     if !stamp.is_empty() {
-        record.set_text(STAMP, &cache::describe(stamp));
+        record.set_text(STAMP, &describe(stamp));
     }
     record
 }
@@ -31,10 +32,10 @@ pub fn entries(files: &Files, selection: &Selection) -> Result<Exit> {
     let mut has_damage = false;
     for row in select::rows(&cache, selection)? {
         let mut record = record_of(&row);
-        // An unknown name may be a newer build's; a number that is none is nobody's.
+        // An unknown name may come from a newer build, but no build writes a bad number.
         let bad_number =
             || row.bad_value().filter(|(rule, _)| matches!(rule, Rule::Integer(..) | Rule::Float));
-        if let Some(damage) = row.tear().or_else(|| Some(bad_number()?.1)) {
+        if let Some(damage) = row.shape_error().or_else(|| Some(bad_number()?.1)) {
             note!("{}", row.error(&damage));
             record.fail(Status::Failed, &row.error(damage).to_string());
             has_damage = true;
@@ -55,9 +56,12 @@ pub fn column(files: &Files, name: &str, selection: &Selection) -> Result<Exit> 
             writeln!(out, "{}", row.index + 1)?;
             continue;
         }
-        row.tear().map_or(Ok(()), |tear| Err(row.error(tear)))?;
-        let stamp = (name == STAMP).then(|| cache::describe(cache.stamp_of(row.index)));
-        writeln!(out, "{}", stamp.as_deref().unwrap_or_else(|| row.get(name)))?;
+        row.require_shape().map_err(|cause| row.error(cause))?;
+        if name == STAMP {
+            writeln!(out, "{}", describe(cache.stamp_of(row.index)))?;
+        } else {
+            writeln!(out, "{}", row.get(name))?;
+        }
     }
     out.finish()?;
     Ok(Exit::Good)

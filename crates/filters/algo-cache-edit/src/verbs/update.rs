@@ -7,17 +7,21 @@ use cli::{Exit, note};
 use indexmap::IndexMap;
 use records::{Record, field, number};
 
+use super::requests::{self, Request};
 use super::show::STAMP;
-use super::winners::{self, Wish};
 use crate::args::Files;
-use crate::cache::{Cache, Role, contrast, parse_stamp};
+use crate::cache::{Cache, Role};
 use crate::edit::Edit;
-use crate::formats::{self, Header, Measured, Stored, Workspace};
-use crate::{problems, storage};
+use crate::format::{Format, Measured};
+use crate::header::Header;
+use crate::row::Row;
+use crate::stamp::{contrast, parse_stamp};
+use crate::workspace::{Stored, Workspace};
+use crate::{formats, parse, problems, storage};
 
 /// An entry of the result.
 struct Slot {
-    /// Its line, unless it is new.
+    /// The entry's line, unless it is new.
     index: Option<usize>,
     values: Vec<String>,
 }
@@ -29,72 +33,86 @@ pub fn run(files: &Files, is_forced: bool) -> Result<Exit> {
         .filter(|path| path.as_os_str() != "-")
         .context("update needs -f FILE; the records come on standard input")?;
     // The records can take hours to come, and the cache is not locked meanwhile.
-    let wishes = winners::read()?;
+    let requests = requests::read()?;
     if files.in_place && !path.exists() {
         // There must be a file to lock, but records that are refused must not leave one.
-        updated(&Cache::parse(path.display().to_string(), Vec::new())?, &wishes, is_forced)?;
-        let _ = File::create_new(path);
+        updated(&parse::bytes(&path.display().to_string(), b"")?, &requests, is_forced)?;
+        // Another update may have created the file since.
+        if let Err(error) = File::create_new(path)
+            && !path.exists()
+        {
+            bail!("cannot write {}: {error}", path.display());
+        }
     }
     let mut destination = files.destination(path)?;
     let cache = storage::read(path)?;
-    updated(&cache, &wishes, is_forced)?.write(&mut destination.out)?;
+    updated(&cache, &requests, is_forced)?.write(&mut destination)?;
     destination.finish()?;
     Ok(Exit::Good)
 }
 
-fn updated<'a>(cache: &'a Cache, wishes: &[Wish], is_forced: bool) -> Result<Edit<'a>> {
+fn updated<'a>(cache: &'a Cache, requests: &[Request], is_forced: bool) -> Result<Edit<'a>> {
     let mut edit = Edit::new(cache);
-    let is_new = cache.format.is_none();
-    let fresh = cache.headers.is_empty().then(|| first_header(cache, wishes)).transpose()?;
-    let header = fresh.as_ref().unwrap_or_else(|| cache.header_of(cache.lines.len() - 1));
-    let format = header.format;
+    let is_new = cache.consumer.is_none();
+    let new_header;
+    let (format, header) = if cache.headers.is_empty() {
+        new_header = first_header(cache, requests)?;
+        (new_header.0, &new_header.1)
+    } else {
+        (formats::require(cache)?, cache.header_of(cache.lines.len() - 1))
+    };
     let stamp = if is_new {
-        parse_stamp(wishes[0].entry.text(STAMP).unwrap_or_default())
+        parse_stamp(requests[0].entry.text(STAMP).unwrap_or_default())
     } else {
         cache.stamp().clone()
     };
     if is_new {
-        let header_line = format.has_one_header().then(|| header.line(&header.names, b','));
-        format.stamp_lines(&stamp).into_iter().chain(header_line).for_each(|line| edit.append(line));
+        for (name, value) in &stamp {
+            edit.append(format.stamp_line(name, value));
+        }
+        if header.consumer.has_one_header() {
+            edit.append(header.line(&header.names, b','));
+        }
     }
 
     let mut existing: foldhash::HashMap<Vec<u8>, Vec<usize>> = foldhash::HashMap::default();
-    cache
-        .rows()
-        .filter(|row| row.tear().is_none())
-        .for_each(|row| existing.entry(row.key()).or_default().push(row.index));
-    let mut by_key: IndexMap<Vec<u8>, Vec<&Wish>> = IndexMap::new();
-    for wish in wishes {
-        by_key
-            .entry(header.key_of(|column| cell(&wish.entry, &header.names[column]).unwrap_or("")))
-            .or_default()
-            .push(wish);
+    for row in Row::all(cache).filter(|row| row.shape_error().is_none()) {
+        existing.entry(row.key()).or_default().push(row.index);
     }
-    let updater = Updater { cache, header, is_forced };
+    let mut by_key: IndexMap<Vec<u8>, Vec<&Request>> = IndexMap::new();
+    for request in requests {
+        by_key
+            .entry(header.key_of(|column| cell(&request.entry, &header.names[column]).unwrap_or("")))
+            .or_default()
+            .push(request);
+    }
+    let updater = Updater { cache, format, header, is_forced };
     let mut new_lines = Vec::new();
-    for (key, wishes) in by_key {
+    for (key, requests) in by_key {
         let indices = existing.remove(&key).unwrap_or_default();
         let mut slots: Vec<Slot> = indices
             .iter()
-            .map(|&index| Slot { index: Some(index), values: cache.row(index).values() })
+            .map(|&index| Slot { index: Some(index), values: Row::new(cache, index).values() })
             .collect();
-        for (turn, wish) in wishes.iter().enumerate() {
-            let own = wish.entry.text(STAMP).map(parse_stamp).filter(|own| *own != stamp && !is_forced);
+        for (turn, request) in requests.iter().enumerate() {
+            let own = request.entry.text(STAMP).map(parse_stamp).filter(|own| *own != stamp && !is_forced);
             if let Some(own) = own.filter(|own| indices.iter().all(|&index| cache.stamp_of(index) != own)) {
                 bail!(
                     "{} and {} have different version stamps: {}; --force takes it",
-                    wish.place,
+                    request.place,
                     cache.name,
                     contrast(&own, &stamp)
                 );
             }
             // What show printed of a key with several entries comes back in the same order.
-            let position = (wishes.len() == indices.len() && header.workspace.is_none()).then_some(turn);
-            updater.grant(wish, position, &mut slots).map_err(|cause| anyhow!("{}: {cause}", wish.place))?;
+            let position = (requests.len() == indices.len() && header.workspace.is_none()).then_some(turn);
+            updater
+                .place(request, position, &mut slots)
+                .map_err(|cause| anyhow!("{}: {cause}", request.place))?;
         }
         for slot in slots {
             match slot.index {
-                Some(index) => edit.replace(index, cache.row(index).with_values(&slot.values)),
+                Some(index) => edit.replace(index, Row::new(cache, index).with_values(&slot.values)),
                 None => new_lines.push(header.line(&slot.values, header.delimiter)),
             }
         }
@@ -106,7 +124,7 @@ fn updated<'a>(cache: &'a Cache, wishes: &[Wish], is_forced: bool) -> Result<Edi
         cache.name
     );
     // A line end after a cut row would hide the cut.
-    if let Some(row) = cache.with_role(Role::Entry).last().map(|index| cache.row(index))
+    if let Some(row) = cache.with_role(Role::Entry).last().map(|index| Row::new(cache, index))
         && let Some(cause) =
             problems::cut_short(&row).filter(|_| !new_lines.is_empty() && row.damage().is_none())
         && !edit.changes(row.index)
@@ -114,38 +132,41 @@ fn updated<'a>(cache: &'a Cache, wishes: &[Wish], is_forced: bool) -> Result<Edi
         bail!("{}; delete --where line={} removes the row", row.error(cause), row.index + 1);
     }
     for line in new_lines {
-        format
-            .repeats_header()
-            .then(|| header.line(&header.names, header.delimiter))
-            .into_iter()
-            .chain([line])
-            .for_each(|line| edit.append(line));
+        if header.consumer.repeats_header() {
+            edit.append(header.line(&header.names, header.delimiter));
+        }
+        edit.append(line);
     }
     Ok(edit)
 }
 
-/// For a cache without entries, from the fields of the records.
-fn first_header(cache: &Cache, wishes: &[Wish]) -> Result<Header> {
-    let (mut names, wish): (Vec<&str>, _) = (Vec::new(), &wishes[0]);
-    for entry in wishes.iter().map(|wish| &wish.entry) {
+/// The format and header for a cache without entries, from the fields of the records.
+fn first_header(cache: &Cache, requests: &[Request]) -> Result<(&'static dyn Format, Header)> {
+    let (mut names, request): (Vec<&str>, _) = (Vec::new(), &requests[0]);
+    for entry in requests.iter().map(|request| &request.entry) {
         // An empty cell is an absent field, so a later record can show a column, and where it stands.
         let mut next = 0;
         for (name, _) in entry.iter().filter(|(name, _)| ![STAMP, field::STATUS].contains(name)) {
-            next = 1 + names.iter().position(|known| *known == name).unwrap_or_else(|| {
-                names.insert(next, name);
-                next
-            });
+            match names.iter().position(|known| *known == name) {
+                Some(position) => next = position,
+                None => names.insert(next, name),
+            }
+            next += 1;
         }
     }
-    names.extend(
-        (names.contains(&"op") && (cache.format.is_some() || !wish.samples.is_empty())).then_some("solution"),
-    );
-    let mut candidates =
-        formats::ALL.into_iter().filter(|format| cache.format.is_none_or(|own| own.is(*format)));
+    // An entry from TunableOp's list of untuned GEMMs gains its solution here.
+    if names.contains(&"op") && (cache.consumer.is_some() || !request.samples.is_empty()) {
+        names.push("solution");
+    }
+    let mut candidates = formats::ALL
+        .iter()
+        .copied()
+        .filter(|format| cache.consumer.is_none_or(|own| own == format.consumer()));
     let (format, line) = candidates
         .find_map(|format| Some((format, format.header_for(&names)?)))
-        .with_context(|| format!("{}: the record is no entry of {}", wish.place, cache.name))?;
-    Header::parse(format, &line).map_err(|cause| anyhow!("{}: {cause}", wish.place))
+        .with_context(|| format!("{}: the record is no entry of {}", request.place, cache.name))?;
+    let header = format.parse_header(&line).map_err(|cause| anyhow!("{}: {cause}", request.place))?;
+    Ok((format, header))
 }
 
 fn cell<'a>(entry: &'a Record, column: &str) -> Option<&'a str> {
@@ -157,7 +178,8 @@ fn cell<'a>(entry: &'a Record, column: &str) -> Option<&'a str> {
 
 struct Updater<'a> {
     cache: &'a Cache,
-    /// Of new entries.
+    format: &'static dyn Format,
+    /// The header that new entries get.
     header: &'a Header,
     is_forced: bool,
 }
@@ -167,24 +189,24 @@ impl Updater<'_> {
         slot.index.map_or(self.header, |index| self.cache.header_of(index))
     }
 
-    /// Puts `wish` among `slots`, which are the entries of its key.
-    fn grant(&self, wish: &Wish, position: Option<usize>, slots: &mut Vec<Slot>) -> Result<(), String> {
+    /// Puts `request` among `slots`, which are the entries of its key.
+    fn place(&self, request: &Request, position: Option<usize>, slots: &mut Vec<Slot>) -> Result<(), String> {
         let is_shown = |slot: &Slot| {
             let mut names = self.header_of(slot).names.iter().enumerate();
             names.all(|(column, name)| {
-                cell(&wish.entry, name).unwrap_or("") == slot.values.get(column).map_or("", String::as_str)
+                cell(&request.entry, name).unwrap_or("") == slot.values.get(column).map_or("", String::as_str)
             })
         };
         let shown = slots.iter().position(is_shown);
-        let Some(entry) = self.entry_of(wish)? else { return Ok(()) };
-        if wish.samples.is_empty()
+        let Some(entry) = self.entry_of(request)? else { return Ok(()) };
+        if request.samples.is_empty()
             && shown.is_some()
             && (shown == position
                 || position.is_none() && (shown == Some(0) || self.header.workspace.is_some()))
         {
             return Ok(());
         }
-        let own = shown.filter(|_| !wish.samples.is_empty()).or(position);
+        let own = shown.filter(|_| !request.samples.is_empty()).or(position);
         if let Some(at) = own.or((self.header.workspace.is_none() && !slots.is_empty()).then_some(0)) {
             slots[at].values = self.values(&entry, self.header_of(&slots[at]), Some(&slots[at].values))?;
             return Ok(());
@@ -201,9 +223,12 @@ impl Updater<'_> {
             return Err("ws_min is above ws_max".into());
         }
         let set_range = |header: &Header, values: &mut [String], new: Workspace| {
-            let changes = header.workspace.into_iter().flatten().zip([new.min, new.max]);
-            let is_changed = range(header, values) != new;
-            changes.filter(|_| is_changed).for_each(|(column, size)| values[column] = size.to_string());
+            if let Some([min, max]) = header.workspace
+                && range(header, values) != new
+            {
+                values[min] = new.min.to_string();
+                values[max] = new.max.to_string();
+            }
         };
         match wanted.store(&ranges, |at| {
             algorithm(self.header_of(&slots[at]), &slots[at].values) == algorithm(self.header, &values)
@@ -222,12 +247,13 @@ impl Updater<'_> {
         Ok(())
     }
 
-    /// The entry with its measurement; `None` if what it has is better.
-    fn entry_of(&self, wish: &Wish) -> Result<Option<Record>, String> {
-        let (mut entry, format) = (wish.entry.clone(), self.header.format);
-        let times: Vec<&str> = wish.samples.iter().filter_map(|sample| sample.text(field::TIME_MS)).collect();
+    /// The entry with its measurement, or `None` if the cached entry of another library is faster.
+    fn entry_of(&self, request: &Request) -> Result<Option<Record>, String> {
+        let (mut entry, format) = (request.entry.clone(), self.format);
+        let times: Vec<&str> =
+            request.samples.iter().filter_map(|sample| sample.text(field::TIME_MS)).collect();
         let Some(time_ms) = number::median(&times) else { return Ok(Some(entry)) };
-        let record = &wish.samples[wish.samples.len() / 2];
+        let record = &request.samples[request.samples.len() / 2];
         let solution = record.text(field::SOLVER_ID);
         if solution.is_none()
             && record.text(field::CASE).is_some_and(|case| case.contains("--algo_method all"))
@@ -237,12 +263,12 @@ impl Updater<'_> {
         let time = |entry: &Record| {
             number::to_f64(cell(entry, &self.header.names[self.header.time?])?).filter(|&time| time > 0.0)
         };
-        let rival = time(&entry).filter(|_| format.solution(&entry).is_none() && !self.is_forced);
+        let cached_time = time(&entry).filter(|_| format.solution(&entry).is_none() && !self.is_forced);
         format.apply(&Measured { solution, time_ms: &time_ms, record }, &mut entry, self.cache);
-        if rival.is_some() && rival < time(&entry) {
+        if cached_time.is_some() && cached_time < time(&entry) {
             note!(
                 "{}: the cached entry of another library is faster, and stays; --force replaces it",
-                wish.place
+                request.place
             );
             return Ok(None);
         }
@@ -262,7 +288,7 @@ impl Updater<'_> {
             let kept = old.and_then(|old| old.get(column)).map(String::as_str);
             let value = cell(entry, name).or(kept).unwrap_or("");
             let is_needed =
-                header.key.iter().any(|part| part.column == Some(column)) && !header.format.knows_quotes();
+                header.key.iter().any(|part| part.column == Some(column)) && !header.consumer.knows_quotes;
             match header.complaint_on_writing(column, value).filter(|_| Some(value) != kept) {
                 _ if value.is_empty() && is_needed => Err(format!("the record has no \"{name}\"")),
                 Some(complaint) => Err(complaint),

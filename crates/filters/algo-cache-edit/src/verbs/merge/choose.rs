@@ -9,7 +9,8 @@ use super::digest::{Digest, Entry};
 use super::keys;
 use crate::args::Merge;
 use crate::cache::Cache;
-use crate::formats::{Stored, Workspace};
+use crate::row::Row;
+use crate::workspace::{Stored, Workspace};
 
 const MOST_CONFLICTS: usize = 20;
 const MOST_RANGES: usize = 1024;
@@ -26,7 +27,7 @@ pub struct Kept<'a> {
 /// The entries of one key.
 #[derive(Default)]
 struct Group {
-    /// Places in the output.
+    /// The places of the kept entries in the output.
     kept: SmallVec<[u32; 2]>,
     /// The last file that had this key, and the ranges that its consumer would load from it.
     file: u32,
@@ -43,7 +44,7 @@ struct Chooser<'a> {
     conflicts: usize,
 }
 
-/// Of each cache. A damaged row is an error, unless it is to be left out.
+/// The digest of each cache. A damaged row is an error, unless it is to be left out.
 pub fn digests(caches: &[Cache], options: &Merge) -> Result<Vec<Digest>> {
     let digests: Vec<Digest> = caches.par_iter().map(Digest::of).collect();
     for (cache, digest) in caches.iter().zip(&digests) {
@@ -55,7 +56,7 @@ pub fn digests(caches: &[Cache], options: &Merge) -> Result<Vec<Digest>> {
     Ok(digests)
 }
 
-/// In the order in which their keys first came.
+/// The entries to keep, in the order in which their keys first came.
 pub fn entries<'a>(caches: &'a [Cache], digests: &'a [Digest], options: &'a Merge) -> Result<Vec<Kept<'a>>> {
     let count: usize = digests.iter().map(|digest| digest.entries.len() + digest.damaged.len()).sum();
     let mut chooser = Chooser { caches, digests, options, kept: Vec::with_capacity(count), conflicts: 0 };
@@ -77,8 +78,8 @@ pub fn entries<'a>(caches: &'a [Cache], digests: &'a [Digest], options: &'a Merg
             chooser.add(&mut groups[number as usize], new)?;
         }
     }
-    let [repeated, conflicting] = [|group: &&Group| group.is_repeated, |group: &&Group| group.has_conflict]
-        .map(|test| groups.iter().filter(test).count());
+    let repeated = groups.iter().filter(|group| group.is_repeated).count();
+    let conflicting = groups.iter().filter(|group| group.has_conflict).count();
     let unlisted =
         if chooser.conflicts > MOST_CONFLICTS && !options.all { " (--all lists every conflict)" } else { "" };
     note!(
@@ -95,11 +96,14 @@ impl<'a> Chooser<'a> {
 
     fn add(&mut self, group: &mut Group, new: Kept<'a>) -> Result<()> {
         let (cache, index) = (&self.caches[new.file as usize], new.entry.index as usize);
-        if std::mem::replace(&mut group.file, new.file) != new.file {
+        if group.file != new.file {
+            group.file = new.file;
             group.loaded.clear();
         }
         let is_shadowed = group.loaded.iter().any(|earlier| earlier.overlaps(new.workspace));
-        group.loaded.extend((!is_shadowed).then_some(new.workspace));
+        if !is_shadowed {
+            group.loaded.push(new.workspace);
+        }
         ensure!(
             group.kept.len() < MOST_RANGES,
             cache.error(index, format!("more than the limit of {MOST_RANGES} workspace ranges for one key"))
@@ -107,20 +111,20 @@ impl<'a> Chooser<'a> {
 
         let ranges: SmallVec<[Workspace; 2]> =
             group.kept.iter().map(|&place| self.kept[place as usize].workspace).collect();
-        let rival = ranges
+        let existing = ranges
             .iter()
             .position(|range| range.overlaps(new.workspace))
             .map(|at| (group.kept[at] as usize, self.kept[group.kept[at] as usize]));
-        let differs = rival.is_some_and(|(_, rival)| self.algorithm(rival) != self.algorithm(new));
+        let differs = existing.is_some_and(|(_, existing)| self.algorithm(existing) != self.algorithm(new));
         let mut is_taken = false;
-        match rival {
-            Some((place, rival)) if cache.header_of(index).workspace.is_none() => {
-                is_taken = new.entry.time < rival.entry.time;
+        match existing {
+            Some((place, existing)) if cache.header_of(index).workspace.is_none() => {
+                is_taken = new.entry.time < existing.entry.time;
                 if is_taken {
                     self.kept[place] = new;
                 }
             }
-            Some((_, rival)) if is_shadowed || (rival.workspace == new.workspace && differs) => {}
+            Some((_, existing)) if is_shadowed || (existing.workspace == new.workspace && differs) => {}
             _ => {
                 let with = |workspace: Workspace| Kept {
                     workspace,
@@ -131,7 +135,8 @@ impl<'a> Chooser<'a> {
                     |at: usize| self.algorithm(self.kept[group.kept[at] as usize]) == self.algorithm(new);
                 match new.workspace.store(&ranges, is_same) {
                     Stored::Replaces(at, workspace) => {
-                        (self.kept[group.kept[at] as usize], is_taken) = (with(workspace), true)
+                        self.kept[group.kept[at] as usize] = with(workspace);
+                        is_taken = true;
                     }
                     Stored::Extends(at, workspace) => {
                         let below = &mut self.kept[group.kept[at] as usize];
@@ -144,10 +149,10 @@ impl<'a> Chooser<'a> {
                 }
             }
         }
-        group.is_repeated |= rival.is_some();
-        if let Some((_, rival)) = rival.filter(|_| differs) {
+        group.is_repeated |= existing.is_some();
+        if let Some((_, existing)) = existing.filter(|_| differs) {
             group.has_conflict = true;
-            self.report(if is_taken { [new, rival] } else { [rival, new] });
+            self.report(if is_taken { [new, existing] } else { [existing, new] });
         }
         Ok(())
     }
@@ -155,7 +160,8 @@ impl<'a> Chooser<'a> {
     fn report(&mut self, entries: [Kept<'a>; 2]) {
         self.conflicts += 1;
         if self.conflicts <= MOST_CONFLICTS || self.options.all {
-            let rows = entries.map(|kept| self.caches[kept.file as usize].row(kept.entry.index as usize));
+            let rows =
+                entries.map(|kept| Row::new(&self.caches[kept.file as usize], kept.entry.index as usize));
             let [winner, loser] = rows.each_ref().map(|row| {
                 let time = row
                     .header

@@ -1,8 +1,9 @@
 //! What a merge needs to know of a file's entries, so that each is split into cells only once.
 
 use crate::cache::Cache;
-use crate::formats::Workspace;
 use crate::problems;
+use crate::row::Row;
+use crate::workspace::Workspace;
 
 pub struct Entry {
     /// Where its key starts in [`Digest::texts`]. Its algorithm follows.
@@ -11,7 +12,7 @@ pub struct Entry {
     algorithm_length: u32,
     pub index: u32,
     pub is_plain: bool,
-    /// Infinite if it has none.
+    /// The time is infinite if the entry has none.
     pub time: f64,
     pub workspace: Workspace,
 }
@@ -20,14 +21,14 @@ pub struct Entry {
 pub struct Digest {
     texts: Vec<u8>,
     pub entries: Vec<Entry>,
-    /// By line, with the cause.
+    /// The line of each damaged row, with the cause.
     pub damaged: Vec<(usize, String)>,
 }
 
 impl Digest {
     pub fn of(cache: &Cache) -> Self {
         let mut digest = Self { entries: Vec::with_capacity(cache.lines.len()), ..Self::default() };
-        for row in cache.rows() {
+        for row in Row::all(cache) {
             if let Some(damage) = row.damage().or_else(|| problems::cut_short(&row)) {
                 digest.damaged.push((row.index, damage));
                 continue;

@@ -19,7 +19,9 @@ fn number_by(keys: &[&[u8]], hash: impl Fn(&[u8]) -> u32 + Sync) -> Vec<u32> {
     // Each place holds the first place with the same hash, until it gets its number.
     let mut numbers = vec![0; keys.len()];
     for run in pairs.chunk_by(|a, b| a >> 32 == b >> 32) {
-        run.iter().for_each(|&pair| numbers[pair as u32 as usize] = run[0] as u32);
+        for &pair in run {
+            numbers[pair as u32 as usize] = run[0] as u32;
+        }
     }
     let (mut next, mut collided) = (0, HashMap::default());
     for (place, &key) in keys.iter().enumerate() {
