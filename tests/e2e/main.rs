@@ -24,4 +24,5 @@ mod perf_reports;
 mod release;
 mod robustness;
 mod support;
+mod tables;
 mod tune_search;

@@ -1,12 +1,17 @@
 //! A CSV table that stands somewhere in a log.
 
+use std::cell::RefCell;
+
 use records::Status;
+use records::dialect::{self, Ambiguity, DecimalMarks};
 
 use super::Found;
 
 pub struct Header {
     delimiter: u8,
     pub names: Vec<String>,
+    /// What the rows so far have shown about the decimal mark.
+    marks: Option<RefCell<DecimalMarks>>,
 }
 
 pub struct Row<'a> {
@@ -15,21 +20,47 @@ pub struct Row<'a> {
 }
 
 impl Header {
-    /// `line` as a header, if it has all of the columns `wanted`, which are in lower case.
+    /// `line` as a header, if it has all of the columns `wanted`.
     pub fn parse(line: &str, wanted: &[&str]) -> Option<Self> {
-        let delimiter = [b',', b';', b'\t'].into_iter().find(|&delimiter| {
-            let cells = || line.split(char::from(delimiter)).map(|cell| cell.trim_matches([' ', '"']));
-            line.as_bytes().contains(&delimiter)
-                && wanted.iter().all(|name| cells().any(|cell| cell.eq_ignore_ascii_case(name)))
-        })?;
-        Some(Self { delimiter, names: records::split_row(line.as_bytes(), delimiter) })
+        // A line that starts with a bar belongs to a table that is drawn for people.
+        if line.trim_start().starts_with('|') {
+            return None;
+        }
+        let delimiter = dialect::header_delimiter(line, wanted)?;
+        let marks = DecimalMarks::for_delimiter(delimiter).map(RefCell::new);
+        Some(Self { delimiter, names: records::split_row(line.as_bytes(), delimiter), marks })
     }
 
     /// `line` as a row, if it has three cells or more; other text is likely the program's own.
     pub fn row(&self, line: &str) -> Option<Row<'_>> {
-        line.as_bytes().contains(&self.delimiter).then_some(())?;
-        let cells = records::split_row(line.trim_matches(' ').as_bytes(), self.delimiter);
-        (cells.len() > 2 && cells.iter().any(|cell| !cell.is_empty())).then_some(Row { header: self, cells })
+        if !line.as_bytes().contains(&self.delimiter) {
+            return None;
+        }
+        let mut cells = records::split_row(line.trim_matches(' ').as_bytes(), self.delimiter);
+        if cells.len() < 3 || cells.iter().all(String::is_empty) {
+            return None;
+        }
+        if let Some(marks) = &self.marks {
+            self.read_decimals(&mut marks.borrow_mut(), &mut cells);
+        }
+        Some(Row { header: self, cells })
+    }
+
+    /// Gives numbers a decimal point. A log is read as it comes, so only this row and the earlier ones can
+    /// settle a value such as `1,234`. If they do not, its cell gets both readings and is no longer a number.
+    fn read_decimals(&self, marks: &mut DecimalMarks, cells: &mut [String]) {
+        for (name, cell) in self.names.iter().zip(&*cells) {
+            let column = marks.column(name, true);
+            marks.observe(column, cell, 0);
+        }
+        let is_settled = marks.take_ambiguity().is_none();
+        for cell in cells {
+            if !is_settled && let Some(ambiguity) = Ambiguity::of(cell, 0) {
+                *cell = format!("{cell} (could be {})", ambiguity.readings());
+            } else if let Some(number) = dialect::with_decimal_point(cell) {
+                *cell = number;
+            }
+        }
     }
 }
 
@@ -46,8 +77,11 @@ impl Row<'_> {
     /// The failure of a row that has too few or too many cells, whose numbers could be any column's.
     pub fn damage(&self) -> Option<Found> {
         let (found, wanted) = (self.cells.len(), self.header.names.len());
+        if found == wanted {
+            return None;
+        }
         let reason =
-            || format!("a row has {found} fields, but its header has {wanted}: {}", self.cells.join(","));
-        (found != wanted).then(|| Found::failure(None, Status::Incomplete, &reason()))
+            format!("a row has {found} fields, but its header has {wanted}: {}", self.cells.join(","));
+        Some(Found::failure(None, Status::Incomplete, &reason))
     }
 }

@@ -1,58 +1,63 @@
 //! A table with a candidate in each row.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use cli::note;
 use expr::Value;
 use indexmap::{IndexMap, IndexSet};
 use input::Input;
+use records::dialect::{self, Ambiguity};
 use records::{Kind, Reader, Record, field, number};
 use search::Point;
 
 use super::{Definition, PARAMETER_LIMIT, Parameter};
 
-/// Of all rows' cells together.
+/// The most cells that all rows together may have.
 const CELL_LIMIT: usize = 50_000_000;
+
+/// The first value of a column that is text.
+struct FirstText {
+    text: String,
+    /// The start of a message about it, with file and line.
+    remark: anyhow::Error,
+}
 
 pub fn parse(input: Input<'_>, objective: &str) -> Result<Definition> {
     let name = input.name().to_owned();
     let (mut reader, mut record) = (Reader::new(input)?, Record::default());
-    // An earlier run's results are not what is being chosen.
-    let is_result = |name: &str| {
-        [objective, field::TIME_MS, field::STATUS, field::ERROR].contains(&name) || name.starts_with("tune_")
-    };
     let mut columns: IndexSet<String> = reader.columns().map(str::to_owned).collect();
-    let (mut parameters, mut rows) = (IndexMap::<String, Parameter>::new(), IndexSet::<Point>::new());
-    let (mut count, mut first_texts) = (0, IndexMap::<String, (String, anyhow::Error)>::new());
+    let is_csv = !columns.is_empty();
+    let mut parameters = IndexMap::<String, Parameter>::new();
+    let mut first_texts = IndexMap::<String, FirstText>::new();
+    let (mut rows, mut count) = (IndexSet::<Point>::new(), 0);
     while reader.read(&mut record)? {
         if count == 0 {
             columns.extend(record.iter().map(|(name, _)| name.to_owned()));
-            parameters.extend(
-                columns
-                    .iter()
-                    .filter(|name| !is_result(name))
-                    .map(|name| (name.clone(), Parameter::new(name))),
-            );
+            for column in columns.iter().filter(|column| !is_result(column, objective)) {
+                parameters.insert(column.clone(), Parameter::new(column));
+            }
             ensure!(
                 parameters.len() <= PARAMETER_LIMIT,
                 reader.error(format!("more than the limit of {PARAMETER_LIMIT} parameters"))
             );
         }
-        if let Some((stranger, _)) =
-            record.iter().find(|(name, _)| !columns.contains(*name) && !is_result(name))
-        {
-            return Err(reader.error(format!("the first candidate has no {}", cli::excerpt(stranger, 60))));
+        for (column, _) in record.iter() {
+            if !columns.contains(column) && !is_result(column, objective) {
+                bail!(reader.error(format!("the first candidate has no {}", cli::excerpt(column, 60))));
+            }
         }
-        let cell = |parameter: &mut Parameter| {
+        let mut point = Vec::with_capacity(parameters.len());
+        for parameter in parameters.values_mut() {
             let cell = record.get(&parameter.name).unwrap_or(records::Value::text(""));
             let value =
                 if cell.kind == Kind::Text { Value::Text(cell.text.into()) } else { Value::typed(cell.text) };
             if matches!(value, Value::Text(_)) && !first_texts.contains_key(&parameter.name) {
-                let remark = format!("{} is \"{}\"", parameter.name, cli::excerpt(cell.text, 60));
-                first_texts.insert(parameter.name.clone(), (cell.text.into(), reader.error(remark)));
+                let remark =
+                    reader.error(format!("{} is \"{}\"", parameter.name, cli::excerpt(cell.text, 60)));
+                first_texts.insert(parameter.name.clone(), FirstText { text: cell.text.into(), remark });
             }
-            parameter.add(cell.text, value).map_err(|cause| reader.error(cause))
-        };
-        rows.insert(parameters.values_mut().map(cell).collect::<Result<_>>()?);
+            point.push(parameter.add(cell.text, value).map_err(|cause| reader.error(cause))?);
+        }
+        rows.insert(point.into_iter().collect());
         count += 1;
         ensure!(
             count * parameters.len() <= CELL_LIMIT,
@@ -63,19 +68,11 @@ pub fn parse(input: Input<'_>, objective: &str) -> Result<Definition> {
         count > 0,
         "{name}: there is no candidate; the first row names the parameters, and each other gives their values"
     );
-    columns
-        .iter()
-        .filter(|column| is_result(column))
-        .for_each(|column| note!("{name}: {column} is a result, and is left out"));
-    // Either may be meant, as in "auto" or a tile of "16,16", so neither is refused.
-    for (column, (text, remark)) in &first_texts {
-        if text.contains(',') && number::to_f64(&text.replacen(',', ".", 1)).is_some() {
-            note!("{remark}, which is passed on as text; use \".\" for decimals");
-        } else if parameters[column].texts().any(|text| number::to_f64(text).is_some()) {
-            note!(
-                "{remark} among numbers; it is passed on as text, and the search sees no order in {column}"
-            );
-        }
+    for column in columns.iter().filter(|column| is_result(column, objective)) {
+        note!("{name}: {column} is a result, and is left out");
+    }
+    for (column, first_text) in &first_texts {
+        check_text(&parameters[column], first_text, is_csv)?;
     }
     if count > rows.len() {
         note!("{name}: {} rows repeat an earlier one", count - rows.len());
@@ -85,4 +82,31 @@ pub fn parse(input: Input<'_>, objective: &str) -> Result<Definition> {
         rows: Some(rows.into_iter().collect()),
         ..Definition::default()
     })
+}
+
+/// Whether `column` holds an earlier run's results, which are not what is being chosen.
+fn is_result(column: &str, objective: &str) -> bool {
+    [objective, field::TIME_MS, field::STATUS, field::ERROR].contains(&column) || column.starts_with("tune_")
+}
+
+/// Points out text that may have been meant as a number. Text such as `auto` or a tile of `16,16` is passed on,
+/// but `1,024` among the numbers of a CSV is refused, since it reads as two different numbers.
+fn check_text(parameter: &Parameter, FirstText { text, remark }: &FirstText, is_csv: bool) -> Result<()> {
+    let has_numbers = parameter.texts().any(|text| number::to_f64(text).is_some());
+    if dialect::with_decimal_point(text).is_none() {
+        if has_numbers {
+            let column = &parameter.name;
+            note!(
+                "{remark} among numbers; it is passed on as text, and the search sees no order in {column}"
+            );
+        }
+    } else if let Some(ambiguity) = Ambiguity::of(text, 0).filter(|_| is_csv && has_numbers) {
+        bail!(
+            "{remark}, which could be {}; write the number that is meant, or give text in JSON lines",
+            ambiguity.readings()
+        );
+    } else {
+        note!("{remark}, which is passed on as text; use \".\" for decimals");
+    }
+    Ok(())
 }
