@@ -41,6 +41,7 @@ fn tables_joined_by_cat_keep_their_own_headers() {
 #[test]
 fn a_table_without_a_header_does_not_lose_its_first_row_unnoticed() {
     run("gemm,1.5\nconv,2\n", "csv-merge t.csv").exits(2).says("t.csv:1: \"gemm,1.5\" is a row of data");
+    run("memcpy,device,1.5\n", "csv-merge t.csv").exits(2).says("is a row of data");
     run("64,128\n32,16\n", "tune-search --count t.csv").exits(2).says("t.csv:1: \"64,128\" is a row of data");
     run("name,1024\ngemm,2\n", "csv-merge t.csv").ok().says("t.csv:1: taking \"name,1024\" as the header");
 }
@@ -124,6 +125,12 @@ fn a_cache_has_the_same_decimal_rules() {
     get(["1,234", "0,5"]).ok().prints("1.234\n0.5\n");
     get(["800", "1,234"]).exits(2).says("t.csv:3: \"1,234\" could be 1.234 or 1234");
     get(["1.900", "800"]).exits(2).says("t.csv:2: \"1.900\" could be 1.900 or 1900");
+}
+
+#[test]
+fn an_update_that_would_mix_the_decimal_marks_of_a_cache_is_refused() {
+    let update = r#"echo '{"M":3,"N":3,"K":3,"solidx":9,"us":0.25}' | algo-cache-edit update -f t.csv"#;
+    run("M;N;K;solidx;us\n1;1;1;7;1,234\n2;2;2;8;0,5\n", update).exits(2).says("check --fix").prints("");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! `update`.
 
 use std::fs::File;
+use std::io::Write;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use cli::{Exit, note};
@@ -46,7 +47,14 @@ pub fn run(files: &Files, is_forced: bool) -> Result<Exit> {
     }
     let mut destination = files.destination(path)?;
     let cache = storage::read(path)?;
-    updated(&cache, &requests, is_forced)?.write(&mut destination)?;
+    let mut bytes = Vec::new();
+    updated(&cache, &requests, is_forced)?.write(&mut bytes)?;
+    // New values have decimal points, which can make the decimal commas of a spreadsheet's file ambiguous.
+    if cache.headers.iter().any(|header| header.delimiter != b',') {
+        parse::bytes(&cache.name, &bytes)
+            .context("the updated cache could not be read; run check --fix first")?;
+    }
+    destination.write_all(&bytes)?;
     destination.finish()?;
     Ok(Exit::Good)
 }

@@ -157,7 +157,8 @@ fn is_header_under_title(title: &Row, cells: &[String], below: &[Row], delimiter
 fn check_is_not_data(header: &Row, delimiter: u8, input: &Input<'_>) -> Result<()> {
     let cells = header.cells(delimiter);
     let numbers: Vec<&String> = cells.iter().filter(|cell| is_number(cell)).collect();
-    if numbers.is_empty() || cells.iter().any(|cell| field::known(cell).is_some()) {
+    let is_never_a_value = |cell: &String| field::same_name(cell, field::CASE) || names_measurement(cell);
+    if numbers.is_empty() || cells.iter().any(is_never_a_value) {
         return Ok(());
     }
     let row = cli::excerpt(&String::from_utf8_lossy(&header.text), 40);
