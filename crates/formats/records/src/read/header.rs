@@ -47,10 +47,12 @@ pub fn is_case_header(cells: &[impl AsRef<str>]) -> bool {
         && !cells.iter().any(|cell| is_number(cell.as_ref()))
 }
 
-/// Whether `cell` could be `case` or `Driver`. Nearly every cell shows by its first byte that it is neither.
-pub fn could_name_case(cell: &str) -> bool {
+/// Whether `cell` is `case` or `Driver`. Nearly every cell shows by its first byte that it is neither.
+pub fn names_case(cell: &str) -> bool {
     let could_start = |byte: u8| !byte.is_ascii_graphic() || b"cCdD".contains(&byte);
-    cell.bytes().next().is_some_and(could_start) && known_field(name_in(cell)) == Some(field::CASE)
+    let spellings = [field::CASE, field::MIOPEN_ALIASES[0].0];
+    cell.bytes().next().is_some_and(could_start)
+        && spellings.iter().any(|spelling| field::same_name(name_in(cell), spelling))
 }
 
 /// What `cells` are, in a table with these `columns`. A row that fits the table is data unless its own cells

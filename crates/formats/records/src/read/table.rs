@@ -94,7 +94,7 @@ impl Table {
         if repeats_header {
             return RowKind::Header;
         }
-        if !self.cells.iter().flatten().any(header::could_name_case) {
+        if !self.cells.iter().flatten().any(header::names_case) {
             return RowKind::Data;
         }
         let names: Vec<&str> = self.columns.iter().map(|column| column.name.as_str()).collect();
