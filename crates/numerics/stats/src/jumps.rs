@@ -2,22 +2,18 @@
 //!
 //! A coarse timer, or a machine with two speeds, puts samples on a few levels. Then all old samples of a case
 //! may land on one level and all new ones on another, and the case looks both noiseless and changed. Nothing
-//! in that case tells it from a real change, but its peers do: with nothing changed, each way of dealing a
-//! case's samples to the two sides is as likely as any other. So for each case that falls apart by chance, many
-//! hold samples that would have done so if dealt in order of value. Those are counted here.
+//! in that case tells it from a real change, but its peers do. With nothing changed, each way of splitting a
+//! case's samples between the sides is as likely as any other. So if chance separates the levels in one case,
+//! it leaves them mixed in many others. Counting those others predicts how many false alarms to expect.
 
 use statrs::function::beta::beta_reg;
 use statrs::function::factorial::ln_binomial;
 
-/// A jump explains changes from the first of these multiples of its size to the second. The lower end keeps
-/// one wild case from casting doubt on the whole suite.
-const EXPLAINS: [f64; 2] = [0.4, 1.25];
-/// A change is in doubt if jumps would give a false alarm of its size in this share of alpha.
-const DOUBT_SHARE: f64 = 0.5;
-/// Changes within this share of each other are alike.
-const ALIKE: f64 = 0.25;
-/// Alike changes are too many for jumps if the chance of so many is below this share of alpha.
-const CROWD_SHARE: f64 = 0.02;
+use crate::constants::{
+    ALIKE_CHANGE_SHARE, FEWEST_SAMPLES_TO_JUMP, JUMP_ALPHA_SHARE, JUMP_EXPLAINS_FROM, JUMP_EXPLAINS_TO,
+    MANY_ALIKE_ALPHA_SHARE,
+};
+use crate::pair::Pair;
 
 /// A case that shows no change, but would if its low samples were old and its high ones new.
 pub struct Jump {
@@ -27,16 +23,21 @@ pub struct Jump {
     pub odds: f64,
 }
 
-/// The odds that chance deals all low samples to the old side, against its mixing the sides. A lone sample
-/// has none: it jumps as an outlier does, which the test's heavy tails allow for.
-pub fn odds([old, new]: [usize; 2]) -> f64 {
-    if old.min(new) < 2 { 0.0 } else { (ln_binomial((old + new) as u64, old as u64).exp() - 2.0).recip() }
+/// The odds that chance puts all low samples on the old side, against its mixing the sides.
+pub fn odds(pair: &Pair) -> f64 {
+    if pair.samples_a_side() < FEWEST_SAMPLES_TO_JUMP {
+        return 0.0;
+    }
+    let [old, new] = pair.values.each_ref().map(|side| side.len() as u64);
+    let splits = ln_binomial(old + new, old).exp();
+    // All splits but two mix the sides.
+    (splits - 2.0).recip()
 }
 
 /// The jumps of a suite, by size, and the changes that they may explain.
 pub struct Jumps {
     sizes: Vec<f64>,
-    /// The sum of the odds before each size, and of all.
+    /// `sums[n]` is the sum of the odds of the n smallest jumps.
     sums: Vec<f64>,
     changes: Vec<f64>,
     alpha: f64,
@@ -48,30 +49,37 @@ impl Jumps {
         jumps.sort_unstable_by(|a, b| a.size.total_cmp(&b.size));
         changes.sort_unstable_by(f64::total_cmp);
         let mut sums = vec![0.0];
-        jumps.iter().for_each(|jump| sums.push(sums[sums.len() - 1] + jump.odds));
+        for jump in &jumps { sums.push(sums[sums.len() - 1] + jump.odds); }
         Self { sizes: jumps.iter().map(|jump| jump.size).collect(), sums, changes, alpha }
     }
 
-    /// If jumps may explain `change`, seen with these `odds`: how many such changes they give in a suite.
+    /// How many changes like `change` jumps are expected to cause in a suite, or `None` if they cannot explain
+    /// it. `odds` are those of the case that changed.
     pub fn explain(&self, change: f64, odds: f64) -> Option<f64> {
-        let [end, start] =
-            EXPLAINS.map(|multiple| self.sizes.partition_point(|jump| jump * multiple < change.abs()));
+        let start = self.sizes.partition_point(|size| size * JUMP_EXPLAINS_TO < change.abs());
+        let end = self.sizes.partition_point(|size| size * JUMP_EXPLAINS_FROM < change.abs());
         let count = (end - start) as f64;
         let expected = (self.sums[end] - self.sums[start]).min(count * odds);
-        if expected <= DOUBT_SHARE * self.alpha {
+        if expected <= JUMP_ALPHA_SHARE * self.alpha {
             return None;
         }
         // A few jumps must not hide a slowdown of many cases. The tail is that of a binomial distribution.
-        let [low, high] = [-ALIKE, ALIKE]
-            .map(|share| self.changes.partition_point(|&other| other < change + share * change.abs()));
-        let alike = (high - low).max(1) as f64;
-        let is_crowd = expected < self.alpha * alike
-            && beta_reg(alike, count + 1.0, expected / (count + expected)) < CROWD_SHARE * self.alpha;
-        (!is_crowd).then_some(expected)
+        let alike = self.count_alike(change) as f64;
+        let are_too_many = expected < self.alpha * alike
+            && beta_reg(alike, count + 1.0, expected / (count + expected)) < MANY_ALIKE_ALPHA_SHARE * self.alpha;
+        if are_too_many { None } else { Some(expected) }
+    }
+
+    /// The number of significant changes of about this size, which includes `change` itself.
+    fn count_alike(&self, change: f64) -> usize {
+        let reach = ALIKE_CHANGE_SHARE * change.abs();
+        let start = self.changes.partition_point(|&other| other < change - reach);
+        let end = self.changes.partition_point(|&other| other < change + reach);
+        (end - start).max(1)
     }
 }
 
 /// Whether jumps can matter at all at these `odds`. With many samples, not even one in every case would.
 pub fn can_matter(odds: f64, cases: usize, alpha: f64) -> bool {
-    odds * cases as f64 > DOUBT_SHARE * alpha
+    odds * cases as f64 > JUMP_ALPHA_SHARE * alpha
 }

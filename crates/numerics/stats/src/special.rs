@@ -4,13 +4,15 @@ use std::collections::HashMap;
 
 use statrs::function::beta::beta_reg;
 
+use crate::constants::{BISECTION_BOUNDS, BISECTION_STEPS, TRIGAMMA_SERIES_FROM};
+
 /// The chance that Student's t with `freedom` degrees exceeds `t`.
 pub fn tail(t: f64, freedom: f64) -> f64 {
     let half = beta_reg(freedom / 2.0, 0.5, freedom / (freedom + t * t)) / 2.0;
     if t > 0.0 { half } else { 1.0 - half }
 }
 
-/// The inverse of [`tail`] for one chance below a half. A suite asks for the same few again and again.
+/// The inverse of [`tail`] for one chance below a half. Results are kept, since a suite needs few distinct ones.
 pub struct Quantiles {
     chance: f64,
     known: HashMap<u64, f64>,
@@ -31,16 +33,17 @@ impl Quantiles {
 
 /// The variance of the logarithm of a gamma variable of shape `x`.
 pub fn trigamma(x: f64) -> f64 {
-    if x < 6.0 {
+    if x < TRIGAMMA_SERIES_FROM {
         return x.powi(-2) + trigamma(x + 1.0);
     }
+    // The coefficients of this asymptotic series are the Bernoulli numbers.
     x.recip() + x.powi(-2) / 2.0 + x.powi(-3) / 6.0 - x.powi(-5) / 30.0 + x.powi(-7) / 42.0
 }
 
 /// The positive x at which the falling function `f` equals `target`.
 pub fn solve_falling(f: impl Fn(f64) -> f64, target: f64) -> f64 {
-    let (mut low, mut high) = (1e-6_f64, 1e12_f64);
-    for _ in 0..44 {
+    let (mut low, mut high) = BISECTION_BOUNDS;
+    for _ in 0..BISECTION_STEPS {
         let middle = (low * high).sqrt();
         if f(middle) > target { low = middle } else { high = middle }
     }

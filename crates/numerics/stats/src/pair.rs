@@ -1,0 +1,64 @@
+//! What goes into the test for one case, and what comes out.
+
+/// The largest change that does not matter, in logarithms.
+#[derive(Clone, Copy, Debug)]
+pub struct Tolerance {
+    /// The largest rise.
+    pub worse: f64,
+    /// The largest fall, as a positive number.
+    pub better: f64,
+}
+
+impl Tolerance {
+    /// For a metric that may move by `percent` either way.
+    pub fn of_percent(percent: f64, is_higher_better: bool) -> Self {
+        let (up, down) = ((percent / 100.0).ln_1p(), -(-percent.min(100.0) / 100.0).ln_1p());
+        if is_higher_better { Self { worse: down, better: up } } else { Self { worse: up, better: down } }
+    }
+}
+
+/// One case's samples: at least one a side, and three in all.
+#[derive(Clone, Debug)]
+pub struct Pair {
+    /// The old samples, then the new ones.
+    pub values: [Vec<f64>; 2],
+    /// A number for the device of each value; empty if unknown.
+    pub devices: [Vec<u32>; 2],
+    /// The case's tolerance.
+    pub tolerance: Tolerance,
+}
+
+/// What the samples show.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Decision {
+    /// Worse by more than the tolerance, beyond the noise.
+    Worse,
+    /// The interval still reaches beyond the tolerance.
+    Undecided,
+    /// The interval does not reach beyond the tolerance on the worse side.
+    Same,
+    /// Better by more than the tolerance, beyond the noise.
+    Better,
+}
+
+/// The result for one [`Pair`].
+#[derive(Clone, Copy, Debug)]
+pub struct Comparison {
+    /// What the samples show.
+    pub decision: Decision,
+    /// The estimates for old and new.
+    pub centres: [f64; 2],
+    /// Half the width of the 1 - alpha interval of their difference, for this case alone.
+    pub margin: f64,
+    /// The chance of a difference this large, in its direction, from noise alone.
+    pub p_value: f64,
+    /// How many samples were set aside.
+    pub outliers: usize,
+}
+
+impl Pair {
+    /// The number of samples on the side that has fewer.
+    pub(crate) fn samples_a_side(&self) -> usize {
+        self.values[0].len().min(self.values[1].len())
+    }
+}
