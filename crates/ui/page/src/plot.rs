@@ -1,58 +1,44 @@
-//! The little that the reports need of SVG.
+//! The shapes of [`crate::svg`] as strings, for callers that do not use maud.
 
-use crate::escape;
+use maud::PreEscaped;
 
-/// Maps values to a stretch of pixels.
-pub struct Axis {
-    /// The value at the first pixel.
-    pub low: f64,
-    /// The value at the last.
-    pub high: f64,
-    pixels: [f64; 2],
-}
+pub use crate::axis::Axis;
+use crate::svg as shapes;
 
-impl Axis {
-    /// An axis that spans the finite `values`.
-    pub fn over(values: impl IntoIterator<Item = f64>, pixels: [f64; 2]) -> Self {
-        let finite = values.into_iter().filter(|value| value.is_finite());
-        let (low, high) =
-            finite.fold((f64::MAX, f64::MIN), |(low, high), value| (low.min(value), high.max(value)));
-        Self { low, high, pixels }
-    }
-
-    /// The pixel of `value`, kept within the axis.
-    pub fn at(&self, value: f64) -> f64 {
-        let share = if self.high > self.low {
-            ((value - self.low) / (self.high - self.low)).clamp(0.0, 1.0)
-        } else {
-            0.5
-        };
-        self.pixels[0] + share * (self.pixels[1] - self.pixels[0])
-    }
-}
-
-/// A picture around `body`; `label` is for those who cannot see it.
-pub fn svg(class: &str, [width, height]: [f64; 2], label: &str, body: &str) -> String {
-    format!(
-        r#"<svg class="{class}" width="{width}" height="{height}" viewBox="0 0 {width} {height}" role="img" aria-label="{}">{body}</svg>"#,
-        escape(label)
-    )
+/// A picture around `body`, which the caller must have escaped. `label` is for those who cannot see it.
+pub fn svg(class: &str, size: [f64; 2], label: &str, body: &str) -> String {
+    shapes::picture(class, size, label, PreEscaped(body.to_owned())).into_string()
 }
 
 /// A straight line.
-pub fn line(class: &str, [x1, y1]: [f64; 2], [x2, y2]: [f64; 2]) -> String {
-    format!(r#"<line class="{class}" x1="{x1:.1}" y1="{y1:.1}" x2="{x2:.1}" y2="{y2:.1}"/>"#)
+pub fn line(class: &str, from: [f64; 2], to: [f64; 2]) -> String {
+    shapes::line(class, from, to).into_string()
 }
 
 /// A dot that shows `hint` under the pointer.
-pub fn dot(class: &str, [x, y]: [f64; 2], radius: f64, hint: &str) -> String {
-    format!(
-        r#"<circle class="{class}" cx="{x:.1}" cy="{y:.1}" r="{radius}"><title>{}</title></circle>"#,
-        escape(hint)
-    )
+pub fn dot(class: &str, centre: [f64; 2], radius: f64, hint: &str) -> String {
+    shapes::dot(class, centre, radius, hint).into_string()
 }
 
-/// `anchor` is `start`, `middle` or `end`.
-pub fn text(anchor: &str, [x, y]: [f64; 2], text: &str) -> String {
-    format!(r#"<text x="{x:.1}" y="{y:.1}" text-anchor="{anchor}">{}</text>"#, escape(text))
+/// A text whose `anchor`, which is `start`, `middle` or `end`, lies at the point.
+pub fn text(anchor: &str, point: [f64; 2], text: &str) -> String {
+    shapes::label(anchor, point, text).into_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shapes_nest_and_their_text_is_escaped_once() {
+        let picture = svg("wide", [20.0, 10.0], "\"a\"", &dot("new", [1.0, 2.0], 3.0, "<T>"));
+        assert_eq!(
+            picture,
+            concat!(
+                r#"<svg class="wide" width="20" height="10" viewBox="0 0 20 10" role="img" "#,
+                r#"aria-label="&quot;a&quot;"><circle class="new" cx="1.0" cy="2.0" r="3">"#,
+                "<title>&lt;T&gt;</title></circle></svg>"
+            )
+        );
+    }
 }
