@@ -5,15 +5,21 @@
 //! same for a run of commits.
 
 mod args;
+#[path = "judge/exact.rs"]
 mod exact;
+#[path = "load/files.rs"]
 mod files;
 mod history;
+#[path = "judge/suite.rs"]
 mod judge;
+#[path = "load/loader.rs"]
 mod load;
 mod metric;
+#[path = "load/pairing.rs"]
 mod pairing;
 mod policy;
 mod report;
+#[path = "model/comparison.rs"]
 mod row;
 
 use anyhow::{Result, bail, ensure};

@@ -3,6 +3,7 @@
 mod html;
 mod jsonl;
 mod junit;
+#[path = "markdown.rs"]
 pub mod markup;
 pub mod sheet;
 pub mod sheet_page;
