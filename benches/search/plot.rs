@@ -12,10 +12,12 @@ const PEERS: [(&str, &str, &str); 6] = [
     ("optuna_tpe", "Optuna TPE", "#b5609a"),
 ];
 
+/// The horizontal pixel of the budget at this index of `BUDGETS`.
 fn x(step: usize) -> usize {
     80 + 150 * step
 }
 
+/// The vertical pixel of a score.
 fn y(score: f64) -> f64 {
     370.0 - (score - 0.6) * 800.0
 }
@@ -47,7 +49,9 @@ pub fn svg(ours: &[f64], peers: &[Row]) -> String {
 
     let mut lines = vec![(ours, "tune-search", "#003f88", 3.0)];
     for (method, label, colour) in PEERS {
-        lines.extend(peers.iter().find(|row| row.0 == method).map(|row| (&row.1[..], label, colour, 1.5)));
+        if let Some((_, scores)) = peers.iter().find(|(name, _)| name == method) {
+            lines.push((scores, label, colour, 1.5));
+        }
     }
     let mut label_y = 0.0;
     for (scores, label, colour, width) in lines {
@@ -62,7 +66,8 @@ pub fn svg(ours: &[f64], peers: &[Row]) -> String {
         svg += &text(545, label_y, "start", colour, label);
     }
     let targets = TARGETS.iter().enumerate().skip(1).map(|(step, &target)| (x(step), y(target)));
-    for (x, y) in targets.chain([(550, 345.0)]) {
+    let in_legend = (550, 345.0);
+    for (x, y) in targets.chain([in_legend]) {
         svg += &format!("<circle cx='{x}' cy='{y:.1}' r='4' fill='white' stroke='#222'/>\n");
     }
     svg + &text(560, 349.0, "start", "#222", "target") + "</svg>\n"

@@ -49,7 +49,9 @@ impl Jumps {
         jumps.sort_unstable_by(|a, b| a.size.total_cmp(&b.size));
         changes.sort_unstable_by(f64::total_cmp);
         let mut sums = vec![0.0];
-        for jump in &jumps { sums.push(sums[sums.len() - 1] + jump.odds); }
+        for jump in &jumps {
+            sums.push(sums[sums.len() - 1] + jump.odds);
+        }
         Self { sizes: jumps.iter().map(|jump| jump.size).collect(), sums, changes, alpha }
     }
 
@@ -66,7 +68,8 @@ impl Jumps {
         // A few jumps must not hide a slowdown of many cases. The tail is that of a binomial distribution.
         let alike = self.count_alike(change) as f64;
         let are_too_many = expected < self.alpha * alike
-            && beta_reg(alike, count + 1.0, expected / (count + expected)) < MANY_ALIKE_ALPHA_SHARE * self.alpha;
+            && beta_reg(alike, count + 1.0, expected / (count + expected))
+                < MANY_ALIKE_ALPHA_SHARE * self.alpha;
         if are_too_many { None } else { Some(expected) }
     }
 

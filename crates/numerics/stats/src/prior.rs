@@ -54,7 +54,8 @@ fn log_bias(freedom: f64) -> f64 {
 }
 
 fn weighted_mean(values: &[f64], weights: &[f64]) -> f64 {
-    values.iter().zip(weights).map(|(value, weight)| value * weight).sum::<f64>() / weights.iter().sum::<f64>()
+    values.iter().zip(weights).map(|(value, weight)| value * weight).sum::<f64>()
+        / weights.iter().sum::<f64>()
 }
 
 /// The trend at each case, and each case's residual. Extreme residuals are clipped, so that they neither bend
@@ -71,7 +72,8 @@ fn fit_trend(basis: &Basis<'_>, logs: &[f64], seen: &[Variance]) -> (Vec<f64>, V
             *residual = residual
                 .clamp(-MOST_DEVIATIONS_BELOW_TREND * deviation, MOST_DEVIATIONS_ABOVE_TREND * deviation);
         }
-        let clipped: Vec<f64> = trend.iter().zip(&residuals).map(|(trend, residual)| trend + residual).collect();
+        let clipped: Vec<f64> =
+            trend.iter().zip(&residuals).map(|(trend, residual)| trend + residual).collect();
         trend = basis.project(&clipped);
     }
     (trend, residuals)
@@ -112,7 +114,9 @@ impl<'a> Basis<'a> {
         let mut fitted = vec![0.0; values.len()];
         for column in &self.columns {
             let amount = self.dot(column, values);
-            for (fitted, value) in fitted.iter_mut().zip(column) { *fitted += amount * value; }
+            for (fitted, value) in fitted.iter_mut().zip(column) {
+                *fitted += amount * value;
+            }
         }
         fitted
     }

@@ -31,4 +31,3 @@ impl Variance {
         term(all) - term(self)
     }
 }
-

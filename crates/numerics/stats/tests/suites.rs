@@ -114,7 +114,9 @@ fn a_second_speed_is_not_trimmed_from_one_side_alone() {
         let mut pairs = suite(&mut random, [100, 30], 0.02, 0.0, |_| 0.0);
         for pair in &mut pairs {
             for (values, slow) in pair.values.iter_mut().zip(slow) {
-                for run in rand::seq::index::sample(&mut random, 30, slow) { values[run] += 0.18; }
+                for run in rand::seq::index::sample(&mut random, 30, slow) {
+                    values[run] += 0.18;
+                }
             }
         }
         assert!(compare(&pairs, 0.05).iter().all(|one| one.decision != Decision::Worse), "{slow:?}");
@@ -124,9 +126,15 @@ fn a_second_speed_is_not_trimmed_from_one_side_alone() {
 #[test]
 fn a_few_jumps_do_not_hide_a_slowdown_of_many_cases() {
     let mut pairs = suite(&mut SmallRng::seed_from_u64(1), [100, 3], 0.003, 0.0, |_| 0.0);
-    for pair in &mut pairs[..10] { for value in &mut pair.values[1] { *value += 0.18; } }
+    for pair in &mut pairs[..10] {
+        for value in &mut pair.values[1] {
+            *value += 0.18;
+        }
+    }
     for pair in &mut pairs[98..] {
-        for (side, run) in [(0, 0), (1, 1), (1, 2)] { pair.values[side][run] += 0.18; }
+        for (side, run) in [(0, 0), (1, 1), (1, 2)] {
+            pair.values[side][run] += 0.18;
+        }
     }
     let worse = compare(&pairs, 0.05).iter().filter(|one| one.decision == Decision::Worse).count();
     assert_eq!(worse, 10);
