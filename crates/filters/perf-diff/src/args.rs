@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use rust_decimal::Decimal;
 
 const EXAMPLES: &str = "\
-Exit status: 0 if the gate passes; 1 if a case regressed, failed or is missing; 2 if an input is bad or
-there is nothing to compare.
+Exit status: 0 if the gate passes; 1 if a case regressed, failed or is missing; 2 if an input is bad,
+there is nothing to compare, or the report cannot be written.
 
 Examples:
   perf-diff last-week.csv tonight.csv
@@ -27,11 +27,11 @@ pub struct Args {
     #[arg(long, value_name = "PCT", default_value = "10", value_parser = percent)]
     pub(crate) tolerance: Decimal,
 
-    /// Another tolerance for the cases that match; * and ? are wildcards, and the last match wins
+    /// Set the tolerance of the cases that match PATTERN; * and ? are wildcards, and the last match wins
     #[arg(long, value_name = "PATTERN=PCT", value_parser = pattern_and_percent, allow_hyphen_values = true)]
     pub(crate) tolerance_for: Vec<(String, Decimal)>,
 
-    /// Report the cases that match, but never fail on them
+    /// Report the cases that match PATTERN, but never fail on them
     #[arg(long, value_name = "PATTERN", allow_hyphen_values = true)]
     pub(crate) waive: Vec<String>,
 
@@ -47,11 +47,11 @@ pub struct Args {
     #[arg(long, default_value_t = 0.05, value_parser = chance)]
     pub(crate) alpha: f64,
 
-    /// Exit 1 for undecided cases too
+    /// Exit 1 if a case is undecided, as if it had regressed
     #[arg(long)]
     pub(crate) fail_on_undecided: bool,
 
-    /// The kind of report
+    /// The format of the report
     #[arg(long, value_enum, default_value_t = Format::Table)]
     pub(crate) format: Format,
 
@@ -71,7 +71,7 @@ pub struct Args {
     #[arg(long, value_name = "COL", requires = "history")]
     pub(crate) commit_column: Option<String>,
 
-    /// Replace this file atomically, instead of printing
+    /// Write the report to FILE, which is replaced whole or not at all
     #[arg(short, long, value_name = "FILE")]
     pub(crate) output: Option<PathBuf>,
 
@@ -92,11 +92,11 @@ pub enum Better {
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
-    /// For a terminal, worst first
+    /// A table for a terminal, with the worst case first
     Table,
-    /// A record per case
+    /// One JSON record for each case
     Jsonl,
-    /// For a pull request
+    /// A Markdown comment for a pull request
     Markdown,
     /// JUnit XML, for a CI system
     Junit,

@@ -5,7 +5,8 @@ use std::cell::Cell;
 use rust_decimal::Decimal;
 use wildmatch::WildMatch;
 
-use crate::Args;
+use crate::args::Args;
+use crate::model::{Verdict, title};
 
 struct Pattern {
     text: String,
@@ -18,11 +19,11 @@ impl Pattern {
         Self { text: text.into(), matcher: WildMatch::new(text), has_matched: Cell::new(false) }
     }
 
-    /// Whether it matches the case, the part, or both as reports show them.
+    /// Whether it matches the case, the part, or both as reports show them. A match is remembered.
     fn matches(&self, case: &str, part: Option<&str>) -> bool {
         let is_match = self.matcher.matches(case)
             || part.is_some_and(|part| {
-                self.matcher.matches(part) || self.matcher.matches(&crate::row::title(case, Some(part)))
+                self.matcher.matches(part) || self.matcher.matches(&title(case, Some(part)))
             });
         self.has_matched.set(self.has_matched.get() || is_match);
         is_match
@@ -32,7 +33,7 @@ impl Pattern {
 pub struct Policy {
     pub tolerance: Decimal,
     pub alpha: f64,
-    pub fails_on_undecided: bool,
+    fails_on_undecided: bool,
     tolerances: Vec<(Pattern, Decimal)>,
     waivers: Vec<Pattern>,
 }
@@ -52,31 +53,42 @@ impl Policy {
         }
     }
 
-    /// In percent.
+    /// Whether `verdict` fails the gate, unless its case is waived.
+    pub fn fails_on(&self, verdict: Verdict) -> bool {
+        verdict.is_failure() || (verdict == Verdict::Undecided && self.fails_on_undecided)
+    }
+
+    /// The tolerance of a case in percent. The last pattern that matches gives it.
     pub fn tolerance_of(&self, case: &str, part: Option<&str>) -> Decimal {
-        self.tolerances.iter().fold(
-            self.tolerance,
-            |so_far, (pattern, own)| if pattern.matches(case, part) { *own } else { so_far },
-        )
+        let mut tolerance = self.tolerance;
+        for (pattern, percent) in &self.tolerances {
+            if pattern.matches(case, part) {
+                tolerance = *percent;
+            }
+        }
+        tolerance
     }
 
     pub fn is_waived(&self, case: &str, part: Option<&str>) -> bool {
-        self.waivers.iter().filter(|pattern| pattern.matches(case, part)).count() > 0
+        // Every pattern is tried, so that none is reported as unused because another matched first.
+        let mut is_waived = false;
+        for pattern in &self.waivers {
+            is_waived |= pattern.matches(case, part);
+        }
+        is_waived
     }
 
     /// A warning for each pattern that no case has matched.
-    pub fn unused_patterns(&self) -> impl Iterator<Item = String> {
-        let unused = self
-            .tolerances
-            .iter()
-            .map(|(pattern, _)| pattern)
-            .chain(&self.waivers)
-            .filter(|pattern| !pattern.has_matched.get());
-        unused.map(|pattern| {
-            format!(
-                "the pattern \"{}\" matches no case; it must match a whole name, so add * where needed",
-                pattern.text
-            )
-        })
+    pub fn unused_patterns(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
+        for pattern in self.tolerances.iter().map(|(pattern, _)| pattern).chain(&self.waivers) {
+            if !pattern.has_matched.get() {
+                warnings.push(format!(
+                    "the pattern \"{}\" matches no case; it must match a whole name, so add * where needed",
+                    pattern.text
+                ));
+            }
+        }
+        warnings
     }
 }

@@ -6,17 +6,18 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-/// What lies beside results in a folder, and is none.
+/// Files with these extensions often lie beside results in a folder, and are not results.
 const OTHER_EXTENSIONS: [&str; 7] = ["html", "md", "xml", "log", "png", "svg", "pdf"];
 
 /// `path` itself, or the result files in and below that folder, in natural order.
 pub fn at(path: &Path) -> Result<Vec<PathBuf>> {
-    let (mut files, mut seen) = (Vec::new(), HashSet::new());
+    let mut files = Vec::new();
+    // A link could lead to a folder that has been read already.
+    let mut seen = HashSet::new();
     let mut pending = vec![path.to_owned()];
     while let Some(next) = pending.pop() {
         if !next.is_dir() {
             files.push(next);
-        // A link could lead to a folder that has been read.
         } else if seen.insert(next.canonicalize().unwrap_or_else(|_| next.clone())) {
             pending.extend(entries(&next)?.into_iter().rev());
         }
@@ -33,31 +34,34 @@ pub fn entries(path: &Path) -> Result<Vec<PathBuf>> {
     let listing = fs::read_dir(path)
         .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>());
     let mut entries = listing.with_context(|| format!("cannot read the folder {}", path.display()))?;
-    entries.retain(|entry| {
-        let is_hidden = entry.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-        // A compressed result must be refused, not passed over: its cases would count as new.
-        let is_compressed = entry.extension().is_some_and(|own| own == "gz");
-        let is_other = if is_compressed { entry.with_extension("") } else { entry.clone() }
-            .extension()
-            .is_some_and(|own| OTHER_EXTENSIONS.iter().any(|other| own.eq_ignore_ascii_case(other)));
-        // miopen-perf writes NAME beside NAME.jsonl, which has the same samples and more.
-        let is_copy = entry.with_added_extension("jsonl").exists()
-            || (is_compressed && entry.with_extension("").exists());
-        !is_hidden && !is_other && !is_copy
-    });
+    entries.retain(|entry| is_result(entry));
     entries.sort_by_cached_key(|entry| natural_key(&entry.to_string_lossy()));
     Ok(entries)
 }
 
-/// Sorts `run9` before `run10`.
+fn is_result(entry: &Path) -> bool {
+    let is_hidden = entry.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+    // A compressed result must be refused, not passed over: its cases would count as new.
+    let is_compressed = entry.extension().is_some_and(|own| own == "gz");
+    let uncompressed = if is_compressed { entry.with_extension("") } else { entry.to_owned() };
+    let is_other_kind = uncompressed
+        .extension()
+        .is_some_and(|own| OTHER_EXTENSIONS.iter().any(|other| own.eq_ignore_ascii_case(other)));
+    // miopen-perf writes NAME beside NAME.jsonl, which has the same samples and more.
+    let is_copy = entry.with_added_extension("jsonl").exists() || (is_compressed && uncompressed.exists());
+    !is_hidden && !is_other_kind && !is_copy
+}
+
+/// A key that sorts `run9` before `run10`: numbers go by their length first, and before other text.
 fn natural_key(name: &str) -> Vec<(usize, Vec<u8>)> {
-    let pieces = name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
-    let key = |piece: &[u8]| match piece[0].is_ascii_digit() {
-        true => {
+    let mut key = Vec::new();
+    for piece in name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()) {
+        if piece[0].is_ascii_digit() {
             let digits: Vec<u8> = piece.iter().copied().skip_while(|&digit| digit == b'0').collect();
-            (digits.len(), digits)
+            key.push((digits.len(), digits));
+        } else {
+            key.push((usize::MAX, piece.to_vec()));
         }
-        false => (usize::MAX, piece.to_vec()),
-    };
-    pieces.map(key).collect()
+    }
+    key
 }

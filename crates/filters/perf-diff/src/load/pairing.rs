@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use indexmap::{IndexMap, IndexSet};
 use miopen::{Command, Direction};
 
-use crate::load::{CaseId, Cases, Series, Side};
+use super::cases::{CaseId, Cases};
+use super::series::{Series, Side};
 
 /// One case and part. A side that does not have it is an empty series.
 pub struct Paired {
@@ -16,21 +17,21 @@ pub struct Paired {
 
 type Parts = IndexMap<Option<String>, Series>;
 
+/// Matches the series by case and part. The cases of NEW come first, in its order.
 pub fn pair(old: Side, new: Side, cases: &Cases, warnings: &mut IndexSet<String>) -> Vec<Paired> {
-    let mut by_case: IndexMap<CaseId, [Parts; 2]> = IndexMap::new();
-    for (index, side) in [(1, new), (0, old)] {
-        for ((case, part), series) in side.series {
-            by_case.entry(case).or_default()[index].insert(part, series);
-        }
+    let mut by_case: IndexMap<CaseId, (Parts, Parts)> = IndexMap::new();
+    for ((case, part), series) in new.series {
+        let (_, new_parts) = by_case.entry(case).or_default();
+        new_parts.insert(part, series);
+    }
+    for ((case, part), series) in old.series {
+        let (old_parts, _) = by_case.entry(case).or_default();
+        old_parts.insert(part, series);
     }
     let mut paired = Vec::new();
-    for (case, [mut old, mut new]) in by_case {
+    for (case, (mut old, mut new)) in by_case {
         if let Some(command) = cases.command(case) {
-            name_direction(&mut old, &new, command);
-            if name_direction(&mut new, &old, command) && old.len() > new.len() {
-                old.retain(|part, _| new.contains_key(part));
-                warnings.insert("NEW is a test_perf.py file, which holds only a command's last direction; the others were not compared".into());
-            }
+            align_directions(&mut old, &mut new, command, warnings);
         }
         let spelling =
             new.values().chain(old.values()).next().map(|series| series.spelling.clone()).unwrap_or_default();
@@ -53,29 +54,54 @@ pub fn pair(old: Side, new: Side, cases: &Cases, warnings: &mut IndexSet<String>
     paired
 }
 
-/// test_perf.py's one row for a command is its last direction. Says whether `side` was such a row.
-fn name_direction(side: &mut Parts, other: &Parts, command: &Command) -> bool {
-    let seen = other.keys().flatten().filter_map(|part| Direction::from_part(part)).max();
-    let is_lossy = side.len() == 1 && side.get(&None).is_some_and(|series| !series.values.is_empty());
-    let Some(seen) = seen.filter(|_| is_lossy) else { return false };
-    let last = command.directions().pop().unwrap_or(seen);
-    *side = side.drain(..).map(|(_, series)| (Some(last.part().to_owned()), series)).collect();
-    true
+/// test_perf.py writes one row for a command, which holds its last direction. Where the other side names its
+/// directions, that row gets the name of its own.
+fn align_directions(old: &mut Parts, new: &mut Parts, command: &Command, warnings: &mut IndexSet<String>) {
+    if let Some(direction) = unnamed_direction(old, new, command) {
+        name_only_part(old, direction);
+    }
+    if let Some(direction) = unnamed_direction(new, old, command) {
+        name_only_part(new, direction);
+        if old.len() > new.len() {
+            old.retain(|part, _| new.contains_key(part));
+            warnings.insert(
+                "NEW is a test_perf.py file, which holds only a command's last direction; \
+                 the others were not compared"
+                    .into(),
+            );
+        }
+    }
+}
+
+/// The direction that `side` measured, if it is a row of test_perf.py and `other` names its directions.
+fn unnamed_direction(side: &Parts, other: &Parts, command: &Command) -> Option<Direction> {
+    if side.len() != 1 || side.get(&None)?.values.is_empty() {
+        return None;
+    }
+    let last_of_other = other.keys().flatten().filter_map(|part| Direction::from_part(part)).max()?;
+    Some(command.directions().pop().unwrap_or(last_of_other))
+}
+
+fn name_only_part(side: &mut Parts, direction: Direction) {
+    if let Some((_, series)) = side.pop() {
+        side.insert(Some(direction.part().to_owned()), series);
+    }
 }
 
 /// Google Benchmark puts how long it measures into a benchmark's name. Where just one benchmark of each side
 /// differs from the other only in that, they are the same.
 pub fn follow_renames(old: &mut Side, new: &Side) {
     const OPTIONS: [&str; 4] = ["iterations:", "min_time:", "min_warmup_time:", "repeats:"];
-    let bare = |name: &str| {
+    let without_options = |name: &str| {
         let is_option = |piece: &&str| OPTIONS.iter().any(|option| piece.starts_with(option));
         name.split('/').filter(|piece| !is_option(piece)).collect::<Vec<_>>().join("/")
     };
     let mut unmatched: HashMap<_, [Vec<_>; 2]> = HashMap::new();
     for (index, (side, other)) in [(&*old, new), (new, &*old)].into_iter().enumerate() {
         for (key, series) in side.series.iter().filter(|(key, _)| !other.series.contains_key(*key)) {
-            unmatched.entry((bare(&series.spelling), key.1.as_deref().map(bare))).or_default()[index]
-                .push(key.clone());
+            let name = without_options(&series.spelling);
+            let part = key.1.as_deref().map(without_options);
+            unmatched.entry((name, part)).or_default()[index].push(key.clone());
         }
     }
     for [from, to] in unmatched.into_values() {

@@ -1,56 +1,44 @@
-//! One line of a report.
+//! The result of comparing two sides.
 
 use rust_decimal::Decimal;
 
-/// Worst first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Verdict {
-    Regressed,
-    Failed,
-    Missing,
-    Undecided,
-    Improved,
-    New,
-    Same,
+use super::case::{percent_change, title};
+use super::verdict::Verdict;
+use crate::metric::Metric;
+
+pub struct Comparison {
+    pub old_name: String,
+    pub new_name: String,
+    pub metric: Metric,
+    /// The default tolerance, in percent.
+    pub tolerance: Decimal,
+    /// The suite's false-alarm rate. Each row's interval is at 1 - alpha.
+    pub alpha: f64,
+    /// The rows, worst first.
+    pub rows: Vec<Row>,
+    pub warnings: Vec<String>,
 }
 
-impl Verdict {
-    pub const ALL: [Self; 7] = [
-        Self::Regressed,
-        Self::Failed,
-        Self::Missing,
-        Self::Undecided,
-        Self::Improved,
-        Self::New,
-        Self::Same,
-    ];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Regressed => "regressed",
-            Self::Failed => "failed",
-            Self::Missing => "missing",
-            Self::Undecided => "undecided",
-            Self::Improved => "improved",
-            Self::New => "new",
-            Self::Same => "same",
-        }
+impl Comparison {
+    pub fn fails(&self) -> bool {
+        self.rows.iter().any(|row| row.fails)
     }
-}
 
-impl From<stats::Decision> for Verdict {
-    fn from(decision: stats::Decision) -> Self {
-        match decision {
-            stats::Decision::Worse => Self::Regressed,
-            stats::Decision::Undecided => Self::Undecided,
-            stats::Decision::Same => Self::Same,
-            stats::Decision::Better => Self::Improved,
+    /// The geometric mean of the ratios of the cases that both sides measured, as a change in percent.
+    pub fn geometric_mean_change(&self) -> Option<f64> {
+        let compared = self.rows.iter().filter(|row| row.verdict != Verdict::Failed);
+        let logs: Vec<f64> = compared
+            .filter_map(|row| Some((row.new.centre? / row.old.centre?).ln()))
+            .filter(|log| log.is_finite())
+            .collect();
+        if logs.is_empty() {
+            return None;
         }
+        Some((logs.iter().sum::<f64>() / logs.len() as f64).exp_m1() * 100.0)
     }
 }
 
 /// One side of a row.
-#[derive(Default)]
 pub struct Measured {
     pub samples: Vec<f64>,
     /// The estimate from the samples.
@@ -61,6 +49,7 @@ pub struct Measured {
     pub solver: Option<String>,
 }
 
+/// The verdict on one case and part, and what it rests on.
 pub struct Row {
     pub case: String,
     pub part: Option<String>,
@@ -70,7 +59,9 @@ pub struct Row {
     /// The interval of the change, in percent.
     pub interval: Option<[f64; 2]>,
     pub p_value: Option<f64>,
+    /// The number of samples that were set aside.
     pub outliers: usize,
+    /// This case's tolerance, in percent.
     pub tolerance: Decimal,
     pub is_waived: bool,
     /// Whether this row fails the gate.
@@ -82,35 +73,21 @@ pub struct Row {
 }
 
 impl Row {
-    /// In percent of the old value; there is none from zero.
+    /// The change in percent of the old value.
     pub fn change(&self) -> Option<f64> {
-        change(self.old.centre?, self.new.centre?)
+        percent_change(self.old.centre?, self.new.centre?)
     }
 
     pub fn title(&self) -> String {
         title(&self.case, self.part.as_deref())
     }
 
-    /// What else a reader should know of this row.
-    pub fn notes(&self) -> Vec<String> {
-        let solvers =
-            self.old.solver.as_ref().zip(self.new.solver.as_ref()).filter(|_| self.has_solver_changed);
-        let notes = [
-            self.reason.clone(),
-            solvers.map(|(old, new)| format!("solver changed from {old} to {new}")),
-            (self.old.centre == Some(0.0) && self.new.centre > Some(0.0)).then(|| "the baseline is 0".into()),
-            self.is_waived.then(|| "waived".into()),
-        ];
-        notes.into_iter().flatten().collect()
+    /// The old and the new solvers, if they differ.
+    pub fn solver_change(&self) -> Option<(&str, &str)> {
+        if self.has_solver_changed {
+            Some((self.old.solver.as_ref()?, self.new.solver.as_ref()?))
+        } else {
+            None
+        }
     }
-}
-
-/// From `old` to `new`, in percent.
-pub fn change(old: f64, new: f64) -> Option<f64> {
-    Some(if old == new { 0.0 } else { (new / old - 1.0) * 100.0 }).filter(|change| change.is_finite())
-}
-
-/// `case [part]`
-pub fn title(case: &str, part: Option<&str>) -> String {
-    part.map_or_else(|| case.to_owned(), |part| format!("{case} [{part}]"))
 }

@@ -1,20 +1,21 @@
-//! A report as a grid of text, and its printing for a terminal and as Markdown.
+//! A comparison or a history as rows of text, which the table, Markdown and HTML formats lay out.
 
-use std::io::{self, IsTerminal, Write};
+use rust_decimal::Decimal;
 
-use cli::printable;
-use textwrap::core::display_width;
+use super::numbers::{self, ABSENT, percent};
+use crate::metric::Metric;
+use crate::model::{Comparison, Finding, History, Row, Verdict};
 
-use super::markup::{code_span, markdown_text};
-use crate::row::Verdict;
+/// With more unchanged cases than this, a sheet only counts them.
+const MOST_UNCHANGED: usize = 20;
 
-/// GitHub refuses a comment of more than 65,536 characters.
-const MARKDOWN_LIMIT: usize = 60_000;
-
+/// None of its text is escaped; that is the job of each format.
 pub struct Sheet {
+    /// What was compared.
     pub title: String,
     pub fails: bool,
-    pub counts: String,
+    /// The result in one line, such as `FAILED: 2 regressed, 14 same`.
+    pub outcome: String,
     pub details: Vec<String>,
     pub warnings: Vec<String>,
     /// The headings between the verdict and the case.
@@ -24,118 +25,140 @@ pub struct Sheet {
 
 pub struct Line {
     pub verdict: Verdict,
+    /// One text for each of the sheet's columns.
     pub cells: Vec<String>,
     pub title: String,
     pub notes: Vec<String>,
 }
 
 impl Sheet {
-    /// `FAILED: 2 regressed, 14 same`
-    pub fn outcome(&self) -> String {
-        format!("{}: {}", if self.fails { "FAILED" } else { "PASSED" }, self.counts)
+    /// With `lists_all`, there is a line for each row, in order.
+    pub fn of_comparison(comparison: &Comparison, lists_all: bool) -> Self {
+        let Comparison { rows, metric, .. } = comparison;
+        let is_unchanged = |row: &Row| row.verdict == Verdict::Same && row_notes(row).is_empty();
+        let unchanged = rows.iter().filter(|row| is_unchanged(row)).count();
+        let hides_unchanged = !lists_all && unchanged > MOST_UNCHANGED;
+        let has_repeats = rows.iter().any(|row| row.old.samples.len() > 1 || row.new.samples.len() > 1);
+
+        let mut details = vec![criterion(metric, comparison.tolerance)];
+        if let Some(change) = comparison.geometric_mean_change() {
+            details.push(format!("geometric mean {}", percent(Some(change))));
+        }
+        if hides_unchanged {
+            details.push(format!("{unchanged} unchanged cases are not listed (--all lists them)"));
+        }
+        let mut columns = vec!["old".to_owned(), "new".into(), "change".into()];
+        if has_repeats {
+            columns.extend([format!("{} % interval", 100.0 - 100.0 * comparison.alpha), "samples".into()]);
+        }
+        let listed = rows.iter().filter(|row| !(hides_unchanged && is_unchanged(row)));
+        let verdicts: Vec<_> = rows.iter().map(|row| (row.verdict, row.is_waived)).collect();
+        Self {
+            title: format!("{} against {}", comparison.new_name, comparison.old_name),
+            fails: comparison.fails(),
+            outcome: outcome(comparison.fails(), &verdicts),
+            details,
+            warnings: comparison.warnings.clone(),
+            columns,
+            lines: listed.map(|row| row_line(row, metric, has_repeats)).collect(),
+        }
     }
 
-    /// The figures come first and the name last, so that a long name moves nothing. On a terminal the name
-    /// wraps; elsewhere it stays on its line, for `grep`.
-    pub fn write_table(&self, out: &mut impl Write, is_stdout: bool) -> io::Result<()> {
-        let width = terminal_size::terminal_size()
-            .filter(|_| is_stdout && io::stdout().is_terminal())
-            .map(|(width, _)| usize::from(width.0));
-        let paint = |verdict: Verdict, text: &str| match (is_stdout && cli::use_colour(), verdict) {
-            (true, Verdict::Regressed | Verdict::Failed | Verdict::Missing) => {
-                format!("\x1b[1;31m{text}\x1b[0m")
-            }
-            (true, Verdict::Undecided) => format!("\x1b[33m{text}\x1b[0m"),
-            (true, Verdict::Improved) => format!("\x1b[32m{text}\x1b[0m"),
-            _ => text.to_owned(),
-        };
-        let widest = |(index, heading): (usize, &String)| {
-            self.lines.iter().map(|line| display_width(&line.cells[index])).fold(heading.len(), usize::max)
-        };
-        let widths: Vec<usize> = self.columns.iter().enumerate().map(widest).collect();
-        let figures = |cells: &[String]| {
-            cells
-                .iter()
-                .zip(&widths)
-                .map(|(cell, width)| format!("  {:>width$}", printable(cell)))
-                .collect::<String>()
-        };
-        let heading = format!("verdict  {}  ", figures(&self.columns));
-        if !self.lines.is_empty() {
-            writeln!(out, "{heading}case")?;
+    /// With `lists_all`, there is a line for each finding, in order.
+    pub fn of_history(history: &History, lists_all: bool) -> Self {
+        let History { commits, findings, .. } = history;
+        let listed = if lists_all { findings } else { history.changes() };
+        let verdicts: Vec<_> = findings.iter().map(|finding| (finding.verdict, finding.is_waived)).collect();
+        Self {
+            title: format!("{} to {}", commits[0], commits[commits.len() - 1]),
+            fails: history.fails(),
+            outcome: outcome(history.fails(), &verdicts),
+            details: vec![
+                criterion(&history.metric, history.tolerance),
+                format!("{} commits", commits.len()),
+            ],
+            warnings: history.warnings.clone(),
+            columns: ["commit", "before", "after", "change"].map(str::to_owned).into(),
+            lines: listed.iter().map(|finding| finding_line(finding, history)).collect(),
         }
-        for line in &self.lines {
-            let title = printable(&line.title);
-            let room = width.map_or(usize::MAX, |width| width.saturating_sub(heading.len()));
-            // A name that would take many narrow lines goes below its figures instead.
-            let is_below = room < display_width(&title).min(60);
-            let indent = if is_below { 11 } else { heading.len() };
-            let notes = line.notes.iter().map(|note| format!("({})", printable(note)));
-            let wrap = |text: String| match width {
-                Some(width) => {
-                    let options = textwrap::Options::new(width.saturating_sub(indent).max(20))
-                        .word_splitter(textwrap::WordSplitter::NoHyphenation);
-                    textwrap::wrap(&text, options).into_iter().map(String::from).collect()
-                }
-                None => vec![text],
-            };
-            let mut pieces = [title].into_iter().chain(notes).flat_map(wrap);
-            let beside =
-                if is_below { String::new() } else { format!("  {}", pieces.next().unwrap_or_default()) };
-            writeln!(
-                out,
-                "{}{}{beside}",
-                paint(line.verdict, &format!("{:9}", line.verdict.name())),
-                figures(&line.cells)
-            )?;
-            pieces.try_for_each(|piece| writeln!(out, "{:indent$}{piece}", ""))?;
-        }
-        writeln!(
-            out,
-            "{}{}",
-            if self.lines.is_empty() { "" } else { "\n" },
-            printable(&self.details.join("; "))
-        )?;
-        writeln!(
-            out,
-            "{}",
-            paint(if self.fails { Verdict::Failed } else { Verdict::Improved }, &self.outcome())
-        )
     }
+}
 
-    pub fn write_markdown(&self, out: &mut impl Write) -> io::Result<()> {
-        let mut text = format!(
-            "### {}\n\n{}: {}.\n",
-            self.outcome(),
-            markdown_text(&self.title),
-            markdown_text(&self.details.join("; "))
-        );
-        self.warnings
-            .iter()
-            .for_each(|warning| text += &format!("\n> **Warning:** {}\n", markdown_text(warning)));
-        if !self.lines.is_empty() {
-            text += &format!(
-                "\n| verdict | {} | case |\n|---|{}---|\n",
-                self.columns.join(" | "),
-                "--:|".repeat(self.columns.len())
-            );
+fn criterion(metric: &Metric, tolerance: Decimal) -> String {
+    format!("{}, tolerance {tolerance} %", metric.describe())
+}
+
+/// Counts `verdicts`, each of which comes with whether it is waived.
+fn outcome(fails: bool, verdicts: &[(Verdict, bool)]) -> String {
+    let mut counts = Vec::new();
+    for wanted in Verdict::ALL {
+        let all = verdicts.iter().filter(|(verdict, _)| *verdict == wanted).count();
+        let waived = verdicts.iter().filter(|&&(verdict, is_waived)| verdict == wanted && is_waived).count();
+        if waived > 0 && wanted.can_fail() {
+            counts.push(format!("{all} {} ({waived} waived)", wanted.name()));
+        } else if all > 0 {
+            counts.push(format!("{all} {}", wanted.name()));
         }
-        for (index, line) in self.lines.iter().enumerate() {
-            let emphasis = if line.verdict < Verdict::Undecided { "**" } else { "" };
-            let cells: String = line.cells.iter().map(|cell| format!(" {} |", markdown_text(cell))).collect();
-            let notes: String =
-                line.notes.iter().map(|note| format!("<br>{}", markdown_text(note))).collect();
-            // Every failure is listed, whatever the length.
-            if text.len() > MARKDOWN_LIMIT && emphasis.is_empty() {
-                text += &format!("\n{} more cases are left out for length.\n", self.lines.len() - index);
-                break;
-            }
-            text += &format!(
-                "| {emphasis}{}{emphasis} |{cells} {}{notes} |\n",
-                line.verdict.name(),
-                code_span(&line.title)
-            );
-        }
-        out.write_all(text.as_bytes())
     }
+    format!("{}: {}", if fails { "FAILED" } else { "PASSED" }, counts.join(", "))
+}
+
+fn row_line(row: &Row, metric: &Metric, has_repeats: bool) -> Line {
+    let mut cells = vec![
+        numbers::value(metric, row.old.centre),
+        numbers::value(metric, row.new.centre),
+        percent(row.change()),
+    ];
+    if has_repeats {
+        cells.extend([numbers::interval(row), numbers::sample_counts(row)]);
+    }
+    Line { verdict: row.verdict, cells, title: row.title(), notes: row_notes(row) }
+}
+
+/// What a reader should know of `row` besides its figures.
+pub fn row_notes(row: &Row) -> Vec<String> {
+    let mut notes = Vec::new();
+    if let Some(reason) = &row.reason {
+        notes.push(reason.clone());
+    }
+    if let Some((old, new)) = row.solver_change() {
+        notes.push(format!("solver changed from {old} to {new}"));
+    }
+    if row.old.centre == Some(0.0) && row.new.centre > Some(0.0) {
+        notes.push("the baseline is 0".into());
+    }
+    if row.is_waived {
+        notes.push("waived".into());
+    }
+    notes
+}
+
+fn finding_line(finding: &Finding, history: &History) -> Line {
+    let cells = vec![
+        history.commit_of(finding).unwrap_or(ABSENT).into(),
+        numbers::value(&history.metric, finding.step.map(|step| step.before)),
+        numbers::value(&history.metric, finding.step.map(|step| step.after)),
+        percent(finding.change()),
+    ];
+    Line { verdict: finding.verdict, cells, title: finding.title(), notes: finding_notes(finding) }
+}
+
+fn finding_notes(finding: &Finding) -> Vec<String> {
+    let mut notes = Vec::new();
+    if let Some(reason) = &finding.reason {
+        notes.push(reason.clone());
+    }
+    if finding.verdict == Verdict::Undecided {
+        notes.push("only the newest commit shows it".into());
+    }
+    if finding.is_undone() {
+        notes.push("undone later".into());
+    }
+    if finding.is_retired {
+        notes.push("retired".into());
+    }
+    if finding.is_waived {
+        notes.push("waived".into());
+    }
+    notes
 }

@@ -2,33 +2,42 @@
 
 use std::io::{self, Write};
 
-use cli::printable;
+use cli::{Output, printable};
 
-use super::{Report, rounded};
-use crate::row::Verdict;
+use super::format::Report;
+use super::numbers::precise;
+use crate::model::{Comparison, Row, Verdict};
 
-pub fn write(report: &Report<'_>, out: &mut impl Write) -> io::Result<()> {
-    for row in report.rows.iter().filter(|row| row.fails || row.has_solver_changed) {
-        writeln!(out, "{}", printable(&row.title()))?;
-        if let Some((old, new)) =
-            row.old.solver.as_ref().zip(row.new.solver.as_ref()).filter(|_| row.has_solver_changed)
-        {
-            writeln!(out, "Winning solver changed from {} to {}", printable(old), printable(new))?;
-        }
-        let [old, new] = [&row.old, &row.new]
-            .map(|side| side.digits.clone().or_else(|| side.centre.map(rounded)).unwrap_or_default());
-        match row.verdict {
-            _ if !row.fails => {}
-            Verdict::Failed => {
-                writeln!(out, "FAILED to run: {}", printable(row.reason.as_deref().unwrap_or_default()))?
+pub struct TestPerf;
+
+impl Report for TestPerf {
+    fn write_comparison(&self, comparison: &Comparison, out: &mut Output) -> io::Result<()> {
+        for row in comparison.rows.iter().filter(|row| row.fails || row.has_solver_changed) {
+            writeln!(out, "{}", printable(&row.title()))?;
+            if let Some((old, new)) = row.solver_change() {
+                writeln!(out, "Winning solver changed from {} to {}", printable(old), printable(new))?;
             }
-            Verdict::Missing => writeln!(out, "FAILED: missing from the new results")?,
-            _ => {
-                row.change().map_or(Ok(()), |change| writeln!(out, "Speedup: {:.2}%", -change))?;
-                writeln!(out, "FAILED for new k_time: {new} - old k_time: {old}")?;
+            if row.fails {
+                write_failure(row, out)?;
             }
+            writeln!(out)?;
         }
-        writeln!(out)?;
+        Ok(())
     }
-    Ok(())
+}
+
+fn write_failure(row: &Row, out: &mut Output) -> io::Result<()> {
+    match row.verdict {
+        Verdict::Failed => {
+            writeln!(out, "FAILED to run: {}", printable(row.reason.as_deref().unwrap_or_default()))
+        }
+        Verdict::Missing => writeln!(out, "FAILED: missing from the new results"),
+        _ => {
+            if let Some(change) = row.change() {
+                writeln!(out, "Speedup: {:.2}%", -change)?;
+            }
+            let [old, new] = [&row.old, &row.new].map(|side| precise(side).unwrap_or_default());
+            writeln!(out, "FAILED for new k_time: {new} - old k_time: {old}")
+        }
+    }
 }

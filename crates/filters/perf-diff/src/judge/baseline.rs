@@ -1,0 +1,28 @@
+//! Whether OLD gives anything to compare with.
+
+use crate::load::Side;
+use crate::metric::Metric;
+
+/// Why no comparison with `old` may pass, if that is so.
+pub fn why_unusable(old: &Side, new: &Side, metric: &Metric) -> Option<String> {
+    let has_sample = old.series.values().any(|series| !series.values.is_empty());
+    if has_sample || is_repair(old, new) {
+        return None;
+    }
+    let mut message = format!("{}: there is no ok {}, so nothing to compare with", old.name, metric.name);
+    let mut failures =
+        old.series.values().filter_map(|series| Some((&series.spelling, series.failure.as_ref()?)));
+    if let Some((case, reason)) = failures.next() {
+        message += &format!("; {}: {}", cli::excerpt(case, 200), cli::excerpt(reason, 200));
+    }
+    Some(message)
+}
+
+/// Whether just one case failed in `old`, and `new` measured that case.
+fn is_repair(old: &Side, new: &Side) -> bool {
+    let mut failed =
+        old.series.iter().filter(|(_, series)| series.failure.is_some()).map(|((case, _), _)| case);
+    let Some(case) = failed.next() else { return false };
+    failed.all(|other| other == case)
+        && new.series.iter().any(|((other, _), series)| other == case && !series.values.is_empty())
+}

@@ -1,0 +1,16 @@
+//! Reads result files into a series of samples per case and part, and matches the series of two sides.
+//!
+//! `files` finds the files, `loader` reads them, and `sample` says what each record adds to its series.
+
+mod cases;
+pub mod files;
+mod loader;
+pub mod pairing;
+mod places;
+mod sample;
+mod series;
+
+pub use cases::{CaseId, Cases};
+pub use loader::Loader;
+pub use places::{PlaceId, Places};
+pub use series::{Series, Side};

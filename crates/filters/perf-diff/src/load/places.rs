@@ -1,0 +1,44 @@
+//! The distinct hosts and devices on which samples were measured.
+
+use indexmap::IndexSet;
+
+/// A place's number among all that were read.
+pub type PlaceId = u32;
+
+/// This many places are compared one by one before hashing, which saves copying their names for each sample.
+const SEARCHED_FIRST: usize = 16;
+
+/// Each place is a host, a device and a device name, as far as the records give them.
+#[derive(Default)]
+pub struct Places(IndexSet<[Option<String>; 3]>);
+
+impl Places {
+    pub fn id(&mut self, host: Option<&str>, device: Option<&str>, device_name: Option<&str>) -> PlaceId {
+        // CPU slots are not tied to cores, so all are one device.
+        let device = device.map(|device| if device.starts_with("cpu:") { "cpu" } else { device });
+        let place = [host, device, device_name];
+        let mut first = self.0.iter().take(SEARCHED_FIRST);
+        let index = match first.position(|known| known.iter().map(Option::as_deref).eq(place)) {
+            Some(index) => index,
+            None => self.0.insert_full(place.map(|text| text.map(str::to_owned))).0,
+        };
+        index as PlaceId
+    }
+
+    /// Whether two places are known to differ. What only one of them records does not count.
+    pub fn differ(&self, a: PlaceId, b: PlaceId) -> bool {
+        let mut fields = self.0[a as usize].iter().zip(&self.0[b as usize]);
+        fields.any(|pair| matches!(pair, (Some(a), Some(b)) if a != b))
+    }
+
+    pub fn describe(&self, place: PlaceId) -> String {
+        let known: Vec<&str> = self.0[place as usize].iter().flatten().map(String::as_str).collect();
+        known.join(" ")
+    }
+
+    /// The distinct device names, in the order in which they were read.
+    pub fn device_names(&self) -> Vec<&str> {
+        let names: IndexSet<&str> = self.0.iter().filter_map(|[.., name]| name.as_deref()).collect();
+        names.into_iter().collect()
+    }
+}

@@ -1,0 +1,135 @@
+//! `--format table`: aligned columns for a terminal.
+//!
+//! The figures come first and the name last, so that a long name moves nothing. On a terminal the name wraps;
+//! elsewhere it stays on its line, for `grep`.
+
+use std::io::{self, IsTerminal, Write};
+
+use cli::{Output, printable};
+use textwrap::core::display_width;
+
+use super::format::Report;
+use super::sheet::{Line, Sheet};
+use crate::model::{Comparison, History, Verdict};
+
+/// The longest name of a verdict has this many letters.
+const VERDICT_WIDTH: usize = 9;
+/// A name that would wrap in fewer columns than this goes below its figures, where it has more room.
+const LEAST_ROOM_BESIDE: usize = 60;
+/// Text is never wrapped narrower than this, however narrow the terminal is.
+const LEAST_WRAP_WIDTH: usize = 20;
+const GAP: &str = "  ";
+
+pub struct Table {
+    lists_all: bool,
+    has_colour: bool,
+    /// The width of the terminal, if the table goes to one.
+    width: Option<usize>,
+}
+
+impl Report for Table {
+    fn write_comparison(&self, comparison: &Comparison, out: &mut Output) -> io::Result<()> {
+        self.write(&Sheet::of_comparison(comparison, self.lists_all), out)
+    }
+
+    fn supports_history(&self) -> bool {
+        true
+    }
+
+    fn write_history(&self, history: &History, out: &mut Output) -> io::Result<()> {
+        self.write(&Sheet::of_history(history, self.lists_all), out)
+    }
+}
+
+impl Table {
+    pub fn new(lists_all: bool, is_stdout: bool) -> Self {
+        let size =
+            if is_stdout && io::stdout().is_terminal() { terminal_size::terminal_size() } else { None };
+        let width = size.map(|(width, _)| usize::from(width.0));
+        Self { lists_all, has_colour: is_stdout && cli::use_colour(), width }
+    }
+
+    fn write(&self, sheet: &Sheet, out: &mut Output) -> io::Result<()> {
+        if !sheet.lines.is_empty() {
+            let widths = column_widths(sheet);
+            let heading = format!("{:VERDICT_WIDTH$}{}{GAP}", "verdict", aligned(&sheet.columns, &widths));
+            writeln!(out, "{heading}case")?;
+            for line in &sheet.lines {
+                self.write_line(line, &widths, heading.len(), out)?;
+            }
+            writeln!(out)?;
+        }
+        writeln!(out, "{}", printable(&sheet.details.join("; ")))?;
+        let colour_of = if sheet.fails { Verdict::Failed } else { Verdict::Improved };
+        writeln!(out, "{}", self.paint(colour_of, &sheet.outcome))
+    }
+
+    /// `name_column` is where the name starts if it stands beside its figures.
+    fn write_line(
+        &self,
+        line: &Line,
+        widths: &[usize],
+        name_column: usize,
+        out: &mut Output,
+    ) -> io::Result<()> {
+        let title = printable(&line.title);
+        let is_below = self.width.is_some_and(|width| {
+            width.saturating_sub(name_column) < display_width(&title).min(LEAST_ROOM_BESIDE)
+        });
+        let indent = if is_below { VERDICT_WIDTH + GAP.len() } else { name_column };
+        let mut texts = self.wrap(title, indent);
+        for note in &line.notes {
+            texts.extend(self.wrap(format!("({})", printable(note)), indent));
+        }
+
+        let verdict = self.paint(line.verdict, &format!("{:VERDICT_WIDTH$}", line.verdict.name()));
+        write!(out, "{verdict}{}", aligned(&line.cells, widths))?;
+        let mut texts = texts.into_iter();
+        if !is_below {
+            write!(out, "{GAP}{}", texts.next().unwrap_or_default())?;
+        }
+        writeln!(out)?;
+        for text in texts {
+            writeln!(out, "{:indent$}{text}", "")?;
+        }
+        Ok(())
+    }
+
+    fn wrap(&self, text: String, indent: usize) -> Vec<String> {
+        let Some(width) = self.width else { return vec![text] };
+        let options = textwrap::Options::new(width.saturating_sub(indent).max(LEAST_WRAP_WIDTH))
+            .word_splitter(textwrap::WordSplitter::NoHyphenation);
+        textwrap::wrap(&text, options).into_iter().map(String::from).collect()
+    }
+
+    fn paint(&self, verdict: Verdict, text: &str) -> String {
+        const BOLD_RED: &str = "1;31";
+        const YELLOW: &str = "33";
+        const GREEN: &str = "32";
+        let colour = match verdict {
+            Verdict::Regressed | Verdict::Failed | Verdict::Missing => Some(BOLD_RED),
+            Verdict::Undecided => Some(YELLOW),
+            Verdict::Improved => Some(GREEN),
+            Verdict::New | Verdict::Same => None,
+        };
+        match colour {
+            Some(colour) if self.has_colour => format!("\x1b[{colour}m{text}\x1b[0m"),
+            _ => text.to_owned(),
+        }
+    }
+}
+
+fn column_widths(sheet: &Sheet) -> Vec<usize> {
+    let mut widths: Vec<usize> = sheet.columns.iter().map(String::len).collect();
+    for line in &sheet.lines {
+        for (width, cell) in widths.iter_mut().zip(&line.cells) {
+            *width = display_width(cell).max(*width);
+        }
+    }
+    widths
+}
+
+/// The cells aligned to the right, each after a gap.
+fn aligned(cells: &[String], widths: &[usize]) -> String {
+    cells.iter().zip(widths).map(|(cell, width)| format!("{GAP}{:>width$}", printable(cell))).collect()
+}
