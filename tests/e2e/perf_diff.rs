@@ -138,17 +138,6 @@ fn sides_may_be_folders() {
 }
 
 #[test]
-fn the_status_outlasts_a_closed_pipe_but_not_a_full_disk() {
-    let sandbox = Sandbox::new();
-    let file = |time: u32| {
-        (0..5000).fold("case,time_ms\n".to_owned(), |text, case| format!("{text}c{case},{time}\n"))
-    };
-    sandbox.write("old", file(1)).write("new", file(2));
-    assert_eq!(sandbox.sh("perf-diff old new | true").exits(1).stderr, "");
-    sandbox.sh("perf-diff old new > /dev/full").exits(2).says("cannot write");
-}
-
-#[test]
 fn results_stored_in_format_1_still_open() {
     let sandbox = Sandbox::new();
     for name in ["results.csv", "results.jsonl"] {

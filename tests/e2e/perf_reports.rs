@@ -1,6 +1,6 @@
-//! perf-diff's reports, and its history.
+//! perf-diff's reports and its history, and what becomes of a report that cannot be written.
 
-use crate::support::{Sandbox, data};
+use crate::support::{Run, Sandbox, data};
 
 const NAME: &str = "a|b<T> & <script>";
 
@@ -52,6 +52,106 @@ fn names_stay_text_in_every_report() {
 }
 
 #[test]
+fn commits_and_warnings_stay_text_in_a_history_page() {
+    let sandbox = Sandbox::new();
+    let rows: String = (1..=8).map(|commit| format!("<i>{commit},{NAME},{},<u>\n", 1 + commit / 5)).collect();
+    sandbox.write("runs", format!("commit,case,time_ms,warning\n{rows}"));
+    let run = sandbox.sh("perf-diff --history --format html runs").exits(1);
+    let page = run.shows("<td>&lt;i&gt;5</td>").shows("Warning: &lt;u&gt;").stdout;
+    assert!(!page.contains("<script") && !page.contains("<i>") && !page.contains("<u>"));
+}
+
+#[test]
+fn a_format_without_a_history_is_refused_before_any_input_is_read() {
+    for format in ["junit", "test-perf"] {
+        let run = Sandbox::new().sh(&format!("perf-diff --history --format {format} absent"));
+        run.exits(2).says("--history reports as table").prints("");
+    }
+}
+
+/// Options that give a failing report in each format, for the files of `slow_runs`.
+const FAILING_REPORTS: [&str; 10] = [
+    "--format table fast slow",
+    "--format jsonl fast slow",
+    "--format markdown fast slow",
+    "--format junit fast slow",
+    "--format html fast slow",
+    "--format test-perf fast slow",
+    "--history --format table commits",
+    "--history --format jsonl commits",
+    "--history --format markdown commits",
+    "--history --format html commits",
+];
+
+/// The names of the cases are so long that every report overflows the program's output buffer.
+fn slow_runs() -> Sandbox {
+    let rows = |commit: u32, time: u32| -> String {
+        (0..40).map(|case| format!("{commit},{case}{},{time}\n", "x".repeat(2000))).collect()
+    };
+    let commits: String = (1..=8).map(|commit| rows(commit, 1 + commit / 5)).collect();
+    let sandbox = Sandbox::new();
+    for (name, rows) in [("fast", rows(1, 1)), ("slow", rows(2, 2)), ("commits", commits)] {
+        sandbox.write(name, format!("commit,case,time_ms\n{rows}"));
+    }
+    sandbox
+}
+
+/// Opens descriptor 4 on a pipe, and waits until its reader has left.
+const CLOSED_PIPE: &str = "exec 4> >(true); wait $!";
+
+fn into_closed_pipe(sandbox: &Sandbox, command: &str) -> Run {
+    sandbox.sh(&format!("{CLOSED_PIPE}; {command} >&4"))
+}
+
+#[test]
+fn the_verdict_outlasts_a_closed_pipe() {
+    let sandbox = slow_runs();
+    for options in FAILING_REPORTS {
+        assert_eq!(into_closed_pipe(&sandbox, &format!("perf-diff {options}")).exits(1).stderr, "");
+    }
+    into_closed_pipe(&sandbox, "perf-diff fast fast").ok();
+    // A short report meets the closed pipe only when it is flushed.
+    into_closed_pipe(&two_runs(), "perf-diff old new").exits(1);
+}
+
+#[test]
+fn a_full_disk_is_exit_2_and_leaves_the_earlier_report() {
+    let sandbox = slow_runs();
+    sandbox.write("out/report", "earlier");
+    for options in FAILING_REPORTS {
+        sandbox.sh(&format!("perf-diff {options} > /dev/full")).exits(2).says("cannot write");
+        // A limit on the size of files makes a write fail halfway, as a full disk does.
+        let limited = format!("trap '' XFSZ; ulimit -f 8; perf-diff -o out/report {options}");
+        sandbox.sh(&limited).exits(2).says("cannot write out/report");
+        sandbox.sh("ls -A out; cat out/report").ok().prints("report\nearlier");
+    }
+    sandbox.sh("perf-diff fast fast > /dev/full").exits(2).says("cannot write");
+}
+
+#[test]
+fn a_folder_that_cannot_be_written_is_exit_2() {
+    let sandbox = two_runs();
+    for path in ["absent/report", "old/report"] {
+        for inputs in ["old old", "old new", "--history old old new new"] {
+            let run = sandbox.sh(&format!("perf-diff -o {path} {inputs}"));
+            run.exits(2).says(&format!("cannot write {path}"));
+        }
+    }
+}
+
+#[test]
+fn a_closed_pipe_hides_no_trouble_with_the_reports_of_a_search() {
+    let sandbox = Sandbox::new();
+    sandbox.write("space.csv", "X\n1\n2\n").script("bin/measure", r#"echo '{"time_ms": 1}'"#);
+    sandbox.script("bin/crash", "exit 1");
+    let search = |options: &str| {
+        sandbox.sh(&format!("{CLOSED_PIPE}; tune-search space.csv --html /dev/fd/4 {options}"))
+    };
+    search("--best /dev/full -- measure").exits(2).says("cannot write /dev/full");
+    search("-- crash").exits(1).says("no winner");
+}
+
+#[test]
 fn history_names_the_commit_of_a_step_and_not_of_an_outlier() {
     let sandbox = Sandbox::new();
     for commit in 1..=20 {
@@ -96,7 +196,9 @@ fn history_does_not_pass_a_newest_commit_that_lacks_results() {
     let commit =
         |name: u32, rows: &str| sandbox.write(&format!("runs/{name}.csv"), format!("case,time_ms\n{rows}"));
     let history = || sandbox.sh("perf-diff --history --format jsonl runs");
-    (1..=4).for_each(|name| _ = commit(name, "a/iterations:1,1\nb,1\n"));
+    for name in 1..=4 {
+        commit(name, "a/iterations:1,1\nb,1\n");
+    }
     commit(5, "");
     history().exits(2).says("5.csv: the newest commit has no record");
     commit(6, "a/iterations:2,1\n");
@@ -116,9 +218,13 @@ fn history_forgets_the_regression_of_a_retired_case() {
         sandbox.write(&format!("runs/{name}.csv"), format!("case,time_ms\nkept,1\n{gone}"))
     };
     let history = || sandbox.sh("perf-diff --history --format jsonl runs");
-    (1..=12).for_each(|name| _ = commit(name, if name < 7 { "gone,1\n" } else { "gone,2\n" }));
+    for name in 1..=12 {
+        commit(name, if name < 7 { "gone,1\n" } else { "gone,2\n" });
+    }
     history().exits(1);
-    (13..=14).for_each(|name| _ = commit(name, ""));
+    for name in 13..=14 {
+        commit(name, "");
+    }
     assert_eq!(history().ok().rows("case verdict commit retired"), ["gone regressed 7 true"]);
     commit(15, "gone,2\n");
     history().exits(1);

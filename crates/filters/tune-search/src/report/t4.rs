@@ -1,13 +1,27 @@
-//! The T4 format for tuning results, as Kernel Tuner and the benchmark hub write it.
+//! `--t4`: the T4 format for tuning results, as Kernel Tuner and the benchmark hub write it.
 
+use std::io::{self, Write};
+
+use cli::Output;
 use records::{Kind, Record, Status, field, number};
 use serde_json::{Map, Value, json};
 
-use crate::group::{Group, Run};
+use super::format::{Report, Results};
+use crate::group::Run;
 use crate::objective::Objective;
-use crate::space::Problem;
 
-pub fn document(problem: &Problem, objective: &Objective, groups: &[Group]) -> Value {
+/// An error that contains one of these comes from building the kernel, not from running it.
+const BUILD_WORDS: [&str; 4] = ["compil", "build", "cc ", "rtc "];
+
+pub struct T4;
+
+impl Report for T4 {
+    fn write(&self, results: Results<'_>, out: &mut Output) -> io::Result<()> {
+        writeln!(out, "{:#}", document(results))
+    }
+}
+
+fn document(Results { problem, objective, groups }: Results<'_>) -> Value {
     let mut results = Vec::new();
     for (index, group) in groups.iter().enumerate() {
         let (repeats, firsts): (Vec<&Run>, Vec<&Run>) = group.runs.iter().partition(|run| run.task.is_repeat);
@@ -22,20 +36,18 @@ pub fn document(problem: &Problem, objective: &Objective, groups: &[Group]) -> V
     json!({ "schema_version": "1.0.0", "metadata": { "timeunit": "milliseconds" }, "results": results })
 }
 
-/// One for each configuration, with the times of all its `runs`.
+/// The entry of one configuration, with the times of all its `runs`. If any of them failed, it has failed.
 fn result(configuration: &Record, runs: &[&Run], objective: &Objective) -> Value {
     let record = &runs.iter().find(|run| run.value.is_none()).unwrap_or(&runs[0]).record;
-    let is_of_build = || {
-        ["compil", "build", "cc ", "rtc "]
-            .iter()
-            .any(|word| record.text(field::ERROR).is_some_and(|error| error.contains(word)))
-    };
-    let (invalidity, marker) = match record.status() {
+    let error = record.text(field::ERROR).unwrap_or_default();
+    let is_build_error = BUILD_WORDS.iter().any(|word| error.contains(word));
+    // In place of its measurements, a failed configuration has the name of its kind of failure.
+    let (invalidity, failure) = match record.status() {
         Status::Ok => ("correct", ""),
         Status::Wrong => ("correctness", "RuntimeFailedConfig"),
         Status::Timeout => ("timeout", "RuntimeFailedConfig"),
         Status::Skipped => ("constraints", "InvalidConfig"),
-        Status::Failed if is_of_build() => ("compile", "CompilationFailedConfig"),
+        Status::Failed if is_build_error => ("compile", "CompilationFailedConfig"),
         _ => ("runtime", "RuntimeFailedConfig"),
     };
     let is_measured = |(name, value): &(&str, records::Value<'_>)| {
@@ -44,7 +56,7 @@ fn result(configuration: &Record, runs: &[&Run], objective: &Objective) -> Value
                 && field::is_measurement(name)
                 && configuration.get(name).is_none())
     };
-    let (measurements, runtimes): (Vec<Value>, Vec<f64>) = if marker.is_empty() {
+    let (measurements, runtimes): (Vec<Value>, Vec<f64>) = if failure.is_empty() {
         let times = runs.iter().filter_map(|run| number::to_f64(run.record.text(field::TIME_MS)?));
         (
             record
@@ -55,28 +67,30 @@ fn result(configuration: &Record, runs: &[&Run], objective: &Objective) -> Value
             times.collect(),
         )
     } else {
-        (vec![measurement(&objective.field, json!(marker))], Vec::new())
-    };
-    let setting = |value: records::Value<'_>| {
-        serde_json::from_str(value.text)
-            .ok()
-            .filter(|_| value.kind != Kind::Text)
-            .unwrap_or_else(|| json!(value.text))
+        (vec![measurement(&objective.field, json!(failure))], Vec::new())
     };
     json!({
         "configuration": configuration.iter().map(|(name, value)| (name.to_owned(), setting(value))).collect::<Map<_, _>>(),
         "invalidity": invalidity,
-        "correctness": u8::from(marker.is_empty()),
+        "correctness": u8::from(failure.is_empty()),
         "times": { "runtimes": runtimes },
         "measurements": measurements,
-        "objectives": [their_name(&objective.field)],
+        "objectives": [t4_name(&objective.field)],
     })
 }
 
-fn measurement(name: &str, value: Value) -> Value {
-    json!({ "name": their_name(name), "value": value, "unit": if field::is_time(name) { "ms" } else { "" } })
+/// A parameter's value with its JSON type.
+fn setting(value: records::Value<'_>) -> Value {
+    match serde_json::from_str(value.text) {
+        Ok(typed) if value.kind != Kind::Text => typed,
+        _ => json!(value.text),
+    }
 }
 
-fn their_name(name: &str) -> &str {
+fn measurement(name: &str, value: Value) -> Value {
+    json!({ "name": t4_name(name), "value": value, "unit": if field::is_time(name) { "ms" } else { "" } })
+}
+
+fn t4_name(name: &str) -> &str {
     if name == field::TIME_MS { "time" } else { name }
 }

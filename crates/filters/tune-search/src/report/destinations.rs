@@ -1,0 +1,79 @@
+//! The reports that the command line asks for, and the files that they go to.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use cli::{Output, ignore_closed_pipe, note};
+
+use super::best::Best;
+use super::format::{Report, Results};
+use super::html::Html;
+use super::summary::summary;
+use super::t4::T4;
+use crate::args::Args;
+use crate::group::Group;
+use crate::objective::Objective;
+use crate::space::Problem;
+
+pub struct Reports<'a>(Vec<(&'a Path, &'static dyn Report)>);
+
+impl<'a> Reports<'a> {
+    /// Checks that each report can be written and would overwrite nothing else. No file is created yet, so a
+    /// run that is killed leaves none behind.
+    pub fn open(args: &'a Args) -> Result<Self> {
+        let formats: [(&str, &Option<PathBuf>, &'static dyn Report); 3] =
+            [("--best", &args.best, &Best), ("--t4", &args.t4, &T4), ("--html", &args.html, &Html)];
+        let mut taken = vec![("the space", resolve(&args.space)?)];
+        if let Some(journal) = &args.journal {
+            taken.push(("--journal", resolve(journal)?));
+        }
+        let mut reports = Vec::new();
+        for (option, path, report) in formats {
+            let Some(path) = path.as_deref() else { continue };
+            reports.push((path, report));
+            // A stream is not tried, since opening and closing a named pipe would end its reader.
+            if is_stream(path) {
+                continue;
+            }
+            Output::create(Some(path))?;
+            let resolved = resolve(path)?;
+            if let Some((other, _)) = taken.iter().find(|(_, other)| *other == resolved) {
+                bail!("{option} {} would overwrite {other}; name another file", path.display());
+            }
+            taken.push((option, resolved));
+        }
+        Ok(Self(reports))
+    }
+
+    /// Writes every report, even after one has failed, and returns the first error. A reader that has left is
+    /// no error, so that it can hide neither a failed search nor another report's trouble.
+    pub fn write(self, problem: &Problem, objective: &Objective, groups: &[Group]) -> Result<()> {
+        let results = Results { problem, objective, groups };
+        for index in 0..groups.len() {
+            note!("{}", summary(results, index));
+        }
+        let mut outcome = Ok(());
+        for (path, report) in self.0 {
+            let written = ignore_closed_pipe(write_whole(path, report, results));
+            if outcome.is_ok() {
+                outcome = written;
+            }
+        }
+        outcome
+    }
+}
+
+fn write_whole(path: &Path, report: &dyn Report, results: Results<'_>) -> io::Result<()> {
+    let mut out = Output::create(Some(path))?;
+    report.write(results, &mut out)?;
+    out.finish()
+}
+
+fn resolve(path: &Path) -> io::Result<PathBuf> {
+    path.canonicalize().or_else(|_| std::path::absolute(path))
+}
+
+fn is_stream(path: &Path) -> bool {
+    path.as_os_str() == "-" || (path.exists() && !path.is_file() && !path.is_dir())
+}
