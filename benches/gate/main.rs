@@ -88,7 +88,10 @@ fn main() -> io::Result<()> {
         out,
         "\nHistory: each run as a commit, at --tolerance 5; a step planted at run 31 of every case in turn\n"
     )?;
-    cards.iter().flatten().try_for_each(|(name, noise)| history(out, name, noise))
+    for (name, noise) in cards.iter().flatten() {
+        history(out, name, noise)?;
+    }
+    Ok(())
 }
 
 fn discrete(out: &mut impl Write) -> io::Result<()> {

@@ -31,8 +31,12 @@ fn orderings(count: usize) -> Vec<f64> {
     let mut ways = vec![0.0; count * count + 1];
     ways[0] = 1.0;
     for factor in 1..=count {
-        (count + factor..ways.len()).rev().for_each(|u| ways[u] -= ways[u - count - factor]);
-        (factor..ways.len()).for_each(|u| ways[u] += ways[u - factor]);
+        for u in (count + factor..ways.len()).rev() {
+            ways[u] -= ways[u - count - factor];
+        }
+        for u in factor..ways.len() {
+            ways[u] += ways[u - factor];
+        }
     }
     ways
 }

@@ -106,9 +106,11 @@ impl Suite {
         let slowed =
             rand::seq::index::sample(random, cases.len(), if slowdown > 0.0 { SLOWED_CASES } else { 0 })
                 .into_vec();
-        slowed.iter().for_each(|&case| {
-            cases[case][1].iter_mut().for_each(|value| *value += (slowdown / 100.0).ln_1p())
-        });
+        for &case in &slowed {
+            for value in &mut cases[case][1] {
+                *value += (slowdown / 100.0).ln_1p();
+            }
+        }
         Self { cases, slowed }
     }
 
@@ -128,11 +130,11 @@ impl Suite {
             if rounds == 0 || !decisions.contains(&Decision::Undecided) {
                 break decisions;
             }
-            counts
-                .iter_mut()
-                .zip(&decisions)
-                .filter(|(_, decision)| **decision == Decision::Undecided)
-                .for_each(|(count, _)| *count += step);
+            for (count, &decision) in counts.iter_mut().zip(&decisions) {
+                if decision == Decision::Undecided {
+                    *count += step;
+                }
+            }
         };
         let flagged = decisions.iter().filter(|&&decision| decision == Decision::Worse).count();
         let caught = self.slowed.iter().filter(|&&case| decisions[case] == Decision::Worse).count();

@@ -34,7 +34,9 @@ fn asks(space: Arc<Space>, evaluations: usize) -> (f64, f64) {
     let resumed = if evaluations > 200 { evaluations - 40 } else { 0 };
     let [mut earlier, mut search] = [Strategy::Random, Strategy::Model]
         .map(|strategy| Search::new(space.clone(), strategy, Goal::Minimize, 0, evaluations));
-    std::iter::from_fn(|| earlier.ask()).take(resumed).for_each(|point| search.tell(&point, time_of(&point)));
+    for point in std::iter::from_fn(|| earlier.ask()).take(resumed) {
+        search.tell(&point, time_of(&point));
+    }
     let timed = |_| {
         let start = cpu_seconds();
         let point = search.ask().expect("the space is larger than the budget");
