@@ -1,6 +1,7 @@
 //! log-parse on the other tools' output.
 
 mod blas;
+mod exit_status;
 mod gbench;
 mod mixed;
 mod rule;
@@ -13,7 +14,7 @@ fn parse(log: &str, fields: &str) -> Vec<String> {
     Sandbox::new().write("log", log).sh("log-parse log").ok().rows(fields)
 }
 
-/// The same for a file of the public data, however it was saved.
+/// The `fields` of each record of a file of the public data, however it was saved.
 fn parse_shared(path: &str, fields: &str) -> Vec<String> {
     let sandbox = Sandbox::new();
     let rows = sandbox.sh(&format!("log-parse < $DATA/{path}")).ok().rows(fields);

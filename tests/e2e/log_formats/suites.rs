@@ -70,7 +70,9 @@ fn go_unit_lines_give_the_direction_wherever_they_stand() {
 fn namesakes_in_different_files_stay_apart_and_repeats_do_not() {
     let cases = |logs: &[String]| {
         let sandbox = Sandbox::new();
-        logs.iter().enumerate().for_each(|(index, log)| _ = sandbox.write(&format!("{index}.log"), log));
+        for (index, log) in logs.iter().enumerate() {
+            sandbox.write(&format!("{index}.log"), log);
+        }
         sandbox.sh("log-parse *.log").ok().rows("case")
     };
     let criterion = |(name, folder): (&str, &str)| {

@@ -8,7 +8,7 @@ use crate::formats;
 
 const EXAMPLES: &str = "\
 Exit status: 0, also when a benchmark failed, since that is a record for the gate (1 with --strict);
-2 if an input is empty or unreadable, or a raw log holds no known result.
+2 if an input is empty or unreadable, a raw log holds no known result, or the output cannot be written.
 
 Examples:
   gpu-pool -- drv-run --miopen /opt/rocm < resnet50.txt | log-parse > new.jsonl
@@ -24,7 +24,7 @@ Examples:
 #[derive(clap::Parser)]
 #[command(name = "log-parse", version, after_help = EXAMPLES)]
 pub struct Args {
-    /// Look for this format only
+    /// Look for results of this log format only
     #[arg(long, value_name = "NAME", ignore_case = true, value_parser = PossibleValuesParser::new(formats::names()))]
     pub(crate) format: Option<String>,
 
@@ -40,7 +40,7 @@ pub struct Args {
     #[arg(long)]
     pub(crate) strict: bool,
 
-    /// Logs or records; standard input if there is none, or for -
+    /// Raw logs or drv-run's records to read; without any, or for -, standard input is read
     #[arg(value_name = "FILE")]
     pub(crate) files: Vec<PathBuf>,
 }

@@ -8,7 +8,9 @@ use cli::{Exit, Output};
 use input::{Input, Line};
 use records::{Reader, Record};
 
-use crate::{Args, formats, holds_records, scanner};
+use crate::args::Args;
+use crate::runs::{holds_records, log_of};
+use crate::{formats, scanner};
 
 pub fn run(args: &Args) -> Result<Exit> {
     let mut out = Output::stdout()?;
@@ -23,7 +25,7 @@ pub fn run(args: &Args) -> Result<Exit> {
             if let Some(command) = finders.find_map(|find| find(text))
                 && seen.insert(command.key)
             {
-                // Quoted, since gpu-pool may hand the line to a shell.
+                // The words are quoted, since gpu-pool may hand the line to a shell.
                 writeln!(out, "{}", shell_words::join(command.words))?;
                 out.flush()?;
             }
@@ -36,9 +38,10 @@ pub fn run(args: &Args) -> Result<Exit> {
             scan(input)?;
             continue;
         }
-        let (mut reader, mut run) = (Reader::new(input)?, Record::default());
+        let mut reader = Reader::new(input)?;
+        let mut run = Record::default();
         while reader.read(&mut run)? {
-            scan(crate::log_of(&run)?)?;
+            scan(log_of(&run)?)?;
         }
     }
     ensure!(

@@ -8,8 +8,6 @@ const DEPTH_LIMIT: usize = 64;
 const CUT: &str = "\0cut";
 /// How Google Benchmark opens an entry, right after a print that has no newline.
 const ENTRY_START: &str = "    {";
-/// A document that starts with one of these keys is a benchmark tool's.
-const KNOWN_KEYS: [&str; 6] = ["context", "benchmarks", "results", "meta", "devices", "machine_info"];
 
 /// Whether the log ended inside `object`.
 pub fn is_cut(object: &Value) -> bool {
@@ -26,32 +24,40 @@ enum Token {
 /// A container that is being filled, and the key of the value to come.
 struct Open(Value, Option<String>);
 
-#[derive(Default)]
+/// Assembles the JSON documents of one log from its lines.
 pub struct Documents {
+    /// Whether a top-level key marks a document as a benchmark tool's.
+    is_tool_key: fn(&str) -> bool,
+    /// The containers that have begun and not ended, from the outermost.
     open: Vec<Open>,
-    is_known: bool,
+    /// Whether the open document has shown a key of a benchmark tool.
+    is_from_tool: bool,
     is_indented: bool,
-    /// A tool's document, set aside until it shows whether a brace began the program's own print.
+    /// A tool's document, set aside until it is clear whether a new brace starts a print or the next document.
     interrupted: Option<Box<Self>>,
 }
 
 impl Documents {
+    pub fn new(is_tool_key: fn(&str) -> bool) -> Self {
+        Self { is_tool_key, open: Vec::new(), is_from_tool: false, is_indented: false, interrupted: None }
+    }
     /// Takes a line, adds the documents that it ends to `done`, and says whether it is a tool's JSON.
     pub fn line(&mut self, line: &str, done: &mut Vec<Value>) -> bool {
-        // Either a print, or the next run's document after one that was cut off.
+        // A brace at the start of a line begins a print, or the next run's document after one that was cut off.
         if line.starts_with('{')
             && !line.ends_with(ENTRY_START)
             && (self.is_indented || line.starts_with("{\"context\""))
         {
-            if self.is_known && !self.open.is_empty() {
-                self.interrupted = Some(Box::new(std::mem::take(self)));
+            if self.is_from_tool && !self.open.is_empty() {
+                let earlier = std::mem::replace(self, Self::new(self.is_tool_key));
+                self.interrupted = Some(Box::new(earlier));
             }
             self.cut(done);
         }
         let first = done.len();
-        let is_tools = self.read(line, done);
-        match self.interrupted.take_if(|_| self.is_known || self.open.is_empty()) {
-            Some(mut earlier) if self.is_known => {
+        let is_tool_line = self.read(line, done);
+        match self.interrupted.take_if(|_| self.is_from_tool || self.open.is_empty()) {
+            Some(mut earlier) if self.is_from_tool => {
                 let later = done.split_off(first);
                 earlier.cut(done);
                 done.extend(later);
@@ -59,23 +65,24 @@ impl Documents {
             Some(earlier) => *self = *earlier,
             None => {}
         }
-        is_tools
+        is_tool_line
     }
 
     fn read(&mut self, line: &str, done: &mut Vec<Value>) -> bool {
         if self.open.is_empty() {
             let Some(start) = start_of_document(line) else { return false };
-            (self.is_known, self.is_indented) = (false, false);
+            self.is_from_tool = false;
+            self.is_indented = false;
             self.apply(tokens(&line[start..]).0, done);
-            return self.is_known;
+            return self.is_from_tool;
         }
         let (all, is_json) = tokens(line);
         if is_json {
             self.is_indented |= line.starts_with([' ', '\t']);
             self.apply(all, done);
-            return self.is_known;
+            return self.is_from_tool;
         }
-        if self.is_known {
+        if self.is_from_tool {
             self.apply(salvage(line), done);
         } else {
             self.open.clear();
@@ -90,13 +97,18 @@ impl Documents {
 
     /// Takes the end of the log.
     pub fn finish(&mut self, done: &mut Vec<Value>) {
-        self.interrupted.take().into_iter().for_each(|mut earlier| earlier.cut(done));
+        if let Some(mut earlier) = self.interrupted.take() {
+            earlier.cut(done);
+        }
         self.cut(done);
     }
 
+    /// Ends every open container, and marks the objects among them as cut off.
     fn cut(&mut self, done: &mut Vec<Value>) {
         while let Some(Open(container, _)) = self.open.last_mut() {
-            container.as_object_mut().map(|object| object.insert(CUT.into(), Value::Null));
+            if let Value::Object(fields) = container {
+                fields.insert(CUT.into(), Value::Null);
+            }
             self.apply(vec![Token::Close], done);
         }
     }
@@ -110,8 +122,10 @@ impl Documents {
                     continue;
                 }
                 Token::Key(key) => {
-                    self.is_known |= self.open.len() == 1 && KNOWN_KEYS.contains(&key.as_str());
-                    self.open.last_mut().map(|open| open.1.replace(key));
+                    self.is_from_tool |= self.open.len() == 1 && (self.is_tool_key)(&key);
+                    if let Some(Open(_, next_key)) = self.open.last_mut() {
+                        *next_key = Some(key);
+                    }
                     continue;
                 }
                 Token::Close => self.open.pop().map_or(Value::Null, |open| open.0),
@@ -119,8 +133,13 @@ impl Documents {
             };
             match self.open.last_mut() {
                 Some(Open(Value::Array(items), _)) => items.push(value),
-                Some(Open(Value::Object(fields), key)) => fields.extend(key.take().map(|key| (key, value))),
-                _ => done.extend(Some(value).filter(Value::is_object)),
+                Some(Open(Value::Object(fields), key)) => {
+                    if let Some(key) = key.take() {
+                        fields.insert(key, value);
+                    }
+                }
+                _ if value.is_object() => done.push(value),
+                _ => {}
             }
         }
     }
@@ -152,7 +171,7 @@ fn salvage(line: &str) -> Vec<Token> {
     }
 }
 
-/// The tokens up to the first thing that is none, and whether that is the end of the line.
+/// The JSON tokens at the start of a line, and whether they make up the whole line.
 fn tokens(mut rest: &str) -> (Vec<Token>, bool) {
     let mut tokens = Vec::new();
     loop {
@@ -186,7 +205,7 @@ fn string(text: &str) -> Option<(Token, &str)> {
     })
 }
 
-/// A number that is not finite is kept as its word.
+/// Reads a number, `true`, `false` or `null`. A number that is not finite, such as `NaN`, becomes a string.
 fn bare_word(text: &str) -> Option<(Token, &str)> {
     let (word, rest) = text.split_at(text.find([' ', '\t', ',', '}', ']']).unwrap_or(text.len()));
     let value = match word {

@@ -10,19 +10,23 @@ mod commands;
 mod documents;
 mod formats;
 mod naming;
+mod parser;
+mod runs;
 mod scanner;
 mod sink;
+mod text;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use cli::{Exit, note};
-use input::{Input, Line};
+use input::Input;
 use records::{BadRecord, Reader, Record, field};
 
 pub use args::Args;
-use formats::Found;
 use naming::Programs;
+use parser::Found;
+use runs::{holds_records, log_of};
 use scanner::{Choice, Scanner};
 use sink::Sink;
 
@@ -31,37 +35,50 @@ pub fn run(args: Args) -> Result<Exit> {
     if args.commands {
         return commands::run(&args);
     }
-    let mut parser = Parser {
+    let mut filter = Filter {
         choice: Choice::new(&args)?,
         sink: Sink::new()?,
         programs: Programs::default(),
-        troubles: 0,
+        bad_inputs: 0,
     };
-    // One bad input does not keep the results in the others from coming out.
-    for path in input::or_stdin(&args.files) {
-        if let Err(error) = parser.parse_file(path) {
-            parser.trouble(error)?;
-        }
+    let result = filter.parse_files(&args.files);
+    if filter.bad_inputs > 0 {
+        cli::ignore_closed_pipe(result)?;
+        return Ok(Exit::Status(2));
     }
-    let has_failure = parser.sink.finish()?;
-    Ok(if parser.troubles > 0 { Exit::Status(2) } else { Exit::bad_if(args.strict && has_failure) })
+    if !args.strict {
+        return result.map(|()| Exit::Good);
+    }
+    let has_failure = filter.sink.has_failure();
+    cli::verdict_if_reader_left(result.map(|()| Exit::bad_if(has_failure)), has_failure)
 }
 
-struct Parser {
+struct Filter {
     choice: Choice,
     sink: Sink,
-    /// Of all raw logs, whose records have no command to keep them apart.
+    /// The benchmarks of all raw logs, whose records have no command to keep them apart.
     programs: Programs,
-    troubles: usize,
+    bad_inputs: usize,
 }
 
-impl Parser {
-    fn trouble(&mut self, error: anyhow::Error) -> Result<()> {
+impl Filter {
+    /// Reads every input. A bad one does not keep the results in the others from coming out.
+    fn parse_files(&mut self, files: &[PathBuf]) -> Result<()> {
+        for path in input::or_stdin(files) {
+            if let Err(error) = self.parse_file(path) {
+                self.report_bad_input(error)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Prints `error` and goes on, unless it is the output that failed.
+    fn report_bad_input(&mut self, error: anyhow::Error) -> Result<()> {
         if self.sink.is_broken() {
             return Err(error);
         }
         note!("{error:#}");
-        self.troubles += 1;
+        self.bad_inputs += 1;
         Ok(())
     }
 
@@ -89,20 +106,21 @@ impl Parser {
             match reader.read(&mut run) {
                 Ok(true) => self.parse_run(&mut run)?,
                 Ok(false) => return Ok(()),
-                Err(error) if error.is::<BadRecord>() => self.trouble(error)?,
+                Err(error) if error.is::<BadRecord>() => self.report_bad_input(error)?,
                 Err(error) => return Err(error),
             }
         }
     }
 
-    /// One `drv-run` record. One without a log is a measurement already, and passes through.
+    /// Parses the log of one `drv-run` record. A record without a log is a measurement already, and passes through.
     fn parse_run(&mut self, run: &mut Record) -> Result<()> {
         if [field::LOG, field::LOG_FILE, field::SECONDS].iter().all(|name| run.get(name).is_none())
             || run.get(field::TIME_MS).is_some()
         {
             return self.sink.write(run);
         }
-        let (mut found, mut programs) = (Vec::new(), Programs::default());
+        let mut found = Vec::new();
+        let mut programs = Programs::default();
         let scanned = log_of(run).and_then(|mut log| {
             Scanner::new(&self.choice, run.text(field::CASE)).scan(&mut log, &mut |one| {
                 found.push(programs.tell_apart(one));
@@ -113,36 +131,9 @@ impl Parser {
             run.fail(records::Status::Incomplete, &format!("{error:#}"));
         }
         run.remove(field::LOG);
-        naming::in_run(found, run).iter().try_for_each(|record| self.sink.write(record))
-    }
-}
-
-/// The log of a `drv-run` record.
-fn log_of(run: &Record) -> Result<Input<'_>> {
-    match (run.text(field::LOG), run.text(field::LOG_FILE)) {
-        (None, Some(path)) => Input::open(Path::new(path)),
-        (log, _) => {
-            let case = cli::excerpt(run.text(field::CASE).unwrap_or("a run"), 200);
-            Ok(Input::buffered(format!("the log of {case}"), log.unwrap_or_default().as_bytes()))
+        for record in naming::in_run(found, run) {
+            self.sink.write(&record)?;
         }
+        Ok(())
     }
-}
-
-/// Whether `input` holds records rather than a raw log, by its first few lines.
-fn holds_records(input: &mut Input<'_>) -> Result<bool> {
-    const LOOK_AHEAD: usize = 4;
-    let mut head: Vec<Line> = Vec::new();
-    let mut line = Line::default();
-    let mut is_records = false;
-    while !is_records && head.len() < LOOK_AHEAD && input.read(&mut line)? {
-        if !line.is_blank_or_comment() {
-            is_records = records::is_record_start(line.content());
-            head.push(std::mem::take(&mut line));
-        }
-    }
-    if head.is_empty() {
-        bail!("{}: the input is empty", input.name());
-    }
-    input.unread(head.into_iter());
-    Ok(is_records)
 }

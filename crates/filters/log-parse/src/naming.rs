@@ -1,11 +1,11 @@
-//! Gives what the parsers found its `case` and `part`, and squares it with how the command ended.
+//! Gives what the parsers found its `case` and `part`, and reconciles its status with how the command ended.
 
 use std::collections::HashMap;
 
 use records::{Record, Status, field};
 
-use crate::formats::Found;
 use crate::formats::names::Names;
+use crate::parser::Found;
 
 /// The benchmarks seen so far, in one log or several.
 #[derive(Default)]
@@ -35,7 +35,7 @@ impl Programs {
 pub fn in_raw_log(found: Found, file_name: &str) -> Record {
     let (case, part) = match (&found.command, &found.name) {
         (Some(command), name) => (command.as_str(), name.as_deref()),
-        (None, Some(name)) if !found.is_lone => (name.as_str(), None),
+        (None, Some(name)) if !found.is_single_problem => (name.as_str(), None),
         (None, name) => (file_name, name.as_deref()),
     };
     named(case, part, &found.record)
@@ -61,15 +61,15 @@ pub fn in_run(found: Vec<Found>, run: &Record) -> Vec<Record> {
     let status = run.status();
     let reason = run.text(field::ERROR).unwrap_or("the command failed");
     if status.is_failure() {
-        let is_lone = !found.is_empty() && found.iter().all(|one| one.is_lone);
+        let is_single_problem = !found.is_empty() && found.iter().all(|one| one.is_single_problem);
         let is_explained = records.iter().any(|record| record.status().is_failure());
         for record in &mut records {
-            // How the command ended explains a result that is missing, and voids a driver's lone result.
-            if record.status() == Status::Incomplete || (is_lone && !is_explained) {
+            // A failed command explains a missing result. It also fails the result of a single-problem driver.
+            if record.status() == Status::Incomplete || (is_single_problem && !is_explained) {
                 record.fail(status, reason);
             }
         }
-        if !is_lone
+        if !is_single_problem
             && records.iter().all(|record| record.status() != status || record.get(field::PART).is_some())
         {
             records.push(run.clone());
@@ -82,10 +82,11 @@ pub fn in_run(found: Vec<Found>, run: &Record) -> Vec<Record> {
         records.push(record);
     }
 
-    // A clone would copy the removed log too.
+    // The fields are copied one by one, since a clone of `run` would also copy the bytes of its removed log.
     let mut shared = Record::default();
     shared.fill_from(run);
-    [field::STATUS, field::ERROR].iter().for_each(|name| shared.remove(name));
+    shared.remove(field::STATUS);
+    shared.remove(field::ERROR);
     for record in &mut records {
         // The pool knows the physical device; a driver sees only its mask.
         if shared.get(field::DEVICE).is_some() {

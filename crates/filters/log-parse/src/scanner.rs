@@ -9,13 +9,15 @@ use input::{Input, Line, Span};
 use regex::Regex;
 use serde_json::Value;
 
-use crate::Args;
+use crate::args::Args;
 use crate::documents::{self, Documents};
+use crate::formats;
 use crate::formats::rule::Rule;
-use crate::formats::{self, Found, Parse};
+use crate::parser::{Found, Parse};
+use crate::text::pattern;
 
 const ESCAPE: u8 = 0x1b;
-/// No tool prints a result in a longer line of text, whose words would take many times its size.
+/// The longest line that is searched whole. Split into words, a longer one would take too much memory.
 const TEXT_LIMIT: usize = 4 << 20;
 
 /// Which formats to look for.
@@ -30,7 +32,7 @@ impl Choice {
         Ok(Self { format: args.format.clone(), rules })
     }
 
-    /// For a message that nothing was found.
+    /// What was looked for, as a message that nothing was found names it.
     pub fn describe(&self) -> String {
         match &self.format {
             _ if !self.rules.is_empty() => "the rule".into(),
@@ -41,9 +43,9 @@ impl Choice {
 }
 
 pub struct Scanner {
-    /// The one that last knew a line is first, since it will most likely know the next.
+    /// The parser that last recognised a line is first, since it will most likely recognise the next.
     parsers: Vec<Box<dyn Parse>>,
-    /// `None` under a rule, whose patterns may be meant for JSON.
+    /// JSON is not assembled under `--rule`, whose patterns may be meant for its lines.
     documents: Option<Documents>,
 }
 
@@ -54,14 +56,16 @@ impl Scanner {
             return Self { parsers: choice.rules.iter().map(Rule::parser).collect(), documents: None };
         }
         let parsers = formats::chosen(choice.format.as_deref()).map(|format| (format.parser)(case)).collect();
-        Self { parsers, documents: Some(Documents::default()) }
+        Self { parsers, documents: Some(Documents::new(formats::is_document_key)) }
     }
 
     /// Reads all of `input`. What was found before a read error still comes out.
     pub fn scan(mut self, input: &mut Input<'_>, emit: &mut impl FnMut(Found) -> Result<()>) -> Result<()> {
-        let (mut line, mut found, mut done) = (Line::default(), Vec::new(), Vec::new());
+        let mut line = Line::default();
+        let mut found = Vec::new();
+        let mut done = Vec::new();
         let end = loop {
-            self.skip_noise(input);
+            self.skip_lines(input);
             match input.read(&mut line) {
                 Ok(true) => {}
                 end => break end,
@@ -79,31 +83,41 @@ impl Scanner {
                     self.offer_line(text, &mut found);
                 }
             }
-            found.drain(..).try_for_each(&mut *emit)?;
+            for one in found.drain(..) {
+                emit(one)?;
+            }
         };
-        self.documents.iter_mut().for_each(|documents| documents.finish(&mut done));
+        if let Some(documents) = &mut self.documents {
+            documents.finish(&mut done);
+        }
         self.offer(&mut done, &mut found);
-        self.parsers.iter_mut().for_each(|parser| parser.finish(&mut found));
-        found.into_iter().try_for_each(emit)?;
-        end.map(drop)
+        for parser in &mut self.parsers {
+            parser.finish(&mut found);
+        }
+        for one in found {
+            emit(one)?;
+        }
+        end?;
+        Ok(())
     }
 
     /// Passes over lines that the first parser would take and ignore. Many at once are searched far faster.
-    fn skip_noise(&self, input: &mut Input<'_>) {
-        /// Short, since what is searched beyond a line that matters is searched again.
+    fn skip_lines(&self, input: &mut Input<'_>) {
+        /// How many bytes are searched at a time. It is small, since those after a line that matters are
+        /// searched again.
         const STRIDE: usize = 4096;
         let Some(parser) = self.parsers.first() else { return };
         while !self.documents.as_ref().is_some_and(Documents::is_open) {
             let text = input.peek();
-            let noise = parser.noise(&text[..text.len().min(STRIDE)]);
-            let text = &text[..noise.bytes];
-            // A colour code, a lone CR or a document can make something else of a line.
-            let doubt = memchr::memchr3_iter(ESCAPE, b'\r', b'{', text).find(|&at| match text[at] {
+            let skippable = parser.skippable_lines(&text[..text.len().min(STRIDE)]);
+            let text = &text[..skippable.bytes];
+            // Skipping stops at a colour code, a lone CR or a JSON document, which can change what a line means.
+            let first_special = memchr::memchr3_iter(ESCAPE, b'\r', b'{', text).find(|&at| match text[at] {
                 b'\r' => text[at + 1] != b'\n',
                 b'{' => documents::could_start(&text[at + 1..]),
                 _ => true,
             });
-            match doubt.map_or(noise, |at| Span::of(&text[..at])) {
+            match first_special.map_or(skippable, |at| Span::of(&text[..at])) {
                 Span { lines: 0, .. } => return,
                 span => input.skip(span),
             }
@@ -111,14 +125,19 @@ impl Scanner {
     }
 
     fn offer_line(&mut self, text: &str, found: &mut Vec<Found>) {
-        if let Some(position) = self.parsers.iter_mut().position(|parser| parser.line(text, found)) {
-            self.parsers[..=position].rotate_right(1);
+        for position in 0..self.parsers.len() {
+            if self.parsers[position].line(text, found) {
+                self.parsers[..=position].rotate_right(1);
+                return;
+            }
         }
     }
 
     fn offer(&mut self, documents: &mut Vec<Value>, found: &mut Vec<Found>) {
         for document in documents.drain(..) {
-            self.parsers.iter_mut().for_each(|parser| parser.document(&document, found));
+            for parser in &mut self.parsers {
+                parser.document(&document, found);
+            }
         }
     }
 }
@@ -151,7 +170,7 @@ pub fn plain_text(line: &Line) -> Cow<'_, str> {
 /// The line without the time stamp that a CI system puts before it, or the `> ` of a quotation.
 fn without_prefix(line: &str) -> &str {
     static PREFIX: LazyLock<Regex> =
-        LazyLock::new(|| formats::pattern(r"^(?:> |\[?[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9:.]+Z\]? )+"));
+        LazyLock::new(|| pattern(r"^(?:> |\[?[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9:.]+Z\]? )+"));
     let could_match =
         line.starts_with("> ") || line.trim_start_matches('[').as_bytes().get(10) == Some(&b'T');
     let prefix = could_match.then(|| PREFIX.find(line)).flatten();

@@ -17,10 +17,8 @@ impl Sink {
         Ok(Self { out: Output::stdout()?, has_failure: false, is_broken: false })
     }
 
+    /// Writes and flushes `record`. A failure is noted first, so that it counts even if the reader has left.
     pub fn write(&mut self, record: &Record) -> Result<()> {
-        records::write_json(&mut self.out, record.iter())
-            .and_then(|()| self.out.flush())
-            .inspect_err(|_| self.is_broken = true)?;
         let status = record.status();
         if status.is_failure() {
             let text =
@@ -30,7 +28,9 @@ impl Sink {
             note!("{}{part}: {}: {}", text(field::CASE), status.name(), text(field::ERROR));
             self.has_failure = true;
         }
-        Ok(())
+        let written = records::write_json(&mut self.out, record.iter()).and_then(|()| self.out.flush());
+        self.is_broken |= written.is_err();
+        Ok(written?)
     }
 
     /// Whether a write has failed, after which there is no point in reading on.
@@ -38,9 +38,8 @@ impl Sink {
         self.is_broken
     }
 
-    /// Flushes, and says whether any record was a failure.
-    pub fn finish(self) -> Result<bool> {
-        self.out.finish()?;
-        Ok(self.has_failure)
+    /// Whether any record so far was a failure.
+    pub fn has_failure(&self) -> bool {
+        self.has_failure
     }
 }

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::flags::{self, Role};
-use crate::{Direction, MEASURING_FLAGS};
+use crate::direction::Direction;
+use crate::flags::{self, MEASURING_FLAGS, Role};
 
 /// The driver's name.
 pub const PROGRAM: &str = "MIOpenDriver";
@@ -75,6 +75,7 @@ impl Command {
     pub fn directions(&self) -> Vec<Direction> {
         let forward = self.value("forw").map_or(0, integer);
         let is = |family: &str| self.op.starts_with(family);
+        // As in the driver's `--forw`, bit 0 is forward, bit 1 backward data and bit 2 backward weights.
         let mask = match forward {
             _ if is("bnorm") => {
                 i64::from(forward != 0 || !self.is_on("back")) | i64::from(self.is_on("back")) << 1
@@ -89,7 +90,7 @@ impl Command {
 
     /// Text that is equal for two commands exactly when they measure the same thing.
     pub fn key(&self) -> String {
-        // `-G` means something else to some operations, but not where test_perf.py put it.
+        // test_perf.py's flags are dropped by their position, since `-G` describes the problem in some operations.
         let own = self.pairs(self.without_measuring_flags());
         let mut values: BTreeMap<&str, String> = own.map(|(name, value)| (name, value.to_owned())).collect();
         let is_3d = self.value("spatial_dim").is_some_and(|value| integer(value) == 3)

@@ -5,9 +5,9 @@
 pub enum Role {
     /// It describes the problem or the algorithm.
     Problem,
-    /// As `Problem`, but ignored by the driver in two dimensions.
+    /// It describes the problem in three dimensions; in two the driver ignores it.
     Depth,
-    /// As `Problem`, but only for transposed convolutions.
+    /// It describes the problem of a transposed convolution only.
     Transposed,
     /// A tensor layout, whose default depends on the number of dimensions.
     Layout,
@@ -106,3 +106,7 @@ pub fn of(op: &str) -> impl Iterator<Item = &'static Flag> + Clone {
     };
     own.iter().chain(COMMON)
 }
+
+/// The flags that test_perf.py appends to every command.
+pub const MEASURING_FLAGS: [(&str, &str); 5] =
+    [("-V", "0"), ("-i", "10"), ("-w", "1"), ("-t", "1"), ("-G", "1")];

@@ -2,11 +2,15 @@
 
 use records::{Record, Status, field};
 
-use super::{Found, Parse, file_name, units};
+use super::units;
+use crate::parser::{Format, Found, Parse};
+use crate::text::file_name;
+
+pub const FORMAT: Format = Format::text::<Parser>("criterion");
 
 #[derive(Default)]
 pub struct Parser {
-    /// A long name has a line of its own above the time.
+    /// The previous line, where criterion prints a name that is too long to stand beside its time.
     line_above: String,
     /// The benchmark that has started and has no result yet.
     running: Option<String>,
@@ -22,7 +26,9 @@ impl Parse for Parser {
         if let (Some(held), Some((_, value, unit))) = (&mut self.held, estimate(line, "thrpt:")) {
             for (ending, name) in [("B/s", "bytes_per_second"), ("elem/s", "items_per_second")] {
                 let rate = unit.strip_suffix(ending).and_then(|prefix| units::scaled(value, prefix, false));
-                rate.into_iter().for_each(|rate| held.record.set_number(name, rate));
+                if let Some(rate) = rate {
+                    held.record.set_number(name, rate);
+                }
             }
             return true;
         }
@@ -40,12 +46,12 @@ impl Parse for Parser {
         if let Some((name, _)) =
             line.strip_prefix("Benchmarking ").and_then(|rest| rest.rsplit_once(": Warming up for "))
         {
-            self.abandon(Status::Incomplete, "criterion printed no time", found);
+            self.fail_running(Status::Incomplete, "criterion printed no time", found);
             self.running = Some(name.into());
             return true;
         }
         if line.starts_with("thread '") && line.contains(" panicked at ") {
-            self.abandon(Status::Crashed, line, found);
+            self.fail_running(Status::Crashed, line, found);
         } else if let Some(program) = program(line) {
             self.program = Some(program);
         }
@@ -55,14 +61,16 @@ impl Parse for Parser {
 
     fn finish(&mut self, found: &mut Vec<Found>) {
         found.extend(self.held.take());
-        self.abandon(Status::Incomplete, "the log ends without a time", found);
+        self.fail_running(Status::Incomplete, "the log ends without a time", found);
     }
 }
 
 impl Parser {
-    fn abandon(&mut self, status: Status, reason: &str, found: &mut Vec<Found>) {
-        let failure = self.running.take().map(|name| Found::failure(Some(name), status, reason));
-        found.extend(failure.map(|failure| Found { identity: self.program.clone(), ..failure }));
+    fn fail_running(&mut self, status: Status, reason: &str, found: &mut Vec<Found>) {
+        if let Some(name) = self.running.take() {
+            found
+                .push(Found { identity: self.program.clone(), ..Found::failure(Some(name), status, reason) });
+        }
     }
 }
 

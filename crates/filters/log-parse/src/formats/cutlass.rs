@@ -4,7 +4,10 @@ use records::{Record, Status, field, number};
 
 use super::names::Names;
 use super::table::{Header, Row};
-use super::{Found, Parse, units};
+use super::units;
+use crate::parser::{Format, Found, Parse};
+
+pub const FORMAT: Format = Format::text::<Parser>("cutlass");
 
 /// The arguments that describe the kernel, which its name already stands for.
 const KERNEL_ARGUMENTS: [&str; 8] =
@@ -26,14 +29,14 @@ impl Parse for Parser {
         let Some(row) = row.filter(|row| row.iter().any(|(_, cell)| cell.parse::<u64>().is_ok())) else {
             return false;
         };
-        found.push(row.damage().unwrap_or_else(|| {
-            // Columns before `Problem` are the user's tags.
-            let tags = row.iter().take_while(|(name, _)| !name.eq_ignore_ascii_case("problem"));
-            Found::named(
-                self.names.of(&name(&row), tags.map(|(_, tag)| format!("{tag},")).collect::<String>()),
-                record(&row),
-            )
-        }));
+        if let Some(failure) = row.damage() {
+            found.push(failure);
+            return true;
+        }
+        // Columns before `Problem` are the user's tags.
+        let tags = row.iter().take_while(|(name, _)| !name.eq_ignore_ascii_case("problem"));
+        let identity: String = tags.map(|(_, tag)| format!("{tag},")).collect();
+        found.push(Found::named(self.names.of(&name(&row), identity), record(&row)));
         true
     }
 }

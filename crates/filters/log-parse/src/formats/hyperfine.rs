@@ -6,12 +6,16 @@ use records::{Record, Status, field};
 use serde_json::Value;
 
 use super::names::Names;
-use super::{Found, Parse, items, text, units};
+use super::units;
 use crate::documents::is_cut;
+use crate::parser::{Format, Found, Parse};
+use crate::text::{items, text};
+
+pub const FORMAT: Format = Format::json::<Parser>("hyperfine", &["results"]);
 
 #[derive(Default)]
 pub struct Parser {
-    /// Held back, since the JSON says more if it follows.
+    /// The console's results wait for the end of the log, since JSON with every run may follow and replace them.
     console: Vec<Found>,
     console_names: Names,
     /// hyperfine exports again after each command, so a pipe gets the first results many times.
@@ -59,7 +63,9 @@ impl Parse for Parser {
                 found.extend(runs(result).into_iter().map(|record| Found::named(&name, record)));
             }
         }
-        found.extend(is_cut(document).then(Found::cut_off));
+        if is_cut(document) {
+            found.push(Found::cut_off());
+        }
     }
 
     fn finish(&mut self, found: &mut Vec<Found>) {
@@ -74,7 +80,7 @@ pub fn names_a_command(line: &str) -> bool {
         || [" times faster than ", " times slower than "].iter().any(|words| line.contains(words))
 }
 
-/// `Benchmark 1: command`
+/// The number and the command in a heading such as `Benchmark 1: command`.
 fn heading(line: &str) -> Option<(&str, &str)> {
     let heading = line.strip_prefix("Benchmark ")?.trim_start_matches('#').split_once(": ");
     heading.filter(|(number, _)| number.parse::<u32>().is_ok())

@@ -5,8 +5,12 @@ use std::collections::HashMap;
 use records::{Record, Status, field};
 use serde_json::Value;
 
-use super::{Found, Parse, file_name, items, text, units};
+use super::units;
 use crate::documents::is_cut;
+use crate::parser::{Format, Found, Parse};
+use crate::text::{file_name, items, text};
+
+pub const FORMAT: Format = Format::json::<Parser>("nvbench", &["meta", "devices", "benchmarks"]);
 
 /// The first of these that a state has is its time.
 const TIMES: [&str; 3] = ["nv/cold/time/gpu/mean", "nv/batch/time/gpu/mean", "nv/cpu_only/time/cpu/mean"];
@@ -28,10 +32,10 @@ impl Parse for Parser {
             return;
         }
         let program = document["meta"]["argv"][0].as_str().and_then(file_name);
-        let mut namesakes: HashMap<String, usize> = HashMap::new();
+        let mut count_by_name: HashMap<String, usize> = HashMap::new();
         for benchmark in benchmarks {
-            // Its place in the whole list would change with a filter.
-            let number = namesakes.entry(text(&benchmark["name"])).or_default();
+            // Benchmarks are numbered within their name, since a filter changes their places in the whole list.
+            let number = count_by_name.entry(text(&benchmark["name"])).or_default();
             *number += 1;
             for state in items(&benchmark["states"]).filter(|state| !is_cut(state)) {
                 let name = format!("{} {}", text(&benchmark["name"]), text(&state["name"]));
@@ -42,12 +46,14 @@ impl Parse for Parser {
                     field::DEVICE_NAME,
                     device.and_then(|device| device["name"].as_str()),
                 );
-                // A state's name rounds a floating-point axis.
+                // The axis values are part of the identity, since a state's name rounds floating-point ones.
                 let identity = Some(format!("{number} {}", state["axis_values"]));
                 found.push(Found { program: program.clone(), identity, ..Found::named(name.trim(), record) });
             }
         }
-        found.extend(is_cut(document).then(Found::cut_off));
+        if is_cut(document) {
+            found.push(Found::cut_off());
+        }
     }
 }
 
@@ -68,7 +74,9 @@ fn record(state: &Value) -> Record {
             for (tag, name) in OTHER_TIMES {
                 units::set_other_time(&mut record, name, &value(tag).unwrap_or_default(), "s");
             }
-            RATES.into_iter().for_each(|(tag, name)| record.set_number(name, value(tag).unwrap_or_default()));
+            for (tag, name) in RATES {
+                record.set_number(name, value(tag).unwrap_or_default());
+            }
         }
     }
     record

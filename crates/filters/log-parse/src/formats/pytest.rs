@@ -4,8 +4,12 @@ use records::{Record, field};
 use serde_json::Value;
 
 use super::names::Names;
-use super::{Found, Parse, items, text, units};
+use super::units;
 use crate::documents::is_cut;
+use crate::parser::{Format, Found, Parse};
+use crate::text::{items, text};
+
+pub const FORMAT: Format = Format::json::<Parser>("pytest-benchmark", &["machine_info", "benchmarks"]);
 
 #[derive(Default)]
 pub struct Parser;
@@ -34,6 +38,8 @@ impl Parse for Parser {
                 record,
             ));
         }
-        found.extend(is_cut(document).then(Found::cut_off));
+        if is_cut(document) {
+            found.push(Found::cut_off());
+        }
     }
 }

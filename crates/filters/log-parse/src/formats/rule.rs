@@ -11,7 +11,8 @@ use regex::Regex;
 use serde::Deserialize;
 
 use super::names::Names;
-use super::{Found, Parse, units};
+use super::units;
+use crate::parser::{Found, Parse};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -30,11 +31,11 @@ struct File {
 }
 
 pub struct Rule {
-    /// With `{group}` for what a group captured.
+    /// The template of a benchmark's name, in which `{group}` stands for what that group captured.
     name: Option<String>,
     unit: String,
     context: Vec<Regex>,
-    /// Failures first, so that a line that matches both is one.
+    /// The pattern of each status. Failures come first, so that a line that also matches a result is a failure.
     outcomes: Vec<(Status, Regex)>,
 }
 
@@ -117,28 +118,31 @@ fn placeholders(template: &str) -> impl Iterator<Item = &str> {
     template.split(['{', '}']).skip(1).step_by(2)
 }
 
-fn capture(regex: &Regex, line: &str, groups: &mut Groups) -> bool {
-    let Some(captures) = regex.captures(line) else { return false };
-    let names = regex.capture_names().flatten();
-    groups.extend(
-        names.filter_map(|name| Some((name.to_owned(), captures.name(name)?.as_str().trim().to_owned()))),
-    );
-    true
+/// Adds what the named groups of `regex` capture in `line` to `groups`.
+fn capture(regex: &Regex, line: &str, groups: &mut Groups) {
+    let Some(captures) = regex.captures(line) else { return };
+    for name in regex.capture_names().flatten() {
+        if let Some(captured) = captures.name(name) {
+            groups.insert(name.to_owned(), captured.as_str().trim().to_owned());
+        }
+    }
 }
 
-/// Holds its results to the end of the log, since a driver checks after it has timed.
+/// The parser holds its results to the end of the log, since a driver verifies a result after it has timed it.
 struct Parser {
     rule: Rc<Rule>,
     context: Groups,
-    /// Each with what tells it from another benchmark of its name.
+    /// Each result, with the text that tells it from another benchmark of its name.
     results: Vec<(Found, String)>,
-    /// By name; one without a name is the whole run's.
+    /// The first failure of each benchmark. A failure without a name is the whole run's.
     failures: BTreeMap<Option<String>, Found>,
 }
 
 impl Parse for Parser {
     fn line(&mut self, line: &str, _: &mut Vec<Found>) -> bool {
-        self.rule.context.iter().for_each(|regex| _ = capture(regex, line, &mut self.context));
+        for regex in &self.rule.context {
+            capture(regex, line, &mut self.context);
+        }
         let Some((status, regex)) = self.rule.outcomes.iter().find(|(_, regex)| regex.is_match(line)) else {
             return false;
         };
@@ -163,7 +167,7 @@ impl Parse for Parser {
                 name => record.set(name, Value::infer(name, text)),
             }
         }
-        // A rule that has no `name` has not said what counts as a repeat, so only the same thing again does.
+        // Without a `name` in the rule, results are repeats only if their pattern and their settings are equal.
         let is_setting = |(group, text): &(&String, &String)| {
             let is_word = text.starts_with(char::is_alphabetic) && text.parse::<f64>().is_err();
             let is_ours = field::known(group).is_some() || ["name", "unit", "time"].contains(&group.as_str());
@@ -171,7 +175,8 @@ impl Parse for Parser {
         };
         let settings: Vec<_> = groups.iter().filter(is_setting).collect();
         let identity = if self.rule.name.is_some() { String::new() } else { format!("{regex} {settings:?}") };
-        self.results.push((Found { is_lone: name.is_none(), name, record, ..Found::default() }, identity));
+        self.results
+            .push((Found { is_single_problem: name.is_none(), name, record, ..Found::default() }, identity));
         true
     }
 

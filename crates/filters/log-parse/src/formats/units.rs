@@ -30,7 +30,7 @@ pub fn set_time(record: &mut Record, name: &str, time: &str, unit: &str) {
     }
 }
 
-/// Sets a time that only informs, so that a bad one is left out.
+/// Sets a secondary time, such as the CPU's. A bad value is left out, and does not fail the record.
 pub fn set_other_time(record: &mut Record, name: &str, time: &str, unit: &str) {
     record
         .set_number(name, time_power(unit).and_then(|power| number::shift(time, power)).unwrap_or_default());
@@ -66,5 +66,9 @@ pub fn counter_name(name: &str) -> String {
 
 /// Sets the text `name`, unless it is absent or empty.
 pub fn set_text(record: &mut Record, name: &str, text: Option<&str>) {
-    text.filter(|text| !text.is_empty()).into_iter().for_each(|text| record.set_text(name, text));
+    if let Some(text) = text
+        && !text.is_empty()
+    {
+        record.set_text(name, text);
+    }
 }

@@ -1,6 +1,7 @@
 //! hipblaslt-bench and rocblas-bench: a header line and a value line for each result.
 
 mod row;
+mod tool;
 
 use std::collections::HashSet;
 
@@ -8,49 +9,24 @@ use records::{Status, field, number};
 
 use super::names::Names;
 use super::table::Header;
-use super::{Found, LoggedCommand, Parse, hyperfine, is_crash};
+use crate::parser::{Format, Found, Parse};
+use crate::text::is_crash;
 use row::Measured;
+use tool::Tool;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Tool {
-    HipBlasLt,
-    RocBlas,
-}
+pub const HIPBLASLT: Format = Format {
+    name: "hipblaslt",
+    parser: |case| Box::new(Parser::new(Tool::HipBlasLt, case)),
+    logged_command: Some(|line| Tool::HipBlasLt.command_in(line)),
+    document_keys: &[],
+};
 
-impl Tool {
-    fn program(self) -> &'static str {
-        if self == Self::HipBlasLt { "hipblaslt-bench" } else { "rocblas-bench" }
-    }
-
-    /// A command of this tool, as a library logs it or a shell shows it.
-    fn command_in(self, line: &str) -> Option<LoggedCommand> {
-        let (before, arguments) =
-            line.split_once(self.program()).filter(|_| !hyperfine::names_a_command(line))?;
-        let arguments = shell_words::split(arguments.strip_prefix(' ')?).ok()?;
-        arguments.first()?.starts_with('-').then_some(())?;
-        let folder = if before.rsplit(' ').next() == Some("./") { "./" } else { "" };
-        let is_shell = |word: &String| word.starts_with(['|', '>', '&']) || word.starts_with("2>");
-        let arguments: Vec<String> = arguments.into_iter().take_while(|word| !is_shell(word)).collect();
-        let key = format!("{} {}", self.program(), shell_words::join(&arguments));
-        Some(LoggedCommand { key, words: [vec![format!("{folder}{}", self.program())], arguments].concat() })
-    }
-}
-
-pub fn hipblaslt(case: Option<&str>) -> Box<dyn Parse> {
-    Box::new(Parser::new(Tool::HipBlasLt, case))
-}
-
-pub fn rocblas(case: Option<&str>) -> Box<dyn Parse> {
-    Box::new(Parser::new(Tool::RocBlas, case))
-}
-
-pub fn hipblaslt_command(line: &str) -> Option<LoggedCommand> {
-    Tool::HipBlasLt.command_in(line)
-}
-
-pub fn rocblas_command(line: &str) -> Option<LoggedCommand> {
-    Tool::RocBlas.command_in(line)
-}
+pub const ROCBLAS: Format = Format {
+    name: "rocblas",
+    parser: |case| Box::new(Parser::new(Tool::RocBlas, case)),
+    logged_command: Some(|line| Tool::RocBlas.command_in(line)),
+    document_keys: &[],
+};
 
 struct Parser {
     tool: Tool,
@@ -73,9 +49,9 @@ impl Parse for Parser {
             self.finish(found);
             self.command = Some(command.key);
         } else if let Some(header) = self.header_in(line) {
-            self.abandon_header();
+            self.fail_open_header();
             self.header = Some(header);
-        } else if self.is_silent() && is_crash(line) {
+        } else if self.awaits_outcome() && is_crash(line) {
             self.failures.push(Found::failure(None, Status::Crashed, line));
         } else if !self.take_values(line) {
             return self.tool == Tool::HipBlasLt && self.take_remark(line);
@@ -84,23 +60,23 @@ impl Parse for Parser {
     }
 
     fn finish(&mut self, found: &mut Vec<Found>) {
-        self.abandon_header();
+        self.fail_open_header();
         let results: Vec<Measured> = self.problems.drain(..).filter_map(outcome).collect();
         let is_named = self.has_case || self.command.is_some();
-        // One problem needs no name beside its command, which outlasts changes to the columns.
-        let is_lone =
+        // A command with one problem is named by the command alone, which stays the same when a version adds columns.
+        let is_single_problem =
             is_named && results.iter().map(|result| &result.problem).collect::<HashSet<_>>().len() == 1;
         let mut names = Names::default();
         let count = results.len();
         for (index, result) in results.into_iter().enumerate() {
             // Without their types, two rows that look alike may be different problems.
             let name = names.of(&result.problem, if result.has_types { 0 } else { index });
-            let is_lone = is_lone && (result.has_types || count == 1);
-            let name = Some(name).filter(|_| !is_lone);
+            let is_single_problem = is_single_problem && (result.has_types || count == 1);
+            let name = Some(name).filter(|_| !is_single_problem);
             found.push(Found {
                 command: self.command.clone(),
                 name,
-                is_lone,
+                is_single_problem,
                 record: result.record,
                 program: None,
                 identity: None,
@@ -114,7 +90,8 @@ impl Parse for Parser {
 
 impl Parser {
     fn new(tool: Tool, case: Option<&str>) -> Self {
-        let (problems, failures) = (Vec::new(), Vec::new());
+        let problems = Vec::new();
+        let failures = Vec::new();
         Self {
             tool,
             has_case: case.is_some(),
@@ -126,8 +103,9 @@ impl Parser {
         }
     }
 
-    /// Whether the log has shown a command, and nothing of its outcome. In a record, the exit status tells.
-    fn is_silent(&self) -> bool {
+    /// Whether a raw log has shown a command, but no result or failure of it. A `drv-run` record has an exit
+    /// status instead.
+    fn awaits_outcome(&self) -> bool {
         !self.has_case && self.command.is_some() && self.problems.is_empty() && self.failures.is_empty()
     }
 
@@ -178,13 +156,14 @@ impl Parser {
         true
     }
 
-    fn abandon_header(&mut self) {
-        let failure = || Found::failure(None, Status::Incomplete, "a header has no line of values");
-        self.failures.extend(self.header.take().map(|_| failure()));
+    fn fail_open_header(&mut self) {
+        if self.header.take().is_some() {
+            self.failures.push(Found::failure(None, Status::Incomplete, "a header has no line of values"));
+        }
     }
 }
 
-/// The winner, which repeats the fastest candidate; or that candidate, if the search was cut short.
+/// The result of a search: its winner row, or its fastest candidate if the search was cut short.
 fn outcome(mut candidates: Vec<Measured>) -> Option<Measured> {
     if candidates.len() == 1 || candidates.last()?.is_winner {
         return candidates.pop();

@@ -2,11 +2,11 @@
 
 use records::{Record, Status, field, number};
 
-use super::Tool;
+use super::tool::Tool;
 use crate::formats::table::Row;
 use crate::formats::units;
 
-/// These come first in a problem's name, and the rest by name, since versions order them differently.
+/// The columns that come first in a problem's name. The rest are sorted, since versions order them differently.
 const LEADING: [&str; 6] = ["function", "transa", "transb", "m", "n", "k"];
 /// Parts of the names of columns that describe the measuring, not the problem.
 const METHOD: [&str; 11] = [
@@ -24,8 +24,10 @@ const METHOD: [&str; 11] = [
 ];
 /// Values that mean "not used". Leaving them out keeps a name the same when a version adds a column.
 const UNUSED: [&str; 4] = ["", "0", "none", "non-supported type"];
-/// A relative error beyond this is no rounding error of an 8-bit float; of any other type.
-const LARGEST_ERROR: [f64; 2] = [0.25, 0.05];
+/// The largest relative error that rounding explains in an 8-bit float.
+const LARGEST_FP8_ERROR: f64 = 0.25;
+/// The largest relative error that rounding explains in any wider type.
+const LARGEST_ERROR: f64 = 0.05;
 
 pub struct Measured {
     pub problem: String,
@@ -48,9 +50,10 @@ impl Measured {
         columns.sort_by_key(|(name, _)| {
             (LEADING.iter().position(|own| own == name).unwrap_or(LEADING.len()), name.clone())
         });
-        let problem = columns
-            .iter()
-            .fold(tool.program().to_owned(), |text, (name, cell)| format!("{text} {name}={cell}"));
+        let mut problem = tool.program().to_owned();
+        for (name, cell) in &columns {
+            problem += &format!(" {name}={cell}");
+        }
 
         let mut record = Record::default();
         units::set_time(&mut record, field::TIME_MS, row.get("us"), "us");
@@ -58,7 +61,9 @@ impl Measured {
         // hipBLASLt's gigabyte is 2^30.
         let bytes = units::scaled(row.get(&format!("{prefix}gb/s")), "G", tool == Tool::HipBlasLt);
         record.set_number("bytes_per_second", bytes.unwrap_or_default());
-        ["m", "n", "k"].into_iter().for_each(|name| record.set_number(name, row.get(name)));
+        for name in ["m", "n", "k"] {
+            record.set_number(name, row.get(name));
+        }
         record.set_number(field::SOLVER_ID, [row.get("solution_index"), row.get("soulution_index")].concat());
         units::set_text(&mut record, "kernel_name", Some(row.get("kernel_name")));
         if let Some(reason) = mismatch(row) {
@@ -70,11 +75,12 @@ impl Measured {
 
 /// Both tools can exit 0 after a failed verification, so the columns decide.
 fn mismatch(row: &Row<'_>) -> Option<String> {
-    let is_coarse = row.iter().any(|(name, cell)| name.ends_with("_type") && cell.contains("f8"));
+    let is_fp8 = row.iter().any(|(name, cell)| name.ends_with("_type") && cell.contains("f8"));
+    let largest_error = if is_fp8 { LARGEST_FP8_ERROR } else { LARGEST_ERROR };
     let is_bad = |&(name, cell): &(&str, &str)| match name.to_lowercase().as_str() {
         "atol" | "rtol" => cell.eq_ignore_ascii_case("failed"),
         name if name.starts_with("norm_error") && !cell.is_empty() => {
-            number::to_f64(cell).is_none_or(|error| error.abs() > LARGEST_ERROR[usize::from(!is_coarse)])
+            number::to_f64(cell).is_none_or(|error| error.abs() > largest_error)
         }
         _ => false,
     };

@@ -2,7 +2,7 @@
 
 use records::{Record, Status, field};
 
-use super::Entry;
+use super::entry::Entry;
 use crate::formats::units;
 
 #[derive(Default)]
@@ -18,9 +18,11 @@ impl Console {
         if !words.by_ref().take(4).eq(["Benchmark", "Time", "CPU", "Iterations"]) {
             return line.starts_with("Run on (");
         }
-        self.columns
-            .insert(words.filter(|word| *word != "UserCounters...").map(str::to_owned).collect())
-            .is_empty()
+        let columns: Vec<String> =
+            words.filter(|word| *word != "UserCounters...").map(str::to_owned).collect();
+        let is_tabular = !columns.is_empty();
+        self.columns = Some(columns);
+        !is_tabular
     }
 
     pub fn entry(&self, line: &str) -> Option<Entry> {
@@ -31,8 +33,10 @@ impl Console {
                 return Some(Entry { name: name.trim().into(), record, ..Entry::default() });
             }
         }
+        if !line.contains("s ") {
+            return None;
+        }
         // A name can hold spaces, so the row is known by `time unit time unit iterations`.
-        line.contains("s ").then_some(())?;
         let words: Vec<&str> = line.split_whitespace().collect();
         let is_time = |words: &[&str]| {
             ["ns", "us", "ms", "s"].contains(&words[1]) && words[0].replace(',', ".").parse::<f64>().is_ok()
@@ -65,7 +69,9 @@ impl Console {
             // Before version 1.8.3, bytes had binary prefixes without the `i`.
             let scaled =
                 units::scaled(digits, &value[digits.len()..], is_old_items || name == "bytes_per_second");
-            scaled.into_iter().for_each(|value| units::set_counter(record, name, &value));
+            if let Some(value) = scaled {
+                units::set_counter(record, name, &value);
+            }
         }
     }
 }

@@ -3,9 +3,10 @@
 use records::{Record, Status, field};
 use serde_json::Value;
 
-use super::{Entry, Kind};
+use super::entry::{Entry, Kind};
 use crate::formats::table::Row;
-use crate::formats::{text, units};
+use crate::formats::units;
+use crate::text::text;
 
 /// The numbers of an entry that are no metrics of their own.
 const BOOKKEEPING: [&str; 8] = [

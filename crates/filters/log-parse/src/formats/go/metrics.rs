@@ -6,15 +6,15 @@ use records::{Record, field, number};
 
 use crate::formats::units;
 
-/// Far more than a real log has; it bounds what one record can gain.
+/// The most units that may wait for a direction. It bounds the fields that one record can gain.
 const MOST_UNITS: usize = 1000;
 
 #[derive(Default)]
 pub struct Metrics {
-    /// By plain unit.
+    /// The declared direction of each base unit.
     directions: HashMap<String, String>,
     /// The units that have come with no direction so far.
-    open: BTreeSet<String>,
+    undeclared: BTreeSet<String>,
 }
 
 impl Metrics {
@@ -26,29 +26,37 @@ impl Metrics {
             "MB/s" => record.set_number(&name, number::shift(value, 6).unwrap_or_default()),
             _ => record.set_number(&name, value),
         }
-        if let Some(direction) = self.directions.get(&plain(unit)) {
+        if let Some(direction) = self.directions.get(&base_unit(unit)) {
             record.set_text(&field::better(&name), direction);
-        } else if self.open.len() < MOST_UNITS && !self.open.contains(unit) {
-            self.open.insert(unit.into());
+        } else if self.undeclared.len() < MOST_UNITS && !self.undeclared.contains(unit) {
+            self.undeclared.insert(unit.into());
         }
     }
 
     /// Whether a `Unit` line may yet come for a metric of the author's own.
     pub fn awaits_direction(&self) -> bool {
-        self.open.iter().any(|unit| standard_field(unit).is_none())
+        self.undeclared.iter().any(|unit| standard_field(unit).is_none())
     }
 
-    /// Takes a `Unit` line. It also holds for the results above it, so it goes on the `last` of them.
-    pub fn declare(&mut self, line: &str, mut last: Option<&mut Record>) -> Option<()> {
-        let mut words = line.strip_prefix("Unit")?.strip_prefix([' ', '\t'])?.split_whitespace();
-        let unit = plain(words.next()?);
-        let direction = words.find_map(|word| word.strip_prefix("better="))?;
-        for seen in self.open.extract_if(.., |seen| plain(seen) == unit) {
-            last.iter_mut().for_each(|last| last.set_text(&field::better(&field_name(&seen)), direction));
+    /// Takes `line` if it is a `Unit` line, and says whether it was. A direction also holds for the results above
+    /// the line, so it is set on the `last` of them.
+    pub fn declare(&mut self, line: &str, mut last: Option<&mut Record>) -> bool {
+        let Some((unit, direction)) = declaration(line) else { return false };
+        for seen in self.undeclared.extract_if(.., |seen| base_unit(seen) == unit) {
+            if let Some(last) = &mut last {
+                last.set_text(&field::better(&field_name(&seen)), direction);
+            }
         }
         self.directions.insert(unit, direction.into());
-        Some(())
+        true
     }
+}
+
+/// The base unit and the direction in a line such as `Unit ns/frame better=lower`.
+fn declaration(line: &str) -> Option<(String, &str)> {
+    let mut words = line.strip_prefix("Unit")?.strip_prefix([' ', '\t'])?.split_whitespace();
+    let unit = base_unit(words.next()?);
+    Some((unit, words.find_map(|word| word.strip_prefix("better="))?))
 }
 
 fn standard_field(unit: &str) -> Option<&'static str> {
@@ -66,7 +74,7 @@ fn field_name(unit: &str) -> String {
 }
 
 /// Go's tools take `ns/frame` and `sec/frame`, or `MB/s` and `B/s`, as one unit.
-fn plain(unit: &str) -> String {
+fn base_unit(unit: &str) -> String {
     match unit.split_once('/') {
         Some(("ns", per)) => format!("sec/{per}"),
         Some(("MB", per)) => format!("B/{per}"),

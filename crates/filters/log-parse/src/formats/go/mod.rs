@@ -6,10 +6,13 @@ use std::collections::{BTreeMap, HashMap};
 
 use records::{Record, Status, field};
 
-use super::{Found, Parse, units};
+use super::units;
+use crate::parser::{Format, Found, Parse};
 use metrics::Metrics;
 
-/// Any line such as `error: x` has the form of a setting.
+pub const FORMAT: Format = Format::text::<Parser>("go");
+
+/// The most settings that are kept. A limit is needed because any line such as `error: x` looks like one.
 const MOST_SETTINGS: usize = 64;
 
 type Settings = BTreeMap<String, String>;
@@ -29,8 +32,7 @@ pub struct Parser {
 
 impl Parse for Parser {
     fn line(&mut self, line: &str, found: &mut Vec<Found>) -> bool {
-        if self.metrics.declare(line.trim_start(), self.held.as_mut().map(|held| &mut held.record)).is_some()
-        {
+        if self.metrics.declare(line.trim_start(), self.held.as_mut().map(|held| &mut held.record)) {
             return true;
         }
         let mut results = Vec::new();
@@ -38,16 +40,21 @@ impl Parse for Parser {
         for result in results {
             found.extend(self.held.replace(result));
         }
-        found.extend(self.held.take_if(|_| !self.metrics.awaits_direction()));
+        if !self.metrics.awaits_direction() {
+            found.extend(self.held.take());
+        }
         is_known
     }
 
     fn finish(&mut self, found: &mut Vec<Found>) {
         found.extend(self.held.take());
-        let name = self.started.take().map(|name| self.full_name(&name));
-        found.extend(
-            name.map(|name| Found::failure(Some(name), Status::Incomplete, "the log ends without a time")),
-        );
+        if let Some(name) = self.started.take() {
+            found.push(Found::failure(
+                Some(self.full_name(&name)),
+                Status::Incomplete,
+                "the log ends without a time",
+            ));
+        }
     }
 }
 
@@ -79,7 +86,7 @@ impl Parser {
         } else if line.starts_with("FAIL\t")
             && (!std::mem::take(&mut self.has_failure) || self.started.is_some())
         {
-            // A panic, a timeout or a build failure.
+            // The package failed with no failed benchmark to explain it: a panic, a timeout or a build failure.
             let name = self.started.take().map(|name| self.full_name(&name));
             found.push(Found::failure(name, Status::Failed, &line.replace('\t', " ")));
         } else if self.started.is_none() {
@@ -97,7 +104,9 @@ impl Parser {
             .split_once(':')
             .filter(|(key, value)| is_key(key) && (value.is_empty() || value.starts_with([' ', '\t'])))
         {
-            Some((key, value)) if value.trim().is_empty() => _ = self.settings.remove(key),
+            Some((key, value)) if value.trim().is_empty() => {
+                self.settings.remove(key);
+            }
             Some((key, value)) if self.settings.len() < MOST_SETTINGS || self.settings.contains_key(key) => {
                 self.settings.insert(key.into(), value.trim().into());
             }
@@ -105,27 +114,34 @@ impl Parser {
         }
     }
 
-    /// With its package, and with the settings that tell it from an earlier benchmark of that name. Others, such
-    /// as a commit, must not keep two runs from being compared.
+    /// The name with its package, and with the settings that differ from an earlier benchmark of that name.
+    /// Other settings, such as a commit, are left out so that two runs can be compared.
     fn full_name(&mut self, name: &str) -> String {
-        let name =
+        let mut name =
             self.settings.get("pkg").map_or_else(|| name.into(), |package| format!("{package}.{name}"));
         let first = self.first_settings.entry(name.clone()).or_insert_with(|| self.settings.clone());
-        let changed = first.iter().filter(|&(key, value)| self.settings.get(key) != Some(value));
-        changed.fold(name, |name, (key, _)| {
-            format!("{name} {key}={}", self.settings.get(key).map_or("", String::as_str))
-        })
+        for (key, first_value) in first.iter() {
+            let value = self.settings.get(key);
+            if value != Some(first_value) {
+                name += &format!(" {key}={}", value.map_or("", String::as_str));
+            }
+        }
+        name
     }
 
-    /// `iterations value unit [value unit]...`
+    /// Reads figures of the form `iterations value unit [value unit]...`.
     fn record(&mut self, figures: &str) -> Option<Record> {
         let mut words = figures.split_whitespace();
         words.next()?.parse::<u64>().ok()?;
         let words: Vec<&str> = words.collect();
         let is_pair = |pair: &[&str]| pair.len() == 2 && pair[0].replace(',', ".").parse::<f64>().is_ok();
-        (!words.is_empty() && words.chunks(2).all(is_pair)).then_some(())?;
+        if words.is_empty() || !words.chunks(2).all(is_pair) {
+            return None;
+        }
         let mut record = Record::default();
-        words.chunks(2).for_each(|pair| self.metrics.set(&mut record, pair[0], pair[1]));
+        for pair in words.chunks(2) {
+            self.metrics.set(&mut record, pair[0], pair[1]);
+        }
         units::set_text(&mut record, field::DEVICE_NAME, self.settings.get("cpu").map(String::as_str));
         Some(record)
     }

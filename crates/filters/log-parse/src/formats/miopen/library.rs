@@ -1,4 +1,4 @@
-//! The library's own log. Nearly every line at level 6 is one of it, and only find-db keys matter.
+//! The library's own log. At log level 6 it is nearly all of the output, and only find-db keys matter.
 
 use std::sync::LazyLock;
 
@@ -7,14 +7,14 @@ use memchr::memmem::Finder;
 use miopen::Direction;
 use regex::Regex;
 
-use super::lines::Fact;
-use crate::formats::pattern;
+use super::fact::Fact;
+use crate::text::pattern;
 
 /// The words that announce a key, and whether that key is sure.
 const KEY_MARKS: [(&str, bool); 3] =
     [("Looking for key", false), ("Key match:", true), (", content inserted", true)];
 
-/// `MIOpen(HIP): Info2 [...]`, perhaps after a thread id.
+/// Whether `line` is the library's, such as `MIOpen(HIP): Info2 [...]`, perhaps after a thread id.
 pub fn is_log(line: &str) -> bool {
     static NAME: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("MIOpen"));
     let after = if line.starts_with("MIOpen") { Some(0) } else { NAME.find(line.as_bytes()) };
@@ -31,7 +31,7 @@ pub fn is_log(line: &str) -> bool {
 }
 
 /// The whole lines of the log at the start of `text` that have no key.
-pub fn noise(text: &[u8]) -> Span {
+pub fn skippable_lines(text: &[u8]) -> Span {
     /// Each of the [`KEY_MARKS`] holds one of these, and two searches cost less than three.
     static CLUES: LazyLock<[Finder<'static>; 2]> =
         LazyLock::new(|| ["ey", "content inserted"].map(Finder::new));

@@ -4,96 +4,12 @@ use miopen::{Command, Direction, PROGRAM};
 use records::Status;
 use serde_json::Value;
 
+use super::fact::{Clock, Fact, Mention, Pass};
 use super::library;
-use crate::formats::{hyperfine, is_crash};
+use crate::formats::hyperfine;
+use crate::text::is_crash;
 
-/// How a command came to be in the log.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Mention {
-    /// The driver printed it, so a run has begun.
-    Echoed,
-    /// A shell or a test shows it; it may not have been run.
-    Typed,
-    /// The library logged an application's call.
-    Logged,
-}
-
-/// Which result a line speaks of.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Pass {
-    pub direction: Option<Direction>,
-    pub is_bias: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Clock {
-    Kernel,
-    /// The fastest iteration, which counts only where there is no mean.
-    KernelMinimum,
-    Wall,
-}
-
-pub enum Fact<'a> {
-    /// A line of the library's log that tells us nothing.
-    Noise,
-    Command(Command, Mention),
-    Time {
-        pass: Pass,
-        clock: Clock,
-        label: &'a str,
-        milliseconds: &'a str,
-    },
-    Solver {
-        pass: Pass,
-        solution: &'a str,
-    },
-    Gflops {
-        pass: Pass,
-        gflops: &'a str,
-    },
-    /// `MIOPEN_PERFORMANCE_LOGS` prints this in place of the time and stats lines.
-    Performance {
-        pass: Pass,
-        report: Value,
-    },
-    /// The direction of the unlabelled times that follow.
-    Heading(Direction),
-    /// A find-db key. One that matched or was stored is surer than one that was looked for.
-    Key {
-        direction: Direction,
-        key: &'a str,
-        is_sure: bool,
-    },
-    Machine(&'a str),
-    Verified,
-    Wrong {
-        pass: Pass,
-        line: &'a str,
-    },
-    CallFailed {
-        is_forward: bool,
-        line: &'a str,
-    },
-    /// Fatal only if a result then fails to come.
-    LibraryError(&'a str),
-    Fatal(Status, &'a str),
-}
-
-impl Fact<'_> {
-    /// Whether no other program would print this.
-    pub fn is_only_ours(&self) -> bool {
-        match self {
-            Self::Time { .. }
-            | Self::Solver { .. }
-            | Self::Performance { .. }
-            | Self::CallFailed { .. }
-            | Self::Key { .. } => true,
-            Self::Fatal(_, line) => line.contains("Invalid Base Input Argument"),
-            _ => false,
-        }
-    }
-}
-
+/// The words with which the driver gives up on a command.
 const REFUSALS: [&str; 6] = [
     " Not Found !",
     "Illegal input flag",
@@ -136,7 +52,8 @@ pub fn read(line: &str) -> Option<Fact<'_>> {
         .or_else(|| (has(" Verifies ") || has("verification passed")).then_some(Fact::Verified))
 }
 
-/// `GPU Kernel Min Time LABEL Elapsed: 0.125 ms`. A pattern would take longer to compile than a short log to read.
+/// Reads a line such as `GPU Kernel Min Time LABEL Elapsed: 0.125 ms`. It uses no regular expression, since
+/// compiling one takes longer than reading a short log.
 fn time_in(line: &str) -> Option<Fact<'_>> {
     let (clock, rest) = line
         .match_indices("Time ")

@@ -3,22 +3,26 @@
 //! `lines` says what one line means, `library` knows the library's own, and `run` gathers the lines of one
 //! driver run. This module finds where runs begin.
 
+mod fact;
 mod library;
 mod lines;
 mod run;
 
 use miopen::{Command, PROGRAM};
 
-use super::{Found, LoggedCommand, Parse};
-use lines::{Fact, Mention};
+use crate::parser::{Format, Found, LoggedCommand, Parse};
+use fact::{Fact, Mention};
 use run::Run;
 
-pub fn parser(case: Option<&str>) -> Box<dyn Parse> {
-    Box::new(Parser { given: case.and_then(Command::parse), run: None })
-}
+pub const FORMAT: Format = Format {
+    name: "miopen",
+    parser: |case| Box::new(Parser { given: case.and_then(Command::parse), run: None }),
+    logged_command: Some(logged_command),
+    document_keys: &[],
+};
 
 /// A command from `MIOPEN_ENABLE_LOGGING_CMD`, spelt as in a model file.
-pub fn logged_command(line: &str) -> Option<LoggedCommand> {
+fn logged_command(line: &str) -> Option<LoggedCommand> {
     let (command, _) = lines::command_in(line)?;
     // Whatever follows the flags, such as a progress bar, is not part of it.
     let flags = command.arguments().chunks_exact(2).take_while(|pair| pair[0].starts_with('-')).flatten();
@@ -52,8 +56,8 @@ impl Parse for Parser {
         true
     }
 
-    fn noise(&self, text: &[u8]) -> input::Span {
-        library::noise(text)
+    fn skippable_lines(&self, text: &[u8]) -> input::Span {
+        library::skippable_lines(text)
     }
 
     fn finish(&mut self, found: &mut Vec<Found>) {
@@ -69,8 +73,8 @@ impl Parser {
             return;
         }
         // One process is one run, however often its command is shown before the results.
-        if self.given.is_some() {
-            self.run.take_if(|run| run.is_silent());
+        if self.given.is_some() && self.run.as_ref().is_some_and(Run::is_empty) {
+            self.run = None;
         }
         self.finish(found);
         self.run = Some(Run::new(Some(command), mention == Mention::Echoed));

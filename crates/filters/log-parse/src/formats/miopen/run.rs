@@ -5,16 +5,23 @@
 use miopen::{Command, Direction, PROGRAM};
 use records::{Record, Status, field};
 
-use super::lines::{Clock, Fact, Pass};
-use crate::formats::Found;
+use super::fact::{Clock, Fact, Pass};
 use crate::formats::units::set_time;
+use crate::parser::Found;
+
+/// A time as the driver printed it.
+struct Time {
+    clock: Clock,
+    label: String,
+    milliseconds: String,
+}
 
 /// What is known of one pass.
 struct Outcome {
     pass: Pass,
-    /// Set for a further time of the same direction under another label.
+    /// The label that names this outcome, if its direction already has a time under another label.
     own_name: Option<String>,
-    times: Vec<(Clock, String, String)>,
+    times: Vec<Time>,
     fields: Record,
     failure: Option<(Status, String)>,
 }
@@ -46,7 +53,7 @@ impl Run {
     }
 
     /// Whether nothing but the command has been seen.
-    pub fn is_silent(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.outcomes.is_empty() && self.failed_calls.is_empty() && self.fatal.is_none() && !self.has_verified
     }
 
@@ -54,14 +61,14 @@ impl Run {
     pub fn already_has(&self, fact: &Fact<'_>) -> bool {
         let of = |pass: &Pass| {
             self.outcomes.iter().filter({
-                let pass = self.headed(*pass);
+                let pass = self.under_heading(*pass);
                 move |outcome| outcome.pass == pass
             })
         };
         match fact {
-            Fact::Time { pass, clock, label, .. } => {
-                of(pass).flat_map(|outcome| &outcome.times).any(|time| time.0 == *clock && time.1 == *label)
-            }
+            Fact::Time { pass, clock, label, .. } => of(pass)
+                .flat_map(|outcome| &outcome.times)
+                .any(|time| time.clock == *clock && time.label == *label),
             Fact::Solver { pass, .. } => of(pass).any(|outcome| {
                 outcome.time(Clock::Kernel).is_some() && outcome.fields.get(field::SOLVER_ID).is_some()
             }),
@@ -79,11 +86,18 @@ impl Run {
             Fact::Solver { pass, solution } => set_solver(&mut self.outcome(pass).fields, solution),
             Fact::Gflops { pass, gflops } => self.outcome(pass).fields.set_number("gflops", gflops),
             Fact::Performance { pass, report } => {
-                let pass = Pass { direction: pass.direction.or(self.asked().first().copied()), ..pass };
+                let pass = Pass {
+                    direction: pass.direction.or(self.requested_directions().first().copied()),
+                    ..pass
+                };
                 self.add_time(pass, Clock::Kernel, "", &report["results"]["average_time_ms"].to_string());
                 let fields = &mut self.outcome(pass).fields;
-                report["solution"].as_str().into_iter().for_each(|solution| set_solver(fields, solution));
-                report["db_key"].as_str().into_iter().for_each(|key| fields.set_text(field::FDB_KEY, key));
+                if let Some(solution) = report["solution"].as_str() {
+                    set_solver(fields, solution);
+                }
+                if let Some(key) = report["db_key"].as_str() {
+                    fields.set_text(field::FDB_KEY, key);
+                }
                 fields.set_number("gflops", &report["results"]["gflops"]);
             }
             Fact::Heading(direction) => self.heading = Some(direction),
@@ -107,21 +121,23 @@ impl Run {
                 self.failed_calls.push((is_forward, format!("{line}{cause}")));
             }
             Fact::LibraryError(line) => self.library_error = Some(line.into()),
-            Fact::Fatal(status, line) => _ = self.fatal.get_or_insert((status, line.into())),
+            Fact::Fatal(status, line) => {
+                self.fatal.get_or_insert((status, line.into()));
+            }
         }
     }
 
     pub fn finish(mut self, found: &mut Vec<Found>) {
-        if self.is_silent() && !(self.has_started && self.command.is_some()) {
+        if self.is_empty() && !(self.has_started && self.command.is_some()) {
             return;
         }
         // A command that is only shown, followed by a crash, does not tell which direction crashed.
         if self.has_started || self.fatal.is_none() || !self.outcomes.is_empty() {
-            for direction in self.asked() {
+            for direction in self.requested_directions() {
                 self.outcome(Pass { direction: Some(direction), is_bias: false });
             }
         }
-        self.blame();
+        self.assign_failures();
         self.outcomes.sort_by_key(|outcome| (outcome.pass.is_bias, outcome.pass.direction));
         let command = self.command.as_ref().map(|command| {
             shell_words::join(
@@ -132,7 +148,7 @@ impl Run {
             found.push(Found {
                 command: command.clone(),
                 name: outcome.name(),
-                is_lone: true,
+                is_single_problem: true,
                 program: None,
                 identity: None,
                 record: self.record_of(outcome),
@@ -140,8 +156,8 @@ impl Run {
         }
     }
 
-    /// Lays each failure on the passes that it can have hit: those without a time, else all of them.
-    fn blame(&mut self) {
+    /// Gives each failure to the passes that it can have hit: those without a time, else all of them.
+    fn assign_failures(&mut self) {
         let calls = std::mem::take(&mut self.failed_calls)
             .into_iter()
             .map(|(is_forward, reason)| (Some(is_forward), (Status::Failed, reason)));
@@ -175,7 +191,9 @@ impl Run {
         for (name, time) in
             [(field::TIME_MS, outcome.kernel_time()), (field::WALL_MS, outcome.time(Clock::Wall))]
         {
-            time.into_iter().for_each(|time| set_time(&mut record, name, time, "ms"));
+            if let Some(time) = time {
+                set_time(&mut record, name, time, "ms");
+            }
         }
         record.fill_from(&outcome.fields);
         let key = outcome.pass.direction.and_then(|direction| self.keys[direction as usize].as_ref());
@@ -198,7 +216,7 @@ impl Run {
     }
 
     fn add_time(&mut self, pass: Pass, clock: Clock, label: &str, milliseconds: &str) {
-        let time = (clock, label.to_owned(), milliseconds.to_owned());
+        let time = Time { clock, label: label.to_owned(), milliseconds: milliseconds.to_owned() };
         let outcome = self.outcome(pass);
         if outcome.time(clock).is_none() {
             outcome.times.push(time);
@@ -212,7 +230,7 @@ impl Run {
         }
     }
 
-    /// `Timestamp: ...; Host Name: h; ...; GPU Model: 8 x AMD Instinct MI300X; ...`
+    /// Reads a line such as `Timestamp: ...; Host Name: h; ...; GPU Model: 8 x AMD Instinct MI300X; ...`
     fn add_machine(&mut self, line: &str) {
         for (name, value) in
             line.split("; ").filter_map(|item| item.split_once(": ")).filter(|(_, value)| !value.is_empty())
@@ -227,20 +245,23 @@ impl Run {
         }
     }
 
-    fn asked(&self) -> Vec<Direction> {
+    fn requested_directions(&self) -> Vec<Direction> {
         self.command.as_ref().map(Command::directions).unwrap_or_default()
     }
 
-    fn headed(&self, pass: Pass) -> Pass {
+    /// `pass`, with the direction of the last heading if it has none of its own.
+    fn under_heading(&self, pass: Pass) -> Pass {
         Pass { direction: pass.direction.or(self.heading), ..pass }
     }
 
+    /// The outcome of `pass`, which is added if it is new.
     fn outcome(&mut self, pass: Pass) -> &mut Outcome {
-        let pass = self.headed(pass);
-        let position = self.outcomes.iter().position(|outcome| outcome.pass == pass).unwrap_or_else(|| {
+        let pass = self.under_heading(pass);
+        let known = self.outcomes.iter().position(|outcome| outcome.pass == pass);
+        let position = known.unwrap_or(self.outcomes.len());
+        if known.is_none() {
             self.outcomes.push(Outcome::new(pass));
-            self.outcomes.len() - 1
-        });
+        }
         &mut self.outcomes[position]
     }
 }
@@ -258,7 +279,7 @@ impl Outcome {
     }
 
     fn time(&self, clock: Clock) -> Option<&str> {
-        self.times.iter().find(|time| time.0 == clock).map(|time| time.2.as_str())
+        self.times.iter().find(|time| time.clock == clock).map(|time| time.milliseconds.as_str())
     }
 
     fn kernel_time(&self) -> Option<&str> {
@@ -266,7 +287,7 @@ impl Outcome {
     }
 }
 
-/// `139/ConvWinoFuryRxS<2-3>`
+/// Sets the solver's id and name from text such as `139/ConvWinoFuryRxS<2-3>`.
 fn set_solver(fields: &mut Record, solution: &str) {
     let (id, name) = solution.split_once('/').unwrap_or(("", solution));
     fields.set_number(field::SOLVER_ID, id);

@@ -1,0 +1,94 @@
+//! What every log format provides: a [`Format`] that makes a parser, and the measurements that it finds.
+
+use records::{Record, Status};
+use serde_json::Value;
+
+/// One measurement, before it is named.
+#[derive(Clone, Default)]
+pub struct Found {
+    /// The command that produced it, if the log shows that.
+    pub command: Option<String>,
+    /// The file name of the program that holds the benchmark, if the log shows that.
+    pub program: Option<String>,
+    /// Text that tells this benchmark from others of the same name, in any log.
+    pub identity: Option<String>,
+    /// The benchmark's name, or which of the command's results this is.
+    pub name: Option<String>,
+    /// Whether it comes from a driver that runs one problem, rather than from a suite of benchmarks.
+    pub is_single_problem: bool,
+    /// The measurement's status and metrics.
+    pub record: Record,
+}
+
+impl Found {
+    /// One benchmark of a suite.
+    pub fn named(name: impl Into<String>, record: Record) -> Self {
+        Self { name: Some(name.into()), record, ..Self::default() }
+    }
+
+    /// A failure of the benchmark `name`, or of the whole run.
+    pub fn failure(name: Option<String>, status: Status, reason: &str) -> Self {
+        let mut record = Record::default();
+        record.fail(status, reason);
+        Self { name, record, ..Self::default() }
+    }
+
+    /// The failure that stands for the missing end of a JSON document, so that lost results cannot pass a gate.
+    pub fn cut_off() -> Self {
+        Self::failure(None, Status::Incomplete, "the JSON is cut off; later results are missing")
+    }
+}
+
+/// A parser of one log.
+pub trait Parse {
+    /// Takes the next line, and says whether it was certainly this format's.
+    fn line(&mut self, _line: &str, _found: &mut Vec<Found>) -> bool {
+        false
+    }
+
+    /// The whole lines at the start of `text` that are certainly this format's and hold no result.
+    /// The scanner skips them unread.
+    fn skippable_lines(&self, _text: &[u8]) -> input::Span {
+        input::Span::default()
+    }
+
+    /// Takes a JSON document, which may be another format's.
+    fn document(&mut self, _document: &Value, _found: &mut Vec<Found>) {}
+
+    /// Takes the end of the log.
+    fn finish(&mut self, _found: &mut Vec<Found>) {}
+}
+
+/// A command that a library logged.
+pub struct LoggedCommand {
+    pub words: Vec<String>,
+    /// Text that is equal for commands that measure the same thing.
+    pub key: String,
+}
+
+/// A tool whose output `log-parse` reads.
+pub struct Format {
+    /// The name that `--format` takes.
+    pub name: &'static str,
+    /// Makes a parser, given the command that printed the log if that is known.
+    pub parser: fn(Option<&str>) -> Box<dyn Parse>,
+    /// Finds the driver command in a line of an application's log, for `--commands`.
+    pub logged_command: Option<fn(&str) -> Option<LoggedCommand>>,
+    /// The top-level keys that tell the tool's JSON documents from a program's own prints.
+    pub document_keys: &'static [&'static str],
+}
+
+impl Format {
+    /// A format of text lines, whose parser `P` does not need to know the command.
+    pub const fn text<P: Parse + Default + 'static>(name: &'static str) -> Self {
+        Self::json::<P>(name, &[])
+    }
+
+    /// A format that has JSON documents with these top-level keys, and may have text lines too.
+    pub const fn json<P: Parse + Default + 'static>(
+        name: &'static str,
+        document_keys: &'static [&'static str],
+    ) -> Self {
+        Self { name, parser: |_| Box::new(P::default()), logged_command: None, document_keys }
+    }
+}
