@@ -143,3 +143,18 @@ MIOpenDriver conv -n 9 -F 0 -V 0 -i 10 -w 1 -t 1 -G 1,0.30,6,139,ConvWinoFuryRxS
     merge(input, "--to miopen").ok().prints(file);
     merge(file, "--to miopen").ok().prints(file);
 }
+
+#[test]
+fn an_output_that_cannot_be_written_is_exit_2_in_every_format() {
+    let sandbox = Sandbox::new();
+    let rows: String = (0..500).map(|number| format!("case{number},1.5\n")).collect();
+    sandbox.write("in.csv", format!("case,time_ms\n{rows}")).write("out", "earlier result");
+    for format in ["csv", "jsonl", "miopen", "gbench"] {
+        let merge = format!("csv-merge --to {format} in.csv");
+        sandbox.sh(&format!("{merge} > /dev/full")).exits(2).says("No space left");
+        sandbox.sh(&format!("{merge} -o missing/out")).exits(2).says("cannot write missing/out");
+        // A limit on the size of files stands for a disk that fills up halfway.
+        sandbox.sh(&format!("trap '' XFSZ; ulimit -f 1; {merge} -o out")).exits(2).says("cannot write out");
+        assert_eq!(sandbox.read("out"), "earlier result");
+    }
+}

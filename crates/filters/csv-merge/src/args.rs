@@ -19,11 +19,11 @@ Examples:
 #[derive(clap::Parser)]
 #[command(name = "csv-merge", version, after_help = EXAMPLES)]
 pub struct Args {
-    /// The output format
+    /// Write the table in this format
     #[arg(long, value_enum, default_value_t = Target::Csv)]
     pub(crate) to: Target,
 
-    /// Sort by these columns, numbers by value; -COL descends
+    /// Sort by these columns, with numbers in order of value; -COL sorts that column in descending order
     #[arg(long, value_name = "COLS", value_delimiter = ',', allow_hyphen_values = true)]
     pub(crate) sort: Vec<String>,
 
@@ -35,15 +35,15 @@ pub struct Args {
     #[arg(long, value_name = "WHICH")]
     pub(crate) keep: Option<Keep>,
 
-    /// Keep only rows with this value (COL!=VALUE: without it); all conditions must hold
+    /// Keep only the rows whose column has this value, or with COL!=VALUE another value; all conditions must hold
     #[arg(long = "where", value_name = "COL=VALUE", value_parser = cli::values::pair)]
     pub(crate) conditions: Vec<(String, String)>,
 
-    /// Give every row this value; an empty value removes the column
+    /// Set column K to the value V in every row; an empty value removes the column
     #[arg(long, value_name = "K=V", value_parser = cli::values::pair)]
     pub(crate) set: Vec<(String, String)>,
 
-    /// Replace this file atomically, instead of printing; it may be one of the inputs
+    /// Write the table to this file, which is replaced whole or not at all; it may be one of the inputs
     #[arg(short, long, value_name = "FILE")]
     pub(crate) output: Option<PathBuf>,
 
@@ -51,7 +51,7 @@ pub struct Args {
     #[arg(long, value_name = "BYTES", default_value_t = 160 << 20, hide = true, value_parser = clap::value_parser!(u32).range(..=1 << 30))]
     pub(crate) batch_size: u32,
 
-    /// CSV or JSON lines; standard input if there is none, or for -
+    /// CSV or JSON-lines files to join; without any, or for -, standard input is read
     #[arg(value_name = "FILE")]
     pub(crate) files: Vec<PathBuf>,
 }

@@ -9,7 +9,7 @@ use crate::row::Row;
 use crate::rows::Sorted;
 use crate::table::Table;
 
-/// Our fields in the report's context, and whether rows that differ in them can be compared at all.
+/// The report's context: our field, its key there, and whether the rows of one report may differ in it.
 const CONTEXT: [(&str, &str, bool); 4] = [
     (field::HOST, "host_name", true),
     (field::DEVICE_NAME, "hdp_name", true),
@@ -25,22 +25,26 @@ pub fn write(table: &Table, rows: &Sorted<'_>, out: &mut impl Write) -> Result<(
     records::write_json(out, context.iter())?;
     out.write_all(b",\"benchmarks\": [\n")?;
     let mut separator: &[u8] = b" ";
-    for_each_ok(table, rows, |row| {
+    visit_ok_rows(table, rows, |row| {
         let name = name(table, row);
         let texts = [("name", &*name), ("run_name", &name), ("run_type", "iteration"), ("time_unit", "ms")];
         let mut entry = Record::default();
-        texts.into_iter().for_each(|(key, text)| entry.set_text(key, text));
+        for (key, text) in texts {
+            entry.set_text(key, text);
+        }
         for (column, name) in table
             .columns()
             .filter(|(_, name)| texts.iter().all(|(own, _)| own != name) && *name != field::RUN_SIZE)
         {
             let key = RENAMED.iter().find(|(ours, _)| *ours == name).map_or(name, |(_, theirs)| theirs);
-            table
-                .get(row, Some(column))
-                .filter(|value| value.kind == Kind::Number || key == "label")
-                .inspect(|value| entry.set(key, *value));
+            if let Some(value) = table.get(row, Some(column))
+                && (value.kind == Kind::Number || key == "label")
+            {
+                entry.set(key, value);
+            }
         }
-        out.write_all(std::mem::replace(&mut separator, b","))?;
+        out.write_all(separator)?;
+        separator = b",";
         Ok(records::write_json(out, entry.iter())?)
     })?;
     Ok(out.write_all(b"]\n}\n")?)
@@ -48,10 +52,13 @@ pub fn write(table: &Table, rows: &Sorted<'_>, out: &mut impl Write) -> Result<(
 
 /// Checks, before anything is written, that the rows make one report.
 fn context(table: &Table, rows: &Sorted<'_>) -> Result<Record> {
-    let (mut firsts, mut others) = (Record::default(), Record::default());
-    let (mut has_row, mut are_named) = (false, true);
-    for_each_ok(table, rows, |row| {
-        (has_row, are_named) = (true, are_named && !name(table, row).is_empty());
+    let mut firsts = Record::default();
+    let mut others = Record::default();
+    let mut has_row = false;
+    let mut are_named = true;
+    visit_ok_rows(table, rows, |row| {
+        has_row = true;
+        are_named &= !name(table, row).is_empty();
         for (ours, _, may_differ) in CONTEXT {
             let Some(text) = table.text(row, ours) else { continue };
             match firsts.get(ours) {
@@ -81,8 +88,12 @@ fn context(table: &Table, rows: &Sorted<'_>) -> Result<Record> {
     Ok(context)
 }
 
-fn for_each_ok(table: &Table, rows: &Sorted<'_>, mut take: impl FnMut(Row<'_>) -> Result<()>) -> Result<()> {
-    rows.for_each(|row| if table.status(row) == Status::Ok { take(row) } else { Ok(()) })
+fn visit_ok_rows(
+    table: &Table,
+    rows: &Sorted<'_>,
+    mut take: impl FnMut(Row<'_>) -> Result<()>,
+) -> Result<()> {
+    rows.visit(|row| if table.status(row) == Status::Ok { take(row) } else { Ok(()) })
 }
 
 fn name(table: &Table, row: Row<'_>) -> String {

@@ -22,14 +22,14 @@ use records::{Reader, Record};
 
 pub use args::Args;
 use args::Target;
-use row::{Packer, Row};
+use row::Packer;
 use rows::Rows;
 use select::Order;
 use table::Table;
 
 /// Runs the filter.
 pub fn run(args: Args) -> Result<Exit> {
-    // Opened first: a bad path must not show only after hours of input.
+    // The output is opened first, so that a bad path is reported before hours of input are read.
     let mut out = Output::create(args.output.as_deref())?;
     let (as_read, mut rows) = read(&args)?;
     let matches = select::filter(&as_read, &args.conditions)?;
@@ -41,7 +41,7 @@ pub fn run(args: Args) -> Result<Exit> {
         rows = select::one_per_group(&table, rows, &matches, &args.by, keep)?;
     }
     let order = Order::new(&table, &args.sort)?;
-    let key_of = |row: Row<'_>, key: &mut Vec<u8>| matches(row).then(|| order.write_key(row, key)).is_some();
+    let key_of = order.key_of(&matches);
     match args.to {
         Target::Csv => write::csv(&table, &rows.sorted(&key_of)?, &mut out)?,
         Target::Jsonl => write::json_lines(&table, &rows.sorted(&key_of)?, &mut out)?,
@@ -52,10 +52,13 @@ pub fn run(args: Args) -> Result<Exit> {
     Ok(Exit::Good)
 }
 
-/// Nothing is chosen or sorted yet: which column a name stands for is known only after the last row.
+/// Reads all inputs. Rows are chosen and sorted later, since which column a name stands for is known only
+/// after the last row.
 fn read(args: &Args) -> Result<(Table, Rows)> {
-    let (mut table, mut rows) = (Table::default(), Rows::new(args.batch_size as usize));
-    let (mut record, mut packer) = (Record::default(), Packer::default());
+    let mut table = Table::default();
+    let mut rows = Rows::new(args.batch_size as usize);
+    let mut record = Record::default();
+    let mut packer = Packer::default();
     for path in input::or_stdin(&args.files) {
         let mut reader = Reader::new(Input::open(path)?)?;
         table.add_columns(reader.columns());

@@ -11,9 +11,9 @@ use crate::row::Row;
 pub type KeyOf<'a> = dyn Fn(Row<'_>, &mut Vec<u8>) -> bool + Sync + 'a;
 
 const HEAD_BYTES: usize = size_of::<u128>();
-/// So few keys are compared whole, since they fit the cache.
+/// Up to this many keys are compared whole, since they fit the cache.
 const FEW: usize = 32;
-/// More rows than this are sorted by two threads, once they have fallen into `SHARES` ties.
+/// More rows than this are sorted by two threads, once they are split into `SHARES` runs of equal key prefixes.
 const MANY: usize = 10_000;
 const SHARES: usize = 4;
 
@@ -29,12 +29,14 @@ pub struct Entry {
 
 /// Where each row of `packed` is, in the order of their keys, and of their places where those are equal.
 pub fn of(packed: &[u8], key_of: &KeyOf<'_>) -> Vec<Range<usize>> {
-    let (mut keys, mut entries) = (Vec::new(), Vec::new());
+    let mut keys = Vec::new();
+    let mut entries = Vec::new();
     let mut start = 0;
     for row in Row::all_of(packed) {
         make_room(&mut keys, row.bytes().len());
         make_room(&mut entries, 1);
-        let (key, end) = (keys.len(), start + row.bytes().len() as u32);
+        let key = keys.len();
+        let end = start + row.bytes().len() as u32;
         if key_of(row, &mut keys) {
             keys.extend_from_slice(row.place());
             entries.push(Entry { head: 0, key, row: start..end });
@@ -49,6 +51,8 @@ pub fn of(packed: &[u8], key_of: &KeyOf<'_>) -> Vec<Range<usize>> {
     entries.iter().map(|entry| entry.row.start as usize..entry.row.end as usize).collect()
 }
 
+/// Sorts `entries` by their keys.
+///
 /// Cases share long beginnings, and fetching two keys for each comparison misses the cache. So entries are
 /// sorted by a piece of the key that they carry, and those that tie by the next piece. Keys need no end, since
 /// any two differ before it.
@@ -65,8 +69,10 @@ fn sort(entries: &mut [Entry], keys: &[u8]) {
         }
     };
     thread::scope(|scope| {
-        // If no thread can be had, this one does it all.
-        let _helper = is_worth_a_thread.then(|| thread::Builder::new().spawn_scoped(scope, work));
+        if is_worth_a_thread {
+            // If no second thread can be started, this one does all the work.
+            _ = thread::Builder::new().spawn_scoped(scope, work);
+        }
         work();
     });
 }

@@ -23,12 +23,12 @@ impl Rows {
         Self { limit, packed: Vec::new(), count: 0, spill: None }
     }
 
-    /// No rows, under the same limit.
-    pub fn like(&self) -> Self {
+    /// An empty set of rows with the same memory limit.
+    pub fn empty_copy(&self) -> Self {
         Self::new(self.limit)
     }
 
-    /// Adds a packed row; no bytes are no row.
+    /// Adds a packed row. An empty `row` adds nothing.
     pub fn push(&mut self, row: &[u8]) -> Result<()> {
         if self.packed.len() + self.count * size_of::<Entry>() > self.limit {
             self.spill_batch().with_context(disk_trouble)?;
@@ -67,7 +67,7 @@ pub enum Sorted<'a> {
 
 impl Sorted<'_> {
     /// Hands each row to `take`. Fetching them in order is as much work as printing them, so a thread does it.
-    pub fn for_each(&self, mut take: impl FnMut(Row<'_>) -> Result<()>) -> Result<()> {
+    pub fn visit(&self, mut take: impl FnMut(Row<'_>) -> Result<()>) -> Result<()> {
         const BLOCK_SIZE: usize = 1 << 17;
         thread::scope(|scope| {
             let (sender, blocks) = mpsc::sync_channel(4);
@@ -75,21 +75,35 @@ impl Sorted<'_> {
                 let mut block = Vec::new();
                 let fetched = self.fetch(|row| {
                     block.extend_from_slice(row);
-                    block.len() < BLOCK_SIZE
-                        || sender.send(mem::replace(&mut block, Vec::with_capacity(2 * BLOCK_SIZE))).is_ok()
+                    if block.len() < BLOCK_SIZE {
+                        return true;
+                    }
+                    let full = mem::replace(&mut block, Vec::with_capacity(2 * BLOCK_SIZE));
+                    sender.send(full).is_ok()
                 });
-                // Nobody listens if `take` has failed.
+                // This send fails only if `take` has failed, and then that error is the one to report.
                 _ = sender.send(block);
                 fetched
             })?;
-            blocks.into_iter().try_for_each(|block| Row::all_of(&block).try_for_each(&mut take))?;
+            for block in blocks {
+                for row in Row::all_of(&block) {
+                    take(row)?;
+                }
+            }
             fetcher.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         })
     }
 
+    /// Hands `take` the packed rows in order, for as long as it returns true.
     fn fetch(&self, mut take: impl FnMut(&[u8]) -> bool) -> Result<()> {
         match self {
-            Self::InMemory { packed, order } => _ = order.iter().all(|row| take(&packed[row.clone()])),
+            Self::InMemory { packed, order } => {
+                for row in order {
+                    if !take(&packed[row.clone()]) {
+                        break;
+                    }
+                }
+            }
             Self::OnDisk { spill, key_of } => spill.merge(key_of, take).with_context(disk_trouble)?,
         }
         Ok(())

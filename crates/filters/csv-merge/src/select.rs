@@ -54,7 +54,9 @@ impl<'a> Key<'a> {
         bytes.extend(text.bytes().map(|byte| byte + 1));
         bytes.push(0);
         if descends {
-            bytes[start..].iter_mut().for_each(|byte| *byte = !*byte);
+            for byte in &mut bytes[start..] {
+                *byte = !*byte;
+            }
         }
     }
 }
@@ -81,7 +83,7 @@ pub fn filter<'a>(
     Ok(move |row: Row<'_>| tests.iter().all(|test| test(row)))
 }
 
-/// One of each group of the `rows` that match, in the place of the group's first.
+/// Keeps one row of each group of the `rows` that match. It takes the place of the group's first row.
 pub fn one_per_group(
     table: &Table,
     rows: Rows,
@@ -107,9 +109,10 @@ pub fn one_per_group(
         Keep::Last => true,
         Keep::Min(_) | Keep::Max(_) => rank(row) < rank(Row::first_of(best)),
     };
-    let mut kept = rows.like();
+    let mut kept = rows.empty_copy();
     let mut best = Vec::new();
-    rows.sorted(&|row, key| matches(row).then(|| groups.write_key(row, key)).is_some())?.for_each(|row| {
+    let key_of = groups.key_of(matches);
+    rows.sorted(&key_of)?.visit(|row| {
         if best.is_empty() || !groups.is_tie(row, Row::first_of(&best)) {
             kept.push(&best)?;
             row.bytes().clone_into(&mut best);
@@ -125,12 +128,12 @@ pub fn one_per_group(
 /// The columns by which rows sort.
 pub struct Order<'a> {
     table: &'a Table,
-    /// Each with whether it descends.
+    /// Each column, and whether it sorts in descending order.
     columns: Vec<(Option<Column>, bool)>,
 }
 
 impl<'a> Order<'a> {
-    /// By `names`, or by case and part.
+    /// The order by the columns `names`, or by case and part if there are none.
     pub fn new(table: &'a Table, names: &[String]) -> Result<Self> {
         let mut columns = Vec::new();
         for name in names {
@@ -143,9 +146,19 @@ impl<'a> Order<'a> {
         Ok(Self { table, columns })
     }
 
-    pub fn write_key(&self, row: Row<'_>, key: &mut Vec<u8>) {
-        for &(column, descends) in &self.columns {
-            Key::of(self.table.get(row, column)).write(descends, key);
+    /// The function that writes the sort key of each row that `matches`, and leaves the other rows out.
+    pub fn key_of(
+        &self,
+        matches: &(impl Fn(Row<'_>) -> bool + Sync),
+    ) -> impl Fn(Row<'_>, &mut Vec<u8>) -> bool + Sync {
+        move |row, key| {
+            if !matches(row) {
+                return false;
+            }
+            for &(column, descends) in &self.columns {
+                Key::of(self.table.get(row, column)).write(descends, key);
+            }
+            true
         }
     }
 

@@ -14,7 +14,7 @@ use crate::row::{self, Row, SIZE_BYTES};
 const BUFFER_SIZE: usize = 1 << 16;
 
 pub struct Spill {
-    /// It has no name, so it goes with the process, however that ends.
+    /// The file has no name, so it disappears when the process ends, even by a kill.
     file: File,
     batches: Vec<Range<u64>>,
 }
@@ -30,7 +30,7 @@ impl Spill {
         self.file.write_all_at(packed, start)
     }
 
-    /// Sorts each batch where it lies, by way of `packed`.
+    /// Sorts each batch in its place in the file, with `packed` as the buffer.
     pub fn sort_batches(&mut self, mut packed: Vec<u8>, key_of: &KeyOf<'_>) -> io::Result<()> {
         for batch in &mut self.batches {
             packed.resize((batch.end - batch.start) as usize, 0);
@@ -57,8 +57,11 @@ impl Spill {
                 heads.push(Reverse(head));
             }
         }
-        while let Some(mut least) = heads.peek_mut().filter(|least| take(&least.0.row)) {
+        while let Some(mut least) = heads.peek_mut() {
             let Reverse(head) = &mut *least;
+            if !take(&head.row) {
+                break;
+            }
             if !head.advance(&mut batches[head.batch], key_of)? {
                 PeekMut::pop(least);
             }

@@ -74,8 +74,9 @@ impl Table {
             .or_else(|| self.names.get_index_of(unaliased(name)))
     }
 
-    /// Like [`Table::find`], for a name given to `option`. A misspelt one must not select nothing in silence,
-    /// but how the runs went must not end a pipeline: good ones have no error, and failed ones no result.
+    /// Like [`Table::find`], for a name given to `option`. An unknown name is an error, so that a typing
+    /// mistake cannot select nothing. Columns that depend on how the runs went may be absent: there is no `error`
+    /// if all passed, and no `time_ms` if all failed.
     pub fn require(&self, option: &str, name: &str) -> Result<Option<Column>> {
         let is_optional = || match field::known(unaliased(name)) {
             Some(field::PART | field::STATUS | field::ERROR | field::WARNING) => true,
@@ -109,11 +110,15 @@ impl Table {
     }
 
     /// A whole row, indexed by column.
-    pub fn spread<'a>(&'a self, row: Row<'a>) -> Vec<Option<Value<'a>>> {
+    pub fn cells_by_column<'a>(&'a self, row: Row<'a>) -> Vec<Option<Value<'a>>> {
         let mut cells = Vec::with_capacity(self.names.len());
         cells.resize(self.names.len(), None);
-        row.cells().for_each(|(column, value)| cells[column] = Some(value));
-        self.constants.iter().for_each(|&(column, _)| cells[column] = self.get(row, Some(column)));
+        for (column, value) in row.cells() {
+            cells[column] = Some(value);
+        }
+        for &(column, _) in &self.constants {
+            cells[column] = self.get(row, Some(column));
+        }
         cells
     }
 

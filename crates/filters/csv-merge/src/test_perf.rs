@@ -18,7 +18,7 @@ use crate::table::Table;
 const HEADER: [&str; 6] =
     ["Driver", "k_time", "wall_time", field::SOLVER_ID, field::SOLVER_NAME, field::FDB_KEY];
 
-/// `key_of` chooses the rows, and orders those of one command.
+/// Writes one row for each command. `key_of` chooses the rows, and orders those of one command.
 pub fn write(table: &Table, rows: Rows, key_of: &KeyOf<'_>, out: &mut impl Write) -> Result<()> {
     let case = table.require("--to miopen", field::CASE)?;
     let driver_of = |row: Row<'_>| {
@@ -43,11 +43,14 @@ pub fn write(table: &Table, rows: Rows, key_of: &KeyOf<'_>, out: &mut impl Write
             .map(|(name, cell)| cell.as_deref().map(|text| Value::infer(name, text)));
         writer.row([Some(Value::text(driver))].into_iter().chain(cells))
     };
-    let (mut driver, mut packed) = (String::new(), Vec::new());
-    rows.for_each(|row| {
+    let mut driver = String::new();
+    let mut packed = Vec::new();
+    rows.visit(|row| {
         let own = driver_of(row);
         if own != driver {
-            write_command(&std::mem::replace(&mut driver, own), &std::mem::take(&mut packed))?;
+            write_command(&driver, &packed)?;
+            driver = own;
+            packed.clear();
         }
         packed.extend_from_slice(row.bytes());
         Ok(())
@@ -67,7 +70,8 @@ fn summarise<'a>(table: &'a Table, rows: &[Row<'a>]) -> [Option<String>; 5] {
     let mut rows: Vec<Row<'a>> = rows.iter().copied().filter(|&row| rank(row) == last).collect();
     let median =
         |name: &str| number::median(&rows.iter().filter_map(|&row| text(row, name)).collect::<Vec<_>>());
-    let (time, wall) = (median(field::TIME_MS), median(field::WALL_MS));
+    let time = median(field::TIME_MS);
+    let wall = median(field::WALL_MS);
     // The solver is that of the run in the middle.
     let time_of = |row: &Row<'a>| text(*row, field::TIME_MS).and_then(number::to_f64).unwrap_or(f64::MAX);
     rows.sort_by(|a, b| time_of(a).total_cmp(&time_of(b)));

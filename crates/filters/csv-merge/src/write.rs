@@ -16,16 +16,16 @@ pub fn csv(table: &Table, rows: &Sorted<'_>, out: &mut impl Write) -> Result<()>
     }
     let mut writer = CsvWriter::new(out);
     writer.header(names)?;
-    rows.for_each(|row| {
-        let cells = table.spread(row);
+    rows.visit(|row| {
+        let cells = table.cells_by_column(row);
         Ok(writer.row(columns.iter().map(|&column| cells[column]))?)
     })?;
     Ok(writer.finish()?)
 }
 
 pub fn json_lines(table: &Table, rows: &Sorted<'_>, out: &mut impl Write) -> Result<()> {
-    rows.for_each(|row| {
-        let cells = table.spread(row);
+    rows.visit(|row| {
+        let cells = table.cells_by_column(row);
         Ok(records::write_json(
             out,
             table.columns().filter_map(|(column, name)| Some((name, cells[column]?))),
