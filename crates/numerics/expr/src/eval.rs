@@ -2,7 +2,7 @@
 
 use crate::functions::too_long;
 use crate::parse::{Clause, Node};
-use crate::{LIST_LIMIT, Value};
+use crate::value::{LIST_LIMIT, Value};
 
 /// How many list items one evaluation may make or pass on. It bounds time and memory.
 const WORK_LIMIT: usize = 4 * LIST_LIMIT;
@@ -21,19 +21,23 @@ impl<'a> Scope<'a> {
     pub fn eval(&mut self, node: &Node) -> Result<Value, String> {
         let value = self.value_of(node)?;
         if let Value::List(items) = &value {
-            self.charge(items)?;
+            self.count_items(items)?;
         }
         Ok(value)
     }
 
-    fn charge(&mut self, items: &[Value]) -> Result<(), String> {
+    /// Counts `items` and the lists inside them against the limits.
+    fn count_items(&mut self, items: &[Value]) -> Result<(), String> {
         self.work += items.len();
         if items.len() > LIST_LIMIT || self.work > WORK_LIMIT {
             return Err(too_long());
         }
-        items
-            .iter()
-            .try_for_each(|item| if let Value::List(inner) = item { self.charge(inner) } else { Ok(()) })
+        for item in items {
+            if let Value::List(inner) = item {
+                self.count_items(inner)?;
+            }
+        }
+        Ok(())
     }
 
     fn value_of(&mut self, node: &Node) -> Result<Value, String> {
@@ -68,7 +72,8 @@ impl<'a> Scope<'a> {
                 self.eval(&parts[if holds { 0 } else { 2 }])
             }
             Node::Index(parts) => {
-                let (list, index) = (self.eval(&parts[0])?, self.eval(&parts[1])?);
+                let list = self.eval(&parts[0])?;
+                let index = self.eval(&parts[1])?;
                 let items = list.items()?;
                 let place =
                     index.whole().map(|place| if place < 0 { place + items.len() as i64 } else { place });

@@ -2,8 +2,8 @@
 
 use std::cmp::Ordering;
 
-use crate::operators::{Arithmetic, number, order};
-use crate::{LIST_LIMIT, Value};
+use crate::operators::Arithmetic;
+use crate::value::{LIST_LIMIT, Value, number, order};
 
 pub type Function = fn(&[Value]) -> Result<Value, String>;
 
@@ -12,8 +12,8 @@ const ALL: [(&str, Function); 18] = [
         let [value] = exactly(values)?;
         Arithmetic::Multiply.apply(value, &Value::Int(if number(value)? < 0.0 { -1 } else { 1 }))
     }),
-    ("all", |values| Ok(Value::Bool(spread(values).iter().all(Value::is_true)))),
-    ("any", |values| Ok(Value::Bool(spread(values).iter().any(Value::is_true)))),
+    ("all", |values| Ok(Value::Bool(items_or_arguments(values).iter().all(Value::is_true)))),
+    ("any", |values| Ok(Value::Bool(items_or_arguments(values).iter().any(Value::is_true)))),
     ("ceil", |values| rounded(values, f64::ceil)),
     ("ceil_div", |values| {
         let [a, b] = exactly(values)?;
@@ -33,7 +33,9 @@ const ALL: [(&str, Function); 18] = [
     ("round", |values| rounded(values, f64::round_ties_even)),
     ("sqrt", |values| real(values, f64::sqrt)),
     ("sum", |values| {
-        spread(values).iter().try_fold(Value::Int(0), |sum, next| Arithmetic::Add.apply(&sum, next))
+        items_or_arguments(values)
+            .iter()
+            .try_fold(Value::Int(0), |sum, next| Arithmetic::Add.apply(&sum, next))
     }),
 ];
 
@@ -49,7 +51,7 @@ fn exactly<const N: usize>(values: &[Value]) -> Result<&[Value; N], String> {
 }
 
 /// The items of the one list, or else the arguments themselves.
-fn spread(values: &[Value]) -> &[Value] {
+fn items_or_arguments(values: &[Value]) -> &[Value] {
     match values {
         [Value::List(items)] => items,
         _ => values,
@@ -67,7 +69,8 @@ fn rounded(values: &[Value], round: fn(f64) -> f64) -> Result<Value, String> {
 }
 
 fn extreme(values: &[Value], wanted: Ordering) -> Result<Value, String> {
-    let (first, rest) = spread(values).split_first().ok_or("min and max need at least one value")?;
+    let (first, rest) =
+        items_or_arguments(values).split_first().ok_or("min and max need at least one value")?;
     rest.iter()
         .try_fold(first, |best, next| Ok(if order(next, best)? == wanted { next } else { best }))
         .cloned()

@@ -9,10 +9,8 @@ mod parse;
 mod tokens;
 mod value;
 
-pub use value::Value;
-
-/// The most items that a list may have.
-pub const LIST_LIMIT: usize = 1 << 20;
+pub use tokens::is_name;
+pub use value::{LIST_LIMIT, Value};
 
 /// A parsed expression whose names are all known.
 #[derive(Clone, Debug)]
@@ -54,13 +52,6 @@ impl Expr {
             quoting(&self.text, &format!("{value} is not a whole number from 0{hint}"))
         })
     }
-}
-
-/// Whether `text` can be a name in an expression, a macro and a variable of the environment.
-pub fn is_name(text: &str) -> bool {
-    !text.starts_with(|first: char| first.is_ascii_digit())
-        && !text.is_empty()
-        && text.bytes().all(tokens::is_name_byte)
 }
 
 fn quoting(text: &str, cause: &str) -> String {

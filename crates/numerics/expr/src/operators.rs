@@ -1,8 +1,6 @@
 //! Arithmetic and comparisons, by Python's rules.
 
-use std::cmp::Ordering;
-
-use crate::Value;
+use crate::value::{Value, number, order};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Arithmetic {
@@ -123,16 +121,4 @@ impl Comparison {
             Self::AtLeast => order(a, b)?.is_ge(),
         })
     }
-}
-
-pub fn order(a: &Value, b: &Value) -> Result<Ordering, String> {
-    match (a, b) {
-        (Value::Int(a), Value::Int(b)) => Ok(a.cmp(b)),
-        (Value::Text(a), Value::Text(b)) => Ok(a.cmp(b)),
-        _ => Ok(number(a)?.partial_cmp(&number(b)?).unwrap_or(Ordering::Equal)),
-    }
-}
-
-pub fn number(value: &Value) -> Result<f64, String> {
-    value.number().ok_or_else(|| format!("{:.60} is not a number", value.to_string()))
 }

@@ -1,9 +1,9 @@
 //! From tokens to a tree, by precedence climbing.
 
-use crate::Value;
 use crate::functions::{self, Function};
 use crate::operators::{Arithmetic, Comparison};
 use crate::tokens::{self, Token};
+use crate::value::Value;
 
 /// How deep a tree may be, so that neither parsing nor evaluating can exhaust the stack.
 const DEPTH_LIMIT: usize = 200;
@@ -29,9 +29,9 @@ pub enum Node {
     And(Box<[Node; 2]>),
     Or(Box<[Node; 2]>),
     Arithmetic(Arithmetic, Box<[Node; 2]>),
-    /// `a < b <= c`.
+    /// A chain of comparisons, such as `a < b <= c`.
     Chain(Box<Node>, Vec<(Comparison, Node)>),
-    /// Then, condition, else.
+    /// `a if condition else b`, with its parts in that order.
     Choice(Box<[Node; 3]>),
     Index(Box<[Node; 2]>),
     Call(Function, Vec<Node>),
@@ -42,6 +42,21 @@ pub enum Node {
 pub enum Clause {
     For(Node),
     If(Node),
+}
+
+/// What stands between two brackets.
+enum Sequence {
+    Comprehension(Node),
+    Items(Vec<Node>),
+}
+
+impl Sequence {
+    fn into_list(self) -> Node {
+        match self {
+            Self::Comprehension(node) => node,
+            Self::Items(items) => Node::List(items),
+        }
+    }
 }
 
 /// The tree, and the places of the `names` that it uses.
@@ -158,18 +173,24 @@ impl<'a> Parser<'a> {
             "-" => from(0, Arithmetic::Subtract, self.expression(SIGN)?),
             "+" => from(0, Arithmetic::Add, self.expression(SIGN)?),
             "~" => from(-1, Arithmetic::Xor, self.expression(SIGN)?),
-            "[" => self.sequence("]")?.unwrap_or_else(Node::List),
+            "[" => self.sequence("]")?.into_list(),
             "(" => match self.sequence(")")? {
-                Err(mut items) if items.len() == 1 && self.word_at(self.at - 2) != "," => items.remove(0),
-                other => other.unwrap_or_else(Node::List),
+                Sequence::Items(mut items) if items.len() == 1 && self.word_at(self.at - 2) != "," => {
+                    items.remove(0)
+                }
+                other => other.into_list(),
             },
-            _ if !crate::is_name(word) || KEYWORDS.contains(&word) => {
+            _ if !tokens::is_name(word) || KEYWORDS.contains(&word) => {
                 self.at -= 1;
                 return Err(self.unexpected("a value"));
             }
             _ if self.take("(") => {
                 let function = functions::find(word)?;
-                Node::Call(function, self.sequence(")")?.map_or_else(|items| items, |all| vec![all]))
+                let arguments = match self.sequence(")")? {
+                    Sequence::Comprehension(node) => vec![node],
+                    Sequence::Items(items) => items,
+                };
+                Node::Call(function, arguments)
             }
             _ => self.name(word)?,
         })
@@ -191,9 +212,9 @@ impl<'a> Parser<'a> {
     }
 
     /// What stands before the closing bracket: a comprehension, or else its items.
-    fn sequence(&mut self, close: &str) -> Result<Result<Node, Vec<Node>>, String> {
+    fn sequence(&mut self, close: &str) -> Result<Sequence, String> {
         if let Some(first_clause) = self.find_for() {
-            return self.comprehension(first_clause, close).map(Ok);
+            return self.comprehension(first_clause, close).map(Sequence::Comprehension);
         }
         let mut items = Vec::new();
         while !self.take(close) {
@@ -202,7 +223,7 @@ impl<'a> Parser<'a> {
                 return Err(self.unexpected(close));
             }
         }
-        Ok(Err(items))
+        Ok(Sequence::Items(items))
     }
 
     fn find_for(&self) -> Option<usize> {
@@ -221,7 +242,9 @@ impl<'a> Parser<'a> {
 
     /// The clauses are read first, since they bind the names in the item before them.
     fn comprehension(&mut self, first_clause: usize, close: &str) -> Result<Node, String> {
-        let (start, outer, mut clauses) = (self.at, self.locals.len(), Vec::new());
+        let start = self.at;
+        let outer = self.locals.len();
+        let mut clauses = Vec::new();
         self.at = first_clause;
         while !self.take(close) {
             self.descend()?;
@@ -231,7 +254,7 @@ impl<'a> Parser<'a> {
             }
             self.expect("for").map_err(|_| self.unexpected(close))?;
             let variable = self.word_at(self.at);
-            if !crate::is_name(variable) {
+            if !tokens::is_name(variable) {
                 return Err(self.unexpected("a name"));
             }
             self.at += 1;

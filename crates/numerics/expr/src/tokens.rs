@@ -1,6 +1,6 @@
 //! Splits an expression into tokens.
 
-use crate::Value;
+use crate::value::Value;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Token<'a> {
@@ -9,7 +9,8 @@ pub enum Token<'a> {
     Word(&'a str),
 }
 
-/// The longest first, each with what it stands for: C's logic is accepted beside Python's.
+/// Marks of several characters, each with the word that it stands for. C's `&&` and `||` are accepted, and
+/// Python's `math.` is dropped.
 const PUNCTUATION: [(&str, &str); 11] = [
     ("**", "**"),
     ("//", "//"),
@@ -29,11 +30,14 @@ pub fn is_name_byte(byte: u8) -> bool {
 }
 
 pub fn split(text: &str) -> Result<Vec<Token<'_>>, String> {
-    let (mut rest, mut tokens) = (text.trim_start(), Vec::new());
+    let mut rest = text.trim_start();
+    let mut tokens = Vec::new();
     while let Some(first) = rest.chars().next() {
         let length =
             if let Some((mark, meaning)) = PUNCTUATION.iter().find(|(mark, _)| rest.starts_with(mark)) {
-                tokens.extend((!meaning.is_empty()).then_some(Token::Word(meaning)));
+                if !meaning.is_empty() {
+                    tokens.push(Token::Word(meaning));
+                }
                 mark.len()
             } else if first.is_ascii_digit() || first == '.' {
                 let length = number_length(rest.as_bytes());
@@ -79,4 +83,11 @@ fn number(text: &str) -> Result<Value, String> {
         None => digits.parse().ok().and_then(|number| Value::float(number).ok()),
     };
     value.ok_or_else(|| format!("{text:.40} is not a number that fits 64 bits"))
+}
+
+/// Whether `text` can be a name in an expression, a macro and a variable of the environment.
+pub fn is_name(text: &str) -> bool {
+    !text.starts_with(|first: char| first.is_ascii_digit())
+        && !text.is_empty()
+        && text.bytes().all(is_name_byte)
 }

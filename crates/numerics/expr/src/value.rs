@@ -1,18 +1,22 @@
-//! What an expression can be worth.
+//! The values of expressions, and how they compare.
 
+use std::cmp::Ordering;
 use std::fmt;
 use std::sync::Arc;
 
 use serde::de::{self, Deserialize, Deserializer, SeqAccess, Visitor};
 
+/// The most items that a list may have.
+pub const LIST_LIMIT: usize = 1 << 20;
+
 /// A value.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
-    /// Counts as 0 or 1 in arithmetic.
+    /// A truth value, which counts as 0 or 1 in arithmetic.
     Bool(bool),
-    /// Overflow is an error.
+    /// An integer, whose overflow is an error.
     Int(i64),
-    /// Always finite.
+    /// A floating-point number, which is always finite.
     Float(f64),
     /// A string.
     Text(Arc<str>),
@@ -23,10 +27,17 @@ pub enum Value {
 impl Value {
     /// The value that a user means by typing `text`: a number or truth value if it spells one.
     pub fn typed(text: &str) -> Self {
-        // An integer beyond 64 signed bits, such as a mask, would lose its digits as a float.
-        let float = || Self::float(text.contains(['.', 'e', 'E']).then(|| text.parse().ok())??).ok();
-        let number = text.parse().map(Self::Int).ok().or_else(float);
-        number.or_else(|| text.parse().map(Self::Bool).ok()).unwrap_or_else(|| Self::Text(text.into()))
+        if let Ok(integer) = text.parse() {
+            return Self::Int(integer);
+        }
+        // An integer beyond 64 signed bits, such as a mask, stays text, since as a float it would lose digits.
+        if text.contains(['.', 'e', 'E'])
+            && let Ok(number) = text.parse::<f64>()
+            && number.is_finite()
+        {
+            return Self::Float(number);
+        }
+        text.parse().map_or_else(|_| Self::Text(text.into()), Self::Bool)
     }
 
     pub(crate) fn float(number: f64) -> Result<Self, String> {
@@ -68,7 +79,7 @@ impl Value {
             (Self::List(a), Self::List(b)) => {
                 a.len() == b.len() && a.iter().zip(&**b).all(|(a, b)| a.equals(b))
             }
-            _ => crate::operators::order(self, other).is_ok_and(std::cmp::Ordering::is_eq),
+            _ => order(self, other).is_ok_and(Ordering::is_eq),
         }
     }
 
@@ -88,7 +99,21 @@ impl Value {
     }
 }
 
-/// As C and JSON spell it; a float always has a point or an exponent.
+/// Compares two texts or two numbers. Anything else is an error.
+pub fn order(a: &Value, b: &Value) -> Result<Ordering, String> {
+    match (a, b) {
+        (Value::Int(a), Value::Int(b)) => Ok(a.cmp(b)),
+        (Value::Text(a), Value::Text(b)) => Ok(a.cmp(b)),
+        _ => Ok(number(a)?.partial_cmp(&number(b)?).unwrap_or(Ordering::Equal)),
+    }
+}
+
+/// `value` as a number, or the error that it is none.
+pub fn number(value: &Value) -> Result<f64, String> {
+    value.number().ok_or_else(|| format!("{:.60} is not a number", value.to_string()))
+}
+
+/// Spells a value as C and JSON do; a float always has a point or an exponent.
 impl fmt::Display for Value {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -2,13 +2,14 @@
 
 use foldhash::HashSet;
 
-use crate::Point;
+use crate::space::Point;
 
 #[derive(Default)]
 pub(crate) struct History {
-    /// Asked, claimed or told. Never iterated, since its order varies from run to run.
+    /// The points that were asked, claimed or told. The set is never iterated, since its order varies from
+    /// run to run.
     pub taken: HashSet<Point>,
     pub pending: Vec<Point>,
-    /// Lower is better; `None` failed.
+    /// Each point with its cost, of which lower is better, or `None` if it failed.
     pub results: Vec<(Point, Option<f64>)>,
 }

@@ -2,15 +2,17 @@
 //!
 //! A [`Space`] says which [`Point`]s exist. A [`Search`] hands them out one at a time and is told how each did;
 //! any number may be pending. Nothing here reads a clock, so the same seed and results give the same sequence.
+//! The numbers that shape the search are all in `constants`.
 
 mod annealing;
+mod constants;
+mod goal;
 mod history;
 mod model;
 mod search;
 mod space;
 
-pub use model::importance;
-pub use search::{Goal, Search, Strategy};
+pub use goal::Goal;
+pub use model::importance::importance;
+pub use search::{Search, Strategy};
 pub use space::{Axis, Barren, Constraint, Point, Space};
-
-type Random = rand::rngs::SmallRng;

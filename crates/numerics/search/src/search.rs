@@ -1,43 +1,29 @@
-//! Ask and tell.
+//! A search, which is asked for points and told their results.
 
 use std::sync::Arc;
 
 use rand::SeedableRng;
+use rand::rngs::SmallRng;
 
 use crate::annealing::Annealing;
+use crate::constants::random_search::DRAWS;
+use crate::goal::Goal;
 use crate::history::History;
 use crate::model::Model;
-use crate::{Point, Random, Space};
+use crate::space::{Point, Space};
 
 /// How the next point is chosen.
-#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
-pub enum Strategy {
-    /// Where a model of the results so far expects the most gain
-    Model,
-    /// At random
-    Random,
-    /// Every configuration, in order
-    Exhaustive,
-    /// Simulated annealing
-    Annealing,
-}
-
-/// Which values are better.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Goal {
-    /// Lower ones.
-    Minimize,
-    /// Higher ones.
-    Maximize,
-}
-
-impl Goal {
-    /// `value` turned so that lower is better.
-    pub(crate) fn cost(self, value: Option<f64>) -> Option<f64> {
-        value
-            .filter(|value| value.is_finite())
-            .map(|value| if self == Self::Maximize { -value } else { value })
-    }
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+pub enum Strategy {
+    /// Choose where a model of the results so far expects the most gain
+    Model,
+    /// Choose configurations at random
+    Random,
+    /// Try every configuration, in order
+    Exhaustive,
+    /// Move between neighbouring configurations by simulated annealing
+    Annealing,
 }
 
 enum Chooser {
@@ -53,7 +39,7 @@ pub struct Search {
     goal: Goal,
     chooser: Chooser,
     history: History,
-    random: Random,
+    random: SmallRng,
     /// Every point up to this one is taken.
     swept: Option<Point>,
     is_used_up: bool,
@@ -68,7 +54,7 @@ impl Search {
             Strategy::Random => Chooser::Random,
             Strategy::Exhaustive => Chooser::Exhaustive,
         };
-        let random = Random::seed_from_u64(seed);
+        let random = SmallRng::seed_from_u64(seed);
         Self { space, goal, chooser, history: History::default(), random, swept: None, is_used_up: false }
     }
 
@@ -77,7 +63,9 @@ impl Search {
         if self.is_used_up {
             return None;
         }
-        let (space, history, random) = (&*self.space, &self.history, &mut self.random);
+        let space = &*self.space;
+        let history = &self.history;
+        let random = &mut self.random;
         let point = match &mut self.chooser {
             Chooser::Annealing(annealing) => {
                 annealing.propose(space, history, random).or_else(|| self.draw())
@@ -108,7 +96,9 @@ impl Search {
     }
 
     fn draw(&mut self) -> Option<Point> {
-        (0..200).map(|_| self.space.draw(&mut self.random)).find(|point| !self.history.taken.contains(point))
+        (0..DRAWS)
+            .map(|_| self.space.draw(&mut self.random))
+            .find(|point| !self.history.taken.contains(point))
     }
 
     /// The first point not taken. Every strategy ends here, so that it stops exactly when the space is used up.

@@ -7,18 +7,26 @@ use expr::{Expr, Value};
 use search::{Barren, Constraint, Point, Space};
 use smallvec::SmallVec;
 
-use super::{Definition, GroupSpace, Parameter, Placed};
+use super::definition::{Definition, Placed};
+use super::parameter::{Parameter, spell};
 
 const GROUP_LIMIT: usize = 4096;
 
+/// One group, and the configurations that it may have.
+pub struct GroupSpace {
+    /// The group's values of the separate parameters.
+    pub values: Point,
+    pub space: Arc<Space>,
+}
+
 /// A constraint over the separate parameters and then the tuned ones.
 struct Rule {
-    /// Over just the parameters that it uses.
+    /// The constraint, parsed over just the parameters that it uses.
     expression: Expr,
-    /// Each one's place among all, and its values.
+    /// Each used parameter's place among all, and its values.
     uses: Vec<(usize, Vec<Value>)>,
     place: String,
-    /// The first thing that kept it from having a value.
+    /// The first error in evaluating the constraint.
     error: OnceLock<String>,
 }
 
@@ -40,15 +48,18 @@ impl Rule {
         })
     }
 
-    /// Without a value, as after a division by zero, it does not hold.
+    /// Whether the constraint holds. One that cannot be evaluated, as after a division by zero, does not.
     fn holds(&self, group: &[u32], point: &[u32]) -> bool {
         let index = |at: usize| if at < group.len() { group[at] } else { point[at - group.len()] };
         let values: SmallVec<[Value; 8]> =
             self.uses.iter().map(|(at, values)| values[index(*at) as usize].clone()).collect();
-        self.expression
-            .eval(&values)
-            .map_err(|cause| self.error.set(cause))
-            .is_ok_and(|value| value.is_true())
+        match self.expression.eval(&values) {
+            Ok(value) => value.is_true(),
+            Err(cause) => {
+                self.error.get_or_init(|| cause);
+                false
+            }
+        }
     }
 }
 
@@ -76,14 +87,15 @@ pub fn of(definition: &mut Definition, name: &str) -> Result<Vec<GroupSpace>> {
         }
         let constraint = |&rule: &&Arc<Rule>| {
             let axes = rule.uses.iter().filter_map(|(at, _)| at.checked_sub(first_tuned)).collect();
-            let (rule, values) = (Arc::clone(rule), values.clone());
+            let rule = Arc::clone(rule);
+            let values = values.clone();
             Constraint { axes, holds: Box::new(move |point| rule.holds(&values, point)) }
         };
         let space = match groups.first().filter(|_| !of_points.iter().any(|rule| uses_group(rule))) {
             Some(first) => Arc::clone(&first.space),
             None => Arc::new(
                 Space::constrained(axes(), of_points.iter().map(constraint).collect()).map_err(|barren| {
-                    let group = super::spell(definition.separate.iter().zip(&values));
+                    let group = spell(definition.separate.iter().zip(&values));
                     anyhow!(explain(&barren, &of_points, name, &group))
                 })?,
             ),
@@ -97,18 +109,23 @@ pub fn of(definition: &mut Definition, name: &str) -> Result<Vec<GroupSpace>> {
     Ok(groups)
 }
 
-/// The last parameter varies fastest.
+/// Every combination of the parameters' values, with the last parameter varying fastest.
 fn combinations(parameters: &[Parameter], name: &str) -> Result<Vec<Point>> {
-    parameters.iter().try_fold(vec![Vec::new()], |all: Vec<Point>, parameter| {
+    let mut all: Vec<Point> = vec![Vec::new()];
+    for parameter in parameters {
         ensure!(
             all.len() * parameter.len() <= GROUP_LIMIT,
             "{name}: more than the limit of {GROUP_LIMIT} groups"
         );
-        Ok(all
-            .iter()
-            .flat_map(|start| (0..parameter.len() as u32).map(move |index| [start, &[index][..]].concat()))
-            .collect())
-    })
+        let mut longer = Vec::new();
+        for start in &all {
+            for index in 0..parameter.len() as u32 {
+                longer.push([start, &[index][..]].concat());
+            }
+        }
+        all = longer;
+    }
+    Ok(all)
 }
 
 fn explain(barren: &Barren, rules: &[&Arc<Rule>], name: &str, group: &str) -> String {

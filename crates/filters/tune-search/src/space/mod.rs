@@ -1,5 +1,6 @@
 //! What is searched: parameters, their values and constraints, from any of three kinds of file.
 
+mod definition;
 mod groups;
 mod parameter;
 mod t1;
@@ -13,28 +14,12 @@ use anyhow::{Result, bail, ensure};
 use config::Source;
 use input::{Input, Line};
 use records::{Record, field};
-use search::{Point, Space};
+use search::Point;
 
+use definition::{Definition, PARAMETER_LIMIT, Placed};
+use groups::GroupSpace;
 pub use parameter::Parameter;
-
-const PARAMETER_LIMIT: usize = 256;
-
-/// What a file says.
-#[derive(Default)]
-struct Definition {
-    /// Each combination of their values is tuned separately.
-    separate: Vec<Parameter>,
-    tuned: Vec<Parameter>,
-    constraints: Vec<Placed<String>>,
-    /// The candidates, if they are listed.
-    rows: Option<Vec<Point>>,
-    /// Today's configuration, with its place if it is an error for it to be unusable.
-    default: Option<(Record, Option<String>)>,
-    budget: Option<u64>,
-}
-
-/// Something that was read, and its `file:line`.
-struct Placed<T>(T, String);
+use parameter::spell;
 
 pub struct Problem {
     pub name: String,
@@ -43,14 +28,8 @@ pub struct Problem {
     pub groups: Vec<GroupSpace>,
     pub default: Option<Point>,
     pub budget: Option<u64>,
-    /// Changes with what the file means, and not with how it is laid out.
+    /// A hash that changes with what the file means, and not with how it is laid out.
     pub fingerprint: String,
-}
-
-pub struct GroupSpace {
-    /// Its values of the separate parameters.
-    pub values: Point,
-    pub space: Arc<Space>,
 }
 
 impl Problem {
@@ -89,7 +68,9 @@ impl Problem {
     pub fn record(&self, group: usize, point: &[u32]) -> Record {
         let mut record = Record::default();
         let all = self.separate.iter().zip(&self.groups[group].values).chain(self.tuned.iter().zip(point));
-        all.for_each(|(parameter, &index)| record.set(&parameter.name, parameter.field(index)));
+        for (parameter, &index) in all {
+            record.set(&parameter.name, parameter.field(index));
+        }
         record
     }
 
@@ -99,17 +80,17 @@ impl Problem {
         self.groups.iter().position(|group| group.values == values)
     }
 
-    /// The error continues a sentence about the record.
+    /// The configuration whose values `record` has. The error reads on from the record's name: "has no TILE".
     pub fn point_of(&self, record: &Record) -> Result<Point, String> {
         parameter::find_all(&self.tuned, record)
     }
 
-    /// As `KeyType=int`; empty if there are no groups.
+    /// A group's name, such as `KeyType=int`. It is empty if there are no groups.
     pub fn group_name(&self, group: usize) -> String {
         spell(self.separate.iter().zip(&self.groups[group].values))
     }
 
-    /// As `TILE=8 WORK=2`, without the constants.
+    /// A configuration's name, such as `TILE=8 WORK=2`, without the constants.
     pub fn point_name(&self, point: &[u32]) -> String {
         let is_constant =
             |parameter: &Parameter| parameter.len() == 1 && self.tuned.iter().any(|other| other.len() > 1);
@@ -117,16 +98,10 @@ impl Problem {
     }
 }
 
-fn spell<'a>(settings: impl Iterator<Item = (&'a Parameter, &'a u32)>) -> String {
-    let pairs: Vec<String> = settings
-        .map(|(parameter, &index)| format!("{}={}", parameter.name, parameter.field(index).text))
-        .collect();
-    cli::printable(&pairs.join(" "))
-}
-
 /// Tells the kind of file by its name, or else by its first line.
 fn parse(path: &Path, mut input: Input<'_>, objective: &str) -> Result<Definition> {
-    let (mut skipped, mut line) = (Vec::new(), Line::default());
+    let mut skipped = Vec::new();
+    let mut line = Line::default();
     while input.read(&mut line)? && line.is_blank_or_comment() && skipped.len() < 100_000 {
         skipped.push(line.clone());
     }
@@ -172,7 +147,7 @@ fn check_names(definition: &Definition, objective: &str) -> Result<(), String> {
     Ok(())
 }
 
-/// Journals hold it, so it must stay the same in every release.
+/// A hash of what the space means. Journals hold it, so it must stay the same in every release.
 fn fingerprint(definition: &Definition) -> String {
     let values = |parameters: &[Parameter]| -> Vec<(String, Vec<String>)> {
         parameters

@@ -7,7 +7,7 @@ use search::{Axis, Point};
 
 pub struct Parameter {
     pub name: String,
-    /// By their spelling, which is what a command gets.
+    /// The values by their spelling, which is what a command gets.
     values: IndexMap<String, Value>,
 }
 
@@ -16,12 +16,10 @@ impl Parameter {
         Self { name: name.into(), values: IndexMap::new() }
     }
 
-    /// With the items of a list, or with the one value.
+    /// A parameter with the items of a list, or with the one value.
     pub fn with_values(name: &str, values: &Value) -> Result<Self, String> {
-        let (mut parameter, items) = (
-            Self::new(name),
-            if let Value::List(items) = values { items } else { std::slice::from_ref(values) },
-        );
+        let mut parameter = Self::new(name);
+        let items = if let Value::List(items) = values { items } else { std::slice::from_ref(values) };
         for item in items {
             if matches!(item, Value::List(_)) {
                 return Err(format!(
@@ -33,7 +31,7 @@ impl Parameter {
         if items.is_empty() { Err(format!("{name} has no values")) } else { Ok(parameter) }
     }
 
-    /// With the values of an expression over the `constants`.
+    /// A parameter with the values of an expression over the `constants`.
     pub fn with_formula(name: &str, formula: &str, constants: &[Self]) -> Result<Self, String> {
         let (names, values): (Vec<&str>, Vec<Value>) = constants
             .iter()
@@ -51,8 +49,11 @@ impl Parameter {
                 self.name
             ));
         }
-        Ok(self.values.get_index_of(text).unwrap_or_else(|| self.values.insert_full(text.into(), value).0)
-            as u32)
+        let index = match self.values.get_index_of(text) {
+            Some(index) => index,
+            None => self.values.insert_full(text.into(), value).0,
+        };
+        Ok(index as u32)
     }
 
     pub fn len(&self) -> usize {
@@ -84,10 +85,11 @@ impl Parameter {
         if distinct.len() == self.len() { Axis::Numbers(numbers) } else { Axis::Labels(self.len()) }
     }
 
-    /// `is_alone` if no other parameter's name differs from this one's in letter case only.
-    fn find(&self, record: &Record, is_alone: bool) -> Result<u32, String> {
+    /// The index of the value that `record` has. `is_unique` says that no other parameter's name differs from
+    /// this one's in letter case only.
+    fn find(&self, record: &Record, is_unique: bool) -> Result<u32, String> {
         let in_other_case = || record.iter().find(|(name, _)| name.eq_ignore_ascii_case(&self.name));
-        let text = record.text(&self.name).or_else(|| Some(in_other_case()?.1.text).filter(|_| is_alone));
+        let text = record.text(&self.name).or_else(|| Some(in_other_case()?.1.text).filter(|_| is_unique));
         let by_value = || {
             number::to_f64(text?)
                 .and_then(|number| self.values.values().position(|own| own.number() == Some(number)))
@@ -102,9 +104,17 @@ impl Parameter {
     }
 }
 
-/// The values that `record` has of `parameters`. The error continues a sentence about the record.
+/// The values that `record` has of `parameters`. The error reads on from the record's name: "has no TILE".
 pub fn find_all(parameters: &[Parameter], record: &Record) -> Result<Point, String> {
-    let is_alone =
+    let is_unique =
         |name: &str| parameters.iter().filter(|other| other.name.eq_ignore_ascii_case(name)).count() == 1;
-    parameters.iter().map(|parameter| parameter.find(record, is_alone(&parameter.name))).collect()
+    parameters.iter().map(|parameter| parameter.find(record, is_unique(&parameter.name))).collect()
+}
+
+/// Settings as `NAME=value` words.
+pub fn spell<'a>(settings: impl Iterator<Item = (&'a Parameter, &'a u32)>) -> String {
+    let pairs: Vec<String> = settings
+        .map(|(parameter, &index)| format!("{}={}", parameter.name, parameter.field(index).text))
+        .collect();
+    cli::printable(&pairs.join(" "))
 }

@@ -7,7 +7,8 @@ use records::Record;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::{Definition, Parameter, Placed};
+use super::definition::{Definition, Placed};
+use super::parameter::Parameter;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
@@ -58,7 +59,8 @@ pub fn parse(source: &Source) -> Result<Definition> {
             .map(|value: Value| Placed(value, place.clone()))
             .map_err(|error| anyhow!("{place}: {error}"))
     };
-    let (mut definition, mut default) = (Definition::default(), Record::default());
+    let mut definition = Definition::default();
+    let mut default = Record::default();
     for TuningParameter { name, values, default: usual } in &file.configuration_space.tuning_parameters {
         let Placed(values, place) = read(values)?;
         let parameter = match &values {
@@ -66,7 +68,9 @@ pub fn parse(source: &Source) -> Result<Definition> {
             other => Parameter::with_values(name, other),
         };
         definition.tuned.push(parameter.map_err(|cause| anyhow!("{place}: {cause}"))?);
-        usual.iter().for_each(|usual| default.set_text(name, &usual.to_string()));
+        if let Some(usual) = usual {
+            default.set_text(name, &usual.to_string());
+        }
     }
     for condition in file.configuration_space.conditions.iter().flatten() {
         let Placed(expression, place) = read(condition.expression)?;

@@ -6,7 +6,8 @@ use expr::Value;
 use indexmap::IndexMap;
 use records::Record;
 
-use super::{Definition, Parameter, Placed};
+use super::definition::{Definition, Placed};
+use super::parameter::Parameter;
 
 type Table = IndexMap<String, Spanned<Value>>;
 
@@ -27,7 +28,7 @@ pub fn parse(source: &Source) -> Result<Definition> {
     definition
         .constraints
         .extend(file.constraints.iter().map(|text| Placed(text.get_ref().clone(), place(text.span()))));
-    // Below a table's heading, TOML takes the key to be that table's.
+    // A `constraints` key that is written below a table's heading is part of that table in TOML.
     for table in [&mut file.constants, &mut file.groups, &mut file.parameters, &mut file.default] {
         let Some(stray) = table.shift_remove("constraints") else { continue };
         let Value::List(texts) = stray.get_ref() else {

@@ -6,11 +6,13 @@ pub(super) struct Cholesky {
     rows: Vec<Vec<f64>>,
 }
 
-/// Summed in eight lanes, so that the compiler may use vector instructions.
+/// The dot product over the shorter length. It is summed in eight lanes, so that the compiler may use vector
+/// instructions.
 #[inline]
 pub(super) fn dot(a: &[f64], b: &[f64]) -> f64 {
     let length = a.len().min(b.len());
-    let ((a, a_rest), (b, b_rest)) = (a[..length].as_chunks::<8>(), b[..length].as_chunks::<8>());
+    let (a, a_rest) = a[..length].as_chunks::<8>();
+    let (b, b_rest) = b[..length].as_chunks::<8>();
     let mut lanes = [0.0; 8];
     for (a, b) in a.iter().zip(b) {
         for lane in 0..8 {
@@ -22,7 +24,9 @@ pub(super) fn dot(a: &[f64], b: &[f64]) -> f64 {
 }
 
 fn add_scaled(sum: &mut [f64], scale: f64, row: &[f64]) {
-    sum.iter_mut().zip(row).for_each(|(sum, entry)| *sum += scale * entry);
+    for (sum, entry) in sum.iter_mut().zip(row) {
+        *sum += scale * entry;
+    }
 }
 
 impl Cholesky {

@@ -1,19 +1,24 @@
 //! What the model sees of a value: general facts about GPU parameters, never a name.
 
-use crate::{Axis, Space};
+use crate::constants::features::{
+    ALIGNMENT_WEIGHT, IDENTITY_WEIGHT, LABEL_WEIGHT, LEAST_VALUES_FOR_ALIGNMENT, MOST_ALIGNMENT_BITS,
+    POWER_OF_TWO_WEIGHT, SIZE_WEIGHT, TREND_WEIGHT, UNLIKE_ALIGNMENT_BITS,
+};
+use crate::constants::sizes::{PARTIAL_WARP_PENALTY, SMALL_PENALTY, SMALL_SIZE, WARP, WHOLE_WARPS_PENALTY};
+use crate::space::{Axis, Space};
 
 /// One way in which two values of an axis can be alike.
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
-    /// They are equal.
+    /// The values are equal.
     Identity,
-    /// They are close, halfway between a scale of ranks and one of logarithms.
+    /// The values are close, on a scale halfway between ranks and logarithms.
     Size,
-    /// The same for smooth effects, which a squared distance extrapolates.
+    /// The values are close by squared distance, which extrapolates smooth effects.
     Trend,
     /// Both are powers of two, or neither is.
     PowerOfTwo,
-    /// They divide by two equally often, which tells whole warps and aligned rows from the rest.
+    /// The values divide by two equally often, which tells whole warps and aligned rows from the rest.
     Alignment,
 }
 
@@ -31,21 +36,21 @@ pub(super) fn of(space: &Space) -> Vec<Feature> {
     for &axis in &space.varied {
         let mut add =
             |kind, weight: f64| features.push(Feature { axis, kind, usual_weight: weight / varied });
-        let ladder = &space.ladders[axis];
-        if ladder.len() == 2 || matches!(space.axes[axis], Axis::Labels(_)) {
-            add(Kind::Identity, 1.0);
+        let sorted = &space.sorted_indexes[axis];
+        if sorted.len() == 2 || matches!(space.axes[axis], Axis::Labels(_)) {
+            add(Kind::Identity, LABEL_WEIGHT);
             continue;
         }
-        add(Kind::Identity, 0.3);
-        add(Kind::Size, 0.8);
-        add(Kind::Trend, 0.5);
-        let sizes = || ladder.iter().map(|&index| whole(space.axes[axis].value(index)));
+        add(Kind::Identity, IDENTITY_WEIGHT);
+        add(Kind::Size, SIZE_WEIGHT);
+        add(Kind::Trend, TREND_WEIGHT);
+        let sizes = || sorted.iter().map(|&index| whole(space.axes[axis].value(index)));
         if sizes().all(|size| size.is_some())
             && sizes().flatten().any(|size| size > 0 && !size.is_power_of_two())
         {
-            add(Kind::PowerOfTwo, 0.6);
-            if ladder.len() > 4 {
-                add(Kind::Alignment, 0.4);
+            add(Kind::PowerOfTwo, POWER_OF_TWO_WEIGHT);
+            if sorted.len() >= LEAST_VALUES_FOR_ALIGNMENT {
+                add(Kind::Alignment, ALIGNMENT_WEIGHT);
             }
         }
     }
@@ -58,22 +63,24 @@ fn whole(value: f64) -> Option<u64> {
 
 impl Feature {
     pub fn coordinate(&self, space: &Space, index: u32) -> f64 {
-        let (axis, ladder) = (&space.axes[self.axis], &space.ladders[self.axis]);
+        let (axis, sorted) = (&space.axes[self.axis], &space.sorted_indexes[self.axis]);
         let value = axis.value(index);
         match self.kind {
             Kind::Identity => f64::from(index),
             Kind::PowerOfTwo => f64::from((value as u64).count_ones() <= 1),
-            Kind::Alignment => f64::from((value as u64).trailing_zeros().min(8)) / 4.0,
+            Kind::Alignment => {
+                f64::from((value as u64).trailing_zeros().min(MOST_ALIGNMENT_BITS)) / UNLIKE_ALIGNMENT_BITS
+            }
             Kind::Size | Kind::Trend => {
-                let rank = space.rung(self.axis, index) as f64 / (ladder.len() - 1) as f64;
-                let [low, high] = [0, ladder.len() - 1].map(|rung| axis.value(ladder[rung]).ln());
+                let rank = space.rank(self.axis, index) as f64 / (sorted.len() - 1) as f64;
+                let [low, high] = [0, sorted.len() - 1].map(|rank| axis.value(sorted[rank]).ln());
                 let log = (value.ln() - low) / (high - low);
                 if log.is_finite() && low.is_finite() { rank.midpoint(log) } else { rank }
             }
         }
     }
 
-    /// Each of these gives a valid covariance as `exp(-weight * distance)`.
+    /// The distance between two coordinates. For each kind it gives a valid covariance as `exp(-weight * distance)`.
     #[inline]
     pub fn distance(&self, a: f64, b: f64) -> f64 {
         let gap = (a - b).abs();
@@ -91,14 +98,13 @@ impl Feature {
 }
 
 /// How badly the sizes in `point` fit hardware that works in powers of two and in warps of 32: up to 1 an axis.
-pub(super) fn awkwardness(space: &Space, features: &[Feature], point: &[u32]) -> f64 {
+pub(super) fn size_penalty(space: &Space, features: &[Feature], point: &[u32]) -> f64 {
     let sized = features.iter().filter(|feature| feature.kind == Kind::PowerOfTwo);
     let of = |feature: &Feature| match space.axes[feature.axis].value(point[feature.axis]) as u64 {
         size if size.count_ones() <= 1 => 0.0,
-        // Small counts are unroll factors and items per thread, where any number may be best.
-        ..16 => 0.3,
-        size if size % 32 == 0 => 0.6,
-        _ => 1.0,
+        ..SMALL_SIZE => SMALL_PENALTY,
+        size if size % WARP == 0 => WHOLE_WARPS_PENALTY,
+        _ => PARTIAL_WARP_PENALTY,
     };
     sized.map(of).sum()
 }

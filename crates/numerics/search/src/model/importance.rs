@@ -1,14 +1,14 @@
 //! Which axes matter.
 
+use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
-use super::Model;
+use super::covariance::Covariance;
 use super::posterior::Posterior;
 use super::sample::Sample;
-use crate::{Goal, Point, Random, Space};
-
-const LEARNING_STEPS: usize = 30;
-const TRIALS: usize = 1000;
+use crate::constants::importance::{FITTING_STEPS, TRIALS};
+use crate::goal::Goal;
+use crate::space::{Point, Space};
 
 /// Each axis's share of the variation in `results`. The shares sum to 1, or are all 0 if nothing varies.
 ///
@@ -21,10 +21,11 @@ pub fn importance(space: &Space, goal: Goal, results: &[(Point, Option<f64>)]) -
     if costs.iter().all(|(_, cost)| *cost == costs[0].1) {
         return shares;
     }
-    let (sample, mut model, random) =
-        (Sample::plain(&costs), Model::new(space), &mut Random::seed_from_u64(0));
-    model.climb(space, &sample, LEARNING_STEPS);
-    let mut posterior = Posterior::new(space, &model.covariance, &sample, &[]);
+    let sample = Sample::uncapped(&costs);
+    let mut covariance = Covariance::new(space);
+    covariance.fit(space, &sample, FITTING_STEPS);
+    let mut random = SmallRng::seed_from_u64(0);
+    let mut posterior = Posterior::new(space, &covariance, &sample, &[]);
     for &axis in &space.varied {
         // Each value counts once, however often the search came back to it.
         let mut tried: Vec<u32> = sample.points.iter().map(|point| point[axis]).collect();

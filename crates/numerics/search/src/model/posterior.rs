@@ -7,7 +7,8 @@ use statrs::function::erf::erfc;
 use super::cholesky::{Cholesky, dot};
 use super::covariance::{Covariance, Table};
 use super::sample::Sample;
-use crate::{Point, Space};
+use crate::constants::candidates::{FIRST_RESULTS, LEAST_VARIANCE};
+use crate::space::{Point, Space};
 
 type Prior<'a> = Box<dyn Fn(&[u32]) -> f64 + 'a>;
 
@@ -30,9 +31,7 @@ impl<'a> Posterior<'a> {
         let mut table = Table::new(space, covariance, &points);
         let mut factor = table.factor(&sample.points);
         let prior = Box::new(sample.prior(space, &covariance.features));
-        let solved = factor.solve(
-            sample.points.iter().zip(&sample.scores).map(|(point, score)| score - prior(point)).collect(),
-        );
+        let solved = factor.solve(sample.residuals(space, &covariance.features));
         let fitted =
             sample.scores.iter().zip(&solved).map(|(score, solved)| score - covariance.noise() * solved);
         let mut best = fitted.fold(f64::INFINITY, f64::min);
@@ -49,17 +48,18 @@ impl<'a> Posterior<'a> {
     }
 
     /// The expected improvement (Jones, Schonlau and Welch, 1998), if it is above `least`.
-    pub fn gain(&mut self, point: &[u32], least: f64) -> Option<f64> {
+    pub fn expected_improvement(&mut self, point: &[u32], least: f64) -> Option<f64> {
         let row = self.table.row(point);
         let lead = self.best - (self.prior)(point) - dot(row, &self.solved);
-        let (mut variance, mut done) = (self.variance, 0);
+        let mut variance = self.variance;
+        let mut done = 0;
         // Each result can only lower the variance, so most points are ruled out after the first few.
         loop {
-            let upto = (done * 2).max(12).min(row.len());
+            let upto = (done * 2).max(FIRST_RESULTS).min(row.len());
             self.factor.forward(row, done..upto);
             variance -= dot(&row[done..upto], &row[done..upto]);
             done = upto;
-            let spread = variance.max(1e-12).sqrt();
+            let spread = variance.max(LEAST_VARIANCE).sqrt();
             let z = lead / spread;
             let gain = (lead * erfc(-z / SQRT_2) / 2.0 + spread * (-z * z / 2.0).exp() / TAU.sqrt()).max(0.0);
             if gain <= least || done == row.len() {

@@ -2,27 +2,22 @@
 
 use foldhash::HashSet;
 use rand::Rng;
+use rand::rngs::SmallRng;
 
 use super::posterior::Posterior;
-use crate::{Point, Random, Space};
-
-const LENGTH: usize = 8;
-/// Moves from the best results, random points, and leaders whose neighbours are tried.
-const NEAR: usize = 150;
-const DRAWS: usize = 100;
-const CLIMBS: usize = 4;
-/// An axis with more values than this is sampled.
-const WHOLE_AXIS: usize = 40;
-/// The most neighbours that are tried for one point.
-const NEIGHBOURS: usize = 400;
+use crate::constants::candidates::{
+    DRAWS, HILL_CLIMBS, MOST_CHANGED_AXES, MOST_NEIGHBOURS, MOST_VALUES_PER_AXIS, MOVES, SHORTLIST_LENGTH,
+    SPARSE_CANDIDATES, SPARSE_DRAWS,
+};
+use crate::space::{Point, Space};
 
 pub(super) struct Shortlist<'a> {
     space: &'a Space,
     taken: &'a HashSet<Point>,
     posterior: Posterior<'a>,
     tried: HashSet<Point>,
-    /// Most gain first.
-    pub leaders: Vec<(f64, Point)>,
+    /// The best points so far, each with its expected improvement, of which the largest is first.
+    pub candidates: Vec<(f64, Point)>,
 }
 
 impl<'a> Shortlist<'a> {
@@ -32,34 +27,36 @@ impl<'a> Shortlist<'a> {
             taken,
             posterior,
             tried: HashSet::with_capacity_and_hasher(1024, Default::default()),
-            leaders: Vec::new(),
+            candidates: Vec::new(),
         }
     }
 
-    /// `point` must be in the space.
+    /// Adds `point`, which must be in the space, if it is new and among the best.
     pub fn consider(&mut self, point: Point) {
         if self.taken.contains(&point) || self.tried.contains(&point) {
             return;
         }
-        let least = self.leaders.get(LENGTH - 1).map_or(-1.0, |leader| leader.0);
-        if let Some(gain) = self.posterior.gain(&point, least) {
-            self.leaders
-                .insert(self.leaders.partition_point(|leader| leader.0 >= gain), (gain, point.clone()));
-            self.leaders.truncate(LENGTH);
+        let least = self.candidates.get(SHORTLIST_LENGTH - 1).map_or(-1.0, |candidate| candidate.0);
+        if let Some(gain) = self.posterior.expected_improvement(&point, least) {
+            self.candidates.insert(
+                self.candidates.partition_point(|candidate| candidate.0 >= gain),
+                (gain, point.clone()),
+            );
+            self.candidates.truncate(SHORTLIST_LENGTH);
         }
         self.tried.insert(point);
     }
 
     /// Considers the points that differ from `centre` on one axis.
-    pub fn along_axes(&mut self, centre: &[u32], random: &mut Random) {
+    pub fn along_axes(&mut self, centre: &[u32], random: &mut SmallRng) {
         let space = self.space;
-        let most = (NEIGHBOURS / space.varied.len()).clamp(2, WHOLE_AXIS);
+        let most = (MOST_NEIGHBOURS / space.varied.len()).clamp(2, MOST_VALUES_PER_AXIS);
         for &axis in &space.varied {
-            let ladder = &space.ladders[axis];
-            for &listed in ladder.iter().take(most) {
+            let sorted = &space.sorted_indexes[axis];
+            for &listed in sorted.iter().take(most) {
                 let mut point = centre.to_vec();
                 point[axis] =
-                    if ladder.len() <= most { listed } else { space.step(axis, centre[axis], random) };
+                    if sorted.len() <= most { listed } else { space.step(axis, centre[axis], random) };
                 if space.contains(&point) {
                     self.consider(point);
                 }
@@ -67,22 +64,22 @@ impl<'a> Shortlist<'a> {
         }
     }
 
-    /// Considers points near the `best` results and anywhere, then climbs from the leaders.
-    pub fn everywhere(&mut self, best: &[&[u32]], random: &mut Random) {
-        for _ in 0..NEAR {
+    /// Considers points near the `best` results and anywhere, then climbs from the candidates.
+    pub fn everywhere(&mut self, best: &[&[u32]], random: &mut SmallRng) {
+        for _ in 0..MOVES {
             let centre = best[((best.len() + 1) as f64).powf(random.random()) as usize - 1];
-            if let Some(near) = self.space.near(centre, random.random_range(1..=3), random) {
+            if let Some(near) = self.space.near(centre, random.random_range(1..=MOST_CHANGED_AXES), random) {
                 self.consider(near);
             }
         }
-        // Where points have few neighbours, as in a sparse list, more are drawn to make up for it.
-        let draws = if self.tried.len() < NEAR / 4 { 8 * DRAWS } else { DRAWS };
+        let draws = if self.tried.len() < SPARSE_CANDIDATES { SPARSE_DRAWS } else { DRAWS };
         for _ in 0..draws {
             self.consider(self.space.draw(random));
         }
         let mut climbed: Vec<Point> = Vec::new();
-        for _ in 0..CLIMBS {
-            let Some((_, centre)) = self.leaders.iter().find(|leader| !climbed.contains(&leader.1)).cloned()
+        for _ in 0..HILL_CLIMBS {
+            let Some((_, centre)) =
+                self.candidates.iter().find(|candidate| !climbed.contains(&candidate.1)).cloned()
             else {
                 break;
             };

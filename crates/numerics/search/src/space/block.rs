@@ -3,19 +3,18 @@
 use std::collections::BTreeSet;
 use std::ops::ControlFlow::{Break, Continue};
 
+use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 
+use super::axis::Barren;
 use super::solver::{Rules, Solver};
-use crate::Random;
-
-/// The most indexes that a block keeps: 16 MB.
-const MOST_CELLS: usize = 4_000_000;
-/// How many members stand for a block that is too large to list.
-const SAMPLE: usize = 4096;
+use crate::constants::space::{
+    MOST_CELLS, MOVED_AXIS_WEIGHT, REPAIR_DRAWS, SAMPLE_SIZE, UNIFORM_STEPS_DIVISOR,
+};
 
 pub(crate) struct Block {
-    /// Ascending.
+    /// The block's axes, in ascending order.
     pub axes: Vec<usize>,
     /// Members, sorted, each as one index for each of `axes`: all of them unless `unlisted`.
     cells: Vec<u32>,
@@ -24,7 +23,7 @@ pub(crate) struct Block {
 
 struct Unlisted {
     constraints: Vec<usize>,
-    quickest: Solver,
+    failing_first: Solver,
     in_order: Solver,
 }
 
@@ -36,38 +35,48 @@ impl Block {
         Self { axes, cells: rows.concat(), unlisted: None }
     }
 
-    /// Lists the members if `steps` suffice, and samples them otherwise. The error says whether there is surely none.
-    pub fn solve(rules: &Rules, axes: Vec<usize>, constraints: Vec<usize>, steps: u64) -> Result<Self, bool> {
-        let quickest = Solver::failing_first(rules, &axes, &constraints);
+    /// Lists the members if `steps` suffice, and samples them otherwise.
+    pub fn solve(
+        rules: &Rules,
+        axes: Vec<usize>,
+        constraints: Vec<usize>,
+        steps: u64,
+    ) -> Result<Self, Barren> {
+        let failing_first = Solver::failing_first(rules, &axes, &constraints);
         let mut point = vec![0; rules.domains.len()];
         let mut cells = Vec::new();
-        let listing = quickest.each(rules, &mut point, 0, &mut { steps }, &mut |point| {
+        let listing = failing_first.visit_solutions(rules, &mut point, 0, &mut { steps }, &mut |point| {
             cells.extend(axes.iter().map(|&axis| point[axis]));
             if cells.len() > MOST_CELLS { Break(()) } else { Continue(()) }
         });
         let found = cells.chunks(axes.len());
         if listing.is_continue() {
-            return if cells.is_empty() { Err(true) } else { Ok(Self::listed(axes, found)) };
+            return if cells.is_empty() {
+                Err(Barren { constraint: None, is_proven: true })
+            } else {
+                Ok(Self::listed(axes, found))
+            };
         }
 
         let mut sample = BTreeSet::new();
-        let (mut random, mut left) = (Random::seed_from_u64(0), steps);
-        // Impatient dives are uniform over the members; patient ones find them where they are rare.
-        while left > 0 && sample.len() < SAMPLE {
-            let patience = if left > steps - steps / 16 { 1 } else { usize::MAX };
-            if quickest.dive(rules, &mut point, patience, &mut left, &mut random) {
+        let mut random = SmallRng::seed_from_u64(0);
+        let mut left = steps;
+        // Descents that try one value an axis are uniform over the members. Those that try all find rare members.
+        while left > 0 && sample.len() < SAMPLE_SIZE {
+            let tries_per_axis = if left > steps - steps / UNIFORM_STEPS_DIVISOR { 1 } else { usize::MAX };
+            if failing_first.random_descent(rules, &mut point, tries_per_axis, &mut left, &mut random) {
                 sample.insert(axes.iter().map(|&axis| point[axis]).collect::<Vec<u32>>());
             }
         }
-        if sample.len() < SAMPLE {
-            let stride = found.len() / SAMPLE + 1;
+        if sample.len() < SAMPLE_SIZE {
+            let stride = found.len() / SAMPLE_SIZE + 1;
             sample.extend(found.step_by(stride).map(<[u32]>::to_vec));
         }
         if sample.is_empty() {
-            return Err(false);
+            return Err(Barren { constraint: None, is_proven: false });
         }
         let in_order = Solver::in_order(rules, &axes, &constraints);
-        let unlisted = Some(Unlisted { constraints, quickest, in_order });
+        let unlisted = Some(Unlisted { constraints, failing_first, in_order });
         Ok(Self { unlisted, ..Self::listed(axes, sample.iter().map(Vec::as_slice)) })
     }
 
@@ -80,7 +89,9 @@ impl Block {
     }
 
     fn place(&self, row: &[u32], point: &mut [u32]) {
-        self.axes.iter().zip(row).for_each(|(&axis, &value)| point[axis] = value);
+        for (&axis, &value) in self.axes.iter().zip(row) {
+            point[axis] = value;
+        }
     }
 
     /// The first row that agrees with `point` before `depth` and has at least `least` there.
@@ -88,7 +99,8 @@ impl Block {
         let compare = |row: &[u32]| {
             row[..depth].iter().copied().cmp(self.axes[..depth].iter().map(|&axis| point[axis]))
         };
-        let (mut low, mut high) = (0, self.len());
+        let mut low = 0;
+        let mut high = self.len();
         while low < high {
             let middle = low.midpoint(high);
             let row = self.row(middle);
@@ -111,49 +123,61 @@ impl Block {
     pub fn count(&self, rules: &Rules, steps: &mut u64) -> Option<u64> {
         let Some(unlisted) = &self.unlisted else { return Some(self.len() as u64) };
         let mut count = 0;
-        let counting =
-            unlisted.quickest.each(rules, &mut vec![0; rules.domains.len()], 0, steps, &mut |_| {
+        let counting = unlisted.failing_first.visit_solutions(
+            rules,
+            &mut vec![0; rules.domains.len()],
+            0,
+            steps,
+            &mut |_| {
                 count += 1;
                 Continue(())
-            });
+            },
+        );
         counting.is_continue().then_some(count)
     }
 
     /// Moves `point` to the first member that keeps this block's axes before `depth` and has at least `least` there.
     /// Without one, the axes from `depth` on are left undefined.
     pub fn first(&self, rules: &Rules, point: &mut [u32], depth: usize, least: u32) -> bool {
-        match &self.unlisted {
-            Some(unlisted) => unlisted.in_order.first(rules, point, depth, least),
-            None => self.seek(point, depth, least).map(|row| self.place(row, point)).is_some(),
+        if let Some(unlisted) = &self.unlisted {
+            return unlisted.in_order.first(rules, point, depth, least);
         }
+        let Some(row) = self.seek(point, depth, least) else { return false };
+        self.place(row, point);
+        true
     }
 
     /// Takes from `indexes`, which holds those of each axis, the ones that no member has.
     pub fn drop_unused(&self, indexes: &mut [Vec<u32>]) {
-        for (depth, &axis) in self.axes.iter().enumerate().filter(|_| self.unlisted.is_none()) {
+        if self.unlisted.is_some() {
+            return;
+        }
+        for (depth, &axis) in self.axes.iter().enumerate() {
             let mut is_used = vec![false; indexes[axis].last().map_or(0, |&last| last as usize + 1)];
-            self.cells.chunks(self.axes.len()).for_each(|row| is_used[row[depth] as usize] = true);
+            for row in self.cells.chunks(self.axes.len()) {
+                is_used[row[depth] as usize] = true;
+            }
             indexes[axis].retain(|&index| is_used[index as usize]);
         }
     }
 
     /// Makes `point`, which was stepped away from the member `origin`, a member again: the most alike of a few, where
     /// keeping a stepped axis counts most. Under tight constraints no axis can move alone.
-    pub fn repair(&self, rules: &Rules, point: &mut [u32], origin: &[u32], random: &mut Random) {
+    pub fn repair(&self, rules: &Rules, point: &mut [u32], origin: &[u32], random: &mut SmallRng) {
         if self.axes.iter().all(|&axis| point[axis] == origin[axis]) || self.contains(rules, point) {
             return;
         }
         let worth = |(&axis, &index): (&usize, &u32)| {
-            usize::from(index == point[axis]) * if index == origin[axis] { 1 } else { 3 }
+            usize::from(index == point[axis]) * if index == origin[axis] { 1 } else { MOVED_AXIS_WEIGHT }
         };
-        let rows = (0..32).map(|_| self.row(random.random_range(0..self.len())));
+        let rows = (0..REPAIR_DRAWS).map(|_| self.row(random.random_range(0..self.len())));
         if let Some(row) = rows.max_by_key(|row| self.axes.iter().zip(*row).map(worth).sum::<usize>()) {
             self.place(row, point);
         }
     }
 
     /// Moves `point` to a random member.
-    pub fn draw(&self, rules: &Rules, point: &mut [u32], random: &mut Random) {
+    pub fn draw(&self, rules: &Rules, point: &mut [u32], random: &mut SmallRng) {
         self.place(self.row(random.random_range(0..self.len())), point);
         if self.unlisted.is_none() {
             return;
@@ -166,7 +190,8 @@ impl Block {
                 point[axis] = rules.domains[axis].choose(random).copied().unwrap_or(point[axis]);
             }
             if !self.contains(rules, point) {
-                (point[moved[0]], point[moved[1]]) = (before[0], before[1]);
+                point[moved[0]] = before[0];
+                point[moved[1]] = before[1];
             }
         }
     }

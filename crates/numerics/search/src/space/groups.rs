@@ -2,10 +2,12 @@
 
 use std::ops::ControlFlow::Break;
 
+use super::axis::{Axis, Barren};
 use super::solver::{Rules, Solver};
-use super::{Axis, Barren, STEPS};
+use crate::constants::space::DIAGNOSIS_STEPS;
 
-pub(super) fn whole(axes: &[Axis]) -> Vec<Vec<u32>> {
+/// Every index of every axis.
+pub(super) fn full_domains(axes: &[Axis]) -> Vec<Vec<u32>> {
     axes.iter().map(|axis| (0..axis.len() as u32).collect()).collect()
 }
 
@@ -16,21 +18,28 @@ pub(super) fn narrow(
     rules: &mut Rules,
     count: usize,
 ) -> Option<Vec<(Vec<usize>, Vec<usize>)>> {
-    rules.domains = whole(axes);
+    rules.domains = full_domains(axes);
     let mut point = vec![0; axes.len()];
     let mut groups: Vec<(Vec<usize>, Vec<usize>)> = Vec::new();
     for (index, constraint) in rules.constraints[..count].iter().enumerate() {
         match constraint.axes[..] {
-            [] => (constraint.holds)(&point).then_some(())?,
+            [] => {
+                if !(constraint.holds)(&point) {
+                    return None;
+                }
+            }
             [axis] => {
                 rules.domains[axis].retain(|&value| {
                     point[axis] = value;
                     (constraint.holds)(&point)
                 });
-                rules.domains[axis].first()?;
+                if rules.domains[axis].is_empty() {
+                    return None;
+                }
             }
             _ => {
-                let (mut tied, mut ties) = (constraint.axes.clone(), vec![index]);
+                let mut tied = constraint.axes.clone();
+                let mut ties = vec![index];
                 for group in
                     groups.extract_if(.., |group| group.0.iter().any(|axis| constraint.axes.contains(axis)))
                 {
@@ -47,26 +56,27 @@ pub(super) fn narrow(
 }
 
 /// Looks for the shortest run of constraints that provably leaves nothing.
-pub(super) fn blame(axes: &[Axis], rules: &mut Rules, is_proven: bool) -> Barren {
+pub(super) fn diagnose(axes: &[Axis], rules: &mut Rules, is_proven: bool) -> Barren {
     let all = rules.constraints.len();
-    let mut is_in_doubt = false;
+    let mut is_earlier_undecided = false;
     for index in 0..all {
-        let has_point = narrow(axes, rules, index + 1).map(|groups| {
-            let Some((tied, ties)) =
-                groups.iter().find(|group| group.0.iter().any(|a| rules.constraints[index].axes.contains(a)))
-            else {
-                return Some(true);
-            };
-            let (solver, mut point) = (Solver::failing_first(rules, tied, ties), vec![0; axes.len()]);
-            let mut steps = STEPS / all as u64;
-            let is_cut_short = solver.each(rules, &mut point, 0, &mut steps, &mut |_| Break(())).is_break();
-            (steps > 0).then_some(is_cut_short)
-        });
-        match has_point.unwrap_or(Some(false)) {
-            Some(false) => return Barren { constraint: Some(index), is_proven: true },
-            None if index + 1 < all => is_in_doubt = true,
-            _ => {}
+        let none_left = Barren { constraint: Some(index), is_proven: true };
+        let Some(groups) = narrow(axes, rules, index + 1) else { return none_left };
+        let own_axes = &rules.constraints[index].axes;
+        let Some((tied, ties)) =
+            groups.iter().find(|group| group.0.iter().any(|axis| own_axes.contains(axis)))
+        else {
+            continue;
+        };
+        let solver = Solver::failing_first(rules, tied, ties);
+        let mut steps = DIAGNOSIS_STEPS / all as u64;
+        let outcome =
+            solver.visit_solutions(rules, &mut vec![0; axes.len()], 0, &mut steps, &mut |_| Break(()));
+        if steps == 0 {
+            is_earlier_undecided |= index + 1 < all;
+        } else if outcome.is_continue() {
+            return none_left;
         }
     }
-    Barren { constraint: all.checked_sub(1).filter(|_| !is_in_doubt), is_proven }
+    Barren { constraint: all.checked_sub(1).filter(|_| !is_earlier_undecided), is_proven }
 }

@@ -1,5 +1,6 @@
 //! The configurations that exist, without ever listing their cross product.
 
+mod axis;
 mod block;
 mod groups;
 mod moves;
@@ -7,42 +8,11 @@ mod solver;
 
 use std::sync::OnceLock;
 
+use crate::constants::space::{COUNTING_STEPS, LISTING_STEPS};
+pub use axis::{Axis, Barren, Constraint, Point};
 use block::Block;
-use groups::{blame, narrow, whole};
+use groups::{diagnose, full_domains, narrow};
 use solver::Rules;
-
-/// About a second of calls to constraints.
-const STEPS: u64 = 5_000_000;
-
-/// A configuration: an index into each axis.
-pub type Point = Vec<u32>;
-
-/// The values of one parameter.
-#[derive(Clone, Debug)]
-pub enum Axis {
-    /// Distinct numbers, in any order.
-    Numbers(Vec<f64>),
-    /// So many values that have no order.
-    Labels(usize),
-}
-
-/// A condition that every point must meet.
-pub struct Constraint {
-    /// The axes that `holds` reads.
-    pub axes: Vec<usize>,
-    /// Gets a whole point, whose other axes may hold any index in range.
-    #[allow(clippy::type_complexity)]
-    pub holds: Box<dyn Fn(&[u32]) -> bool + Send + Sync>,
-}
-
-/// The constraints leave no point.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Barren {
-    /// The one that leaves nothing, alone or with those before it, if known.
-    pub constraint: Option<usize>,
-    /// False if looking for a point was given up after a few seconds.
-    pub is_proven: bool,
-}
 
 /// A set of points that is not empty.
 pub struct Space {
@@ -50,28 +20,12 @@ pub struct Space {
     rules: Rules,
     blocks: Vec<Block>,
     /// Each axis's block and its place there; `None` for an axis that is tied to no other.
-    homes: Vec<Option<(usize, usize)>>,
+    block_places: Vec<Option<(usize, usize)>>,
     /// Each axis's indexes that some point may have, by ascending value.
-    pub(crate) ladders: Vec<Vec<u32>>,
-    /// The axes with more than one rung.
+    pub(crate) sorted_indexes: Vec<Vec<u32>>,
+    /// The axes with more than one possible value.
     pub(crate) varied: Vec<usize>,
     count: OnceLock<Option<u64>>,
-}
-
-impl Axis {
-    pub(crate) fn len(&self) -> usize {
-        match self {
-            Self::Numbers(values) => values.len(),
-            Self::Labels(count) => *count,
-        }
-    }
-
-    pub(crate) fn value(&self, index: u32) -> f64 {
-        match self {
-            Self::Numbers(values) => values[index as usize],
-            Self::Labels(_) => f64::from(index),
-        }
-    }
 }
 
 impl Space {
@@ -87,40 +41,36 @@ impl Space {
             constraint.axes.dedup();
         }
         let mut rules = Rules { constraints, domains: Vec::new() };
-        let all = rules.constraints.len();
-        let solved = narrow(&axes, &mut rules, all).ok_or(true).and_then(|groups| {
-            let steps = STEPS * 2 / groups.len().max(1) as u64;
-            groups
-                .into_iter()
-                .map(|(axes, constraints)| Block::solve(&rules, axes, constraints, steps))
-                .collect()
-        });
-        match solved {
+        match solve_blocks(&axes, &mut rules) {
             Ok(blocks) => Ok(Self::of(axes, rules, blocks)),
-            Err(is_proven) => Err(blame(&axes, &mut rules, is_proven)),
+            Err(barren) => Err(diagnose(&axes, &mut rules, barren.is_proven)),
         }
     }
 
-    /// Just these points, of which there must be at least one.
+    /// The space of just these points, of which there must be at least one.
     pub fn listed(axes: Vec<Axis>, points: Vec<Point>) -> Space {
-        let rules = Rules { constraints: Vec::new(), domains: whole(&axes) };
+        let rules = Rules { constraints: Vec::new(), domains: full_domains(&axes) };
         let block = (!axes.is_empty())
             .then(|| Block::listed((0..axes.len()).collect(), points.iter().map(Vec::as_slice)));
         Self::of(axes, rules, block.into_iter().collect())
     }
 
     fn of(axes: Vec<Axis>, rules: Rules, blocks: Vec<Block>) -> Self {
-        let mut homes = vec![None; axes.len()];
+        let mut block_places = vec![None; axes.len()];
         for (index, block) in blocks.iter().enumerate() {
-            block.axes.iter().enumerate().for_each(|(depth, &axis)| homes[axis] = Some((index, depth)));
+            for (depth, &axis) in block.axes.iter().enumerate() {
+                block_places[axis] = Some((index, depth));
+            }
         }
-        let mut ladders = rules.domains.clone();
-        blocks.iter().for_each(|block| block.drop_unused(&mut ladders));
-        for (ladder, axis) in ladders.iter_mut().zip(&axes) {
-            ladder.sort_by(|&a, &b| axis.value(a).total_cmp(&axis.value(b)));
+        let mut sorted_indexes = rules.domains.clone();
+        for block in &blocks {
+            block.drop_unused(&mut sorted_indexes);
         }
-        let varied = (0..axes.len()).filter(|&axis| ladders[axis].len() > 1).collect();
-        Self { axes, rules, blocks, homes, ladders, varied, count: OnceLock::new() }
+        for (sorted, axis) in sorted_indexes.iter_mut().zip(&axes) {
+            sorted.sort_by(|&a, &b| axis.value(a).total_cmp(&axis.value(b)));
+        }
+        let varied = (0..axes.len()).filter(|&axis| sorted_indexes[axis].len() > 1).collect();
+        Self { axes, rules, blocks, block_places, sorted_indexes, varied, count: OnceLock::new() }
     }
 
     /// Whether `point` is in range and meets the constraints.
@@ -140,7 +90,7 @@ impl Space {
     /// The exact number of points, unless counting would take more than a few seconds or overflow.
     pub fn count(&self) -> Option<u64> {
         *self.count.get_or_init(|| {
-            let mut steps = 4 * STEPS;
+            let mut steps = COUNTING_STEPS;
             let free = self.free_axes().map(|axis| Some(self.rules.domains[axis].len() as u64));
             let tied = self.blocks.iter().map(|block| block.count(&self.rules, &mut steps));
             free.chain(tied).try_fold(1u64, |product, count| product.checked_mul(count?))
@@ -171,7 +121,7 @@ impl Space {
         };
         for axis in kept..point.len() {
             // Raising an axis also resets the rest of its block.
-            let is_done = self.homes[axis]
+            let is_done = self.block_places[axis]
                 .is_some_and(|(block, depth)| depth > 0 && self.blocks[block].axes[depth - 1] + 1 >= kept);
             if !is_done {
                 self.raise(&mut point, axis, 0);
@@ -180,15 +130,26 @@ impl Space {
         Some(point)
     }
 
+    /// Moves `axis` of `point` to its first possible index from `least` on, and says whether there is one.
     fn raise(&self, point: &mut [u32], axis: usize, least: u32) -> bool {
-        if let Some((block, depth)) = self.homes[axis] {
+        if let Some((block, depth)) = self.block_places[axis] {
             return self.blocks[block].first(&self.rules, point, depth, least);
         }
         let domain = &self.rules.domains[axis];
-        domain.get(domain.partition_point(|&index| index < least)).map(|&index| point[axis] = index).is_some()
+        let Some(&index) = domain.get(domain.partition_point(|&index| index < least)) else { return false };
+        point[axis] = index;
+        true
     }
 
     fn free_axes(&self) -> impl Iterator<Item = usize> {
-        (0..self.axes.len()).filter(|&axis| self.homes[axis].is_none())
+        (0..self.axes.len()).filter(|&axis| self.block_places[axis].is_none())
     }
+}
+
+/// A block for each group of axes that the constraints tie together.
+fn solve_blocks(axes: &[Axis], rules: &mut Rules) -> Result<Vec<Block>, Barren> {
+    let all = rules.constraints.len();
+    let groups = narrow(axes, rules, all).ok_or(Barren { constraint: None, is_proven: true })?;
+    let steps = LISTING_STEPS / groups.len().max(1) as u64;
+    groups.into_iter().map(|(axes, constraints)| Block::solve(rules, axes, constraints, steps)).collect()
 }

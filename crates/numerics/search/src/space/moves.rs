@@ -1,40 +1,45 @@
 //! Random points, and random moves between points.
 
 use rand::Rng;
+use rand::rngs::SmallRng;
 
-use super::{Axis, Point, Space};
-use crate::Random;
+use super::Space;
+use super::axis::{Axis, Point};
+use crate::constants::space::JUMP_PROBABILITY;
 
 impl Space {
     /// A random point: uniform unless a block is both too large to list and very sparse.
-    pub(crate) fn draw(&self, random: &mut Random) -> Point {
+    pub(crate) fn draw(&self, random: &mut SmallRng) -> Point {
         let mut point = vec![0; self.axes.len()];
         for axis in self.free_axes() {
-            point[axis] = self.ladders[axis][random.random_range(0..self.ladders[axis].len())];
+            point[axis] = self.sorted_indexes[axis][random.random_range(0..self.sorted_indexes[axis].len())];
         }
-        self.blocks.iter().for_each(|block| block.draw(&self.rules, &mut point, random));
+        for block in &self.blocks {
+            block.draw(&self.rules, &mut point, random);
+        }
         point
     }
 
-    /// Where `index` stands on the ladder of `axis`.
-    pub(crate) fn rung(&self, axis: usize, index: u32) -> usize {
+    /// How many possible values of `axis` are smaller than the one at `index`.
+    pub(crate) fn rank(&self, axis: usize, index: u32) -> usize {
         let values = &self.axes[axis];
-        self.ladders[axis].partition_point(|&other| values.value(other) < values.value(index))
+        self.sorted_indexes[axis].partition_point(|&other| values.value(other) < values.value(index))
     }
 
     /// Another index for `axis`: any, or one nearby, with every scale of distance equally likely.
-    pub(crate) fn step(&self, axis: usize, index: u32, random: &mut Random) -> u32 {
-        let ladder = &self.ladders[axis];
-        if matches!(self.axes[axis], Axis::Labels(_)) || random.random_bool(0.3) {
-            return ladder[random.random_range(0..ladder.len())];
+    pub(crate) fn step(&self, axis: usize, index: u32, random: &mut SmallRng) -> u32 {
+        let sorted = &self.sorted_indexes[axis];
+        if matches!(self.axes[axis], Axis::Labels(_)) || random.random_bool(JUMP_PROBABILITY) {
+            return sorted[random.random_range(0..sorted.len())];
         }
-        let (rung, distance) = (self.rung(axis, index), (ladder.len() as f64).powf(random.random()) as usize);
-        ladder[if random.random() { rung + distance } else { rung.saturating_sub(distance) }
-            .min(ladder.len() - 1)]
+        let rank = self.rank(axis, index);
+        let distance = (sorted.len() as f64).powf(random.random()) as usize;
+        let stepped = if random.random() { rank + distance } else { rank.saturating_sub(distance) };
+        sorted[stepped.min(sorted.len() - 1)]
     }
 
     /// `point` with up to `changes` axes stepped, and others if the constraints demand it; `None` if nothing moved.
-    pub(crate) fn near(&self, point: &[u32], changes: usize, random: &mut Random) -> Option<Point> {
+    pub(crate) fn near(&self, point: &[u32], changes: usize, random: &mut SmallRng) -> Option<Point> {
         let varied = &self.varied;
         let mut near = point.to_vec();
         for _ in 0..changes.min(varied.len()) {

@@ -5,8 +5,9 @@ use std::cmp::Reverse;
 use std::ops::ControlFlow::{self, Break, Continue};
 
 use rand::Rng;
+use rand::rngs::SmallRng;
 
-use crate::{Constraint, Random};
+use super::axis::Constraint;
 
 /// An order in which to set axes, each with the constraints that can be checked once it is set.
 pub(crate) struct Solver {
@@ -37,7 +38,8 @@ impl Solver {
         Self { levels }
     }
 
-    /// Next come the axes of the constraint that is cheapest to complete, so that dead ends show early.
+    /// A solver that always sets next the axes of the constraint that is cheapest to complete, so that dead
+    /// ends show early.
     pub fn failing_first(rules: &Rules, axes: &[usize], constraints: &[usize]) -> Self {
         let mut order = Vec::new();
         let readers =
@@ -63,7 +65,7 @@ impl Solver {
     }
 
     /// Shows `visit` every solution that keeps the axes before `depth`. Breaks if it does, or when `steps` run out.
-    pub fn each(
+    pub fn visit_solutions(
         &self,
         rules: &Rules,
         point: &mut [u32],
@@ -74,7 +76,7 @@ impl Solver {
         let Some(level) = self.levels.get(depth) else { return visit(point) };
         for &value in &rules.domains[level.axis] {
             if level.admits(rules, point, value, steps)? {
-                self.each(rules, point, depth + 1, steps, visit)?;
+                self.visit_solutions(rules, point, depth + 1, steps, visit)?;
             }
         }
         Continue(())
@@ -84,31 +86,40 @@ impl Solver {
     pub fn first(&self, rules: &Rules, point: &mut [u32], depth: usize, least: u32) -> bool {
         let Some(level) = self.levels.get(depth) else { return true };
         let domain = &rules.domains[level.axis];
-        domain[domain.partition_point(|&value| value < least)..].iter().any(|&value| {
-            level.admits(rules, point, value, &mut { u64::MAX }) == Continue(true)
+        let mut unlimited = u64::MAX;
+        for &value in &domain[domain.partition_point(|&value| value < least)..] {
+            if level.admits(rules, point, value, &mut unlimited) == Continue(true)
                 && self.first(rules, point, depth + 1, 0)
-        })
+            {
+                return true;
+            }
+        }
+        false
     }
 
-    /// One descent through random values, trying up to `patience` of them on each axis.
-    pub fn dive(
+    /// One descent through random values, trying up to `tries_per_axis` of them on each axis.
+    pub fn random_descent(
         &self,
         rules: &Rules,
         point: &mut [u32],
-        patience: usize,
+        tries_per_axis: usize,
         steps: &mut u64,
-        random: &mut Random,
+        random: &mut SmallRng,
     ) -> bool {
         // A prime above any axis's length, so that the stride visits each value once.
         const STRIDE: usize = 2_654_435_761;
-        self.levels.iter().all(|level| {
+        'levels: for level in &self.levels {
             let domain = &rules.domains[level.axis];
             let start = random.random_range(0..domain.len());
-            (0..domain.len().min(patience)).any(|i| {
-                level.admits(rules, point, domain[(start + i * STRIDE) % domain.len()], steps)
-                    == Continue(true)
-            })
-        })
+            for attempt in 0..domain.len().min(tries_per_axis) {
+                let value = domain[(start + attempt * STRIDE) % domain.len()];
+                if level.admits(rules, point, value, steps) == Continue(true) {
+                    continue 'levels;
+                }
+            }
+            return false;
+        }
+        true
     }
 }
 

@@ -21,7 +21,7 @@ fn model(space: &Arc<Space>, seed: u64) -> Search {
     Search::new(space.clone(), Strategy::Model, Goal::Minimize, seed, usize::MAX)
 }
 
-/// 1 at its optimum, where no value is a power of two.
+/// A cost that is 1 at its optimum, where no value is a power of two.
 fn bowl(point: &[u32]) -> f64 {
     let misfit = |(&index, best): (&u32, &f64)| 1.0 + (f64::from(index + 1) / best).ln().powi(2) / 2.0;
     point.iter().zip([3.0, 7.0, 5.0, 9.0, 6.0].iter().cycle()).map(misfit).product()
@@ -100,7 +100,9 @@ fn a_resumed_search_uses_a_long_journal_and_repeats_none_of_it() {
     let journal =
         run(Search::new(space.clone(), Strategy::Random, Goal::Minimize, 0, 2000), 2000, |p| Some(bowl(p)));
     let mut search = model(&space, 0);
-    journal.iter().for_each(|(point, value)| search.tell(point, *value));
+    for (point, value) in &journal {
+        search.tell(point, *value);
+    }
     let results = run(search, 15, |p| Some(bowl(p)));
     assert!(best(&results) < best(&journal));
     assert!(results.iter().all(|result| !journal.contains(result)));
@@ -132,7 +134,7 @@ fn importance_finds_the_axes_that_matter() {
 fn the_model_beats_the_best_other_tuner_on_measured_spaces() {
     if !measured::folder().exists() {
         assert!(std::env::var_os("CI").is_none(), "CI must have ../shared/data/spaces");
-        // Past the test harness, which hides what `eprintln!` prints.
+        // This writes to stderr directly, since the test harness hides what `eprintln!` prints.
         let _ = writeln!(
             std::io::stderr(),
             "skipped the search of measured spaces: it needs ../shared/data/spaces"

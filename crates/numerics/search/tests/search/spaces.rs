@@ -51,7 +51,8 @@ fn random_spaces_agree_with_brute_force() {
         let axes: Vec<Axis> = sizes.iter().map(|&size| numbers((0..size).rev())).collect();
         let constraints =
             rules.iter().cloned().map(|one| rule(&one.0.clone(), move |point| holds(&one, point))).collect();
-        let (points, built) = (left_by(rules.len()), Space::constrained(axes.clone(), constraints));
+        let points = left_by(rules.len());
+        let built = Space::constrained(axes.clone(), constraints);
         if points.is_empty() {
             let constraint = (0..rules.len()).find(|&index| left_by(index + 1).is_empty());
             assert_eq!(built.err(), Some(Barren { constraint, is_proven: true }));
