@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use tensor::{DType, Tolerance};
 
+use crate::argument::Argument;
 use crate::case::Case;
 use crate::file::Port;
 
@@ -86,7 +87,7 @@ impl Case {
                 |port: &&Port| inherits || (port.data_type == "float16" && !EXACT.contains(&&*operator.name));
             after_half.extend(operator.outputs.iter().filter(rounds).map(|port| &*port.tensor_name));
         }
-        let tolerance = |argument: &crate::Argument| {
+        let tolerance = |argument: &Argument| {
             let is_tight = argument.dtype == DType::F16
                 || (argument.dtype == DType::F32 && after_half.contains(&*argument.name));
             let bound = if is_tight { 1e-3 } else { 1e-2 };

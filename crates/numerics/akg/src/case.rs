@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, ensure};
 use config::Source;
 use input::Input;
-use tensor::DType;
 
-use crate::file::{File, Port};
+use crate::argument::{Argument, Outcome};
+use crate::file::{File, Port, excerpt};
 use crate::lower;
-use crate::program::{Id, Program};
+use crate::program::Program;
 
 const OPERATOR_LIMIT: usize = 10_000;
 
@@ -19,41 +19,20 @@ const OPERATOR_LIMIT: usize = 10_000;
 pub struct Case {
     /// The kernel's name. It is safe in a file name, but not unique.
     pub name: String,
-    /// What it is for: `cpu`, `cuda` or `aicore`.
+    /// The kind of device that the case is for: `cpu`, `cuda` or `aicore`.
     pub process: String,
     /// Whether its kernel learns some extents only when it is called.
     pub is_dynamic: bool,
     /// The file to compile.
     pub path: PathBuf,
-    /// That file's text.
+    /// The text of the file to compile.
     pub text: String,
     /// The kernel's results, in AKG's order: the real outputs, then the inputs that it overwrites.
     pub outcomes: Vec<Outcome>,
     pub(crate) arguments: Vec<Argument>,
-    /// With concrete shapes.
+    /// The parsed file, or for a dynamic case the static one that gives it concrete shapes.
     pub(crate) file: File,
     pub(crate) program: Program,
-}
-
-/// A tensor that the kernel is called with.
-pub struct Argument {
-    /// The tensor's name.
-    pub name: String,
-    /// Its type.
-    pub dtype: DType,
-    /// Its shape in this run.
-    pub shape: Vec<usize>,
-    /// Whether it is among the inputs, which come first.
-    pub is_input: bool,
-    /// Whether the kernel adds to it, so that it must start as zeros.
-    pub is_accumulated: bool,
-}
-
-/// A result.
-pub struct Outcome {
-    /// The place of the argument that holds it.
-    pub argument: usize,
-    pub(crate) node: Id,
 }
 
 /// The error for a well-formed case that has no reference.
@@ -85,13 +64,14 @@ impl Case {
     }
 
     fn of(path: &Path, source: Source, tell: impl FnOnce(&str)) -> Result<Self> {
-        let (declared, name) = (File::parse(&source)?, &source.name);
+        let declared = File::parse(&source)?;
+        let name = &source.name;
         let is_safe =
             declared.name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte));
         ensure!(
             is_safe && (1..=200).contains(&declared.name.len()) && !declared.name.starts_with(['.', '-']),
             "{name}: \"{}\" is no name for a kernel",
-            cli::excerpt(&declared.name, 60)
+            excerpt(&declared.name)
         );
         tell(&declared.name);
         ensure!(
@@ -107,10 +87,12 @@ impl Case {
             declared.arguments().any(|port| port.shape.iter().any(|&extent| matches!(extent, -2 | -1)));
         let companion =
             path.with_file_name(format!("{}_static.info", path.file_stem().unwrap_or_default().display()));
-        let concrete = is_dynamic.then(|| Source::read(&companion)).transpose();
-        let concrete = concrete.with_context(|| {
-            format!("{name}: a dynamic case takes its shapes from a static one beside it")
-        })?;
+        let concrete = if is_dynamic {
+            let hint = || format!("{name}: a dynamic case takes its shapes from a static one beside it");
+            Some(Source::read(&companion).with_context(hint)?)
+        } else {
+            None
+        };
         let concrete = concrete.as_ref().unwrap_or(&source);
         let file = File::parse(concrete)?;
         let counts = |file: &File| (file.inputs.len(), file.outputs.len());
@@ -144,7 +126,7 @@ impl Case {
         &self.arguments
     }
 
-    /// The first of [`Case::arguments`].
+    /// The inputs, with which [`Case::arguments`] starts.
     pub fn inputs(&self) -> &[Argument] {
         &self.arguments[..self.file.inputs.len()]
     }
@@ -160,7 +142,7 @@ fn check_instance(file: &File, dynamic: &File) -> Result<(), String> {
         for (symbol, extent) in open.symbolic_shape.iter().flatten().zip(&port.shape) {
             let first = *extents.entry(symbol).or_insert(extent);
             if first != extent {
-                let [name, symbol] = [&port.tensor_name, symbol].map(|text| cli::excerpt(text, 60));
+                let [name, symbol] = [&port.tensor_name, symbol].map(|text| excerpt(text));
                 return Err(format!(
                     "{name} has {extent} and an earlier tensor {first} for the extent that is {symbol}"
                 ));
@@ -171,7 +153,8 @@ fn check_instance(file: &File, dynamic: &File) -> Result<(), String> {
 }
 
 fn argument(port: &Port, declared: &Port, is_input: bool) -> Result<Argument, String> {
-    let ((dtype, shape), name) = (port.layout()?, port.tensor_name.clone());
+    let (dtype, shape) = port.layout()?;
+    let name = port.tensor_name.clone();
     let mut extents = declared.shape.iter().zip(&port.shape);
     let fits = declared.shape == [-2]
         || (declared.shape.len() == port.shape.len()

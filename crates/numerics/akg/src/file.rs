@@ -38,7 +38,7 @@ pub struct Port {
     pub data_type: String,
     pub format: Option<String>,
     pub symbolic_shape: Option<Vec<String>>,
-    /// Makes it a constant.
+    /// The tensor's numbers, if it is a constant.
     pub value: Option<Value>,
 }
 
@@ -49,10 +49,10 @@ pub struct Operator {
     pub inputs: Vec<Port>,
     #[serde(rename = "output_desc")]
     pub outputs: Vec<Port>,
-    /// A list of names and values; without any, also null or `{}`.
+    /// The attributes, as a list of names and values. An operator with none may also have null or `{}`.
     #[serde(default)]
     attr: Value,
-    /// In the file's text.
+    /// Where the operator starts in the file's text.
     #[serde(skip)]
     pub offset: usize,
 }
@@ -86,7 +86,7 @@ impl File {
                     format!(
                         "operator {} ({}): {}",
                         number + 1,
-                        cli::excerpt(&name.unwrap_or_default(), 60),
+                        excerpt(&name.unwrap_or_default()),
                         cause(&error)
                     ),
                 )
@@ -110,7 +110,7 @@ impl File {
 impl Port {
     /// Its type and shape, in which `[]` is `[1]`.
     pub fn layout(&self) -> Result<(DType, Vec<usize>), String> {
-        let name = cli::excerpt(&self.tensor_name, 60);
+        let name = excerpt(&self.tensor_name);
         let dtype = DType::parse(&self.data_type).map_err(|cause| format!("{name}: {cause}"))?;
         let shape: Option<Vec<usize>> = self.shape.iter().map(|&extent| extent.try_into().ok()).collect();
         let shape = shape
@@ -150,16 +150,16 @@ impl Operator {
             constant,
         ) {
             (Some(value), _) => value,
-            // An empty list is written with that shape, and whatever was in memory.
+            // AKG writes an empty list with the shape [0] and an arbitrary value.
             (None, Some((port, _))) if port.shape == [0] => return Ok(Some(Vec::new())),
             (None, Some((_, value))) => value,
             (None, None) => return Ok(None),
         };
         let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
         let integers: Option<Vec<i64>> = items.iter().map(Value::as_i64).collect();
-        integers.map(Some).ok_or_else(|| {
-            format!("{name} must be whole numbers, not {}", cli::excerpt(&value.to_string(), 60))
-        })
+        integers
+            .map(Some)
+            .ok_or_else(|| format!("{name} must be whole numbers, not {}", excerpt(&value.to_string())))
     }
 
     pub fn integers(&self, name: &str, input: usize) -> Result<Vec<i64>, String> {
@@ -174,7 +174,7 @@ impl Operator {
     }
 }
 
-/// For an attribute that is never an input.
+/// The input number to pass for an attribute that is never given as an input.
 pub const NO_INPUT: usize = usize::MAX;
 
 pub fn axis_within(axis: i64, rank: usize) -> Result<usize, String> {
@@ -183,4 +183,9 @@ pub fn axis_within(axis: i64, rank: usize) -> Result<usize, String> {
         .ok()
         .filter(|&place| place < rank)
         .ok_or_else(|| format!("there is no axis {axis} among {rank}"))
+}
+
+/// The start of some text of the file, on one line, for quoting in an error.
+pub fn excerpt(text: &str) -> String {
+    format!("{:.60}", text.replace(char::is_control, " "))
 }

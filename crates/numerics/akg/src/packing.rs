@@ -28,10 +28,11 @@ impl Case {
         } else {
             (height, width, [width as isize, 1])
         };
-        let (mut packed, size) = (Tensor::zeros(plain.dtype(), plain.shape()), plain.dtype().size());
-        for (turn, matrix) in packed.bytes_mut().chunks_mut((depth * columns * size).max(1)).enumerate() {
+        let mut packed = Tensor::zeros(plain.dtype(), plain.shape());
+        let size = plain.dtype().size();
+        for (batch, matrix) in packed.bytes_mut().chunks_mut((depth * columns * size).max(1)).enumerate() {
             for (part, to) in matrix.chunks_mut(depth * block * size).enumerate() {
-                let start = (turn * depth * columns) as isize + (part * block) as isize * strides[1];
+                let start = (batch * depth * columns) as isize + (part * block) as isize * strides[1];
                 Walk::new(&[depth, to.len() / size / depth], &strides, start).copy(
                     size,
                     plain.bytes(),

@@ -20,7 +20,7 @@ pub struct Node {
     /// Whether every correct kernel gets the very same bits.
     pub is_exact: bool,
     /// Whether many of its numbers are off alike, so that their errors add up in a sum.
-    pub has_shared_doubt: bool,
+    pub has_correlated_errors: bool,
 }
 
 pub enum Op {
@@ -28,7 +28,7 @@ pub enum Op {
     Constant(Arc<Tensor>),
     /// Standard normal numbers, of which a kernel has its own.
     Noise,
-    /// Element by element, with the operands broadcast to the node's shape.
+    /// Applies a function element by element, with the operands broadcast to the node's shape.
     Map(Function),
     /// The same bytes, under another shape or as complex numbers' halves.
     Recast,
@@ -42,16 +42,16 @@ pub enum Op {
         walk: Walk,
         length: usize,
     },
-    /// Along the last axis.
+    /// A running fold along the last axis.
     Scan {
         fold: Fold,
         is_exclusive: bool,
     },
-    /// Of `[batch, m, k]` and `[batch, k, n]`, each perhaps stored with its last two axes swapped.
+    /// The product of `[batch, m, k]` and `[batch, k, n]`, each perhaps stored with its last two axes swapped.
     MatMul {
         is_transposed: [bool; 2],
     },
-    /// Of data `[outer, bounds..., inner]` and indices `[count, bounds.len()]`, giving `[outer, count, inner]`.
+    /// Reads data `[outer, bounds..., inner]` at indices `[count, bounds.len()]`, giving `[outer, count, inner]`.
     Gather(Lookup),
     /// Adds updates `[count, inner]` to data `[bounds..., inner]`; the operands are data, indices and updates.
     Scatter(Lookup),
@@ -61,7 +61,7 @@ pub enum Op {
 pub struct Lookup {
     pub bounds: Vec<usize>,
     /// Whether an index out of range is allowed. It then reads zeros, and writes nothing.
-    pub may_stray: bool,
+    pub allows_out_of_range: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -74,7 +74,7 @@ pub enum Fold {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Function {
-    /// To the node's type, which may be the operand's.
+    /// Converts to the node's type, which may be the operand's.
     Cast,
     Neg,
     Abs,
@@ -183,17 +183,23 @@ impl Program {
             op,
             operands: operands.to_vec(),
             is_exact: false,
-            has_shared_doubt: false,
+            has_correlated_errors: false,
         };
-        let is_stray = matches!(&node.op, Op::Gather(lookup) | Op::Scatter(lookup) if !lookup.may_stray && !self.is_input(operands[1]));
+        // Kernels differ on an index out of range, and only indices that are inputs are known to be within it.
+        let may_leave_range = match &node.op {
+            Op::Gather(lookup) | Op::Scatter(lookup) => {
+                !lookup.allows_out_of_range && !self.is_input(operands[1])
+            }
+            _ => false,
+        };
         let is_exact =
-            !self.rounds(&node) && !is_stray && self.operands(&node).all(|operand| operand.is_exact);
+            !self.rounds(&node) && !may_leave_range && self.operands(&node).all(|operand| operand.is_exact);
         // A shared factor scales a sum's terms alike, which the sum's own rule allows for.
         let spreads = !matches!(node.op, Op::Map(Function::Mul | Function::Div));
         let is_spread = |operand: &Node| spreads && !operand.is_exact && operand.count() < node.count();
-        let has_shared_doubt =
-            self.operands(&node).any(|operand| operand.has_shared_doubt || is_spread(operand));
-        self.nodes.push(Node { is_exact, has_shared_doubt, ..node });
+        let has_correlated_errors =
+            self.operands(&node).any(|operand| operand.has_correlated_errors || is_spread(operand));
+        self.nodes.push(Node { is_exact, has_correlated_errors, ..node });
         self.nodes.len() - 1
     }
 
@@ -212,16 +218,20 @@ impl Program {
     /// The nodes that `results` depend on, in order.
     pub fn needed_for(&self, results: impl Iterator<Item = Id>) -> Vec<Id> {
         let mut is_needed = vec![false; self.nodes.len()];
-        results.for_each(|id| is_needed[id] = true);
+        for id in results {
+            is_needed[id] = true;
+        }
         for (id, node) in self.nodes.iter().enumerate().rev() {
             if is_needed[id] {
-                node.operands.iter().for_each(|&operand| is_needed[operand] = true);
+                for &operand in &node.operands {
+                    is_needed[operand] = true;
+                }
             }
         }
         (0..self.nodes.len()).filter(|&id| is_needed[id]).collect()
     }
 
-    /// For an input that holds indices, what they index: the least, if they have several users.
+    /// For an input that holds indices, the extents that they index. With several users, the smallest extents count.
     pub fn lookup_of(&self, input: Id) -> Option<Lookup> {
         let lookups = self.nodes.iter().filter_map(|node| match (&node.op, &node.operands[..]) {
             (Op::Gather(lookup) | Op::Scatter(lookup), [_, indices, ..])
@@ -233,7 +243,7 @@ impl Program {
             (Op::Map(Function::Equal), [indices, all]) if self.origin(*indices) == input => {
                 let all = &self.nodes[*all];
                 (matches!(all.op, Op::Constant(_)) && all.shape.len() == 3)
-                    .then(|| Lookup { bounds: vec![all.count()], may_stray: false })
+                    .then(|| Lookup { bounds: vec![all.count()], allows_out_of_range: false })
             }
             _ => None,
         });
@@ -243,7 +253,7 @@ impl Program {
                     least.bounds[axis % least.bounds.len()].min(next.bounds[axis % next.bounds.len()])
                 })
                 .collect(),
-            may_stray: least.may_stray && next.may_stray,
+            allows_out_of_range: least.allows_out_of_range && next.allows_out_of_range,
         })
     }
 }

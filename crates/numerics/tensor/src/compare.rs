@@ -2,16 +2,16 @@
 
 use rayon::prelude::*;
 
-use crate::{CHUNK, Tensor};
+use crate::array::{CHUNK, Tensor};
 
 /// A number may be off by `absolute + relative * |want|`, and its own `slack`.
 #[derive(Clone, Debug, Default)]
 pub struct Tolerance {
-    /// As a fraction of the wanted number.
+    /// The allowed error as a fraction of the wanted number.
     pub relative: f64,
-    /// The same for all numbers.
+    /// The error that is allowed to every number, whatever its size.
     pub absolute: f64,
-    /// One for each number, or none. Where it is infinite, anything passes.
+    /// A further allowed error for each number, if there is one. Where it is infinite, anything passes.
     pub slack: Option<Tensor>,
     /// Whether NaN passes where NaN is wanted. Elsewhere it never does.
     pub accepts_nan: bool,
@@ -24,7 +24,7 @@ pub struct Comparison {
     pub mismatches: usize,
     /// The place of the one that is furthest out.
     pub worst: usize,
-    /// Its error as a multiple of what is allowed: up to 1 passes.
+    /// The worst number's error as a multiple of what is allowed: up to 1 passes.
     pub excess: f64,
 }
 
@@ -40,34 +40,50 @@ impl Comparison {
 impl Tolerance {
     /// Compares two arrays of one type and size.
     pub fn compare(&self, got: &Tensor, want: &Tensor) -> Comparison {
-        let (lane, count) = (want.dtype().lane(), want.count() * want.dtype().lanes());
+        let lane = want.dtype().lane();
+        let count = want.count() * want.dtype().lanes();
         let chunk = |start: usize| {
-            let (length, mut numbers) = (CHUNK.min(count - start), [[0.0; CHUNK]; 3]);
+            let length = CHUNK.min(count - start);
+            let mut numbers = [[0.0; CHUNK]; 3];
             for (tensor, numbers) in [Some(got), Some(want), self.slack.as_ref()].iter().zip(&mut numbers) {
-                tensor.inspect(|tensor| tensor.read(start, &mut numbers[..length]));
+                if let Some(tensor) = tensor {
+                    tensor.read(start, &mut numbers[..length]);
+                }
             }
             let [gots, wants, slacks] = &numbers;
             let is_same = |place: usize| {
                 let bytes = place * lane.size()..(place + 1) * lane.size();
                 got.bytes()[bytes.clone()] == want.bytes()[bytes]
             };
-            (0..length).fold(Comparison::default(), |so_far, at| {
-                let (got, want) = (gots[at], wants[at]);
+            let mut so_far = Comparison::default();
+            for at in 0..length {
+                let got = gots[at];
+                let want = wants[at];
                 let allowed = self.absolute + self.relative * want.abs() + slacks[at];
                 // Two 64-bit integers can differ and yet be one f64.
                 let error =
                     if lane.size() == 8 && !lane.is_float() && !is_same(start + at) { 1.0 } else { 0.0 };
                 let error = (got - want).abs().max(error);
-                let excess = match () {
-                    () if slacks[at] == f64::INFINITY => 0.0,
-                    () if want.is_nan() && got.is_nan() && self.accepts_nan => 0.0,
-                    () if got == want && error == 0.0 => 0.0,
-                    () if !got.is_finite() || !want.is_finite() || allowed.is_nan() => f64::INFINITY,
-                    () if allowed == 0.0 => 2.0 + error,
-                    () => error / allowed,
+                let is_accepted = slacks[at] == f64::INFINITY
+                    || (want.is_nan() && got.is_nan() && self.accepts_nan)
+                    || (got == want && error == 0.0);
+                let excess = if is_accepted {
+                    0.0
+                } else if !got.is_finite() || !want.is_finite() || allowed.is_nan() {
+                    f64::INFINITY
+                } else if allowed == 0.0 {
+                    // Any error is a mismatch here, and a larger one still ranks as worse.
+                    2.0 + error
+                } else {
+                    error / allowed
                 };
-                so_far.join(Comparison { mismatches: usize::from(excess > 1.0), worst: start + at, excess })
-            })
+                so_far = so_far.join(Comparison {
+                    mismatches: usize::from(excess > 1.0),
+                    worst: start + at,
+                    excess,
+                });
+            }
+            so_far
         };
         let chunks = (0..count.div_ceil(CHUNK)).into_par_iter().map(|index| chunk(index * CHUNK));
         chunks.reduce(Comparison::default, Comparison::join)
@@ -77,7 +93,7 @@ impl Tolerance {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::DType;
+    use crate::dtype::DType;
 
     fn mismatches(tolerance: &Tolerance, got: f64, want: f64) -> usize {
         let tensor = |number| Tensor::from_numbers(DType::F32, &[1], &[number]);
@@ -86,7 +102,8 @@ mod tests {
 
     #[test]
     fn nan_and_infinity_pass_only_as_themselves() {
-        let (nan, inf) = (f64::NAN, f64::INFINITY);
+        let nan = f64::NAN;
+        let inf = f64::INFINITY;
         let loose = Tolerance { relative: 0.5, absolute: 1.0, ..Tolerance::default() };
         for (got, want, count) in [
             (nan, 1.0, 1),

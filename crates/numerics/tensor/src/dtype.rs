@@ -27,7 +27,7 @@ pub enum DType {
     C128,
 }
 
-/// In the order of the enum: size, NumPy's name, its code in a file, and C's name.
+/// Each type, in the order of the enum, with its size, NumPy's name, its code in a file, and C's name.
 const TYPES: [(DType, usize, &str, &str, &str); 15] = [
     (DType::Bool, 1, "bool", "b1", "_Bool"),
     (DType::I8, 1, "int8", "i1", "int8_t"),
@@ -72,9 +72,13 @@ impl DType {
         let found =
             TYPES.iter().find(|row| row.2.eq_ignore_ascii_case(bare) || row.4.eq_ignore_ascii_case(name));
         let all = || TYPES.map(|row| row.2).join(", ");
-        found
-            .map(|row| row.0)
-            .ok_or_else(|| format!("unknown type \"{}\"; there are {}", cli::excerpt(name, 40), all()))
+        found.map(|row| row.0).ok_or_else(|| {
+            format!(
+                "unknown type \"{}\"; there are {}",
+                name.escape_debug().take(40).collect::<String>(),
+                all()
+            )
+        })
     }
 
     pub(crate) fn from_code(code: &str) -> Option<Self> {
@@ -151,7 +155,10 @@ impl DType {
     /// Replaces `numbers` with what this type makes of them.
     pub fn round(self, numbers: &mut [f64]) {
         if self.lane() == Self::F32 {
-            return numbers.iter_mut().for_each(|number| *number = f64::from(*number as f32));
+            for number in numbers {
+                *number = f64::from(*number as f32);
+            }
+            return;
         }
         let mut words = [0_u64; 256];
         for numbers in numbers.chunks_mut(words.len()) {
@@ -181,7 +188,9 @@ impl DType {
 
 #[inline]
 fn convert<A: Pod, B: Pod>(from: &[A], to: &mut [B], each: impl Fn(A) -> B) {
-    to.iter_mut().zip(from).for_each(|(to, &from)| *to = each(from));
+    for (to, &from) in to.iter_mut().zip(from) {
+        *to = each(from);
+    }
 }
 
 impl fmt::Display for DType {

@@ -1,15 +1,17 @@
 //! NumPy's `.npy` files, versions 1 to 3, in either byte order and either axis order.
 
-use std::fs::File;
-use std::io::{BufReader, Read, Write};
+use std::fs::{self, File, Permissions};
+use std::io::{self, BufReader, Read, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use regex::bytes::Regex;
 
-use crate::{DType, Tensor};
+use crate::array::Tensor;
+use crate::dtype::DType;
 
 const MAGIC: &[u8] = b"\x93NUMPY";
+const QUOTES: [char; 2] = ['\'', '"'];
 const HEADER_LIMIT: usize = 1 << 16;
 
 /// Reads the file as an array of `dtype` and `shape`. Its own type may differ if that changes no integer,
@@ -28,21 +30,18 @@ pub fn read(path: &Path, dtype: DType, shape: &[usize]) -> Result<Tensor> {
 }
 
 fn parse(mut source: impl Read, wanted: &[usize]) -> Result<Tensor> {
-    let (mut start, mut length) = ([0; 8], [0; 4]);
+    let mut start = [0; 8];
+    let mut length = [0; 4];
     ensure!(source.read_exact(&mut start).is_ok() && start.starts_with(MAGIC), "it is no .npy file");
     source.read_exact(&mut length[..if start[6] == 1 { 2 } else { 4 }]).context("it is cut off")?;
     let length = u32::from_le_bytes(length) as usize;
     ensure!(length <= HEADER_LIMIT, "its header is longer than the limit of {HEADER_LIMIT} bytes");
     let mut header = vec![0; length];
     source.read_exact(&mut header).context("it is cut off")?;
-    let field = |name: &str, pattern: &str| -> Result<String> {
-        let found = Regex::new(&format!(r#"(?-u)['"]{name}['"]\s*:\s*{pattern}"#))?.captures(&header);
-        Ok(String::from_utf8_lossy(&found.with_context(|| format!("its header has no plain {name}"))?[1])
-            .into())
-    };
-    let code = field("descr", r#"['"]([<>|=]\w+)['"]"#)?;
+    let header = String::from_utf8_lossy(&header);
+    let code = type_code(&header).context("its header has no plain descr")?;
     let Some(dtype) = DType::from_code(&code[1..]) else { bail!("its type {code} is no number") };
-    let extents = field("shape", r"\(([\d, L]*)\)")?;
+    let extents = shape_text(&header).context("its header has no plain shape")?;
     let extents = extents.split([',', ' ', 'L']).filter(|extent| !extent.is_empty());
     let mut shape: Vec<usize> =
         extents.map(str::parse).collect::<Result<_, _>>().context("its shape is too large")?;
@@ -53,14 +52,16 @@ fn parse(mut source: impl Read, wanted: &[usize]) -> Result<Tensor> {
             || shape == [wanted.iter().product::<usize>()],
         "its shape is {stated:?}, not {wanted:?}"
     );
-    let is_reversed = field("fortran_order", "(True|False)")? == "True";
+    let is_reversed = is_fortran_order(&header).context("its header has no plain fortran_order")?;
     if is_reversed {
         shape.reverse();
     }
     let mut tensor = Tensor::zeros(dtype, &shape);
     source.read_exact(tensor.bytes_mut()).context("it is cut off")?;
     if code.starts_with('>') {
-        tensor.bytes_mut().chunks_mut(dtype.lane().size()).for_each(<[u8]>::reverse);
+        for number in tensor.bytes_mut().chunks_mut(dtype.lane().size()) {
+            number.reverse();
+        }
     }
     if is_reversed {
         tensor = tensor.transposed(&(0..shape.len()).rev().collect::<Vec<_>>());
@@ -68,8 +69,59 @@ fn parse(mut source: impl Read, wanted: &[usize]) -> Result<Tensor> {
     tensor.reshaped(wanted).context("its size differs")
 }
 
-/// Replaces the file. NumPy has no bfloat16, so that is written as float32.
+/// The text after `'key':` in the header, which is a Python dictionary.
+fn value_of<'a>(header: &'a str, key: &str) -> Option<&'a str> {
+    header.match_indices(key).find_map(|(at, _)| {
+        let after = header[at + key.len()..].strip_prefix(QUOTES)?.trim_start().strip_prefix(':')?;
+        header[..at].ends_with(QUOTES).then_some(after.trim_start())
+    })
+}
+
+/// The byte order and the type, such as `<f4`.
+fn type_code(header: &str) -> Option<&str> {
+    let (code, _) = value_of(header, "descr")?.strip_prefix(QUOTES)?.split_once(QUOTES)?;
+    let name = code.strip_prefix(['<', '>', '|', '='])?;
+    name.bytes().all(|byte| byte.is_ascii_alphanumeric()).then_some(code)
+}
+
+/// The extents between the shape's brackets. Python 2 put an `L` after each.
+fn shape_text(header: &str) -> Option<&str> {
+    let (extents, _) = value_of(header, "shape")?.strip_prefix('(')?.split_once(')')?;
+    extents.bytes().all(|byte| byte.is_ascii_digit() || b", L".contains(&byte)).then_some(extents)
+}
+
+fn is_fortran_order(header: &str) -> Option<bool> {
+    let value = value_of(header, "fortran_order")?;
+    let is_true = value.starts_with("True");
+    (is_true || value.starts_with("False")).then_some(is_true)
+}
+
+/// Replaces the file, whole or not at all. NumPy has no bfloat16, so that is written as float32.
 pub fn write(path: &Path, tensor: &Tensor) -> Result<()> {
+    replace(path, tensor).with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn replace(path: &Path, tensor: &Tensor) -> io::Result<()> {
+    if path == Path::new("-") {
+        return write_to(io::stdout().lock(), tensor);
+    }
+    let existing = fs::metadata(path).ok();
+    // A pipe or a device cannot be replaced, only written to.
+    if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+        return write_to(File::options().append(true).open(path)?, tensor);
+    }
+    let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let permissions = existing.map_or(Permissions::from_mode(0o666), |metadata| metadata.permissions());
+    let folder = target.parent().unwrap_or(Path::new("/"));
+    let file = tempfile::Builder::new().permissions(permissions).tempfile_in(folder)?;
+    write_to(file.as_file(), tensor)?;
+    file.as_file().sync_all()?;
+    file.persist(target)?;
+    Ok(())
+}
+
+/// Writes the bytes of a `.npy` file to `out`, with bfloat16 as float32.
+pub fn write_to(mut out: impl Write, tensor: &Tensor) -> io::Result<()> {
     let widened = (tensor.dtype() == DType::BF16).then(|| tensor.cast(DType::F32)).flatten();
     let tensor = widened.as_ref().unwrap_or(tensor);
     let shape: String = tensor.shape().iter().map(|extent| format!("{extent},")).collect();
@@ -80,11 +132,10 @@ pub fn write(path: &Path, tensor: &Tensor) -> Result<()> {
     );
     // The data starts at a multiple of 64, after 10 bytes, the header and a newline.
     let width = (header.len() + 11).next_multiple_of(64) - 11;
-    let mut out = cli::Output::create(Some(path))?;
     out.write_all(&[MAGIC, &[1, 0], &(width as u16 + 1).to_le_bytes()].concat())?;
     writeln!(out, "{header:width$}")?;
     out.write_all(tensor.bytes())?;
-    Ok(out.finish()?)
+    out.flush()
 }
 
 #[cfg(test)]
@@ -102,6 +153,38 @@ mod tests {
         assert_eq!(parse(&bytes[..], &[1, 2, 3]).unwrap().numbers(), [1.0, 2.0, 3.0, 4.0, 5.0, 6.0]);
         assert_eq!(parse(&bytes[..], &[3, 2]).unwrap_err().to_string(), "its shape is [2, 3], not [3, 2]");
         assert!((0..bytes.len()).all(|end| parse(&bytes[..end], &[2, 3]).is_err()));
+    }
+
+    #[test]
+    fn a_header_may_have_any_order_quotes_and_spacing() {
+        let bytes = file(r#"{"shape" : (2L,),"fortran_order":False, "descr":  "|u1"}"#, &[7, 9]);
+        assert_eq!(parse(&bytes[..], &[2]).unwrap().numbers(), [7.0, 9.0]);
+    }
+
+    #[test]
+    fn a_header_that_is_not_plain_names_its_key() {
+        for (header, key) in [
+            ("{'descr': [('x', '<f4')], 'fortran_order': False, 'shape': (1,)}", "descr"),
+            ("{'descr': 'é4', 'fortran_order': False, 'shape': (1,)}", "descr"),
+            ("{'descr': '<f4', 'fortran_order': False, 'shape': (-1,)}", "shape"),
+            ("{'descr': '<f4', 'fortran_order': 0, 'shape': (1,)}", "fortran_order"),
+        ] {
+            let error = parse(&file(header, &[0; 4])[..], &[1]).unwrap_err();
+            assert_eq!(error.to_string(), format!("its header has no plain {key}"));
+        }
+    }
+
+    #[test]
+    fn writing_replaces_the_target_of_a_link_and_reports_a_full_disk() {
+        let folder = tempfile::tempdir().unwrap();
+        let [target, link] = ["target.npy", "link.npy"].map(|name| folder.path().join(name));
+        fs::write(&target, "earlier").unwrap();
+        std::os::unix::fs::symlink(&target, &link).unwrap();
+        let tensor = Tensor::from_numbers(DType::F32, &[2], &[1.5, -2.0]);
+        write(&link, &tensor).unwrap();
+        assert_eq!(read(&target, DType::F32, &[2]).unwrap(), tensor);
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
+        assert!(write_to(&mut [0; 64][..], &tensor).is_err());
     }
 
     #[test]

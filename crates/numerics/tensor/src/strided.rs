@@ -3,12 +3,7 @@
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use rayon::prelude::*;
 
-use crate::{SHARE, Tensor};
-
-/// How many elements apart the neighbours along each axis of a dense array are.
-pub fn strides_of(shape: &[usize]) -> Vec<isize> {
-    (0..shape.len()).map(|axis| shape[axis + 1..].iter().product::<usize>() as isize).collect()
-}
+use crate::array::{RANK_LIMIT, SHARE, Tensor, strides_of};
 
 /// An order in which to visit elements.
 #[derive(Clone, Debug)]
@@ -69,9 +64,12 @@ impl Walk {
         if to.is_empty() {
             return;
         }
-        let (mut index, mut rest, mut place) = ([0; crate::RANK_LIMIT * 2], start, self.offset);
+        let mut index = [0; RANK_LIMIT * 2];
+        let mut rest = start;
+        let mut place = self.offset;
         for (at, &(extent, stride)) in index.iter_mut().zip(&self.axes) {
-            (*at, rest) = (rest % extent, rest / extent);
+            *at = rest % extent;
+            rest /= extent;
             place += *at as isize * stride;
         }
         let (length, step) = self.axes[0];
@@ -82,16 +80,20 @@ impl Walk {
                 0 => row.fill(from[place as usize]),
                 1 => row.copy_from_slice(&from[place as usize..][..row.len()]),
                 _ => {
-                    (0..).zip(row).for_each(|(turn, element)| *element = from[(place + turn * step) as usize])
+                    for (column, element) in row.iter_mut().enumerate() {
+                        *element = from[(place + column as isize * step) as usize];
+                    }
                 }
             }
             place -= std::mem::take(&mut index[0]) as isize * step;
             for (at, &(extent, stride)) in index.iter_mut().zip(&self.axes).skip(1) {
-                (*at, place) = (*at + 1, place + stride);
+                *at += 1;
+                place += stride;
                 if *at < extent {
                     break;
                 }
-                (*at, place) = (0, place - extent as isize * stride);
+                *at = 0;
+                place -= extent as isize * stride;
             }
         }
     }
@@ -100,7 +102,8 @@ impl Walk {
 impl Tensor {
     /// The elements that `walk` visits, as an array of `shape`.
     pub fn walked(&self, walk: &Walk, shape: &[usize]) -> Self {
-        let (mut result, size) = (Self::zeros(self.dtype(), shape), self.dtype().size());
+        let mut result = Self::zeros(self.dtype(), shape);
+        let size = self.dtype().size();
         let shares = result.bytes_mut().par_chunks_mut(SHARE * size).enumerate();
         shares.for_each(|(share, to)| walk.copy(size, self.bytes(), share * SHARE, to));
         result
@@ -111,10 +114,11 @@ impl Tensor {
         if walk.is_plain() {
             return self.read(start, numbers);
         }
-        let (mut words, size) = ([0_u64; 256], self.dtype().size());
-        for (turn, numbers) in numbers.chunks_mut(words.len()).enumerate() {
+        let mut words = [0_u64; 256];
+        let size = self.dtype().size();
+        for (chunk, numbers) in numbers.chunks_mut(words.len()).enumerate() {
             let bytes = &mut cast_slice_mut(&mut words)[..numbers.len() * size];
-            walk.copy(size, self.bytes(), start + turn * 256, bytes);
+            walk.copy(size, self.bytes(), start + chunk * 256, bytes);
             self.dtype().decode(bytes, numbers);
         }
     }

@@ -29,7 +29,9 @@ impl Fault {
             let right = &results[place];
             results[place] = Tensor::from_chunks(right.dtype(), right.shape(), |start, numbers| {
                 right.read(start, numbers);
-                numbers.iter_mut().for_each(|number| *number *= factor);
+                for number in numbers {
+                    *number *= factor;
+                }
             });
         }
         results
@@ -43,17 +45,18 @@ pub fn of(case: &Case) -> Vec<Fault> {
         let scaled =
             |kind, factor| Fault { kind, place: argument.name.clone(), how: How::Scaled(number, factor) };
         faults.push(scaled("zeros", 0.0));
-        faults.extend((argument.dtype == DType::F32).then(|| scaled("float32 0.9 % off", 1.009)));
+        if argument.dtype == DType::F32 {
+            faults.push(scaled("float32 0.9 % off", 1.009));
+        }
     }
     let file: Value = serde_json::from_str(&case.text).unwrap_or_default();
     let is_input = |port: &Value| case.inputs().iter().any(|input| port["tensor_name"] == *input.name);
     for (number, operator) in file["op_desc"].as_array().into_iter().flatten().enumerate() {
         for (kind, replacement) in variants(operator, is_input) {
             let mut changed = file.clone();
-            changed["op_desc"]
-                .as_array_mut()
-                .into_iter()
-                .for_each(|all| drop(all.splice(number..=number, replacement.clone())));
+            if let Some(operators) = changed["op_desc"].as_array_mut() {
+                operators.splice(number..=number, replacement);
+            }
             let other = Case::from_text(&case.path, &changed.to_string())
                 .unwrap_or_else(|error| panic!("{kind}: {error:#}"));
             let place = format!("{} making {}", operator["name"], operator["output_desc"][0]["tensor_name"]);
@@ -74,12 +77,16 @@ fn variants(operator: &Value, is_input: impl Fn(&Value) -> bool) -> Vec<(&'stati
         .cloned()
         .collect();
     let reading = |changes: &[(usize, &Value)]| {
-        let (mut changed, mut ports) = (operator.clone(), ports.clone());
-        changes.iter().for_each(|&(place, port)| ports[place] = port.clone());
+        let mut changed = operator.clone();
+        let mut ports = ports.clone();
+        for &(place, port) in changes {
+            ports[place] = port.clone();
+        }
         changed["input_desc"] = json!([ports]);
         changed
     };
-    let (name, mut variants) = (operator["name"].as_str().unwrap_or_default(), Vec::new());
+    let name = operator["name"].as_str().unwrap_or_default();
+    let mut variants = Vec::new();
     let sides: &[(usize, usize)] = match name {
         "Select" => &[(1, 2), (2, 1)],
         "Maximum" | "Minimum" => &[(0, 1), (1, 0)],
@@ -97,10 +104,8 @@ fn variants(operator: &Value, is_input: impl Fn(&Value) -> bool) -> Vec<(&'stati
             order.iter().copied().filter(|&axis| shape_of(port)[axis] > 1).collect::<Vec<_>>()[..]
         {
             order.swap(a, b);
-            let (turned, back) = (
-                derived(port, "turned", order.iter().map(|&axis| shape_of(port)[axis]).collect()),
-                derived(port, "back", shape_of(port)),
-            );
+            let turned = derived(port, "turned", order.iter().map(|&axis| shape_of(port)[axis]).collect());
+            let back = derived(port, "back", shape_of(port));
             let steps = vec![
                 step("Transpose", port, &turned, &[("perm", &order)]),
                 step("Reshape", &turned, &back, &[]),
@@ -119,10 +124,8 @@ fn variants(operator: &Value, is_input: impl Fn(&Value) -> bool) -> Vec<(&'stati
     };
     // The operands that lose an element of an axis.
     let cuts: Vec<(usize, usize)> = if name.starts_with("Reduce") || name == "ElemAny" {
-        let (shape, axes) = (
-            shape_of(&ports[0]),
-            attribute("axis").or_else(|| Some(ports.get(1)?["value"].clone())).unwrap_or_default(),
-        );
+        let shape = shape_of(&ports[0]);
+        let axes = attribute("axis").or_else(|| Some(ports.get(1)?["value"].clone())).unwrap_or_default();
         let axes: Vec<i64> = axes
             .as_array()
             .map_or(&[axes.clone()][..], Vec::as_slice)
@@ -143,10 +146,15 @@ fn variants(operator: &Value, is_input: impl Fn(&Value) -> bool) -> Vec<(&'stati
     } else {
         Vec::new()
     };
-    for kind in ["a dropped last term", "a dropped first term"].into_iter().filter(|_| !cuts.is_empty()) {
-        let (mut steps, mut shorter) = (Vec::new(), Vec::new());
+    if cuts.is_empty() {
+        return variants;
+    }
+    for kind in ["a dropped last term", "a dropped first term"] {
+        let mut steps = Vec::new();
+        let mut shorter = Vec::new();
         for &(place, axis) in &cuts {
-            let (mut size, mut begin) = (shape_of(&ports[place]), vec![0; shape_of(&ports[place]).len()]);
+            let mut size = shape_of(&ports[place]);
+            let mut begin = vec![0; shape_of(&ports[place]).len()];
             size[axis] -= 1;
             begin[axis] = usize::from(kind.contains("first"));
             shorter.push(derived(&ports[place], &format!("cut{place}"), size.clone()));

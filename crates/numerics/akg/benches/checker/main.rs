@@ -16,7 +16,7 @@ use tensor::{Tensor, Tolerance};
 const TARGET: f64 = 98.0;
 /// Each fault takes several evaluations, so larger cases are left out.
 const MOST_BYTES: usize = 64 << 20;
-/// As kernel-run has it.
+/// The most rounds that are run, which is kernel-run's default.
 const ROUNDS: usize = 12;
 
 /// Inputs, and what a check wants for them.
@@ -48,8 +48,9 @@ impl Check {
     }
 }
 
-/// Checks that allow two roundings of the result, on our inputs and on normal ones of three sizes.
-fn witnesses(case: &Case, ours: &[Check]) -> Vec<Check> {
+/// The checks that decide whether a fault can change a result at all.
+/// They allow two roundings of the result, on our inputs and on normal ones of three sizes.
+fn strict_checks(case: &Case, ours: &[Check]) -> Vec<Check> {
     let normal = |scale: f64| {
         let inputs = ours[0].inputs.iter().zip(case.inputs()).enumerate().map(|(place, (own, input))| {
             let draw = |random: &mut rand::rngs::SmallRng, _, numbers: &mut [f64]| {
@@ -73,10 +74,8 @@ fn witnesses(case: &Case, ours: &[Check]) -> Vec<Check> {
 }
 
 fn main() -> io::Result<()> {
-    let (folder, mut out) = (
-        Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../../shared/data/akg/cases"),
-        io::stdout().lock(),
-    );
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../../shared/data/akg/cases");
+    let mut out = io::stdout().lock();
     let Ok(entries) = folder.read_dir() else {
         return writeln!(out, "skipped the AKG checker: it needs ../shared/data/akg");
     };
@@ -87,8 +86,10 @@ fn main() -> io::Result<()> {
         .filter(|path| path.extension().is_some_and(|own| own == "info"))
         .collect();
     paths.sort();
-    // Faults that can change the result, and those that we and AKG catch.
-    let (mut counts, mut cases, mut rounds) = (BTreeMap::<&str, [u32; 3]>::new(), 0, 0);
+    // For each kind: how many faults can change a result, how many we catch, and how many AKG's rule catches.
+    let mut counts = BTreeMap::<&str, [u32; 3]>::new();
+    let mut cases = 0;
+    let mut rounds = 0;
     for case in paths
         .iter()
         .filter_map(|path| Case::read(path).ok())
@@ -104,13 +105,14 @@ fn main() -> io::Result<()> {
             accepts_nan: true,
             ..case.akg_tolerances().swap_remove(place)
         });
-        let mut witnessed = None;
-        (cases, rounds) = (cases + 1, rounds + ours.len());
+        let mut strict = None;
+        cases += 1;
+        rounds += ours.len();
         for fault in faults::of(&case) {
             let caught = [ours.iter().any(|check| check.catches(&case, &fault)), akgs.catches(&case, &fault)];
             if caught.contains(&true)
-                || witnessed
-                    .get_or_insert_with(|| witnesses(&case, &ours))
+                || strict
+                    .get_or_insert_with(|| strict_checks(&case, &ours))
                     .iter()
                     .any(|check| check.catches(&case, &fault))
             {

@@ -8,24 +8,24 @@ use super::value::Value;
 use crate::program::{Fold, Node};
 
 /// Independent errors stay within this many times the root of the sum of their bounds' squares.
-const SPREAD: f64 = 3.0;
-/// A sum's terms are taken to be off in one direction for as long as that costs less than this share of it.
-const AFFORDABLE: f64 = 1e-3;
+const INDEPENDENT_ERROR_FACTOR: f64 = 3.0;
+/// The errors of a sum's terms are added in full, as if all had one sign, up to this share of the sum's size.
+const WORST_CASE_SHARE: f64 = 1e-3;
 
 #[derive(Clone, Copy)]
 pub struct Accumulator<'a> {
     fold: Fold,
     rounding: &'a Rounding,
-    has_shared_doubt: bool,
+    has_correlated_errors: bool,
     count: usize,
     total: f64,
-    /// For an extreme: the furthest that any term can be. For a product: that of the terms' greatest sizes.
-    /// For a sum: the size of its largest term.
+    /// For a maximum or minimum, this is the furthest that any term can be within its bound. For a product it is
+    /// the product of the terms' greatest sizes, and for a sum the size of the largest term.
     reach: f64,
     sizes: f64,
     squares: f64,
-    doubts: f64,
-    doubt_squares: f64,
+    error_bounds: f64,
+    bound_squares: f64,
 }
 
 impl<'a> Accumulator<'a> {
@@ -35,103 +35,124 @@ impl<'a> Accumulator<'a> {
             Fold::Product => 1.0,
             Fold::Maximum | Fold::Minimum => f64::NEG_INFINITY,
         };
-        let has_shared_doubt = node.has_shared_doubt;
+        let has_correlated_errors = node.has_correlated_errors;
         Self {
             fold,
             rounding,
-            has_shared_doubt,
+            has_correlated_errors,
             count: 0,
             total,
             reach: total,
             sizes: 0.0,
             squares: 0.0,
-            doubts: 0.0,
-            doubt_squares: 0.0,
+            error_bounds: 0.0,
+            bound_squares: 0.0,
         }
     }
 
     #[inline]
     pub fn add(&mut self, terms: impl Iterator<Item = (f64, f64)>) {
+        // The loops work on a copy, which the compiler can keep in registers.
         let mut own = *self;
         let sign = if self.fold == Fold::Minimum { -1.0 } else { 1.0 };
         match self.fold {
-            Fold::Sum => terms.for_each(|(term, doubt)| {
-                (own.count, own.total, own.sizes) = (own.count + 1, own.total + term, own.sizes + term.abs());
-                (own.squares, own.doubts, own.doubt_squares) =
-                    (own.squares + term * term, own.doubts + doubt, own.doubt_squares + doubt * doubt);
-                own.reach = if term.abs() > own.reach { term.abs() } else { own.reach };
-            }),
-            Fold::Product => terms.for_each(|(term, doubt)| {
-                (own.count, own.total, own.reach) =
-                    (own.count + 1, own.total * term, own.reach * (term.abs() + doubt));
-                // Any step may underflow, and later terms magnify that.
-                own.doubts = own.doubts * term.abs() + own.rounding.tiny;
-            }),
-            Fold::Maximum | Fold::Minimum => terms.for_each(|(term, doubt)| {
-                if sign * term > own.total || term.is_nan() {
-                    (own.total, own.doubts) = (sign * term, doubt);
+            Fold::Sum => {
+                for (term, error_bound) in terms {
+                    own.count += 1;
+                    own.total += term;
+                    own.sizes += term.abs();
+                    own.squares += term * term;
+                    own.error_bounds += error_bound;
+                    own.bound_squares += error_bound * error_bound;
+                    own.reach = if term.abs() > own.reach { term.abs() } else { own.reach };
                 }
-                own.reach = own.reach.max(sign * term + doubt);
-            }),
+            }
+            Fold::Product => {
+                for (term, error_bound) in terms {
+                    own.count += 1;
+                    own.total *= term;
+                    own.reach *= term.abs() + error_bound;
+                    // Any step may underflow, and later terms magnify that.
+                    own.error_bounds = own.error_bounds * term.abs() + own.rounding.tiny;
+                }
+            }
+            Fold::Maximum | Fold::Minimum => {
+                for (term, error_bound) in terms {
+                    if sign * term > own.total || term.is_nan() {
+                        own.total = sign * term;
+                        own.error_bounds = error_bound;
+                    }
+                    own.reach = own.reach.max(sign * term + error_bound);
+                }
+            }
         }
         *self = own;
     }
 
-    /// As if there were `factor` times as many terms like these, with this `total`.
+    /// Scales the state as if there were `factor` times as many terms like these, with this `total`.
     pub fn extrapolate(&mut self, factor: f64, total: f64) {
         let relative = (self.reach / self.total.abs()).powf(factor);
         let reach = if self.fold == Fold::Sum { self.reach } else { total.abs() * relative.max(1.0) };
-        (self.count, self.total, self.reach) = ((self.count as f64 * factor) as usize, total, reach);
-        [&mut self.sizes, &mut self.squares, &mut self.doubts, &mut self.doubt_squares]
-            .into_iter()
-            .for_each(|sum| *sum *= factor);
+        self.count = (self.count as f64 * factor) as usize;
+        self.total = total;
+        self.reach = reach;
+        self.sizes *= factor;
+        self.squares *= factor;
+        self.error_bounds *= factor;
+        self.bound_squares *= factor;
     }
 
-    /// The number and its doubt, before [`Rounding::finish`].
+    /// The number and its error bound, before [`Rounding::finish`].
     pub fn result(&self) -> (f64, f64) {
         let Self { total, rounding, count, .. } = *self;
         match self.fold {
             Fold::Sum => {
                 let scale = total.abs() + self.squares.sqrt();
                 // Either the errors are independent, or they are one factor on all terms.
-                let likely = SPREAD * self.doubt_squares.sqrt()
-                    + self.doubts * total.abs() / self.sizes.max(f64::MIN_POSITIVE);
-                let inherited = if self.has_shared_doubt {
-                    self.doubts
+                let likely = INDEPENDENT_ERROR_FACTOR * self.bound_squares.sqrt()
+                    + self.error_bounds * total.abs() / self.sizes.max(f64::MIN_POSITIVE);
+                let inherited = if self.has_correlated_errors {
+                    self.error_bounds
                 } else {
-                    self.doubts.min(likely.max(AFFORDABLE * scale))
+                    self.error_bounds.min(likely.max(WORST_CASE_SHARE * scale))
                 };
                 (
                     total,
                     inherited
                         + rounding.of_sum(count) * scale
-                        + rounding.of_swamping(count, self.reach, self.sizes),
+                        + rounding.of_absorption(count, self.reach, self.sizes),
                 )
             }
-            Fold::Product => {
-                (total, self.doubts + self.reach - total.abs() + rounding.unit * count as f64 * total.abs())
-            }
-            Fold::Maximum => (total, self.doubts.max(self.reach - total)),
-            Fold::Minimum => (-total, self.doubts.max(self.reach - total)),
+            Fold::Product => (
+                total,
+                self.error_bounds + self.reach - total.abs() + rounding.unit * count as f64 * total.abs(),
+            ),
+            Fold::Maximum => (total, self.error_bounds.max(self.reach - total)),
+            Fold::Minimum => (-total, self.error_bounds.max(self.reach - total)),
         }
     }
 }
 
 pub fn reduce(node: &Node, empty: &Accumulator<'_>, walk: &Walk, length: usize, operand: &Value) -> Value {
     Value::produce(node, (SHARE / length.max(1)).clamp(1, CHUNK), |first, out| {
-        let (mut terms, mut next, mut used) = (Lanes::default(), first * length, 0);
+        let mut terms = Lanes::default();
+        let mut next = first * length;
+        let mut used = 0;
         let end = next + out.numbers.len() * length;
         let row = || {
-            let (mut accumulator, mut left) = (*empty, length);
+            let mut accumulator = *empty;
+            let mut left = length;
             while left > 0 {
                 if used == terms.numbers.len() {
                     terms.resize(CHUNK.min(end - next));
                     operand.load(walk, next, &mut terms);
-                    (next, used) = (next + terms.numbers.len(), 0);
+                    next += terms.numbers.len();
+                    used = 0;
                 }
                 let taken = left.min(terms.numbers.len() - used);
-                accumulator.add(terms.iter().skip(used).take(taken));
-                (left, used) = (left - taken, used + taken);
+                accumulator.add(terms.range(used..used + taken));
+                left -= taken;
+                used += taken;
             }
             accumulator.result()
         };
@@ -144,7 +165,8 @@ pub fn reduce(node: &Node, empty: &Accumulator<'_>, walk: &Walk, length: usize, 
 pub fn scan(node: &Node, empty: &Accumulator<'_>, is_exclusive: bool, operand: &Value) -> Value {
     let length = node.shape.last().map_or(1, |&length| length.max(1));
     Value::produce(node, length * (CHUNK / length).max(1), |first, out| {
-        let (mut terms, mut accumulator) = (Lanes::exact(vec![0.0; out.numbers.len()]), *empty);
+        let mut terms = Lanes::exact(vec![0.0; out.numbers.len()]);
+        let mut accumulator = *empty;
         operand.load(&Walk::plain(node.count()), first, &mut terms);
         out.fill(terms.iter().enumerate().map(|(place, term)| {
             let before = if place % length == 0 { *empty } else { accumulator };

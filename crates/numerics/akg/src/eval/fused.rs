@@ -7,10 +7,10 @@ use super::function::apply;
 use super::lanes::Lanes;
 use super::rounding::Rounding;
 use super::schedule::Step;
-use super::value::{Draft, Stretch, Value};
+use super::value::{Segment, Value, ValueBuffer};
 use crate::program::{Function, Op, Program};
 
-/// With their doubts, three operands and a result fit the first-level cache.
+/// How many numbers run at a time. With their error bounds, three operands and a result fit the first-level cache.
 const LANES: usize = 256;
 
 /// What fills one register.
@@ -21,21 +21,24 @@ enum Instruction<'a> {
 
 /// The values of the step's stored nodes.
 pub fn run(program: &Program, step: &Step, values: &[Option<Value>], looseness: f64) -> Vec<Value> {
-    let (mut instructions, mut register_of) = (Vec::new(), vec![0; program.nodes.len()]);
+    let mut instructions = Vec::new();
+    let mut register_of = vec![0; program.nodes.len()];
     for &id in &step.nodes {
         let node = &program.nodes[id];
         let function = if let Op::Map(function) = node.op { function } else { Function::Cast };
-        let register = |&operand: &usize| {
-            let (Some(value), own) = (&values[operand], &program.nodes[operand]) else {
-                return register_of[operand];
+        let mut operands = Vec::new();
+        for &operand in &node.operands {
+            let Some(value) = &values[operand] else {
+                operands.push(register_of[operand]);
+                continue;
             };
+            let own = &program.nodes[operand];
             let walk = Walk::broadcast(&own.shape, &node.shape)
                 .filter(|_| own.count() != node.count())
                 .unwrap_or_else(|| Walk::plain(own.count()));
+            operands.push(instructions.len());
             instructions.push(Instruction::Load { value, walk });
-            instructions.len() - 1
-        };
-        let operands = node.operands.iter().map(register).collect();
+        }
         register_of[id] = instructions.len();
         instructions.push(Instruction::Apply {
             function,
@@ -43,23 +46,23 @@ pub fn run(program: &Program, step: &Step, values: &[Option<Value>], looseness: 
             operands,
         });
     }
-    let mut drafts: Vec<Draft> = step.stored.iter().map(|&id| Draft::new(&program.nodes[id])).collect();
-    let mut sources: Vec<_> = drafts.iter_mut().map(|draft| draft.stretches(SHARE)).collect();
-    let shares: Vec<Vec<Stretch<'_>>> =
+    let mut buffers: Vec<ValueBuffer> =
+        step.stored.iter().map(|&id| ValueBuffer::new(&program.nodes[id])).collect();
+    let mut sources: Vec<_> = buffers.iter_mut().map(|buffer| buffer.segments(SHARE)).collect();
+    let shares: Vec<Vec<Segment<'_>>> =
         std::iter::from_fn(|| sources.iter_mut().map(Iterator::next).collect()).collect();
     drop(sources);
     let new_registers = || vec![Lanes::default(); instructions.len()];
-    shares.into_par_iter().enumerate().for_each_init(new_registers, |registers, (share, mut stretches)| {
-        let length = stretches[0].len();
+    shares.into_par_iter().enumerate().for_each_init(new_registers, |registers, (share, mut segments)| {
+        let length = segments[0].len();
         for start in (0..length).step_by(LANES) {
             execute(&instructions, registers, share * SHARE + start, LANES.min(length - start));
-            stretches
-                .iter_mut()
-                .zip(&step.stored)
-                .for_each(|(stretch, &id)| stretch.store(start, &registers[register_of[id]]));
+            for (segment, &id) in segments.iter_mut().zip(&step.stored) {
+                segment.store(start, &registers[register_of[id]]);
+            }
         }
     });
-    drafts.into_iter().map(Draft::finish).collect()
+    buffers.into_iter().map(ValueBuffer::finish).collect()
 }
 
 fn execute(instructions: &[Instruction<'_>], registers: &mut [Lanes], start: usize, length: usize) {

@@ -49,16 +49,17 @@ fn operation(function: Function) -> Option<Operation> {
 
 pub fn map(program: &Program, node: &Node, function: Function, operands: &[&Value]) -> Value {
     const LANES: usize = 1024;
-    let (mut result, operation) =
-        (Tensor::zeros(node.dtype, &node.shape), operation(function).unwrap_or(|x, _, _| x));
+    let mut result = Tensor::zeros(node.dtype, &node.shape);
+    let operation = operation(function).unwrap_or(|x, _, _| x);
     let walks: Vec<Option<Walk>> =
         program.operands(node).map(|own| Walk::broadcast(&own.shape, &node.shape)).collect();
     let mut scratch = Tensor::zeros(DType::I64, &[LANES]);
-    for (turn, bytes) in result.bytes_mut().chunks_mut(LANES * node.dtype.size()).enumerate() {
-        let (length, mut loaded) = (bytes.len() / node.dtype.size(), [[0; LANES]; 3]);
+    for (chunk, bytes) in result.bytes_mut().chunks_mut(LANES * node.dtype.size()).enumerate() {
+        let length = bytes.len() / node.dtype.size();
+        let mut loaded = [[0; LANES]; 3];
         for ((value, walk), integers) in operands.iter().zip(walks.iter().flatten()).zip(&mut loaded) {
             let size = value.dtype.size();
-            walk.copy(size, value.numbers.bytes(), turn * LANES, &mut scratch.bytes_mut()[..length * size]);
+            walk.copy(size, value.numbers.bytes(), chunk * LANES, &mut scratch.bytes_mut()[..length * size]);
             value.dtype.decode_integers(scratch.bytes(), &mut integers[..length]);
         }
         let wide = |operand: usize, lane: usize| match operands.get(operand).map(|value| value.dtype) {
@@ -96,7 +97,9 @@ pub fn fold(node: &Node, operands: &[&Value]) -> Option<Value> {
         Fold::Minimum => std::cmp::min_by_key(total, term, order),
     };
     for row in terms.chunks_mut(length) {
-        (1..length).for_each(|place| row[place] = join(row[place - 1], row[place]));
+        for place in 1..length {
+            row[place] = join(row[place - 1], row[place]);
+        }
         if matches!(node.op, Op::Scan { is_exclusive: true, .. }) {
             row.rotate_right(1);
             row[0] = (fold == Fold::Product).into();

@@ -28,9 +28,11 @@ pub fn run(
     operands: &[&Value],
     rounding: &Rounding,
 ) -> Value {
-    let (rank, left) = (node.shape.len(), &program.nodes[node.operands[0]].shape);
-    let (rows, columns, depth) =
-        (node.shape[rank - 2], node.shape[rank - 1], left[rank - 1 - usize::from(is_transposed[0])]);
+    let rank = node.shape.len();
+    let left = &program.nodes[node.operands[0]].shape;
+    let rows = node.shape[rank - 2];
+    let columns = node.shape[rank - 1];
+    let depth = left[rank - 1 - usize::from(is_transposed[0])];
     let sizes = Sizes { rows, columns, depth, is_transposed };
     let is_wide =
         node.count().saturating_mul(depth) <= SMALL || node.dtype == DType::F64 || !node.dtype.is_float();
@@ -40,13 +42,13 @@ pub fn run(
     }
     let widened = |tensor| widen(tensor, product.dtype());
     let (a, b) = (widened(&operands[0].numbers), widened(&operands[1].numbers));
-    let [a_doubt, b_doubt] = [0, 1].map(|side| operands[side].doubt.as_deref());
+    let [a_bound, b_bound] = [0, 1].map(|side| operands[side].error_bound.as_deref());
     let norms = |tensor: &Tensor, side: usize| {
         norms(tensor, [rows, columns][side], depth, is_transposed[side] == (side == 1))
     };
-    let ((row_sizes, row_doubts), (column_sizes, column_doubts)) = rayon::join(
-        || (norms(&a, 0), a_doubt.map(|doubt| norms(doubt, 0))),
-        || (norms(&b, 1), b_doubt.map(|doubt| norms(doubt, 1))),
+    let ((row_sizes, row_bounds), (column_sizes, column_bounds)) = rayon::join(
+        || (norms(&a, 0), a_bound.map(|error_bound| norms(error_bound, 0))),
+        || (norms(&b, 1), b_bound.map(|error_bound| norms(error_bound, 1))),
     );
     if is_wide {
         multiply::<f64>(&sizes, &a, &b, &mut product)
@@ -54,20 +56,22 @@ pub fn run(
         multiply::<f32>(&sizes, &a, &b, &mut product)
     }
     drop((a, b));
-    let (own, root) = (rounding.of_sum(depth), (depth as f64).sqrt());
+    let own = rounding.of_sum(depth);
+    let root = (depth as f64).sqrt();
     Value::produce(node, CHUNK, |first, out| {
         product.read(first, &mut out.numbers);
-        let (mut row, mut within) = (first / columns, first % columns);
-        for (number, doubt) in out.numbers.iter().zip(&mut out.doubts) {
+        let mut row = first / columns;
+        let mut within = first % columns;
+        for (number, error_bound) in out.numbers.iter().zip(&mut out.error_bounds) {
             let column = row / rows * columns + within;
-            let share = |doubts: &Option<Vec<f64>>, sizes: &[f64], at: usize| {
-                doubts.as_ref().map_or(0.0, |doubts| doubts[at] / sizes[at].max(1e-300))
+            let share = |error_bounds: &Option<Vec<f64>>, sizes: &[f64], at: usize| {
+                error_bounds.as_ref().map_or(0.0, |error_bounds| error_bounds[at] / sizes[at].max(1e-300))
             };
             let inherited =
-                share(&row_doubts, &row_sizes, row) + share(&column_doubts, &column_sizes, column);
+                share(&row_bounds, &row_sizes, row) + share(&column_bounds, &column_sizes, column);
             // The root of the sum of the terms' squares, if large factors meet no more often than by chance.
             let terms = row_sizes[row] * column_sizes[column] / root;
-            *doubt = own * (number.abs() + terms) + inherited * (number.abs() + 4.0 * terms);
+            *error_bound = own * (number.abs() + terms) + inherited * (number.abs() + 4.0 * terms);
             (row, within) = if within + 1 == columns { (row + 1, 0) } else { (row, within + 1) };
         }
         rounding.finish(0.0, &[], out);
@@ -80,17 +84,17 @@ fn widen(tensor: &Tensor, dtype: DType) -> Cow<'_, Tensor> {
 
 /// The length of each of the `lines` of `depth` numbers in each matrix. They are its rows, or else its columns.
 fn norms(tensor: &Tensor, lines: usize, depth: usize, are_rows: bool) -> Vec<f64> {
-    let (mut squares, width) = (vec![0.0; tensor.count() / depth], if are_rows { depth } else { lines });
+    let mut squares = vec![0.0; tensor.count() / depth];
+    let width = if are_rows { depth } else { lines };
     let mut row = vec![0.0; width];
-    for turn in 0..tensor.count() / width {
-        tensor.read(turn * width, &mut row);
+    for row_index in 0..tensor.count() / width {
+        tensor.read(row_index * width, &mut row);
         if are_rows {
-            squares[turn] = row.iter().map(|number| number * number).sum();
+            squares[row_index] = row.iter().map(|number| number * number).sum();
         } else {
-            squares[turn / depth * lines..]
-                .iter_mut()
-                .zip(&row)
-                .for_each(|(sum, number)| *sum += number * number);
+            for (sum, number) in squares[row_index / depth * lines..].iter_mut().zip(&row) {
+                *sum += number * number;
+            }
         }
     }
     squares.into_iter().map(f64::sqrt).collect()
@@ -105,22 +109,22 @@ fn multiply<T: LinalgScalar + bytemuck::Pod + Send + Sync>(
     let Sizes { rows, columns, depth, is_transposed } = *sizes;
     fn matrix<T: bytemuck::Pod>(
         tensor: &Tensor,
-        turn: usize,
+        batch: usize,
         shape: [usize; 2],
         is_transposed: bool,
     ) -> Option<ArrayView2<'_, T>> {
-        let numbers = &bytemuck::cast_slice(tensor.bytes())[turn * shape[0] * shape[1]..];
+        let numbers = &bytemuck::cast_slice(tensor.bytes())[batch * shape[0] * shape[1]..];
         let view =
             ArrayView2::from_shape(if is_transposed { [shape[1], shape[0]] } else { shape }, numbers).ok()?;
         Some(if is_transposed { view.reversed_axes() } else { view })
     }
     let band = rows.div_ceil(rayon::current_num_threads()).max(16);
     let results = bytemuck::cast_slice_mut::<_, T>(product.bytes_mut()).par_chunks_mut(rows * columns);
-    results.enumerate().for_each(|(turn, result)| {
+    results.enumerate().for_each(|(batch, result)| {
         result.par_chunks_mut(band * columns).enumerate().for_each(|(part, result)| {
             let (a, b) = (
-                matrix(a, turn, [rows, depth], is_transposed[0]),
-                matrix(b, turn, [depth, columns], is_transposed[1]),
+                matrix(a, batch, [rows, depth], is_transposed[0]),
+                matrix(b, batch, [depth, columns], is_transposed[1]),
             );
             if let (Some(a), Some(b), Ok(mut result)) =
                 (a, b, ArrayViewMut2::from_shape([result.len() / columns, columns], result))

@@ -25,14 +25,14 @@ pub use rounding::Rounding;
 use schedule::Step;
 use value::Value;
 
-/// Two standard normal numbers do not lie further apart.
-const NOISE_DOUBT: f64 = 13.0;
+/// The error bound of a random number: two standard normal numbers practically never lie further apart.
+const NOISE_ERROR_BOUND: f64 = 13.0;
 
 /// What a kernel must produce.
 pub struct Expected {
     /// The reference's result.
     pub tensor: Tensor,
-    /// How far from it a correct kernel's can be.
+    /// How far a correct kernel's result can lie from the reference's.
     pub tolerance: Tolerance,
 }
 
@@ -54,19 +54,24 @@ impl Case {
                 }
                 _ => fused::run(program, &step, &values, looseness),
             };
-            step.stored.iter().zip(results).for_each(|(&id, value)| values[id] = Some(value));
-            step.freed.iter().for_each(|&id| values[id] = None);
+            for (&id, value) in step.stored.iter().zip(results) {
+                values[id] = Some(value);
+            }
+            for &id in &step.freed {
+                values[id] = None;
+            }
         }
         let results: Vec<Option<Value>> =
             self.outcomes.iter().map(|outcome| values[outcome.node].clone()).collect();
         drop(values);
         let expected = |(value, shape): (Value, &Vec<usize>)| {
             let shaped = |tensor: Arc<Tensor>| Arc::unwrap_or_clone(tensor).recast(value.dtype, shape);
-            let relative = if value.doubt.is_some() { rounding::floor(value.dtype) * looseness } else { 0.0 };
+            let relative =
+                if value.error_bound.is_some() { rounding::floor(value.dtype) * looseness } else { 0.0 };
             let tolerance = Tolerance {
                 relative,
                 absolute: 0.0,
-                slack: value.doubt.map(Arc::unwrap_or_clone),
+                slack: value.error_bound.map(Arc::unwrap_or_clone),
                 accepts_nan: true,
             };
             Expected { tensor: shaped(value.numbers), tolerance }
@@ -86,14 +91,15 @@ impl Case {
             node => {
                 node.count()
                     * (node.dtype.size()
-                        + if node.is_exact { 0 } else { value::doubt_type(node.dtype).size() })
+                        + if node.is_exact { 0 } else { value::error_bound_type(node.dtype).size() })
             }
         };
         let arguments = self
             .arguments
             .iter()
             .map(|argument| argument.dtype.size() * argument.shape.iter().product::<usize>());
-        let (mut alive, mut peak) = (arguments.fold(0, u128_sum), 0);
+        let mut alive = arguments.fold(0, u128_sum);
+        let mut peak = 0;
         for Step { nodes, stored, freed } in self.schedule() {
             let node = &self.program.nodes[nodes[0]];
             // A product works on copies in a type of its own.
@@ -140,16 +146,18 @@ fn primitive(
             let draw = |random: &mut rand::rngs::SmallRng, _, numbers: &mut [f64]| {
                 numbers.fill_with(|| random.sample(rand_distr::StandardNormal))
             };
-            let doubt = Tensor::from_chunks(DType::F32, &node.shape, |_, doubts| doubts.fill(NOISE_DOUBT));
+            let error_bound = Tensor::from_chunks(DType::F32, &node.shape, |_, error_bounds| {
+                error_bounds.fill(NOISE_ERROR_BOUND)
+            });
             Value {
                 dtype: node.dtype,
                 numbers: Tensor::random(node.dtype, &node.shape, id as u64, draw).into(),
-                doubt: Some(doubt.into()),
+                error_bound: Some(error_bound.into()),
             }
         }
         Op::Map(function) => integers::map(program, node, *function, &operands),
         Op::Recast => operands[0].recast(node),
-        Op::View(walk) => operands[0].moved(|tensor| tensor.walked(walk, &node.shape)),
+        Op::View(walk) => operands[0].rearranged(|tensor| tensor.walked(walk, &node.shape)),
         Op::Concat { axis } => Value::concat(node, *axis, &operands),
         Op::Reduce { fold, walk, length } => {
             fold::reduce(node, &Accumulator::new(*fold, node, &rounding), walk, *length, operands[0])

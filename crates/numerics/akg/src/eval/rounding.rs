@@ -1,4 +1,4 @@
-//! What rounding adds to a doubt.
+//! What rounding adds to an error bound.
 
 use tensor::DType;
 
@@ -54,41 +54,45 @@ impl Rounding {
         }
     }
 
-    /// What a running sum of `count` terms, whose sizes add up to `sizes`, can lose behind the `largest` one.
-    pub fn of_swamping(&self, count: usize, largest: f64, sizes: f64) -> f64 {
+    /// The error of a running sum of `count` terms, whose sizes add up to `sizes`, from small terms that are rounded
+    /// away after the `largest` one.
+    pub fn of_absorption(&self, count: usize, largest: f64, sizes: f64) -> f64 {
         let half_step = if self.dtype == DType::F64 { f64::EPSILON } else { f32::EPSILON.into() } / 2.0;
         if self.unit > 0.0 { (count as f64 * half_step * largest).min(sizes - largest) } else { 0.0 }
     }
 
-    /// Adds the error `relative` to the doubts, and rounds the numbers.
+    /// Adds the error `relative` to the error bounds, and rounds the numbers.
     pub fn finish(&self, relative: f64, operands: &[&Lanes], out: &mut Lanes) {
         let mut is_ordinary = true;
-        for (number, doubt) in out.numbers.iter().zip(&mut out.doubts) {
+        for (number, error_bound) in out.numbers.iter().zip(&mut out.error_bounds) {
             let size = number.abs();
-            *doubt += relative * size + if size < self.tiny { size } else { self.tiny };
-            is_ordinary &= size + *doubt <= self.largest;
+            *error_bound += relative * size + if size < self.tiny { size } else { self.tiny };
+            is_ordinary &= size + *error_bound <= self.largest;
         }
         if !is_ordinary {
-            self.settle(operands, out);
+            self.bound_overflows(operands, out);
         }
         if self.unit > 0.0 || !self.dtype.is_float() {
             self.dtype.round(&mut out.numbers);
         }
     }
 
-    /// Decides for the lanes at or beyond the end of the type's range, where first-order doubts mean nothing.
-    fn settle(&self, operands: &[&Lanes], out: &mut Lanes) {
-        for (lane, (number, doubt)) in out.numbers.iter().zip(&mut out.doubts).enumerate() {
-            if number.abs() + *doubt <= self.largest {
+    /// Sets the bounds of lanes at or beyond the end of the type's range, where first-order bounds mean nothing.
+    fn bound_overflows(&self, operands: &[&Lanes], out: &mut Lanes) {
+        for (lane, (number, error_bound)) in out.numbers.iter().zip(&mut out.error_bounds).enumerate() {
+            if number.abs() + *error_bound <= self.largest {
                 continue;
             }
             let all = |holds: fn(f64, f64) -> bool| {
-                operands.iter().all(|operand| holds(operand.numbers[lane], operand.doubts[lane]))
+                operands.iter().all(|operand| holds(operand.numbers[lane], operand.error_bounds[lane]))
             };
-            let is_inherited = !all(|number, _| number.is_finite()) && all(|_, doubt| doubt.is_finite());
-            let is_certain = !operands.is_empty() && !number.is_finite() && all(|_, doubt| doubt == 0.0);
+            let is_inherited =
+                !all(|number, _| number.is_finite()) && all(|_, error_bound| error_bound.is_finite());
+            let is_certain =
+                !operands.is_empty() && !number.is_finite() && all(|_, error_bound| error_bound == 0.0);
             let own = if number.is_finite() { self.unit * 8.0 * number.abs() } else { 0.0 };
-            *doubt = if self.dtype.is_float() && (is_inherited || is_certain) { own } else { f64::INFINITY };
+            *error_bound =
+                if self.dtype.is_float() && (is_inherited || is_certain) { own } else { f64::INFINITY };
         }
     }
 }

@@ -12,7 +12,7 @@ pub struct Step {
     pub nodes: Vec<Id>,
     /// Those of `nodes` that are needed afterwards.
     pub stored: Vec<Id>,
-    /// Those that this step is the last to need.
+    /// The values that this step is the last to need.
     pub freed: Vec<Id>,
 }
 
@@ -29,12 +29,14 @@ pub fn is_fusable(program: &Program, id: Id) -> bool {
 
 impl Case {
     pub(super) fn schedule(&self) -> Vec<Step> {
-        let (program, mut groups, mut open) = (&self.program, Vec::<Vec<Id>>::new(), Vec::<Id>::new());
+        let program = &self.program;
+        let mut groups = Vec::<Vec<Id>>::new();
+        let mut open = Vec::<Id>::new();
         for id in program.needed_for(self.outcomes.iter().map(|outcome| outcome.node)) {
             let node = &program.nodes[id];
             let follows = node.operands.iter().any(|operand| open.binary_search(operand).is_ok());
             let open_count = open.first().map_or(0, |&first| program.nodes[first].count());
-            // Alone, a new shape costs nothing.
+            // A Recast joins a group only if it reads from it, since by itself it copies nothing.
             let can_join = is_fusable(program, id) && (follows || !matches!(node.op, Op::Recast));
             if (follows || can_join && node.count() > open_count) && !(can_join && node.count() == open_count)
             {
@@ -49,13 +51,14 @@ impl Case {
         let groups = groups.into_iter().chain([open]).filter(|nodes| !nodes.is_empty());
         let mut steps: Vec<Step> = groups.map(|nodes| Step { nodes, ..Step::default() }).collect();
         let mut is_needed_later = vec![false; program.nodes.len()];
-        self.outcomes.iter().for_each(|outcome| is_needed_later[outcome.node] = true);
+        for outcome in &self.outcomes {
+            is_needed_later[outcome.node] = true;
+        }
         for step in steps.iter_mut().rev() {
             step.stored = step.nodes.iter().copied().filter(|&id| is_needed_later[id]).collect();
             for &operand in step.nodes.iter().flat_map(|&id| &program.nodes[id].operands) {
-                if step.nodes.binary_search(&operand).is_err()
-                    && !std::mem::replace(&mut is_needed_later[operand], true)
-                {
+                if step.nodes.binary_search(&operand).is_err() && !is_needed_later[operand] {
+                    is_needed_later[operand] = true;
                     step.freed.push(operand);
                 }
             }

@@ -5,27 +5,31 @@ use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{Rng, SeedableRng};
 use tensor::DType;
 
-use super::draw::{Draw, Spread};
+use super::draw::{Draw, Spread, plain_draws};
 use super::goals::{Goal, SPECIALS, goals};
 use super::model::{Fault, Model};
-use crate::case::{Argument, Case};
+use crate::argument::Argument;
+use crate::case::Case;
 use crate::program::{Fold, Function, Node, Op};
 
 /// How many of the model's nodes may run to choose one round. Each takes about a microsecond.
 const WORK: usize = 60_000;
-/// Tries that change two inputs at once, for when neither change helps alone.
+/// How many tries change two inputs at once, for when neither change helps alone.
 const PAIRS: usize = 150;
+/// How often a round that shows no fault starts again from other values of the scalar flags.
 const RESTARTS: usize = 3;
-/// A running sum of more terms loses the small ones among large ones, which is no fault of a kernel.
-const STEEP_TERMS: usize = 4096;
+/// A case with a longer sum gets no log-uniform round: a correct running sum would lose its small terms.
+const LONG_SUM_TERMS: usize = 4096;
 
+/// One way to alter the draw of an input.
 #[derive(Clone, Copy)]
 enum Change {
     Plain,
-    /// A sign, and a wide or narrow spread or else a coarse one.
-    Shape(f64, Option<bool>),
+    Wide { sign: f64 },
+    Narrow { sign: f64 },
+    Coarse { sign: f64 },
     Scale(f64),
-    Atom(f64),
+    Frequent(f64),
     Last(f64),
     Reseed,
 }
@@ -33,8 +37,8 @@ enum Change {
 #[derive(Clone)]
 struct Candidate {
     draws: Vec<Draw>,
-    strays: usize,
-    /// For each open goal.
+    domain_errors: usize,
+    /// Whether each of the remaining goals is met.
     is_met: Vec<bool>,
 }
 
@@ -45,8 +49,8 @@ pub struct Chooser<'a> {
     seed: u64,
     round: u64,
     goals: Vec<Goal>,
-    /// Those that the first round had: a later one may have them too.
-    allowed_strays: usize,
+    /// The domain errors that the first round could not avoid, and which a later one may have too.
+    allowed_domain_errors: usize,
     first: Vec<Draw>,
 }
 
@@ -61,50 +65,52 @@ impl<'a> Chooser<'a> {
             seed,
             round: 0,
             goals,
-            allowed_strays: 0,
+            allowed_domain_errors: 0,
             first: Vec::new(),
         }
     }
 
     /// The changes worth trying, many of them made from the numbers that the case compares with.
     fn changes(&self) -> Vec<Change> {
-        let (program, mut constants) = (&self.case.program, vec![0.0]);
+        let program = &self.case.program;
+        let mut constants = vec![0.0];
         let mut has_test_of_range = false;
         for node in &program.nodes {
             let Op::Map(function) = node.op else { continue };
             has_test_of_range |= matches!(function, Function::IsInf | Function::IsNan | Function::IsFinite);
-            for &operand in node
-                .operands
-                .iter()
-                .filter(|_| function.is_test() || matches!(function, Function::Maximum | Function::Minimum))
-            {
-                if let Op::Constant(tensor) = &program.nodes[program.origin(operand)].op {
-                    constants.extend(
-                        (tensor.count() == 1)
-                            .then(|| tensor.number(0))
-                            .filter(|number| number.is_finite() && !constants.contains(number)),
-                    );
+            if !function.is_test() && !matches!(function, Function::Maximum | Function::Minimum) {
+                continue;
+            }
+            for &operand in &node.operands {
+                if let Op::Constant(tensor) = &program.nodes[program.origin(operand)].op
+                    && tensor.count() == 1
+                {
+                    let number = tensor.number(0);
+                    if number.is_finite() && !constants.contains(&number) {
+                        constants.push(number);
+                    }
                 }
             }
         }
         let mut changes = vec![Change::Plain, Change::Reseed, Change::Reseed];
-        changes.extend([0.0, 1.0, -1.0].into_iter().flat_map(|sign| {
-            [Some(false), Some(true), None].map(|is_narrow| Change::Shape(sign, is_narrow))
-        }));
+        for sign in [0.0, 1.0, -1.0] {
+            changes.extend([Change::Wide { sign }, Change::Narrow { sign }, Change::Coarse { sign }]);
+        }
         changes
             .extend([-20, -12, -6, -3, -1, 0, 1, 3, 6, 12].map(|power| Change::Scale(2.0_f64.powi(power))));
         for &constant in constants.iter().take(16) {
-            changes.extend(
-                [Change::Atom(constant)]
-                    .into_iter()
-                    .chain((constant != 0.0).then_some(Change::Scale(constant.abs()))),
-            );
+            changes.push(Change::Frequent(constant));
+            if constant != 0.0 {
+                changes.push(Change::Scale(constant.abs()));
+            }
         }
         if self.round > 0 {
             changes.extend(
                 [0.0, 4.0, -4.0, 16.0, -16.0, 256.0, -256.0, 16384.0, -16384.0, 1e6].map(Change::Last),
             );
-            changes.extend(SPECIALS.map(Change::Last).into_iter().filter(|_| has_test_of_range));
+            if has_test_of_range {
+                changes.extend(SPECIALS.map(Change::Last));
+            }
         }
         changes
     }
@@ -116,18 +122,15 @@ impl<'a> Chooser<'a> {
             Change::Reseed => draw.seed = self.random.random(),
             _ if !draw.is_free() => {}
             Change::Plain => *draw = Draw::new(Spread::Wide, draw.seed),
-            Change::Shape(sign, is_narrow) => {
-                draw.sign = sign;
-                draw.spread =
-                    is_narrow.map_or(
-                        Spread::Coarse,
-                        |is_narrow| if is_narrow { Spread::Narrow } else { Spread::Wide },
-                    );
-            }
+            Change::Wide { sign } => (draw.spread, draw.sign) = (Spread::Wide, sign),
+            Change::Narrow { sign } => (draw.spread, draw.sign) = (Spread::Narrow, sign),
+            Change::Coarse { sign } => (draw.spread, draw.sign) = (Spread::Coarse, sign),
             Change::Scale(scale) if fits((8.0 * scale).round()) && dtype.rounded(2.0 * scale).is_finite() => {
                 draw.scale = scale
             }
-            Change::Atom(atom) if fits(atom) && dtype.rounded(atom).is_finite() => draw.atom = Some(atom),
+            Change::Frequent(frequent) if fits(frequent) && dtype.rounded(frequent).is_finite() => {
+                draw.frequent = Some(frequent)
+            }
             Change::Last(last) if dtype == DType::Bool => draw.last = Some(f64::from(last > 0.0)),
             Change::Last(last) if fits(last) && dtype.rounded(last).is_finite() == last.is_finite() => {
                 draw.last = Some(last)
@@ -139,10 +142,12 @@ impl<'a> Chooser<'a> {
     /// Tries `best` with these changes to these inputs, and keeps the better.
     fn attempt(&mut self, best: &mut Candidate, changes: impl Iterator<Item = (usize, Change)>) -> bool {
         let mut draws = best.draws.clone();
-        changes.for_each(|(place, change)| self.apply(change, place, &mut draws[place]));
-        let Some(candidate) = self.assess(draws, best.strays) else { return false };
-        let merit = |own: &Candidate| (self.met(own), -own.draws.iter().map(Draw::oddness).sum::<f64>());
-        let is_better = candidate.strays < best.strays || merit(&candidate) > merit(best);
+        for (place, change) in changes {
+            self.apply(change, place, &mut draws[place]);
+        }
+        let Some(candidate) = self.assess(draws, best.domain_errors) else { return false };
+        let merit = |own: &Candidate| (self.met(own), -own.draws.iter().map(Draw::complexity).sum::<f64>());
+        let is_better = candidate.domain_errors < best.domain_errors || merit(&candidate) > merit(best);
         if is_better {
             *best = candidate;
         }
@@ -160,49 +165,54 @@ impl<'a> Chooser<'a> {
             .sum()
     }
 
-    fn assess(&self, draws: Vec<Draw>, most_strays: usize) -> Option<Candidate> {
-        let (lanes, strays) = self.model.run(&draws);
-        let strays = Some(strays.max(self.allowed_strays)).filter(|&strays| strays <= most_strays)?;
+    fn assess(&self, draws: Vec<Draw>, most_domain_errors: usize) -> Option<Candidate> {
+        let (lanes, domain_errors) = self.model.run(&draws);
+        let domain_errors = domain_errors.max(self.allowed_domain_errors);
+        if domain_errors > most_domain_errors {
+            return None;
+        }
         let is_met = |goal: &Goal| match *goal {
-            // It takes unusual numbers, which the first round must not have.
-            Goal::Fault(_, Fault::Unshifted(_)) if self.round == 0 => false,
-            Goal::Fault(id, fault) => strays == self.allowed_strays && self.model.shows(&lanes, id, fault),
+            // Showing this fault takes unusual numbers, which the first round must not have.
+            Goal::Fault(_, Fault::DropsConstant(_)) if self.round == 0 => false,
+            Goal::Fault(id, fault) => {
+                domain_errors == self.allowed_domain_errors && self.model.shows(&lanes, id, fault)
+            }
             Goal::Sign(id, sign) => lanes[id].numbers.iter().any(|number| number * sign > 0.0),
         };
-        Some(Candidate { is_met: self.goals.iter().map(is_met).collect(), draws, strays })
+        Some(Candidate { is_met: self.goals.iter().map(is_met).collect(), draws, domain_errors })
     }
 
-    fn search(&mut self, start: Vec<Draw>, may_change_switches: bool) -> Option<Candidate> {
-        let (limit, changes) = (self.model.work.get() + WORK, self.changes());
+    fn search(&mut self, start: Vec<Draw>, may_change_flags: bool) -> Option<Candidate> {
+        let limit = self.model.work.get() + WORK;
+        let changes = self.changes();
         let mut best = self.assess(start, usize::MAX)?;
         let mut places: Vec<usize> =
             self.model.order.iter().copied().take_while(|&id| id < self.case.inputs().len()).collect();
-        places.retain(|&place| may_change_switches || !is_switch(&self.case.arguments[place]));
-        let is_plain = |best: &Candidate| best.draws.iter().all(|draw| draw.oddness() == 0.0);
+        places.retain(|&place| may_change_flags || !is_scalar_flag(&self.case.arguments[place]));
+        let is_plain = |best: &Candidate| best.draws.iter().all(|draw| draw.complexity() == 0.0);
         let mut is_improving = !places.is_empty();
         while is_improving
-            && !(best.strays == self.allowed_strays
+            && !(best.domain_errors == self.allowed_domain_errors
                 && best.is_met.iter().all(|&is_met| is_met)
                 && is_plain(&best))
         {
             places.shuffle(&mut self.random);
             let mut moves: Vec<Vec<(usize, Change)>> =
                 changes.iter().map(|&change| places.iter().map(|&place| (place, change)).collect()).collect();
-            // Changes outermost, so that each input gets the commonest ones even if the work runs out.
+            // The changes are the outer loop, so that each input gets the commonest ones even if the work runs out.
             moves.extend(
                 changes.iter().flat_map(|&change| places.iter().map(move |&place| vec![(place, change)])),
             );
-            if best.strays > self.allowed_strays || best.is_met.contains(&false) {
+            if best.domain_errors > self.allowed_domain_errors || best.is_met.contains(&false) {
                 let mut any =
                     || Some((*places.choose(&mut self.random)?, *changes.choose(&mut self.random)?));
                 moves.extend((0..PAIRS).map(|_| [any(), any()].into_iter().flatten().collect()));
             }
             is_improving = false;
             for changes in moves {
-                // A domain comes before all else, and is cheap to test.
-                if self.model.work.get()
-                    > limit + if best.strays > self.allowed_strays { 4 * WORK } else { 0 }
-                {
+                // Staying in every domain matters most and is cheap to test, so it gets more work.
+                let extra_work = if best.domain_errors > self.allowed_domain_errors { 4 * WORK } else { 0 };
+                if self.model.work.get() > limit + extra_work {
                     return Some(best);
                 }
                 is_improving |= self.attempt(&mut best, changes.into_iter());
@@ -213,40 +223,45 @@ impl<'a> Chooser<'a> {
 
     /// The first round with numbers of many sizes, and zeros, for each input where the domains allow that.
     /// They show faults that nobody has thought of planting, such as a threshold or a narrower type.
-    pub fn steep(&self) -> Option<Vec<Draw>> {
+    pub fn log_uniform_round(&self) -> Option<Vec<Draw>> {
         let program = &self.case.program;
         let is_long_sum = |node: &Node| match node.op {
             Op::Reduce { fold: Fold::Sum, .. } | Op::Scan { fold: Fold::Sum, .. } | Op::MatMul { .. } => {
-                program.terms_of(node) > STEEP_TERMS
+                program.terms_of(node) > LONG_SUM_TERMS
             }
-            Op::Scatter(_) => program.nodes[node.operands[2]].shape[0] > STEEP_TERMS * node.shape[0],
+            Op::Scatter(_) => program.nodes[node.operands[2]].shape[0] > LONG_SUM_TERMS * node.shape[0],
             _ => false,
         };
         if program.nodes.iter().any(|node| node.dtype.is_float() && is_long_sum(node)) {
             return None;
         }
-        let (mut draws, mut has_changed) = (self.first.clone(), false);
+        let mut draws = self.first.clone();
+        let mut has_changed = false;
         let limit = self.model.work.get() + WORK;
-        for place in (0..draws.len()).take_while(|_| self.model.work.get() < limit) {
+        for place in 0..draws.len() {
+            if self.model.work.get() >= limit {
+                break;
+            }
             let plain = draws[place].clone();
             if !plain.is_free() || self.case.arguments[place].dtype == DType::Bool {
                 continue;
             }
-            let fits = [Some(0.0), None].into_iter().any(|atom| {
-                draws[place] = Draw { spread: Spread::Steep, atom, ..plain.clone() };
-                self.model.run(&draws).1 == 0
-            });
-            if !fits {
-                draws[place] = plain;
+            for frequent in [Some(0.0), None] {
+                draws[place] = Draw { spread: Spread::LogUniform, frequent, ..plain.clone() };
+                let (_, domain_errors) = self.model.run(&draws);
+                if domain_errors == 0 {
+                    has_changed = true;
+                    break;
+                }
+                draws[place] = plain.clone();
             }
-            has_changed |= fits;
         }
         has_changed.then_some(draws)
     }
 }
 
-/// Whether it is a single integer or truth value.
-fn is_switch(input: &Argument) -> bool {
+/// Whether the input is a single integer or truth value.
+fn is_scalar_flag(input: &Argument) -> bool {
     !input.dtype.is_float() && input.shape.iter().all(|&extent| extent == 1)
 }
 
@@ -257,23 +272,24 @@ impl Iterator for Chooser<'_> {
         if self.round > 0 && self.goals.is_empty() {
             return None;
         }
-        let mut start = self.case.plain_draws(tensor::mix(self.seed, self.round));
-        start
-            .iter_mut()
-            .zip(&self.first)
-            .for_each(|(draw, first)| *draw = Draw { seed: draw.seed, ..first.clone() });
+        let mut start = plain_draws(self.case, tensor::mix(self.seed, self.round));
+        for (draw, first) in start.iter_mut().zip(&self.first) {
+            *draw = Draw { seed: draw.seed, ..first.clone() };
+        }
         let mut best = self.search(start, true)?;
-        // Turning a switch can leave a domain until several other inputs change too, so start again with it held.
-        let may_restart = self.round > 0 && self.case.inputs().iter().any(is_switch);
+        // Changing a scalar flag can leave a domain until several other inputs change too. So a restart draws the
+        // flags afresh, and holds them fixed.
+        let may_restart = self.round > 0 && self.case.inputs().iter().any(is_scalar_flag);
         for _ in 0..RESTARTS {
             if may_restart && !best.is_met.contains(&true) {
                 let seed = self.random.random();
-                best = self.search(self.case.plain_draws(seed), false)?;
+                best = self.search(plain_draws(self.case, seed), false)?;
             }
         }
         if self.round == 0 {
-            (self.allowed_strays, self.first) = (best.strays, best.draws.clone());
-        } else if best.strays > self.allowed_strays || !best.is_met.contains(&true) {
+            self.allowed_domain_errors = best.domain_errors;
+            self.first = best.draws.clone();
+        } else if best.domain_errors > self.allowed_domain_errors || !best.is_met.contains(&true) {
             return None;
         }
         self.goals = self

@@ -33,19 +33,25 @@ pub fn goals(case: &Case, order: &[Id]) -> Vec<Goal> {
                 goals.extend(signs.iter().filter(|_| node.count() > 1).map(|&sign| Goal::Sign(id, sign)));
                 if node.count() > 1 { &[Fault::Shuffled] } else { &[Fault::Scaled(1.5)] }
             }
-            Op::Map(Function::Select) => &[Fault::Side(1), Fault::Side(2)],
-            Op::Map(Function::Maximum | Function::Minimum) => &[Fault::Side(0), Fault::Side(1)],
-            Op::Map(Function::Abs) => &[Fault::Side(0)],
-            Op::Reduce { length: 2.., .. } | Op::MatMul { .. } => &[Fault::Tail],
+            Op::Map(Function::Select) => &[Fault::PassesOperand(1), Fault::PassesOperand(2)],
+            Op::Map(Function::Maximum | Function::Minimum) => {
+                &[Fault::PassesOperand(0), Fault::PassesOperand(1)]
+            }
+            Op::Map(Function::Abs) => &[Fault::PassesOperand(0)],
+            Op::Reduce { length: 2.., .. } | Op::MatMul { .. } => &[Fault::DropsLastTerm],
             _ => &[],
         };
-        // Only a tie tells these two apart, and only one of exact numbers is sure.
+        // Only a tie tells Less from LessEqual, and only exact numbers tie in every correct kernel.
         if let Op::Map(function @ (Function::Less | Function::LessEqual)) = node.op
             && node.is_exact
         {
             goals.push(Goal::Fault(
                 id,
-                Fault::Other(if function == Function::Less { Function::LessEqual } else { Function::Less }),
+                Fault::OtherFunction(if function == Function::Less {
+                    Function::LessEqual
+                } else {
+                    Function::Less
+                }),
             ));
         }
         let is_constant = |side: usize| {
@@ -53,14 +59,14 @@ pub fn goals(case: &Case, order: &[Id]) -> Vec<Goal> {
         };
         let further = match node.op {
             Op::Map(Function::IsInf | Function::IsNan | Function::IsFinite) => {
-                SPECIALS.map(Fault::Blind).into()
+                SPECIALS.map(Fault::Misjudges).into()
             }
             // An epsilon shows only beside small numbers.
             Op::Map(Function::Add) => {
-                (0..2).filter(|&side| is_constant(1 - side)).map(Fault::Unshifted).collect()
+                (0..2).filter(|&side| is_constant(1 - side)).map(Fault::DropsConstant).collect()
             }
             Op::Reduce { fold: fold @ (Fold::Maximum | Fold::Minimum), .. } if node.dtype.is_signed() => {
-                vec![Fault::Start(fold)]
+                vec![Fault::StartsAtZero(fold)]
             }
             _ => Vec::new(),
         };

@@ -14,7 +14,7 @@ use tensor::Tensor;
 
 use crate::case::Case;
 use crate::program::{Lookup, Op};
-use draw::{Draw, Spread};
+use draw::{Draw, Spread, plain_draws};
 
 /// One choice of all inputs.
 #[derive(Clone)]
@@ -25,25 +25,15 @@ impl Case {
     pub fn rounds(&self, seed: u64) -> impl Iterator<Item = Round> {
         let mut chooser = choose::Chooser::new(self, seed);
         let first = chooser.next();
-        let further = std::iter::once_with(move || {
-            let chosen: Vec<Vec<Draw>> = chooser.by_ref().collect();
-            // A kernel that reads only the end of a tensor must not pass.
-            let spots = [0.0, 0.25 + (tensor::mix(seed, 0) % 512) as f64 / 1024.0];
-            let moved = spots.into_iter().flat_map(|spot| {
-                let marked = chosen.iter().filter(|draws| draws.iter().any(|draw| draw.last.is_some()));
-                marked.map(move |draws| {
-                    draws.iter().map(|draw| Draw { spot: Some(spot), ..draw.clone() }).collect()
-                })
-            });
-            chosen.iter().cloned().chain(chooser.steep()).chain(moved).collect::<Vec<_>>()
-        });
+        // The further rounds are chosen only if they are asked for.
+        let further = std::iter::once_with(move || further_rounds(chooser, seed));
         first.into_iter().chain(further.flatten()).map(Round)
     }
 
     /// Refuses inputs of the user's own with which a Gather would read outside its data.
     pub fn check_indices(&self, inputs: &[Arc<Tensor>]) -> Result<(), String> {
         for node in &self.program.nodes {
-            if let Op::Gather(Lookup { bounds, may_stray: false }) = &node.op
+            if let Op::Gather(Lookup { bounds, allows_out_of_range: false }) = &node.op
                 && let Op::Input(place) = self.program.nodes[self.program.origin(node.operands[1])].op
                 && let count @ 1.. =
                     inputs[place].count_where(|index| !(0.0..bounds[0] as f64).contains(&index))
@@ -67,7 +57,7 @@ impl Case {
                 draw
             }
         };
-        Round(self.plain_draws(seed).into_iter().map(near).collect())
+        Round(plain_draws(self, seed).into_iter().map(near).collect())
     }
 
     /// The inputs of a round, with B not yet packed.
@@ -78,18 +68,23 @@ impl Case {
             .map(|(input, draw)| Arc::new(draw.tensor(input.dtype, &input.shape)))
             .collect()
     }
+}
 
-    fn plain_draws(&self, seed: u64) -> Vec<Draw> {
-        // The inputs are the program's first nodes.
-        let draw = |(place, input): (usize, &crate::Argument)| {
-            let indices = self.program.lookup_of(place).filter(|_| !input.dtype.is_float());
-            let spread = if input.is_accumulated {
-                Spread::Zero
-            } else {
-                indices.map_or(Spread::Wide, Spread::Indices)
-            };
-            Draw::new(spread, tensor::mix(seed, place as u64))
-        };
-        self.inputs().iter().enumerate().map(draw).collect()
+/// The draws of every round after the first.
+fn further_rounds(mut chooser: choose::Chooser<'_>, seed: u64) -> Vec<Vec<Draw>> {
+    let chosen: Vec<Vec<Draw>> = chooser.by_ref().collect();
+    let mut rounds = chosen.clone();
+    rounds.extend(chooser.log_uniform_round());
+    // A special last number also goes first and near the middle, so that a kernel that reads only the end fails.
+    let near_middle = 0.25 + (tensor::mix(seed, 0) % 512) as f64 / 1024.0;
+    for position in [0.0, near_middle] {
+        for draws in &chosen {
+            if draws.iter().any(|draw| draw.last.is_some()) {
+                rounds.push(
+                    draws.iter().map(|draw| Draw { position: Some(position), ..draw.clone() }).collect(),
+                );
+            }
+        }
     }
+    rounds
 }

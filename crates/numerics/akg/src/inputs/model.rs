@@ -13,8 +13,11 @@ use crate::case::Case;
 use crate::eval::{Accumulator, Lanes, Rounding, apply};
 use crate::program::{Fold, Function, Id, Node, Op};
 
+/// How many lanes hold the ends of the inputs' ranges.
 const CORNERS: usize = 48;
+/// How many lanes hold typical numbers.
 const TYPICAL: usize = 96;
+/// The lane that holds each tensor's last element.
 const LAST: usize = CORNERS + TYPICAL;
 /// A fault must show in this many typical lanes, or in the last, for the full case to show it too.
 const ENOUGH: usize = 3;
@@ -22,24 +25,24 @@ const ENOUGH: usize = 3;
 /// A fault of one node.
 #[derive(Clone, Copy)]
 pub enum Fault {
-    /// It always gives this operand.
-    Side(usize),
-    /// It gives this operand without adding the other, a constant.
-    Unshifted(usize),
-    /// It always gives this number.
+    /// The node always gives the numbered operand.
+    PassesOperand(usize),
+    /// An addition gives the numbered operand without adding the other, a constant.
+    DropsConstant(usize),
+    /// The node always gives this number.
     Fixed(f64),
-    /// Its numbers are multiplied by this.
+    /// The node's numbers are multiplied by this factor.
     Scaled(f64),
-    /// Its numbers are in other places.
+    /// The node's numbers are in other places.
     Shuffled,
-    /// It is this other function.
-    Other(Function),
-    /// It takes 0 for a further term, as an extreme that starts there does.
-    Start(Fold),
-    /// It gives the other answer for this number.
-    Blind(f64),
-    /// It leaves out the last term.
-    Tail,
+    /// The node computes this function instead of its own.
+    OtherFunction(Function),
+    /// A maximum or minimum starts at 0, as if that were a further term.
+    StartsAtZero(Fold),
+    /// A test gives the wrong answer for this number.
+    Misjudges(f64),
+    /// A reduction leaves out its last term.
+    DropsLastTerm,
 }
 
 pub struct Model<'a> {
@@ -54,7 +57,8 @@ pub struct Model<'a> {
 
 impl<'a> Model<'a> {
     pub fn new(case: &'a Case) -> Self {
-        let (program, mut may_cancel) = (&case.program, Vec::new());
+        let program = &case.program;
+        let mut may_cancel = Vec::new();
         for node in &program.nodes {
             let is_sum = matches!(
                 node.op,
@@ -71,7 +75,8 @@ impl<'a> Model<'a> {
 
     /// All nodes' lanes, and how many lanes leave a domain.
     pub fn run(&self, draws: &[Draw]) -> (Vec<Lanes>, usize) {
-        let (mut all, mut strays) = (vec![Lanes::default(); self.case.program.nodes.len()], 0);
+        let mut all = vec![Lanes::default(); self.case.program.nodes.len()];
+        let mut domain_errors = 0;
         for &id in &self.order {
             let node = &self.case.program.nodes[id];
             let operands: Vec<&Lanes> = node.operands.iter().map(|&id| &all[id]).collect();
@@ -80,28 +85,29 @@ impl<'a> Model<'a> {
             } else {
                 self.node(id, &operands, false)
             };
-            strays += self.strays(node, &operands, &lanes);
+            domain_errors += self.domain_errors(node, &operands, &lanes);
             all[id] = lanes;
         }
-        (all, strays)
+        (all, domain_errors)
     }
 
-    fn strays(&self, node: &Node, operands: &[&Lanes], lanes: &Lanes) -> usize {
-        let is_sound =
-            |lanes: &Lanes, lane: usize| lanes.numbers[lane].is_finite() && lanes.doubts[lane].is_finite();
-        // Far from overflow, since the full case has larger numbers than any lane.
+    fn domain_errors(&self, node: &Node, operands: &[&Lanes], lanes: &Lanes) -> usize {
+        let is_finite = |lanes: &Lanes, lane: usize| {
+            lanes.numbers[lane].is_finite() && lanes.error_bounds[lane].is_finite()
+        };
+        // The limit stays far from overflow, since the full case has larger numbers than any lane.
         let limit = match node.dtype {
             DType::F16 => 3e4,
             DType::I32 => 1e9,
             DType::I64 => 4e15,
             _ => 1e30,
         };
-        let is_stray = |&lane: &usize| {
-            (!is_sound(lanes, lane)
+        let leaves_domain = |&lane: &usize| {
+            (!is_finite(lanes, lane)
                 || lanes.numbers[lane].abs() > limit
                     && !matches!(node.op, Op::Constant(_))
                     && operands.iter().all(|own| own.numbers[lane].abs() <= limit))
-                && operands.iter().all(|operand| is_sound(operand, lane))
+                && operands.iter().all(|operand| is_finite(operand, lane))
                 && (!operands.is_empty() || lanes.numbers[lane].is_finite())
         };
         let count = |operand: usize, holds: &dyn Fn(f64) -> bool| {
@@ -118,7 +124,7 @@ impl<'a> Model<'a> {
             Op::Reduce { fold: Fold::Product, .. } | Op::Scan { fold: Fold::Product, .. } => {
                 lanes.numbers.iter().filter(|number| number.abs() < 1.0 / limit).count()
             }
-            // Out of range, C leaves the result open.
+            // C leaves the result of a cast undefined if the number is out of the integer's range.
             Op::Map(Function::Cast)
                 if !node.dtype.is_float() && self.case.program.nodes[node.operands[0]].dtype.is_float() =>
             {
@@ -129,44 +135,45 @@ impl<'a> Model<'a> {
                     .filter(|(from, to)| from.trunc() != **to)
                     .count()
             }
-            Op::Gather(lookup) | Op::Scatter(lookup) if !lookup.may_stray => {
+            Op::Gather(lookup) | Op::Scatter(lookup) if !lookup.allows_out_of_range => {
                 count(1, &|index| index < 0.0 || index >= lookup.bounds[0].max(1) as f64)
             }
             _ => 0,
         };
-        own + (0..=LAST).filter(is_stray).count()
+        own + (0..=LAST).filter(leaves_domain).count()
     }
 
     /// Whether `fault` in the node `faulty` takes a result out of tolerance, given the lanes without it.
-    pub fn shows(&self, sound: &[Lanes], faulty: Id, fault: Fault) -> bool {
-        let (nodes, mut changed) = (&self.case.program.nodes, vec![None::<Lanes>; sound.len()]);
+    pub fn shows(&self, correct: &[Lanes], faulty: Id, fault: Fault) -> bool {
+        let nodes = &self.case.program.nodes;
+        let mut changed = vec![None::<Lanes>; correct.len()];
         for &id in self.order.iter().skip_while(|&&id| id < faulty) {
             if id != faulty && nodes[id].operands.iter().all(|&operand| changed[operand].is_none()) {
                 continue;
             }
             let operands: Vec<&Lanes> =
-                nodes[id].operands.iter().map(|&id| changed[id].as_ref().unwrap_or(&sound[id])).collect();
+                nodes[id].operands.iter().map(|&id| changed[id].as_ref().unwrap_or(&correct[id])).collect();
             let lanes = match fault {
                 _ if id != faulty => self.node(id, &operands, false),
-                Fault::Side(side) | Fault::Unshifted(side) => operands[side].clone(),
+                Fault::PassesOperand(side) | Fault::DropsConstant(side) => operands[side].clone(),
                 Fault::Fixed(number) => Lanes::exact(vec![number; LAST + 1]),
                 Fault::Scaled(factor) => {
-                    Lanes::exact(sound[id].numbers.iter().map(|number| number * factor).collect())
+                    Lanes::exact(correct[id].numbers.iter().map(|number| number * factor).collect())
                 }
-                Fault::Shuffled => shuffled(&sound[id], 1),
-                Fault::Other(function) => {
-                    let mut lanes = sound[id].clone();
+                Fault::Shuffled => shuffled(&correct[id], 1),
+                Fault::OtherFunction(function) => {
+                    let mut lanes = correct[id].clone();
                     apply(function, &self.roundings[id], &operands, &mut lanes);
                     lanes
                 }
-                Fault::Start(fold) => {
+                Fault::StartsAtZero(fold) => {
                     let extreme = if fold == Fold::Maximum { f64::max } else { f64::min };
                     // The other lanes stand for rows without the last element, and there may be none.
-                    let mut lanes = sound[id].clone();
+                    let mut lanes = correct[id].clone();
                     lanes.numbers[LAST] = extreme(lanes.numbers[LAST], 0.0);
                     lanes
                 }
-                Fault::Blind(special) => {
+                Fault::Misjudges(special) => {
                     let answer = |(&answer, &number): (&f64, &f64)| {
                         if number == special || number.is_nan() && special.is_nan() {
                             1.0 - answer
@@ -174,28 +181,31 @@ impl<'a> Model<'a> {
                             answer
                         }
                     };
-                    Lanes::exact(sound[id].numbers.iter().zip(&operands[0].numbers).map(answer).collect())
+                    Lanes::exact(correct[id].numbers.iter().zip(&operands[0].numbers).map(answer).collect())
                 }
-                Fault::Tail => self.node(id, &operands, true),
+                Fault::DropsLastTerm => self.node(id, &operands, true),
             };
-            changed[id] = Some(lanes).filter(|lanes| lanes.numbers != sound[id].numbers);
+            changed[id] = Some(lanes).filter(|lanes| lanes.numbers != correct[id].numbers);
         }
         self.case
             .outcomes
             .iter()
-            .filter_map(|outcome| Some((changed[outcome.node].as_ref()?, &sound[outcome.node])))
+            .filter_map(|outcome| Some((changed[outcome.node].as_ref()?, &correct[outcome.node])))
             .any(|(got, want)| {
                 let differs = |&lane: &usize| {
-                    let (got, (want, doubt)) = (got.numbers[lane], want.at(lane));
-                    (got - want).abs() > 1.5 * doubt + if doubt > 0.0 { 4e-5 * want.abs() } else { 0.0 }
+                    let got = got.numbers[lane];
+                    let (want, error_bound) = want.at(lane);
+                    (got - want).abs()
+                        > 1.5 * error_bound + if error_bound > 0.0 { 4e-5 * want.abs() } else { 0.0 }
                         || got.is_nan() != want.is_nan()
                 };
                 differs(&LAST) || (CORNERS..LAST).filter(differs).count() >= ENOUGH
             })
     }
 
-    fn node(&self, id: Id, operands: &[&Lanes], drops_tail: bool) -> Lanes {
-        let (node, mut out) = (&self.case.program.nodes[id], Lanes::exact(vec![0.0; LAST + 1]));
+    fn node(&self, id: Id, operands: &[&Lanes], drops_last_term: bool) -> Lanes {
+        let node = &self.case.program.nodes[id];
+        let mut out = Lanes::exact(vec![0.0; LAST + 1]);
         self.work.set(self.work.get() + 1);
         match &node.op {
             Op::Map(function) => apply(*function, &self.roundings[id], operands, &mut out),
@@ -209,7 +219,7 @@ impl<'a> Model<'a> {
                 (0..=LAST).map(|lane| operands[operands.len() - 1 - (LAST - lane) % operands.len()].at(lane)),
             ),
             Op::Reduce { fold, .. } | Op::Scan { fold, .. } => {
-                return self.fold(id, *fold, operands[0], drops_tail);
+                return self.fold(id, *fold, operands[0], drops_last_term);
             }
             Op::Scatter(_) => {
                 apply(Function::Add, &self.roundings[id], &[operands[0], operands[2]], &mut out)
@@ -221,17 +231,18 @@ impl<'a> Model<'a> {
                         .zip(shuffled(operands[1], id).iter())
                         .map(|((x, e), (y, f))| (x * y, e * y.abs() + f * x.abs())),
                 );
-                return self.fold(id, Fold::Sum, &out, drops_tail);
+                return self.fold(id, Fold::Sum, &out, drops_last_term);
             }
         }
         out
     }
 
     /// Each lane is the last term of a reduction whose other terms are like the typical lanes.
-    fn fold(&self, id: Id, fold: Fold, terms: &Lanes, drops_tail: bool) -> Lanes {
-        let (node, rounding) = (&self.case.program.nodes[id], &self.roundings[id]);
+    fn fold(&self, id: Id, fold: Fold, terms: &Lanes, drops_last_term: bool) -> Lanes {
+        let node = &self.case.program.nodes[id];
+        let rounding = &self.roundings[id];
         let others = self.case.program.terms_of(node).saturating_sub(1);
-        let typical = |lane: usize, turn: usize| terms.at(CORNERS + (lane + 1 + 7 * turn) % TYPICAL);
+        let typical = |lane: usize, offset: usize| terms.at(CORNERS + (lane + 1 + 7 * offset) % TYPICAL);
         let mut all = Accumulator::new(fold, node, rounding);
         // The extreme of many terms lies beyond that of the typical lanes.
         let reaches_corners = matches!(fold, Fold::Maximum | Fold::Minimum) && others > TYPICAL;
@@ -246,7 +257,7 @@ impl<'a> Model<'a> {
         out.fill((0..=LAST).map(|lane| {
             let mut accumulator = if others > 12 { all } else { Accumulator::new(fold, node, rounding) };
             if others <= 12 {
-                accumulator.add((0..others).map(|turn| typical(lane, turn)));
+                accumulator.add((0..others).map(|offset| typical(lane, offset)));
             } else if matches!(fold, Fold::Sum | Fold::Product) {
                 let total =
                     others as f64 * drift + (others as f64).sqrt() * (level(typical(lane, 0).0) - mean);
@@ -255,9 +266,11 @@ impl<'a> Model<'a> {
                     if fold == Fold::Sum { total } else { total.exp() },
                 );
             }
-            // With few results, only the last element is known to be a last term.
-            let is_dropped = drops_tail && (lane == LAST || node.count() >= TYPICAL);
-            accumulator.add((!is_dropped).then(|| terms.at(lane)).into_iter());
+            // If the node has few results, only the last element is known to be a last term.
+            let is_dropped = drops_last_term && (lane == LAST || node.count() >= TYPICAL);
+            if !is_dropped {
+                accumulator.add(std::iter::once(terms.at(lane)));
+            }
             accumulator.result()
         }));
         rounding.finish(0.0, &[], &mut out);
@@ -285,11 +298,11 @@ fn input(node: &Node, draw: &Draw) -> Lanes {
     Lanes::exact(numbers)
 }
 
-fn shuffled(lanes: &Lanes, turn: usize) -> Lanes {
+fn shuffled(lanes: &Lanes, offset: usize) -> Lanes {
     let mut lanes = lanes.clone();
-    for half in [&mut lanes.numbers, &mut lanes.doubts] {
-        half[..CORNERS].rotate_left(1 + turn % (CORNERS - 1));
-        half[CORNERS..LAST].rotate_left(1 + turn % (TYPICAL - 1));
+    for half in [&mut lanes.numbers, &mut lanes.error_bounds] {
+        half[..CORNERS].rotate_left(1 + offset % (CORNERS - 1));
+        half[CORNERS..LAST].rotate_left(1 + offset % (TYPICAL - 1));
     }
     lanes
 }

@@ -5,22 +5,22 @@ use std::sync::Arc;
 use serde_json::Value;
 use tensor::{DType, Tensor, Walk, strides_of};
 
-use crate::file::{Operator, Port};
+use crate::file::{Operator, Port, excerpt};
 use crate::program::{Function, Id, Op, Program};
 
-/// The error is the cause, without the operator.
+/// The node that an operator became, or why it could not. The caller adds the operator's name to the error.
 pub type Lowered<T = Id> = Result<T, String>;
 
 /// An operator, with its inputs' nodes and its declared result.
 #[derive(Clone)]
-pub struct Site<'a> {
+pub struct Call<'a> {
     pub operator: &'a Operator,
     pub inputs: Vec<Id>,
     pub dtype: DType,
     pub shape: Vec<usize>,
 }
 
-impl Site<'_> {
+impl Call<'_> {
     pub fn input(&self, place: usize) -> Lowered {
         self.inputs
             .get(place)
@@ -49,11 +49,12 @@ impl Builder {
     }
 
     pub fn constant(&mut self, tensor: Tensor) -> Id {
-        let (dtype, shape) = (tensor.dtype(), tensor.shape().to_vec());
+        let dtype = tensor.dtype();
+        let shape = tensor.shape().to_vec();
         self.program.push(Op::Constant(Arc::new(tensor)), &[], dtype, &shape)
     }
 
-    /// A real number, in any type.
+    /// A constant of `dtype` that holds one real number.
     pub fn scalar(&mut self, dtype: DType, number: f64) -> Id {
         self.constant(Tensor::from_numbers(dtype, &[1], &[number, 0.0]))
     }
@@ -61,18 +62,22 @@ impl Builder {
     pub fn constant_of(&mut self, port: &Port, value: &Value) -> Lowered {
         fn flatten<'a>(value: &'a Value, items: &mut Vec<&'a Value>) {
             match value {
-                Value::Array(inner) => inner.iter().for_each(|item| flatten(item, items)),
+                Value::Array(inner) => {
+                    for item in inner {
+                        flatten(item, items);
+                    }
+                }
                 _ => items.push(value),
             }
         }
-        let ((dtype, shape), mut items) = (port.layout()?, Vec::new());
+        let (dtype, shape) = port.layout()?;
+        let mut items = Vec::new();
         flatten(value, &mut items);
         let number = |item: &&Value| {
             item.as_f64().or(item.as_bool().map(f64::from)).or_else(|| item.as_str()?.parse().ok())
         };
         let numbers: Option<Vec<f64>> = items.iter().map(number).collect();
-        let numbers =
-            numbers.ok_or_else(|| format!("{} is no number", cli::excerpt(&value.to_string(), 60)))?;
+        let numbers = numbers.ok_or_else(|| format!("{} is no number", excerpt(&value.to_string())))?;
         let lanes: Vec<f64> =
             numbers.iter().flat_map(|&number| [number, 0.0].into_iter().take(dtype.lanes())).collect();
         let mut tensor = Tensor::from_numbers(dtype, &[items.len()], &lanes);
@@ -100,7 +105,7 @@ impl Builder {
         }
     }
 
-    /// With the declared shape, which may differ by axes of extent 1.
+    /// The node `id` with the declared shape, which may differ by axes of extent 1.
     pub fn as_declared(&mut self, id: Id, shape: &[usize]) -> Lowered {
         let own = self.shape(id);
         if !own.iter().filter(|&&extent| extent != 1).eq(shape.iter().filter(|&&extent| extent != 1)) {
@@ -110,18 +115,18 @@ impl Builder {
     }
 
     pub fn broadcast(&mut self, id: Id, shape: &[usize]) -> Lowered {
-        let (dtype, own) = (self.dtype(id), self.shape(id));
+        let dtype = self.dtype(id);
+        let own = self.shape(id);
         check_size(dtype, shape)?;
         let walk = Walk::broadcast(&own, shape)
             .ok_or_else(|| format!("{own:?} cannot be broadcast to {shape:?}"))?;
-        match () {
-            () if own == shape => Ok(id),
-            // So that it is never stored, if all its users work element by element too.
-            () if dtype.is_float() && dtype.lanes() == 1 => {
-                self.push(Op::Map(Function::Cast), &[id], dtype, shape)
-            }
-            () => self.push(Op::View(walk), &[id], dtype, shape),
+        if own == shape {
+            return Ok(id);
         }
+        // A cast broadcasts too, and unlike a view it is never stored if all its users work element by element.
+        let op =
+            if dtype.is_float() && dtype.lanes() == 1 { Op::Map(Function::Cast) } else { Op::View(walk) };
+        self.push(op, &[id], dtype, shape)
     }
 
     pub fn map(&mut self, function: Function, operands: &[Id], dtype: DType) -> Lowered {
@@ -161,16 +166,18 @@ impl Builder {
         self.push(Op::View(Walk::new(shape, strides, offset)), &[id], self.dtype(id), shape)
     }
 
-    /// `order` names each axis once.
+    /// The node `id` with its axes in this `order`, which names each of them once.
     pub fn transpose(&mut self, id: Id, order: &[usize]) -> Lowered {
-        let (own, strides) = (self.shape(id), strides_of(&self.shape(id)));
+        let own = self.shape(id);
+        let strides = strides_of(&self.shape(id));
         let (shape, strides): (Vec<usize>, Vec<isize>) =
             order.iter().map(|&axis| (own[axis], strides[axis])).unzip();
         self.view(id, &shape, &strides, 0)
     }
 
     pub fn concat(&mut self, parts: &[Id], axis: usize) -> Lowered {
-        let (dtype, mut shape) = (self.dtype(parts[0]), self.shape(parts[0]));
+        let dtype = self.dtype(parts[0]);
+        let mut shape = self.shape(parts[0]);
         for &part in &parts[1..] {
             let own = self.shape(part);
             if self.dtype(part) != dtype

@@ -2,8 +2,8 @@
 
 use tensor::DType;
 
-use super::builder::{Builder, Lowered, Site};
-use crate::file::Operator;
+use super::builder::{Builder, Call, Lowered};
+use crate::file::{Operator, excerpt};
 use crate::program::{Function, Id, Op};
 
 fn function_named(name: &str) -> Option<Function> {
@@ -49,8 +49,9 @@ fn function_named(name: &str) -> Option<Function> {
     })
 }
 
-/// For the operators that are no plain function. A further constant is allowed: Cast's names its type.
-pub fn refuse_surplus(operator: &Operator) -> Lowered<()> {
+/// Refuses too many inputs to the operators that [`function_named`] does not know. A further constant is
+/// allowed, since Cast has one that names its type.
+pub fn refuse_extra_inputs(operator: &Operator) -> Lowered<()> {
     let arity = match &*operator.name {
         "Cast" | "Reciprocal" | "LogicalNot" | "ZerosLike" | "CReal" | "CImag" => 1,
         "LogicalAnd" | "LogicalOr" | "Complex" => 2,
@@ -58,32 +59,33 @@ pub fn refuse_surplus(operator: &Operator) -> Lowered<()> {
         _ => return Ok(()),
     };
     match operator.inputs.iter().skip(arity).find(|port| port.value.is_none()) {
-        Some(port) => Err(format!("the input {} is one too many", cli::excerpt(&port.tensor_name, 60))),
+        Some(port) => Err(format!("the input {} is one too many", excerpt(&port.tensor_name))),
         None => Ok(()),
     }
 }
 
-pub fn lower(builder: &mut Builder, site: &Site<'_>) -> Lowered<Option<Id>> {
-    let (name, dtype) = (&*site.operator.name, site.dtype);
+pub fn lower(builder: &mut Builder, call: &Call<'_>) -> Lowered<Option<Id>> {
+    let name = &*call.operator.name;
+    let dtype = call.dtype;
     let id = match name {
-        "Cast" => builder.cast(site.input(0)?, dtype)?,
-        "StandardNormal" => builder.push(Op::Noise, &[], dtype.lane(), &site.shape)?,
+        "Cast" => builder.cast(call.input(0)?, dtype)?,
+        "StandardNormal" => builder.push(Op::Noise, &[], dtype.lane(), &call.shape)?,
         "ZerosLike" => {
             let zero = builder.scalar(dtype, 0.0);
-            return builder.broadcast(zero, &site.shape).map(Some);
+            return builder.broadcast(zero, &call.shape).map(Some);
         }
         "Reciprocal" => {
             let one = builder.scalar(dtype, 1.0);
-            builder.map(Function::Div, &[one, site.input(0)?], dtype)?
+            builder.map(Function::Div, &[one, call.input(0)?], dtype)?
         }
         "LogicalNot" => {
-            let (operand, no) =
-                (builder.cast(site.input(0)?, DType::Bool)?, builder.scalar(DType::Bool, 0.0));
+            let operand = builder.cast(call.input(0)?, DType::Bool)?;
+            let no = builder.scalar(DType::Bool, 0.0);
             builder.map(Function::Equal, &[operand, no], DType::Bool)?
         }
         "LogicalAnd" | "LogicalOr" => {
             let operands =
-                [builder.cast(site.input(0)?, DType::Bool)?, builder.cast(site.input(1)?, DType::Bool)?];
+                [builder.cast(call.input(0)?, DType::Bool)?, builder.cast(call.input(1)?, DType::Bool)?];
             builder.map(
                 if name == "LogicalOr" { Function::Maximum } else { Function::Minimum },
                 &operands,
@@ -91,26 +93,27 @@ pub fn lower(builder: &mut Builder, site: &Site<'_>) -> Lowered<Option<Id>> {
             )?
         }
         "AddN" => {
-            let first = site.input(0)?;
-            site.inputs[1..]
-                .iter()
-                .try_fold(first, |sum, &next| builder.map(Function::Add, &[sum, next], dtype))?
+            let mut sum = call.input(0)?;
+            for &next in &call.inputs[1..] {
+                sum = builder.map(Function::Add, &[sum, next], dtype)?;
+            }
+            sum
         }
         "SelectGT" | "SelectLT" => {
-            let (a, b) = (site.input(0)?, site.input(1)?);
+            let (a, b) = (call.input(0)?, call.input(1)?);
             let condition = builder.map(
                 Function::Less,
                 &if name == "SelectLT" { [a, b] } else { [b, a] },
                 DType::Bool,
             )?;
-            builder.map(Function::Select, &[condition, site.input(2)?, site.input(3)?], dtype)?
+            builder.map(Function::Select, &[condition, call.input(2)?, call.input(3)?], dtype)?
         }
         _ => {
             let Some(function) = function_named(name) else { return Ok(None) };
-            if site.inputs.len() != function.arity() {
-                return Err(format!("it takes {} inputs, not {}", function.arity(), site.inputs.len()));
+            if call.inputs.len() != function.arity() {
+                return Err(format!("it takes {} inputs, not {}", function.arity(), call.inputs.len()));
             }
-            let mut operands = in_one_format(builder, site)?;
+            let mut operands = in_one_format(builder, call)?;
             if name.starts_with("Greater") {
                 operands.reverse();
             } else if function == Function::Select {
@@ -120,14 +123,15 @@ pub fn lower(builder: &mut Builder, site: &Site<'_>) -> Lowered<Option<Id>> {
         }
     };
     builder
-        .as_declared(id, &site.shape)
-        .or_else(|cause| builder.broadcast(id, &site.shape).map_err(|_| cause))
+        .as_declared(id, &call.shape)
+        .or_else(|cause| builder.broadcast(id, &call.shape).map_err(|_| cause))
         .map(Some)
 }
 
 /// The inputs, with a plain row or column laid out like the FRACTAL_NZ matrix that it meets.
-fn in_one_format(builder: &mut Builder, site: &Site<'_>) -> Lowered<Vec<Id>> {
-    let (ports, mut operands) = (&site.operator.inputs, site.inputs.clone());
+fn in_one_format(builder: &mut Builder, call: &Call<'_>) -> Lowered<Vec<Id>> {
+    let ports = &call.operator.inputs;
+    let mut operands = call.inputs.clone();
     let fractal = ports.iter().position(|port| port.is_fractal()).map(|place| builder.shape(operands[place]));
     let Some([batch @ .., _, _, height, width]) = fractal.as_deref() else { return Ok(operands) };
     for (operand, _) in operands.iter_mut().zip(ports).filter(|(_, port)| !port.is_fractal()) {

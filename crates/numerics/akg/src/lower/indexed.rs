@@ -2,24 +2,25 @@
 
 use tensor::{DType, Tensor};
 
-use super::builder::{Builder, Lowered, Site};
+use super::builder::{Builder, Call, Lowered};
 use crate::file::NO_INPUT;
 use crate::program::{Function, Id, Lookup, Op};
 
 /// More classes than any vocabulary has; the list of them is made before the memory is checked.
 const DEPTH_LIMIT: usize = 1 << 24;
 
-pub fn lower(builder: &mut Builder, site: &Site<'_>) -> Lowered<Option<Id>> {
-    let name = &*site.operator.name;
+pub fn lower(builder: &mut Builder, call: &Call<'_>) -> Lowered<Option<Id>> {
+    let name = &*call.operator.name;
     if name == "OneHot" {
-        return one_hot(builder, site).map(Some);
+        return one_hot(builder, call).map(Some);
     }
     if !["Gather", "GatherNd", "UnsortedSegmentSum", "TensorScatterAdd"].contains(&name) {
         return Ok(None);
     }
-    let (data, indices) = (site.input(0)?, site.input(1)?);
+    let data = call.input(0)?;
+    let indices = call.input(1)?;
     let (shape, mut places) = (builder.shape(data), builder.shape(indices));
-    let misfit = format!("the indices {} {places:?} do not fit the data {shape:?}", builder.dtype(indices));
+    let mismatch = format!("the indices {} {places:?} do not fit the data {shape:?}", builder.dtype(indices));
     // How many axes of the data one index addresses.
     let depth = match name {
         "GatherNd" => places.pop().unwrap_or(1),
@@ -30,17 +31,20 @@ pub fn lower(builder: &mut Builder, site: &Site<'_>) -> Lowered<Option<Id>> {
         || !(1..=shape.len()).contains(&depth)
         || (name == "UnsortedSegmentSum" && !shape.starts_with(&places) && places != [1])
     {
-        return Err(misfit);
+        return Err(mismatch);
     }
-    let (count, size) = (places.iter().product(), |extents: &[usize]| extents.iter().product::<usize>());
+    let count = places.iter().product();
+    let size = |extents: &[usize]| extents.iter().product::<usize>();
     let indices = builder.reshape(indices, &[count, depth])?;
     let lookup = |bounds: &[usize]| Lookup {
         bounds: bounds.to_vec(),
-        may_stray: matches!(name, "GatherNd" | "TensorScatterAdd"),
+        allows_out_of_range: matches!(name, "GatherNd" | "TensorScatterAdd"),
     };
     if name.starts_with("Gather") {
-        let axis = if name == "Gather" { site.operator.axis(2, shape.len(), 0)? } else { 0 };
-        let (outer, bounds, inner) = (&shape[..axis], &shape[axis..axis + depth], &shape[axis + depth..]);
+        let axis = if name == "Gather" { call.operator.axis(2, shape.len(), 0)? } else { 0 };
+        let outer = &shape[..axis];
+        let bounds = &shape[axis..axis + depth];
+        let inner = &shape[axis + depth..];
         let gathered = builder.push(
             Op::Gather(lookup(bounds)),
             &[data, indices],
@@ -50,30 +54,31 @@ pub fn lower(builder: &mut Builder, site: &Site<'_>) -> Lowered<Option<Id>> {
         return builder.reshape(gathered, &[outer, &places, inner].concat()).map(Some);
     }
     let (base, updates) = if name == "TensorScatterAdd" {
-        (data, site.input(2)?)
+        (data, call.input(2)?)
     } else {
-        let segments = site
+        let segments = call
             .operator
             .optional_integers("num_segments", 2)?
             .and_then(|all| usize::try_from(*all.first()?).ok());
-        let (zero, inner) = (
-            builder.scalar(site.dtype, 0.0),
-            if shape.starts_with(&places) { &shape[places.len()..] } else { &shape },
-        );
-        (builder.broadcast(zero, &[&[segments.unwrap_or(site.shape[0])], inner].concat())?, data)
+        let zero = builder.scalar(call.dtype, 0.0);
+        let inner = if shape.starts_with(&places) { &shape[places.len()..] } else { &shape };
+        (builder.broadcast(zero, &[&[segments.unwrap_or(call.shape[0])], inner].concat())?, data)
     };
     let shape = builder.shape(base);
     let updates = builder.reshape(updates, &[count, size(&shape[depth..])])?;
     builder
-        .push(Op::Scatter(lookup(&shape[..depth])), &[base, indices, updates], site.dtype.lane(), &shape)
+        .push(Op::Scatter(lookup(&shape[..depth])), &[base, indices, updates], call.dtype.lane(), &shape)
         .map(Some)
 }
 
-fn one_hot(builder: &mut Builder, site: &Site<'_>) -> Lowered {
+fn one_hot(builder: &mut Builder, call: &Call<'_>) -> Lowered {
     // Version 2 has the depth as its second input.
-    let (indices, skipped) = (site.input(0)?, usize::from(site.inputs.len() > 3));
-    let (on, off, mut shape) = (site.input(1 + skipped)?, site.input(2 + skipped)?, builder.shape(indices));
-    let depth = site
+    let indices = call.input(0)?;
+    let skipped = usize::from(call.inputs.len() > 3);
+    let on = call.input(1 + skipped)?;
+    let off = call.input(2 + skipped)?;
+    let mut shape = builder.shape(indices);
+    let depth = call
         .operator
         .integers("depth", if skipped == 1 { 1 } else { NO_INPUT })?
         .first()
@@ -81,7 +86,7 @@ fn one_hot(builder: &mut Builder, site: &Site<'_>) -> Lowered {
     let depth = depth
         .filter(|&depth| depth <= DEPTH_LIMIT)
         .ok_or_else(|| format!("its depth is not from 0 to {DEPTH_LIMIT}"))?;
-    let axis = site.operator.axis(NO_INPUT, shape.len() + 1, -1)?;
+    let axis = call.operator.axis(NO_INPUT, shape.len() + 1, -1)?;
     let column =
         builder.reshape(indices, &[shape[..axis].iter().product(), 1, shape[axis..].iter().product()])?;
     let classes = builder.constant(Tensor::from_numbers(
@@ -90,7 +95,7 @@ fn one_hot(builder: &mut Builder, site: &Site<'_>) -> Lowered {
         &(0..depth).map(|class| class as f64).collect::<Vec<_>>(),
     ));
     let is_hot = builder.map(Function::Equal, &[column, classes], DType::Bool)?;
-    let result = builder.map(Function::Select, &[is_hot, on, off], site.dtype)?;
+    let result = builder.map(Function::Select, &[is_hot, on, off], call.dtype)?;
     shape.insert(axis, depth);
     builder.reshape(result, &shape)
 }

@@ -2,15 +2,16 @@
 
 use tensor::strides_of;
 
-use super::builder::{Builder, Lowered, Site, extents};
+use super::builder::{Builder, Call, Lowered, extents};
 use crate::file::{NO_INPUT, axis_within};
 use crate::program::Id;
 
 /// The side of a FRACTAL_NZ tile.
 const TILE: usize = 16;
 
-pub fn lower(builder: &mut Builder, site: &Site<'_>) -> Lowered<Option<Id>> {
-    let (operator, id) = (site.operator, site.input(0)?);
+pub fn lower(builder: &mut Builder, call: &Call<'_>) -> Lowered<Option<Id>> {
+    let operator = call.operator;
+    let id = call.input(0)?;
     let shape = builder.shape(id);
     let per_axis = |name: &str| {
         let counts = extents(name, &operator.integers(name, NO_INPUT)?)?;
@@ -21,8 +22,8 @@ pub fn lower(builder: &mut Builder, site: &Site<'_>) -> Lowered<Option<Id>> {
         }
     };
     Ok(Some(match &*operator.name {
-        "Reshape" | "ExpandDims" | "EquivFormat" => builder.reshape(id, &site.shape)?,
-        "BroadcastTo" => builder.broadcast(id, &site.shape)?,
+        "Reshape" | "ExpandDims" | "EquivFormat" => builder.reshape(id, &call.shape)?,
+        "BroadcastTo" => builder.broadcast(id, &call.shape)?,
         "Transpose" => {
             let given = operator.optional_integers("perm", 1)?.filter(|perm| !perm.is_empty());
             let given = given.unwrap_or_else(|| (0..shape.len() as i64).rev().collect());
@@ -35,11 +36,11 @@ pub fn lower(builder: &mut Builder, site: &Site<'_>) -> Lowered<Option<Id>> {
         }
         "Tile" => tile(builder, id, extents("multiples", &operator.integers("multiples", 1)?)?)?,
         "Concat" => {
-            let last = site.inputs.len() - 1;
+            let last = call.inputs.len() - 1;
             let ends_with_axis =
                 last > 0 && operator.attribute("axis").is_none() && operator.inputs[last].value.is_some();
-            let count = site.inputs.len() - usize::from(ends_with_axis);
-            builder.concat(&site.inputs[..count], operator.axis(count, shape.len(), 0)?)?
+            let count = call.inputs.len() - usize::from(ends_with_axis);
+            builder.concat(&call.inputs[..count], operator.axis(count, shape.len(), 0)?)?
         }
         "PadAkg" => {
             let filler = operator.attribute("pad_val").and_then(serde_json::Value::as_f64).unwrap_or(0.0);
@@ -54,24 +55,25 @@ pub fn lower(builder: &mut Builder, site: &Site<'_>) -> Lowered<Option<Id>> {
             crop(builder, id, &kept)?
         }
         "Slice" => {
-            let (begins, sizes) = (operator.integers("begin", 1)?, operator.integers("size", 2)?);
-            let cut = |(&begin, &size): (&i64, &i64)| Cut {
+            let begins = operator.integers("begin", 1)?;
+            let sizes = operator.integers("size", 2)?;
+            let cut = |(&begin, &size): (&i64, &i64)| AxisSlice {
                 begin: Some(begin),
                 end: (size >= 0).then(|| begin.saturating_add(size)),
                 step: 1,
             };
             slice(builder, id, &begins.iter().zip(&sizes).map(cut).collect::<Vec<_>>())?
         }
-        "StridedSlice" => slice(builder, id, &strided_cuts(site, shape.len())?)?,
+        "StridedSlice" => slice(builder, id, &strided_cuts(call, shape.len())?)?,
         "TransData" => match (operator.text("src_format"), operator.text("dst_format")) {
             ("DefaultFormat" | "NCHW" | "ND", "FRACTAL_NZ") => to_fractal(builder, id)?,
             ("FRACTAL_NZ", "DefaultFormat" | "NCHW" | "ND") => {
-                let (plain, wanted) = (from_fractal(builder, id)?, &site.shape);
+                let plain = from_fractal(builder, id)?;
+                let wanted = &call.shape;
                 let mut kept = builder.shape(plain);
-                kept.iter_mut()
-                    .rev()
-                    .zip(wanted.iter().rev())
-                    .for_each(|(extent, &own)| *extent = own.min(*extent));
+                for (extent, &own) in kept.iter_mut().rev().zip(wanted.iter().rev()) {
+                    *extent = own.min(*extent);
+                }
                 crop(builder, plain, &kept)?
             }
             (from, to) => return Err(format!("it cannot convert from \"{from:.40}\" to \"{to:.40}\"")),
@@ -80,12 +82,14 @@ pub fn lower(builder: &mut Builder, site: &Site<'_>) -> Lowered<Option<Id>> {
     }))
 }
 
-pub fn split(builder: &mut Builder, site: &Site<'_>) -> Lowered<Vec<Id>> {
-    let (id, count) = (site.input(0)?, site.operator.outputs.len());
+pub fn split(builder: &mut Builder, call: &Call<'_>) -> Lowered<Vec<Id>> {
+    let id = call.input(0)?;
+    let count = call.operator.outputs.len();
     let mut shape = builder.shape(id);
-    let (axis, strides) = (site.operator.axis(1, shape.len(), 0)?, strides_of(&shape));
+    let axis = call.operator.axis(1, shape.len(), 0)?;
+    let strides = strides_of(&shape);
     if let Some(given) =
-        site.operator.optional_integers("output_num", 2)?.filter(|given| *given != [count as i64])
+        call.operator.optional_integers("output_num", 2)?.filter(|given| *given != [count as i64])
     {
         return Err(format!("output_num is {:.60}, but {count} outputs are declared", format!("{given:?}")));
     }
@@ -136,19 +140,20 @@ fn crop(builder: &mut Builder, id: Id, shape: &[usize]) -> Lowered {
 
 /// A slice of one axis, as Python takes it.
 #[derive(Clone, Copy)]
-struct Cut {
+struct AxisSlice {
     begin: Option<i64>,
     end: Option<i64>,
     step: i64,
 }
 
-const WHOLE: Cut = Cut { begin: None, end: None, step: 1 };
+const WHOLE: AxisSlice = AxisSlice { begin: None, end: None, step: 1 };
 
 /// New and shrunk axes have extent 1, so the declared shape adds and drops them.
-fn strided_cuts(site: &Site<'_>, rank: usize) -> Lowered<Vec<Cut>> {
-    let operator = site.operator;
-    let (begins, ends, steps) =
-        (operator.integers("begin", 1)?, operator.integers("end", 2)?, operator.integers("strides", 3)?);
+fn strided_cuts(call: &Call<'_>, rank: usize) -> Lowered<Vec<AxisSlice>> {
+    let operator = call.operator;
+    let begins = operator.integers("begin", 1)?;
+    let ends = operator.integers("end", 2)?;
+    let steps = operator.integers("strides", 3)?;
     if begins.len() != ends.len() || begins.len() != steps.len() || begins.len() > tensor::RANK_LIMIT {
         return Err("begin, end and strides differ in length".into());
     }
@@ -158,21 +163,21 @@ fn strided_cuts(site: &Site<'_>, rank: usize) -> Lowered<Vec<Cut>> {
             .and_then(serde_json::Value::as_u64)
             .is_some_and(|bits| bits >> place & 1 == 1)
     };
-    let (places, mut cuts) =
-        ((0..begins.len()).filter(|&place| !has("new_axis_mask", place)).collect::<Vec<_>>(), Vec::new());
+    let places = (0..begins.len()).filter(|&place| !has("new_axis_mask", place)).collect::<Vec<_>>();
+    let mut cuts = Vec::new();
     for &place in &places {
         let begin = begins[place];
         if has("ellipsis_mask", place) {
             cuts.extend(vec![WHOLE; (rank + 1).saturating_sub(places.len())]);
         } else if has("shrink_axis_mask", place) {
-            cuts.push(Cut {
+            cuts.push(AxisSlice {
                 begin: Some(begin),
                 end: (begin != -1).then(|| begin.saturating_add(1)),
                 step: 1,
             });
         } else {
             let bound = |mask: &str, bound: i64| (!has(mask, place)).then_some(bound);
-            cuts.push(Cut {
+            cuts.push(AxisSlice {
                 begin: bound("begin_mask", begin),
                 end: bound("end_mask", ends[place]),
                 step: steps[place],
@@ -182,19 +187,22 @@ fn strided_cuts(site: &Site<'_>, rank: usize) -> Lowered<Vec<Cut>> {
     Ok(cuts)
 }
 
-fn slice(builder: &mut Builder, id: Id, cuts: &[Cut]) -> Lowered {
+fn slice(builder: &mut Builder, id: Id, cuts: &[AxisSlice]) -> Lowered {
     let mut shape = builder.shape(id);
-    let (mut strides, mut offset) = (strides_of(&shape), 0);
+    let mut strides = strides_of(&shape);
+    let mut offset = 0;
     if cuts.len() > shape.len() || cuts.iter().any(|cut| cut.step == 0) {
         return Err(format!("it has a stride of 0, or cuts more axes than {shape:?} has"));
     }
     for ((extent, stride), cut) in shape.iter_mut().zip(&mut strides).zip(cuts) {
-        let (length, step) = (*extent as i64, cut.step.clamp(-(*extent as i64) - 1, *extent as i64 + 1));
+        let length = *extent as i64;
+        let step = cut.step.clamp(-(*extent as i64) - 1, *extent as i64 + 1);
         let (low, high) = if step > 0 { (0, length) } else { (-1, length - 1) };
         let within =
             |bound: i64| if bound < 0 { bound.saturating_add(length) } else { bound }.clamp(low, high);
         let (first, last) = if step > 0 { (low, high) } else { (high, low) };
-        let (begin, end) = (cut.begin.map_or(first, within), cut.end.map_or(last, within));
+        let begin = cut.begin.map_or(first, within);
+        let end = cut.end.map_or(last, within);
         *extent = ((end - begin + step - step.signum()) / step).max(0) as usize;
         offset += begin as isize * *stride;
         *stride *= step as isize;

@@ -13,25 +13,26 @@ use std::collections::HashMap;
 use anyhow::{Result, anyhow, ensure};
 use config::Source;
 
-use crate::case::{Argument, Outcome};
-use crate::file::{File, Operator, Port};
+use crate::argument::{Argument, Outcome};
+use crate::file::{File, Operator, Port, excerpt};
 use crate::program::{Id, Op, Program};
-use builder::{Builder, Lowered, Site};
+use builder::{Builder, Call, Lowered};
 
 /// What the names stand for so far.
 #[derive(Default)]
 struct Scope<'a> {
-    /// Usually one each; a published Split gives two results one name.
+    /// The nodes of each name. There is usually one, but a published Split gives two results the same name.
     values: HashMap<&'a str, Vec<Id>>,
     producers: HashMap<&'a str, &'a Operator>,
-    fakes: Vec<&'a str>,
+    fake_outputs: Vec<&'a str>,
     /// The inputs that are overwritten, in order.
     overwritten: Vec<usize>,
 }
 
-/// Also marks the `arguments` that are accumulated into.
+/// The program of `file` and its results. This also marks the `arguments` that are accumulated into.
 pub fn lower(source: &Source, file: &File, arguments: &mut [Argument]) -> Result<(Program, Vec<Outcome>)> {
-    let (mut builder, mut scope) = (Builder::default(), Scope::default());
+    let mut builder = Builder::default();
+    let mut scope = Scope::default();
     for (place, (port, argument)) in file.inputs.iter().zip(&*arguments).enumerate() {
         let node = builder.program.push(Op::Input(place), &[], argument.dtype, &argument.shape);
         ensure!(
@@ -44,7 +45,7 @@ pub fn lower(source: &Source, file: &File, arguments: &mut [Argument]) -> Result
     for (number, operator) in file.operators.iter().enumerate() {
         scope.apply(&mut builder, operator, arguments).map_err(|cause| {
             let made = operator.outputs.first().map_or("nothing", |port| &port.tensor_name);
-            let [name, made] = [&*operator.name, made].map(|text| cli::excerpt(text, 60));
+            let [name, made] = [&*operator.name, made].map(excerpt);
             source.error_at(
                 operator.offset,
                 format!("operator {} ({name}, making {made}): {cause}", number + 1),
@@ -53,12 +54,12 @@ pub fn lower(source: &Source, file: &File, arguments: &mut [Argument]) -> Result
     }
     let mut outcomes = Vec::new();
     for (place, port) in
-        file.outputs.iter().enumerate().filter(|(_, port)| !scope.fakes.contains(&&*port.tensor_name))
+        file.outputs.iter().enumerate().filter(|(_, port)| !scope.fake_outputs.contains(&&*port.tensor_name))
     {
-        let turn =
+        let occurrence =
             file.outputs[..place].iter().filter(|earlier| earlier.tensor_name == port.tensor_name).count();
         let node = scope
-            .resolve(&mut builder, port, turn)
+            .resolve(&mut builder, port, occurrence)
             .map_err(|cause| anyhow!("{}: the output {cause}", source.name))?;
         outcomes.push(Outcome { argument: file.inputs.len() + place, node });
     }
@@ -73,8 +74,8 @@ pub fn lower(source: &Source, file: &File, arguments: &mut [Argument]) -> Result
 }
 
 impl<'a> Scope<'a> {
-    fn resolve(&self, builder: &mut Builder, port: &Port, turn: usize) -> Lowered {
-        let name = cli::excerpt(&port.tensor_name, 60);
+    fn resolve(&self, builder: &mut Builder, port: &Port, occurrence: usize) -> Lowered {
+        let name = excerpt(&port.tensor_name);
         if let Some(value) = &port.value {
             return builder.constant_of(port, value).map_err(|cause| format!("{name}: {cause}"));
         }
@@ -83,7 +84,7 @@ impl<'a> Scope<'a> {
             .values
             .get(&*port.tensor_name)
             .ok_or_else(|| format!("{name} is no input, and no earlier operator makes it"))?;
-        let id = all[turn.min(all.len() - 1)];
+        let id = all[occurrence.min(all.len() - 1)];
         if builder.dtype(id) != dtype {
             return Err(format!("{name} is {}, but is used as {dtype}", builder.dtype(id)));
         }
@@ -96,15 +97,15 @@ impl<'a> Scope<'a> {
         operator: &'a Operator,
         arguments: &mut [Argument],
     ) -> Result<(), String> {
-        elementwise::refuse_surplus(operator)?;
+        elementwise::refuse_extra_inputs(operator)?;
         let inputs =
             operator.inputs.iter().map(|port| self.resolve(builder, port, 0)).collect::<Result<_, _>>()?;
         let (dtype, shape) = operator.outputs.first().ok_or("it has no output")?.layout()?;
-        let site = Site { operator, inputs, dtype, shape };
+        let call = Call { operator, inputs, dtype, shape };
         let results = match &*operator.name {
-            "Assign" | "InplaceAssign" => vec![self.assign(builder, &site, arguments)?],
-            "Split" => layout::split(builder, &site)?,
-            _ => vec![complex::lower(builder, &site, real)?],
+            "Assign" | "InplaceAssign" => vec![self.assign(builder, &call, arguments)?],
+            "Split" => layout::split(builder, &call)?,
+            _ => vec![complex::lower(builder, &call, real)?],
         };
         if results.len() != operator.outputs.len() {
             return Err(format!(
@@ -113,13 +114,15 @@ impl<'a> Scope<'a> {
                 operator.outputs.len()
             ));
         }
-        operator.outputs.iter().for_each(|port| drop(self.values.remove(&*port.tensor_name)));
+        for port in &operator.outputs {
+            self.values.remove(&*port.tensor_name);
+        }
         for (port, id) in operator.outputs.iter().zip(results) {
             let (dtype, shape) = port.layout()?;
             let converted = complex::cast(builder, id, dtype)?;
-            // Nothing reads what is fake, and published files are careless about it.
+            // A fake output may have any shape: nothing reads it, and published files declare wrong ones.
             let id = builder.as_declared(converted, &shape).or_else(|cause| {
-                if self.fakes.contains(&&*port.tensor_name) { Ok(converted) } else { Err(cause) }
+                if self.fake_outputs.contains(&&*port.tensor_name) { Ok(converted) } else { Err(cause) }
             })?;
             if arguments.iter().any(|argument| argument.is_input && argument.name == port.tensor_name) {
                 return Err("its output has the name of an input".into());
@@ -130,33 +133,37 @@ impl<'a> Scope<'a> {
         Ok(())
     }
 
-    fn assign(&mut self, builder: &mut Builder, site: &Site<'a>, arguments: &mut [Argument]) -> Lowered {
-        let (operator, is_plain) = (site.operator, site.operator.name == "Assign");
-        let (from, passed) = (site.input(1)?, site.input(if is_plain { 1 } else { 2 })?);
+    fn assign(&mut self, builder: &mut Builder, call: &Call<'a>, arguments: &mut [Argument]) -> Lowered {
+        let (operator, is_plain) = (call.operator, call.operator.name == "Assign");
+        let from = call.input(1)?;
+        let passed = call.input(if is_plain { 1 } else { 2 })?;
         let name = &*operator.inputs[0].tensor_name;
         let place = arguments.iter().position(|argument| argument.is_input && argument.name == name);
-        let place =
-            place.ok_or_else(|| format!("it overwrites {}, which is no input", cli::excerpt(name, 60)))?;
+        let place = place.ok_or_else(|| format!("it overwrites {}, which is no input", excerpt(name)))?;
         let converted = complex::cast(builder, from, arguments[place].dtype)?;
         let shape = &arguments[place].shape;
         let value = builder.reshape(converted, shape).or_else(|_| builder.broadcast(converted, shape))?;
         self.values.insert(name, vec![value]);
-        self.overwritten.extend((!self.overwritten.contains(&place)).then_some(place));
+        if !self.overwritten.contains(&place) {
+            self.overwritten.push(place);
+        }
         arguments[place].is_accumulated |=
             self.producers.get(&*operator.inputs[1].tensor_name).is_some_and(|producer| {
                 producer.name == "ElemAny" || producer.attribute("enable_atomic_add").is_some()
             });
-        self.fakes
-            .extend((is_plain || operator.flag("fake_output")).then_some(&*operator.outputs[0].tensor_name));
+        if is_plain || operator.flag("fake_output") {
+            self.fake_outputs.push(&operator.outputs[0].tensor_name);
+        }
         Ok(passed)
     }
 }
 
 /// An operator with one result, on anything but complex numbers unless it only moves them.
-fn real(builder: &mut Builder, site: &Site<'_>) -> Lowered {
-    let families = [elementwise::lower, layout::lower, reduction::lower, contraction::lower, indexed::lower];
-    families
-        .iter()
-        .find_map(|lower| lower(builder, site).transpose())
-        .unwrap_or_else(|| Err("there is no such operator".into()))
+fn real(builder: &mut Builder, call: &Call<'_>) -> Lowered {
+    for family in [elementwise::lower, layout::lower, reduction::lower, contraction::lower, indexed::lower] {
+        if let Some(id) = family(builder, call)? {
+            return Ok(id);
+        }
+    }
+    Err("there is no such operator".into())
 }

@@ -5,7 +5,8 @@ fn is_caught(inputs: &str, right: &str, faulty: &str) -> Vec<bool> {
     let [right, faulty] = [right, faulty].map(|rest| case(&format!("{inputs}; {rest}")));
     let shows = |round| {
         let inputs = right.generate(&round);
-        let (want, got) = (right.evaluate(&inputs, 1.0).remove(0), faulty.evaluate(&inputs, 1.0).remove(0));
+        let want = right.evaluate(&inputs, 1.0).remove(0);
+        let got = faulty.evaluate(&inputs, 1.0).remove(0);
         want.tolerance.compare(&got.tensor, &want.tensor).mismatches > 0
     };
     (0..4).map(|seed| right.rounds(seed).take(12).any(shows)).collect()
@@ -13,7 +14,8 @@ fn is_caught(inputs: &str, right: &str, faulty: &str) -> Vec<bool> {
 
 #[test]
 fn faults_that_ordinary_inputs_hide_are_caught() {
-    let (one, many) = ("x float32 [1]; z float32 [1]", "x float32 [300000]; z float32 [300000]");
+    let one = "x float32 [1]; z float32 [1]";
+    let many = "x float32 [300000]; z float32 [300000]";
     for (inputs, right, faulty) in [
         (one, "y float32 [1] = Maximum x z", "y float32 [1] = Maximum x x"),
         (one, "y float32 [1] = Maximum x z", "y float32 [1] = Maximum z z"),
@@ -167,10 +169,8 @@ fn a_long_running_sum_in_float32_passes() {
     for round in (0..3).flat_map(|seed| case.rounds(seed)) {
         let inputs = case.generate(&round);
         let sum: f32 = (0..inputs[0].count()).map(|place| (inputs[0].number(place) as f32).powi(2)).sum();
-        let (want, got) = (
-            case.evaluate(&inputs, 1.0).remove(0),
-            tensor::Tensor::from_numbers(tensor::DType::F32, &[1], &[sum.into()]),
-        );
+        let want = case.evaluate(&inputs, 1.0).remove(0);
+        let got = tensor::Tensor::from_numbers(tensor::DType::F32, &[1], &[sum.into()]);
         assert_eq!(
             want.tolerance.compare(&got, &want.tensor).mismatches,
             0,

@@ -14,13 +14,16 @@ use tensor::Tensor;
 /// An operand that is JSON is a constant of the first operand's type. `/NZ` after a type means FRACTAL_NZ.
 /// The last line's tensor is the output.
 fn text(lines: &str) -> String {
-    let (mut ports, mut inputs, mut operators) = (Vec::<Value>::new(), Vec::new(), Vec::new());
+    let mut ports = Vec::<Value>::new();
+    let mut inputs = Vec::new();
+    let mut operators = Vec::new();
     for line in lines.split(['\n', ';']).filter(|line| !line.trim().is_empty()) {
         let words: Vec<&str> = line.split_whitespace().collect();
         let (dtype, format) =
             words[1].strip_suffix("/NZ").map_or((words[1], "DefaultFormat"), |dtype| (dtype, "FRACTAL_NZ"));
         let port = json!({ "tensor_name": words[0], "data_type": dtype, "format": format, "shape": words[2].parse::<Value>().unwrap() });
-        let (mut operands, mut attributes) = (Vec::<Value>::new(), Vec::new());
+        let mut operands = Vec::<Value>::new();
+        let mut attributes = Vec::new();
         for word in words.iter().skip(5) {
             if let Some((name, value)) = word.split_once('=') {
                 attributes

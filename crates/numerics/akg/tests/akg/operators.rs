@@ -19,7 +19,8 @@ fn gives(lines: &str, inputs: &[&[f64]], wanted: &[f64]) {
 
 #[test]
 fn functions_of_one_number() {
-    let (inf, nan) = (f64::INFINITY, f64::NAN);
+    let inf = f64::INFINITY;
+    let nan = f64::NAN;
     for (name, x, y) in [
         ("Neg", 2., -2.),
         ("Abs", -2., 2.),
@@ -193,7 +194,8 @@ fn products_and_convolutions() {
 
 #[test]
 fn complex_numbers() {
-    let (pair, inputs) = ("a complex64 [1]; b complex64 [1]; y", [&[3., 4.][..], &[1., 2.]]);
+    let pair = "a complex64 [1]; b complex64 [1]; y";
+    let inputs = [&[3., 4.][..], &[1., 2.]];
     for (operator, wanted) in [
         ("complex64 [1] = Mul a b", &[-5., 10.][..]),
         ("complex64 [1] = RealDiv a b", &[2.2, -0.4]),
