@@ -34,6 +34,11 @@ pub fn without_mark(line: &str) -> &str {
     line.trim_start_matches(MARK)
 }
 
+/// A source file as a C compiler takes it: without the mark, but otherwise not decoded.
+pub fn source_without_mark(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix(MARK.as_bytes()).unwrap_or(bytes)
+}
+
 /// One line and where it stood.
 #[derive(Clone, Debug, Default)]
 pub struct Line {

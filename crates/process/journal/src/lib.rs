@@ -96,7 +96,7 @@ impl Journal {
 
 fn check_header(line: &[u8], identity: &Value) -> Result<()> {
     let line = String::from_utf8_lossy(line);
-    let parts = line.trim_start_matches('\u{feff}').strip_prefix(MARK).and_then(|rest| rest.split_once(' '));
+    let parts = input::without_mark(&line).strip_prefix(MARK).and_then(|rest| rest.split_once(' '));
     let (version, stored) = parts.context("this is no journal; name another file")?;
     ensure!(
         version.parse().is_ok_and(|version: u32| version <= VERSION),

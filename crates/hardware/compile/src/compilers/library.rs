@@ -30,8 +30,7 @@ pub fn arguments(request: &Request) -> Vec<OsString> {
 pub fn source_text(source: &Path) -> Result<Vec<u8>> {
     let text = fs::read(source).with_context(|| format!("cannot read {}", source.display()))?;
     let name = cli::printable(&source.to_string_lossy()).replace('\\', "\\\\").replace('"', "\\\"");
-    Ok([format!("#line 1 \"{name}\"\n").as_bytes(), text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&text)]
-        .concat())
+    Ok([format!("#line 1 \"{name}\"\n").as_bytes(), input::source_without_mark(&text)].concat())
 }
 
 pub fn run(plan: &Plan<'_>, output: &Path, scratch: &Path) -> Result<Result<Compiled, Failure>> {

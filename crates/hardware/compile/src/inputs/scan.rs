@@ -29,7 +29,7 @@ pub struct Name {
 }
 
 pub fn scan(raw: &[u8]) -> Scan {
-    let text = splice(raw.strip_prefix(b"\xef\xbb\xbf").unwrap_or(raw));
+    let text = splice(input::source_without_mark(raw));
     let mut scan = Scan::default();
     if mentions_time(&text) {
         scan.obstacle = Some("uses __TIME__, __DATE__ or __TIMESTAMP__");
