@@ -3,22 +3,24 @@
 //! The first line is `# gpupipe journal VERSION IDENTITY`, where the identity is a JSON object that says what
 //! the work depends on. Each further line is an entry, whose meaning is the filter's. An entry counts once
 //! its newline is there.
+//!
+//! The module [`run`] builds on journals: it decides whether a flow may go on with its last run.
 
-use std::fs::{File, TryLockError};
+mod lock;
+pub mod run;
+
+use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::ops::Range;
 use std::path::Path;
-use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 const MARK: &str = "# gpupipe journal ";
 /// The newest version that this release reads, and the one that it writes.
 const VERSION: u32 = 1;
 const LINE_LIMIT: u64 = 128 << 20;
-/// Long enough for the jobs of a killed run to be stopped.
-const LOCK_PATIENCE: Duration = Duration::from_secs(8);
 
 /// An open journal, locked against other runs.
 pub struct Journal {
@@ -39,7 +41,7 @@ impl Journal {
         let mut journal =
             Self { file: file.with_context(|| format!("cannot open the journal {name}"))?, name };
         ensure!(journal.file.metadata()?.is_file(), "{}: a journal must be a plain file", journal.name);
-        journal.lock()?;
+        ensure!(lock::acquire(&journal.file), "{}: another run is using this journal", journal.name);
         let header = format!("{MARK}{VERSION} {identity}");
         let (mut reader, mut line, mut whole) = (BufReader::new(&journal.file), Vec::new(), 0);
         for number in 1.. {
@@ -58,9 +60,12 @@ impl Journal {
                 break;
             }
             whole += length;
-            if number > 1 && !line.trim_ascii().is_empty() {
-                replay(line.trim_ascii(), whole - length..whole)
-                    .unwrap_or_else(|cause| cli::note!("{}:{number}: left out: {cause}", journal.name));
+            let entry = line.trim_ascii();
+            if number == 1 || entry.is_empty() {
+                continue;
+            }
+            if let Err(cause) = replay(entry, whole - length..whole) {
+                cli::note!("{}:{number}: left out: {cause}", journal.name);
             }
         }
         journal.file.set_len(whole).with_context(|| format!("cannot write {}", journal.name))?;
@@ -68,16 +73,6 @@ impl Journal {
             journal.append(format!("{header}\n").as_bytes())?;
         }
         Ok(journal)
-    }
-
-    fn lock(&self) -> Result<()> {
-        let started = Instant::now();
-        // A file system without locks is no reason to go without a journal.
-        while let Err(TryLockError::WouldBlock) = self.file.try_lock() {
-            ensure!(started.elapsed() < LOCK_PATIENCE, "{}: another run is using this journal", self.name);
-            std::thread::sleep(Duration::from_millis(20));
-        }
-        Ok(())
     }
 
     /// The locked file. Whoever holds it open keeps the next run waiting.
@@ -104,10 +99,10 @@ fn check_header(line: &[u8], identity: &Value) -> Result<()> {
         cli::excerpt(version, 20)
     );
     let stored: Value = serde_json::from_str(stored).context("the journal's first line is damaged")?;
-    let mut differences =
-        identity.as_object().into_iter().flatten().filter(|(key, value)| stored[key] != **value);
-    if let Some((key, _)) = differences.next() {
-        bail!(
+    let Some(identity) = identity.as_object() else { return Ok(()) };
+    for (key, value) in identity {
+        ensure!(
+            stored[key] == *value,
             "this is the journal of another {key} ({}); remove it or name another file",
             cli::excerpt(&stored[key].to_string(), 300)
         );
