@@ -10,6 +10,7 @@ mod csv_spill;
 mod devices;
 mod drv_run;
 mod endings;
+mod flows;
 mod gemm_subject;
 mod gpu_pool;
 mod kernel_cache;
