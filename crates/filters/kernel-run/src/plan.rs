@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use runtimes::{Launch, Parameter};
 use tensor::{DType, Tensor, Tolerance, npy};
 
-use crate::Args;
+use crate::args::Args;
 
 pub struct Plan {
     pub buffers: Vec<Buffer>,

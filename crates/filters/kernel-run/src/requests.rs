@@ -10,7 +10,8 @@ use anyhow::Result;
 use input::{COMMAND_LIMIT, Input, Line};
 use records::{BadRecord, Reader, Record, field};
 
-use crate::{Args, info};
+use crate::args::Args;
+use crate::info;
 
 const PATH_LIMIT: usize = 4096;
 

@@ -110,7 +110,7 @@ mod tests {
 
     /// The median, count and stability for a kernel whose n-th launch takes `time(n)`.
     fn outcome(flags: &str, time: fn(u32) -> f64) -> (f64, usize, bool) {
-        let args = crate::Args::parse_from(format!("x {flags}").split_whitespace());
+        let args = crate::args::Args::parse_from(format!("x {flags}").split_whitespace());
         let (turn, clock) = (Cell::new(0), Cell::new(0.0));
         let sample = || {
             let time = time(turn.replace(turn.get() + 1));

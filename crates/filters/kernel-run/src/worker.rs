@@ -15,7 +15,7 @@ use cli::Exit;
 use records::{Record, Status, field};
 use rustix::process::{Resource, Rlimit, Signal, getpid, kill_process, setrlimit};
 
-use crate::Args;
+use crate::args::Args;
 use crate::fault::Fault;
 
 /// The field that marks a record as unfinished.

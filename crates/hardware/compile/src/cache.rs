@@ -10,12 +10,14 @@ use anyhow::{Context, Result};
 use tempfile::TempDir;
 
 use crate::artifact::Hold;
+use crate::artifact::{Artifact, Failure};
 use crate::compilers::{self, Compiled, Layout, Plan, Planner};
 use crate::digest::{self, Digest, Key};
 use crate::inputs::{Check, Facts, Reading, survey};
 use crate::memo::Memo;
-use crate::store::{Entry, Notes, Store};
-use crate::{Artifact, Failure, Request, Settings, Statistics};
+use crate::request::Request;
+use crate::settings::Settings;
+use crate::store::{Entry, Notes, Statistics, Store};
 
 /// The reason in [`Artifact::uncached`] when there is no store.
 pub const BYPASSED: &str = "the cache is bypassed";
@@ -182,13 +184,13 @@ impl Cache {
         let output = scratch.path().join(MADE).join(plan.file_name());
         let store = store.and_then(|store| Ok((store, self.layout(plan, store, scratch.path(), asked)?)));
         let started = if store.is_ok() { digest::tick_after(asked) } else { asked };
-        let compiled = match plan.run(&output, scratch.path())? {
+        let compiled = match compilers::run(plan, &output, scratch.path())? {
             Ok(compiled) => compiled,
             Err(failure) => return Ok(Err(failure)),
         };
         let bytes = fs::read(&output).context("cannot read the compiler's output")?;
         let facts = store.and_then(|(store, layout)| {
-            let mut facts = survey(&plan.reading(&compiled, layout)?, started, store)?;
+            let mut facts = survey(&compilers::reading(plan, &compiled, layout)?, started, store)?;
             let here = std::env::current_dir()
                 .map_err(|error| format!("cannot find the current folder: {error}"))?;
             facts.working_folder = is_tied_to(&here, plan, &compiled, &bytes).then(|| here.into());

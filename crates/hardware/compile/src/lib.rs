@@ -16,6 +16,8 @@ mod resources;
 mod script;
 mod settings;
 mod store;
+#[cfg(test)]
+mod stored_format;
 
 pub use artifact::{Artifact, Failure};
 pub use cache::{BYPASSED, Cache};

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use libloading::os::unix::{self, RTLD_LOCAL, RTLD_NOW};
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// A loaded library. It is never unloaded, so its functions stay valid, and so do threads that it started.
 #[derive(Clone, Copy)]

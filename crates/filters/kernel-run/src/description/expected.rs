@@ -5,8 +5,8 @@ use devices::Kind;
 use records::Status;
 use tensor::{DType, Tensor, Tolerance, npy};
 
-use super::Description;
 use super::defines::{Defines, mentions};
+use super::document::Description;
 use super::schema::{Argument, Kernel};
 use crate::artifact;
 use crate::fault::Fault;

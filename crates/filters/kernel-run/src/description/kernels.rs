@@ -7,9 +7,10 @@ use compile::{Compiler, Request};
 use devices::Kind;
 use runtimes::Launch;
 
+use super::arguments;
 use super::defines::Defines;
+use super::document::Description;
 use super::schema::{Convention, Formula, Kernel};
-use super::{Description, arguments};
 use crate::artifact::{self, Built};
 use crate::plan::Call;
 use crate::target::Target;

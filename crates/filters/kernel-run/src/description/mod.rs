@@ -2,14 +2,12 @@
 
 mod arguments;
 mod defines;
+mod document;
 mod expected;
 mod kernels;
 mod schema;
 
-use std::path::{Path, PathBuf};
-
 use anyhow::{Result, ensure};
-use config::Source;
 use records::{field, number};
 
 use crate::staged::Staged;
@@ -17,24 +15,7 @@ use crate::target::Target;
 use crate::worker::Job;
 use crate::{timing, trial};
 use defines::Defines;
-
-struct Description {
-    source: Source,
-    file: schema::File,
-    /// What its paths are relative to.
-    folder: PathBuf,
-}
-
-impl Description {
-    fn read(path: &Path) -> Result<Self> {
-        let source = Source::read(path)?;
-        let file: schema::File = source.parse()?;
-        for argument in &file.arguments {
-            arguments::validate(argument.get_ref()).map_err(|cause| source.error(argument, cause))?;
-        }
-        Ok(Self { source, file, folder: path.parent().unwrap_or(path).into() })
-    }
-}
+use document::Description;
 
 /// Runs the job's case.
 pub fn run(job: &mut Job<'_>) -> Result<()> {

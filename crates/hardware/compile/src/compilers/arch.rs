@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use anyhow::{Result, anyhow, ensure};
 use devices::{Kind, Selection, ThisMachine};
 
-use crate::{Compiler, Request};
+use crate::request::{Compiler, Request};
 
 const GPU_FLAGS: [&str; 6] =
     ["-arch", "--gpu-architecture", "--offload-arch", "--amdgpu-target", "-gencode", "--generate-code"];

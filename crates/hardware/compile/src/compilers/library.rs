@@ -7,10 +7,13 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail};
 
+use super::depfile::read_depfile;
+use super::plan::{Compiled, Plan, source_text};
+use super::process;
 use super::rtc::{self, Answer, Job};
-use super::{Compiled, Plan, process, read_depfile};
+use crate::artifact::Failure;
+use crate::request::{Compiler, Request};
 use crate::store::Notes;
-use crate::{Compiler, Failure, Request};
 
 pub fn source_folder(source: &Path) -> &Path {
     source.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
@@ -24,13 +27,6 @@ pub fn arguments(request: &Request) -> Vec<OsString> {
     // hiprtc compiles a copy of the source in a folder of its own.
     let beside = ["-I".as_ref(), source_folder(&request.source).as_os_str()].into_iter().collect();
     vec!["-Rpass-analysis=kernel-resource-usage".into(), beside]
-}
-
-/// The source, after a line that makes messages and `__FILE__` name it.
-pub fn source_text(source: &Path) -> Result<Vec<u8>> {
-    let text = fs::read(source).with_context(|| format!("cannot read {}", source.display()))?;
-    let name = cli::printable(&source.to_string_lossy()).replace('\\', "\\\\").replace('"', "\\\"");
-    Ok([format!("#line 1 \"{name}\"\n").as_bytes(), input::source_without_mark(&text)].concat())
 }
 
 pub fn run(plan: &Plan<'_>, output: &Path, scratch: &Path) -> Result<Result<Compiled, Failure>> {

@@ -122,8 +122,7 @@ impl Options {
 
     /// Further source files. A compiler lists the headers of only one.
     pub fn sources(&self) -> Vec<PathBuf> {
-        let is_source =
-            |extension: &str| super::program::is_cxx(extension) || ["c", "s", "S"].contains(&extension);
+        let is_source = |extension: &str| is_cxx(extension) || ["c", "s", "S"].contains(&extension);
         let mut files = self.files();
         files.retain(|path| path.extension().and_then(|extension| extension.to_str()).is_some_and(is_source));
         files
@@ -145,6 +144,12 @@ impl Options {
     pub fn uncacheable(&self) -> Option<&String> {
         self.words.iter().find(|word| UNCACHEABLE.iter().any(|start| word.starts_with(start)))
     }
+}
+
+/// Whether a source with this extension is compiled as C++.
+pub fn is_cxx(extension: &str) -> bool {
+    extension == "C"
+        || ["cc", "cpp", "cxx", "c++", "cu", "hip"].contains(&extension.to_ascii_lowercase().as_str())
 }
 
 /// Whether `word` only hands what follows to one of the driver's programs, as in `-Xlinker -L -Xlinker DIR`.

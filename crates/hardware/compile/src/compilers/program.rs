@@ -6,16 +6,14 @@ use std::process::Command;
 
 use anyhow::Result;
 
+use super::depfile::read_depfile;
 use super::locate::{listed, on_path, split};
 use super::options::Options;
-use super::{Compiled, Plan, process, read_depfile};
+use super::plan::{Compiled, Plan};
+use super::process;
+use crate::artifact::Failure;
+use crate::request::{Compiler, Request};
 use crate::store::Notes;
-use crate::{Compiler, Failure, Request};
-
-pub fn is_cxx(extension: &str) -> bool {
-    extension == "C"
-        || ["cc", "cpp", "cxx", "c++", "cu", "hip"].contains(&extension.to_ascii_lowercase().as_str())
-}
 
 /// Our own arguments, which the user's can override.
 pub fn arguments(request: &Request, options: &Options) -> Vec<OsString> {
@@ -28,15 +26,6 @@ pub fn arguments(request: &Request, options: &Options) -> Vec<OsString> {
         _ => &["-shared", "-fPIC", "-O2"],
     };
     words.iter().map(OsString::from).collect()
-}
-
-/// A define as the driver needs it for the value to arrive whole: nvcc splits it at commas, and then
-/// hands it to a shell between double quotes.
-pub fn protect(compiler: Compiler, option: String) -> String {
-    let escape = |text: String, special: &str| {
-        special.chars().fold(text, |text, character| text.replace(character, &format!("\\{character}")))
-    };
-    if compiler == Compiler::Nvcc { escape(escape(option, "\\$`"), "\\,\"") } else { option }
 }
 
 fn command(plan: &Plan<'_>, source: &Path, arguments: Vec<OsString>) -> Command {

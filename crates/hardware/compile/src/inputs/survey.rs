@@ -5,8 +5,8 @@ use std::ffi::OsString;
 use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
 
+use super::manifest::{Content, Facts, Lookups, as_path};
 use super::scan::{Name, Scan, scan};
-use super::{Content, Facts, Lookups, as_path};
 use crate::digest::{self, SECOND, Stamp};
 use crate::store::Store;
 

@@ -12,9 +12,10 @@ use std::{env, fs};
 use anyhow::{Context, Result};
 use child::End;
 
+use crate::artifact::{Artifact, Failure};
+use crate::cache::Cache;
 use crate::compilers::process;
 use crate::inputs::as_path;
-use crate::{Artifact, Cache, Failure};
 
 /// Names the file in which a command lists what it read.
 const DEPENDS_VARIABLE: &str = "KERNEL_DEPENDS";

@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::{RESULTS, Store, TMP, touch};
+use super::disk::{RESULTS, Store, TMP, touch};
 use crate::digest::{self, Digest};
 
 pub const META: &str = ".meta";

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
+use super::disk::{HASHES, REQUESTS, RESULTS, Store, TMP, TMP_PREFIX, on_disk, touch};
 use super::results::META;
-use super::{HASHES, REQUESTS, RESULTS, Store, TMP, TMP_PREFIX, touch};
 use crate::digest::{self, SECOND, Stamp};
 
 const COUNTERS: &str = "counters";
@@ -47,11 +47,6 @@ struct Item {
     path: PathBuf,
     is_result: bool,
     is_artifact: bool,
-}
-
-/// A file's size in whole blocks.
-pub fn on_disk(bytes: u64) -> u64 {
-    bytes.next_multiple_of(4096)
 }
 
 impl Store {

@@ -3,13 +3,19 @@
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::path::PathBuf;
 
+use crate::error::{Error, Result};
 use crate::library::{Entry, Library};
-use crate::{Error, Result};
 
 /// A stream or an event.
 pub type Handle = *mut c_void;
 
-/// `aclrtMemcpyKind`.
+/// The runtime, and the one stream in which kernels run.
+pub struct Queue {
+    pub driver: Driver,
+    pub stream: Handle,
+}
+
+/// The direction of a copy, as `aclrtMemcpyKind`.
 #[repr(C)]
 pub enum Direction {
     ToDevice = 1,

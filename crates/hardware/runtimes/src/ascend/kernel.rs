@@ -3,10 +3,12 @@
 use std::ptr;
 use std::rc::Rc;
 
-use super::driver::Handle;
-use super::{Allocation, Queue};
+use super::driver::{Handle, Queue};
+use super::memory::Allocation;
+use crate::device::{Kernel, Memory};
+use crate::error::{Error, Result};
+use crate::launch::{Convention, Launch, Parameter, layout};
 use crate::library::{Library, call};
-use crate::{Convention, Error, Kernel, Launch, Memory, Parameter, Result, layout};
 
 type Host = unsafe extern "C" fn(blocks: u32, l2_control: Handle, stream: Handle, arguments: *mut u64);
 

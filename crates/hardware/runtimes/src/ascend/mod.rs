@@ -2,24 +2,20 @@
 
 mod driver;
 mod kernel;
+mod memory;
 
 use std::ptr;
 use std::rc::Rc;
 
+use crate::device::{Device, Kernel, Memory};
+use crate::error::{Error, Result};
+use crate::launch::{Launch, Parameter};
 use crate::library::call;
-use crate::{Device, Error, Kernel, Launch, Memory, Parameter, Result};
-use driver::{Direction, Driver, Handle};
+use driver::{Driver, Queue};
+use memory::Allocation;
 
 /// Over twice the 910B's L2 cache, of 192 MiB.
 const FLUSH_SIZE: usize = 512 << 20;
-/// `ACL_MEM_MALLOC_HUGE_FIRST`.
-const HUGE_PAGES_FIRST: i32 = 0;
-
-/// The runtime, and the one stream in which kernels run.
-struct Queue {
-    driver: Driver,
-    stream: Handle,
-}
 
 struct Npu {
     queue: Rc<Queue>,
@@ -69,53 +65,5 @@ impl Device for Npu {
         let address = self.ballast.insert(ballast).address;
         // SAFETY: the range is that of the allocation.
         unsafe { call!(self.queue.driver, fill(address, FLUSH_SIZE, 0, FLUSH_SIZE)) }.map_err(Error::Crash)
-    }
-}
-
-struct Allocation {
-    queue: Rc<Queue>,
-    address: u64,
-}
-
-impl Allocation {
-    fn new(queue: &Rc<Queue>, size: usize) -> Result<Self> {
-        let mut address = 0;
-        // SAFETY: the pointer is to a live variable.
-        unsafe { call!(queue.driver, allocate(&mut address, size, HUGE_PAGES_FIRST)) }
-            .map_err(|cause| Error::Launch(format!("cannot allocate {size} bytes: {cause}")))?;
-        Ok(Self { queue: Rc::clone(queue), address })
-    }
-
-    /// Waits for the copy. Every launch is waited for too, so none can overtake it.
-    fn transfer(&self, to: u64, from: u64, size: usize, direction: Direction) -> Result<()> {
-        // SAFETY: a range on the host is the caller's slice; the runtime checks the device's.
-        unsafe { call!(self.queue.driver, copy(to, size, from, size, direction)) }.map_err(Error::Crash)
-    }
-}
-
-impl Memory for Allocation {
-    fn address(&self) -> u64 {
-        self.address
-    }
-
-    fn write(&mut self, offset: usize, bytes: &[u8]) -> Result<()> {
-        let from = bytes.as_ptr().expose_provenance() as u64;
-        self.transfer(self.address + offset as u64, from, bytes.len(), Direction::ToDevice)
-    }
-
-    fn read(&self, offset: usize, bytes: &mut [u8]) -> Result<()> {
-        let to = bytes.as_mut_ptr().expose_provenance() as u64;
-        self.transfer(to, self.address + offset as u64, bytes.len(), Direction::ToHost)
-    }
-
-    fn copy(&mut self, from: usize, to: usize, size: usize) -> Result<()> {
-        self.transfer(self.address + to as u64, self.address + from as u64, size, Direction::WithinDevice)
-    }
-}
-
-impl Drop for Allocation {
-    fn drop(&mut self) {
-        // SAFETY: the address came from `allocate` and is freed once.
-        let _ = unsafe { call!(self.queue.driver, free(self.address)) };
     }
 }

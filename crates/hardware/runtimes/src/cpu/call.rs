@@ -1,8 +1,9 @@
 //! Calls a C function whose signature is known only at run time.
 
 use super::callbacks;
+use crate::error::{Error, Result};
+use crate::launch::{Class, Convention, Launch, Parameter, layout};
 use crate::library::Library;
-use crate::{Class, Convention, Error, Launch, Parameter, Result};
 
 const FLOATS: usize = 8;
 const WORDS: usize = 32;
@@ -59,7 +60,7 @@ impl Call {
                     unsafe { library.function(&launch.symbol) }.map_err(missing)?;
                 let mut pointers = pointers_to(parameters);
                 let mut layouts: Vec<_> =
-                    shapes.iter().map(|shape| crate::layout(shape).leak().as_mut_ptr()).collect();
+                    shapes.iter().map(|shape| layout(shape).leak().as_mut_ptr()).collect();
                 Ok(Self(Box::new(move || {
                     // SAFETY: as above.
                     unsafe { function(pointers.as_mut_ptr(), layouts.as_mut_ptr()) };

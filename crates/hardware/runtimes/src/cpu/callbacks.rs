@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicI32, Ordering};
 use half::f16;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 type Task = unsafe extern "C" fn(id: c_int, count: c_int, closure: usize) -> c_int;
 

@@ -5,7 +5,8 @@ use std::ptr;
 
 use rustix::mm::{self, MapFlags, MprotectFlags, ProtFlags};
 
-use crate::{Error, Memory, Result};
+use crate::device::Memory;
+use crate::error::{Error, Result};
 
 /// Address space only, so it can be generous.
 const MOAT: usize = 64 << 20;

@@ -8,8 +8,10 @@ use std::fs;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use crate::device::{Device, Kernel, Memory};
+use crate::error::Result;
+use crate::launch::{Launch, Parameter};
 use crate::library::Library;
-use crate::{Device, Kernel, Launch, Memory, Parameter, Result};
 use call::Call;
 use mapping::Mapping;
 

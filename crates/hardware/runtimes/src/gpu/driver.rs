@@ -3,8 +3,8 @@
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::path::{Path, PathBuf};
 
+use crate::error::{Error, Result};
 use crate::library::{Entry, Library};
-use crate::{Error, Result};
 
 /// A module, function, stream, event or context.
 pub type Handle = *mut c_void;

@@ -7,9 +7,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use super::driver::Handle;
-use super::{Queue, vendor};
+use super::queue::Queue;
+use super::vendor;
+use crate::device::Kernel;
+use crate::error::{Error, Result};
+use crate::launch::{Launch, Parameter};
 use crate::library::call;
-use crate::{Error, Kernel, Launch, Parameter, Result};
 
 /// Holds the stream until both events and the kernel are queued. Without it, the first event is stamped at
 /// once and the time includes the host's work on the launch. nvbench holds the stream with a spinning

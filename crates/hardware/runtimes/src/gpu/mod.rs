@@ -2,27 +2,25 @@
 
 mod driver;
 mod kernel;
+mod queue;
 mod vendor;
 
 use std::ffi::CStr;
 use std::ptr;
 use std::rc::Rc;
 
+use crate::device::{Device, Kernel, Memory};
+use crate::error::{Error, Result};
+use crate::launch::{Launch, Parameter};
 use crate::library::call;
-use crate::{Device, Error, Kernel, Launch, Memory, Parameter, Result};
+use driver::Driver;
 pub use driver::Vendor;
-use driver::{Driver, Handle};
+use queue::Queue;
 
 /// Both vendors' code for "no device".
 const NO_DEVICE: i32 = 100;
 /// What HIP says instead on a machine without its kernel driver.
 const INVALID_DEVICE: i32 = 101;
-
-/// The driver, and the one stream in which all work runs.
-struct Queue {
-    driver: Driver,
-    stream: Handle,
-}
 
 struct Gpu {
     queue: Rc<Queue>,

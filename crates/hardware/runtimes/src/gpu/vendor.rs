@@ -4,7 +4,7 @@ use std::ffi::c_int;
 use std::ptr;
 
 use super::driver::{Driver, Handle, Vendor};
-use crate::Parameter;
+use crate::launch::Parameter;
 
 /// Calls a function that only one vendor has, in an `unsafe` block.
 macro_rules! call_own {

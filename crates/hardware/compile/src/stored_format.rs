@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use super::{Listed, Store};
+use crate::digest;
 use crate::inputs::{Check, Facts};
-use crate::{Settings, digest};
+use crate::settings::Settings;
+use crate::store::Store;
 
 #[test]
 fn a_store_of_format_1_is_read() {
@@ -14,7 +15,8 @@ fn a_store_of_format_1_is_read() {
     let settings = Settings { folder: None, size_limit: 1 << 20, grace: Duration::ZERO, is_shared: true };
     let store = Store::open(copy.path(), &settings).unwrap();
     // Its facts are that `tests/store/k.h` is as committed, and that there is no `tests/store/absent.h`.
-    let holds = |(key, facts): Listed<'_>| (Facts::check(facts, &store) != Check::Broken).then_some(key);
+    let holds =
+        |(key, facts): (digest::Digest, &[u8])| (Facts::check(facts, &store) != Check::Broken).then_some(key);
     let entry = store.get(&store.find(&digest::of(b"request"), holds).unwrap()).unwrap();
     assert_eq!(std::fs::read(entry.folder.join("kernel.so")).unwrap(), b"code");
     assert_eq!(

@@ -1,0 +1,32 @@
+//! Reads the make rule in which a compiler lists the headers that it read.
+
+use std::path::{Path, PathBuf};
+
+/// The prerequisites in a make rule that a compiler wrote, except its own temporary files.
+pub fn read_depfile(path: &Path, scratch: &Path) -> Option<Vec<PathBuf>> {
+    let text = std::fs::read(path).ok()?;
+    let (mut words, mut word, mut rest) = (Vec::new(), Vec::new(), &text[..]);
+    while !rest.is_empty() {
+        let (byte, width) = match rest {
+            [b'\\', b'\n', ..] => (None, 2),
+            [b'\\', escaped @ (b' ' | b'\t' | b'#' | b':'), ..] | [b'$', escaped @ b'$', ..] => {
+                (Some(*escaped), 2)
+            }
+            _ => (Some(rest[0]).filter(|byte| !byte.is_ascii_whitespace()), 1),
+        };
+        match byte {
+            Some(byte) => word.push(byte),
+            None => words.push(std::mem::take(&mut word)),
+        }
+        rest = &rest[width..];
+    }
+    words.push(word);
+    let start = words.iter().position(|word| word.ends_with(b":"))? + 1;
+    let files = words[start..].iter().filter(|word| !word.is_empty() && !word.ends_with(b":"));
+    Some(
+        files
+            .map(|word| crate::inputs::as_path(word).to_owned())
+            .filter(|path| !path.starts_with(scratch))
+            .collect(),
+    )
+}

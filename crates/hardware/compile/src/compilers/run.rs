@@ -1,0 +1,56 @@
+//! Carries out a [`Plan`] with the back end that it names, and tells which files that read.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::plan::{Compiled, Plan, hash_source};
+use super::program::Layout;
+use super::{library, linked, program};
+use crate::artifact::Failure;
+use crate::inputs::Reading;
+
+/// Compiles to `output`. Every other file that the compiler writes goes to the folder `scratch`.
+pub fn run(plan: &Plan<'_>, output: &Path, scratch: &Path) -> Result<Result<Compiled, Failure>> {
+    let compiler = plan.request.compiler;
+    let run_back_end = if compiler.is_library() { library::run } else { program::run };
+    let compiled = match run_back_end(plan, output, scratch)? {
+        Ok(compiled) => compiled,
+        Err(failure) => return Ok(Err(failure)),
+    };
+    if output.metadata().is_ok_and(|metadata| metadata.len() > 0) {
+        return Ok(Ok(compiled));
+    }
+    let is_virtual = plan.arch.as_ref().is_some_and(|arch| arch.starts_with("compute_"));
+    let hint = if is_virtual { "; a cubin needs a real architecture, such as sm_90" } else { "" };
+    let reason = format!("{} succeeded but wrote nothing{hint}", compiler.name());
+    Ok(Err(Failure { reason, log: compiled.notes.log }))
+}
+
+/// What the compile read, or why that cannot be known.
+pub fn reading(plan: &Plan<'_>, compiled: &Compiled, layout: Layout) -> Result<Reading, String> {
+    let source = &plan.request.source;
+    if let Some(option) = plan.options.uncacheable() {
+        return Err(format!("{option} reads or writes files that the cache cannot follow"));
+    }
+    if hash_source(source).ok() != Some(plan.source) || !plan.options.is_current() {
+        return Err(format!("{} or a file among its options changed during the compile", source.display()));
+    }
+    let mut search = [layout.search, plan.request.include_dirs.clone(), plan.options.include_dirs()].concat();
+    search.extend(plan.tool.include_dirs.iter().cloned());
+    if plan.request.compiler.is_library() {
+        search.push(library::source_folder(source).into());
+    }
+    search.sort();
+    search.dedup();
+    let other_sources = plan.options.sources();
+    Ok(Reading {
+        is_complete: compiled.headers.is_some() && other_sources.is_empty(),
+        texts: [vec![source.clone()], other_sources, compiled.headers.clone().unwrap_or_default()].concat(),
+        binaries: [layout.files, plan.tool.files.clone(), compiled.libraries.clone(), plan.options.files()]
+            .concat(),
+        watched: linked::paths(&plan.options, &layout.library_dirs)?,
+        search,
+        preamble: (plan.define_lines() + &plan.options.directives()).into(),
+    })
+}

@@ -1,0 +1,52 @@
+//! The traits that every vendor's runtime implements.
+
+use crate::error::Result;
+use crate::launch::{Launch, Parameter};
+
+/// Something that runs kernels.
+pub trait Device {
+    /// Its model.
+    fn name(&self) -> Option<String>;
+
+    /// What a compiler calls it, such as `sm_90`.
+    fn arch(&self) -> Option<String>;
+
+    /// `size` bytes, aligned to 256 at least.
+    fn allocate(&self, size: usize) -> Result<Box<dyn Memory>>;
+
+    /// The kernel, bound to its arguments.
+    fn load(&self, launch: &Launch, parameters: &[Parameter]) -> Result<Box<dyn Kernel>>;
+
+    /// Pushes all buffers out of the last-level cache.
+    fn flush_cache(&mut self) -> Result<()>;
+}
+
+/// Bytes on a device. Ranges must lie within them.
+pub trait Memory {
+    /// Where kernels find the first.
+    fn address(&self) -> u64;
+
+    /// Copies `bytes` to `offset`.
+    fn write(&mut self, offset: usize, bytes: &[u8]) -> Result<()>;
+
+    /// Fills `bytes` from `offset`.
+    fn read(&self, offset: usize, bytes: &mut [u8]) -> Result<()>;
+
+    /// Copies `size` bytes between two ranges that do not overlap, before the next launch.
+    fn copy(&mut self, from: usize, to: usize, size: usize) -> Result<()>;
+}
+
+/// A kernel with its arguments.
+pub trait Kernel {
+    /// Launches it and waits for its end.
+    fn run(&mut self) -> Result<()>;
+
+    /// Like [`Kernel::run`], and gives the milliseconds that it took. If it `may_repeat`, a kernel too short
+    /// for the clock is run several times, for their mean.
+    fn time(&mut self, may_repeat: bool) -> Result<f64>;
+
+    /// Why the times are less exact than usual, if they are.
+    fn doubt(&self) -> Option<&'static str> {
+        None
+    }
+}
