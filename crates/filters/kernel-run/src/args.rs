@@ -10,8 +10,8 @@ const EXAMPLES: &str = "\
 Standard input, unless it is a terminal, gives more work: a line is the path of a case, or a JSON object of
 defines, for which each CASE (or the object's own \"case\") is run.
 
-Exit status: 0; 1 if a kernel is wrong, fails, crashes or hangs; 2 if a case could not be read or a device opened.
-Every case gets its record either way.
+Exit status: 0; 1 if a kernel is wrong, fails, crashes or hangs; 2 if a case could not be read, a device could
+not be opened, or the machine is in trouble, as with a full disk.
 
 Examples:
   kernel-run examples/matmul/matmul.toml
@@ -24,7 +24,7 @@ Examples:
 #[command(name = "kernel-run", version, after_help = EXAMPLES)]
 pub struct Args {
     /// Where to run [default: the leased kind of device, else a GPU, else the CPU]
-    #[arg(long, value_parser = PossibleValuesParser::new(["cpu", "cuda", "rocm", "ascend"]).try_map(kind))]
+    #[arg(long, value_parser = kind_parser())]
     pub(crate) device: Option<Kind>,
 
     /// Override a define
@@ -144,8 +144,8 @@ pub struct Sampling {
     pub cold: bool,
 }
 
-fn kind(name: String) -> Result<Kind, &'static str> {
-    Kind::parse(&name).ok_or("no kind of device")
+fn kind_parser() -> impl TypedValueParser<Value = Kind> {
+    PossibleValuesParser::new(Kind::ALL.iter().map(|kind| kind.name())).try_map(|name| name.parse::<Kind>())
 }
 
 fn positive(text: &str) -> Result<f64, &'static str> {

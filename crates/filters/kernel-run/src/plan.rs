@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use compile::MachineTrouble;
 use runtimes::{Launch, Parameter};
 use tensor::{DType, Tensor, Tolerance, npy};
 
@@ -64,10 +65,12 @@ impl Plan {
 
 /// Writes `KIND_0.npy` and so on.
 pub fn dump<'a>(folder: &Path, kind: &str, tensors: impl IntoIterator<Item = &'a Tensor>) -> Result<()> {
-    std::fs::create_dir_all(folder)
-        .with_context(|| format!("cannot make the folder {}", folder.display()))?;
-    let mut numbered = tensors.into_iter().enumerate();
-    numbered.try_for_each(|(number, tensor)| npy::write(&folder.join(format!("{kind}_{number}.npy")), tensor))
+    let unwritable = || MachineTrouble::new(format!("cannot write to the folder {}", folder.display()));
+    std::fs::create_dir_all(folder).with_context(unwritable)?;
+    for (number, tensor) in tensors.into_iter().enumerate() {
+        npy::write(&folder.join(format!("{kind}_{number}.npy")), tensor).with_context(unwritable)?;
+    }
+    Ok(())
 }
 
 /// The numbered input from `--inputs`, if that is given.

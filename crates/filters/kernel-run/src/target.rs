@@ -1,7 +1,7 @@
 //! Chooses and opens the device for a case.
 
 use anyhow::{Result, bail};
-use devices::{Kind, LABEL_VARIABLE};
+use devices::{Kind, Label};
 use records::field;
 use runtimes::Device;
 
@@ -22,8 +22,8 @@ impl Target {
     /// and names it in the record.
     pub fn choose(job: &mut Job<'_>, possible: &[Kind]) -> Result<Self> {
         job.enter("opening the device")?;
-        let label = std::env::var(LABEL_VARIABLE).unwrap_or_default();
-        let leased = label.split_once(':').and_then(|(kind, _)| Kind::parse(kind));
+        let lease = devices::leased_label();
+        let leased = lease.as_ref().map(Label::kind);
         let target = match job.args.device.or(leased.filter(|kind| possible.contains(kind))) {
             Some(kind) if possible.contains(&kind) => job.watched(|| Self::new(kind))?,
             Some(kind) => {
@@ -37,9 +37,11 @@ impl Target {
             }
             None => job.watched(|| Self::first_of(possible))?,
         };
-        job.record
-            .set_text(field::DEVICE, if leased == Some(target.kind) { &label } else { target.kind.name() });
-        target.device.name().inspect(|name| job.record.set_text(field::DEVICE_NAME, name));
+        let label = lease.filter(|label| label.kind() == target.kind).unwrap_or(target.kind.into());
+        job.record.set_text(field::DEVICE, &label.to_string());
+        if let Some(name) = target.device.name() {
+            job.record.set_text(field::DEVICE_NAME, &name);
+        }
         job.record.set_text(field::HOST, &devices::host_name());
         Ok(target)
     }

@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 use cli::Exit;
+use compile::MachineTrouble;
 use records::{Record, Status, field};
 use rustix::process::{Resource, Rlimit, Signal, getpid, kill_process, setrlimit};
 
@@ -61,14 +62,25 @@ pub fn serve(args: &Args, run: fn(&mut Job<'_>) -> Result<()>) -> Result<Exit> {
     if args.no_check {
         job.record.set_flag("checked", false);
     }
-    let result = run(&mut job);
-    let status = result.as_ref().map_or_else(Fault::status_of, |()| Some(Status::Ok));
-    match result {
+    let mut exit = Exit::Good;
+    match run(&mut job) {
         Ok(()) => job.record.set_text(field::STATUS, Status::Ok.name()),
-        Err(error) => job.record.fail(status.unwrap_or(Status::Failed), &format!("{error:#}")),
+        Err(error) => {
+            let status = Fault::status_of(&error).unwrap_or_else(|| status_of_trouble(&error));
+            job.record.fail(status, &format!("{error:#}"));
+            if Fault::status_of(&error).is_none() {
+                exit = Exit::Status(TROUBLE);
+            }
+        }
     }
     lock(&job.watch).report(job.record.clone())?;
-    Ok(if status.is_some() { Exit::Good } else { Exit::Status(TROUBLE) })
+    Ok(exit)
+}
+
+/// The status in the last report of a worker that could not do its job. A case that cannot be read has
+/// failed, but trouble with the machine says nothing about the case.
+fn status_of_trouble(error: &anyhow::Error) -> Status {
+    if MachineTrouble::is_cause_of(error) { Status::Incomplete } else { Status::Failed }
 }
 
 impl Job<'_> {

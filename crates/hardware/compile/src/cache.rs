@@ -18,6 +18,7 @@ use crate::memo::Memo;
 use crate::request::Request;
 use crate::settings::Settings;
 use crate::store::{Entry, Notes, Statistics, Store};
+use crate::trouble;
 
 /// The reason in [`Artifact::uncached`] when there is no store.
 pub const BYPASSED: &str = "the cache is bypassed";
@@ -46,7 +47,8 @@ impl Cache {
         Ok(Self { store, planner: Planner::default(), checks: Memo::default() })
     }
 
-    /// The artefact, or why the compiler made none. An error means that it could not be asked.
+    /// The artefact, or why the compiler made none. An error means that the compiler could not be asked,
+    /// or is [`MachineTrouble`](crate::MachineTrouble).
     pub fn compile(&self, request: &Request) -> Result<Result<Artifact, Failure>> {
         self.compile_queued(request, Instant::now())
     }
@@ -89,14 +91,20 @@ impl Cache {
             return Ok(Ok(self.hit(entry)));
         }
         let (scratch, started) = (self.begin_miss()?, digest::tick_after(asked));
-        Ok(make(&scratch.path().join(MADE))?.map(|(log, watched)| {
-            let facts =
-                store.and_then(|store| survey(&Reading { watched, ..Reading::default() }, started, store));
-            let unlisted = || Key::new("unlisted").with(request).with(asked.to_le_bytes()).finish();
-            let key = facts.as_ref().map_or_else(|_| unlisted(), |facts| facts.result_key(&request));
-            let list = |store: &Store| store.list(&request, (key, &facts?.encode())).map_err(unwritable);
-            self.keep(&key, scratch, Notes { log, symbols: Vec::new() }, list)
-        }))
+        let (log, watched) = match make(&scratch.path().join(MADE))? {
+            Ok(made) => made,
+            Err(failure) => {
+                trouble::check_failure(&failure, scratch.path())?;
+                return Ok(Err(failure));
+            }
+        };
+        trouble::check_success(&log, scratch.path())?;
+        let facts =
+            store.and_then(|store| survey(&Reading { watched, ..Reading::default() }, started, store));
+        let unlisted = || Key::new("unlisted").with(request).with(asked.to_le_bytes()).finish();
+        let key = facts.as_ref().map_or_else(|_| unlisted(), |facts| facts.result_key(&request));
+        let list = |store: &Store| store.list(&request, (key, &facts?.encode())).map_err(unwritable);
+        Ok(Ok(self.keep(&key, scratch, Notes { log, symbols: Vec::new() }, list)))
     }
 
     /// Forgets an artefact that would not load, so that the next request compiles it again.
@@ -169,7 +177,7 @@ impl Cache {
                 .tempdir()?;
             fs::create_dir(scratch.path().join(MADE)).map(|()| scratch)
         };
-        make().context("cannot make a temporary folder")
+        make().with_context(trouble::in_temporary_folder)
     }
 
     fn miss(&self, plan: &Plan<'_>) -> Result<Result<Artifact, Failure>> {

@@ -5,10 +5,12 @@
 //! that it rests on: the headers and compiler files read, and the paths at which no header was. A result
 //! whose facts still hold is a hit. [`Cache`] ties these together and hands out an [`Artifact`].
 
+pub mod akg;
 mod artifact;
 mod cache;
 mod compilers;
 mod digest;
+pub mod file_types;
 mod inputs;
 mod memo;
 mod request;
@@ -18,6 +20,7 @@ mod settings;
 mod store;
 #[cfg(test)]
 mod stored_format;
+mod trouble;
 
 pub use artifact::{Artifact, Failure};
 pub use cache::{BYPASSED, Cache};
@@ -26,3 +29,4 @@ pub use request::{Compiler, Request};
 pub use script::Script;
 pub use settings::{Settings, parse_size};
 pub use store::Statistics;
+pub use trouble::MachineTrouble;

@@ -34,6 +34,15 @@ impl Compiler {
         }
     }
 
+    /// The back end for `kind` that needs the least installed on a machine.
+    pub fn default_for(kind: devices::Kind) -> Self {
+        match kind {
+            devices::Kind::Cuda => Self::Nvrtc,
+            devices::Kind::Rocm => Self::Hiprtc,
+            devices::Kind::Cpu | devices::Kind::Ascend => Self::Cc,
+        }
+    }
+
     /// The kind of device that it compiles for.
     pub fn device_kind(self) -> devices::Kind {
         match self {

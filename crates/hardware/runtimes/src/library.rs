@@ -21,7 +21,10 @@ impl Library {
 
     /// A kernel's own file, which the loader must not search for.
     pub fn of_kernel(path: &Path) -> Result<Self> {
-        Self::open(Path::new(".").join(path).as_os_str()).map_err(Error::Image)
+        Self::open(Path::new(".").join(path).as_os_str()).map_err(|cause| {
+            // The loader says this of a sound file on a disk that is mounted `noexec`, or when memory runs out.
+            if cause.contains("failed to map segment") { Error::Driver(cause) } else { Error::Image(cause) }
+        })
     }
 
     /// The library that `variable` names, or else the first of `candidates` that loads.

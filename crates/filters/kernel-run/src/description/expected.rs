@@ -1,6 +1,7 @@
 //! What a description says is correct: files, or the results of a reference kernel.
 
 use anyhow::{Context, Result, bail, ensure};
+use compile::file_types;
 use devices::Kind;
 use records::Status;
 use tensor::{DType, Tensor, Tolerance, npy};
@@ -8,7 +9,6 @@ use tensor::{DType, Tensor, Tolerance, npy};
 use super::defines::{Defines, mentions};
 use super::document::Description;
 use super::schema::{Argument, Kernel};
-use crate::artifact;
 use crate::fault::Fault;
 use crate::plan::{Expected, Plan};
 use crate::staged::Staged;
@@ -81,7 +81,7 @@ impl Description {
         let kinds = reference
             .source
             .as_deref()
-            .map_or(std::slice::from_ref(&target.kind), |path| artifact::kinds_for(path));
+            .map_or(std::slice::from_ref(&target.kind), |path| file_types::kinds_for(path));
         let cpu = (!kinds.contains(&target.kind) && kinds == [Kind::Cpu])
             .then(|| Target::new(Kind::Cpu))
             .transpose()?;
@@ -104,7 +104,9 @@ impl Description {
             &defines.clone().with(&reference.defines)?,
         )?;
         job.enter("running the reference")?;
-        let mut staged = Staged::new(job, target, plan, &call).inspect_err(|error| built.blame(error))?;
+        let staged = Staged::new(job, target, plan, &call);
+        built.discard_if_refused(&staged);
+        let mut staged = staged?;
         let outputs = staged.run(job)?;
         staged.check_bounds().map(|()| outputs)
     }

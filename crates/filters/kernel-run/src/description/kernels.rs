@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use compile::{Compiler, Request};
+use compile::{Compiler, Request, file_types};
 use devices::Kind;
 use runtimes::Launch;
 
@@ -11,7 +11,7 @@ use super::arguments;
 use super::defines::Defines;
 use super::document::Description;
 use super::schema::{Convention, Formula, Kernel};
-use crate::artifact::{self, Built};
+use crate::artifact::Built;
 use crate::plan::Call;
 use crate::target::Target;
 use crate::worker::Job;
@@ -19,29 +19,24 @@ use crate::worker::Job;
 impl Description {
     /// The kernel for a kind of device: `[kernel]`, changed by the tables for that kind.
     pub fn kernel_for(&self, kind: Kind) -> Kernel {
-        let file = &self.file;
-        let tables = match kind {
-            Kind::Cuda => [&file.gpu, &file.cuda],
-            Kind::Rocm => [&file.gpu, &file.rocm],
-            _ => [&file.cpu, &None],
-        };
-        tables.iter().fold(file.kernel.clone(), |kernel, table| kernel.with(table.as_ref()))
+        let for_gpus = self.file.gpu.as_ref().filter(|_| kind.is_gpu());
+        self.file.kernel.clone().with(for_gpus).with(self.file.by_kind.get(&kind))
     }
 
     /// The kinds that there is a source for, GPUs first. `replacement` is the source for all.
     pub fn kinds(&self, replacement: Option<&PathBuf>) -> Vec<Kind> {
         let has_source = |&kind: &Kind| {
             let kernel = self.kernel_for(kind);
-            let is_for = |source| artifact::kinds_for(source).contains(&kind);
-            let has_compiler = kernel.compiler.is_none_or(|compiler| kind_of(compiler) == kind);
+            let is_for = |source| file_types::kinds_for(source).contains(&kind);
+            let has_compiler = kernel.compiler.is_none_or(|compiler| compiler.device_kind() == kind);
             replacement.or(kernel.source.as_ref()).is_some_and(|source| is_for(source) && has_compiler)
         };
-        [Kind::Cuda, Kind::Rocm, Kind::Cpu].into_iter().filter(has_source).collect()
+        Kind::ALL.iter().copied().filter(has_source).collect()
     }
 
     /// The kernel's source text, or nothing if there is none to read.
     pub fn code_of(&self, kernel: &Kernel) -> String {
-        let source = kernel.source.as_ref().filter(|path| !artifact::is_compiled(path));
+        let source = kernel.source.as_ref().filter(|path| !file_types::is_compiled(path));
         let code = source.and_then(|path| config::Source::read(&self.folder.join(path)).ok());
         code.map(|code| code.text).unwrap_or_default()
     }
@@ -67,7 +62,7 @@ impl Description {
             shared: 0,
             convention,
         };
-        if target.kind != Kind::Cpu {
+        if target.kind.is_gpu() {
             launch.grid = extents(kernel.grid.as_ref().with_context(|| missing("grid"))?, defines)?;
             launch.block = extents(kernel.block.as_ref().with_context(|| missing("block"))?, defines)?;
             if let Some(formula) = &kernel.shared {
@@ -80,32 +75,21 @@ impl Description {
             }
         }
         let arguments = arguments::of_call(&self.file.arguments, defines)?;
-        let compiler = kernel.compiler.unwrap_or(artifact::default_compiler(target.kind));
-        let is_at_run_time = matches!(compiler, Compiler::Nvrtc | Compiler::Hiprtc);
+        let compiler = kernel.compiler.unwrap_or(Compiler::default_for(target.kind));
+        let usual_options = if compiler == Compiler::Cc { vec!["-O2".into()] } else { Vec::new() };
         let request = Request {
             compiler,
             source: self.folder.join(kernel.source.as_ref().with_context(|| missing("source"))?),
             arch: kernel.arch.clone(),
             defines: defines.macros(),
             include_dirs: kernel.include.iter().flatten().map(|folder| self.folder.join(folder)).collect(),
-            options: kernel
-                .options
-                .clone()
-                .unwrap_or_else(|| (compiler == Compiler::Cc).then(|| "-O2".into()).into_iter().collect()),
-            // These compilers find a C++ kernel by its plain name too.
-            names: is_at_run_time.then_some(entry).into_iter().collect(),
+            options: kernel.options.clone().unwrap_or(usual_options),
+            // Run-time compilers find a C++ kernel by its plain name too.
+            names: if compiler.is_library() { vec![entry] } else { Vec::new() },
             ..Request::default()
         };
         let built = Built::new(job, target, request, &mut launch)?;
         Ok((Call { launch, arguments, workspaces: Vec::new() }, built))
-    }
-}
-
-fn kind_of(compiler: Compiler) -> Kind {
-    match compiler {
-        Compiler::Cc => Kind::Cpu,
-        Compiler::Nvrtc | Compiler::Nvcc => Kind::Cuda,
-        Compiler::Hiprtc | Compiler::Hipcc => Kind::Rocm,
     }
 }
 

@@ -53,7 +53,9 @@ pub fn run(job: &mut Job<'_>) -> Result<()> {
     }
     let Some((call, built)) = built else { return trial::dump_reference(job, &plan) };
     built.describe(kernel.entry.as_deref().unwrap_or_default(), &mut job.record);
-    trial::run(job, &mut target, &plan, &call, |_, _| Ok(())).inspect_err(|error| built.blame(error))?;
+    let outcome = trial::run(job, &mut target, &plan, &call, |_, _| Ok(()));
+    built.discard_if_refused(&outcome);
+    outcome?;
     if let Some(time_ms) = job.record.text(field::TIME_MS).and_then(number::to_f64) {
         for (name, amount, scale) in rates {
             amount

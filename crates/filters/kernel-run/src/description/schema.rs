@@ -1,34 +1,112 @@
 //! A description's file, as it is written.
 
+use std::collections::HashMap;
+use std::fmt;
 use std::path::PathBuf;
 
 use compile::Compiler;
 use config::Spanned;
+use devices::Kind;
 use expr::Value;
 use indexmap::IndexMap;
 use serde::Deserialize;
+use serde::de::{Deserializer, MapAccess, Visitor};
 
 /// A number, an expression over the defines, or a list of those.
 pub type Formula = Spanned<Value>;
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Default)]
 pub struct File {
     pub flops: Option<Formula>,
     pub bytes: Option<Formula>,
-    #[serde(default)]
     pub defines: IndexMap<String, Formula>,
-    #[serde(default)]
     pub kernel: Kernel,
-    pub cpu: Option<Kernel>,
+    /// The table for every kind of GPU.
     pub gpu: Option<Kernel>,
-    pub cuda: Option<Kernel>,
-    pub rocm: Option<Kernel>,
+    /// The tables that are named after one kind of device, such as `[cpu]`.
+    pub by_kind: HashMap<Kind, Kernel>,
     pub reference: Option<Kernel>,
-    #[serde(default)]
     pub tolerance: Tolerance,
-    #[serde(default, rename = "argument")]
     pub arguments: Vec<Spanned<Argument>>,
+}
+
+/// A key at the top of the file.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "String")]
+enum Key {
+    Flops,
+    Bytes,
+    Defines,
+    Kernel,
+    Gpu,
+    Kind(Kind),
+    Reference,
+    Tolerance,
+    Argument,
+}
+
+impl TryFrom<String> for Key {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        let mut keys = vec![
+            ("flops", Self::Flops),
+            ("bytes", Self::Bytes),
+            ("defines", Self::Defines),
+            ("kernel", Self::Kernel),
+            ("reference", Self::Reference),
+            ("tolerance", Self::Tolerance),
+            ("argument", Self::Argument),
+            ("gpu", Self::Gpu),
+        ];
+        for &kind in Kind::ALL {
+            if kind.is_gpu() || kind == Kind::Cpu {
+                keys.push((kind.name(), Self::Kind(kind)));
+            }
+        }
+        if let Some(&(_, key)) = keys.iter().find(|(known, _)| *known == name) {
+            return Ok(key);
+        }
+        let names: Vec<String> = keys.iter().map(|(known, _)| format!("`{known}`")).collect();
+        Err(format!("unknown field `{}`, expected one of {}", cli::excerpt(&name, 80), names.join(", ")))
+    }
+}
+
+// This is not derived, because `#[serde(flatten)]` for `by_kind` would lose the line numbers in those tables.
+impl<'de> Deserialize<'de> for File {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(FileVisitor)
+    }
+}
+
+struct FileVisitor;
+
+impl<'de> Visitor<'de> for FileVisitor {
+    type Value = File;
+
+    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("a description of a kernel")
+    }
+
+    fn visit_map<M: MapAccess<'de>>(self, mut map: M) -> Result<File, M::Error> {
+        let mut file = File::default();
+        while let Some(key) = map.next_key()? {
+            match key {
+                Key::Flops => file.flops = Some(map.next_value()?),
+                Key::Bytes => file.bytes = Some(map.next_value()?),
+                Key::Defines => file.defines = map.next_value()?,
+                Key::Kernel => file.kernel = map.next_value()?,
+                Key::Gpu => file.gpu = Some(map.next_value()?),
+                Key::Kind(kind) => {
+                    file.by_kind.insert(kind, map.next_value()?);
+                }
+                Key::Reference => file.reference = Some(map.next_value()?),
+                Key::Tolerance => file.tolerance = map.next_value()?,
+                Key::Argument => file.arguments = map.next_value()?,
+            }
+        }
+        Ok(file)
+    }
 }
 
 /// A kernel, or what differs from one.

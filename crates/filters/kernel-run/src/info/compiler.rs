@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 
 use akg::Case;
 use anyhow::{Context, Result};
-use compile::{BYPASSED, Cache, Script};
+use compile::akg::Backend;
+use compile::{BYPASSED, Cache, MachineTrouble, Script};
 use devices::Kind;
-use serde_json::{Map, Value, json};
 
-use super::origin::{self, META_FOLDER};
+use super::origin::META_FOLDER;
 use crate::artifact::{self, Built, COMPILE_TIMEOUT};
 use crate::target::Target;
 use crate::worker::Job;
@@ -27,12 +27,16 @@ pub fn compile(
     job.enter("compiling")?;
     let arch = target.device.arch().unwrap_or_default();
     let layouts: Vec<Vec<u64>> = shapes.iter().map(|shape| runtimes::layout(shape)).collect();
-    // Elsewhere one dynamic kernel serves all shapes, and a static one has them in its text.
-    let layouts = if case.is_dynamic && kind == Kind::Cuda { format!("{layouts:?}") } else { String::new() };
+    let backend = Backend::of(kind);
+    // A static case has its shapes in its text.
+    let needs_layouts = case.is_dynamic && backend.compiles_for_layouts();
+    let layouts = if needs_layouts { format!("{layouts:?}") } else { String::new() };
     let script = Script {
         command,
         file_name: &format!("{name}.info"),
-        text: &retargeted(case, kind, &arch).with_context(|| job.case().display().to_string())?,
+        text: &backend
+            .retarget(&case.text, &case.process, &arch)
+            .with_context(|| job.case().display().to_string())?,
         path_variable: "AKG_INFO",
         variables: &[
             ("AKG_KERNEL", name),
@@ -58,37 +62,19 @@ pub fn compile(
     }
     let path = product(&made.path, name, kind).map_err(anyhow::Error::msg)?;
     if let (Some(to), Some(from)) = (&job.args.keep, path.parent()) {
-        copy_files(from, to)
-            .with_context(|| format!("cannot copy the compiler's files to {}", to.display()))?;
+        copy_files(from, to).with_context(|| {
+            MachineTrouble::new(format!("cannot copy the compiler's files to {}", to.display()))
+        })?;
     }
     Ok((path, Built::of(cache, made)))
 }
 
-/// The case's text, as it would be if it had been written for this device.
-fn retargeted(case: &Case, kind: Kind, arch: &str) -> Result<String> {
-    let is_own = origin::own_kind(case) == kind;
-    if is_own && kind != Kind::Cuda {
-        return Ok(case.text.clone());
-    }
-    let mut fields: Map<String, Value> = serde_json::from_str(&case.text)?;
-    fields.remove("compute_capability");
-    if !is_own {
-        fields.insert("process".into(), if kind == Kind::Ascend { "aicore" } else { kind.name() }.into());
-        fields.retain(|key, _| !["target_info", "parallel_fusion", "buffer_stitch"].contains(&key.as_str()));
-    }
-    if let Some(number) = arch.strip_prefix("sm_").and_then(|digits| digits.parse::<u32>().ok()) {
-        let mut info = fields.remove("target_info").filter(Value::is_object).unwrap_or(json!({}));
-        info["compute_capability"] = format!("{}.{}", number / 10, number % 10).into();
-        fields.insert("target_info".into(), info);
-    }
-    Ok(Value::Object(fields).to_string())
-}
-
+/// The compiled kernel among the files that a compile command left in `folder`.
 fn product(folder: &Path, name: &str, kind: Kind) -> Result<PathBuf, String> {
     let places =
-        [folder.join(META_FOLDER), folder.into()].map(|folder| origin::candidates(&folder, name, kind));
+        [folder.join(META_FOLDER), folder.into()].map(|folder| Backend::of(kind).kernel_files(&folder, name));
     places.concat().into_iter().find(|path| path.is_file()).ok_or_else(|| {
-        let wanted = &origin::candidates(Path::new(""), name, kind)[0];
+        let wanted = &Backend::of(kind).kernel_files(Path::new(""), name)[0];
         format!("the compile command left no {}, in its folder or in {META_FOLDER} there", wanted.display())
     })
 }

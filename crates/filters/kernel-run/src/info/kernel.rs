@@ -4,7 +4,8 @@ use std::path::Path;
 
 use akg::Case;
 use anyhow::{Context, Result, ensure};
-use compile::Request;
+use compile::akg::Backend;
+use compile::{Compiler, Request};
 use devices::Kind;
 use records::Status;
 use runtimes::{Convention, Launch, Parameter};
@@ -13,14 +14,11 @@ use tensor::DType;
 use super::compiler;
 use super::origin::Origin;
 use super::sheet::Sheet;
-use crate::artifact::{self, Built};
+use crate::artifact::Built;
 use crate::fault::Fault;
 use crate::plan::{Argument, Buffer, Call};
 use crate::target::Target;
 use crate::worker::Job;
-
-/// What AKG-MLIR compiles its Ascend kernels for.
-const ASCEND_BLOCKS: u32 = 40;
 
 pub fn build(job: &mut Job<'_>, target: &Target, case: &Case, origin: Origin<'_>) -> Result<(Call, Built)> {
     let mut shapes: Vec<Vec<usize>> =
@@ -54,27 +52,26 @@ pub fn build(job: &mut Job<'_>, target: &Target, case: &Case, origin: Origin<'_>
     crate::plan::check_memory(job.args, &sheet.path, scratch.saturating_add(case.peak_bytes()))?;
     shapes.extend(sheet.workspace.size.iter().map(|&size| vec![size]));
     let mut arguments: Vec<Argument> = (0..shapes.len()).map(Argument::Buffer).collect();
-    match target.kind {
-        Kind::Cuda | Kind::Rocm => {
-            ensure!(sheet.exists, "there is no {} with the kernel's launch sizes", place());
-            if is_dynamic {
-                sheet.choose_tiles(&job.args.tiles, &mut sizes).with_context(place)?;
-                arguments = memrefs(&shapes);
-                arguments.extend(sizes.tiles.iter().map(|&(_, size)| word(size as u64)));
-            }
-            launch.grid = sheet.extents("blockIdx", &sizes).with_context(place)?;
-            launch.block = sheet.extents("threadIdx", &sizes).with_context(place)?;
-            launch.symbol = sheet.kernel_name.clone().unwrap_or_else(|| format!("{}_kernel", case.name));
+    if target.kind.is_gpu() {
+        ensure!(sheet.exists, "there is no {} with the kernel's launch sizes", place());
+        if is_dynamic {
+            sheet.choose_tiles(&job.args.tiles, &mut sizes).with_context(place)?;
+            arguments = memrefs(&shapes);
+            arguments.extend(sizes.tiles.iter().map(|&(_, size)| word(size as u64)));
         }
-        Kind::Cpu | Kind::Ascend => {
-            if is_dynamic {
-                launch.convention = Convention::Shaped(shapes);
-            }
-            if target.kind == Kind::Cpu {
-                tell_convention(job, &sheet, &mut launch).inspect_err(|error| built.blame(error))?;
-            } else {
-                launch.grid[0] = sheet.block_dim.unwrap_or(ASCEND_BLOCKS);
-            }
+        launch.grid = sheet.extents("blockIdx", &sizes).with_context(place)?;
+        launch.block = sheet.extents("threadIdx", &sizes).with_context(place)?;
+        launch.symbol = sheet.kernel_name.clone().unwrap_or_else(|| format!("{}_kernel", case.name));
+    } else {
+        if is_dynamic {
+            launch.convention = Convention::Shaped(shapes);
+        }
+        if target.kind == Kind::Cpu {
+            let detected = tell_convention(job, &sheet, &mut launch);
+            built.discard_if_refused(&detected);
+            detected?;
+        } else {
+            launch.grid[0] = sheet.block_dim.unwrap_or(Backend::of(target.kind).default_blocks());
         }
     }
     let workspaces = sheet.workspace.size.iter().enumerate().map(|(number, &size)| Buffer {
@@ -91,12 +88,7 @@ pub fn build(job: &mut Job<'_>, target: &Target, case: &Case, origin: Origin<'_>
 
 fn request(source: &Path, kind: Kind) -> Request {
     let options = if kind == Kind::Cpu { vec!["-O2".into(), "-lm".into()] } else { Vec::new() };
-    Request {
-        compiler: artifact::default_compiler(kind),
-        source: source.into(),
-        options,
-        ..Request::default()
-    }
+    Request { compiler: Compiler::default_for(kind), source: source.into(), options, ..Request::default() }
 }
 
 /// AKG-MLIR exports `K`, although its JSON says `K_kernel`. Only classic AKG exports that alone.

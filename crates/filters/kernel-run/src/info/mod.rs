@@ -18,8 +18,8 @@ use tensor::Tensor;
 
 use crate::fault::Fault;
 use crate::target::Target;
+use crate::trial;
 use crate::worker::Job;
-use crate::{artifact, trial};
 use origin::Origin;
 
 /// How many first rounds are tried for one that stays within every operator's domain.
@@ -27,7 +27,7 @@ const ATTEMPTS: u64 = 3;
 
 pub fn is_case(path: &Path) -> bool {
     // AKG turns cases off by renaming them to .info_failed and .info.failed.
-    let extension = artifact::extension(path);
+    let extension = compile::file_types::extension(path);
     extension.starts_with("info") || extension == "json" || path.to_string_lossy().ends_with(".info.failed")
 }
 
@@ -77,7 +77,9 @@ pub fn run(job: &mut Job<'_>) -> Result<()> {
         }
         Ok(())
     };
-    trial::run(job, &mut target, &first, &call, check_further).inspect_err(|error| built.blame(error))
+    let outcome = trial::run(job, &mut target, &first, &call, check_further);
+    built.discard_if_refused(&outcome);
+    outcome
 }
 
 /// The first inputs and their results, and the rounds that are to follow.

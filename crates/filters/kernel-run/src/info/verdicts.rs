@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use cli::{Exit, Output};
-use devices::Kind;
+use devices::{Kind, Label};
 use input::Input;
 use records::{Reader, Record, Status, field};
 
@@ -49,14 +49,14 @@ fn lines(record: &Record, options: &Verdicts) -> String {
         _ => format!("{name} precision error = 9999999997ms"),
     });
     if let Some(time) = record.text(field::TIME_MS).and_then(|text| text.parse::<f64>().ok()) {
-        let kind = record.text(field::DEVICE).and_then(|label| Kind::parse(label.split(':').next()?));
+        let kind = record.text(field::DEVICE).and_then(Label::kind_in).unwrap_or(Kind::Cpu);
         let count = record.text("samples").unwrap_or("1");
-        lines.push(match kind {
-            Some(Kind::Cuda | Kind::Rocm) => format!("average latency = {time:.10}ms"),
-            Some(Kind::Ascend) => {
-                format!("{name} Task Duration(us) : {}", crate::timing::significant(time * 1e3))
-            }
-            _ => format!("{name} : Running  {count}  times, the average execution time is  [{time}]  ms."),
+        lines.push(if kind == Kind::Cpu {
+            format!("{name} : Running  {count}  times, the average execution time is  [{time}]  ms.")
+        } else if kind.is_gpu() {
+            format!("average latency = {time:.10}ms")
+        } else {
+            format!("{name} Task Duration(us) : {}", crate::timing::significant(time * 1e3))
         });
     }
     lines.join("\n") + "\n"

@@ -14,6 +14,7 @@ use super::rtc::{self, Answer, Job};
 use crate::artifact::Failure;
 use crate::request::{Compiler, Request};
 use crate::store::Notes;
+use crate::trouble;
 
 pub fn source_folder(source: &Path) -> &Path {
     source.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
@@ -48,7 +49,8 @@ pub fn run(plan: &Plan<'_>, output: &Path, scratch: &Path) -> Result<Result<Comp
         let reason = format!("{} has NUL bytes; if it is UTF-16, save it as UTF-8", request.source.display());
         return Ok(Err(Failure { reason, log: String::new() }));
     }
-    fs::write(scratch.join(rtc::JOB), postcard::to_stdvec(&job)?).context("cannot write a temporary file")?;
+    fs::write(scratch.join(rtc::JOB), postcard::to_stdvec(&job)?)
+        .with_context(trouble::in_temporary_folder)?;
     // Unlike the program's path, this still works after an upgrade has replaced the file.
     let mut command = Command::new("/proc/self/exe");
     command.arg(rtc::FLAG).arg(scratch);

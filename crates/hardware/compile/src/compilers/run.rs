@@ -9,9 +9,19 @@ use super::program::Layout;
 use super::{library, linked, program};
 use crate::artifact::Failure;
 use crate::inputs::Reading;
+use crate::trouble;
 
 /// Compiles to `output`. Every other file that the compiler writes goes to the folder `scratch`.
 pub fn run(plan: &Plan<'_>, output: &Path, scratch: &Path) -> Result<Result<Compiled, Failure>> {
+    let outcome = run_compiler(plan, output, scratch)?;
+    match &outcome {
+        Ok(compiled) => trouble::check_success(&compiled.notes.log, scratch)?,
+        Err(failure) => trouble::check_failure(failure, scratch)?,
+    }
+    Ok(outcome)
+}
+
+fn run_compiler(plan: &Plan<'_>, output: &Path, scratch: &Path) -> Result<Result<Compiled, Failure>> {
     let compiler = plan.request.compiler;
     let run_back_end = if compiler.is_library() { library::run } else { program::run };
     let compiled = match run_back_end(plan, output, scratch)? {

@@ -16,6 +16,7 @@ use crate::artifact::{Artifact, Failure};
 use crate::cache::Cache;
 use crate::compilers::process;
 use crate::inputs::as_path;
+use crate::trouble;
 
 /// Names the file in which a command lists what it read.
 const DEPENDS_VARIABLE: &str = "KERNEL_DEPENDS";
@@ -58,7 +59,7 @@ impl Script<'_> {
         let mut key = [&command, self.file_name, self.text, self.context].map(str::as_bytes).to_vec();
         key.extend(environment.iter().flat_map(|(name, value)| [name.as_bytes(), value.as_encoded_bytes()]));
         cache.folder(&key, |folder| {
-            let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
+            let scratch = tempfile::tempdir().with_context(trouble::in_temporary_folder)?;
             let (source, depends) = (scratch.path().join(self.file_name), scratch.path().join("depends"));
             fs::write(&source, self.text).with_context(|| format!("cannot write {}", source.display()))?;
             let mut shell = Command::new("/bin/sh");
