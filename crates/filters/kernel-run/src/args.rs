@@ -23,7 +23,7 @@ Examples:
 #[derive(clap::Parser)]
 #[command(name = "kernel-run", version, after_help = EXAMPLES)]
 pub struct Args {
-    /// Where to run [default: the leased kind of device, else a GPU, else the CPU]
+    /// The kind of device to run on [default: the leased kind of device, else a GPU, else the CPU]
     #[arg(long, value_parser = kind_parser())]
     pub(crate) device: Option<Kind>,
 
@@ -43,7 +43,7 @@ pub struct Args {
     #[arg(long, value_name = "DIR")]
     pub(crate) dump: Option<PathBuf>,
 
-    /// Of the random inputs
+    /// Seed for the random inputs
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub(crate) seed: u64,
 
@@ -75,11 +75,11 @@ pub struct Args {
     #[arg(long, value_name = "N,...", value_delimiter = ',', value_parser = clap::value_parser!(u32).range(1..), help_heading = "AKG cases")]
     pub(crate) tiles: Vec<u32>,
 
-    /// Only tell each case's kernel name and kind of device
+    /// Run nothing, and print each case's kernel name and kind of device
     #[arg(long, conflicts_with = "reference", help_heading = "AKG cases")]
     pub(crate) list: bool,
 
-    /// Check on at most N sets of inputs, the most telling first
+    /// Check on at most N sets of inputs, starting with those most likely to show an error
     #[arg(long, value_name = "N", default_value_t = 12, value_parser = clap::value_parser!(u8).range(1..), help_heading = "AKG cases")]
     pub(crate) rounds: u8,
 
@@ -111,11 +111,11 @@ pub struct Verdicts {
     #[arg(long = "verdicts", conflicts_with = "cases", help_heading = "AKG cases")]
     pub are_wanted: bool,
 
-    /// With its "profiling" lines
+    /// With --verdicts, also print py_benchmark.py's "profiling" lines
     #[arg(long, requires = "are_wanted", help_heading = "AKG cases")]
     pub say_profiling: bool,
 
-    /// With its "dir test fail" lines, on standard error
+    /// With --verdicts, also print py_benchmark.py's "dir test fail" lines, on standard error
     #[arg(long, requires = "are_wanted", help_heading = "AKG cases")]
     pub say_failed_files: bool,
 }
@@ -123,11 +123,11 @@ pub struct Verdicts {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Timing")]
 pub struct Sampling {
-    /// Take exactly N samples; 0 only checks
+    /// Take exactly N samples; with 0, check the kernel without timing it
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=10_000_000))]
     pub samples: Option<u32>,
 
-    /// Stop once the median is known to this many percent
+    /// Stop sampling once the median is known to this many percent
     #[arg(long, value_name = "PCT", default_value_t = 0.5, value_parser = positive)]
     pub precision: f64,
 
@@ -135,7 +135,7 @@ pub struct Sampling {
     #[arg(long, value_name = "SECS", default_value = "0.1", value_parser = cli::values::seconds)]
     pub min_time: Duration,
 
-    /// Stop after this long, stable or not
+    /// Stop sampling after this long, even if the median is not yet stable
     #[arg(long, value_name = "SECS", default_value = "2", value_parser = cli::values::seconds)]
     pub max_time: Duration,
 

@@ -14,10 +14,10 @@ pub struct Guarded {
 }
 
 impl Guarded {
-    /// `number` tells the buffer's bands from those of the others.
+    /// Allocates and fills `buffer`. Its `number` gives its bands a pattern that no other buffer's have.
     pub fn new(device: &dyn Device, buffer: &Buffer, number: usize) -> Result<Self> {
         let size = buffer.dtype.size() * buffer.shape.iter().product::<usize>();
-        // Wide enough for a stray row of a large matrix.
+        // A band is wide enough for a stray row of a large matrix.
         let band_size = size.clamp(64 << 10, 1 << 20).next_multiple_of(4096);
         let pattern = marker(buffer.dtype.lane(), number);
         let band = pattern.repeat(band_size / pattern.len());
@@ -76,7 +76,7 @@ impl Guarded {
     }
 
     /// The offset from the data's start of a changed byte in the bands, the nearest of its band.
-    pub fn breach(&self) -> Result<Option<isize>> {
+    pub fn overwritten_offset(&self) -> Result<Option<isize>> {
         let mut found = vec![0; self.band.len()];
         self.memory.read(self.band.len() + self.size, &mut found)?;
         if let Some(at) = found.iter().zip(&self.band).position(|(found, own)| found != own) {
@@ -110,7 +110,7 @@ impl Extreme {
     }
 }
 
-/// For floats a signalling NaN: reading it spoils a result, and any arithmetic on it changes its bits.
+/// The pattern of a guard band. For floats it is a signalling NaN: reading it spoils a result, and any arithmetic on it changes its bits.
 fn marker(lane: DType, number: usize) -> Vec<u8> {
     let tag = 1 + number as u64 % 63;
     let bits = match lane {
@@ -129,19 +129,18 @@ pub fn poison_of(buffer: &Buffer) -> Tensor {
     let expected = buffer.expected.as_ref();
     match expected {
         Some(expected) if !lane.is_float() => {
-            poison
-                .bytes_mut()
-                .iter_mut()
-                .zip(expected.tensor.bytes())
-                .for_each(|(byte, want)| *byte = want ^ 0xA5);
+            for (byte, want) in poison.bytes_mut().iter_mut().zip(expected.tensor.bytes()) {
+                *byte = want ^ 0xA5;
+            }
         }
         _ => poison.bytes_mut().fill(if lane.is_float() { 0xFF } else { 0xA5 }),
     }
     if let Some(expected) = expected.filter(|expected| expected.tolerance.accepts_nan && lane.is_float()) {
-        let numbers = poison.bytes_mut().chunks_mut(lane.size()).enumerate();
-        numbers
-            .filter(|(place, _)| expected.tensor.number(*place).is_nan())
-            .for_each(|(_, bytes)| bytes.fill(0x55));
+        for (place, bytes) in poison.bytes_mut().chunks_mut(lane.size()).enumerate() {
+            if expected.tensor.number(place).is_nan() {
+                bytes.fill(0x55);
+            }
+        }
     }
     poison
 }

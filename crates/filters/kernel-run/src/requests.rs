@@ -42,21 +42,21 @@ impl Requests {
         self.are_cases_done = true;
     }
 
-    /// Queues what the next line asks for; false at the end.
+    /// Queues what the next line asks for. It returns false at the end of the input.
     fn read(&mut self) -> Result<bool> {
         if let Some(table) = self.table.take() {
             return self.read_row(table);
         }
         let mut line = Line::default();
         let Some(mut input) = self.input.take() else { return Ok(false) };
-        let _reminder = (!self.are_cases_done && !self.cases.is_empty()).then(remind_of_stdin);
+        let are_cases_waiting = !self.are_cases_done && !self.cases.is_empty();
+        let _reminder = if are_cases_waiting { Some(remind_of_stdin()) } else { None };
         if !input.read(&mut line)? {
             return Ok(false);
         }
-        if !line.is_blank_or_comment()
-            && !std::mem::replace(&mut self.has_begun, true)
-            && is_header(line.content())
-        {
+        let is_first = !self.has_begun && !line.is_blank_or_comment();
+        self.has_begun |= is_first;
+        if is_first && is_header(line.content()) {
             input.unread([line].into_iter());
             self.are_cases_done = true;
             return self.read_row(Reader::new(input)?);
@@ -73,8 +73,13 @@ impl Requests {
             Ok(true) => self.queue_fields(&fields).map(|()| true).map_err(|cause| table.error(cause)),
             end => end,
         };
-        self.table =
-            read.as_ref().map_or_else(anyhow::Error::is::<BadRecord>, |&has_row| has_row).then_some(table);
+        let may_have_more = match &read {
+            Ok(has_row) => *has_row,
+            Err(error) => error.is::<BadRecord>(),
+        };
+        if may_have_more {
+            self.table = Some(table);
+        }
         read
     }
 

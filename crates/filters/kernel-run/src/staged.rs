@@ -43,17 +43,18 @@ impl<'a> Staged<'a> {
 
     /// Makes the buffers as they were before the first launch, but with `extreme` in place of the poison.
     pub fn reset(&mut self, extreme: Extreme) -> Result<()> {
-        let mut pairs = self.buffers.iter_mut().zip(&self.roles);
-        Ok(pairs.try_for_each(|(guarded, buffer)| {
-            guarded.restore().and_then(|()| guarded.saturate(buffer, extreme))
-        })?)
+        for (guarded, buffer) in self.buffers.iter_mut().zip(&self.roles) {
+            guarded.restore()?;
+            guarded.saturate(buffer, extreme)?;
+        }
+        Ok(())
     }
 
     /// Fails if the kernel has written where it must not.
     pub fn check_bounds(&self) -> Result<()> {
         for (guarded, buffer) in self.buffers.iter().zip(&self.roles) {
             let name = &buffer.name;
-            if let Some(offset) = guarded.breach()? {
+            if let Some(offset) = guarded.overwritten_offset()? {
                 let (element, count) =
                     (offset.div_euclid(buffer.dtype.size() as isize), buffer.shape.iter().product::<usize>());
                 return Err(Fault::error(

@@ -11,12 +11,12 @@ use crate::staged::Staged;
 use crate::target::Target;
 use crate::worker::Job;
 
-/// Long enough for an idle GPU to raise its clocks.
+/// The warm-up is long enough for an idle GPU to raise its clocks.
 const WARM_UP: Duration = Duration::from_millis(25);
-const FEWEST: usize = 10;
-const MOST: usize = 1_000_000;
+const FEWEST_SAMPLES: usize = 10;
+const MOST_SAMPLES: usize = 1_000_000;
 
-/// Milliseconds.
+/// A kernel's samples, in milliseconds.
 #[derive(Default)]
 pub struct Times {
     sorted: Vec<f64>,
@@ -28,7 +28,9 @@ pub fn measure(job: &Job<'_>, target: &mut Target, staged: &mut Staged<'_>) -> R
     let may_repeat = !sampling.cold && !staged.buffers.iter().any(Guarded::changes_at_each_launch);
     let mut sample = || {
         job.watched(|| {
-            staged.buffers.iter_mut().try_for_each(Guarded::restore)?;
+            for buffer in &mut staged.buffers {
+                buffer.restore()?;
+            }
             if sampling.cold {
                 target.device.flush_cache()?;
             }
@@ -49,18 +51,19 @@ impl Times {
         mut sample: impl FnMut() -> Result<f64, E>,
         elapsed: impl Fn() -> Duration,
     ) -> Result<Self, E> {
-        let (mut times, mut next_look) = (Self::default(), FEWEST);
+        let (mut times, mut next_look) = (Self::default(), FEWEST_SAMPLES);
         loop {
             times.sorted.push(sample()?);
             let count = times.sorted.len();
             let is_last = sampling
                 .samples
-                .map_or(elapsed() >= sampling.max_time || count >= MOST, |all| count >= all as usize);
+                .map_or(elapsed() >= sampling.max_time || count >= MOST_SAMPLES, |all| count >= all as usize);
             // Sorting after each sample would leave the device idle.
             if is_last || (sampling.samples.is_none() && count >= next_look && elapsed() >= sampling.min_time)
             {
                 times.sorted.sort_by(f64::total_cmp);
-                times.is_stable = count >= FEWEST && times.uncertainty() * 100.0 <= sampling.precision;
+                times.is_stable =
+                    count >= FEWEST_SAMPLES && times.uncertainty() * 100.0 <= sampling.precision;
                 if is_last || times.is_stable {
                     return Ok(times);
                 }
@@ -95,7 +98,7 @@ impl Times {
     }
 }
 
-/// Rounded to six digits, which is more than any of our clocks gives.
+/// Rounds to six digits, which is more than any of our clocks gives.
 pub fn significant(number: f64) -> f64 {
     format!("{number:.5e}").parse().unwrap_or(number)
 }

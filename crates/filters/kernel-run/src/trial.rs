@@ -35,8 +35,12 @@ pub fn run(
         check(&staged, plan, &outputs, &mut job.record)
             .context("after repeated launches, or with other leftovers in the outputs")?;
     }
-    times.inspect(|times| times.describe(&mut job.record));
-    staged.kernel.doubt().inspect(|doubt| job.record.warn(doubt));
+    if let Some(times) = times {
+        times.describe(&mut job.record);
+    }
+    if let Some(warning) = staged.kernel.doubt() {
+        job.record.warn(warning);
+    }
     Ok(())
 }
 
@@ -65,19 +69,19 @@ fn launch<'a>(
     checked.map(|()| staged)
 }
 
-/// All that `--reference` does with a plan.
+/// Writes the inputs and expected results for `--reference`, if `--dump` names a folder.
 pub fn dump_reference(job: &Job<'_>, plan: &Plan) -> Result<()> {
-    job.dump
-        .iter()
-        .try_for_each(|folder| plan.dump_inputs(folder).and_then(|()| plan.dump_expected(folder, "output")))
+    let Some(folder) = &job.dump else { return Ok(()) };
+    plan.dump_inputs(folder)?;
+    plan.dump_expected(folder, "output")
 }
 
 fn check(staged: &Staged<'_>, plan: &Plan, outputs: &[Tensor], record: &mut Record) -> Result<()> {
     staged.check_bounds()?;
-    plan.outputs
-        .iter()
-        .zip(outputs)
-        .try_for_each(|(&output, got)| compare(&plan.buffers[output], got, record))
+    for (&output, got) in plan.outputs.iter().zip(outputs) {
+        compare(&plan.buffers[output], got, record)?;
+    }
+    Ok(())
 }
 
 fn compare(buffer: &Buffer, got: &Tensor, record: &mut Record) -> Result<()> {

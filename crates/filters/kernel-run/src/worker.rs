@@ -136,7 +136,7 @@ fn watchdog(watch: &Mutex<Watch>, timeout: Duration) {
             record.remove(STAGE);
             record.fail(Status::Timeout, &reason);
             let _ = watch.report(record);
-            // Not `exit`, whose handlers would wait for the kernel.
+            // `exit` would not do, since its handlers would wait for the kernel.
             let _ = kill_process(getpid(), Signal::KILL);
         }
         drop(watch);

@@ -13,7 +13,7 @@ use crate::artifact::Hold;
 use crate::artifact::{Artifact, Failure};
 use crate::compilers::{self, Compiled, Layout, Plan, Planner};
 use crate::digest::{self, Digest, Key};
-use crate::inputs::{Check, Facts, Reading, survey};
+use crate::inputs::{Check, FilesRead, Manifest, survey};
 use crate::memo::Memo;
 use crate::request::Request;
 use crate::settings::Settings;
@@ -23,7 +23,7 @@ use crate::trouble;
 /// The reason in [`Artifact::uncached`] when there is no store.
 pub const BYPASSED: &str = "the cache is bypassed";
 /// How long to wait for another process that is compiling the same thing, unless the request has a limit.
-const PATIENCE: Duration = Duration::from_secs(600);
+const LONGEST_WAIT: Duration = Duration::from_secs(600);
 /// The folder of a compile's products, within its scratch folder.
 const MADE: &str = "made";
 
@@ -31,7 +31,7 @@ const MADE: &str = "made";
 pub struct Cache {
     store: Option<Store>,
     planner: Planner,
-    /// By the hash of encoded facts. The variants of one kernel mostly have the same.
+    /// Recent checks, by the hash of the encoded manifest. The variants of one kernel mostly share a manifest.
     checks: Memo<Digest, Check>,
 }
 
@@ -85,7 +85,7 @@ impl Cache {
             return Ok(Ok(self.hit(entry)));
         }
         let store = self.writable();
-        let _turn = store.as_ref().ok().and_then(|store| store.take_turn(&request, PATIENCE));
+        let _lock = store.as_ref().ok().and_then(|store| store.lock_key(&request, LONGEST_WAIT));
         let asked = digest::now();
         if let Some(entry) = self.look_up(&request, Instant::now()) {
             return Ok(Ok(self.hit(entry)));
@@ -99,11 +99,11 @@ impl Cache {
             }
         };
         trouble::check_success(&log, scratch.path())?;
-        let facts =
-            store.and_then(|store| survey(&Reading { watched, ..Reading::default() }, started, store));
+        let manifest =
+            store.and_then(|store| survey(&FilesRead { watched, ..FilesRead::default() }, started, store));
         let unlisted = || Key::new("unlisted").with(request).with(asked.to_le_bytes()).finish();
-        let key = facts.as_ref().map_or_else(|_| unlisted(), |facts| facts.result_key(&request));
-        let list = |store: &Store| store.list(&request, (key, &facts?.encode())).map_err(unwritable);
+        let key = manifest.as_ref().map_or_else(|_| unlisted(), |manifest| manifest.result_key(&request));
+        let list = |store: &Store| store.list(&request, (key, &manifest?.encode())).map_err(unwritable);
         Ok(Ok(self.keep(&key, scratch, Notes { log, symbols: Vec::new() }, list)))
     }
 
@@ -125,27 +125,30 @@ impl Cache {
 
     /// The store's counts and size.
     pub fn statistics(&self) -> Statistics {
-        self.store.iter().for_each(Store::settle);
-        self.store.as_ref().map(Store::statistics).unwrap_or_default()
+        let Some(store) = &self.store else { return Statistics::default() };
+        store.save_counters();
+        store.statistics()
     }
 
     /// Evicts down to the size limit.
     pub fn trim(&self) -> Result<()> {
-        self.store.iter().try_for_each(Store::trim).context("cannot trim the kernel cache")
+        let Some(store) = &self.store else { return Ok(()) };
+        store.trim().context("cannot trim the kernel cache")
     }
 
     /// Removes every result that is not in use, and resets the counts.
     pub fn clear(&self) -> Result<()> {
-        self.store.iter().try_for_each(Store::clear).context("cannot clear the kernel cache")
+        let Some(store) = &self.store else { return Ok(()) };
+        store.clear().context("cannot clear the kernel cache")
     }
 
     fn look_up(&self, request: &Digest, asked: Instant) -> Option<Entry> {
         let store = self.store.as_ref()?;
-        store.find(request, |(key, facts)| {
-            let check = || Ok::<_, Infallible>(Facts::check(facts, store));
-            match self.checks.since(asked, digest::of(facts), check) {
+        store.find(request, |(key, manifest)| {
+            let check = || Ok::<_, Infallible>(Manifest::check(manifest, store));
+            match self.checks.since(asked, digest::of(manifest), check) {
                 Ok(Check::Broken) => return None,
-                Ok(Check::Restamped(facts)) => drop(store.list(request, (key, &facts))),
+                Ok(Check::Restamped(manifest)) => drop(store.list(request, (key, &manifest))),
                 Ok(Check::Holds) => {}
             }
             store.get(&key)
@@ -153,7 +156,9 @@ impl Cache {
     }
 
     fn hit(&self, entry: Entry) -> Artifact {
-        self.store.iter().for_each(|store| _ = store.hits.fetch_add(1, Ordering::Relaxed));
+        if let Some(store) = &self.store {
+            store.hits.fetch_add(1, Ordering::Relaxed);
+        }
         Artifact {
             hit: true,
             ..artifact(&entry.key, entry.folder, entry.notes, Hold::Stored { _lock: entry.lock })
@@ -168,7 +173,9 @@ impl Cache {
 
     /// A scratch folder. It is outside the store, so that a full or read-only store still compiles.
     fn begin_miss(&self) -> Result<TempDir> {
-        self.store.iter().for_each(|store| _ = store.misses.fetch_add(1, Ordering::Relaxed));
+        if let Some(store) = &self.store {
+            store.misses.fetch_add(1, Ordering::Relaxed);
+        }
         let make = || {
             let mut builder = tempfile::Builder::new();
             let scratch = builder
@@ -182,8 +189,8 @@ impl Cache {
 
     fn miss(&self, plan: &Plan<'_>) -> Result<Result<Artifact, Failure>> {
         let store = self.writable();
-        let patience = plan.request.timeout.unwrap_or(PATIENCE);
-        let _turn = store.as_ref().ok().and_then(|store| store.take_turn(&plan.key, patience));
+        let longest_wait = plan.request.timeout.unwrap_or(LONGEST_WAIT);
+        let _lock = store.as_ref().ok().and_then(|store| store.lock_key(&plan.key, longest_wait));
         let asked = digest::now();
         if let Some(entry) = self.look_up(&plan.key, Instant::now()) {
             return Ok(Ok(self.hit(entry)));
@@ -197,17 +204,19 @@ impl Cache {
             Err(failure) => return Ok(Err(failure)),
         };
         let bytes = fs::read(&output).context("cannot read the compiler's output")?;
-        let facts = store.and_then(|(store, layout)| {
-            let mut facts = survey(&compilers::reading(plan, &compiled, layout)?, started, store)?;
+        let manifest = store.and_then(|(store, layout)| {
+            let mut manifest = survey(&compilers::files_read(plan, &compiled, layout)?, started, store)?;
             let here = std::env::current_dir()
                 .map_err(|error| format!("cannot find the current folder: {error}"))?;
-            facts.working_folder = is_tied_to(&here, plan, &compiled, &bytes).then(|| here.into());
-            Ok(facts)
+            if is_tied_to(&here, plan, &compiled, &bytes) {
+                manifest.working_folder = Some(here.into());
+            }
+            Ok(manifest)
         });
         // A result that no request will find is stored all the same, so that its path lasts and is evicted.
         let unlisted = || Key::new("unlisted").with(plan.key).with(&bytes).with(&compiled.notes.log).finish();
-        let key = facts.as_ref().map_or_else(|_| unlisted(), |facts| facts.result_key(&plan.key));
-        let list = |store: &Store| store.list(&plan.key, (key, &facts?.encode())).map_err(unwritable);
+        let key = manifest.as_ref().map_or_else(|_| unlisted(), |manifest| manifest.result_key(&plan.key));
+        let list = |store: &Store| store.list(&plan.key, (key, &manifest?.encode())).map_err(unwritable);
         Ok(Ok(self.keep(&key, scratch, compiled.notes, list)))
     }
 
@@ -222,13 +231,16 @@ impl Cache {
         }
         let started = digest::tick_after(asked);
         let layout = compilers::probe(plan, scratch).map_err(|error| format!("{error:#}"))?;
-        let facts =
-            survey(&Reading { binaries: layout.files.clone(), ..Reading::default() }, started, store)?;
+        let manifest =
+            survey(&FilesRead { binaries: layout.files.clone(), ..FilesRead::default() }, started, store)?;
         // A driver that did not answer may have been killed, so it is asked again next time.
-        if let (Ok(log), false) = (serde_json::to_string(&layout), layout.search.is_empty()) {
-            let key = facts.result_key(&plan.setup_key);
-            let entry = store.put(&key, None, &Notes { log, symbols: Vec::new() });
-            let _ = entry.and_then(|_| store.list(&plan.setup_key, (key, &facts.encode())));
+        if !layout.search.is_empty()
+            && let Ok(log) = serde_json::to_string(&layout)
+        {
+            let key = manifest.result_key(&plan.setup_key);
+            if store.put(&key, None, &Notes { log, symbols: Vec::new() }).is_ok() {
+                let _ = store.list(&plan.setup_key, (key, &manifest.encode()));
+            }
         }
         Ok(layout)
     }
@@ -248,7 +260,7 @@ impl Cache {
         {
             Ok((store, entry)) => {
                 let uncached = list(store).err();
-                store.settle();
+                store.save_counters();
                 Artifact {
                     uncached,
                     ..artifact(key, entry.folder, entry.notes, Hold::Stored { _lock: entry.lock })
@@ -263,7 +275,9 @@ impl Cache {
 
 impl Drop for Cache {
     fn drop(&mut self) {
-        self.store.iter().for_each(Store::settle);
+        if let Some(store) = &self.store {
+            store.save_counters();
+        }
     }
 }
 

@@ -63,7 +63,10 @@ pub fn seal(value: &impl serde::Serialize) -> io::Result<Vec<u8>> {
 /// The value that [`seal`] wrote, unless it is damaged.
 pub fn unseal<'a, T: serde::Deserialize<'a>>(bytes: &'a [u8]) -> Option<T> {
     let (checksum, body) = bytes.split_first_chunk()?;
-    (of(body) == *checksum).then(|| postcard::from_bytes(body).ok())?
+    if of(body) != *checksum {
+        return None;
+    }
+    postcard::from_bytes(body).ok()
 }
 
 /// All of a file that is expected to be small, with one call where it is.
@@ -96,7 +99,7 @@ impl Stamp {
     }
 
     /// The stamp, if it is old enough that another change cannot get the same times on any file system.
-    pub fn settled(self, now: i128) -> Option<Self> {
+    pub fn if_old_enough(self, now: i128) -> Option<Self> {
         (self.changed + 2 * SECOND < now).then_some(self)
     }
 }

@@ -1,9 +1,9 @@
 //! Compiles kernels with five compilers, through a cache that checks everything a compile depended on.
 //!
 //! A [`Request`] becomes a `compilers::Plan`, whose key covers what is known beforehand: compiler, options,
-//! environment and source. Under that key the `store` lists earlier results, each with the `inputs::Facts`
-//! that it rests on: the headers and compiler files read, and the paths at which no header was. A result
-//! whose facts still hold is a hit. [`Cache`] ties these together and hands out an [`Artifact`].
+//! environment and source. Under that key the `store` lists earlier results, each with an `inputs::Manifest`
+//! of the headers and compiler files that were read, and of the paths at which no header was. A result
+//! whose manifest still matches is a hit. [`Cache`] ties these together and hands out an [`Artifact`].
 
 pub mod akg;
 mod artifact;

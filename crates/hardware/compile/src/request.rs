@@ -9,16 +9,16 @@ use clap::ValueEnum;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, ValueEnum, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Compiler {
-    /// $CC or $CXX, by the source's extension: a shared object
+    /// $CC or $CXX, by the source's extension, which makes a shared object
     #[default]
     Cc,
-    /// NVIDIA's run-time compiler: a cubin
+    /// NVIDIA's run-time compiler, which makes a cubin
     Nvrtc,
-    /// AMD's run-time compiler: a code object
+    /// AMD's run-time compiler, which makes a code object
     Hiprtc,
-    /// nvcc -cubin
+    /// NVIDIA's nvcc, which makes a cubin
     Nvcc,
-    /// hipcc --genco
+    /// AMD's hipcc, which makes an offload bundle
     Hipcc,
 }
 
@@ -75,7 +75,7 @@ pub struct Request {
     pub compiler: Compiler,
     /// The kernel's file.
     pub source: PathBuf,
-    /// `None` is the leased device's, and for `cc` the compiler's default.
+    /// The architecture. `None` is the leased device's, and for `cc` the compiler's default.
     pub arch: Option<String>,
     /// Macros. The order of different names does not matter.
     pub defines: Vec<(String, Option<String>)>,

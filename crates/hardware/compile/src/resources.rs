@@ -29,10 +29,12 @@ pub fn describe(log: &str, kernel: Option<&str>, record: &mut Record) {
         let known = highest.entry(field).or_insert(0);
         *known = (*value).max(*known);
     }
-    highest.into_iter().for_each(|(field, value)| record.set_number(field, value));
+    for (field, value) in highest {
+        record.set_number(field, value);
+    }
 }
 
-/// Function, field and value.
+/// Each figure in `log`, as its function's name, its record field and its value.
 fn parse(log: &str) -> Vec<(&str, &'static str, u64)> {
     let (mut function, mut figures) = ("", Vec::new());
     for line in log.lines() {
@@ -55,7 +57,9 @@ fn parse(log: &str) -> Vec<(&str, &'static str, u64)> {
             for (unit, field) in PTXAS {
                 let number =
                     line.split_once(unit).and_then(|(before, _)| before.rsplit(' ').next()?.parse().ok());
-                figures.extend(number.map(|number| (function, field, number)));
+                if let Some(number) = number {
+                    figures.push((function, field, number));
+                }
             }
         }
     }
@@ -75,11 +79,14 @@ fn remark(line: &str) -> Option<(&str, &str)> {
 
 pub fn without_report(log: &str) -> String {
     let mut is_in_remark = false;
-    let is_kept = |line: &&str| {
+    let mut kept = String::new();
+    for line in log.split_inclusive('\n') {
         // A remark is followed by its notes and the source line that it is about.
         let is_message = [" warning: ", " error: "].iter().any(|kind| line.contains(kind));
         is_in_remark = remark(line).is_some() || is_in_remark && !is_message;
-        !is_in_remark && !is_ptxas_report(line) && !line.trim().is_empty()
-    };
-    log.split_inclusive('\n').filter(is_kept).collect()
+        if !is_in_remark && !is_ptxas_report(line) && !line.trim().is_empty() {
+            kept += line;
+        }
+    }
+    kept
 }

@@ -20,7 +20,7 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// From the `KERNEL_CACHE_` variables `DIR`, `SIZE`, `GRACE`, `SHARED` and `BYPASS`.
+    /// Reads the settings from the `KERNEL_CACHE_` variables `DIR`, `SIZE`, `GRACE`, `SHARED` and `BYPASS`.
     pub fn from_env() -> Result<Self> {
         let path = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
         let folder = path("KERNEL_CACHE_DIR").or_else(|| {
@@ -55,7 +55,7 @@ fn parse_switch(text: &str) -> Result<bool, String> {
     }
 }
 
-/// Bytes, from a number with an optional `K`, `M`, `G` or `T`, which are powers of 1024.
+/// Reads a size in bytes from a number with an optional `K`, `M`, `G` or `T`, which are powers of 1024.
 pub fn parse_size(text: &str) -> Result<u64, String> {
     let text = text.to_ascii_uppercase();
     let text = text.strip_suffix("IB").or(text.strip_suffix('B')).unwrap_or(&text);

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::digest;
-use crate::inputs::{Check, Facts};
+use crate::inputs::{Check, Manifest};
 use crate::settings::Settings;
 use crate::store::Store;
 
@@ -14,9 +14,10 @@ fn a_store_of_format_1_is_read() {
     assert!(copying.args(["-r", "tests/store/v1"]).arg(copy.path()).status().unwrap().success());
     let settings = Settings { folder: None, size_limit: 1 << 20, grace: Duration::ZERO, is_shared: true };
     let store = Store::open(copy.path(), &settings).unwrap();
-    // Its facts are that `tests/store/k.h` is as committed, and that there is no `tests/store/absent.h`.
-    let holds =
-        |(key, facts): (digest::Digest, &[u8])| (Facts::check(facts, &store) != Check::Broken).then_some(key);
+    // Its manifest says that `tests/store/k.h` is as committed, and that there is no `tests/store/absent.h`.
+    let holds = |(key, manifest): (digest::Digest, &[u8])| {
+        (Manifest::check(manifest, &store) != Check::Broken).then_some(key)
+    };
     let entry = store.get(&store.find(&digest::of(b"request"), holds).unwrap()).unwrap();
     assert_eq!(std::fs::read(entry.folder.join("kernel.so")).unwrap(), b"code");
     assert_eq!(

@@ -11,10 +11,10 @@ pub trait Device {
     /// What a compiler calls it, such as `sm_90`.
     fn arch(&self) -> Option<String>;
 
-    /// `size` bytes, aligned to 256 at least.
+    /// Allocates `size` bytes, aligned to 256 at least.
     fn allocate(&self, size: usize) -> Result<Box<dyn Memory>>;
 
-    /// The kernel, bound to its arguments.
+    /// Loads the kernel and binds it to its arguments.
     fn load(&self, launch: &Launch, parameters: &[Parameter]) -> Result<Box<dyn Kernel>>;
 
     /// Pushes all buffers out of the last-level cache.
@@ -23,7 +23,7 @@ pub trait Device {
 
 /// Bytes on a device. Ranges must lie within them.
 pub trait Memory {
-    /// Where kernels find the first.
+    /// The device's address of the first byte.
     fn address(&self) -> u64;
 
     /// Copies `bytes` to `offset`.

@@ -35,7 +35,7 @@ pub struct Launch {
     pub block: [u32; 3],
     /// Bytes of dynamic shared memory.
     pub shared: u32,
-    /// Only for the CPU and Ascend.
+    /// How the function takes its arguments. GPUs ignore this.
     pub convention: Convention,
 }
 

@@ -84,8 +84,9 @@ pub fn plan(
         } else {
             Some(fill(argument, defines, dtype, &shape, tensor::mix(job.args.seed, number as u64))?)
         };
-        plan.outputs
-            .extend(matches!(direction, Direction::Out | Direction::InOut).then_some(plan.buffers.len()));
+        if matches!(direction, Direction::Out | Direction::InOut) {
+            plan.outputs.push(plan.buffers.len());
+        }
         let (name, is_writable) = (argument.name.clone(), direction != Direction::In);
         plan.buffers.push(Buffer {
             name,
@@ -122,7 +123,7 @@ fn fill(
                 low <= high && (high - low).is_finite(),
                 defines.fault(range, format!("the range from {low} to {high} is empty"))
             );
-            (held(dtype, low, range, defines)?, held(dtype, high, range, defines)?)
+            (representable(dtype, low, range, defines)?, representable(dtype, high, range, defines)?)
         }
         None if dtype.is_float() => (-1.0, 1.0),
         None if dtype == DType::Bool => (0.0, 1.0),
@@ -136,7 +137,9 @@ fn fill(
         ("zeros", _) => constant(0.0),
         ("ones", _) => constant(1.0),
         ("index", _) => Tensor::from_chunks(dtype, shape, |start, numbers| {
-            (start..).zip(numbers).for_each(|(place, number)| *number = place as f64);
+            for (place, number) in (start..).zip(numbers) {
+                *number = place as f64;
+            }
         }),
         ("normal", _) => random(&|source| source.sample(StandardNormal)),
         ("uniform" | "random", _) | (_, None) if dtype.is_float() => {
@@ -146,14 +149,14 @@ fn fill(
             random(&|source| (low + (high - low + 1.0) * source.random::<f64>()).floor())
         }
         (_, Some(formula)) => match defines.number(formula) {
-            Ok(number) => constant(held(dtype, number, formula, defines)?),
+            Ok(number) => constant(representable(dtype, number, formula, defines)?),
             Err(error) => bail!("{error}; a fill is uniform, normal, zeros, ones, index or a number"),
         },
     })
 }
 
 /// `number`, unless `dtype` would wrap it, cut it or make it infinite.
-fn held(dtype: DType, number: f64, formula: &Formula, defines: &Defines<'_>) -> Result<f64> {
+fn representable(dtype: DType, number: f64, formula: &Formula, defines: &Defines<'_>) -> Result<f64> {
     let stored = Tensor::from_numbers(dtype.lane(), &[1], &[number]).number(0);
     let fits = if dtype.is_float() { stored.is_finite() == number.is_finite() } else { stored == number };
     ensure!(fits, defines.fault(formula, format!("{dtype} cannot hold {number}")));
@@ -181,7 +184,7 @@ fn scalar(dtype: DType, formula: &Formula, defines: &Defines<'_>) -> Result<Para
     let (mut stored, size) = (Tensor::zeros(DType::U64, &[1]), dtype.size());
     if dtype.is_float() {
         dtype.encode(
-            &[held(dtype, value.number().unwrap_or_default(), formula, defines)?],
+            &[representable(dtype, value.number().unwrap_or_default(), formula, defines)?],
             stored.bytes_mut(),
         );
         let bits = u64::from_le_bytes(stored.bytes().try_into()?);

@@ -16,7 +16,8 @@ use crate::worker::Job;
 pub struct Defines<'a> {
     pub source: &'a Source,
     values: IndexMap<String, Value>,
-    /// Then a formula without a value is the fault of a configuration, and not of the file.
+    /// Whether a flag or request changed a define. If so, a formula without a value is the fault of that
+    /// configuration, and not of the file.
     is_overridden: bool,
 }
 
@@ -85,7 +86,7 @@ impl<'a> Defines<'a> {
         Ok(())
     }
 
-    /// For the compiler. Truth values become 1 and 0, which the preprocessor of any C understands.
+    /// The defines for the compiler. Truth values become 1 and 0, which the preprocessor of any C understands.
     pub fn macros(&self) -> Vec<(String, Option<String>)> {
         let spell = |value: &Value| {
             if let Value::Bool(flag) = value { u8::from(*flag).to_string() } else { value.to_string() }
@@ -102,7 +103,7 @@ impl<'a> Defines<'a> {
         self.values.get(word).map_or_else(|| word.into(), Value::to_string)
     }
 
-    /// A formula's value is unusable.
+    /// The error for a formula whose value is unusable.
     pub fn fault(&self, formula: &Formula, cause: impl Display) -> anyhow::Error {
         let error = self.source.error(formula, cause);
         if self.is_overridden { Fault::error(Status::Failed, error.to_string()) } else { error }
@@ -128,12 +129,12 @@ impl<'a> Defines<'a> {
         items.iter().map(item).collect()
     }
 
-    /// Whole numbers from 0.
+    /// The formula's values, which must be whole numbers from 0.
     pub fn counts(&self, formula: &Formula) -> Result<Vec<u64>> {
         self.each(formula, Expr::count)
     }
 
-    /// Exactly `N` numbers.
+    /// The formula's values, which must be exactly `N` numbers.
     pub fn values<const N: usize>(&self, formula: &Formula) -> Result<[Value; N]> {
         let numeric = |value: Value| {
             value

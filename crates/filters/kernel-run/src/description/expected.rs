@@ -32,13 +32,11 @@ impl Description {
         let buffers: Vec<_> =
             self.file.arguments.iter().filter(|argument| argument.get_ref().shape.is_some()).collect();
         let needs_reference = plan.outputs.iter().any(|&output| buffers[output].get_ref().expect.is_none());
-        let computed = self
-            .file
-            .reference
-            .as_ref()
-            .filter(|_| needs_reference)
-            .map(|reference| self.compute(job, target, reference, defines, plan));
-        let mut computed = computed.transpose().context("the reference")?.into_iter().flatten();
+        let mut computed = Vec::new().into_iter();
+        if needs_reference && let Some(reference) = &self.file.reference {
+            computed =
+                self.compute(job, target, reference, defines, plan).context("the reference")?.into_iter();
+        }
         for &output in &plan.outputs {
             let (spanned, buffer) = (buffers[output], &mut plan.buffers[output]);
             let argument = spanned.get_ref();
@@ -77,17 +75,16 @@ impl Description {
         defines: &Defines<'_>,
         plan: &Plan,
     ) -> Result<Vec<Tensor>> {
-        self.refuse_echo(job, target, reference, defines)?;
+        self.refuse_self_reference(job, target, reference, defines)?;
         let kinds = reference
             .source
             .as_deref()
             .map_or(std::slice::from_ref(&target.kind), |path| file_types::kinds_for(path));
-        let cpu = (!kinds.contains(&target.kind) && kinds == [Kind::Cpu])
-            .then(|| Target::new(Kind::Cpu))
-            .transpose()?;
+        let needs_cpu = target.kind != Kind::Cpu && kinds == [Kind::Cpu];
+        let cpu = if needs_cpu { Some(Target::new(Kind::Cpu)?) } else { None };
         let mut kernel = self.kernel_for(cpu.as_ref().unwrap_or(target).kind);
         if cpu.is_some() && !self.kinds(None).contains(&Kind::Cpu) {
-            // They were meant for the GPU's compiler.
+            // These settings were meant for the GPU's compiler.
             (kernel.compiler, kernel.arch, kernel.options) = (None, None, None);
         }
         let target = cpu.as_ref().unwrap_or(target);
@@ -112,7 +109,7 @@ impl Description {
     }
 
     /// A reference that is the kernel itself in every configuration would pass anything.
-    fn refuse_echo(
+    fn refuse_self_reference(
         &self,
         job: &Job<'_>,
         target: &Target,

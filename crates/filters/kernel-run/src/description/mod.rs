@@ -34,8 +34,8 @@ pub fn run(job: &mut Job<'_>) -> Result<()> {
     let mut defines = Defines::new(&description.source).with(&file.defines)?.with(&kernel.defines)?;
     defines.override_by(job, &description.code_of(&kernel))?;
     job.record.set_number("seed", args.seed);
-    // Before the inputs, so that a configuration which does not compile costs little.
-    let built = (!args.reference).then(|| description.build(job, &target, &kernel, &defines)).transpose()?;
+    // The kernel is built before the inputs, so that a configuration which does not compile costs little.
+    let built = if args.reference { None } else { Some(description.build(job, &target, &kernel, &defines)?) };
     let amount = |formula: &Option<_>| formula.as_ref().map(|formula| defines.number(formula)).transpose();
     let rates = [("gflops", amount(&file.flops)?, 1e-6), ("bytes_per_second", amount(&file.bytes)?, 1e3)];
 
@@ -58,8 +58,9 @@ pub fn run(job: &mut Job<'_>) -> Result<()> {
     outcome?;
     if let Some(time_ms) = job.record.text(field::TIME_MS).and_then(number::to_f64) {
         for (name, amount, scale) in rates {
-            amount
-                .inspect(|amount| job.record.set_number(name, timing::significant(amount * scale / time_ms)));
+            if let Some(amount) = amount {
+                job.record.set_number(name, timing::significant(amount * scale / time_ms));
+            }
         }
     }
     Ok(())

@@ -169,9 +169,9 @@ pub struct Argument {
     pub name: String,
     #[serde(rename = "type")]
     pub dtype: Spanned<String>,
-    /// Makes it a scalar.
+    /// An argument with a value is a scalar.
     pub value: Option<Formula>,
-    /// Makes it a buffer.
+    /// An argument with a shape is a buffer.
     pub shape: Option<Formula>,
     pub direction: Option<Direction>,
     pub fill: Option<Formula>,

@@ -53,14 +53,14 @@ pub fn compile(
     };
     let cache = Cache::from_env()?;
     let made =
-        script.run(&cache, |folder| product(folder, name, kind).map(drop))?.map_err(artifact::failed)?;
+        script.run(&cache, |folder| kernel_file(folder, name, kind).map(drop))?.map_err(artifact::failed)?;
     if !made.hit {
         let _ = io::stderr().write_all(made.log.as_bytes());
     }
     if let Some(reason) = made.uncached.as_ref().filter(|reason| *reason != BYPASSED) {
         job.record.warn(&format!("the kernel is not cached: {reason}"));
     }
-    let path = product(&made.path, name, kind).map_err(anyhow::Error::msg)?;
+    let path = kernel_file(&made.path, name, kind).map_err(anyhow::Error::msg)?;
     if let (Some(to), Some(from)) = (&job.args.keep, path.parent()) {
         copy_files(from, to).with_context(|| {
             MachineTrouble::new(format!("cannot copy the compiler's files to {}", to.display()))
@@ -70,7 +70,7 @@ pub fn compile(
 }
 
 /// The compiled kernel among the files that a compile command left in `folder`.
-fn product(folder: &Path, name: &str, kind: Kind) -> Result<PathBuf, String> {
+fn kernel_file(folder: &Path, name: &str, kind: Kind) -> Result<PathBuf, String> {
     let places =
         [folder.join(META_FOLDER), folder.into()].map(|folder| Backend::of(kind).kernel_files(&folder, name));
     places.concat().into_iter().find(|path| path.is_file()).ok_or_else(|| {
@@ -79,7 +79,7 @@ fn product(folder: &Path, name: &str, kind: Kind) -> Result<PathBuf, String> {
     })
 }
 
-/// Each file is replaced whole, since other cases may have the same name. The cache's own is hidden.
+/// Each file is replaced whole, since other cases may have the same name. The cache's own hidden file is left out.
 fn copy_files(from: &Path, to: &Path) -> Result<()> {
     fs::create_dir_all(to)?;
     for entry in fs::read_dir(from)? {

@@ -12,8 +12,8 @@ use runtimes::{Convention, Launch, Parameter};
 use tensor::DType;
 
 use super::compiler;
+use super::metadata::Metadata;
 use super::origin::Origin;
-use super::sheet::Sheet;
 use crate::artifact::Built;
 use crate::fault::Fault;
 use crate::plan::{Argument, Buffer, Call};
@@ -43,38 +43,38 @@ pub fn build(job: &mut Job<'_>, target: &Target, case: &Case, origin: Origin<'_>
         }
     };
     built.describe(&case.name, &mut job.record);
-    let sheet = Sheet::beside(&path, &case.name)?;
-    let place = || sheet.path.display().to_string();
-    let is_dynamic = sheet.is_dynamic.unwrap_or(case.is_dynamic);
+    let metadata = Metadata::beside(&path, &case.name)?;
+    let place = || metadata.path.display().to_string();
+    let is_dynamic = metadata.is_dynamic.unwrap_or(case.is_dynamic);
     let mut sizes =
-        if is_dynamic { sheet.bind(&mut shapes).with_context(place)? } else { Default::default() };
-    let scratch = sheet.workspace.size.iter().fold(0_usize, |sum, &size| sum.saturating_add(size));
-    crate::plan::check_memory(job.args, &sheet.path, scratch.saturating_add(case.peak_bytes()))?;
-    shapes.extend(sheet.workspace.size.iter().map(|&size| vec![size]));
+        if is_dynamic { metadata.bind(&mut shapes).with_context(place)? } else { Default::default() };
+    let scratch = metadata.workspace.size.iter().fold(0_usize, |sum, &size| sum.saturating_add(size));
+    crate::plan::check_memory(job.args, &metadata.path, scratch.saturating_add(case.peak_bytes()))?;
+    shapes.extend(metadata.workspace.size.iter().map(|&size| vec![size]));
     let mut arguments: Vec<Argument> = (0..shapes.len()).map(Argument::Buffer).collect();
     if target.kind.is_gpu() {
-        ensure!(sheet.exists, "there is no {} with the kernel's launch sizes", place());
+        ensure!(metadata.exists, "there is no {} with the kernel's launch sizes", place());
         if is_dynamic {
-            sheet.choose_tiles(&job.args.tiles, &mut sizes).with_context(place)?;
+            metadata.choose_tiles(&job.args.tiles, &mut sizes).with_context(place)?;
             arguments = memrefs(&shapes);
             arguments.extend(sizes.tiles.iter().map(|&(_, size)| word(size as u64)));
         }
-        launch.grid = sheet.extents("blockIdx", &sizes).with_context(place)?;
-        launch.block = sheet.extents("threadIdx", &sizes).with_context(place)?;
-        launch.symbol = sheet.kernel_name.clone().unwrap_or_else(|| format!("{}_kernel", case.name));
+        launch.grid = metadata.extents("blockIdx", &sizes).with_context(place)?;
+        launch.block = metadata.extents("threadIdx", &sizes).with_context(place)?;
+        launch.symbol = metadata.kernel_name.clone().unwrap_or_else(|| format!("{}_kernel", case.name));
     } else {
         if is_dynamic {
             launch.convention = Convention::Shaped(shapes);
         }
         if target.kind == Kind::Cpu {
-            let detected = tell_convention(job, &sheet, &mut launch);
+            let detected = detect_convention(job, &metadata, &mut launch);
             built.discard_if_refused(&detected);
             detected?;
         } else {
-            launch.grid[0] = sheet.block_dim.unwrap_or(Backend::of(target.kind).default_blocks());
+            launch.grid[0] = metadata.block_dim.unwrap_or(Backend::of(target.kind).default_blocks());
         }
     }
-    let workspaces = sheet.workspace.size.iter().enumerate().map(|(number, &size)| Buffer {
+    let workspaces = metadata.workspace.size.iter().enumerate().map(|(number, &size)| Buffer {
         name: format!("workspace {number}"),
         dtype: DType::U8,
         shape: vec![size],
@@ -92,13 +92,13 @@ fn request(source: &Path, kind: Kind) -> Request {
 }
 
 /// AKG-MLIR exports `K`, although its JSON says `K_kernel`. Only classic AKG exports that alone.
-fn tell_convention(job: &Job<'_>, sheet: &Sheet, launch: &mut Launch) -> Result<()> {
+fn detect_convention(job: &Job<'_>, metadata: &Metadata, launch: &mut Launch) -> Result<()> {
     job.enter("loading the kernel")?;
     let exports = |symbol: &str| job.watched(|| runtimes::exports(&launch.image, symbol));
     if exports(&launch.symbol)? {
         return Ok(());
     }
-    let classic = sheet.kernel_name.clone().unwrap_or_else(|| format!("{}_kernel", launch.symbol));
+    let classic = metadata.kernel_name.clone().unwrap_or_else(|| format!("{}_kernel", launch.symbol));
     if !exports(&classic)? {
         let reason =
             format!("there is no function {} or {classic}; in C++ declare it extern \"C\"", launch.symbol);

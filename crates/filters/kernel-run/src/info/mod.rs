@@ -2,9 +2,9 @@
 
 mod compiler;
 mod kernel;
+mod metadata;
 mod origin;
 mod plan;
-mod sheet;
 pub mod verdicts;
 
 use std::path::Path;
@@ -58,7 +58,7 @@ pub fn run(job: &mut Job<'_>) -> Result<()> {
         return Ok(());
     }
     let mut target = Target::choose(job, &kinds)?;
-    // Before the inputs, so that a kernel which does not compile costs little.
+    // The kernel is built before the inputs, so that a kernel which does not compile costs little.
     let (call, built) = kernel::build(job, &target, &case, origin)?;
     let (inputs, expected, further) = first_round(job, &case)?;
     let is_cpu = target.kind == Kind::Cpu;

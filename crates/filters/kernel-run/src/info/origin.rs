@@ -26,7 +26,7 @@ impl<'a> Origin<'a> {
         }
         let path = match &job.args.kernel {
             Some(path) => path.to_str().map_or(path.clone(), |path| path.replace("{op}", &case.name).into()),
-            None => look_around(job, case, wanted)?,
+            None => find_kernel(job, case, wanted)?,
         };
         let kinds = Backend::of(wanted).kinds_for(&path, job.args.device.is_some());
         Ok((Self::File(path), kinds))
@@ -34,7 +34,7 @@ impl<'a> Origin<'a> {
 }
 
 /// The kernel of a case that is given none: a C file beside the case, or a file in AKG's folder of kernels.
-fn look_around(job: &Job<'_>, case: &Case, wanted: Kind) -> Result<PathBuf> {
+fn find_kernel(job: &Job<'_>, case: &Case, wanted: Kind) -> Result<PathBuf> {
     let mut places = Vec::new();
     if job.args.device.is_none_or(|kind| kind == Kind::Cpu) {
         places.push(job.case().with_extension("c"));

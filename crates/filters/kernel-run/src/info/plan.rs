@@ -9,7 +9,7 @@ use tensor::Tensor;
 use crate::plan::{self, Buffer, Expected, Plan};
 use crate::worker::Job;
 
-/// Those of `--inputs`, if it is given.
+/// The inputs in the folder of `--inputs`, if that is given.
 pub fn given_inputs(job: &Job<'_>, case: &Case) -> Result<Option<Vec<Arc<Tensor>>>> {
     let read = |(number, input): (usize, &akg::Argument)| {
         let given = plan::given_input(job.args, number, input.dtype, &input.shape)?;
@@ -53,7 +53,9 @@ pub fn of(
     };
     let mut buffers: Vec<Buffer> = case.arguments().iter().enumerate().map(buffer).collect();
     let outputs: Vec<usize> = case.outcomes.iter().map(|outcome| outcome.argument).collect();
-    outputs.iter().for_each(|&output| buffers[output].is_writable = true);
+    for &output in &outputs {
+        buffers[output].is_writable = true;
+    }
     for ((&output, own), akgs) in outputs.iter().zip(expected).zip(case.akg_tolerances()) {
         buffers[output].expected = Some(Expected {
             tensor: own.tensor,

@@ -45,7 +45,7 @@ fn lines(record: &Record, options: &Verdicts) -> String {
         Status::Skipped => {
             format!("{name} skipped: {}", cli::printable(record.text(field::ERROR).unwrap_or_default()))
         }
-        // Its code for a case that it could not run.
+        // This number is py_benchmark.py's code for a case that it could not run.
         _ => format!("{name} precision error = 9999999997ms"),
     });
     if let Some(time) = record.text(field::TIME_MS).and_then(|text| text.parse::<f64>().ok()) {

@@ -11,7 +11,7 @@ use crate::digest::{Digest, Key};
 use crate::request::Compiler;
 
 const INCLUDE_VARIABLES: [&str; 3] = ["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"];
-/// These hold options.
+/// The variables that hold further options for nvcc, and below for hipcc.
 const NVCC_VARIABLES: [&str; 2] = ["NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"];
 const HIPCC_VARIABLES: [&str; 2] = ["HIPCC_COMPILE_FLAGS_APPEND", "HIPCC_LINK_FLAGS_APPEND"];
 /// The starts of other names that every compiler may read, and those of each vendor.
@@ -115,7 +115,7 @@ fn program(compiler: Compiler, name: &str) -> Option<PathBuf> {
         let roots = named_roots(compiler).chain(usual_roots(compiler));
         roots.map(|root| root.join("bin").join(name)).find(|path| child::is_executable(path))
     };
-    on_path(name).or_else(|| (compiler != Compiler::Cc).then(installed)?)
+    if compiler == Compiler::Cc { on_path(name) } else { on_path(name).or_else(installed) }
 }
 
 fn library(compiler: Compiler, name: &str) -> Option<PathBuf> {
@@ -134,14 +134,17 @@ fn library(compiler: Compiler, name: &str) -> Option<PathBuf> {
             .find_map(|folder| newest(&folder, name))
     };
     // Before ROCm 5.3, hiprtc was part of the runtime.
-    find(name).or_else(|| (name == "libhiprtc.so").then(|| find("libamdhip64.so"))?)
+    if name == "libhiprtc.so" { find(name).or_else(|| find("libamdhip64.so")) } else { find(name) }
 }
 
 /// `name` in `folder`, or else its highest version.
 fn newest(folder: &Path, name: &str) -> Option<PathBuf> {
     let versions = (4..=20).rev().map(|major| format!("{name}.{major}"));
     let names = [name.to_owned()].into_iter().chain(versions).chain([format!("{name}.11.2")]);
-    folder.is_dir().then(|| names.map(|name| folder.join(name)).find(|path| path.is_file()))?
+    if !folder.is_dir() {
+        return None;
+    }
+    names.map(|name| folder.join(name)).find(|path| path.is_file())
 }
 
 fn named_roots(compiler: Compiler) -> impl Iterator<Item = PathBuf> {

@@ -18,4 +18,4 @@ pub use plan::{Compiled, Plan};
 pub use planner::Planner;
 pub use program::{Layout, probe};
 pub use rtc::serve_if_asked;
-pub use run::{reading, run};
+pub use run::{files_read, run};

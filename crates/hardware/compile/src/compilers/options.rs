@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use super::locate::split;
 use crate::digest::{self, Digest, Key};
 
-/// Also ends option files that name each other.
+/// The most files that options may name. It also stops option files that name each other.
 const FILE_LIMIT: usize = 1000;
 const OPTION_FILE_FLAGS: [&str; 3] = ["--options-file", "-optf", "--config"];
 const UNCACHEABLE: [&str; 11] = [
@@ -72,10 +72,14 @@ impl Options {
                     path.display()
                 );
                 let text = fs::read(path).with_context(unreadable)?;
-                return split(&String::from_utf8_lossy(&text)).iter().try_for_each(|word| self.add(word));
+                for word in split(&String::from_utf8_lossy(&text)) {
+                    self.add(&word)?;
+                }
             }
         } else if word.contains(',') || is_list {
-            return word.split([',', ' ']).take(1000).try_for_each(|piece| self.add(piece));
+            for piece in word.split([',', ' ']).take(1000) {
+                self.add(piece)?;
+            }
         }
         Ok(())
     }

@@ -25,7 +25,7 @@ pub struct Plan<'a> {
     /// The arguments before the defines, and those after.
     pub(super) arguments: [Vec<OsString>; 2],
     pub(super) source: Digest,
-    /// Covers all but the defines, the names and the source.
+    /// The key of everything but the defines, the names and the source.
     pub setup_key: Digest,
     pub key: Digest,
 }

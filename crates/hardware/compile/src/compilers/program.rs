@@ -142,7 +142,7 @@ impl Layout {
         }
     }
 
-    /// A distribution's clang is a small program, and its substance is in shared libraries.
+    /// A distribution's clang is a small program, and most of the compiler is in shared libraries.
     fn add_llvm(&mut self, scratch: &Path) {
         let is_llvm = |path: &Path| {
             path.file_name().is_some_and(|name| {

@@ -39,19 +39,21 @@ pub enum Answer {
 /// Call this first in `main`: it returns the exit status if this process was started to compile.
 pub fn serve_if_asked() -> Option<ExitCode> {
     let mut arguments = std::env::args_os().skip(1);
-    arguments.next().filter(|flag| flag == FLAG)?;
+    if arguments.next()? != FLAG {
+        return None;
+    }
     let serve = |folder: &Path| -> Result<()> {
         let job = postcard::from_bytes(&fs::read(folder.join(JOB))?)?;
         let answer = compile(&job, folder).unwrap_or_else(|error| Answer::Unusable(format!("{error:#}")));
         Ok(fs::write(folder.join(ANSWER), postcard::to_stdvec(&answer)?)?)
     };
-    Some(serve(arguments.next()?.as_ref()).map_or_else(
-        |error| {
+    match serve(arguments.next()?.as_ref()) {
+        Ok(()) => Some(ExitCode::SUCCESS),
+        Err(error) => {
             cli::note!("{error:#}");
-            ExitCode::from(2)
-        },
-        |()| ExitCode::SUCCESS,
-    ))
+            Some(ExitCode::from(2))
+        }
+    }
 }
 
 type Program = *mut c_void;
@@ -125,7 +127,9 @@ fn compile(job: &Job, folder: &Path) -> Result<Answer> {
         // NVRTC opens this by its bare name, which fails in a wheel unless it is already loaded.
         let real = library.canonicalize()?;
         let builtins = listed(real.parent().unwrap_or(&real), "libnvrtc-builtins.so.");
-        builtins.iter().for_each(|path| drop(load(path)));
+        for path in builtins {
+            let _ = load(&path);
+        }
     }
     let api = Api(load(library)?, if job.is_nvrtc { "nvrtc" } else { "hiprtc" });
     let c_string = |word: &OsString| CString::new(word.as_encoded_bytes());

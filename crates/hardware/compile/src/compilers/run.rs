@@ -8,7 +8,7 @@ use super::plan::{Compiled, Plan, hash_source};
 use super::program::Layout;
 use super::{library, linked, program};
 use crate::artifact::Failure;
-use crate::inputs::Reading;
+use crate::inputs::FilesRead;
 use crate::trouble;
 
 /// Compiles to `output`. Every other file that the compiler writes goes to the folder `scratch`.
@@ -38,7 +38,7 @@ fn run_compiler(plan: &Plan<'_>, output: &Path, scratch: &Path) -> Result<Result
 }
 
 /// What the compile read, or why that cannot be known.
-pub fn reading(plan: &Plan<'_>, compiled: &Compiled, layout: Layout) -> Result<Reading, String> {
+pub fn files_read(plan: &Plan<'_>, compiled: &Compiled, layout: Layout) -> Result<FilesRead, String> {
     let source = &plan.request.source;
     if let Some(option) = plan.options.uncacheable() {
         return Err(format!("{option} reads or writes files that the cache cannot follow"));
@@ -54,7 +54,7 @@ pub fn reading(plan: &Plan<'_>, compiled: &Compiled, layout: Layout) -> Result<R
     search.sort();
     search.dedup();
     let other_sources = plan.options.sources();
-    Ok(Reading {
+    Ok(FilesRead {
         is_complete: compiled.headers.is_some() && other_sources.is_empty(),
         texts: [vec![source.clone()], other_sources, compiled.headers.clone().unwrap_or_default()].concat(),
         binaries: [layout.files, plan.tool.files.clone(), compiled.libraries.clone(), plan.options.files()]

@@ -9,7 +9,7 @@ use crate::store::Store;
 
 /// The state of the file system that a compile saw. A stamp is only a short cut, and `None` if too recent.
 #[derive(Debug, Default, serde::Serialize, serde::Deserialize)]
-pub struct Facts {
+pub struct Manifest {
     pub(super) files: Vec<Content>,
     pub(super) folders: Vec<Lookups>,
     /// The current folder, if the result mentions it.
@@ -30,26 +30,26 @@ pub(super) struct Lookups {
     pub(super) folder: OsString,
     pub(super) is_direct: bool,
     pub(super) stamp: Option<Stamp>,
-    /// Each ends in a NUL.
+    /// Both lists are names that each end in a NUL.
     pub(super) present: Vec<u8>,
     pub(super) absent: Vec<u8>,
 }
 
-/// The outcome of checking facts.
+/// The outcome of checking a manifest.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Check {
     Broken,
     Holds,
-    /// They hold, and with these encoded facts, which have new stamps, the next check is quicker.
+    /// The manifest holds. This is its encoding with new stamps, which make the next check quicker.
     Restamped(Vec<u8>),
 }
 
-impl Facts {
+impl Manifest {
     pub fn encode(&self) -> Vec<u8> {
         postcard::to_stdvec(self).unwrap_or_default()
     }
 
-    /// The key of the result that `request` gives under these facts.
+    /// The key of the result that `request` gives with these inputs.
     pub fn result_key(&self, request: &Digest) -> Digest {
         let files = self.files.iter().flat_map(|file| [file.path.as_encoded_bytes(), &file.hash]);
         let found = self.folders.iter().filter(|lookups| !lookups.present.is_empty());
@@ -62,28 +62,32 @@ impl Facts {
     }
 
     pub fn check(encoded: &[u8], store: &Store) -> Check {
-        let Ok(mut facts) = postcard::from_bytes::<Self>(encoded) else { return Check::Broken };
-        match facts.restamp(store) {
+        let Ok(mut manifest) = postcard::from_bytes::<Self>(encoded) else { return Check::Broken };
+        match manifest.restamp(store) {
             None => Check::Broken,
             Some(false) => Check::Holds,
-            Some(true) => Check::Restamped(facts.encode()),
+            Some(true) => Check::Restamped(manifest.encode()),
         }
     }
 
-    /// Whether any stamp is new; `None` if a fact no longer holds.
+    /// Renews the stamps and says whether any is new, or gives `None` if an input has changed.
     fn restamp(&mut self, store: &Store) -> Option<bool> {
-        if let Some(folder) = &self.working_folder {
-            (std::env::current_dir().ok()? == *folder).then_some(())?;
+        if let Some(folder) = &self.working_folder
+            && std::env::current_dir().ok()? != *folder
+        {
+            return None;
         }
         let (now, mut is_new) = (digest::now(), false);
         let mut renew = |old: &mut Option<Stamp>, new: Stamp| {
-            *old = new.settled(now);
+            *old = new.if_old_enough(now);
             is_new |= old.is_some();
         };
         for file in &mut self.files {
             let metadata = fs::metadata(&file.path).ok().filter(fs::Metadata::is_file)?;
             if file.stamp != Some(Stamp::of(&metadata)) {
-                (store.hash(file.path.as_ref(), &metadata).ok()? == file.hash).then_some(())?;
+                if store.hash(file.path.as_ref(), &metadata).ok()? != file.hash {
+                    return None;
+                }
                 renew(&mut file.stamp, Stamp::of(&metadata));
             }
         }
@@ -91,8 +95,9 @@ impl Facts {
             let stamp = fs::metadata(&lookups.folder).ok().map(|metadata| Stamp::of(&metadata));
             if stamp.is_none() || lookups.stamp != stamp {
                 let is_file = |name| Path::new(&lookups.folder).join(name).is_file();
-                (names(&lookups.present).all(is_file) && !names(&lookups.absent).any(is_file))
-                    .then_some(())?;
+                if !names(&lookups.present).all(is_file) || names(&lookups.absent).any(is_file) {
+                    return None;
+                }
                 if let Some(stamp) = stamp.filter(|_| lookups.is_direct) {
                     renew(&mut lookups.stamp, stamp);
                 }

@@ -4,5 +4,5 @@ mod manifest;
 mod scan;
 mod survey;
 
-pub use manifest::{Check, Facts, as_path};
-pub use survey::{Reading, survey};
+pub use manifest::{Check, Manifest, as_path};
+pub use survey::{FilesRead, survey};

@@ -19,7 +19,7 @@ pub struct Scan {
     /// Whether it has `__has_include(MACRO)`.
     pub has_computed_test: bool,
     /// Why a compile of it cannot be cached.
-    pub obstacle: Option<&'static str>,
+    pub why_uncacheable: Option<&'static str>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -32,9 +32,9 @@ pub fn scan(raw: &[u8]) -> Scan {
     let text = splice(input::source_without_mark(raw));
     let mut scan = Scan::default();
     if mentions_time(&text) {
-        scan.obstacle = Some("uses __TIME__, __DATE__ or __TIMESTAMP__");
+        scan.why_uncacheable = Some("uses __TIME__, __DATE__ or __TIMESTAMP__");
     } else if [&b".incbin"[..], b".include \\\""].iter().any(|word| mentions(&text, word)) {
-        scan.obstacle = Some("has the assembler read a file");
+        scan.why_uncacheable = Some("has the assembler read a file");
     }
     let digraphs = memmem::find_iter(&text, b"%:").map(|at| (at, 2));
     for (at, width) in memchr_iter(b'#', &text).map(|at| (at, 1)).chain(digraphs) {

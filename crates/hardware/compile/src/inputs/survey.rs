@@ -1,11 +1,11 @@
-//! After a compile, works out the facts that it rested on, or why it must not be stored.
+//! After a compile, works out the manifest of its inputs, or why its result must not be stored.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ffi::OsString;
 use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
 
-use super::manifest::{Content, Facts, Lookups, as_path};
+use super::manifest::{Content, Lookups, Manifest, as_path};
 use super::scan::{Name, Scan, scan};
 use crate::digest::{self, SECOND, Stamp};
 use crate::store::Store;
@@ -15,7 +15,7 @@ const TEXT_LIMIT: u64 = 256 << 20;
 
 /// What is known of the files that a compile read.
 #[derive(Debug, Default)]
-pub struct Reading {
+pub struct FilesRead {
     /// The source and its headers.
     pub texts: Vec<PathBuf>,
     /// Whether the compiler listed them all. If not, every include is followed.
@@ -45,50 +45,56 @@ struct Survey<'a> {
     folders: HashMap<OsString, Option<Stamp>>,
 }
 
-/// The error says why the result must not be stored.
-pub fn survey(reading: &Reading, started: i128, store: &Store) -> Result<Facts, String> {
+/// The manifest of a compile that began at `started`. The error says why the result must not be stored.
+pub fn survey(files_read: &FilesRead, started: i128, store: &Store) -> Result<Manifest, String> {
     let (files, text_sizes, lookups, folders) = Default::default();
-    let scans = vec![(PathBuf::from("the command line"), scan(&reading.preamble))];
+    let scans = vec![(PathBuf::from("the command line"), scan(&files_read.preamble))];
     let mut survey = Survey { store, started, files, scans, text_sizes, lookups, folders };
-    reading.texts.iter().try_for_each(|path| survey.add_file(path, true))?;
-    // First, since an option can name a header, which must be scanned.
-    survey.follow_names(reading)?;
-    reading.binaries.iter().try_for_each(|path| survey.add_file(path, false))?;
-    for path in &reading.watched {
+    for path in &files_read.texts {
+        survey.add_file(path, true)?;
+    }
+    // This comes before the binaries, since an option can name a header, which must be scanned.
+    survey.follow_names(files_read)?;
+    for path in &files_read.binaries {
+        survey.add_file(path, false)?;
+    }
+    for path in &files_read.watched {
         if survey.look_up(path)?.is_some() {
             survey.add_file(path, false)?;
         }
     }
 
-    Ok(survey.into_facts())
+    Ok(survey.into_manifest())
 }
 
 impl Survey<'_> {
-    fn follow_names(&mut self, reading: &Reading) -> Result<(), String> {
+    fn follow_names(&mut self, files_read: &FilesRead) -> Result<(), String> {
         let mut tried = HashSet::new();
         let mut next = 0;
         while let Some((path, scan)) = self.scans.get(next) {
-            if let Some(obstacle) = scan.obstacle {
-                return Err(format!("{} {obstacle}", path.display()));
+            if let Some(why_uncacheable) = scan.why_uncacheable {
+                return Err(format!("{} {why_uncacheable}", path.display()));
             }
             let mut included = scan.includes.clone();
             if scan.has_computed_include {
-                if !reading.is_complete {
+                if !files_read.is_complete {
                     return Err(format!(
                         "{} includes a header named by a macro, which was not listed",
                         path.display()
                     ));
                 }
-                included.extend(spellings(reading, folder_of(path)));
+                included.extend(spellings(files_read, folder_of(path)));
             }
-            let is_source = reading.texts.first() == Some(path) || next == 0;
-            for candidate in candidates(&included, &[folder_of(path)], reading, &mut tried) {
+            let is_source = files_read.texts.first() == Some(path) || next == 0;
+            for candidate in candidates(&included, &[folder_of(path)], files_read, &mut tried) {
                 if is_source {
                     self.refuse_precompiled(&candidate)?;
                 }
-                // A compiler can list a header under another path: an absolute one, or that of a twin.
+                // A compiler can list a header under another path: an absolute one, or that of an identical file.
                 let found = self.look_up(&candidate)?;
-                if found.is_some_and(|found| !reading.is_complete || self.text_sizes.contains(&found.len())) {
+                if found
+                    .is_some_and(|found| !files_read.is_complete || self.text_sizes.contains(&found.len()))
+                {
                     self.add_file(&candidate, true)?;
                 }
             }
@@ -103,9 +109,10 @@ impl Survey<'_> {
             let values = scan.macro_values.iter().filter(|_| is_computed);
             tested.extend(scan.tests.iter().chain(values).cloned());
         }
-        candidates(&tested, &testers, reading, &mut tried)
-            .iter()
-            .try_for_each(|path| self.look_up(path).map(drop))
+        for path in candidates(&tested, &testers, files_read, &mut tried) {
+            self.look_up(&path)?;
+        }
+        Ok(())
     }
 
     /// GCC takes `NAME.gch` for `NAME`, and then lists neither it nor what it was made of.
@@ -134,9 +141,10 @@ impl Survey<'_> {
         } else {
             self.store.hash(path, &metadata).map_err(unreadable)?
         };
-        // After the reading, so that the hash is of what the compiler saw.
+        // The stamp is checked after the file is read, so that the hash is of what the compiler saw.
         self.folder(folder_of(path))?;
-        let stamp = Stamp::of(&self.unchanged(path)?.ok_or_else(|| changed(path))?).settled(self.started);
+        let stamp =
+            Stamp::of(&self.unchanged(path)?.ok_or_else(|| changed(path))?).if_old_enough(self.started);
         self.files.insert(path.into(), Content { path: path.into(), hash, stamp });
         Ok(())
     }
@@ -193,13 +201,13 @@ impl Survey<'_> {
         }
     }
 
-    fn into_facts(self) -> Facts {
+    fn into_manifest(self) -> Manifest {
         let group = |((folder, is_direct), names): ((OsString, bool), BTreeMap<OsString, bool>)| {
             let list = |wanted: bool| {
                 let names = names.iter().filter(|(_, is_file)| **is_file == wanted);
                 names.flat_map(|(name, _)| [name.as_encoded_bytes(), b"\0"]).collect::<Vec<_>>().concat()
             };
-            let stamp = self.folders.get(&folder).and_then(|stamp| (*stamp)?.settled(self.started));
+            let stamp = self.folders.get(&folder).and_then(|stamp| (*stamp)?.if_old_enough(self.started));
             Lookups {
                 stamp: stamp.filter(|_| is_direct),
                 folder,
@@ -209,7 +217,7 @@ impl Survey<'_> {
             }
         };
         let folders = self.lookups.into_iter().map(group).collect();
-        Facts { files: self.files.into_values().collect(), folders, working_folder: None }
+        Manifest { files: self.files.into_values().collect(), folders, working_folder: None }
     }
 }
 
@@ -229,13 +237,13 @@ fn folder_of(path: &Path) -> &Path {
 fn candidates(
     names: &[Name],
     beside: &[&Path],
-    reading: &Reading,
+    files_read: &FilesRead,
     tried: &mut HashSet<OsString>,
 ) -> Vec<PathBuf> {
     let mut paths = Vec::new();
     for name in names {
         let own = beside.iter().copied().filter(|_| name.is_quoted);
-        for folder in own.chain(reading.search.iter().map(PathBuf::as_path)) {
+        for folder in own.chain(files_read.search.iter().map(PathBuf::as_path)) {
             let name = as_path(&name.text);
             let path = if folder == Path::new(".") { name.into() } else { folder.join(name) };
             if tried.insert(path.clone().into()) {
@@ -248,10 +256,10 @@ fn candidates(
 
 /// Every way in which a macro could have named one of the files read: each tail of its path, and the path
 /// from a folder searched, which may start with `..`.
-fn spellings(reading: &Reading, beside: &Path) -> Vec<Name> {
+fn spellings(files_read: &FilesRead, beside: &Path) -> Vec<Name> {
     let mut names = BTreeSet::new();
-    for path in &reading.texts {
-        let folders = reading.search.iter().map(PathBuf::as_path).chain([beside, Path::new("")]);
+    for path in &files_read.texts {
+        let folders = files_read.search.iter().map(PathBuf::as_path).chain([beside, Path::new("")]);
         names.extend(
             folders
                 .chain(path.ancestors().skip(1).take(3))

@@ -23,14 +23,14 @@ const DEPENDS_VARIABLE: &str = "KERNEL_DEPENDS";
 /// The starts of the names of variables that tool chains read.
 const RELEVANT: &str = "PATH LD_ PYTHON CC CXX CFLAGS CPPFLAGS LDFLAGS CPATH C_INCLUDE_ CPLUS_INCLUDE_ LIBRARY_PATH \
                         COMPILER_PATH GCC_ AKG_ MS_ TVM_ MLIR_ LLVM_ SYMBOLIC_TILING CUDA_ NVCC HIP ROCM_ ASCEND_ BISHENG";
-/// Those that differ from job to job, and say nothing about the code.
-const PASSING: [&str; 7] = ["_", "PWD", "OLDPWD", "SHLVL", "TMPDIR", "DEVICE_ID", DEPENDS_VARIABLE];
-/// A longer file is no script.
+/// The variables that differ from job to job, and say nothing about the code.
+const PER_JOB: [&str; 7] = ["_", "PWD", "OLDPWD", "SHLVL", "TMPDIR", "DEVICE_ID", DEPENDS_VARIABLE];
+/// A file of this many bytes or more is not searched for the names of variables.
 const SCRIPT_LIMIT: u64 = 1 << 20;
 
 /// A command that turns one text into files in its current folder, which starts empty.
 pub struct Script<'a> {
-    /// For `sh -c`. It gets the source's path as `$1`.
+    /// The command line for `sh -c`. It gets the source's path as `$1`.
     pub command: &'a str,
     /// The source's file name.
     pub file_name: &'a str,
@@ -38,7 +38,7 @@ pub struct Script<'a> {
     pub text: &'a str,
     /// The variable that gets the source's path too.
     pub path_variable: &'a str,
-    /// More for its environment.
+    /// Further variables for the command's environment.
     pub variables: &'a [(&'a str, &'a str)],
     /// Whatever else the result depends on.
     pub context: &'a str,
@@ -92,10 +92,10 @@ impl Script<'_> {
         let mentioned: HashSet<&str> =
             texts.flat_map(|text| text.split(|letter| !words::is_in_name(letter))).collect();
         let matters = |name: &str| {
-            let is_passing = PASSING.contains(&name)
+            let is_per_job = PER_JOB.contains(&name)
                 || name.starts_with("GPU_POOL_")
                 || name.ends_with("_VISIBLE_DEVICES");
-            !is_passing
+            !is_per_job
                 && (mentioned.contains(name) || RELEVANT.split(' ').any(|start| name.starts_with(start)))
         };
         let inherited = env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value)));

@@ -10,7 +10,7 @@ pub fn paths(command: &str) -> Vec<PathBuf> {
     let folders: Vec<PathBuf> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
     let mut paths = Vec::new();
     for word in words(command) {
-        // As in `sh -c 'cc x'`, `CC=gcc` and `-Wl,--script=/a/b`.
+        // A word can hold further words or paths, as in `sh -c 'cc x'`, `CC=gcc` and `-Wl,--script=/a/b`.
         let inner = if word.contains(char::is_whitespace) { words(&word) } else { Vec::new() };
         for piece in
             inner.iter().chain([&word]).flat_map(|word| word.split(['=', ',']).chain([word.as_str()]))

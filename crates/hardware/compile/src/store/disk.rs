@@ -17,27 +17,27 @@ pub const RESULTS: &str = "results";
 pub const REQUESTS: &str = "requests";
 pub const HASHES: &str = "hashes";
 pub const TMP: &str = "tmp";
-/// Starts the name of all that we put in `tmp`.
+/// The start of the name of everything that we put in `tmp`.
 pub const TMP_PREFIX: &str = "gpupipe-";
 /// How many states of its headers a request remembers.
 const RESULTS_PER_REQUEST: usize = 32;
 /// From this size a file's hash is worth a file of its own.
 const LARGE_FILE: u64 = 1 << 19;
 
-/// A result's key, and its encoded facts.
+/// A result's key, and its encoded manifest.
 pub type Listed<'a> = (Digest, &'a [u8]);
 
 pub struct Store {
     pub(super) root: PathBuf,
     pub(super) settings: Settings,
-    /// Not yet added to the counters on disk.
+    /// This count and the two below have not yet been added to the counters on disk.
     pub hits: AtomicU64,
     pub misses: AtomicU64,
     pub(super) added_bytes: AtomicU64,
 }
 
 impl Store {
-    /// Writes nothing, so that a read-only store works.
+    /// Opens the store in `folder`. This writes nothing, so that a read-only store works.
     pub fn open(folder: &Path, settings: &Settings) -> Result<Self> {
         let root = std::path::absolute(folder).context("cannot find the current folder")?.join(VERSION);
         let [hits, misses, added_bytes] = Default::default();
@@ -77,7 +77,7 @@ impl Store {
         self.check_owner().map_err(io::Error::other)
     }
 
-    /// Names in `tmp` are random, since process ids repeat across hosts.
+    /// A builder of files and folders in `tmp`. Their names are random, since process ids repeat across hosts.
     pub(super) fn temporary(&self, mode: u32) -> tempfile::Builder<'static, 'static> {
         let mut builder = tempfile::Builder::new();
         builder.prefix(TMP_PREFIX).rand_bytes(12).permissions(Permissions::from_mode(mode));
@@ -117,7 +117,7 @@ impl Store {
 
     /// The hash of a file. That of a large one, such as a compiler, is remembered.
     pub fn hash(&self, path: &Path, metadata: &Metadata) -> io::Result<Digest> {
-        let stamp = Stamp::of(metadata).settled(digest::now()).filter(|_| metadata.len() >= LARGE_FILE);
+        let stamp = Stamp::of(metadata).if_old_enough(digest::now()).filter(|_| metadata.len() >= LARGE_FILE);
         let Some(stamp) = stamp else { return digest::of_file(path) };
         let key = Key::new("hash").with(digest::seal(&stamp)?).with(path.as_os_str().as_encoded_bytes());
         let note = self.path(HASHES, &key.finish());
@@ -131,34 +131,34 @@ impl Store {
         Ok(hash)
     }
 
-    /// Waits until nobody else is making `key`. This only saves work, so it gives up after `patience`, or
+    /// Waits until nobody else is making `key`. This only saves work, so it gives up after `longest_wait`, or
     /// where the file system has no locks.
-    pub fn take_turn(&self, key: &Digest, patience: Duration) -> Option<Turn> {
+    pub fn lock_key(&self, key: &Digest, longest_wait: Duration) -> Option<KeyLock> {
         let path = self.root.join(format!("{TMP}/{TMP_PREFIX}{}.lock", digest::name(key)));
         let started = Instant::now();
         loop {
             let file = File::options().create(true).append(true).open(&path).ok()?;
             while let Err(refusal) = file.try_lock() {
-                if !matches!(refusal, TryLockError::WouldBlock) || started.elapsed() > patience {
+                if !matches!(refusal, TryLockError::WouldBlock) || started.elapsed() > longest_wait {
                     return None;
                 }
                 std::thread::sleep(Duration::from_millis(5));
             }
             // The last holder has removed the file that we were waiting for.
-            if file.metadata().ok()?.nlink() > 0 || started.elapsed() > patience {
-                return Some(Turn { path, _lock: file });
+            if file.metadata().ok()?.nlink() > 0 || started.elapsed() > longest_wait {
+                return Some(KeyLock { path, _lock: file });
             }
         }
     }
 }
 
-/// A lock that dies with its holder.
-pub struct Turn {
+/// The right to compile one key. The system releases it if its holder dies.
+pub struct KeyLock {
     path: PathBuf,
     _lock: File,
 }
 
-impl Drop for Turn {
+impl Drop for KeyLock {
     fn drop(&mut self) {
         let _ = fs::remove_file(&self.path);
     }

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! v1/results/KEY/   an artefact's files, and `.meta` with their hashes, the log and the lowered names
-//! v1/requests/KEY   the results of one request, newest first, each with the facts that it rests on
+//! v1/requests/KEY   the results of one request, newest first, each with the manifest of its inputs
 //! v1/hashes/KEY     the hash of a large file, by its stat data
 //! v1/tmp/           what is being written or removed, and locks
 //! v1/counters       statistics, and an estimate of the size

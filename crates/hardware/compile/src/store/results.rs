@@ -45,12 +45,10 @@ impl Store {
         let meta: Meta = digest::unseal(&digest::read_all(&lock).ok()?)?;
         let is_whole =
             |(name, hash): &(OsString, Digest)| digest::of_file(&folder.join(name)).ok() == Some(*hash);
-        (meta.key == *key && meta.files.iter().all(is_whole)).then(|| Entry {
-            key: *key,
-            folder,
-            notes: meta.notes,
-            lock,
-        })
+        if meta.key != *key || !meta.files.iter().all(is_whole) {
+            return None;
+        }
+        Some(Entry { key: *key, folder, notes: meta.notes, lock })
     }
 
     /// Stores a copy of the files in `made`, if any, as the result `key`.
@@ -109,8 +107,8 @@ impl Store {
     /// Takes a result away in one step, and says whether it is gone.
     pub(super) fn remove(&self, folder: &Path) -> bool {
         match self.temporary(0o700).tempdir_in(self.root.join(TMP)) {
-            Ok(bin) => fs::rename(folder, bin.path().join("removed")).is_ok(),
-            // A full disk has no room for the bin.
+            Ok(trash) => fs::rename(folder, trash.path().join("removed")).is_ok(),
+            // A full disk has no room for a new folder.
             Err(_) => fs::remove_dir_all(folder).is_ok(),
         }
     }

@@ -51,7 +51,7 @@ struct Item {
 
 impl Store {
     /// Adds this process's counts to the store's, and evicts if the store has grown too large.
-    pub fn settle(&self) {
+    pub fn save_counters(&self) {
         let [hits, misses, bytes] =
             [&self.hits, &self.misses, &self.added_bytes].map(|count| count.swap(0, Ordering::Relaxed));
         if hits + misses + bytes == 0 {
@@ -80,7 +80,9 @@ impl Store {
     pub fn clear(&self) -> io::Result<()> {
         self.prepare()?;
         self.update(|counters, file| {
-            self.items().iter().for_each(|item| _ = self.evict(item));
+            for item in self.items() {
+                self.evict(&item);
+            }
             *counters = Counters::default();
             self.sweep(counters, clock_of(file));
         })
@@ -97,7 +99,7 @@ impl Store {
     fn update(&self, change: impl FnOnce(&mut Counters, &File)) -> io::Result<()> {
         let path = self.root.join(COUNTERS);
         let file = File::options().read(true).write(true).create(true).truncate(false).open(path)?;
-        // A stopped process must not stop all others, so after a while the counts take their chance.
+        // A stopped process must not stop all others, so after two seconds the counters are written unlocked.
         for _ in 0..2000 {
             if !matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
                 break;
@@ -124,7 +126,7 @@ impl Store {
             return;
         }
         items.sort_by_key(|item| item.used);
-        // A tenth below the limit, so that the next sweep is some way off.
+        // The sweep goes a tenth below the limit, so that the next sweep is some way off.
         let target = self.settings.size_limit / 10 * 9;
         for item in
             items.iter().filter(|item| (now - item.used).abs() >= self.settings.grace.as_nanos() as i128)
@@ -147,7 +149,7 @@ impl Store {
         !is_held && self.remove(&item.path)
     }
 
-    /// Only what has a name of our making.
+    /// Everything that can be evicted. Files with names that we would not have given them are left out.
     fn items(&self) -> Vec<Item> {
         let mut items = Vec::new();
         for area in [RESULTS, REQUESTS, HASHES] {

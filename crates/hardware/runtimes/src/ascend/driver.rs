@@ -75,7 +75,7 @@ impl Driver {
         Err(format!("{call}: error {code}{}", detail.unwrap_or_default()))
     }
 
-    /// Such as `Ascend910B2`.
+    /// The chip's name, such as `Ascend910B2`.
     pub fn chip(&self) -> Option<String> {
         self.text("aclrtGetSocName")
     }

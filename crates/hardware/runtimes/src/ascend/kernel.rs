@@ -12,7 +12,7 @@ use crate::library::{Library, call};
 
 type Host = unsafe extern "C" fn(blocks: u32, l2_control: Handle, stream: Handle, arguments: *mut u64);
 
-/// A thousand times what AKG's own runtime has room for.
+/// The limit on a kernel's tiling data, a thousand times what AKG's own runtime has room for.
 const MOST_TILING_WORDS: usize = 1 << 20;
 
 pub struct Loaded {
@@ -44,7 +44,7 @@ impl Loaded {
     }
 
     fn enqueue(&mut self) {
-        // SAFETY: none that we can give; the process is there to be lost.
+        // SAFETY: a kernel can do anything, so it runs in a process of its own that may crash.
         unsafe { (self.function)(self.blocks, ptr::null_mut(), self.queue.stream, self.words.as_mut_ptr()) }
     }
 }

@@ -19,8 +19,8 @@ const FLUSH_SIZE: usize = 512 << 20;
 
 struct Npu {
     queue: Rc<Queue>,
-    /// Written over to empty the caches.
-    ballast: Option<Allocation>,
+    /// A buffer that is overwritten to empty the caches.
+    flush_buffer: Option<Allocation>,
 }
 
 pub fn open() -> Result<Box<dyn Device>> {
@@ -40,7 +40,7 @@ pub fn open() -> Result<Box<dyn Device>> {
         call!(driver, select(device.into())).map_err(Error::Driver)?;
         call!(driver, create_stream(&mut stream)).map_err(Error::Driver)?;
     }
-    Ok(Box::new(Npu { queue: Rc::new(Queue { driver, stream }), ballast: None }))
+    Ok(Box::new(Npu { queue: Rc::new(Queue { driver, stream }), flush_buffer: None }))
 }
 
 impl Device for Npu {
@@ -61,8 +61,9 @@ impl Device for Npu {
     }
 
     fn flush_cache(&mut self) -> Result<()> {
-        let ballast = self.ballast.take().map_or_else(|| Allocation::new(&self.queue, FLUSH_SIZE), Ok)?;
-        let address = self.ballast.insert(ballast).address;
+        let flush_buffer =
+            self.flush_buffer.take().map_or_else(|| Allocation::new(&self.queue, FLUSH_SIZE), Ok)?;
+        let address = self.flush_buffer.insert(flush_buffer).address;
         // SAFETY: the range is that of the allocation.
         unsafe { call!(self.queue.driver, fill(address, FLUSH_SIZE, 0, FLUSH_SIZE)) }.map_err(Error::Crash)
     }

@@ -38,7 +38,7 @@ impl Call {
                     unsafe { library.function(&launch.symbol) }.map_err(missing)?;
                 let mut pointers = pointers_to(parameters);
                 Ok(Self(Box::new(move || {
-                    // SAFETY: none that we can give; the process is there to be lost.
+                    // SAFETY: a kernel can do anything, so it runs in a process of its own that may crash.
                     unsafe { function(pointers.as_mut_ptr()) };
                     Ok(())
                 })))
@@ -100,7 +100,7 @@ fn direct(function: Direct, parameters: &[Parameter]) -> Result<Call> {
     let w: [u64; WORDS] = std::array::from_fn(|at| words.get(at).map_or(0, |word| word.bits));
     #[rustfmt::skip]
     let call = move || {
-        // SAFETY: none that we can give; the process is there to be lost.
+        // SAFETY: a kernel can do anything, so it runs in a process of its own that may crash.
         unsafe {
             function(
                 f[0], f[1], f[2], f[3], f[4], f[5], f[6], f[7],

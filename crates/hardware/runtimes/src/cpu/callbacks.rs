@@ -11,9 +11,9 @@ use crate::error::{Error, Result};
 
 type Task = unsafe extern "C" fn(id: c_int, count: c_int, closure: usize) -> c_int;
 
-/// Enough for the widest vector loads.
+/// The alignment of a kernel's allocations, which is enough for the widest vector loads.
 const ALIGNMENT: usize = 64;
-/// That of a main thread: kernels keep their tiles on the stack.
+/// A helper's stack is as large as a main thread's, since kernels keep their tiles on the stack.
 const STACK: usize = 8 << 20;
 
 unsafe extern "C" {
@@ -55,7 +55,11 @@ extern "C" fn launch(task: Task, closure: usize, useful: c_int) -> c_int {
     match helpers {
         None => share(0),
         Some(pool) => pool.in_place_scope(|scope| {
-            (1..count).for_each(|id| scope.spawn(move |_| _ = share(id)));
+            for id in 1..count {
+                scope.spawn(move |_| {
+                    share(id);
+                });
+            }
             share(0)
         }),
     };

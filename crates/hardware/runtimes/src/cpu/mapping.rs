@@ -8,8 +8,8 @@ use rustix::mm::{self, MapFlags, MprotectFlags, ProtFlags};
 use crate::device::Memory;
 use crate::error::{Error, Result};
 
-/// Address space only, so it can be generous.
-const MOAT: usize = 64 << 20;
+/// The size of the inaccessible region on each side. It takes only address space, so it can be generous.
+const GUARD_SIZE: usize = 64 << 20;
 
 pub struct Mapping {
     start: *mut u8,
@@ -21,9 +21,13 @@ impl Mapping {
         let failure = |error| Error::Launch(format!("cannot allocate {size} bytes: {error}"));
         // SAFETY: a new anonymous mapping aliases nothing, and the part made writable lies within it.
         unsafe {
-            let whole =
-                mm::mmap_anonymous(ptr::null_mut(), size + 2 * MOAT, ProtFlags::empty(), MapFlags::PRIVATE);
-            let mapping = Self { start: whole.map_err(failure)?.cast::<u8>().add(MOAT), size };
+            let whole = mm::mmap_anonymous(
+                ptr::null_mut(),
+                size + 2 * GUARD_SIZE,
+                ProtFlags::empty(),
+                MapFlags::PRIVATE,
+            );
+            let mapping = Self { start: whole.map_err(failure)?.cast::<u8>().add(GUARD_SIZE), size };
             mm::mprotect(mapping.start.cast(), size, MprotectFlags::READ | MprotectFlags::WRITE)
                 .map_err(failure)?;
             Ok(mapping)
@@ -62,6 +66,6 @@ impl Memory for Mapping {
 impl Drop for Mapping {
     fn drop(&mut self) {
         // SAFETY: this is the mapping that `new` made, and nothing refers to it any more.
-        let _ = unsafe { mm::munmap(self.start.sub(MOAT).cast(), self.size + 2 * MOAT) };
+        let _ = unsafe { mm::munmap(self.start.sub(GUARD_SIZE).cast(), self.size + 2 * GUARD_SIZE) };
     }
 }

@@ -15,7 +15,7 @@ use crate::library::Library;
 use call::Call;
 use mapping::Mapping;
 
-/// Reading the clock takes some 30 ns, which is a thousandth of this.
+/// Shorter calls are timed in batches. Reading the clock takes some 30 ns, which is a thousandth of this.
 const SHORTEST_SAMPLE: Duration = Duration::from_micros(30);
 
 /// Loads the shared object `image`, and says whether it defines `symbol`.
@@ -26,8 +26,8 @@ pub fn exports(image: &Path, symbol: &str) -> Result<bool> {
 
 #[derive(Default)]
 pub struct Cpu {
-    /// Written over to empty the caches.
-    ballast: Vec<u8>,
+    /// A buffer that is overwritten to empty the caches.
+    flush_buffer: Vec<u8>,
 }
 
 impl Device for Cpu {
@@ -50,12 +50,14 @@ impl Device for Cpu {
     }
 
     fn flush_cache(&mut self) -> Result<()> {
-        if self.ballast.is_empty() {
-            self.ballast = vec![0; 2 * largest_cache().unwrap_or(64 << 20)];
+        if self.flush_buffer.is_empty() {
+            self.flush_buffer = vec![0; 2 * largest_cache().unwrap_or(64 << 20)];
         }
-        // Not `fill`, whose stores of this size go past the cache.
-        self.ballast.iter_mut().step_by(64).for_each(|byte| *byte = byte.wrapping_add(1));
-        std::hint::black_box(&self.ballast);
+        // `fill` would not do, since its stores of this size bypass the cache.
+        for byte in self.flush_buffer.iter_mut().step_by(64) {
+            *byte = byte.wrapping_add(1);
+        }
+        std::hint::black_box(&self.flush_buffer);
         Ok(())
     }
 }
@@ -83,7 +85,9 @@ impl Kernel for Function {
     fn time(&mut self, may_repeat: bool) -> Result<f64> {
         loop {
             let started = Instant::now();
-            (0..self.batch).try_for_each(|_| self.call.make())?;
+            for _ in 0..self.batch {
+                self.call.make()?;
+            }
             let elapsed = started.elapsed();
             if elapsed >= SHORTEST_SAMPLE || !may_repeat {
                 return Ok(elapsed.as_secs_f64() * 1e3 / f64::from(self.batch));

@@ -23,15 +23,17 @@ struct Gate {
     has_given_up: AtomicBool,
 }
 
-/// Under a profiler or `CUDA_LAUNCH_BLOCKING`, a launch waits for the stream, and so for the gate.
-const GATE_PATIENCE: Duration = Duration::from_secs(1);
+/// How long the gate holds the stream at most. Under a profiler or
+/// `CUDA_LAUNCH_BLOCKING`, a launch waits for the stream, and so for the gate.
+const LONGEST_HOLD: Duration = Duration::from_secs(1);
 
 extern "C" fn hold(_stream: Handle, _status: c_int, gate: *mut c_void) {
     // SAFETY: the pointer is to a leaked `Gate`.
     let (gate, started) = (unsafe { &*gate.cast::<Gate>() }, Instant::now());
     while !gate.is_open.load(Ordering::Acquire) {
-        if started.elapsed() > GATE_PATIENCE {
-            return gate.has_given_up.store(true, Ordering::Release);
+        if started.elapsed() > LONGEST_HOLD {
+            gate.has_given_up.store(true, Ordering::Release);
+            return;
         }
         std::thread::yield_now();
     }
@@ -62,10 +64,9 @@ impl Loaded {
                 .map_err(|cause| Error::Image(format!("{path}: {cause}")))?;
             call!(driver, find_function(&mut function, module, symbol.as_ptr()))
                 .map_err(|cause| Error::Launch(format!("there is no kernel {}: {cause}", launch.symbol)))?;
-            events
-                .iter_mut()
-                .try_for_each(|event| call!(driver, create_event(event, 0)))
-                .map_err(Error::Driver)?;
+            for event in &mut events {
+                call!(driver, create_event(event, 0)).map_err(Error::Driver)?;
+            }
         }
         vendor::prepare(driver, function, launch.shared, parameters).map_err(Error::Launch)?;
         let values = parameters.iter().map(|parameter| parameter.bits).collect();
@@ -101,7 +102,7 @@ impl Loaded {
         })
     }
 
-    fn stamp(&self, event: usize) -> Result<()> {
+    fn record_event(&self, event: usize) -> Result<()> {
         // SAFETY: the handles are the driver's own.
         unsafe { call!(self.queue.driver, record_event(self.events[event], self.queue.stream)) }
             .map_err(Error::Crash)
@@ -128,7 +129,7 @@ impl Kernel for Loaded {
             unsafe { call!(self.queue.driver, add_callback(self.queue.stream, hold, gate, 0)) }
                 .map_err(Error::Crash)?;
         }
-        let queued = self.stamp(0).and_then(|()| self.enqueue()).and_then(|()| self.stamp(1));
+        let queued = self.record_event(0).and_then(|()| self.enqueue()).and_then(|()| self.record_event(1));
         self.gate.is_open.store(true, Ordering::Release);
         queued.and_then(|()| self.wait())?;
         let mut milliseconds = 0.0;

@@ -25,16 +25,16 @@ const INVALID_DEVICE: i32 = 101;
 struct Gpu {
     queue: Rc<Queue>,
     name: Option<String>,
-    traits: vendor::Traits,
-    /// Written over to empty the caches.
-    ballast: Option<Box<dyn Memory>>,
+    properties: vendor::Properties,
+    /// A buffer that is overwritten to empty the caches.
+    flush_buffer: Option<Box<dyn Memory>>,
 }
 
 pub fn open(vendor: Vendor) -> Result<Box<dyn Device>> {
     let driver = Driver::load(vendor)?;
     let (mut count, mut device, mut name, mut stream) = (0, 0, [0_u8; 256], ptr::null_mut());
     // SAFETY: the pointers are to live variables, and the name's size is passed.
-    let traits = unsafe {
+    let properties = unsafe {
         let mut code = (driver.init.function)(0);
         if code == 0 {
             code = (driver.device_count.function)(&mut count);
@@ -45,13 +45,13 @@ pub fn open(vendor: Vendor) -> Result<Box<dyn Device>> {
         driver.check(driver.init.name, code).map_err(Error::Driver)?;
         call!(driver, device(&mut device, 0)).map_err(Error::Driver)?;
         call!(driver, device_name(name.as_mut_ptr().cast(), 255, device)).map_err(Error::Driver)?;
-        let traits = vendor::select(&driver, device).map_err(Error::Driver)?;
+        let properties = vendor::select(&driver, device).map_err(Error::Driver)?;
         // Without flags the stream keeps order with the plain copies.
         call!(driver, create_stream(&mut stream, 0)).map_err(Error::Driver)?;
-        traits
+        properties
     };
     let name = CStr::from_bytes_until_nul(&name).ok().map(|name| name.to_string_lossy().into_owned());
-    Ok(Box::new(Gpu { queue: Rc::new(Queue { driver, stream }), name, traits, ballast: None }))
+    Ok(Box::new(Gpu { queue: Rc::new(Queue { driver, stream }), name, properties, flush_buffer: None }))
 }
 
 impl Device for Gpu {
@@ -60,7 +60,7 @@ impl Device for Gpu {
     }
 
     fn arch(&self) -> Option<String> {
-        self.traits.arch.clone()
+        self.properties.arch.clone()
     }
 
     fn allocate(&self, size: usize) -> Result<Box<dyn Memory>> {
@@ -76,9 +76,9 @@ impl Device for Gpu {
     }
 
     fn flush_cache(&mut self) -> Result<()> {
-        let size = self.traits.flush_size;
-        let ballast = self.ballast.take().map_or_else(|| self.allocate(size), Ok)?;
-        let address = self.ballast.insert(ballast).address();
+        let size = self.properties.flush_size;
+        let flush_buffer = self.flush_buffer.take().map_or_else(|| self.allocate(size), Ok)?;
+        let address = self.flush_buffer.insert(flush_buffer).address();
         // SAFETY: the range is that of the allocation.
         unsafe { call!(self.queue.driver, fill(address, 0, size, self.queue.stream)) }.map_err(Error::Crash)
     }

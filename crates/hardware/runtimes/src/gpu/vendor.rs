@@ -15,18 +15,18 @@ macro_rules! call_own {
 }
 
 /// What is asked of a device once it is chosen.
-pub struct Traits {
+pub struct Properties {
     pub arch: Option<String>,
     /// How many bytes push everything out of its caches.
     pub flush_size: usize,
 }
 
 /// Makes `device` the one that this thread's calls go to.
-pub fn select(driver: &Driver, device: c_int) -> Result<Traits, String> {
+pub fn select(driver: &Driver, device: c_int) -> Result<Properties, String> {
     if driver.vendor == Vendor::Cuda { select_cuda(driver, device) } else { select_hip(driver, device) }
 }
 
-fn select_cuda(driver: &Driver, device: c_int) -> Result<Traits, String> {
+fn select_cuda(driver: &Driver, device: c_int) -> Result<Properties, String> {
     const L2_SIZE: c_int = 38;
     const MAJOR: c_int = 75;
     const MINOR: c_int = 76;
@@ -40,11 +40,11 @@ fn select_cuda(driver: &Driver, device: c_int) -> Result<Traits, String> {
             call_own!(driver, "cuDeviceGetAttribute"(&mut value => *mut c_int, which => c_int, device => c_int)).map(|()| value)
         };
         let arch = Some(format!("sm_{}{}", attribute(MAJOR)?, attribute(MINOR)?));
-        Ok(Traits { arch, flush_size: 2 * attribute(L2_SIZE)?.max(1) as usize })
+        Ok(Properties { arch, flush_size: 2 * attribute(L2_SIZE)?.max(1) as usize })
     }
 }
 
-fn select_hip(driver: &Driver, device: c_int) -> Result<Traits, String> {
+fn select_hip(driver: &Driver, device: c_int) -> Result<Properties, String> {
     // hipDeviceProp_t has another layout in each major release. In all, it is under 2 KiB and starts with
     // 256 bytes of name, and the architecture is the only other text.
     let mut properties = [0_u64; 1024];
@@ -60,7 +60,7 @@ fn select_hip(driver: &Driver, device: c_int) -> Result<Traits, String> {
         bytes[start..].iter().take_while(|&&byte| byte != 0).map(|&byte| char::from(byte)).collect()
     });
     // HIP does not report the last level, which on the MI300 has 256 MiB.
-    Ok(Traits { arch, flush_size: 512 << 20 })
+    Ok(Properties { arch, flush_size: 512 << 20 })
 }
 
 /// Readies `function` for a launch, and checks the arguments against it where the driver can tell.

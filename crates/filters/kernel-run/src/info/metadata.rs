@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 /// `K.json`, with `K_shape_info.json` where that has not been merged into it.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Sheet {
+pub struct Metadata {
     #[serde(skip)]
     pub path: PathBuf,
     #[serde(skip)]
@@ -30,7 +30,7 @@ pub struct Sheet {
 
 #[derive(Default, Deserialize)]
 pub struct Workspace {
-    /// In bytes.
+    /// The size of each workspace, in bytes.
     pub size: Vec<usize>,
 }
 
@@ -51,20 +51,20 @@ pub struct Sizes {
     pub tiles: Vec<(i64, i64)>,
 }
 
-impl Sheet {
+impl Metadata {
     pub fn beside(kernel: &Path, name: &str) -> Result<Self> {
         let own = kernel.with_extension("json");
         let is_library = kernel.file_name().is_some_and(|file| *file == *format!("lib{name}.so"));
         let path = if is_library { kernel.with_file_name(format!("{name}.json")) } else { own };
         let found: Option<Self> = read(&path)?;
-        let mut sheet = Self { exists: found.is_some(), path, ..found.unwrap_or_default() };
-        if sheet.host_shapes.is_empty()
+        let mut metadata = Self { exists: found.is_some(), path, ..found.unwrap_or_default() };
+        if metadata.host_shapes.is_empty()
             && let Some(Self { host_shapes, device_shapes, runtime_vars, .. }) =
-                read(&sheet.sibling("_shape_info.json"))?
+                read(&metadata.sibling("_shape_info.json"))?
         {
-            sheet = Self { host_shapes, device_shapes, runtime_vars, ..sheet };
+            metadata = Self { host_shapes, device_shapes, runtime_vars, ..metadata };
         }
-        Ok(sheet)
+        Ok(metadata)
     }
 
     fn sibling(&self, ending: &str) -> PathBuf {
