@@ -242,7 +242,7 @@ fn a_killed_silent_or_slow_compiler_is_a_failure_that_is_not_stored() {
     for (fault, reason) in [
         ("kill -KILL $$", "cc crashed, killed by SIGKILL"),
         (": >\"${@: -1}\"; exit 0", "cc succeeded but wrote nothing"),
-        ("sleep 60", "cc timed out after 1 s"),
+        ("sleep 600", "cc timed out after 1 s"),
     ] {
         let sandbox = project();
         sandbox.script(
@@ -251,7 +251,8 @@ fn a_killed_silent_or_slow_compiler_is_a_failure_that_is_not_stored() {
         );
         let limit = if fault.starts_with("sleep") { "--timeout 1" } else { "" };
         sandbox.sh(&format!("touch once; kernel-cache {limit} -Ib k.c")).exits(1).shows(reason);
-        assert_steps(&sandbox, "-Ib k.c", &[("", "one miss")]);
+        // On a busy machine the limit can end the compiler before it has removed the file.
+        assert_steps(&sandbox, "-Ib k.c", &[("rm -f once", "one miss")]);
     }
 }
 

@@ -5,6 +5,7 @@ mod hits;
 mod misses;
 mod requests;
 mod store;
+mod trouble;
 
 use crate::support::Sandbox;
 
@@ -35,5 +36,5 @@ fn assert_steps(sandbox: &Sandbox, arguments: &str, steps: &[(&str, &str)]) {
     }
 }
 
-/// Until stat data stands in for content, which is after two seconds.
+/// Waits until a file's stat data stands in for its content, which it does from an age of two seconds.
 const SETTLE: &str = "sleep 2.1";

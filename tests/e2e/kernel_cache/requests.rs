@@ -31,7 +31,8 @@ fn answers_come_in_order_and_a_bad_request_stops_no_other() {
 fn requests_compile_at_once() {
     let sandbox = project();
     sandbox.script("bin/cc", "[[ $* = *-MD* ]] && touch met/$$ && $FIXTURES/wait-until sh -c 'test $(ls met | wc -l) = 3'; exec gcc \"$@\"");
-    let run = sandbox.sh(r#"mkdir met; printf '{"source":"k.c","defines":"N=%d"}\n' 1 2 3 | kernel-cache -Ib -j3 --timeout 20"#);
+    let run =
+        sandbox.sh(r#"mkdir met; printf '{"source":"k.c","defines":"N=%d"}\n' 1 2 3 | kernel-cache -Ib -j3"#);
     assert_eq!(run.ok().rows("status"), ["ok"; 3]);
 }
 

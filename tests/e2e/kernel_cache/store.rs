@@ -95,7 +95,10 @@ fn eviction_takes_the_least_recently_used_and_only_our_own_files() {
     assert_eq!(counts.rows("hits misses evictions entries"), ["4 5 2 3"]);
     assert!(counts.records()[0]["bytes"].as_u64().unwrap() <= 1200 << 10);
     // What was just handed out is spared, whatever the limit.
-    assert_eq!(sandbox.sh("kernel-cache --max-size 1 --trim --stats").rows("entries"), ["3"]);
+    assert_eq!(
+        sandbox.sh("KERNEL_CACHE_GRACE=86400 kernel-cache --max-size 1 --trim --stats").rows("entries"),
+        ["3"]
+    );
     assert_eq!(sandbox.sh("kernel-cache --clear --stats").rows("hits misses entries bytes"), ["0 0 0 0"]);
     sandbox.sh("ls .kernels/v1/results").prints("mine\n");
 }

@@ -40,13 +40,12 @@ fn each_flaw_is_a_record_and_the_next_case_still_runs() {
         ("y[1 << 20] = 0", "crashed", "killed by SIGSEGV while running the kernel"),
         ("exit(0)", "crashed", "exit status 0 while running the kernel"),
         ("if (calls++) abort()", "crashed", "SIGABRT while timing the kernel"),
-        ("for (;;)", "timeout", "no end after 2 s while running the kernel"),
         ("nonsense", "failed", "nonsense"),
         ("puts(\"{\\\"status\\\":\\\"ok\\\"}\"); fflush(stdout); abort()", "crashed", "SIGABRT"),
     ];
     let lines: String =
         flaws.iter().map(|(flaw, ..)| format!("{}\n", serde_json::json!({ "FLAW": flaw }))).collect();
-    let run = sandbox().write("flaws", lines + "{}").sh("run --timeout 2 scale.toml <flaws").exits(1);
+    let run = sandbox().write("flaws", lines + "{}").sh("run scale.toml <flaws").exits(1);
     let records = run.records();
     for ((flaw, status, error), record) in flaws.iter().zip(&records) {
         assert!(
@@ -147,4 +146,11 @@ fn a_fill_must_fit_its_type() {
         sandbox.write("t.toml", sandbox.read("scale.toml") + &extra);
         sandbox.sh("run t.toml").exits(2).says(&format!("{dtype} cannot hold {number}"));
     }
+}
+
+#[test]
+fn a_kernel_that_never_ends_is_a_timeout() {
+    let run = sandbox().sh("run --timeout 1 scale.toml -D 'FLAW=for (;;)'").exits(1);
+    assert_eq!(run.rows("status time_ms"), ["timeout -"]);
+    run.says("no end after 1 s while");
 }

@@ -15,6 +15,8 @@ fn a_mistake_is_exit_2_with_file_line_and_cause() {
         ("s/^shape = \"COUNT\"/shape = \"COUNT \\/ 3\"/", "bad.toml:26: in \"COUNT / 3\": 33.3"),
         ("s/^shape = \"COUNT\"/shape = [\"2 ** 40\", \"2 ** 40\"]/", "bad.toml:26: the shape"),
         ("s/^shape = \"COUNT\"/shape = \"2 ** 32\"/", "32.000 GiB, above the limit of 8 GiB"),
+        ("1i [cdua]", "bad.toml:1: unknown field `cdua`"),
+        ("1i [cuda]\\ngird = 1", "bad.toml:2: unknown field `gird`"),
         ("s/^shape/shpe/", "bad.toml:26: unknown field `shpe`"),
         ("s/int32/int33/", "bad.toml:41: unknown type \"int33\""),
         ("s/int32/int8/; s/COUNT = 100/COUNT = 200/", "bad.toml:42: int8 cannot hold 200"),

@@ -2,6 +2,7 @@ mod checking;
 mod descriptions;
 mod gpus;
 mod requests;
+mod trouble;
 
 use crate::support::Sandbox;
 
