@@ -9,9 +9,6 @@ use compile::{Compiler, Request};
 use crate::request;
 
 const EXAMPLES: &str = "\
-Environment: KERNEL_CACHE_DIR (the store), KERNEL_CACHE_SIZE (5G), KERNEL_CACHE_GRACE (60 seconds),
-KERNEL_CACHE_BYPASS, KERNEL_CACHE_SHARED; CC, CXX, NVCC, HIPCC, NVRTC_LIBRARY, HIPRTC_LIBRARY.
-
 Exit status: 0 if all compiled; 1 if any did not; 2 if kernel-cache could not do its work.
 
 Examples:
@@ -19,12 +16,20 @@ Examples:
   kernel-cache --compiler nvrtc --arch sm_90 --name 'scale<float, 4>' scale.cu -- --use_fast_math
   printf '{\"source\":\"gemm.cu\",\"defines\":{\"TILE\":%d}}\\n' 16 32 64 | kernel-cache --compiler hiprtc --arch gfx942";
 
+fn after_help() -> String {
+    format!(
+        "Environment: KERNEL_CACHE_DIR (the store), KERNEL_CACHE_SIZE (5G), KERNEL_CACHE_GRACE (60 seconds),\n\
+         KERNEL_CACHE_BYPASS, KERNEL_CACHE_SHARED; {}.\n\n{EXAMPLES}",
+        Compiler::VARIABLES
+    )
+}
+
 /// Compile a kernel unless it is cached, and print a record with the artefact's path.
 ///
 /// Without SOURCE, each record on stdin is a request, with the fields "source" and optionally "compiler",
 /// "arch", "defines", "include_dirs", "options", "names" and "output". The flags are their defaults.
 #[derive(clap::Parser)]
-#[command(name = "kernel-cache", version, after_help = EXAMPLES)]
+#[command(name = "kernel-cache", version, after_help = after_help())]
 #[command(group = clap::ArgGroup::new("upkeep").multiple(true).conflicts_with_all(["source", "no_cache"]))]
 pub struct Args {
     /// The compiler to use
@@ -43,7 +48,7 @@ pub struct Args {
     #[arg(short = 'I', long = "include-dir", value_name = "DIR")]
     include_dirs: Vec<PathBuf>,
 
-    /// Instantiate this kernel and give its lowered name in "symbols" (nvrtc and hiprtc)
+    /// Instantiate this kernel and give its lowered name in "symbols" (run-time compilers only)
     #[arg(long = "name", value_name = "EXPRESSION")]
     names: Vec<String>,
 

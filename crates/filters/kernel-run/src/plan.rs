@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
-use compile::MachineTrouble;
+use anyhow::{Result, ensure};
 use runtimes::{Launch, Parameter};
 use tensor::{DType, Tensor, Tolerance, npy};
 
@@ -65,10 +64,12 @@ impl Plan {
 
 /// Writes `KIND_0.npy` and so on.
 pub fn dump<'a>(folder: &Path, kind: &str, tensors: impl IntoIterator<Item = &'a Tensor>) -> Result<()> {
-    let unwritable = || MachineTrouble::new(format!("cannot write to the folder {}", folder.display()));
-    std::fs::create_dir_all(folder).with_context(unwritable)?;
+    let unwritable = |error: anyhow::Error| {
+        child::machine_trouble(format!("cannot write to the folder {}: {error:#}", folder.display()))
+    };
+    std::fs::create_dir_all(folder).map_err(|error| unwritable(error.into()))?;
     for (number, tensor) in tensors.into_iter().enumerate() {
-        npy::write(&folder.join(format!("{kind}_{number}.npy")), tensor).with_context(unwritable)?;
+        npy::write(&folder.join(format!("{kind}_{number}.npy")), tensor).map_err(unwritable)?;
     }
     Ok(())
 }

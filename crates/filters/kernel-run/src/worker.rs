@@ -12,7 +12,6 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 use cli::Exit;
-use compile::MachineTrouble;
 use records::{Record, Status, field};
 use rustix::process::{Resource, Rlimit, Signal, getpid, kill_process, setrlimit};
 
@@ -80,7 +79,8 @@ pub fn serve(args: &Args, run: fn(&mut Job<'_>) -> Result<()>) -> Result<Exit> {
 /// The status in the last report of a worker that could not do its job. A case that cannot be read has
 /// failed, but trouble with the machine says nothing about the case.
 fn status_of_trouble(error: &anyhow::Error) -> Status {
-    if MachineTrouble::is_cause_of(error) { Status::Incomplete } else { Status::Failed }
+    let mut causes = error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>());
+    if causes.any(child::is_machine_trouble) { Status::Incomplete } else { Status::Failed }
 }
 
 impl Job<'_> {

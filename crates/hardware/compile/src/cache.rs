@@ -48,7 +48,7 @@ impl Cache {
     }
 
     /// The artefact, or why the compiler made none. An error means that the compiler could not be asked,
-    /// or is [`MachineTrouble`](crate::MachineTrouble).
+    /// or is trouble with the machine (see [`child::is_machine_trouble`]).
     pub fn compile(&self, request: &Request) -> Result<Result<Artifact, Failure>> {
         self.compile_queued(request, Instant::now())
     }
@@ -184,7 +184,7 @@ impl Cache {
                 .tempdir()?;
             fs::create_dir(scratch.path().join(MADE)).map(|()| scratch)
         };
-        make().with_context(trouble::in_temporary_folder)
+        Ok(make().map_err(trouble::in_temporary_folder)?)
     }
 
     fn miss(&self, plan: &Plan<'_>) -> Result<Result<Artifact, Failure>> {

@@ -29,4 +29,3 @@ pub use request::{Compiler, Request};
 pub use script::Script;
 pub use settings::{Settings, parse_size};
 pub use store::Statistics;
-pub use trouble::MachineTrouble;

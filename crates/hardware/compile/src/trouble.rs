@@ -1,13 +1,14 @@
 //! Tells trouble with the machine from a kernel that does not compile.
 //!
 //! A compiler that runs out of disk fails just like one that meets a syntax error. Reporting that as the
-//! kernel's failure would make a tuner drop a good configuration, so it is an error instead.
+//! kernel's failure would make a tuner drop a good configuration, so it is an error instead, for
+//! which [`child::is_machine_trouble`] holds.
 
-use std::fmt;
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
+use child::machine_trouble;
 use rustix::process::{Resource, getrlimit};
 
 use crate::artifact::Failure;
@@ -23,45 +24,23 @@ const TRIAL_BYTES: u64 = 64 << 10;
 /// With less room than this, a compiler may have filled the disk with temporary files that it then removed.
 const AMPLE_BYTES: u64 = 256 << 20;
 
-/// An error, or an error's context, which says that the machine kept a job from being done.
-#[derive(Debug)]
-pub struct MachineTrouble(String);
-
-impl MachineTrouble {
-    /// Trouble that is described by `message`, such as "cannot make a temporary folder".
-    pub fn new(message: impl Into<String>) -> Self {
-        Self(message.into())
-    }
-
-    /// Whether `error` is trouble with the machine, so that it says nothing about the kernel or the request.
-    pub fn is_cause_of(error: &anyhow::Error) -> bool {
-        let message = error.root_cause().to_string();
-        error.is::<Self>() || NO_ROOM.iter().chain(&OTHER_CAUSES).any(|cause| message.contains(cause))
-    }
-}
-
-impl fmt::Display for MachineTrouble {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for MachineTrouble {}
-
-/// The context for a temporary folder or file that could not be made.
-pub(crate) fn in_temporary_folder() -> MachineTrouble {
-    MachineTrouble(format!("cannot write to the temporary folder {}", std::env::temp_dir().display()))
+/// Marks `error`, from making a temporary folder or file, as trouble with the machine.
+pub fn in_temporary_folder(error: io::Error) -> io::Error {
+    machine_trouble(format!(
+        "cannot write to the temporary folder {}: {error}",
+        std::env::temp_dir().display()
+    ))
 }
 
 /// Fails if the machine may have spoilt a compile that succeeded in `scratch` and printed `log`. A script that
 /// ignores a failed write leaves half a kernel, or half a list of its inputs, and that must not be cached.
-pub(crate) fn check_success(log: &str, scratch: &Path) -> Result<()> {
+pub fn check_success(log: &str, scratch: &Path) -> Result<()> {
     check_log(log, &NO_ROOM)?;
     try_writing(scratch)
 }
 
 /// Fails if the machine, and not the source, may be why a compile in `scratch` failed.
-pub(crate) fn check_failure(failure: &Failure, scratch: &Path) -> Result<()> {
+pub fn check_failure(failure: &Failure, scratch: &Path) -> Result<()> {
     check_log(&failure.log, &[NO_ROOM, OTHER_CAUSES].concat())?;
     try_writing(scratch)?;
     // A compiler that fills the disk may be unable to write its own error message.
@@ -71,7 +50,7 @@ pub(crate) fn check_failure(failure: &Failure, scratch: &Path) -> Result<()> {
             failure.reason,
             std::env::temp_dir().display()
         );
-        return Err(MachineTrouble(message).into());
+        return Err(machine_trouble(message).into());
     }
     Ok(())
 }
@@ -82,8 +61,8 @@ fn check_log(log: &str, causes: &[&str]) -> Result<()> {
         let quotes_source =
             line.starts_with([' ', '\t']) || line.contains("#error") || line.contains("assert");
         if !quotes_source && causes.iter().any(|cause| line.contains(cause)) {
-            let message = format!("the machine kept the compiler from working: {}", cli::excerpt(line, 400));
-            return Err(MachineTrouble(message).into());
+            let message = format!("the compiler could not work: {}", cli::excerpt(line, 400));
+            return Err(machine_trouble(message).into());
         }
     }
     Ok(())
@@ -92,8 +71,8 @@ fn check_log(log: &str, causes: &[&str]) -> Result<()> {
 fn try_writing(scratch: &Path) -> Result<()> {
     // A write past the limit on a file's size would kill this process.
     let zeros = vec![0; TRIAL_BYTES.min(file_size_limit()) as usize];
-    let mut file = tempfile::tempfile_in(scratch).with_context(in_temporary_folder)?;
-    file.write_all(&zeros).with_context(in_temporary_folder)
+    let mut file = tempfile::tempfile_in(scratch).map_err(in_temporary_folder)?;
+    Ok(file.write_all(&zeros).map_err(in_temporary_folder)?)
 }
 
 /// The size of the largest file that this process could write in `folder`, as far as the system tells.

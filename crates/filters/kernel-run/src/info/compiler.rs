@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use akg::Case;
 use anyhow::{Context, Result};
 use compile::akg::Backend;
-use compile::{BYPASSED, Cache, MachineTrouble, Script};
+use compile::{BYPASSED, Cache, Script};
 use devices::Kind;
 
 use super::origin::META_FOLDER;
@@ -62,8 +62,8 @@ pub fn compile(
     }
     let path = kernel_file(&made.path, name, kind).map_err(anyhow::Error::msg)?;
     if let (Some(to), Some(from)) = (&job.args.keep, path.parent()) {
-        copy_files(from, to).with_context(|| {
-            MachineTrouble::new(format!("cannot copy the compiler's files to {}", to.display()))
+        copy_files(from, to).map_err(|error| {
+            child::machine_trouble(format!("cannot copy the compiler's files to {}: {error:#}", to.display()))
         })?;
     }
     Ok((path, Built::of(cache, made)))

@@ -1,5 +1,6 @@
 //! The distinct hosts and devices on which samples were measured.
 
+use devices::{Kind, Label};
 use indexmap::IndexSet;
 
 /// A place's number among all that were read.
@@ -15,7 +16,8 @@ pub struct Places(IndexSet<[Option<String>; 3]>);
 impl Places {
     pub fn id(&mut self, host: Option<&str>, device: Option<&str>, device_name: Option<&str>) -> PlaceId {
         // CPU slots are not tied to cores, so all are one device.
-        let device = device.map(|device| if device.starts_with("cpu:") { "cpu" } else { device });
+        let is_cpu = device.and_then(Label::kind_in) == Some(Kind::Cpu);
+        let device = if is_cpu { Some(Kind::Cpu.name()) } else { device };
         let place = [host, device, device_name];
         let mut first = self.0.iter().take(SEARCHED_FIRST);
         let index = match first.position(|known| known.iter().map(Option::as_deref).eq(place)) {

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 
 use super::depfile::read_depfile;
 use super::plan::{Compiled, Plan, source_text};
@@ -49,8 +49,7 @@ pub fn run(plan: &Plan<'_>, output: &Path, scratch: &Path) -> Result<Result<Comp
         let reason = format!("{} has NUL bytes; if it is UTF-16, save it as UTF-8", request.source.display());
         return Ok(Err(Failure { reason, log: String::new() }));
     }
-    fs::write(scratch.join(rtc::JOB), postcard::to_stdvec(&job)?)
-        .with_context(trouble::in_temporary_folder)?;
+    fs::write(scratch.join(rtc::JOB), postcard::to_stdvec(&job)?).map_err(trouble::in_temporary_folder)?;
     // Unlike the program's path, this still works after an upgrade has replaced the file.
     let mut command = Command::new("/proc/self/exe");
     command.arg(rtc::FLAG).arg(scratch);

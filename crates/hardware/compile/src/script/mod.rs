@@ -59,7 +59,7 @@ impl Script<'_> {
         let mut key = [&command, self.file_name, self.text, self.context].map(str::as_bytes).to_vec();
         key.extend(environment.iter().flat_map(|(name, value)| [name.as_bytes(), value.as_encoded_bytes()]));
         cache.folder(&key, |folder| {
-            let scratch = tempfile::tempdir().with_context(trouble::in_temporary_folder)?;
+            let scratch = tempfile::tempdir().map_err(trouble::in_temporary_folder)?;
             let (source, depends) = (scratch.path().join(self.file_name), scratch.path().join("depends"));
             fs::write(&source, self.text).with_context(|| format!("cannot write {}", source.display()))?;
             let mut shell = Command::new("/bin/sh");
