@@ -31,7 +31,7 @@ fn sandbox_with_broken_device(broken: &str) -> Sandbox {
     let sandbox = sandbox();
     sandbox.write("on-broken", "").write("on-sound", "");
     let use_device = format!(
-        r#"await fed
+        r#"[[ -e fed ]] || await fed
         if [[ $GPU_POOL_HOST$GPU_POOL_DEVICE = {broken} ]]; then
             echo >> on-broken
             "$FIXTURES/wait-until" sh -c 'test $(wc -l < on-sound) -ge $(wc -l < on-broken)'
@@ -40,7 +40,8 @@ fn sandbox_with_broken_device(broken: &str) -> Sandbox {
         echo >> on-sound
         # The pool may itself keep the broken device waiting for this job, so the job gives way only for a while.
         for _ in {{1..20}}; do
-            if grep -q 'set aside' err || (($(wc -l < on-sound) <= 4 * $(wc -l < on-broken))); then break; fi
+            mapfile sound < on-sound; mapfile broken < on-broken
+            if [[ $(< err) = *'set aside'* ]] || ((${{#sound[@]}} <= 4 * ${{#broken[@]}})); then break; fi
             sleep 0.1
         done"#
     );

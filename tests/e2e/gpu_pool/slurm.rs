@@ -84,11 +84,12 @@ fn records_name_every_gpu_inside_and_outside_an_allocation() {
 #[test]
 fn output_and_ends_travel_exactly_and_a_bad_option_is_exit_2() {
     let Some(cluster) = cluster() else { return };
+    // A worker that is killed before it has said that the job began only costs the pool one more try.
     let script = r#"head -c 3M /dev/urandom > blob
         gpu-pool --slurm 1 <<< 'cat blob' | cmp - blob || exit
         gpu-pool --slurm 1 <<< 'echo why >&2; exit 3'; echo $?
         gpu-pool --slurm 1 --timeout 0.5 <<< 'sleep 1000'; echo $?
-        gpu-pool --slurm 1 <<< 'read -r _ _ _ worker _ < /proc/$PPID/stat; seq 1000000; kill -KILL $worker; sleep 1000' > /dev/null; echo $?
+        gpu-pool --slurm 1 <<< 'read -r _ _ _ worker _ < /proc/$PPID/stat; sleep 0.2; kill -KILL $worker; sleep 1000'; echo $?
         gpu-pool --slurm 2 --srun-args '-p absent' <<< true; echo $?"#;
     on(&cluster, script)
         .prints("1\n1\n1\n2\n")
