@@ -11,7 +11,9 @@ use crate::log::Log;
 
 pub struct Launcher {
     supervisor: Supervisor,
-    /// The process that runs the commands, if this one does not. It stops them even when this one gets KILL.
+    /// Whether commands run under a keeper, which stops them even when this process gets KILL.
+    uses_keeper: bool,
+    /// The keeper, which is started for the first command.
     keeper: Option<Keeper>,
     /// The stopping signal that the keeper got, after which it takes no more commands.
     keeper_signal: Option<i32>,
@@ -20,22 +22,29 @@ pub struct Launcher {
 impl Launcher {
     /// A launcher that runs commands as children of this process.
     pub fn direct() -> Result<Self> {
-        Ok(Self { supervisor: Supervisor::new()?, keeper: None, keeper_signal: None })
+        Ok(Self { supervisor: Supervisor::new()?, uses_keeper: false, keeper: None, keeper_signal: None })
     }
 
     /// A launcher that runs commands under a keeper, for a program that can act as one.
     pub fn with_keeper() -> Result<Self> {
-        let supervisor = Supervisor::new()?;
+        Ok(Self { uses_keeper: true, ..Self::direct()? })
+    }
+
+    /// Starts a keeper whose command is cancelled by any stopping signal, even one that has come already.
+    fn start_keeper(&mut self) -> Result<Keeper> {
         let keeper = Keeper::start(None).context("cannot start a supervising process")?;
         let canceller = keeper.canceller();
         let mut signals = Signals::new(child::signals::stopping())?;
+        if self.supervisor.stop_signal().is_some() {
+            canceller.cancel();
+        }
         let cancel_at_signal = move || {
             for _ in signals.forever() {
                 canceller.cancel();
             }
         };
         std::thread::Builder::new().spawn(cancel_at_signal).context("cannot start a thread")?;
-        Ok(Self { supervisor, keeper: Some(keeper), keeper_signal: None })
+        Ok(keeper)
     }
 
     /// Runs `wait`, during which a stopping signal ends the process. The error is a signal that came before.
@@ -48,6 +57,9 @@ impl Launcher {
 
     /// Runs `command` with its output going to `log`, and gives how it ended and how long it took.
     pub fn run(&mut self, command: Command, limits: Limits, log: &mut Log) -> Result<(End, Duration)> {
+        if self.uses_keeper && self.keeper.is_none() {
+            self.keeper = Some(self.start_keeper()?);
+        }
         let started = Instant::now();
         let mut append = |(Event::Stdout(bytes) | Event::Stderr(bytes)): Event<'_>| log.append(bytes);
         let Some(keeper) = &mut self.keeper else {
