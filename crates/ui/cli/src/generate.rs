@@ -6,16 +6,17 @@ use anyhow::{Result, anyhow};
 use clap_complete::Shell;
 use clap_mangen::Man;
 
-use crate::Exit;
-
-/// Runs the generator if it is what the command line asks for.
-pub fn if_asked(command: clap::Command) -> Option<Result<Exit>> {
+/// The kind of page that the command line asks for, if it starts with `--generate`.
+pub fn asked_for() -> Option<String> {
     let mut words = std::env::args_os().skip(1);
-    (words.next()? == "--generate")
-        .then(|| print(command, &words.next().unwrap_or_default().to_string_lossy()))
+    if words.next()? != "--generate" {
+        return None;
+    }
+    Some(words.next().unwrap_or_default().to_string_lossy().into_owned())
 }
 
-fn print(mut command: clap::Command, what: &str) -> Result<Exit> {
+/// Prints the man page, or the completions for the shell that `what` names.
+pub fn print(mut command: clap::Command, what: &str) -> Result<()> {
     let mut text = Vec::new();
     if what == "man" {
         write_man(command, &mut text)?;
@@ -25,7 +26,7 @@ fn print(mut command: clap::Command, what: &str) -> Result<Exit> {
         clap_complete::generate(shell, &mut command, name, &mut text);
     }
     io::stdout().write_all(&text)?;
-    Ok(Exit::Good)
+    Ok(())
 }
 
 /// One page, with the options of each verb in a section of its own.

@@ -44,6 +44,7 @@ impl Drop for Progress {
     }
 }
 
+/// Runs `write` with the bar, if there is one, off the screen.
 pub fn hidden<T>(write: impl FnOnce() -> T) -> T {
     match BAR.get() {
         Some(bar) if !bar.is_finished() => bar.suspend(write),

@@ -12,6 +12,7 @@ use tempfile::{Builder, TempPath};
 const PREFIX: &str = ".gpupipe-";
 const MODE: u32 = 0o666;
 
+/// A file that is being written, and the path that it will take.
 pub struct Replacement {
     target: PathBuf,
     /// Where the file system allows, the new file has no name, so that a kill leaves nothing behind.
