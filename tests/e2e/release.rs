@@ -1,10 +1,10 @@
-//! The archive, and the layout of the workspace.
+//! The archive, and the checks that a release goes through.
 
 use std::fs;
 
 use crate::support::{ROOT, Sandbox};
 
-fn filters() -> Vec<String> {
+pub fn filters() -> Vec<String> {
     let stems = fs::read_dir(format!("{ROOT}/crates/bin")).unwrap().map(|entry| entry.unwrap().path());
     stems.map(|path| path.file_stem().unwrap().display().to_string()).collect()
 }
@@ -24,6 +24,14 @@ fn the_archive_unpacked_elsewhere_runs_the_pipeline_and_the_flows() {
         sandbox.sh(&format!("P=\"$PWD/some where\"; PATH=$P/bin:$PWD/bin:/usr/bin:/bin; {line}")).ok()
     };
     sandbox.sh("source $FIXTURES/manual/world").ok();
+    // The checkout is still there, so a flow that leant on it would go on working. No file may name it.
+    sandbox.sh("grep -rlF \"$ROOT\" 'some where'").exits(1);
+    sandbox.sh("find 'some where' -type l \\( -lname '/*' -o -xtype l \\)").ok().prints("");
+    let installed = unpacked("ls \"$P/bin\"").stdout;
+    for name in filters().iter().map(String::as_str).chain(["perf-gate"]) {
+        assert!(installed.lines().any(|line| line == name), "{name} is not in the archive");
+        unpacked(&format!("type -P {name}")).shows("/some where/bin/");
+    }
     unpacked("gpu-pool --devices cpu -- drv-run --miopen rocm <resnet50.txt | log-parse | csv-merge >a.csv && perf-diff a.csv a.csv").shows("PASSED");
     unpacked("perf-gate --devices cpu --old rocm --new rocm <resnet50.txt").shows("PASSED");
     unpacked("miopen-perf --filename Resnet50_v1.5_FP32_BS128.txt --install_path rocm");
@@ -45,19 +53,25 @@ fn the_archive_unpacked_elsewhere_runs_the_pipeline_and_the_flows() {
 }
 
 #[test]
-fn no_crate_depends_on_a_filter() {
-    let manifests = Sandbox::new().sh("ls \"$ROOT\"/crates/*/*/Cargo.toml").ok().stdout;
-    for manifest in manifests.lines() {
-        let text = fs::read_to_string(manifest).unwrap();
-        assert_eq!(
-            filters()
-                .iter()
-                .find(|filter| text.contains(&format!("\n{filter}."))
-                    || text.contains(&format!("\n{filter} ="))),
-            None,
-            "{manifest:?}"
-        );
-    }
+fn make_bench_fails_on_a_missed_target_and_on_a_broken_benchmark() {
+    let sandbox = Sandbox::new();
+    let benchmark = |name: &str, body: &str| {
+        sandbox.script(name, &format!("source \"$ROOT/scripts/bench/common.sh\"; {body}"));
+    };
+    sandbox.script("bin/hyperfine", "exit 1");
+    benchmark("met", "report quick 1 peer 2 1");
+    benchmark("missed", "report slow 3 peer 2 1; report quick 1 peer 2 1");
+    benchmark("known", "report 'kernel-run --list a' 9 cat 1 3");
+    benchmark("unmeasured", "report nothing \"$(seconds 1 true)\" peer 2 1");
+    benchmark("broken", "false; report quick 1 peer 2 1");
+    let bench = |names: &str| sandbox.sh(&format!("$ROOT/scripts/dev/bench {names}"));
+    bench("./met").ok();
+    bench("./missed ./met").exits(1).shows("Missed:\nslow");
+    bench("./unmeasured").exits(1).shows("Missed:\nnothing");
+    bench("./known ./met").exits(1).shows("Missed, as is known:\nkernel-run --list");
+    bench("./broken ./met").exits(2).shows("Could not run:\n./broken");
+    sandbox.sh("ALLOW_KNOWN=1 $ROOT/scripts/dev/bench ./known").ok().shows("MISSED");
+    sandbox.sh("ALLOW_KNOWN=1 $ROOT/scripts/dev/bench ./known ./missed").exits(1);
 }
 
 #[test]

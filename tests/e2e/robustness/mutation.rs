@@ -60,35 +60,36 @@ fn mutate(mut bytes: Vec<u8>, random: &mut SmallRng) -> Vec<u8> {
     bytes
 }
 
-/// Runs each command, with `$f` a changed copy of one of the files that its pattern matches.
-fn survives(parsers: &[(&str, &str)]) {
+/// Runs each command on changed copies of the files that its pattern matches, with `$f` naming the copy.
+///
+/// Each command must also get as far as reading: at least once, it must do its job on an unchanged file.
+fn survives(parsers: &[(&str, &[&str])]) {
     let setting = |name: &str, usual: u64| env::var(name).map_or(usual, |text| text.parse().unwrap());
     let (sandbox, mut random) = (sandbox(), SmallRng::seed_from_u64(setting("MUTATION_SEED", 1)));
-    sandbox.sh("kernel-run --reference --dump tensors cases/Fused_BiasAdd_ReLU.info; drv-run --miopen rocm <resnet50.txt >runs.jsonl").ok();
+    sandbox.sh("kernel-run --reference --dump tensors cases/Fused_BiasAdd_ReLU.info").ok();
+    sandbox.sh("drv-run --miopen rocm <resnet50.txt >runs.jsonl").ok();
     sandbox
-        .sh(r#"echo '{"source": "gemm.c", "defines": {"TILE": 8}, "options": "-O1 -g0"}' >requests.jsonl"#)
-        .ok();
-    sandbox
+        .write("requests.jsonl", r#"{"source": "gemm.c", "defines": {"TILE": 8}, "options": "-O1 -g0"}"#)
+        .write("t.csv", "X,Y\n1,2\n7,12\n3,4\n")
+        .script("bin/bowl", r#"echo '{"time_ms": 1}'"#)
         .script("bin/listing", "cat \"$LISTING\"")
         .sh("for tool in nvidia-smi rocminfo npu-smi; do cp bin/listing $tool; done")
         .ok();
-    for (pattern, command) in parsers {
+    for (pattern, commands) in parsers {
         let found =
             sandbox.sh(&format!("find {pattern} -type f -size -100k ! -name '*.md' | sort")).ok().stdout;
-        let (seeds, count) = (found.lines().collect::<Vec<_>>(), setting("MUTATIONS", 40));
-        sandbox.sh("rm -rf mutants").ok();
-        for turn in 0..count {
+        let seeds: Vec<&str> = found.lines().collect();
+        sandbox.write("seeds", &found).sh("rm -rf mutants").ok();
+        for turn in 0..setting("MUTATIONS", 40) {
             let seed = seeds.choose(&mut random).unwrap();
             let name = format!("mutants/{turn}-{}", seed.rsplit('/').next().unwrap());
             sandbox.write(&name, mutate(fs::read(sandbox.path(seed)).unwrap(), &mut random));
         }
-        let judge = "status=$?; ((status > 2)) || grep -qs 'panicked at' log && { echo \"$f: $status\"; tail -c 600 log; cat -v \"$f\" | head -c 1500; }";
-        sandbox
-            .write("run", command)
-            .sh(&format!(
-                "for f in mutants/*; do f=$f timeout 60 bash run >/dev/null 2>log; {judge}; done; :"
-            ))
-            .prints("");
+        for command in *commands {
+            sandbox.write("run", command);
+            let run = sandbox.sh("$FIXTURES/mutation/try");
+            assert!(run.status == 0, "{command}\n{}", run.stdout);
+        }
     }
 }
 
@@ -97,25 +98,36 @@ fn readers_of_results_and_logs() {
     survives(&[
         (
             "$FIXTURES/v1 old.csv results.jsonl last-week",
-            "csv-merge --keep min:time_ms $f; csv-merge --to miopen $f",
+            &[
+                "csv-merge --keep min:time_ms $f",
+                "csv-merge --to miopen $f",
+                "perf-diff --format html $f $f",
+                "cp $f 1.in; cp old.csv 2.in; cp $f 3.in; cp $f 4.in; perf-diff --history {1..4}.in",
+            ],
         ),
-        (
-            "$FIXTURES/v1 old.csv results.jsonl last-week",
-            "perf-diff --format html $f $f; perf-diff --history $f old.csv $f",
-        ),
-        ("run.log runs.jsonl", "log-parse $f"),
-        ("examples/rules", "log-parse --rule $f run.log"),
+        ("run.log runs.jsonl", &["log-parse $f"]),
+        ("examples/rules", &["log-parse --rule $f runs.jsonl"]),
         (
             "resnet50.txt examples/conv-driver/*.txt",
-            "drv-run --miopen rocm <$f | log-parse | csv-merge --to miopen",
+            &["drv-run --miopen rocm <$f | log-parse | csv-merge --to miopen"],
         ),
         (
             "$FIXTURES/devices",
-            "for kind in cuda rocm ascend; do LISTING=$f PATH=$PWD:$PATH gpu-pool --devices $kind --list; done",
+            &[
+                "LISTING=$f PATH=$PWD:$PATH gpu-pool --devices cuda --list",
+                "LISTING=$f PATH=$PWD:$PATH gpu-pool --devices rocm --list",
+                "LISTING=$f PATH=$PWD:$PATH gpu-pool --devices ascend --list",
+            ],
         ),
         (
             "$FIXTURES/algo-cache",
-            "for verb in show 'check --fix' bench merge 'migrate --to H4'; do algo-cache-edit $verb -f $f; done",
+            &[
+                "algo-cache-edit show -f $f",
+                "algo-cache-edit check --fix -f $f",
+                "algo-cache-edit bench -f $f",
+                "algo-cache-edit merge $f",
+                "algo-cache-edit migrate --to H4 -f $f",
+            ],
         ),
     ]);
 }
@@ -123,21 +135,20 @@ fn readers_of_results_and_logs() {
 #[test]
 fn readers_of_cases_and_spaces() {
     survives(&[
-        ("examples/*/*space.toml examples/rocprim/*.toml old.csv", "tune-search --list $f | head -n 3"),
-        (
-            "$FIXTURES/journals/tune*",
-            "printf 'X,Y\\n1,2\\n7,12\\n3,4\\n' >t.csv; tune-search t.csv --journal $f -- sh -c '[ {X} != 3 ] && bowl'",
-        ),
+        ("examples/*/*space.toml examples/rocprim/*.toml old.csv", &["tune-search --list $f | head -n 3"]),
+        ("$FIXTURES/journals/tune*", &["tune-search t.csv --journal $f -- sh -c '[ {X} != 3 ] && bowl'"]),
         (
             "cases/scale.toml",
-            "cp $f cases/t.toml; kernel-run --device cpu --reference --max-memory 0.01 cases/t.toml",
+            &["cp $f cases/t.toml; kernel-run --device cpu --reference --max-memory 0.01 cases/t.toml"],
         ),
-        ("examples/akg/*.info", "kernel-run --reference --max-memory 0.01 $f"),
+        ("examples/akg/*.info", &["kernel-run --reference --max-memory 0.01 $f"]),
         (
             "tensors/input_1.npy",
-            "cp $f tensors/input_1.npy; kernel-run --reference --inputs tensors cases/Fused_BiasAdd_ReLU.info",
+            &[
+                "cp $f tensors/input_1.npy; kernel-run --reference --inputs tensors cases/Fused_BiasAdd_ReLU.info",
+            ],
         ),
-        ("requests.jsonl", "kernel-cache <$f"),
+        ("requests.jsonl", &["kernel-cache <$f"]),
     ]);
 }
 
@@ -145,13 +156,13 @@ fn readers_of_cases_and_spaces() {
 fn readers_of_other_tools_files() {
     if data("").is_some() {
         survives(&[
-            ("$DATA/miopen", "log-parse $f; log-parse --commands $f"),
-            ("$DATA/gbench", "log-parse $f"),
-            ("$DATA/other-bench", "log-parse $f"),
-            ("$DATA/*blas*", "log-parse $f; log-parse --commands $f"),
-            ("$DATA/algo-cache", "algo-cache-edit check --fix -f $f; algo-cache-edit merge $f $f"),
-            ("$DATA/gbench/t1-*", "tune-search --list $f | head -n 3"),
-            ("$DATA/akg/golden/*/case.info", "kernel-run --reference --max-memory 0.01 $f"),
+            ("$DATA/miopen", &["log-parse $f", "log-parse --commands $f"]),
+            ("$DATA/gbench", &["log-parse $f"]),
+            ("$DATA/other-bench", &["log-parse $f"]),
+            ("$DATA/*blas*", &["log-parse $f", "log-parse --commands $f"]),
+            ("$DATA/algo-cache", &["algo-cache-edit check --fix -f $f", "algo-cache-edit merge $f $f"]),
+            ("$DATA/gbench/t1-*", &["tune-search --list $f | head -n 3"]),
+            ("$DATA/akg/golden/*/case.info", &["kernel-run --reference --max-memory 0.01 $f"]),
         ]);
     }
 }
