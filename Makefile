@@ -10,6 +10,8 @@ PYTHON_SOURCES := $(shell find examples scripts -name '*.py')
 RELEASE := $(abspath $(CARGO_TARGET_DIR))/release
 CONV_DRIVER := $(wildcard examples/conv-driver/*.?pp)
 GEMM_SUBJECT := $(wildcard examples/gemm-subject/*.?pp)
+BENCHMARKS ?= $(foreach name,gate search checker,'$(CARGO) bench --locked --workspace --bench $(name)') \
+	$(sort $(shell find scripts/bench -type f -executable))
 # .ci/run installs ruff and mypy in build/linters.
 export PATH := $(RELEASE):$(abspath build/linters/bin):$(PATH)
 
@@ -42,17 +44,15 @@ lint: ## Run rustfmt, clippy, shellcheck, ruff and mypy
 	ruff check --no-cache . && ruff format --no-cache --check $(PYTHON_SOURCES)
 	mypy --strict --ignore-missing-imports --cache-dir build/mypy $(PYTHON_SOURCES)
 
-bench: build ## Measure against the targets, each beside its peers
-	$(CARGO) bench --locked --bench gate
-	$(CARGO) bench --locked -p gpupipe-search --bench search
-	$(CARGO) bench --locked -p gpupipe-akg --bench checker
-	for benchmark in $$(find scripts/bench -type f -executable | sort); do $$benchmark || exit; done
+bench: build ## Measure against the targets, each beside its peers; fails if one is missed
+	scripts/dev/bench $(BENCHMARKS)
 
 install: build ## Install filters, flows, man pages and completions under PREFIX
 	scripts/dev/install "$(DESTDIR)$(PREFIX)" "$(RELEASE)" $(FILTERS)
 
-dist: build ## Pack all that install installs into build/gpupipe-VERSION-SYSTEM.tar.gz
-	scripts/dev/dist build "$(RELEASE)" $(FILTERS)
+dist: ## Pack all that install installs, built with LTO, into build/gpupipe-VERSION-SYSTEM.tar.gz
+	$(CARGO) build --profile dist --locked
+	scripts/dev/dist build "$(abspath $(CARGO_TARGET_DIR))/dist" $(FILTERS)
 
 miopen-perf: build build/demo/old/bin/MIOpenDriver ## Run miopen-perf twice on the stand-in driver, and compare
 	install -D -m 644 examples/conv-driver/small-model.txt build/demo/old/share/miopen/perf_models/small-model.txt

@@ -1,11 +1,19 @@
 #!/usr/bin/env bash
 # For the benchmarks to source: a scratch folder, the filters on the PATH, and timing beside a peer.
+# A benchmark exits 1 if it misses a target, and 2 if it breaks.
 set -euo pipefail
+shopt -s inherit_errexit
 export LC_ALL=C
 root=$(readlink -f "$(dirname "${BASH_SOURCE[0]}")/../..")
 PATH=${CARGO_TARGET_DIR:-$root/target}/release:$root/scripts:$PATH
 scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
+missed=0
+finish() {
+    local status=$?
+    rm -rf "$scratch"
+    exit $((status ? 2 : missed))
+}
+trap finish EXIT
 cd "$scratch"
 export GPU_POOL_LOCK_DIR=$scratch/locks KERNEL_CACHE_DIR=$scratch/kernels
 
@@ -40,8 +48,11 @@ megabytes() {
 # report JOB OURS PEER THEIRS MOST [UNIT]: a row, whose target is OURS / THEIRS <= MOST.
 report() {
     awk -v job="$1" -v ours="$2" -v peer="$3" -v theirs="$4" -v most="$5" -v unit="${6:-s}" 'BEGIN {
+        is_met = ours > 0 && theirs > 0 && ours / theirs <= most
         printf "%-48s %9.4g %-2s %-16s %9.4g %-2s ratio %5.2f, at most %-5s %s\n", job, ours, unit, peer, theirs, unit,
-            ours / theirs, most, (ours > 0 && theirs > 0 && ours / theirs <= most) ? "met" : "MISSED" }'
+            (theirs > 0 ? ours / theirs : 0), most, (is_met ? "met" : "MISSED")
+        exit !is_met
+    }' || missed=1
 }
 
 needs hyperfine
