@@ -40,11 +40,35 @@ pub const SECONDS: &str = "seconds";
 pub const LOG: &str = "log";
 /// A file that holds what the command printed.
 pub const LOG_FILE: &str = "log_file";
+/// The process that made the sample. Samples of one case that share it are repetitions inside that process.
+pub const RUN_ID: &str = "run_id";
+/// When the run began: UTC, in RFC 3339.
+pub const STARTED: &str = "started";
+/// The commit that was built.
+pub const COMMIT: &str = "commit";
+/// The date of that commit, in RFC 3339.
+pub const COMMIT_DATE: &str = "commit_date";
+/// Why the sample is in doubt, such as another process on the device.
+pub const DISTURBED: &str = "disturbed";
+/// The clock of the device's cores during the run.
+pub const SM_CLOCK_MHZ: &str = "sm_clock_mhz";
+/// The energy that the device used during the run, in joules.
+pub const ENERGY_J: &str = "energy_j";
+/// In a trace, the kernel's name.
+pub const KERNEL: &str = "kernel";
+/// In a trace, the number of blocks of a launch, as in `6144x1x1`.
+pub const GRID: &str = "grid";
+/// In a trace, the number of threads of a block, as in `128x1x1`.
+pub const BLOCK: &str = "block";
+/// In a trace, how often the kernel was launched.
+pub const LAUNCHES: &str = "launches";
+/// In a trace, the time of all those launches in milliseconds.
+pub const TOTAL_MS: &str = "total_ms";
 /// The version of the record format.
 pub const FORMAT_VERSION: &str = "gpupipe_format";
 
 /// The fields that are text even when they look like a number.
-const TEXT: [&str; 13] = [
+const TEXT: [&str; 18] = [
     CASE,
     PART,
     STATUS,
@@ -58,6 +82,11 @@ const TEXT: [&str; 13] = [
     BUILD,
     LOG,
     LOG_FILE,
+    RUN_ID,
+    STARTED,
+    COMMIT,
+    COMMIT_DATE,
+    DISTURBED,
 ];
 const NUMBERS: [&str; 8] =
     [TIME_MS, WALL_MS, SOLVER_ID, EXIT, SECONDS, "gflops", "bytes_per_second", "items_per_second"];
