@@ -8,9 +8,9 @@ mod suites;
 
 use std::io::{self, Write};
 
+use gpupipe_stats::{Decision, Timeline, Tolerance};
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
-use stats::{Decision, Timeline, Tolerance};
 use suites::{Noise, Rule, Score, Suite};
 
 const SUITES: usize = 500;
@@ -161,7 +161,8 @@ fn history(out: &mut impl Write, name: &str, noise: &Noise) -> io::Result<()> {
             });
             Timeline { values: values.collect(), tolerance: Tolerance::of_percent(5.0, false) }
         };
-        let shifts = stats::find_shifts(&cases.iter().enumerate().map(timeline).collect::<Vec<_>>(), 0.05);
+        let shifts =
+            gpupipe_stats::find_shifts(&cases.iter().enumerate().map(timeline).collect::<Vec<_>>(), 0.05);
         shifts
             .iter()
             .map(|shifts| {

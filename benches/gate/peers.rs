@@ -1,6 +1,6 @@
 //! The rules that people use today.
 
-use stats::{Decision, Pair};
+use gpupipe_stats::{Decision, Pair};
 
 fn worse_if(is_worse: bool) -> Decision {
     if is_worse { Decision::Worse } else { Decision::Same }

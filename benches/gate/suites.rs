@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::process::Command;
 
+use gpupipe_stats::{Decision, Pair, Tolerance};
 use rand::Rng;
 use rand::rngs::SmallRng;
 use rand_distr::StandardNormal;
-use stats::{Decision, Pair, Tolerance};
 
 const SLOWED_CASES: usize = 10;
 
@@ -15,7 +15,7 @@ pub type Rule = fn(&[Pair]) -> Vec<Decision>;
 
 /// The function behind perf-diff's verdicts.
 pub fn gate(pairs: &[Pair]) -> Vec<Decision> {
-    stats::compare(pairs, 0.05).iter().map(|comparison| comparison.decision).collect()
+    gpupipe_stats::compare(pairs, 0.05).iter().map(|comparison| comparison.decision).collect()
 }
 
 pub enum Noise {
@@ -40,7 +40,7 @@ pub enum Noise {
 
 impl Noise {
     pub fn measured(name: &str) -> Option<Self> {
-        let path = format!("{}/../shared/data/noise/{name}.csv.gz", env!("CARGO_MANIFEST_DIR"));
+        let path = format!("{}/../../../../shared/data/noise/{name}.csv.gz", env!("CARGO_MANIFEST_DIR"));
         let unpacked = Command::new("gzip")
             .args(["-dc", &path])
             .output()
