@@ -3,6 +3,11 @@
 //! `docs/methods/statistics.md` says on which data they were chosen. `make bench` shows what a change to one
 //! does to false alarms and to catch rates. A "deviation" is a standard deviation of the noise.
 
+// Reducing repetitions
+
+/// The best and the worst repetition of a process are left out from this many, the fewest that leave one.
+pub const FEWEST_REPETITIONS_TO_TRIM: usize = 3;
+
 // Taking out shared levels
 
 /// Old and new samples are paired from this many a side. With fewer, the degrees of freedom that pairing
@@ -78,8 +83,22 @@ pub const NOISY_CASE_FREEDOM: f64 = 1.0;
 /// Above this probability a case is more likely noisy than not, and its interval takes the fewer degrees.
 pub const NOISY_CASE_THRESHOLD: f64 = 0.5;
 
+// Finding slow tails
+
+/// From this many new samples, a single slow one is an outlier, as any machine has now and then. Among fewer it
+/// may stand for a large share of the runs, and the case is undecided.
+pub const LONE_OUTLIER_FROM_SAMPLES: usize = 10;
+/// Where both sides have slow samples, a case is undecided if the new side's surplus has a p-value below this.
+/// It is that of two slow samples against none, the least evidence that is more than one outlier.
+pub const SUSPECT_TAIL_P_VALUE: f64 = 0.25;
+
 // Dividing the false-alarm budget
 
+/// Slow tails may take this share of alpha. At an alpha of 0.05 it is the least that fails a lone tail of 6
+/// samples in 20 or 30. It does not fall with the rounds, since an exact test of counts uses little of it.
+pub const TAIL_ALPHA_SHARE: f64 = 0.3;
+/// The tests of whole suites may take this share of alpha. It is small, since a mean of many cases is precise.
+pub const WHOLE_SUITE_ALPHA_SHARE: f64 = 0.2;
 /// Cases from this quantile of noise upward get a full share, so that one extreme case cannot take it all.
 pub const FULL_SHARE_QUANTILE: f64 = 0.75;
 /// A quiet case gets at least this much of a full share, in case its noise was underestimated.
@@ -117,6 +136,16 @@ pub const MANY_ALIKE_ALPHA_SHARE: f64 = 0.02;
 
 /// This is added to a tolerance, so that rounding cannot fail a change that equals it.
 pub const ROUNDING_SLACK: f64 = 1e-9;
+
+// Advising
+
+/// Advice leaves this many standard errors of room for the samples to come, so that it is enough in about
+/// three cases of four.
+pub const ADVICE_HEADROOM: f64 = 0.67;
+/// Each number of samples that is tried is this multiple of the last, since advice is only good to about that.
+pub const ADVICE_STEP: f64 = 1.1;
+/// A case that needs more further samples than this is too noisy. Hardly anyone would wait for so many runs.
+pub const MOST_ADVISED_SAMPLES: usize = 200;
 
 // Finding steps in a history
 

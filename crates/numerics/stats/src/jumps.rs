@@ -13,7 +13,6 @@ use crate::constants::{
     ALIKE_CHANGE_SHARE, FEWEST_SAMPLES_TO_JUMP, JUMP_ALPHA_SHARE, JUMP_EXPLAINS_FROM, JUMP_EXPLAINS_TO,
     MANY_ALIKE_ALPHA_SHARE,
 };
-use crate::pair::Pair;
 
 /// A case that shows no change, but would if its low samples were old and its high ones new.
 pub struct Jump {
@@ -23,12 +22,13 @@ pub struct Jump {
     pub odds: f64,
 }
 
-/// The odds that chance puts all low samples on the old side, against its mixing the sides.
-pub fn odds(pair: &Pair) -> f64 {
-    if pair.samples_a_side() < FEWEST_SAMPLES_TO_JUMP {
+/// The odds that chance puts all low samples on the old side, against its mixing the sides. `counts` are the
+/// numbers of old and new samples.
+pub fn odds(counts: [usize; 2]) -> f64 {
+    if counts[0].min(counts[1]) < FEWEST_SAMPLES_TO_JUMP {
         return 0.0;
     }
-    let [old, new] = pair.values.each_ref().map(|side| side.len() as u64);
+    let [old, new] = counts.map(|count| count as u64);
     let splits = ln_binomial(old + new, old).exp();
     // All splits but two mix the sides.
     (splits - 2.0).recip()

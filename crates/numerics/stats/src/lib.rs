@@ -1,19 +1,23 @@
 //! Decides whether benchmarks changed. It knows numbers only, nothing of files or tables.
 //!
-//! [`compare`] tests a whole suite at once, since cases lend each other their noise level and share one
+//! [`assess`] tests a whole suite at once, since cases lend each other their noise level and share one
 //! false-alarm budget. [`find_shifts`] finds steps in a history. Values are logarithms, signed so that
 //! higher is worse. `docs/methods/statistics.md` gives the method and its sources.
 //!
 //! Start reading at `suite.rs`, which calls the steps of the test in order. Every number that was chosen
 //! stands in `constants.rs`, with its reason.
 
+mod advice;
+mod assessment;
 mod budget;
+mod case;
 mod constants;
 mod history;
 mod jumps;
 mod outliers;
 mod pair;
 mod prior;
+mod repetitions;
 mod robust;
 mod shared_levels;
 mod sides;
@@ -21,9 +25,13 @@ mod special;
 mod stretches;
 mod suite;
 mod t_test;
+mod tails;
 mod variance;
+mod whole_suite;
 
+pub use assessment::{Advice, Assessment, CaseAssessment, GroupedAssessment, SlowTail, SuiteChange};
 pub use history::{Shift, Timeline, find_shifts};
 pub use pair::{Comparison, Decision, Pair, Tolerance};
+pub use repetitions::process_value;
 pub use robust::median;
-pub use suite::compare;
+pub use suite::{assess, assess_groups, compare};

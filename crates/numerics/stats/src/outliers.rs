@@ -13,8 +13,12 @@ pub struct Summary {
     /// The number of samples that count on each side.
     pub counts: [f64; 2],
     pub variance: Variance,
-    /// The number of samples that were set aside.
-    pub outliers: usize,
+    /// The indices of the samples that were set aside.
+    pub set_aside: [Vec<usize>; 2],
+    /// How far each sample counts as lying from its side's centre. It is 0 for one that was set aside.
+    pub residuals: [Vec<f64>; 2],
+    /// A sample that lies more than this from the median is unusual.
+    pub reach: f64,
 }
 
 impl Summary {
@@ -40,7 +44,7 @@ impl OutlierRule {
             clip: self.clip.at(noise.freedom) * deviation,
             reject: self.reject.at(noise.freedom).max(REJECT_DEVIATIONS) * deviation,
         };
-        estimate(sides, &limits.apply(sides))
+        estimate(sides, limits.apply(sides), limits.clip)
     }
 }
 
@@ -57,7 +61,22 @@ struct Limits {
 struct Kept {
     values: [Vec<f64>; 2],
     clipped: usize,
-    rejected: usize,
+    set_aside: [Vec<usize>; 2],
+}
+
+impl Kept {
+    /// The distance of each of a side's samples from `centre`, in their order, made up for clipping.
+    fn residuals(&self, side: usize, centre: f64, unclipped_share: f64) -> Vec<f64> {
+        let mut residuals = Vec::with_capacity(self.values[side].len() + self.set_aside[side].len());
+        let mut set_aside = self.set_aside[side].iter().peekable();
+        for value in &self.values[side] {
+            while set_aside.next_if_eq(&&residuals.len()).is_some() {
+                residuals.push(0.0);
+            }
+            residuals.push((value - centre) / unclipped_share);
+        }
+        residuals
+    }
 }
 
 impl Limits {
@@ -68,10 +87,10 @@ impl Limits {
             let median = sides.medians[side];
             let may_clip_side = may_clip && values.len() >= FEWEST_SAMPLES_TO_CLIP;
             kept.values[side].reserve(values.len());
-            for &value in values {
+            for (index, &value) in values.iter().enumerate() {
                 let distance = (value - median).abs();
                 if may_reject && self.is_outlier(value, sides) {
-                    kept.rejected += 1;
+                    kept.set_aside[side].push(index);
                 } else if may_clip_side && distance > self.clip && distance <= self.reject {
                     kept.clipped += 1;
                     kept.values[side].push(median + self.clip.copysign(value - median));
@@ -107,7 +126,7 @@ impl Limits {
     }
 }
 
-fn estimate(sides: &Sides, kept: &Kept) -> Summary {
+fn estimate(sides: &Sides, kept: Kept, reach: f64) -> Summary {
     let (mut counts, mut centres, mut squares) = ([0.0; 2], [0.0; 2], [0.0; 2]);
     for (side, values) in kept.values.iter().enumerate() {
         let median = sides.medians[side];
@@ -125,5 +144,6 @@ fn estimate(sides: &Sides, kept: &Kept) -> Summary {
     // Clipping shrinks the squares, but not the error of the centres.
     let unclipped_share = (1.0 - kept.clipped as f64 / (counts[0] + counts[1])).max(LEAST_UNCLIPPED_SHARE);
     let variance = Variance { value: value / unclipped_share.powi(2), freedom };
-    Summary { centres, counts, variance, outliers: kept.rejected }
+    let residuals = [0, 1].map(|side| kept.residuals(side, centres[side], unclipped_share));
+    Summary { centres, counts, variance, set_aside: kept.set_aside, residuals, reach }
 }

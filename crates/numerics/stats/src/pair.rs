@@ -1,5 +1,7 @@
 //! What goes into the test for one case, and what comes out.
 
+use crate::constants::ROUNDING_SLACK;
+
 /// The largest change that does not matter, in logarithms.
 #[derive(Clone, Copy, Debug)]
 pub struct Tolerance {
@@ -37,7 +39,8 @@ pub enum Decision {
     Undecided,
     /// The interval does not reach beyond the tolerance on the worse side.
     Same,
-    /// Better by more than the tolerance, beyond the noise.
+    /// The whole interval lies beyond the tolerance on the better side, or the estimate does and is beyond the
+    /// noise.
     Better,
 }
 
@@ -56,7 +59,28 @@ pub struct Comparison {
     pub outliers: usize,
 }
 
+impl Decision {
+    /// The decision on a `change` whose interval reaches `margin` to either side.
+    pub(crate) fn of(change: f64, margin: f64, is_significant: bool, tolerance: Tolerance) -> Self {
+        let (worse, better) = (tolerance.worse + ROUNDING_SLACK, -tolerance.better - ROUNDING_SLACK);
+        if is_significant && change > worse {
+            Self::Worse
+        } else if (is_significant && change < better) || change + margin < better {
+            Self::Better
+        } else if change + margin > worse {
+            Self::Undecided
+        } else {
+            Self::Same
+        }
+    }
+}
+
 impl Pair {
+    /// The number of samples on each side.
+    pub(crate) fn counts(&self) -> [usize; 2] {
+        self.values.each_ref().map(Vec::len)
+    }
+
     /// The number of samples on the side that has fewer.
     pub(crate) fn samples_a_side(&self) -> usize {
         self.values[0].len().min(self.values[1].len())

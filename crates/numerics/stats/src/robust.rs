@@ -1,4 +1,4 @@
-//! Estimates of centre and spread that outliers hardly move.
+//! Estimates of centre and spread.
 
 use crate::constants::DEVIATIONS_PER_MEDIAN_DEVIATION;
 
@@ -12,4 +12,11 @@ pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
 /// The standard deviation of normal noise, from its `distances` to the centre.
 pub fn robust_deviation(distances: impl IntoIterator<Item = f64>) -> f64 {
     DEVIATIONS_PER_MEDIAN_DEVIATION * median(distances)
+}
+
+/// The logarithm of the mean of the numbers whose logarithms are `logs`, which must not be empty.
+pub fn log_mean(logs: &[f64]) -> f64 {
+    // Dividing by the highest keeps the sum from overflowing.
+    let highest = logs.iter().copied().fold(f64::MIN, f64::max);
+    highest + (logs.iter().map(|log| (log - highest).exp()).sum::<f64>() / logs.len() as f64).ln()
 }

@@ -24,6 +24,14 @@ pub fn take_out(pairs: &[Pair]) -> Vec<Sides> {
     sides
 }
 
+/// A case's samples without the levels of their devices, but not paired, which would spread a slow sample over
+/// both sides.
+pub fn without_device_levels(pair: &Pair) -> [Vec<f64>; 2] {
+    let mut values = pair.values.clone();
+    remove_levels(&mut values, &pair.devices);
+    values
+}
+
 /// Whether the n-th old and the n-th new sample move together across the suite, as interleaved runs do when
 /// the machine drifts. Pairing them then cancels the drift; otherwise it would only cost freedom.
 fn has_shared_drift(pairs: &[Pair]) -> bool {

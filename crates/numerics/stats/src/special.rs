@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use statrs::function::beta::beta_reg;
+use statrs::function::erf::erfc_inv;
 
 use crate::constants::{BISECTION_BOUNDS, BISECTION_STEPS, TRIGAMMA_SERIES_FROM};
 
@@ -31,6 +32,19 @@ impl Quantiles {
     }
 }
 
+/// The value that normal noise exceeds with this `chance`, in deviations.
+pub fn normal_quantile(chance: f64) -> f64 {
+    std::f64::consts::SQRT_2 * erfc_inv(2.0 * chance)
+}
+
+/// About the quantile of Student's t that matches the `normal` one, by the Cornish-Fisher expansion.
+pub fn rough_t_quantile(normal: f64, freedom: f64) -> f64 {
+    let square = normal * normal;
+    let first = (square + 1.0) / 4.0;
+    let second = (5.0 * square * square + 16.0 * square + 3.0) / 96.0;
+    normal * (1.0 + first / freedom + second / freedom.powi(2))
+}
+
 /// The variance of the logarithm of a gamma variable of shape `x`.
 pub fn trigamma(x: f64) -> f64 {
     if x < TRIGAMMA_SERIES_FROM {
@@ -57,6 +71,7 @@ mod tests {
     #[test]
     fn values_agree_with_the_tables() {
         assert!((Quantiles::new(0.025).at(10.0) - 2.228_138_85).abs() < 1e-7);
+        assert!((rough_t_quantile(normal_quantile(0.025), 10.0) - 2.228).abs() < 0.01);
         assert!((tail(-1.0, 1.0) - 0.75).abs() < 1e-12);
         assert!((trigamma(1.0) - std::f64::consts::PI.powi(2) / 6.0).abs() < 1e-7);
     }

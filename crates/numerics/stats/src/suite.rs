@@ -1,26 +1,50 @@
-//! Tests every case of a suite for a change. [`compare`] lists the steps.
+//! Tests every case of a suite for a change. [`assess_groups`] lists the steps.
 
+use crate::assessment::{Assessment, GroupedAssessment};
 use crate::budget;
-use crate::constants::ROUNDING_SLACK;
+use crate::case::{Case, Judge};
 use crate::jumps::{self, Jump, Jumps};
 use crate::outliers::{OutlierRule, Summary};
-use crate::pair::{Comparison, Decision, Pair, Tolerance};
+use crate::pair::{Comparison, Pair};
 use crate::prior;
 use crate::shared_levels;
 use crate::sides::Sides;
 use crate::special::Quantiles;
 use crate::t_test::TTest;
+use crate::tails::Tail;
 use crate::variance::Variance;
+use crate::whole_suite::{Member, SuiteTest};
 
 /// Compares each pair, so that with nothing changed any is called worse in about `alpha` of suites at most.
 pub fn compare(pairs: &[Pair], alpha: f64) -> Vec<Comparison> {
+    assess(pairs, alpha).cases.into_iter().map(|case| case.comparison).collect()
+}
+
+/// Compares each pair, and all of them together. With nothing changed, anything is called worse in about
+/// `alpha` of suites at most.
+///
+/// Each value must be an independent sample; see [`process_value`](crate::process_value). Values must be in
+/// the order of measuring, since the n-th samples of all cases are taken to share noise.
+pub fn assess(pairs: &[Pair], alpha: f64) -> Assessment {
+    let GroupedAssessment { cases, mut suites } = assess_groups(pairs, &vec![0; pairs.len()], alpha);
+    Assessment { cases, suite: suites.pop().flatten() }
+}
+
+/// Like [`assess`], but tests each group of cases as a suite, all under the one `alpha`. `group_of` holds the
+/// number of each pair's group, counted from 0.
+pub fn assess_groups(pairs: &[Pair], group_of: &[usize], alpha: f64) -> GroupedAssessment {
     let mut outlier_rule = OutlierRule::new();
+    let mut quantiles = Quantiles::new(alpha / 2.0);
 
     let sides = shared_levels::take_out(pairs);
     let (summaries, rough_priors) = limit_outliers(&sides, &mut outlier_rule);
     let priors = share_noise_level(&sides, &summaries);
     let tests = run_t_tests(pairs, &summaries, &priors);
-    let thresholds = budget::thresholds(alpha, pairs, &tests);
+    let margins: Vec<f64> = tests.iter().map(|test| quantiles.at(test.freedom) * test.error).collect();
+    let tails: Vec<Option<Tail>> =
+        pairs.iter().zip(&summaries).map(|(pair, summary)| Tail::find(pair, summary.reach)).collect();
+    let suite_tests = test_whole_suites(pairs, group_of, &summaries, &tests, &margins);
+    let thresholds = budget::divide(alpha, pairs, &tests, &tails, &suite_tests);
 
     let cases: Vec<Case<'_>> = (0..pairs.len())
         .map(|index| Case {
@@ -30,31 +54,19 @@ pub fn compare(pairs: &[Pair], alpha: f64) -> Vec<Comparison> {
             rough_prior: rough_priors[index],
             prior: priors[index],
             test: &tests[index],
-            threshold: thresholds[index],
+            margin: margins[index],
+            tail: tails[index].as_ref(),
+            threshold: thresholds.cases[index],
         })
         .collect();
     let jumps = find_jumps(&cases, &mut outlier_rule, alpha);
-    decide(&cases, &jumps, alpha)
-}
+    let judge = Judge { jumps, tail_threshold: thresholds.tail, cases: cases.len(), alpha };
 
-/// What the steps up to the budget have found for one case.
-struct Case<'a> {
-    pair: &'a Pair,
-    sides: &'a Sides,
-    summary: &'a Summary,
-    /// The suite's estimate of this case's noise before outliers were limited.
-    rough_prior: Variance,
-    /// The suite's estimate of this case's noise after that.
-    prior: Variance,
-    test: &'a TTest,
-    /// The p-value below which the change is significant.
-    threshold: f64,
-}
-
-impl Case<'_> {
-    fn is_significant(&self) -> bool {
-        self.test.p_value < self.threshold
+    let mut suites = Vec::with_capacity(suite_tests.len());
+    for (test, &threshold) in suite_tests.iter().zip(&thresholds.suites) {
+        suites.push(test.as_ref().map(|test| test.decide(threshold, &mut quantiles)));
     }
+    GroupedAssessment { cases: cases.iter().map(|case| judge.assess(case)).collect(), suites }
 }
 
 /// Summarises each case. Also returns the rough estimates of the noise by which outliers were recognised.
@@ -83,6 +95,28 @@ fn run_t_tests(pairs: &[Pair], summaries: &[Summary], priors: &[Variance]) -> Ve
     (0..pairs.len()).map(test).collect()
 }
 
+fn test_whole_suites(
+    pairs: &[Pair],
+    group_of: &[usize],
+    summaries: &[Summary],
+    tests: &[TTest],
+    margins: &[f64],
+) -> Vec<Option<SuiteTest>> {
+    let mut groups: Vec<Vec<Member<'_>>> = Vec::new();
+    for (index, &group) in group_of.iter().enumerate().take(pairs.len()) {
+        groups.resize_with(groups.len().max(group + 1), Vec::new);
+        groups[group].push(Member {
+            change: summaries[index].change(),
+            error: tests[index].error,
+            margin: margins[index],
+            freedom: summaries[index].variance.freedom,
+            residuals: &summaries[index].residuals,
+            tolerance: pairs[index].tolerance,
+        });
+    }
+    groups.iter().map(|members| SuiteTest::new(members)).collect()
+}
+
 /// Finds the cases that are not significant, but would be if their lowest samples were the old ones.
 fn find_jumps(cases: &[Case<'_>], rule: &mut OutlierRule, alpha: f64) -> Jumps {
     let mut found = Vec::new();
@@ -92,7 +126,7 @@ fn find_jumps(cases: &[Case<'_>], rule: &mut OutlierRule, alpha: f64) -> Jumps {
             significant_changes.push(case.summary.change());
             continue;
         }
-        let odds = jumps::odds(case.pair);
+        let odds = jumps::odds(case.pair.counts());
         if !jumps::can_matter(odds, cases.len(), alpha) {
             continue;
         }
@@ -103,41 +137,4 @@ fn find_jumps(cases: &[Case<'_>], rule: &mut OutlierRule, alpha: f64) -> Jumps {
         }
     }
     Jumps::new(found, significant_changes, alpha)
-}
-
-fn decide(cases: &[Case<'_>], jumps: &Jumps, alpha: f64) -> Vec<Comparison> {
-    let mut quantiles = Quantiles::new(alpha / 2.0);
-    let mut comparisons = Vec::with_capacity(cases.len());
-    for case in cases {
-        let change = case.summary.change();
-        let mut margin = quantiles.at(case.test.freedom) * case.test.error;
-        let mut p_value = case.test.p_value;
-        let mut is_significant = case.is_significant();
-        if is_significant && let Some(by_chance) = jumps.explain(change, jumps::odds(case.pair)) {
-            // The whole change may be one jump, so the interval must reach to zero.
-            is_significant = false;
-            margin = margin.max(change.abs());
-            p_value = p_value.max(by_chance / cases.len() as f64);
-        }
-        comparisons.push(Comparison {
-            decision: decision(change, margin, is_significant, case.pair.tolerance),
-            centres: case.summary.centres,
-            margin,
-            p_value,
-            outliers: case.summary.outliers,
-        });
-    }
-    comparisons
-}
-
-fn decision(change: f64, margin: f64, is_significant: bool, tolerance: Tolerance) -> Decision {
-    if is_significant && change > tolerance.worse + ROUNDING_SLACK {
-        Decision::Worse
-    } else if is_significant && change < -tolerance.better - ROUNDING_SLACK {
-        Decision::Better
-    } else if change + margin > tolerance.worse + ROUNDING_SLACK {
-        Decision::Undecided
-    } else {
-        Decision::Same
-    }
 }

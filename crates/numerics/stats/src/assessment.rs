@@ -1,0 +1,74 @@
+//! Everything that the test of a suite finds out.
+
+use crate::pair::{Comparison, Decision};
+
+/// The result of [`assess`](crate::assess).
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Assessment {
+    /// The result for each pair, in order.
+    pub cases: Vec<CaseAssessment>,
+    /// The change of all cases together, if there are several.
+    pub suite: Option<SuiteChange>,
+}
+
+/// The result of [`assess_groups`](crate::assess_groups).
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct GroupedAssessment {
+    /// The result for each pair, in order.
+    pub cases: Vec<CaseAssessment>,
+    /// The change of each group that has several cases, by the group's number.
+    pub suites: Vec<Option<SuiteChange>>,
+}
+
+/// The result for one pair.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct CaseAssessment {
+    /// The decision and the estimates. If a slow tail makes the case worse, the centres are the logarithms of
+    /// the means of all samples.
+    pub comparison: Comparison,
+    /// The indices of the old and of the new samples that the centres leave out as outliers.
+    pub set_aside: [Vec<usize>; 2],
+    /// The slow samples, if they are the reason why the case is worse or undecided.
+    pub slow_tail: Option<SlowTail>,
+    /// What to do next. Every undecided case has advice, and no other.
+    pub advice: Option<Advice>,
+}
+
+/// Samples that are far worse than a case's usual ones.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct SlowTail {
+    /// How many of the old and of the new samples are slow.
+    pub slow_samples: [usize; 2],
+    /// How far the median of the new slow samples lies above the old side's median, as a logarithm.
+    pub height: f64,
+}
+
+/// What would decide an undecided case.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Advice {
+    /// About this many more samples a side.
+    MoreSamples(usize),
+    /// No reasonable number of samples, since the noise is too large for the tolerance.
+    TooNoisy,
+}
+
+/// The change of the geometric mean of several cases.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct SuiteChange {
+    /// What the samples show, against the mean of the cases' tolerances.
+    pub decision: Decision,
+    /// The mean of the cases' changes, as a logarithm.
+    pub change: f64,
+    /// Half the width of the 1 - alpha interval of the change.
+    pub margin: f64,
+    /// The chance of a change this large, in its direction, from noise alone.
+    pub p_value: f64,
+    /// The number of cases.
+    pub cases: usize,
+}
