@@ -9,7 +9,7 @@ use super::{baseline, conditions, exact};
 use crate::load::pairing::{self, Paired};
 use crate::load::{Loader, Places, Series, Side};
 use crate::metric::Metric;
-use crate::model::{Comparison, Measured, Row, Verdict};
+use crate::model::{Comparison, Measured, MetricUsed, Provenance, Row, Verdict};
 use crate::policy::Policy;
 
 /// Compares two sides that `loader` has read. It is an error if there is nothing to compare.
@@ -26,6 +26,7 @@ pub fn compare(mut old: Side, new: Side, loader: &Loader<'_>, policy: &Policy) -
     ensure!(!rows.is_empty(), "{old_name} and {new_name} have no {} to compare", metric.name);
     for row in &mut rows {
         row.fails = policy.fails_on(row.verdict) && !row.is_waived;
+        row.needs_samples = row.verdict == Verdict::Undecided && !row.is_waived;
     }
     rows.sort_by(|a, b| {
         let by_verdict = (!a.fails, a.verdict).cmp(&(!b.fails, b.verdict));
@@ -37,10 +38,9 @@ pub fn compare(mut old: Side, new: Side, loader: &Loader<'_>, policy: &Policy) -
     }
     warnings.extend(policy.unused_patterns());
     let comparison = Comparison {
-        old_name,
-        new_name,
-        metric,
-        tolerance: policy.tolerance,
+        sides: [old_name, new_name].map(|label| Provenance { label, ..Provenance::default() }),
+        metrics: vec![MetricUsed { metric, tolerance: policy.tolerance, is_direction_assumed: false }],
+        suites: Vec::new(),
         alpha: policy.alpha,
         rows,
         warnings: warnings.into_iter().collect(),
@@ -96,6 +96,11 @@ fn judge_cases(
             p_value: None,
             outliers: 0,
             fails: false,
+            cannot_tell: false,
+            needs_samples: false,
+            metric: 0,
+            device_model: None,
+            notes: Vec::new(),
             part,
             verdict,
             tolerance,
@@ -126,6 +131,8 @@ fn measured(mut series: Series) -> Measured {
         centre: (!series.values.is_empty()).then(|| stats::median(series.values.iter().copied())),
         digits: (series.values.len() == 1).then_some(series.digits),
         solver: (!series.solvers.is_empty()).then(|| series.solvers.join(" / ")),
+        repetitions: series.values.len(),
+        set_aside: Vec::new(),
         samples: series.values,
     }
 }

@@ -3,30 +3,42 @@
 use rust_decimal::Decimal;
 
 use super::case::{percent_change, title};
+use super::provenance::Provenance;
 use super::verdict::Verdict;
 use crate::metric::Metric;
 
 pub struct Comparison {
-    pub old_name: String,
-    pub new_name: String,
-    pub metric: Metric,
-    /// The default tolerance, in percent.
-    pub tolerance: Decimal,
+    /// OLD, then NEW.
+    pub sides: [Provenance; 2],
+    /// The metrics in the order of the command line. There is at least one.
+    pub metrics: Vec<MetricUsed>,
     /// The suite's false-alarm rate. Each row's interval is at 1 - alpha.
     pub alpha: f64,
     /// The rows, worst first.
     pub rows: Vec<Row>,
+    /// The verdicts on all cases together: at most one for each metric and device model.
+    pub suites: Vec<SuiteVerdict>,
     pub warnings: Vec<String>,
 }
 
 impl Comparison {
     pub fn fails(&self) -> bool {
-        self.rows.iter().any(|row| row.fails)
+        self.rows.iter().any(|row| row.fails) || self.suites.iter().any(|suite| suite.fails)
+    }
+
+    /// Whether the gate neither fails nor passes, because a case that counts has no sample to trust.
+    pub fn cannot_tell(&self) -> bool {
+        !self.fails() && self.rows.iter().any(|row| row.cannot_tell && !row.is_waived)
+    }
+
+    pub fn metric_of(&self, row: &Row) -> &Metric {
+        &self.metrics[row.metric].metric
     }
 
     /// The geometric mean of the ratios of the cases that both sides measured, as a change in percent.
-    pub fn geometric_mean_change(&self) -> Option<f64> {
-        let compared = self.rows.iter().filter(|row| row.verdict != Verdict::Failed);
+    /// `metric` is an index into `metrics`.
+    pub fn geometric_mean_change(&self, metric: usize) -> Option<f64> {
+        let compared = self.rows.iter().filter(|row| row.metric == metric && row.verdict != Verdict::Failed);
         let logs: Vec<f64> = compared
             .filter_map(|row| Some((row.new.centre? / row.old.centre?).ln()))
             .filter(|log| log.is_finite())
@@ -38,9 +50,54 @@ impl Comparison {
     }
 }
 
+/// A metric that was compared.
+pub struct MetricUsed {
+    pub metric: Metric,
+    /// The default tolerance, in percent.
+    pub tolerance: Decimal,
+    /// Whether neither the user, the records nor the name gave the direction. A warning says so too.
+    pub is_direction_assumed: bool,
+}
+
+/// The verdict on the cases of one metric and device model, taken together.
+pub struct SuiteVerdict {
+    /// What it covers, such as `the whole suite` or `the whole suite (gflops) on NVIDIA H100`.
+    pub title: String,
+    /// An index into [`Comparison::metrics`].
+    pub metric: usize,
+    pub verdict: Verdict,
+    /// The typical change of a case, in percent.
+    pub change: f64,
+    /// The interval of the change, in percent.
+    pub interval: [f64; 2],
+    /// The number of cases that it rests on.
+    pub cases: usize,
+    /// Whether it fails the gate.
+    pub fails: bool,
+}
+
+/// A value that does not count toward the estimate.
+pub struct SetAside {
+    pub value: f64,
+    pub reason: SetAsideReason,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum SetAsideReason {
+    /// It lies far from the other samples. It is also among [`Measured::samples`].
+    Outlier,
+    /// Its record has a `disturbed` field. It is not among [`Measured::samples`].
+    Disturbed,
+}
+
 /// One side of a row.
 pub struct Measured {
+    /// One value for each process, or the repetitions if there is no other evidence of the noise.
     pub samples: Vec<f64>,
+    /// The number of records behind `samples`.
+    pub repetitions: usize,
+    /// The row's notes also say what was set aside.
+    pub set_aside: Vec<SetAside>,
     /// The estimate from the samples.
     pub centre: Option<f64>,
     /// The sample's own digits, if it is the only one.
@@ -53,6 +110,10 @@ pub struct Measured {
 pub struct Row {
     pub case: String,
     pub part: Option<String>,
+    /// An index into [`Comparison::metrics`].
+    pub metric: usize,
+    /// The device model, only if the case has a row for each of several.
+    pub device_model: Option<String>,
     pub verdict: Verdict,
     pub old: Measured,
     pub new: Measured,
@@ -66,8 +127,14 @@ pub struct Row {
     pub is_waived: bool,
     /// Whether this row fails the gate.
     pub fails: bool,
+    /// Whether a side has no sample to trust. The verdict is then `undecided`, and the gate cannot pass.
+    pub cannot_tell: bool,
+    /// Whether more samples of this case could change the gate's answer.
+    pub needs_samples: bool,
     /// Why the case failed or is missing.
     pub reason: Option<String>,
+    /// Whole sentences that every report shows beside the row.
+    pub notes: Vec<String>,
     pub has_solver_changed: bool,
     pub have_devices_changed: bool,
 }
@@ -78,8 +145,13 @@ impl Row {
         percent_change(self.old.centre?, self.new.centre?)
     }
 
+    /// The case, its part and, where it matters, its device model. The metric is no part of the title.
     pub fn title(&self) -> String {
-        title(&self.case, self.part.as_deref())
+        let title = title(&self.case, self.part.as_deref());
+        match &self.device_model {
+            Some(model) => format!("{title} on {model}"),
+            None => title,
+        }
     }
 
     /// The old and the new solvers, if they differ.

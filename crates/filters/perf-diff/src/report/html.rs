@@ -17,7 +17,9 @@ impl Report for Html {
     fn write_comparison(&self, comparison: &Comparison, out: &mut Output) -> io::Result<()> {
         let sheet = Sheet::of_comparison(comparison, true);
         let heading = html! { span.old { "old" } " and " span.new { "new" } " samples" };
-        let plot = |index: usize| plots::samples(&comparison.rows[index], &comparison.metric);
+        let plot = |index: usize| {
+            plots::samples(&comparison.rows[index], comparison.metric_of(&comparison.rows[index]))
+        };
         let content = html! {
             (summary(&sheet))
             @if let Some(changes) = plots::all_changes(comparison) {

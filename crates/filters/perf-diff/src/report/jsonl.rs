@@ -20,7 +20,7 @@ impl Report for Jsonl {
     fn write_comparison(&self, comparison: &Comparison, out: &mut Output) -> io::Result<()> {
         let mut fields = Fields::default();
         for row in &comparison.rows {
-            set_row(&mut fields, row, &comparison.metric);
+            set_row(&mut fields, row, comparison.metric_of(row));
             fields.write_and_clear(out)?;
         }
         Ok(())

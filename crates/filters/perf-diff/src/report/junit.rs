@@ -23,7 +23,7 @@ impl Report for Junit {
         writeln!(out, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
         writeln!(out, "<testsuites {counts}>\n  <testsuite name=\"perf-diff\" {counts}>")?;
         for row in rows {
-            write_test_case(row, &comparison.metric, out)?;
+            write_test_case(row, comparison.metric_of(row), out)?;
         }
         let sheet = Sheet::of_comparison(comparison, true);
         let summary = [&sheet.outcome].into_iter().chain(&sheet.details).chain(&sheet.warnings);

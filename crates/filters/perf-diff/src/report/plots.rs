@@ -42,7 +42,7 @@ pub fn all_changes(comparison: &Comparison) -> Option<Markup> {
         return None;
     }
     let (left, right) = (70.0, 1180.0);
-    let tolerance = comparison.tolerance.as_f64();
+    let tolerance = comparison.metrics[0].tolerance.as_f64();
     let band = [log_ratio(tolerance), log_ratio(-tolerance.min(DEEPEST_BAND))];
     let x_axis = Axis::over(positions.iter().map(|position| position.old_value), [95.0, 1150.0]);
     let changes = positions.iter().map(|position| position.change).chain(band);
@@ -54,7 +54,7 @@ pub fn all_changes(comparison: &Comparison) -> Option<Markup> {
         }
         @for step in 0..=VALUE_STEPS {
             @let log = x_axis.low + (x_axis.high - x_axis.low) * f64::from(step) / f64::from(VALUE_STEPS);
-            (svg::label("middle", [x_axis.at(log), 332.0], &comparison.metric.show(10_f64.powf(log))))
+            (svg::label("middle", [x_axis.at(log), 332.0], &comparison.metrics[0].metric.show(10_f64.powf(log))))
         }
         // The worst are drawn last, so that they lie on top.
         @for position in positions.iter().rev() {

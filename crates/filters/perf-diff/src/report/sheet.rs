@@ -34,14 +34,14 @@ pub struct Line {
 impl Sheet {
     /// With `lists_all`, there is a line for each row, in order.
     pub fn of_comparison(comparison: &Comparison, lists_all: bool) -> Self {
-        let Comparison { rows, metric, .. } = comparison;
+        let Comparison { rows, metrics, sides, .. } = comparison;
         let is_unchanged = |row: &Row| row.verdict == Verdict::Same && row_notes(row).is_empty();
         let unchanged = rows.iter().filter(|row| is_unchanged(row)).count();
         let hides_unchanged = !lists_all && unchanged > MOST_UNCHANGED;
         let has_repeats = rows.iter().any(|row| row.old.samples.len() > 1 || row.new.samples.len() > 1);
 
-        let mut details = vec![criterion(metric, comparison.tolerance)];
-        if let Some(change) = comparison.geometric_mean_change() {
+        let mut details = vec![criterion(&metrics[0].metric, metrics[0].tolerance)];
+        if let Some(change) = comparison.geometric_mean_change(0) {
             details.push(format!("geometric mean {}", percent(Some(change))));
         }
         if hides_unchanged {
@@ -54,13 +54,13 @@ impl Sheet {
         let listed = rows.iter().filter(|row| !(hides_unchanged && is_unchanged(row)));
         let verdicts: Vec<_> = rows.iter().map(|row| (row.verdict, row.is_waived)).collect();
         Self {
-            title: format!("{} against {}", comparison.new_name, comparison.old_name),
+            title: format!("{} against {}", sides[1].label, sides[0].label),
             fails: comparison.fails(),
             outcome: outcome(comparison.fails(), &verdicts),
             details,
             warnings: comparison.warnings.clone(),
             columns,
-            lines: listed.map(|row| row_line(row, metric, has_repeats)).collect(),
+            lines: listed.map(|row| row_line(row, comparison.metric_of(row), has_repeats)).collect(),
         }
     }
 
@@ -121,6 +121,7 @@ pub fn row_notes(row: &Row) -> Vec<String> {
     if let Some(reason) = &row.reason {
         notes.push(reason.clone());
     }
+    notes.extend_from_slice(&row.notes);
     if let Some((old, new)) = row.solver_change() {
         notes.push(format!("solver changed from {old} to {new}"));
     }

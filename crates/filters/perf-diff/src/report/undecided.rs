@@ -6,14 +6,13 @@ use cli::Output;
 use indexmap::IndexSet;
 
 use super::format::Report;
-use crate::model::{Comparison, Verdict};
+use crate::model::Comparison;
 
 pub struct Undecided;
 
 impl Report for Undecided {
     fn write_comparison(&self, comparison: &Comparison, out: &mut Output) -> io::Result<()> {
-        // More samples of a waived case could not change the gate's answer.
-        let rows = comparison.rows.iter().filter(|row| row.verdict == Verdict::Undecided && !row.is_waived);
+        let rows = comparison.rows.iter().filter(|row| row.needs_samples);
         let cases: IndexSet<&String> = rows.map(|row| &row.case).collect();
         for case in cases {
             writeln!(out, "{}", case.replace(['\r', '\n'], " "))?;
