@@ -1,0 +1,172 @@
+//! The launches in rocprofv3's `*_kernel_trace.csv`, whose columns differ from release to release.
+
+use anyhow::{Result, bail};
+use input::{Input, Line};
+use records::dialect::{self, Cell};
+
+use crate::geometry::Geometry;
+
+const KERNEL: &str = "Kernel_Name";
+const START: &str = "Start_Timestamp";
+const END: &str = "End_Timestamp";
+const WORK_ITEMS: [&str; 3] = ["Grid_Size_X", "Grid_Size_Y", "Grid_Size_Z"];
+const BLOCK: [&str; 3] = ["Workgroup_Size_X", "Workgroup_Size_Y", "Workgroup_Size_Z"];
+
+/// One launch of a kernel.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Launch {
+    /// The kernel's name as the file has it.
+    pub kernel: String,
+    /// The launch's shape, with the grid in blocks, if the file has it.
+    pub geometry: Option<Geometry>,
+    /// When the kernel began, in nanoseconds.
+    pub start_ns: u64,
+    /// When the kernel ended, which is not before it began.
+    pub end_ns: u64,
+    /// The number that the launch shares with the call that made it, if the file has it.
+    pub correlation_id: Option<u64>,
+    /// The host thread that made the launch, if the file has it.
+    pub thread_id: Option<u64>,
+}
+
+impl Launch {
+    /// How long the kernel ran.
+    pub fn nanoseconds(&self) -> u64 {
+        self.end_ns.saturating_sub(self.start_ns)
+    }
+}
+
+/// The header of a kernel trace, for a caller that has the rows a line at a time.
+pub struct Columns {
+    delimiter: u8,
+    names: Vec<String>,
+}
+
+impl Columns {
+    /// The columns that `line` names, if it is the header of a kernel trace.
+    pub fn of(line: &str) -> Option<Self> {
+        let delimiter = dialect::header_delimiter(line, &[KERNEL, START, END])?;
+        let names = records::split_row(input::without_mark(line).as_bytes(), delimiter);
+        let columns = Self { delimiter, names };
+        // A table of counters has the same columns, but repeats each launch for every counter.
+        columns.position("Counter_Name").is_none().then_some(columns)
+    }
+
+    /// The launch in the row `line`. The error is the cause, without file and line.
+    pub fn launch(&self, line: &str) -> Result<Launch, String> {
+        let cells = dialect::split_line(line, self.delimiter, self.names.len() + 1);
+        if cells.len() != self.names.len() {
+            let side = if cells.len() < self.names.len() { "fewer" } else { "more" };
+            return Err(format!("the row has {side} fields than the header's {}", self.names.len()));
+        }
+        let (start_ns, end_ns) = (self.integer(&cells, START)?, self.integer(&cells, END)?);
+        if end_ns < start_ns {
+            return Err(format!("the launch ends at {end_ns}, before its start at {start_ns}"));
+        }
+        Ok(Launch {
+            kernel: self.cell(&cells, KERNEL).to_owned(),
+            geometry: self.geometry(&cells)?,
+            start_ns,
+            end_ns,
+            correlation_id: self.cell(&cells, "Correlation_Id").parse().ok(),
+            thread_id: self.cell(&cells, "Thread_Id").parse().ok(),
+        })
+    }
+
+    fn geometry(&self, cells: &[Cell<'_>]) -> Result<Option<Geometry>, String> {
+        if self.position(WORK_ITEMS[0]).is_none() {
+            return Ok(None);
+        }
+        let mut geometry = Geometry { grid: [1; 3], block: [1; 3] };
+        for axis in 0..3 {
+            let work_items: u32 = self.integer(cells, WORK_ITEMS[axis])?;
+            geometry.block[axis] = self.integer(cells, BLOCK[axis])?;
+            geometry.grid[axis] = work_items.div_ceil(geometry.block[axis].max(1));
+        }
+        Ok(Some(geometry))
+    }
+
+    fn position(&self, name: &str) -> Option<usize> {
+        self.names.iter().position(|own| own.eq_ignore_ascii_case(name))
+    }
+
+    fn cell<'a>(&self, cells: &'a [Cell<'_>], name: &str) -> &'a str {
+        self.position(name).map_or("", |position| &cells[position].value)
+    }
+
+    fn integer<T: std::str::FromStr>(&self, cells: &[Cell<'_>], name: &str) -> Result<T, String> {
+        let cell = self.cell(cells, name);
+        cell.parse().map_err(|_| format!("{name} \"{}\" is not a whole number", cli::excerpt(cell, 40)))
+    }
+}
+
+/// The launches of a kernel trace, read one at a time.
+pub struct Reader<'a> {
+    input: Input<'a>,
+    line: Line,
+    columns: Option<Columns>,
+}
+
+impl<'a> Reader<'a> {
+    /// Starts on `input`. Lines above the header are passed over.
+    pub fn new(input: Input<'a>) -> Self {
+        Self { input, line: Line::default(), columns: None }
+    }
+
+    /// The next launch, or `None` at the end. After the error of a bad row, the next rows can still be read.
+    pub fn read(&mut self) -> Result<Option<Launch>> {
+        while self.input.read(&mut self.line)? {
+            if dialect::is_blank(self.line.content()) {
+                continue;
+            }
+            let text = String::from_utf8_lossy(self.line.content());
+            match self.columns.as_ref().map(|columns| columns.launch(&text)) {
+                Some(Ok(launch)) => return Ok(Some(launch)),
+                _ if let Some(columns) = Columns::of(&text) => self.columns = Some(columns),
+                Some(Err(cause)) => return Err(self.input.error(self.line.number, cause)),
+                None => {}
+            }
+        }
+        if self.columns.is_none() {
+            bail!("{}: there is no header with {KERNEL}, {START} and {END}", self.input.name());
+        }
+        Ok(None)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const HEADER: &str = "\"Kernel_Name\",\"Correlation_Id\",\"Start_Timestamp\",\"End_Timestamp\",Workgroup_Size_X,\
+        Workgroup_Size_Y,Workgroup_Size_Z,Grid_Size_X,Grid_Size_Y,Grid_Size_Z\r\n";
+
+    #[test]
+    fn a_launch_has_exact_times_and_a_grid_in_blocks() {
+        let text = format!(
+            "{HEADER}\n\"f(int, int)\",7,9007199254740993,9007199254741000,64,2,1,1000,8,1\n{HEADER}"
+        );
+        let mut reader = Reader::new(Input::new("t.csv", text.as_bytes()));
+        let launch = reader.read().unwrap().unwrap();
+        assert_eq!(
+            (&*launch.kernel, launch.nanoseconds(), launch.correlation_id),
+            ("f(int, int)", 7, Some(7))
+        );
+        assert_eq!(launch.geometry, Some(Geometry { grid: [16, 4, 1], block: [64, 2, 1] }));
+        assert_eq!(reader.read().unwrap(), None);
+    }
+
+    #[test]
+    fn bad_rows_and_other_tables_are_refused() {
+        let text = format!("{HEADER}f,1,9,5,1,1,1,1,1,1\nf,1,5,x,1,1,1,1,1,1\nf,1,5");
+        let mut reader = Reader::new(Input::new("t.csv", text.as_bytes()));
+        for expected in [
+            "t.csv:2: the launch ends at 5, before its start at 9",
+            "t.csv:3: End_Timestamp \"x\" is not a whole number",
+            "t.csv:4: the row has fewer fields than the header's 10",
+        ] {
+            assert_eq!(reader.read().unwrap_err().to_string(), expected);
+        }
+        assert!(Reader::new(Input::new("t.csv", &b"Name,Calls\nf,2\n"[..])).read().is_err());
+    }
+}

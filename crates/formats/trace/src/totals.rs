@@ -1,0 +1,171 @@
+//! Launches summed by kernel and geometry, and the records that hold those sums.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap};
+
+use records::{Record, Status, field, number};
+
+use crate::geometry::{self, Geometry};
+use crate::mangling::demangle;
+
+/// The `part` of the record that sums all kernels of a run.
+pub const GPU_PART: &str = "gpu";
+
+/// Whether `record` is one of those that [`Totals::records`] gives.
+pub fn is_trace_record(record: &Record) -> bool {
+    let Some(part) = record.text(field::PART) else { return false };
+    record.get(field::LAUNCHES).is_some() && (part == GPU_PART || record.get(field::KERNEL).is_some())
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Sum {
+    launches: u64,
+    nanoseconds: u64,
+}
+
+impl Sum {
+    fn add(&mut self, other: Self) {
+        self.launches = self.launches.saturating_add(other.launches);
+        self.nanoseconds = self.nanoseconds.saturating_add(other.nanoseconds);
+    }
+}
+
+/// The launches of one run. Its size grows with the number of different kernels and geometries only.
+#[derive(Clone, Debug, Default)]
+pub struct Totals {
+    /// The names are as they came, so that each is demangled once and not at every launch.
+    kernels: HashMap<String, BTreeMap<Option<Geometry>, Sum>>,
+}
+
+impl Totals {
+    /// Adds one launch of `kernel`, whose name may be mangled.
+    pub fn add(&mut self, kernel: &str, geometry: Option<Geometry>, nanoseconds: u64) {
+        self.add_many(kernel, geometry, 1, nanoseconds);
+    }
+
+    /// Adds `launches` launches that took `nanoseconds` together.
+    pub fn add_many(&mut self, kernel: &str, geometry: Option<Geometry>, launches: u64, nanoseconds: u64) {
+        if launches == 0 {
+            return;
+        }
+        let sum = Sum { launches, nanoseconds };
+        match self.kernels.get_mut(kernel) {
+            Some(geometries) => geometries.entry(geometry).or_default().add(sum),
+            None => {
+                self.kernels.insert(kernel.to_owned(), BTreeMap::from([(geometry, sum)]));
+            }
+        }
+    }
+
+    /// Whether no launch was added.
+    pub fn is_empty(&self) -> bool {
+        self.kernels.is_empty()
+    }
+
+    /// A record for each kernel and geometry, the costliest first, and last the one for all of them.
+    ///
+    /// `run` holds the fields that each record gets, such as `case` and `run_id`. `flaw` says why the trace is
+    /// not whole, which makes every record `incomplete`. So does a trace without a launch.
+    pub fn records(&self, run: &Record, flaw: Option<&str>) -> Vec<Record> {
+        let flaw = flaw.or(self.is_empty().then_some("the trace holds no kernel launch"));
+        let mut records = Vec::new();
+        let mut all = Sum::default();
+        for ((kernel, shape), sum) in self.by_cost() {
+            let mut record = start_record(run, &geometry::part(&kernel, shape), flaw);
+            record.set_text(field::KERNEL, &kernel);
+            if let Some(Geometry { grid, block }) = shape {
+                record.set_text(field::GRID, &geometry::spell(grid));
+                record.set_text(field::BLOCK, &geometry::spell(block));
+            }
+            set_times(&mut record, sum, sum.launches);
+            record.fill_from(run);
+            records.push(record);
+            all.add(sum);
+        }
+        let mut record = start_record(run, GPU_PART, flaw);
+        set_times(&mut record, all, 1);
+        record.fill_from(run);
+        records.push(record);
+        records
+    }
+
+    fn by_cost(&self) -> Vec<((String, Option<Geometry>), Sum)> {
+        let mut sums: BTreeMap<_, Sum> = BTreeMap::new();
+        for (name, geometries) in &self.kernels {
+            let kernel = demangle(name);
+            for (&shape, &sum) in geometries {
+                sums.entry((kernel.to_string(), shape)).or_default().add(sum);
+            }
+        }
+        let mut sums: Vec<_> = sums.into_iter().collect();
+        sums.sort_by_key(|(_, sum)| Reverse(sum.nanoseconds));
+        sums
+    }
+}
+
+fn start_record(run: &Record, part: &str, flaw: Option<&str>) -> Record {
+    let mut record = Record::default();
+    if let Some(case) = run.get(field::CASE) {
+        record.set(field::CASE, case);
+    }
+    record.set_text(field::PART, part);
+    match flaw {
+        Some(flaw) => record.fail(Status::Incomplete, flaw),
+        None => record.set_text(field::STATUS, Status::Ok.name()),
+    }
+    record
+}
+
+/// Sets the count and the times. `time_ms` is the total over `divisor`, to a picosecond.
+fn set_times(record: &mut Record, sum: Sum, divisor: u64) {
+    record.set_number(field::LAUNCHES, sum.launches);
+    if sum.launches == 0 {
+        return;
+    }
+    let divisor = u128::from(divisor);
+    let picoseconds = (u128::from(sum.nanoseconds) * 1000 + divisor / 2) / divisor;
+    record.set_number(field::TOTAL_MS, number::shift(&sum.nanoseconds.to_string(), -6).unwrap_or_default());
+    record.set_number(field::TIME_MS, number::shift(&picoseconds.to_string(), -9).unwrap_or_default());
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn lines(totals: &Totals, flaw: Option<&str>) -> Vec<String> {
+        let mut run = Record::default();
+        run.set_text(field::CASE, "job");
+        run.set_text(field::RUN_ID, "r1");
+        let mut text = Vec::new();
+        for record in totals.records(&run, flaw) {
+            assert!(is_trace_record(&record));
+            records::write_json(&mut text, record.iter()).unwrap();
+        }
+        String::from_utf8(text).unwrap().lines().map(str::to_owned).collect()
+    }
+
+    #[test]
+    fn launches_are_summed_by_kernel_and_geometry() {
+        let shape = Some(Geometry { grid: [6, 1, 1], block: [128, 2, 1] });
+        let mut totals = Totals::default();
+        totals.add("fill", None, 500);
+        totals.add("_Z3addv", shape, 1000);
+        totals.add_many("add()", shape, 2, 3000);
+        totals.add_many("never", None, 0, 0);
+        let expected = [
+            r#"{"case":"job","part":"add() <<<6x1x1, 128x2x1>>>","status":"ok","kernel":"add()","grid":"6x1x1","block":"128x2x1","launches":3,"total_ms":0.004,"time_ms":0.001333333,"run_id":"r1"}"#,
+            r#"{"case":"job","part":"fill","status":"ok","kernel":"fill","launches":1,"total_ms":0.0005,"time_ms":0.0005,"run_id":"r1"}"#,
+            r#"{"case":"job","part":"gpu","status":"ok","launches":4,"total_ms":0.0045,"time_ms":0.0045,"run_id":"r1"}"#,
+        ];
+        assert_eq!(lines(&totals, None), expected);
+        for line in lines(&totals, Some("records were dropped")) {
+            assert!(line.contains(r#""status":"incomplete","error":"records were dropped""#), "{line}");
+        }
+    }
+
+    #[test]
+    fn a_trace_without_a_launch_is_incomplete() {
+        let expected = r#"{"case":"job","part":"gpu","status":"incomplete","error":"the trace holds no kernel launch","launches":0,"run_id":"r1"}"#;
+        assert_eq!(lines(&Totals::default(), None), [expected]);
+    }
+}
