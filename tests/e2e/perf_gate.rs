@@ -32,9 +32,9 @@ fn only_undecided_cases_are_measured_again() {
         ["bench slow regressed 5 5", "bench noisy undecided 10 10", "bench steady same 5 5"]
     );
     assert_eq!(sandbox.read("out/samples.jsonl").lines().count(), 40);
-    ["txt", "md", "xml", "html"]
-        .iter()
-        .for_each(|kind| assert!(sandbox.read(&format!("out/report.{kind}")).contains("bench slow")));
+    for kind in ["txt", "md", "xml", "html"] {
+        assert!(sandbox.read(&format!("out/report.{kind}")).contains("bench slow"));
+    }
 
     let runs = sandbox.read("runs");
     let runs: Vec<Vec<&str>> = runs.lines().map(|line| line.split(' ').collect()).collect();
