@@ -86,7 +86,8 @@ fn a_regression_needs_size_and_evidence() {
     assert_eq!(verdict(steady, "1.20 1.21 1.19 1.22 1.20 1.18"), "regressed");
     assert_eq!(verdict(steady, "1.05 1.06 1.04 1.05 1.07 1.03"), "same");
     assert_eq!(verdict("1 1.5 0.7", "1.2 0.8 1.7"), "undecided");
-    assert_eq!(verdict(steady, "1.00 1.01 0.99 9.00 1.02 0.98"), "same");
+    // One slow run of six may be the first of a slow tail.
+    assert_eq!(verdict(steady, "1.00 1.01 0.99 9.00 1.02 0.98"), "undecided");
     assert_eq!(verdict("1.00 1.01 0.99 9.00 1.02 0.98", "1.20 1.21 1.19 1.22 1.20 1.18"), "regressed");
     assert_eq!(verdict(steady, "1.5"), "regressed");
     assert_eq!(verdict("1", "1.50 1.51 1.49 1.52 1.50"), "regressed");

@@ -48,6 +48,16 @@ pub const STARTED: &str = "started";
 pub const COMMIT: &str = "commit";
 /// The date of that commit, in RFC 3339.
 pub const COMMIT_DATE: &str = "commit_date";
+/// The files of its own build that a run used.
+pub const OWN_CODE: &str = "own_code";
+/// What a run used in place of its own build's files.
+pub const FOREIGN_CODE: &str = "foreign_code";
+/// A flag: the command could not be started, so the record says nothing about its speed or results.
+pub const NOT_STARTED: &str = "not_started";
+/// The command that ran, where the case has a name of its own.
+pub const COMMAND: &str = "command";
+/// In a line for `drv-run`, the parts that are worth running, one a line.
+pub const ONLY_PARTS: &str = "only_parts";
 /// Why the sample is in doubt, such as another process on the device.
 pub const DISTURBED: &str = "disturbed";
 /// The clock of the device's cores during the run.

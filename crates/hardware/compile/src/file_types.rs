@@ -2,10 +2,7 @@
 
 use std::path::Path;
 
-use devices::Kind;
-
-/// The extensions of files that a device loads as they are.
-const COMPILED: [&str; 6] = ["so", "ptx", "cubin", "fatbin", "hsaco", "co"];
+use devices::{COMPILED_ENDINGS, Kind};
 
 /// The extension of `path` in lower case, or nothing if it has none.
 pub fn extension(path: &Path) -> String {
@@ -24,5 +21,5 @@ pub fn kinds_for(path: &Path) -> &'static [Kind] {
 
 /// Whether a kernel of this name needs no compiler.
 pub fn is_compiled(path: &Path) -> bool {
-    COMPILED.contains(&extension(path).as_str())
+    COMPILED_ENDINGS.contains(&extension(path).as_str())
 }

@@ -9,6 +9,7 @@
 //! rules of its masks.
 
 mod device;
+mod endings;
 mod job;
 mod kfd;
 mod kind;
@@ -20,6 +21,7 @@ mod vendors;
 mod visible;
 
 pub use device::{Details, Device};
+pub use endings::{COMPILED_ENDINGS, GPU_SOURCE_ENDINGS};
 pub use job::{
     HOST_VARIABLE, LABEL_VARIABLE, NAME_VARIABLE, ROUND_VARIABLE, host_name, is_pinned_by, leased_label,
 };

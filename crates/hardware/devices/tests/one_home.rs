@@ -10,9 +10,9 @@ const VENDOR_WORDS: [&str; 14] = [
     "nvidia", "amd", "huawei", "hip", "rocr", "nvcc", "nvrtc", "hipcc", "hiprtc", "ptx", "cubin", "hsaco",
     "aicore", "npu",
 ];
-/// These paths below `crates` may name vendors. Log and cache formats are named after the programs that write them.
-const EXEMPT: [&str; 3] =
-    ["hardware", "filters/log-parse/src/formats", "filters/algo-cache-edit/src/formats"];
+/// These paths below `crates` may name vendors. Log, trace and cache formats are named after the programs that write them.
+const EXEMPT: [&str; 4] =
+    ["hardware", "formats/trace", "filters/log-parse/src/formats", "filters/algo-cache-edit/src/formats"];
 
 #[test]
 fn only_the_hardware_crates_name_vendors_or_parse_labels() {

@@ -37,6 +37,7 @@ pub struct Supervisor {
     is_idle: Arc<AtomicBool>,
     /// Children that we had from the start, such as the reader behind `> >(tee log)`. They are not ours.
     inherited: Vec<Pid>,
+    outlived: Vec<u32>,
     buffer: Vec<u8>,
 }
 
@@ -53,7 +54,14 @@ impl Supervisor {
         let (reader, writer) = UnixStream::pair()?;
         let signals = SignalDelivery::with_pipe(reader, writer, SignalOnly, watched)?;
         let inherited = tree::existing_descendants();
-        Ok(Self { signals, stop_signal: None, is_idle, inherited, buffer: vec![0; 1 << 16] })
+        Ok(Self {
+            signals,
+            stop_signal: None,
+            is_idle,
+            inherited,
+            outlived: Vec::new(),
+            buffer: vec![0; 1 << 16],
+        })
     }
 
     /// The first signal that asked this process to stop, if one has come.
@@ -62,6 +70,11 @@ impl Supervisor {
             self.stop_signal.get_or_insert(signal);
         }
         self.stop_signal
+    }
+
+    /// The ids of the descendants that were still running after the last command had ended, and got TERM.
+    pub fn outlived(&self) -> &[u32] {
+        &self.outlived
     }
 
     /// Runs `wait`, which may block, while a stopping signal ends the process at once. The error is a
@@ -115,6 +128,7 @@ impl Supervisor {
             }
             if is_over {
                 delivered?;
+                self.outlived = std::mem::take(&mut run.outlived);
                 return Ok(run.end(self.stop_signal()));
             }
             if delivered.is_err() || self.wait(&pipes, cancel, run.next_check()) {
@@ -163,6 +177,8 @@ struct Run {
     terminated: Option<Instant>,
     /// When this process was itself told to stop.
     interrupted: Option<Instant>,
+    /// The descendants that got TERM after the command had ended by itself.
+    outlived: Vec<u32>,
     has_warned: bool,
 }
 
@@ -176,6 +192,7 @@ impl Run {
             term_at: None,
             terminated: None,
             interrupted: None,
+            outlived: Vec::new(),
             has_warned: false,
         }
     }
@@ -222,6 +239,9 @@ impl Run {
             // A stopped process would not see TERM.
             tree::signal_all(&left, Signal::CONT);
             self.terminated = Some(Instant::now());
+            if self.end.as_ref().is_some_and(|end| end.exit_code().is_some()) {
+                self.outlived = left.iter().map(|pid| pid.as_raw_nonzero().get().cast_unsigned()).collect();
+            }
         }
         // Without inherited children the kernel's "no children" decides, which a fork cannot slip past.
         left.is_empty() && !inherited.is_empty()

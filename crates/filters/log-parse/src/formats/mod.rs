@@ -16,7 +16,7 @@ pub mod rule;
 mod table;
 mod units;
 
-use crate::parser::{Format, Found};
+use crate::parser::Format;
 
 /// Every format, in the order in which a line is first offered to them.
 const FORMATS: &[Format] = &[

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use records::Status;
 use records::dialect::{self, Ambiguity, DecimalMarks};
 
-use super::Found;
+use crate::parser::Found;
 
 pub struct Header {
     delimiter: u8,

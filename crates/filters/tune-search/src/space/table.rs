@@ -9,7 +9,8 @@ use records::dialect::{self, Ambiguity};
 use records::{Kind, Reader, Record, field, number};
 use search::Point;
 
-use super::{Definition, PARAMETER_LIMIT, Parameter};
+use super::definition::{Definition, PARAMETER_LIMIT};
+use super::parameter::Parameter;
 
 /// The most cells that all rows together may have.
 const CELL_LIMIT: usize = 50_000_000;
@@ -86,7 +87,8 @@ pub fn parse(input: Input<'_>, objective: &str) -> Result<Definition> {
 
 /// Whether `column` holds an earlier run's results, which are not what is being chosen.
 fn is_result(column: &str, objective: &str) -> bool {
-    [objective, field::TIME_MS, field::STATUS, field::ERROR].contains(&column) || column.starts_with("tune_")
+    [objective, field::TIME_MS, field::STATUS, field::ERROR, field::RUN_ID, field::STARTED].contains(&column)
+        || column.starts_with("tune_")
 }
 
 /// Points out text that may have been meant as a number. Text such as `auto` or a tile of `16,16` is passed on,

@@ -32,7 +32,7 @@ impl Hyperparameter {
     }
 
     /// Takes a step of RMSProp up the posterior, given the likelihood's slope by the logarithm.
-    fn ascend(&mut self, slope: f64) {
+    fn climb(&mut self, slope: f64) {
         let slope = slope - self.shift / self.prior.log_variance;
         self.mean_square_slope += NEW_SLOPE_SHARE * (slope * slope - self.mean_square_slope);
         self.shift += LEARNING_RATE * slope / (self.mean_square_slope + DAMPING).sqrt();
@@ -121,11 +121,11 @@ impl Covariance {
             }
         }
         for (weight, slope) in self.weights.iter_mut().zip(slopes) {
-            weight.ascend(slope);
+            weight.climb(slope);
         }
-        self.joint.ascend(joint);
-        self.additive.ascend(additive);
-        self.noise.ascend(noise);
+        self.joint.climb(joint);
+        self.additive.climb(additive);
+        self.noise.climb(noise);
     }
 }
 

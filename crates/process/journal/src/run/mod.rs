@@ -16,6 +16,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use fingerprint::Fingerprint;
+pub use programs::is_program;
 pub use subject::Subject;
 
 /// Locks `file`, which was opened at `path`, until every copy of its descriptor is closed.

@@ -10,9 +10,8 @@ use std::path::{Path, PathBuf};
 use super::previous;
 
 /// These are the endings of code that is loaded or interpreted, and so needs no permission to execute.
-const CODE_ENDINGS: [&str; 12] =
-    ["so", "co", "hsaco", "kdb", "cubin", "fatbin", "ptx", "spv", "jar", "py", "sh", "pl"];
-const SOURCE_ENDINGS: [&str; 11] = ["c", "cc", "cpp", "cxx", "cu", "hip", "h", "hpp", "cuh", "in", "cmake"];
+const CODE_ENDINGS: [&str; 6] = ["kdb", "spv", "jar", "py", "sh", "pl"];
+const SOURCE_ENDINGS: [&str; 8] = ["c", "cc", "cpp", "cxx", "h", "hpp", "in", "cmake"];
 /// No program of a build lies in a folder of these names.
 const SKIPPED_NAMES: [&str; 2] = [".git", previous::FOLDER];
 /// The kernel makes up the files in these folders, and reading one can block.
@@ -24,12 +23,14 @@ pub fn is_program(path: &Path) -> bool {
         return false;
     }
     let is_versioned_library = path.file_name().unwrap_or_default().to_string_lossy().contains(".so.");
-    child::is_executable(path) || ends_in(path, &CODE_ENDINGS) || is_versioned_library || starts_as_code(path)
+    let has_ending = ends_in(path, &CODE_ENDINGS) || ends_in(path, &devices::COMPILED_ENDINGS);
+    child::is_executable(path) || has_ending || is_versioned_library || starts_as_code(path)
 }
 
 /// Whether `path` is a file that a compiler or CMake reads.
 pub fn is_source(path: &Path) -> bool {
-    (ends_in(path, &SOURCE_ENDINGS) || path.ends_with("CMakeLists.txt")) && path.is_file()
+    let has_ending = ends_in(path, &SOURCE_ENDINGS) || ends_in(path, &devices::GPU_SOURCE_ENDINGS);
+    (has_ending || path.ends_with("CMakeLists.txt")) && path.is_file()
 }
 
 fn ends_in(path: &Path, endings: &[&str]) -> bool {
