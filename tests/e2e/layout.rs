@@ -35,10 +35,7 @@ fn the_numerics_need_no_regex_and_no_terminal() {
         );
         for line in listing(&tree) {
             let name = line.split(' ').next().unwrap();
-            assert!(
-                !["regex", "regex-automata", "gpupipe-cli"].contains(&name),
-                "{folder} needs {name}"
-            );
+            assert!(!["regex", "regex-automata", "gpupipe-cli"].contains(&name), "{folder} needs {name}");
         }
     }
 }

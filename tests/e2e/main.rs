@@ -26,6 +26,7 @@ mod perf_reports;
 mod release;
 mod released;
 mod robustness;
+mod run_stamps;
 mod support;
 mod tables;
 mod tune_search;

@@ -187,12 +187,14 @@ fn a_start_may_spell_its_names_in_another_case() {
 }
 
 #[test]
-fn a_winner_that_took_no_time_is_doubted() {
+fn a_time_of_0_never_wins() {
     let sandbox = sandbox();
     let run = |field: &str| {
         let command = format!(r#"sh -c 'echo "{{\"{field}\": $((TUNE_X - 1))}}"'"#);
         sandbox.sh(&format!("tune-search tiny.csv --minimize {field} -- {command}")).ok()
     };
-    run("time_ms").says("best: X=1 Y=2: time_ms 0 (warning: ");
-    assert!(!run("spills").says("spills 0").stderr.contains("warning"));
+    let timed = run("time_ms").shows("time_ms is 0, so nothing was measured");
+    assert!(timed.stderr.contains("best: X=") && !timed.stderr.contains("best: X=1 "), "{}", timed.stderr);
+    run("spills").says("best: X=1 Y=2: spills 0");
+    sandbox.sh(r#"tune-search tiny.csv --maximize gflops -- echo '{"time_ms":0,"gflops":9}'"#).exits(1);
 }

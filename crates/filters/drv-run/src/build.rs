@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use records::Record;
 
 use crate::args::Args;
 use crate::case::Case;
 use crate::invocation::Invocation;
-use crate::measure;
+use crate::{commit, measure};
 
 /// Where programs come from.
 pub struct Build {
@@ -15,6 +16,8 @@ pub struct Build {
     pub name: Option<String>,
     /// The install folder. Without one, a line runs as it stands.
     folder: Option<PathBuf>,
+    /// `commit` and `commit_date`, where they are known.
+    pub commit: Record,
 }
 
 pub struct Builds<'a> {
@@ -31,11 +34,24 @@ impl<'a> Builds<'a> {
                 builds.iter().all(|build| build.name.as_ref() != Some(name)),
                 "--prefix names {name} twice"
             );
-            builds.push(Build { name: Some(name.clone()), folder: Some(install_folder(Path::new(folder))?) });
+            builds.push(Build {
+                name: Some(name.clone()),
+                folder: Some(install_folder(Path::new(folder))?),
+                commit: Record::default(),
+            });
         }
         if builds.is_empty() {
-            builds
-                .push(Build { name: None, folder: args.miopen.as_deref().map(install_folder).transpose()? });
+            builds.push(Build {
+                name: None,
+                folder: args.miopen.as_deref().map(install_folder).transpose()?,
+                commit: Record::default(),
+            });
+        }
+        let real: Vec<Option<PathBuf>> =
+            builds.iter().map(|build| build.folder.as_ref()?.canonicalize().ok()).collect();
+        let all: Vec<&Path> = real.iter().flatten().map(PathBuf::as_path).collect();
+        for (build, folder) in builds.iter_mut().zip(&real) {
+            build.commit = commit::of_build(build.name.as_deref(), folder.as_deref(), &all, real.len() == 1);
         }
         let appended = shell_words::split(&args.append.join(" "))
             .map_err(|_| anyhow!("--append: a quote never closes"))?;

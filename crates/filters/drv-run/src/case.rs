@@ -4,7 +4,7 @@ use input::Line;
 use records::{Record, field};
 
 /// What an earlier run left in a record that is run again.
-const RESULT_FIELDS: [&str; 16] = [
+const RESULT_FIELDS: [&str; 23] = [
     field::PART,
     field::STATUS,
     field::ERROR,
@@ -21,6 +21,13 @@ const RESULT_FIELDS: [&str; 16] = [
     field::SECONDS,
     field::LOG,
     field::LOG_FILE,
+    field::RUN_ID,
+    field::STARTED,
+    field::OWN_CODE,
+    field::FOREIGN_CODE,
+    field::DISTURBED,
+    field::SM_CLOCK_MHZ,
+    field::ENERGY_J,
 ];
 
 pub struct Case {
@@ -51,6 +58,11 @@ fn fill(line: &[u8], record: &mut Record) -> Result<Vec<String>, String> {
     let split = |text: &str| shell_words::split(text).map_err(|_| "a quote never closes".to_owned());
     if line.starts_with(b"{") {
         records::parse_json(line, record)?;
+        // The commit in an earlier run's record is that of the build which ran then.
+        if [field::RUN_ID, field::SECONDS].iter().all(|name| record.get(name).is_some()) {
+            record.remove(field::COMMIT);
+            record.remove(field::COMMIT_DATE);
+        }
         let is_result = |name: &&str| RESULT_FIELDS.contains(name) || field::is_measurement(name);
         let stale: Vec<String> =
             record.iter().map(|(name, _)| name).filter(is_result).map(str::to_owned).collect();

@@ -6,6 +6,7 @@
 mod args;
 mod build;
 mod case;
+mod commit;
 mod invocation;
 mod launcher;
 mod log;
@@ -73,7 +74,7 @@ fn run_lines(
             continue;
         }
         for build in builds.turns() {
-            let (record, end) = runner.run(&case, build.name.as_deref(), builds.invocation(build, &case))?;
+            let (record, end) = runner.run(&case, build, builds.invocation(build, &case))?;
             let written = records::write_json(&mut out, record.iter()).and_then(|()| out.flush());
             if let Some(reason) = record.text(field::ERROR) {
                 note!("{}: {reason}", cli::excerpt(case.text(), 1000));

@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use child::{End, Limits};
+use child::{End, Limits, Stamp};
 use records::{Record, field};
 
 use crate::args::Args;
+use crate::build::Build;
 use crate::case::Case;
 use crate::invocation::Invocation;
 use crate::launcher::Launcher;
@@ -42,10 +43,11 @@ impl<'a> Runner<'a> {
     pub fn run(
         &mut self,
         case: &Case,
-        build: Option<&str>,
+        build: &Build,
         invocation: Result<Invocation, String>,
     ) -> Result<(Record, End)> {
         let mut record = case.record.clone();
+        let stamp = Stamp::now();
         let (end, log, elapsed) = match invocation {
             Ok(invocation) => {
                 for warning in &invocation.warnings {
@@ -55,11 +57,15 @@ impl<'a> Runner<'a> {
             }
             Err(reason) => (End::Error(reason), Log::new(None)?, Duration::ZERO),
         };
-        if let Some(build) = build {
-            record.set_text(field::BUILD, build);
+        if let Some(name) = &build.name {
+            record.set_text(field::BUILD, name);
         }
         end.describe(log.last_line().as_deref(), &mut record);
         record.fill_from(&self.place);
+        stamp.describe(&mut record);
+        if record.text(field::COMMIT).is_none() {
+            record.fill_from(&build.commit);
+        }
         record.set_number(field::SECONDS, format_args!("{:.6}", elapsed.as_secs_f64()));
         log.attach(&mut record).context("cannot keep a log")?;
         Ok((record, end))

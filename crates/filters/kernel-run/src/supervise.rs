@@ -93,6 +93,7 @@ fn run_worker(
     child::signals::kill_when_orphaned(&mut command);
     // The worker keeps its own time limits, which differ from stage to stage.
     let limits = Limits::with_timeout(None);
+    let stamp = child::Stamp::now();
     let end = supervisor.run(command, Wiring::Separate { input: &input }, limits, None, |event| {
         match event {
             Event::Stdout(bytes) => reports.extend_from_slice(bytes),
@@ -104,6 +105,7 @@ fn run_worker(
         bail!("cannot start a worker: {end}");
     }
     let mut record = last_report(&reports, request);
+    stamp.describe(&mut record);
     let Some(stage) = record.text(STAGE).map(str::to_owned) else {
         return Ok((record, end == End::Exited(TROUBLE.into())));
     };

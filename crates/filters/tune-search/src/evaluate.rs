@@ -165,6 +165,9 @@ fn first_two_records(output: &[u8]) -> anyhow::Result<Vec<Record>> {
 
 /// Checks that `record` has a value of the objective that can have been measured.
 fn check_value(objective: &Objective, record: &Record, printed: &Record) -> Result<(), String> {
+    if let Some(time) = objective.zero_time(record) {
+        return Err(format!("{time} is 0, so nothing was measured"));
+    }
     let name = &objective.field;
     let Some(value) = objective.of(record) else {
         let names: Vec<&str> = printed.iter().map(|(name, _)| name).collect();

@@ -19,9 +19,20 @@ impl Objective {
         Self { field: field::known(name).unwrap_or(name).into(), goal }
     }
 
-    /// The objective's value in `record`, if the record is ok.
+    /// The objective's value in `record`, if the record is ok and measured something.
     pub fn of(&self, record: &Record) -> Option<f64> {
-        number::to_f64(record.text(&self.field).filter(|_| record.status() == Status::Ok)?)
+        if record.status() != Status::Ok || self.zero_time(record).is_some() {
+            return None;
+        }
+        number::to_f64(record.text(&self.field)?)
+    }
+
+    /// The field that holds a time of 0. Such a record measured nothing, whatever rate it derives from that.
+    pub fn zero_time(&self, record: &Record) -> Option<&str> {
+        let is_time = field::is_time(&self.field) || self.field == field::SECONDS;
+        let name = if is_time { &self.field } else { field::TIME_MS };
+        let is_zero = record.text(name).and_then(number::to_f64) == Some(0.0);
+        (is_zero && field::is_measurement(&self.field)).then_some(name)
     }
 }
 

@@ -19,12 +19,9 @@ pub fn summary(results: Results<'_>, index: usize) -> String {
     format!("best{for_group}: {configuration}: {} {value}{remark} ({counts})", objective.field)
 }
 
-/// How the winner's `value` compares with the default configuration's, or a warning if it cannot be right.
+/// How the winner's `value` compares with the default configuration's.
 fn remark(results: Results<'_>, group: &Group, winner: &Run, value: f64) -> String {
     let is_default = |run: &Run| Some(&run.task.point) == results.problem.default.as_ref();
-    if value == 0.0 && records::field::is_time(&results.objective.field) {
-        return " (warning: a kernel that takes no time may not have run)".into();
-    }
     if is_default(winner) {
         return ", which is the default".into();
     }
