@@ -31,9 +31,8 @@ fn a_closed_pipe_is_quiet_and_hides_no_failure() {
     let sandbox = sandbox();
     for (command, status) in COMMANDS {
         // A runner that is cut short cannot tell whether the rest of its work would have failed.
-        let is_runner = ["gpu-pool --devices cpu <<<", "tune-search", "kernel-run"]
-            .iter()
-            .any(|start| command.starts_with(start));
+        let is_runner =
+            ["gpu-pool --devices cpu <<<", "tune-search"].iter().any(|start| command.starts_with(start));
         let status = if is_runner && status == 0 { 2 } else { status };
         // A FIFO whose only reader has gone before the command starts.
         let run = sandbox
