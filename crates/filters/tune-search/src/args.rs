@@ -7,6 +7,23 @@ use std::time::Duration;
 use clap::value_parser;
 use search::Strategy;
 
+/// A way to put the winners into a user's code.
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Format {
+    C,
+    Json,
+    Python,
+    Vllm,
+}
+
+fn format_and_file(text: &str) -> Result<(Format, PathBuf), String> {
+    let (format, file) = text.split_once('=').unwrap_or((text, ""));
+    match clap::ValueEnum::from_str(format, true) {
+        Ok(format) if !file.is_empty() => Ok((format, file.into())),
+        _ => Err("write FORMAT=FILE, where FORMAT is c, json, python or vllm".into()),
+    }
+}
+
 const EXAMPLES: &str = "\
 COMMAND gets a configuration as a JSON line on standard input, as {Name} in its arguments and as $TUNE_Name, and
 prints one record. $TUNE_ID names the configuration, and $TUNE_WORKER is never shared by running evaluations.
@@ -27,6 +44,10 @@ Examples:
 pub struct Args {
     /// The search space: TOML, T1 JSON, or a CSV with a candidate in each row
     pub(crate) space: PathBuf,
+
+    /// Tune for each row of this table of shapes or types
+    #[arg(long, value_name = "FILE")]
+    pub(crate) groups: Option<PathBuf>,
 
     /// The most evaluations for each group [default: 100; no limit if exhaustive or with --max-time]
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
@@ -79,6 +100,10 @@ pub struct Args {
     /// Write the winners' records to this file
     #[arg(long, value_name = "FILE")]
     pub(crate) best: Option<PathBuf>,
+
+    /// Write the winners as a C header (c), json, a list of triton.Config (python) or vLLM's table (vllm)
+    #[arg(long, value_name = "FORMAT=FILE", value_parser = format_and_file)]
+    pub(crate) emit: Vec<(Format, PathBuf)>,
 
     /// Write all results to this file in the T4 format
     #[arg(long, value_name = "FILE")]

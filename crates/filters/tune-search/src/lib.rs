@@ -9,9 +9,11 @@ mod evaluate;
 mod group;
 mod objective;
 mod report;
+mod resume;
 mod schedule;
 mod space;
 mod starts;
+mod winners;
 
 use std::io::Write;
 use std::path::Path;
@@ -23,7 +25,7 @@ use cli::{Exit, Output, note};
 pub use args::Args;
 use group::Group;
 use objective::Objective;
-use report::Reports;
+use report::{Reports, Results};
 use space::Problem;
 
 /// Runs the filter, or one of its supervising processes.
@@ -33,7 +35,7 @@ pub fn main() -> ExitCode {
 
 fn run(args: Args) -> Result<Exit> {
     let objective = Objective::new(&args);
-    let problem = Problem::read(&args.space, &objective.field)?;
+    let problem = Problem::read(&args.space, args.groups.as_deref(), &objective.field)?;
     let starts = starts::read(&args.start, &problem, &objective)?;
     if args.count || args.list {
         return describe(&problem, args.count);
@@ -42,7 +44,7 @@ fn run(args: Args) -> Result<Exit> {
     let is_runnable = program.to_string_lossy().contains('{') || child::is_runnable(program);
     ensure!(is_runnable, "cannot run {}: there is no such program", program.display());
     // The reports are opened first, so that a bad path does not show only after hours of work.
-    let reports = Reports::open(&args)?;
+    let reports = Reports::open(&args, &problem)?;
     let mut groups: Vec<Group> = starts
         .into_iter()
         .enumerate()
@@ -56,7 +58,9 @@ fn run(args: Args) -> Result<Exit> {
     }
     // What was found is told even if a signal or trouble with the machine cut the search short.
     let has_results = groups.iter().any(|group| !group.runs.is_empty());
-    let reported = if has_results { reports.write(&problem, &objective, &groups) } else { Ok(()) };
+    let winners = winners::of(&groups);
+    let results = Results { problem: &problem, objective: &objective, groups: &groups, winners: &winners };
+    let reported = if has_results { reports.write(results) } else { Ok(()) };
     let signal = ended?;
     cli::ignore_closed_pipe(reported)?;
     match signal {

@@ -9,13 +9,14 @@ use child::keeper::{Canceller, Request};
 use child::{End, Keeper};
 use cli::{Output, Progress, note};
 use journal::Journal;
-use records::{Record, field};
+use records::field;
 use signal_hook::iterator::Signals;
 
 use crate::args::Args;
 use crate::evaluate::{self, Outcome, REPEAT};
 use crate::group::{Group, Run, Task};
 use crate::objective::Objective;
+use crate::resume::{self, Resumed};
 use crate::space::Problem;
 
 enum Message {
@@ -95,27 +96,11 @@ impl Schedule<'_> {
     fn resume(&mut self) -> Result<()> {
         let Self { args, problem, objective, .. } = *self;
         let Some(path) = &args.journal else { return Ok(()) };
-        let command: Vec<_> = args.command.iter().map(|word| word.to_string_lossy()).collect();
-        let goal = if args.maximize.is_some() { "maximize" } else { "minimize" };
-        let identity = serde_json::json!({
-            "filter": "tune-search", "space": problem.fingerprint, "command": command, "objective": [goal, objective.field],
-        });
-        let (mut runs, mut lines) = (self.groups.iter().map(|_| Vec::new()).collect::<Vec<_>>(), Vec::new());
-        self.journal = Some(Journal::open(path, &identity, |line, _| {
-            let mut record = Record::default();
-            records::parse_json(line, &mut record)?;
-            let task = Task { point: problem.point_of(&record)?, is_repeat: record.get(REPEAT).is_some() };
-            let group = problem.group_of(&record).ok_or("it is of no group")?;
-            runs[group].push(Run { task, value: objective.of(&record), record });
-            lines.extend([line, b"\n"].concat());
-            Ok(())
-        })?);
-        if !lines.is_empty() {
-            note!(
-                "{} evaluations are in {} already",
-                runs.iter().map(Vec::len).sum::<usize>(),
-                path.display()
-            );
+        let Resumed { journal, runs: all, lines } = resume::open(path, args, problem, objective)?;
+        self.journal = Some(journal);
+        let mut runs: Vec<Vec<Run>> = self.groups.iter().map(|_| Vec::new()).collect();
+        for (group, run) in all {
+            runs[group].push(run);
         }
         for (group, runs) in self.groups.iter_mut().zip(runs) {
             group.replay(runs);

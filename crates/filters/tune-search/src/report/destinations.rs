@@ -3,34 +3,43 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 use cli::{Output, ignore_closed_pipe, note};
 
 use super::best::Best;
+use super::emit;
 use super::format::{Report, Results};
 use super::html::Html;
 use super::summary::summary;
 use super::t4::T4;
 use crate::args::Args;
-use crate::group::Group;
-use crate::objective::Objective;
 use crate::space::Problem;
 
-pub struct Reports<'a>(Vec<(&'a Path, &'static dyn Report)>);
+pub struct Reports<'a>(Vec<(&'a Path, Box<dyn Report>)>);
 
 impl<'a> Reports<'a> {
     /// Checks that each report can be written and would overwrite nothing else. No file is created yet, so a
     /// run that is killed leaves none behind.
-    pub fn open(args: &'a Args) -> Result<Self> {
-        let formats: [(&str, &Option<PathBuf>, &'static dyn Report); 3] =
-            [("--best", &args.best, &Best), ("--t4", &args.t4, &T4), ("--html", &args.html, &Html)];
+    pub fn open(args: &'a Args, problem: &Problem) -> Result<Self> {
+        let mut formats: Vec<(&str, Option<&PathBuf>, Box<dyn Report>)> = vec![
+            ("--best", args.best.as_ref(), Box::new(Best)),
+            ("--t4", args.t4.as_ref(), Box::new(T4)),
+            ("--html", args.html.as_ref(), Box::new(Html)),
+        ];
+        for (format, path) in &args.emit {
+            formats.push(("--emit", Some(path), emit::report(*format, path)));
+        }
         let mut taken = vec![("the space", resolve(&args.space)?)];
         if let Some(journal) = &args.journal {
             taken.push(("--journal", resolve(journal)?));
         }
+        if let Some(groups) = &args.groups {
+            taken.push(("--groups", resolve(groups)?));
+        }
         let mut reports = Vec::new();
         for (option, path, report) in formats {
-            let Some(path) = path.as_deref() else { continue };
+            let Some(path) = path.map(PathBuf::as_path) else { continue };
+            report.check(problem).map_err(|cause| anyhow!("{option} {}: {cause}", path.display()))?;
             reports.push((path, report));
             // A stream is not tried, since opening and closing a named pipe would end its reader.
             if is_stream(path) {
@@ -48,14 +57,17 @@ impl<'a> Reports<'a> {
 
     /// Writes every report, even after one has failed, and returns the first error. A reader that has left is
     /// no error, so that it can hide neither a failed search nor another report's trouble.
-    pub fn write(self, problem: &Problem, objective: &Objective, groups: &[Group]) -> Result<()> {
-        let results = Results { problem, objective, groups };
-        for index in 0..groups.len() {
+    pub fn write(self, results: Results<'_>) -> Result<()> {
+        for index in 0..results.groups.len() {
             note!("{}", summary(results, index));
         }
         let mut outcome = Ok(());
         for (path, report) in self.0 {
-            let written = ignore_closed_pipe(write_whole(path, report, results));
+            if report.needs_a_winner() && results.winners.is_empty() {
+                note!("{} is not written, since there is no winner", path.display());
+                continue;
+            }
+            let written = ignore_closed_pipe(write_whole(path, &*report, results));
             if outcome.is_ok() {
                 outcome = written;
             }

@@ -18,7 +18,7 @@ pub struct Html;
 
 impl Report for Html {
     fn write(&self, results: Results<'_>, out: &mut Output) -> io::Result<()> {
-        let Results { problem, objective, groups } = results;
+        let Results { problem, objective, groups, .. } = results;
         let title = format!("Tuning {}", problem.name);
         let better = if objective.goal == Goal::Minimize { "lower" } else { "higher" };
         let content = html! {
@@ -41,7 +41,7 @@ impl Report for Html {
 
 /// The plots and the table of the group at `index`.
 fn section(results: Results<'_>, index: usize) -> Markup {
-    let Results { problem, objective, groups } = results;
+    let Results { problem, objective, groups, .. } = results;
     let group = &groups[index];
     let parameters = by_importance(results, index);
     html! {
@@ -83,7 +83,7 @@ fn section(results: Results<'_>, index: usize) -> Markup {
 
 /// The index of each parameter that has several values, with its share of the variation, the largest first.
 fn by_importance(results: Results<'_>, index: usize) -> Vec<(usize, f64)> {
-    let Results { problem, objective, groups } = results;
+    let Results { problem, objective, groups, .. } = results;
     let first_runs = groups[index].runs.iter().filter(|run| !run.task.is_repeat);
     let measured: Vec<_> = first_runs.map(|run| (run.task.point.clone(), run.value)).collect();
     let shares = search::importance(&problem.groups[index].space, objective.goal, &measured);

@@ -2,6 +2,7 @@
 
 mod best;
 mod destinations;
+mod emit;
 mod format;
 mod html;
 mod numbers;
@@ -10,4 +11,5 @@ mod summary;
 mod t4;
 
 pub use destinations::Reports;
+pub use format::Results;
 pub use numbers::rounded;

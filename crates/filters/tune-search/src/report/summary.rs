@@ -7,7 +7,7 @@ use crate::group::{Group, Run};
 
 /// Names the winner of the group at `index`, and counts its evaluations.
 pub fn summary(results: Results<'_>, index: usize) -> String {
-    let Results { problem, objective, groups } = results;
+    let Results { problem, objective, groups, .. } = results;
     let group = &groups[index];
     let name = problem.group_name(index);
     let for_group = if name.is_empty() { String::new() } else { format!(" for {name}") };

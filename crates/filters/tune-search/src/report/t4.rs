@@ -7,6 +7,7 @@ use records::{Kind, Record, Status, field, number};
 use serde_json::{Map, Value, json};
 
 use super::format::{Report, Results};
+use super::numbers::typed;
 use crate::group::Run;
 use crate::objective::Objective;
 
@@ -21,7 +22,7 @@ impl Report for T4 {
     }
 }
 
-fn document(Results { problem, objective, groups }: Results<'_>) -> Value {
+fn document(Results { problem, objective, groups, .. }: Results<'_>) -> Value {
     let mut results = Vec::new();
     for (index, group) in groups.iter().enumerate() {
         let (repeats, firsts): (Vec<&Run>, Vec<&Run>) = group.runs.iter().partition(|run| run.task.is_repeat);
@@ -70,21 +71,13 @@ fn result(configuration: &Record, runs: &[&Run], objective: &Objective) -> Value
         (vec![measurement(&objective.field, json!(failure))], Vec::new())
     };
     json!({
-        "configuration": configuration.iter().map(|(name, value)| (name.to_owned(), setting(value))).collect::<Map<_, _>>(),
+        "configuration": configuration.iter().map(|(name, value)| (name.to_owned(), typed(value))).collect::<Map<_, _>>(),
         "invalidity": invalidity,
         "correctness": u8::from(failure.is_empty()),
         "times": { "runtimes": runtimes },
         "measurements": measurements,
         "objectives": [t4_name(&objective.field)],
     })
-}
-
-/// A parameter's value with its JSON type.
-fn setting(value: records::Value<'_>) -> Value {
-    match serde_json::from_str(value.text) {
-        Ok(typed) if value.kind != Kind::Text => typed,
-        _ => json!(value.text),
-    }
 }
 
 fn measurement(name: &str, value: Value) -> Value {

@@ -6,13 +6,18 @@ use search::Point;
 use super::parameter::Parameter;
 
 pub const PARAMETER_LIMIT: usize = 256;
+pub const GROUP_LIMIT: usize = 4096;
 
 /// What a file says.
 #[derive(Default)]
 pub struct Definition {
-    /// The parameters that make groups: each combination of their values is tuned separately.
+    /// The parameters that make groups: each combination of their values gets a winner of its own.
     pub separate: Vec<Parameter>,
+    /// The combinations of the first separate parameters, if a table lists them.
+    pub listed_groups: Option<Vec<Point>>,
     pub tuned: Vec<Parameter>,
+    /// How many of the last `tuned` are declared as constants.
+    pub constants: usize,
     pub constraints: Vec<Placed<String>>,
     /// The candidates, if they are listed.
     pub rows: Option<Vec<Point>>,

@@ -7,10 +7,8 @@ use expr::{Expr, Value};
 use search::{Barren, Constraint, Point, Space};
 use smallvec::SmallVec;
 
-use super::definition::{Definition, Placed};
+use super::definition::{Definition, GROUP_LIMIT, Placed};
 use super::parameter::{Parameter, spell};
-
-const GROUP_LIMIT: usize = 4096;
 
 /// One group, and the configurations that it may have.
 pub struct GroupSpace {
@@ -65,8 +63,13 @@ impl Rule {
 
 pub fn of(definition: &mut Definition, name: &str) -> Result<Vec<GroupSpace>> {
     let axes = || definition.tuned.iter().map(Parameter::axis).collect();
+    let combinations = combinations(definition, name)?;
     if let Some(rows) = definition.rows.take() {
-        return Ok(vec![GroupSpace { values: Vec::new(), space: Arc::new(Space::listed(axes(), rows)) }]);
+        let space = Arc::new(Space::listed(axes(), rows));
+        return Ok(combinations
+            .into_iter()
+            .map(|values| GroupSpace { values, space: Arc::clone(&space) })
+            .collect());
     }
     let all: Vec<&Parameter> = definition.separate.iter().chain(&definition.tuned).collect();
     let rules = definition
@@ -81,7 +84,7 @@ pub fn of(definition: &mut Definition, name: &str) -> Result<Vec<GroupSpace>> {
         uses_group(rule) && rule.uses.iter().all(|(at, values)| *at < first_tuned || values.len() == 1)
     });
     let mut groups: Vec<GroupSpace> = Vec::new();
-    for values in combinations(&definition.separate, name)? {
+    for values in combinations {
         if !of_groups.iter().all(|rule| rule.holds(&values, &vec![0; definition.tuned.len()])) {
             continue;
         }
@@ -109,10 +112,10 @@ pub fn of(definition: &mut Definition, name: &str) -> Result<Vec<GroupSpace>> {
     Ok(groups)
 }
 
-/// Every combination of the parameters' values, with the last parameter varying fastest.
-fn combinations(parameters: &[Parameter], name: &str) -> Result<Vec<Point>> {
-    let mut all: Vec<Point> = vec![Vec::new()];
-    for parameter in parameters {
+/// Each listed group with every combination of the other separate parameters, of which the last varies fastest.
+fn combinations(definition: &Definition, name: &str) -> Result<Vec<Point>> {
+    let mut all = definition.listed_groups.clone().unwrap_or_else(|| vec![Vec::new()]);
+    for parameter in &definition.separate[all[0].len()..] {
         ensure!(
             all.len() * parameter.len() <= GROUP_LIMIT,
             "{name}: more than the limit of {GROUP_LIMIT} groups"

@@ -10,11 +10,12 @@ mod toml;
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use config::Source;
 use input::{Input, Line};
 use records::{Record, field};
 use search::Point;
+use serde_json::json;
 
 use definition::{Definition, PARAMETER_LIMIT, Placed};
 use groups::GroupSpace;
@@ -25,23 +26,45 @@ pub struct Problem {
     pub name: String,
     pub separate: Vec<Parameter>,
     pub tuned: Vec<Parameter>,
+    /// How many of the last `tuned` are declared as constants.
+    pub constants: usize,
     pub groups: Vec<GroupSpace>,
     pub default: Option<Point>,
     pub budget: Option<u64>,
-    /// A hash that changes with what the file means, and not with how it is laid out.
+    /// A hash that changes with what the file means, but not with its layout or with which groups there are.
     pub fingerprint: String,
+    /// The hash that the first release wrote into journals, which changes with the groups too.
+    pub first_fingerprint: String,
 }
 
 impl Problem {
-    pub fn read(path: &Path, objective: &str) -> Result<Self> {
+    pub fn read(path: &Path, groups: Option<&Path>, objective: &str) -> Result<Self> {
         let input = Input::open(path)?;
         let name = input.name().to_owned();
         let mut definition = parse(path, input, objective)?;
-        check_names(&definition, objective).map_err(|cause| anyhow::anyhow!("{name}: {cause}"))?;
-        let fingerprint = fingerprint(&definition);
+        check_names(&definition, objective).map_err(|cause| anyhow!("{name}: {cause}"))?;
+        if let Some(groups) = groups {
+            table::add_groups(&mut definition, Input::open(groups)?, objective)?;
+            check_names(&definition, objective).map_err(|cause| anyhow!("{}: {cause}", groups.display()))?;
+        }
+        let mut group_names: Vec<&str> =
+            definition.separate.iter().map(|parameter| &*parameter.name).collect();
+        group_names.sort_unstable();
+        let first_fingerprint = fingerprint(&definition, json!(values_of(&definition.separate)));
+        let fingerprint = fingerprint(&definition, json!(group_names));
         let groups = groups::of(&mut definition, &name)?;
-        let Definition { separate, tuned, default, budget, .. } = definition;
-        let mut problem = Self { name, separate, tuned, groups, default: None, budget, fingerprint };
+        let Definition { separate, tuned, constants, default, budget, .. } = definition;
+        let mut problem = Self {
+            name,
+            separate,
+            tuned,
+            constants,
+            groups,
+            default: None,
+            budget,
+            fingerprint,
+            first_fingerprint,
+        };
         if let Some((record, place)) = default {
             let is_allowed = |point: &Point| problem.groups.iter().any(|group| group.space.contains(point));
             match (parameter::find_all(&problem.tuned, &record), place) {
@@ -76,13 +99,48 @@ impl Problem {
 
     /// The group whose values `record` has.
     pub fn group_of(&self, record: &Record) -> Option<usize> {
-        let values = parameter::find_all(&self.separate, record).ok()?;
+        let find = |parameter: &Parameter| match parameter.text_in(record, &self.separate) {
+            Some(text) => parameter.index_of(text),
+            None => parameter.index_of("").or((parameter.len() == 1).then_some(0)),
+        };
+        let values: Point = self.separate.iter().map(find).collect::<Option<_>>()?;
         self.groups.iter().position(|group| group.values == values)
     }
 
     /// The configuration whose values `record` has. The error reads on from the record's name: "has no TILE".
     pub fn point_of(&self, record: &Record) -> Result<Point, String> {
         parameter::find_all(&self.tuned, record)
+    }
+
+    /// The parameters that a winner sets: all but the declared constants.
+    pub fn chosen(&self) -> &[Parameter] {
+        &self.tuned[..self.tuned.len() - self.constants]
+    }
+
+    /// The separate parameter that counts tokens, which is the only key of vLLM's tables.
+    pub fn token_column(&self) -> Result<usize, String> {
+        let varies = |&column: &usize| {
+            self.groups.iter().any(|group| group.values[column] != self.groups[0].values[column])
+        };
+        let mut columns: Vec<usize> = (0..self.separate.len()).filter(varies).collect();
+        if columns.is_empty() {
+            let is_tokens = |&column: &usize| {
+                self.separate.len() == 1 || self.separate[column].name.eq_ignore_ascii_case("M")
+            };
+            columns.extend((0..self.separate.len()).filter(is_tokens));
+        }
+        let names: Vec<String> =
+            columns.iter().map(|&column| cli::excerpt(&self.separate[column].name, 60)).collect();
+        let cause = match columns[..] {
+            [column] if self.separate[column].is_whole() => return Ok(column),
+            [] => "give the numbers as a column M of --groups".into(),
+            [_] => format!("{} is no whole number", names[0]),
+            _ => format!(
+                "the groups differ in {}, so tune each table in a run of its own",
+                names.join(" and ")
+            ),
+        };
+        Err(format!("vLLM's table is keyed by the number of tokens alone; {cause}"))
     }
 
     /// A group's name, such as `KeyType=int`. It is empty if there are no groups.
@@ -147,21 +205,14 @@ fn check_names(definition: &Definition, objective: &str) -> Result<(), String> {
     Ok(())
 }
 
+fn values_of(parameters: &[Parameter]) -> Vec<(&str, Vec<&str>)> {
+    parameters.iter().map(|parameter| (&*parameter.name, parameter.texts().collect())).collect()
+}
+
 /// A hash of what the space means. Journals hold it, so it must stay the same in every release.
-fn fingerprint(definition: &Definition) -> String {
-    let values = |parameters: &[Parameter]| -> Vec<(String, Vec<String>)> {
-        parameters
-            .iter()
-            .map(|parameter| (parameter.name.clone(), parameter.texts().map(str::to_owned).collect()))
-            .collect()
-    };
+fn fingerprint(definition: &Definition, groups: serde_json::Value) -> String {
     let constraints: Vec<String> =
         definition.constraints.iter().map(|Placed(text, _)| text.split_whitespace().collect()).collect();
-    let all = serde_json::json!([
-        values(&definition.separate),
-        values(&definition.tuned),
-        constraints,
-        definition.rows
-    ]);
+    let all = json!([groups, values_of(&definition.tuned), constraints, definition.rows]);
     blake3::hash(all.to_string().as_bytes()).to_hex()[..16].into()
 }

@@ -85,30 +85,44 @@ impl Parameter {
         if distinct.len() == self.len() { Axis::Numbers(numbers) } else { Axis::Labels(self.len()) }
     }
 
-    /// The index of the value that `record` has. `is_unique` says that no other parameter's name differs from
-    /// this one's in letter case only.
-    fn find(&self, record: &Record, is_unique: bool) -> Result<u32, String> {
-        let in_other_case = || record.iter().find(|(name, _)| name.eq_ignore_ascii_case(&self.name));
-        let text = record.text(&self.name).or_else(|| Some(in_other_case()?.1.text).filter(|_| is_unique));
-        let by_value = || {
-            number::to_f64(text?)
-                .and_then(|number| self.values.values().position(|own| own.number() == Some(number)))
-        };
-        let index = self.values.get_index_of(text.unwrap_or_default()).or_else(by_value);
-        let index = index.or_else(|| self.values.get_index_of(text?.trim()));
-        // Constants need not be given, and may have been others on another device.
-        index.or((self.len() == 1).then_some(0)).map(|index| index as u32).ok_or_else(|| match text {
-            Some(text) => format!("has {}={}, which the space does not", self.name, cli::excerpt(text, 60)),
-            None => format!("has no {}", self.name),
+    /// Whether every value is a whole number.
+    pub fn is_whole(&self) -> bool {
+        self.values.values().all(|value| matches!(value, Value::Int(_)))
+    }
+
+    /// What `record` has for this parameter. Its name may be in another letter case, unless that would fit
+    /// another of `all` too.
+    pub fn text_in<'a>(&self, record: &'a Record, all: &[Self]) -> Option<&'a str> {
+        record.text(&self.name).or_else(|| {
+            let (_, value) = record.iter().find(|(name, _)| name.eq_ignore_ascii_case(&self.name))?;
+            let namesakes = all.iter().filter(|other| other.name.eq_ignore_ascii_case(&self.name)).count();
+            (namesakes == 1).then_some(value.text)
         })
+    }
+
+    /// The index of the value that `text` spells.
+    pub fn index_of(&self, text: &str) -> Option<u32> {
+        let by_value = || {
+            let number = number::to_f64(text)?;
+            self.values.values().position(|own| own.number() == Some(number))
+        };
+        let index = self.values.get_index_of(text).or_else(by_value);
+        index.or_else(|| self.values.get_index_of(text.trim())).map(|index| index as u32)
     }
 }
 
 /// The values that `record` has of `parameters`. The error reads on from the record's name: "has no TILE".
 pub fn find_all(parameters: &[Parameter], record: &Record) -> Result<Point, String> {
-    let is_unique =
-        |name: &str| parameters.iter().filter(|other| other.name.eq_ignore_ascii_case(name)).count() == 1;
-    parameters.iter().map(|parameter| parameter.find(record, is_unique(&parameter.name))).collect()
+    let find = |parameter: &Parameter| {
+        let (name, text) = (&parameter.name, parameter.text_in(record, parameters));
+        // Constants need not be given, and may have been others on another device.
+        let index = parameter.index_of(text.unwrap_or_default()).or((parameter.len() == 1).then_some(0));
+        index.ok_or_else(|| match text {
+            Some(text) => format!("has {name}={}, which the space does not", cli::excerpt(text, 60)),
+            None => format!("has no {name}"),
+        })
+    };
+    parameters.iter().map(find).collect()
 }
 
 /// Settings as `NAME=value` words.

@@ -1,4 +1,4 @@
-//! A table with a candidate in each row.
+//! A table with a candidate or a group in each row.
 
 use anyhow::{Result, bail, ensure};
 use cli::note;
@@ -9,7 +9,7 @@ use records::dialect::{self, Ambiguity};
 use records::{Kind, Reader, Record, field, number};
 use search::Point;
 
-use super::definition::{Definition, PARAMETER_LIMIT};
+use super::definition::{Definition, GROUP_LIMIT, PARAMETER_LIMIT};
 use super::parameter::Parameter;
 
 /// The most cells that all rows together may have.
@@ -22,7 +22,41 @@ struct FirstText {
     remark: anyhow::Error,
 }
 
+/// What each row of a table is.
+#[derive(Clone, Copy, PartialEq)]
+enum Row {
+    Candidate,
+    Group,
+}
+
+/// Reads a table of candidates.
 pub fn parse(input: Input<'_>, objective: &str) -> Result<Definition> {
+    let (tuned, rows) = read(input, objective, Row::Candidate)?;
+    Ok(Definition { tuned, rows: Some(rows), ..Definition::default() })
+}
+
+/// Gives `definition` the groups in a table. A column replaces the space's own list of that name.
+pub fn add_groups(definition: &mut Definition, input: Input<'_>, objective: &str) -> Result<()> {
+    let name = input.name().to_owned();
+    let (mut columns, rows) = read(input, objective, Row::Group)?;
+    ensure!(!columns.is_empty(), "{name}: every column is a result, so none tells the groups apart");
+    for column in &columns {
+        ensure!(
+            definition.tuned.iter().all(|parameter| parameter.name != column.name),
+            "{name}: {} is also a parameter or a constant of the space; remove it from one of the two",
+            cli::excerpt(&column.name, 60)
+        );
+        definition.separate.retain(|parameter| parameter.name != column.name);
+    }
+    columns.append(&mut definition.separate);
+    definition.separate = columns;
+    definition.listed_groups = Some(rows);
+    Ok(())
+}
+
+/// The columns of a table, and its distinct rows.
+fn read(input: Input<'_>, objective: &str, row: Row) -> Result<(Vec<Parameter>, Vec<Point>)> {
+    let noun = if row == Row::Group { "group" } else { "candidate" };
     let name = input.name().to_owned();
     let (mut reader, mut record) = (Reader::new(input)?, Record::default());
     let mut columns: IndexSet<String> = reader.columns().map(str::to_owned).collect();
@@ -43,12 +77,15 @@ pub fn parse(input: Input<'_>, objective: &str) -> Result<Definition> {
         }
         for (column, _) in record.iter() {
             if !columns.contains(column) && !is_result(column, objective) {
-                bail!(reader.error(format!("the first candidate has no {}", cli::excerpt(column, 60))));
+                bail!(reader.error(format!("the first {noun} has no {}", cli::excerpt(column, 60))));
             }
         }
         let mut point = Vec::with_capacity(parameters.len());
         for parameter in parameters.values_mut() {
             let cell = record.get(&parameter.name).unwrap_or(records::Value::text(""));
+            if row == Row::Group && cell.text.is_empty() {
+                bail!(reader.error(format!("the group has no {}", cli::excerpt(&parameter.name, 60))));
+            }
             let value =
                 if cell.kind == Kind::Text { Value::Text(cell.text.into()) } else { Value::typed(cell.text) };
             if matches!(value, Value::Text(_)) && !first_texts.contains_key(&parameter.name) {
@@ -60,6 +97,9 @@ pub fn parse(input: Input<'_>, objective: &str) -> Result<Definition> {
         }
         rows.insert(point.into_iter().collect());
         count += 1;
+        if row == Row::Group && rows.len() > GROUP_LIMIT {
+            bail!(reader.error(format!("more than the limit of {GROUP_LIMIT} groups")));
+        }
         ensure!(
             count * parameters.len() <= CELL_LIMIT,
             reader.error(format!("more than the limit of {CELL_LIMIT} cells"))
@@ -67,7 +107,7 @@ pub fn parse(input: Input<'_>, objective: &str) -> Result<Definition> {
     }
     ensure!(
         count > 0,
-        "{name}: there is no candidate; the first row names the parameters, and each other gives their values"
+        "{name}: there is no {noun}; the first row names the parameters, and each other gives their values"
     );
     for column in columns.iter().filter(|column| is_result(column, objective)) {
         note!("{name}: {column} is a result, and is left out");
@@ -78,11 +118,7 @@ pub fn parse(input: Input<'_>, objective: &str) -> Result<Definition> {
     if count > rows.len() {
         note!("{name}: {} rows repeat an earlier one", count - rows.len());
     }
-    Ok(Definition {
-        tuned: parameters.into_values().collect(),
-        rows: Some(rows.into_iter().collect()),
-        ..Definition::default()
-    })
+    Ok((parameters.into_values().collect(), rows.into_iter().collect()))
 }
 
 /// Whether `column` holds an earlier run's results, which are not what is being chosen.

@@ -56,6 +56,7 @@ pub fn parse(source: &Source) -> Result<Definition> {
     };
     definition.separate = file.groups.iter().map(parameter).collect::<Result<_>>()?;
     definition.tuned = file.parameters.iter().map(parameter).collect::<Result<_>>()?;
+    definition.constants = constants.len();
     definition.tuned.extend(constants);
     let mut default = Record::default();
     for (name, value) in &file.default {

@@ -1,0 +1,56 @@
+//! `--emit json`: each group with its winner, for any language.
+
+use std::io::{self, Write};
+
+use cli::Output;
+use search::Goal;
+use serde::Serialize;
+
+use super::settings::{self, Settings};
+use crate::report::format::{Report, Results};
+
+const VERSION: u32 = 1;
+
+#[derive(Serialize)]
+struct Document<'a> {
+    version: u32,
+    objective: &'a str,
+    better: &'a str,
+    constants: Settings<'a>,
+    winners: Vec<Entry<'a>>,
+}
+
+#[derive(Serialize)]
+struct Entry<'a> {
+    group: Settings<'a>,
+    configuration: Settings<'a>,
+    value: f64,
+}
+
+pub struct Json;
+
+impl Report for Json {
+    fn needs_a_winner(&self) -> bool {
+        true
+    }
+
+    fn write(
+        &self,
+        Results { problem, objective, winners, .. }: Results<'_>,
+        out: &mut Output,
+    ) -> io::Result<()> {
+        let entries = winners.iter().map(|winner| Entry {
+            group: settings::of(&problem.separate, &problem.groups[winner.group].values),
+            configuration: settings::of(problem.chosen(), &winner.point),
+            value: winner.value,
+        });
+        let document = Document {
+            version: VERSION,
+            objective: &objective.field,
+            better: if objective.goal == Goal::Minimize { "lower" } else { "higher" },
+            constants: settings::of(&problem.tuned[problem.chosen().len()..], &vec![0; problem.constants]),
+            winners: entries.collect(),
+        };
+        writeln!(out, "{}", serde_json::to_string_pretty(&document)?)
+    }
+}
