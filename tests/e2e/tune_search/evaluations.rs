@@ -60,7 +60,10 @@ fn anything_but_one_ok_record_is_a_failed_configuration() {
         ("kill -SEGV $$", "crashed killed by SIGSEGV"),
         ("sleep 60", "timeout timed out after 2 s"),
         (":", "failed the command printed no record"),
-        (r#"echo '{"time_ms":1}'; echo '{"time_ms":1}'"#, "failed the command printed several records"),
+        (
+            r#"echo '{"time_ms":1}'; echo '{"time_ms":1,"case":"b"}'"#,
+            "failed the command printed several records",
+        ),
         (r#"echo '{"time_ms":1}'; echo done"#, "failed the command must print one record and nothing else"),
         (r#"echo '{"time":1}'"#, "failed the record has no number time_ms; it has time"),
         (r#"echo '{"time_ms":"nan"}'"#, "failed the command must print"),

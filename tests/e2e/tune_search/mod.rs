@@ -3,6 +3,7 @@ mod evaluations;
 mod groups;
 mod long_runs;
 pub mod rocprim;
+mod serving;
 mod spaces;
 
 use crate::support::Sandbox;

@@ -65,6 +65,10 @@ pub struct Args {
     #[arg(short, long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=1024))]
     pub(crate) jobs: u16,
 
+    /// Start COMMAND once for each job; it answers each JSON line with one record line
+    #[arg(long)]
+    pub(crate) serve: bool,
+
     /// How to choose configurations
     #[arg(long, value_name = "NAME", value_enum, default_value_t = Strategy::Model)]
     pub(crate) strategy: Strategy,

@@ -7,24 +7,27 @@ use std::os::unix::ffi::OsStringExt;
 use child::keeper::Request;
 use child::{End, EndKind, Event, Keeper, Limits};
 use input::Input;
-use records::{Reader, Record, Status, field};
+use records::{Reader, Record, Status, Value, field, number};
 
 use crate::args::Args;
-use crate::objective::Objective;
+use crate::objective::{Objective, rank};
 
 /// The field with `$TUNE_ID`.
 pub const ID: &str = "tune_id";
 /// The field that marks a run of `--confirm`.
 pub const REPEAT: &str = "tune_repeat";
 
-const OUTPUT_LIMIT: usize = 16 << 20;
+/// The field that holds a bare number, until the objective gives it a name.
+const BARE: &str = "tune_number";
+
+pub const OUTPUT_LIMIT: usize = 16 << 20;
 const TAIL_BYTES: usize = 8 << 10;
 const TAIL_LINES: usize = 6;
 
 pub struct Outcome {
     pub end: End,
-    stdout: Vec<u8>,
-    stderr: Vec<u8>,
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
 }
 
 /// Names a configuration by its values, made safe for a file name, and a hash that keeps such names apart.
@@ -78,17 +81,22 @@ pub fn run(keeper: &mut Keeper, request: &Request, is_verbose: bool) -> io::Resu
             if is_verbose {
                 let _ = io::stderr().write_all(bytes);
             }
-            stderr.extend_from_slice(bytes);
-            stderr.drain(..stderr.len().saturating_sub(TAIL_BYTES));
+            keep_tail(&mut stderr, bytes);
         }
     })?;
     Ok(Outcome { end, stdout, stderr })
 }
 
+/// Adds `bytes` to `tail`, and keeps only as much as an error message needs.
+pub fn keep_tail(tail: &mut Vec<u8>, bytes: &[u8]) {
+    tail.extend_from_slice(bytes);
+    tail.drain(..tail.len().saturating_sub(TAIL_BYTES));
+}
+
 impl Outcome {
     /// The last lines that the command printed, other than a record.
     pub fn tail(&self) -> Vec<String> {
-        let stray = if self.printed().is_ok() {
+        let stray = if self.samples().is_ok() {
             &[][..]
         } else {
             &self.stdout[self.stdout.len().saturating_sub(TAIL_BYTES)..]
@@ -99,21 +107,65 @@ impl Outcome {
         lines[lines.len().saturating_sub(TAIL_LINES)..].iter().map(|line| cli::excerpt(line, 300)).collect()
     }
 
-    fn printed(&self) -> Result<Record, String> {
+    /// The records that the command printed, which are at least one and all of one case and part.
+    fn samples(&self) -> Result<Vec<Record>, String> {
         if self.stdout.len() > OUTPUT_LIMIT {
             return Err(format!("the command printed more than the limit of {} MiB", OUTPUT_LIMIT >> 20));
         }
-        let mut all = first_two_records(&self.stdout)
+        let all = read_samples(&self.stdout)
             .map_err(|error| format!("the command must print one record and nothing else: {error:#}"))?;
-        match all.len() {
-            0 => Err("the command printed no record".into()),
-            1 => Ok(all.remove(0)),
-            _ => Err("the command printed several records; csv-merge --keep can choose one".into()),
+        let first = all.first().ok_or("the command printed no record")?;
+        for name in [field::CASE, field::PART] {
+            if all.iter().any(|record| record.text(name) != first.text(name)) {
+                return Err(format!(
+                    "the command printed several records that differ in {name}; csv-merge --keep can choose one"
+                ));
+            }
         }
+        Ok(all)
+    }
+
+    /// The first record that is not ok, or else the first, if the output is records.
+    pub fn answer(&self) -> Option<Record> {
+        self.samples().ok()?.into_iter().min_by_key(|record| record.status() == Status::Ok)
+    }
+
+    /// The record that stands for all: one that measured nothing, or else the median of the undisturbed.
+    fn printed(&self, objective: &Objective) -> Result<Record, String> {
+        let mut samples = self.samples()?;
+        samples.sort_by_key(|record| record.status() == Status::Ok);
+        let mut measured = Vec::new();
+        for mut record in samples {
+            if let Some(number) = record.text(BARE).map(str::to_owned) {
+                record.clear();
+                record.set_number(&objective.field, number);
+            }
+            let is_disturbed = is_disturbed(&record);
+            let value = record.text(&objective.field).and_then(number::to_f64);
+            match value {
+                Some(value)
+                    if record.status() == Status::Ok && check_value(objective, &record, &record).is_ok() =>
+                {
+                    measured.push((is_disturbed, value, record));
+                }
+                _ => return Ok(record),
+            }
+        }
+        if measured.iter().any(|(is_disturbed, ..)| !is_disturbed) {
+            measured.retain(|(is_disturbed, ..)| !is_disturbed);
+        }
+        measured.sort_by(|a, b| rank(objective.goal, a.1, b.1));
+        Ok(measured.swap_remove(measured.len() / 2).2)
+    }
+
+    /// Whether the command succeeded, but every sample of it is in doubt.
+    pub fn is_disturbed(&self) -> bool {
+        let is_in_doubt = |record: &Record| record.status() == Status::Ok && is_disturbed(record);
+        self.end.is_success() && self.samples().is_ok_and(|samples| samples.iter().all(is_in_doubt))
     }
 
     /// Whether this outcome says nothing about the configuration: the command was stopped from outside or could
-    /// not be started, or its record says that the benchmark within it was stopped.
+    /// not be started, or its record says that the benchmark within it was stopped or disturbed.
     pub fn is_cut_short(&self) -> bool {
         if self.end.kind() == EndKind::TimedOut {
             return false;
@@ -124,12 +176,12 @@ impl Outcome {
                 record.text(field::EXIT).and_then(|exit| exit.parse().ok()),
             )
         };
-        self.end.is_cut_short() || self.printed().is_ok_and(tells_of_stop)
+        self.end.is_cut_short() || self.is_disturbed() || self.answer().is_some_and(tells_of_stop)
     }
 
     /// The command's record with the parameters. Unless it is ok, it has no value of the objective.
     pub fn record(&self, configuration: &Record, objective: &Objective) -> Record {
-        let printed = self.printed();
+        let printed = self.printed(objective);
         let mut record = configuration.clone();
         if let Ok(printed) = &printed {
             record.fill_from(printed);
@@ -154,10 +206,26 @@ impl Outcome {
     }
 }
 
-fn first_two_records(output: &[u8]) -> anyhow::Result<Vec<Record>> {
+/// Whether the record says that something else was on the device, or that the device was slowed down.
+pub fn is_disturbed(record: &Record) -> bool {
+    record.text(field::DISTURBED).is_some_and(|reason| !matches!(reason, "" | "false"))
+}
+
+/// Reads records, or lines that each hold a bare number.
+fn read_samples(output: &[u8]) -> anyhow::Result<Vec<Record>> {
+    let bare = |line: &str| {
+        let mut record = Record::default();
+        record.set(BARE, Value::infer(BARE, &number::to_json(line)?));
+        Some(record)
+    };
+    let text = String::from_utf8_lossy(output);
+    let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
+    if let Some(numbers) = lines.map(bare).collect() {
+        return Ok(numbers);
+    }
     let mut reader = Reader::new(Input::new("its output", output))?;
     let (mut record, mut all) = (Record::default(), Vec::new());
-    while all.len() < 2 && reader.read(&mut record)? {
+    while reader.read(&mut record)? {
         all.push(record.clone());
     }
     Ok(all)
@@ -169,7 +237,7 @@ fn check_value(objective: &Objective, record: &Record, printed: &Record) -> Resu
         return Err(format!("{time} is 0, so nothing was measured"));
     }
     let name = &objective.field;
-    let Some(value) = objective.of(record) else {
+    let Some(value) = record.text(name).and_then(number::to_f64) else {
         let names: Vec<&str> = printed.iter().map(|(name, _)| name).collect();
         return Err(format!("the record has no number {name}; it has {}", names.join(", ")));
     };

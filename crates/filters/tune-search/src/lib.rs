@@ -7,10 +7,12 @@
 mod args;
 mod evaluate;
 mod group;
+mod lane;
 mod objective;
 mod report;
 mod resume;
 mod schedule;
+mod serve;
 mod space;
 mod starts;
 mod winners;
@@ -75,7 +77,7 @@ fn verdict(groups: &[Group]) -> Result<Exit> {
     let without_winner: Vec<&Group> = groups.iter().filter(|group| group.winner().is_none()).collect();
     if abandoned > 0 {
         let message = format!(
-            "{abandoned} evaluations were cut short and gave no result; run the search again to try them"
+            "{abandoned} evaluations were cut short or disturbed, and gave no result; run the search again to try them"
         );
         ensure!(without_winner.iter().all(|group| group.abandoned == 0), message);
         note!("{message}");

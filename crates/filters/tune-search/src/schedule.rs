@@ -1,22 +1,24 @@
 //! Shares the workers among the groups, and keeps each result as it arrives.
 
 use std::io::{self, IsTerminal, Write};
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
-use child::keeper::{Canceller, Request};
-use child::{End, Keeper};
+use child::End;
 use cli::{Output, Progress, note};
 use journal::Journal;
 use records::field;
 use signal_hook::iterator::Signals;
 
 use crate::args::Args;
-use crate::evaluate::{self, Outcome, REPEAT};
+use crate::evaluate::{Outcome, REPEAT};
 use crate::group::{Group, Run, Task};
+use crate::lane::Lane;
 use crate::objective::Objective;
 use crate::resume::{self, Resumed};
+use crate::serve::Shared;
 use crate::space::Problem;
 
 enum Message {
@@ -25,8 +27,7 @@ enum Message {
 }
 
 struct Worker {
-    requests: Sender<Request>,
-    canceller: Canceller,
+    lane: Lane,
     /// The group and task that it is busy with.
     work: Option<(usize, Task)>,
 }
@@ -37,6 +38,8 @@ struct Schedule<'a> {
     objective: &'a Objective,
     groups: &'a mut [Group],
     workers: Vec<Worker>,
+    /// What the workers of `--serve` have in common.
+    shared: Option<Arc<Shared>>,
     messages: Sender<Message>,
     journal: Option<Journal>,
     out: Output,
@@ -63,6 +66,7 @@ pub fn run(
         objective,
         groups,
         workers: Vec::new(),
+        shared: if args.serve { Some(Shared::new()?) } else { None },
         messages: messages.clone(),
         journal: None,
         out,
@@ -80,8 +84,8 @@ pub fn run(
     std::thread::Builder::new().spawn(forward_signals).context("cannot start a thread")?;
     let result = schedule.work(&inbox);
     schedule.is_stopping = true;
-    for worker in &schedule.workers {
-        worker.canceller.cancel();
+    for worker in &mut schedule.workers {
+        worker.lane.cancel();
     }
     // Nothing of the commands is left on return, and one that finished meanwhile is not lost.
     while schedule.is_busy() {
@@ -166,7 +170,9 @@ impl Schedule<'_> {
                 self.workers.push(self.start_worker(index)?);
             }
             let configuration = self.problem.record(group, &task.point);
-            self.workers[index].requests.send(evaluate::request(self.args, &configuration, index)?)?;
+            let is_by_time = self.objective.field == field::TIME_MS && self.args.maximize.is_none();
+            let best_ms = self.groups[group].best.filter(|_| is_by_time && !task.is_repeat);
+            self.workers[index].lane.evaluate(self.args, configuration, best_ms)?;
             self.workers[index].work = Some((group, task));
             return Ok(true);
         }
@@ -175,19 +181,9 @@ impl Schedule<'_> {
 
     fn start_worker(&self, index: usize) -> Result<Worker> {
         // The keeper holds the journal's lock, so that a run after a kill never shares a worker's folder with this one.
-        let mut keeper = Keeper::start(self.journal.as_ref().map(Journal::file))
-            .context("cannot start a supervising process")?;
-        let canceller = keeper.canceller();
-        let (requests, inbox) = mpsc::channel::<Request>();
-        let (messages, is_verbose) = (self.messages.clone(), self.args.verbose);
-        let serve = move || {
-            for request in inbox {
-                let outcome = evaluate::run(&mut keeper, &request, is_verbose);
-                let _ = messages.send(Message::Finished(index, outcome));
-            }
-        };
-        std::thread::Builder::new().spawn(serve).context("cannot start a thread")?;
-        Ok(Worker { requests, canceller, work: None })
+        let (held, messages) = (self.journal.as_ref().map(Journal::file), self.messages.clone());
+        let report = move |outcome| drop(messages.send(Message::Finished(index, outcome)));
+        Ok(Worker { lane: Lane::start(self.args, index, held, self.shared.as_ref(), report)?, work: None })
     }
 
     /// Prints an evaluation that has ended, and keeps it if it is a result.
@@ -206,11 +202,13 @@ impl Schedule<'_> {
         if task.is_repeat {
             record.set_flag(REPEAT, true);
         }
-        let value = self.objective.of(&record);
+        let is_disturbed = outcome.is_disturbed();
+        let value = self.objective.of(&record).filter(|_| !is_disturbed);
         // What fails while the search is being stopped may have failed of that.
         let is_result = value.is_some() || !(outcome.is_cut_short() || self.is_stopping);
         if !is_result {
-            record.warn("the evaluation was cut short, so it is no result and no journal keeps it");
+            let cause = if is_disturbed { "disturbed each time" } else { "cut short" };
+            record.warn(&format!("the evaluation was {cause}, so it is no result and no journal keeps it"));
         }
         let mut line = Vec::new();
         records::write_json(&mut line, record.iter())?;
@@ -239,7 +237,8 @@ impl Schedule<'_> {
             }
             return;
         }
-        let reason = run.record.text(field::ERROR).unwrap_or(run.record.status().name());
+        let reason = run.record.text(field::ERROR).or(run.record.text(field::DISTURBED));
+        let reason = reason.unwrap_or(run.record.status().name());
         let mut message = format!("{}: {}", name.trim(), cli::printable(reason));
         for line in outcome.tail() {
             if !reason.ends_with(&line) {

@@ -1,0 +1,174 @@
+//! One worker, from its start to its end.
+//!
+//! It runs under a keeper like any command, so nothing of it outlives the search. A keeper gives its command a
+//! fixed input, so the worker reads a named pipe instead.
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use child::keeper::{Canceller, Request};
+use child::{End, Event, Keeper, Limits};
+use rustix::fs::{CWD, Mode, OFlags};
+
+use crate::evaluate::keep_tail;
+
+/// How long a worker has to leave by itself at the end of its input, before it is stopped.
+const TIME_TO_LEAVE: Duration = Duration::from_secs(1);
+
+enum News {
+    Stdout(Vec<u8>),
+    Stderr(Vec<u8>),
+    Ended(io::Result<End>),
+}
+
+pub struct Process {
+    input: Option<File>,
+    news: Receiver<News>,
+    canceller: Canceller,
+    has_ended: bool,
+    stdout: Vec<u8>,
+    stderr: Vec<u8>,
+    has_line: bool,
+}
+
+impl Process {
+    pub fn start(
+        command: &[OsString],
+        environment: &[(&str, String)],
+        pipe: &Path,
+        held: Option<&File>,
+        is_verbose: bool,
+    ) -> io::Result<Self> {
+        let _ = fs::remove_file(pipe);
+        rustix::fs::mkfifoat(CWD, pipe, Mode::RUSR | Mode::WUSR)?;
+        // Opened for reading too, the pipe needs no reader yet, and never breaks.
+        let input = rustix::fs::open(pipe, OFlags::RDWR | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty())?;
+        let mut words = Vec::from(["/bin/sh", "-c", r#"exec "$@" <"$0""#].map(OsString::from));
+        words.push(pipe.into());
+        words.extend_from_slice(command);
+        let request = Request {
+            words,
+            environment: environment
+                .iter()
+                .map(|(name, text)| (name.to_string(), Some(text.clone())))
+                .collect(),
+            input: Vec::new(),
+            limits: Limits::with_timeout(None),
+        };
+        let mut keeper = Keeper::start(held)?;
+        let canceller = keeper.canceller();
+        let (sender, news) = mpsc::sync_channel(64);
+        std::thread::Builder::new().spawn(move || {
+            let end = keeper.run(&request, |event| {
+                let _ = sender.send(match event {
+                    Event::Stdout(bytes) => News::Stdout(bytes.into()),
+                    Event::Stderr(bytes) => {
+                        if is_verbose {
+                            let _ = io::stderr().write_all(bytes);
+                        }
+                        News::Stderr(bytes.into())
+                    }
+                });
+            });
+            drop(keeper);
+            let _ = sender.send(News::Ended(end));
+        })?;
+        let (stdout, stderr) = (Vec::new(), Vec::new());
+        Ok(Self {
+            input: Some(input.into()),
+            news,
+            canceller,
+            has_ended: false,
+            stdout,
+            stderr,
+            has_line: false,
+        })
+    }
+
+    /// Writes as much of `bytes` as the pipe takes now, and leaves the rest in it.
+    pub fn send(&mut self, bytes: &mut &[u8]) {
+        if let Some(input) = &mut self.input
+            && !bytes.is_empty()
+            && let Ok(count) = input.write(bytes)
+        {
+            *bytes = &bytes[count..];
+        }
+    }
+
+    /// Takes in one piece of output if it comes within `limit`, or gives the worker's end.
+    pub fn listen(&mut self, limit: Duration) -> io::Result<Option<End>> {
+        match self.news.recv_timeout(limit) {
+            Ok(news) => self.take_in(news),
+            Err(RecvTimeoutError::Timeout) => Ok(None),
+            Err(RecvTimeoutError::Disconnected) => self.take_in(News::Ended(Ok(End::Cancelled))),
+        }
+    }
+
+    fn take_in(&mut self, news: News) -> io::Result<Option<End>> {
+        match news {
+            News::Stdout(bytes) => {
+                let bytes = if self.stdout.is_empty() { bytes.trim_ascii_start() } else { &bytes };
+                self.has_line |= bytes.contains(&b'\n');
+                self.stdout.extend_from_slice(bytes);
+            }
+            News::Stderr(bytes) => keep_tail(&mut self.stderr, &bytes),
+            News::Ended(end) => {
+                self.has_ended = true;
+                return end.map(Some);
+            }
+        }
+        Ok(None)
+    }
+
+    /// Whether a whole line that is not blank has come.
+    pub fn has_line(&self) -> bool {
+        self.has_line
+    }
+
+    /// How many bytes have come on stdout.
+    pub fn printed(&self) -> usize {
+        self.stdout.len()
+    }
+
+    /// Whether the worker has printed anything on stdout since its last answer, or is gone.
+    pub fn has_spoken_or_ended(&mut self) -> bool {
+        // The count ends the loop for a worker that never stops writing to stderr.
+        for _ in 0..256 {
+            let Ok(news) = self.news.try_recv() else { break };
+            let _ = self.take_in(news);
+        }
+        self.has_ended || !self.stdout.is_empty()
+    }
+
+    /// Its stdout and the end of its stderr since the last call.
+    pub fn take_output(&mut self) -> (Vec<u8>, Vec<u8>) {
+        self.has_line = false;
+        (std::mem::take(&mut self.stdout), std::mem::take(&mut self.stderr))
+    }
+
+    /// Stops the worker and its descendants, and gives `reason` back when they are gone.
+    pub fn stop(&mut self, reason: End) -> End {
+        self.canceller.cancel();
+        while !self.has_ended {
+            let _ = self.listen(TIME_TO_LEAVE);
+            self.stdout.clear();
+        }
+        reason
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.input = None;
+        let closed = Instant::now();
+        while !self.has_ended && closed.elapsed() < TIME_TO_LEAVE {
+            let _ = self.listen(TIME_TO_LEAVE.saturating_sub(closed.elapsed()));
+            self.stdout.clear();
+        }
+        self.stop(End::Cancelled);
+    }
+}
