@@ -12,6 +12,22 @@ pub fn property(properties: &str, name: &str) -> Option<u64> {
 ///
 /// sysfs also lists GPUs that a container or job may not use. ROCr skips those before it numbers the rest.
 pub fn usable_nodes(root: &Path) -> Vec<String> {
+    usable_nodes_with_ids(root).into_iter().map(|(_, properties)| properties).collect()
+}
+
+/// The driver's id and the render node's minor number of each AMD GPU, in the order of their places. `root` is
+/// `/` outside tests.
+pub fn kfd_gpus(root: &Path) -> Vec<(u64, u64)> {
+    let mut gpus = Vec::new();
+    for (gpu_id, properties) in usable_nodes_with_ids(root) {
+        if property(&properties, "simd_count") > Some(0) {
+            gpus.extend(property(&properties, "drm_render_minor").map(|minor| (gpu_id, minor)));
+        }
+    }
+    gpus
+}
+
+fn usable_nodes_with_ids(root: &Path) -> Vec<(u64, String)> {
     let folder = root.join("sys/class/kfd/kfd/topology/nodes");
     let entries = fs::read_dir(&folder).into_iter().flatten().flatten();
     let mut numbers: Vec<u32> =
@@ -19,11 +35,12 @@ pub fn usable_nodes(root: &Path) -> Vec<String> {
     numbers.sort_unstable();
     let usable = |number: u32| {
         let node = folder.join(number.to_string());
-        fs::read(node.join("gpu_id")).ok()?;
+        let gpu_id = fs::read_to_string(node.join("gpu_id")).ok()?;
         let properties = fs::read_to_string(node.join("properties")).ok()?;
         let minor = property(&properties, "drm_render_minor")?;
         File::options().read(true).write(true).open(root.join(format!("dev/dri/renderD{minor}"))).ok()?;
-        Some(properties + &fs::read_to_string(node.join("mem_banks/0/properties")).unwrap_or_default())
+        let memory = fs::read_to_string(node.join("mem_banks/0/properties")).unwrap_or_default();
+        Some((gpu_id.trim().parse().unwrap_or(0), properties + &memory))
     };
     numbers.into_iter().filter_map(usable).collect()
 }

@@ -9,6 +9,7 @@
 //! and KILL comes from [`grace`].
 
 mod end;
+pub mod family;
 pub mod grace;
 pub mod group;
 pub mod keeper;

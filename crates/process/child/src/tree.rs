@@ -1,9 +1,8 @@
-//! This process's descendants, from `/proc`.
+//! This process's descendants.
 
-use std::collections::HashMap;
-use std::fs;
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, waitid};
 
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, getpid, kill_process, waitid};
+use crate::family;
 
 /// The descendants that we have before starting any: usually none, which the kernel can say at once.
 pub fn existing_descendants() -> Vec<Pid> {
@@ -13,20 +12,9 @@ pub fn existing_descendants() -> Vec<Pid> {
 
 /// Our descendants, parents first, apart from the subtrees of `except`.
 pub fn descendants(except: &[Pid]) -> Vec<Pid> {
-    let mut children: HashMap<Pid, Vec<Pid>> = HashMap::new();
-    for entry in fs::read_dir("/proc").into_iter().flatten().flatten() {
-        let pid = entry.file_name().to_str().and_then(parse_pid);
-        if let Some((pid, parent)) = pid.and_then(|pid| Some((pid, parent_of(pid)?))) {
-            children.entry(parent).or_default().push(pid);
-        }
-    }
-    let mut found = vec![getpid()];
-    let mut next = 0;
-    while let Some(parent) = found.get(next) {
-        found.extend(children.remove(parent).into_iter().flatten().filter(|pid| !except.contains(pid)));
-        next += 1;
-    }
-    found.split_off(1)
+    let except: Vec<u32> = except.iter().map(|pid| pid.as_raw_pid().unsigned_abs()).collect();
+    let found = family::descendants_except(std::process::id(), &except);
+    found.into_iter().filter_map(|pid| Pid::from_raw(pid.try_into().ok()?)).collect()
 }
 
 /// Sends `signal` to those of `processes` that still exist.
@@ -34,15 +22,4 @@ pub fn signal_all(processes: &[Pid], signal: Signal) {
     for &pid in processes {
         let _ = kill_process(pid, signal);
     }
-}
-
-fn parent_of(pid: Pid) -> Option<Pid> {
-    let stat = fs::read(format!("/proc/{}/stat", pid.as_raw_nonzero())).ok()?;
-    // `pid (name) state parent ...`, where the name can hold anything.
-    let after_name = stat.rsplit(|&byte| byte == b')').next()?;
-    parse_pid(str::from_utf8(after_name).ok()?.split_whitespace().nth(1)?)
-}
-
-fn parse_pid(text: &str) -> Option<Pid> {
-    Pid::from_raw(text.parse::<i32>().ok().filter(|&pid| pid > 0)?)
 }

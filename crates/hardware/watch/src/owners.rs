@@ -1,0 +1,114 @@
+//! Sorts the processes that a device lists into ours and others'.
+//!
+//! In a container the listed ids may be the host's, which match nothing. Those processes are counted instead: if
+//! there are more of them than we have processes with the device open, somebody else is there.
+
+use std::collections::HashMap;
+
+use crate::processes::{Owner, Processes, Unlisted};
+
+/// Who was on a device at one moment.
+#[derive(Clone, Debug, Default)]
+pub struct Company {
+    /// These processes are certainly not ours.
+    pub others: Vec<u32>,
+    /// These may be anybody's. One id can stand for several processes.
+    pub unknown: Vec<u32>,
+    /// Our processes that may be among the unknown.
+    pub unlisted: Unlisted,
+}
+
+impl Company {
+    /// How many of the unknown processes cannot be ours.
+    pub fn surplus(&self) -> usize {
+        self.unknown.len().saturating_sub(self.unlisted.all)
+    }
+
+    /// How many processes are not ours.
+    pub fn strangers(&self) -> usize {
+        self.others.len() + self.surplus()
+    }
+}
+
+/// The owner of each process, for as long as it is listed.
+#[derive(Default)]
+pub struct Owners {
+    known: HashMap<u32, Owner>,
+    /// Whether none of our processes had the device open at the last call.
+    were_we_absent: bool,
+}
+
+impl Owners {
+    /// Sorts the processes that `list` gives.
+    pub fn sort(&mut self, mut list: impl FnMut() -> Vec<u32>, processes: &impl Processes) -> Company {
+        let mut listed = list();
+        self.known.retain(|pid, _| listed.contains(pid));
+        let new: Vec<u32> = listed.iter().copied().filter(|pid| !self.known.contains_key(pid)).collect();
+        for &pid in &new {
+            self.known.insert(pid, processes.owner_of(pid));
+        }
+        let mut company = Company::default();
+        if self.known.values().any(|&owner| owner == Owner::Unknown) {
+            company.unlisted = processes.unlisted(&listed);
+            // A process of ours that left after the listing is missing from the count, so it must leave the list too.
+            let still_listed = list();
+            listed.retain(|pid| still_listed.contains(pid));
+        }
+        let are_we_absent =
+            company.unlisted.all == 0 && self.known.values().any(|&owner| owner == Owner::Unknown);
+        for pid in listed {
+            let Some(owner) = self.known.get_mut(&pid) else { continue };
+            // A process of ours can stay in the list for a moment after its end, so it gets a second look.
+            if *owner == Owner::Unknown && are_we_absent && (new.contains(&pid) || self.were_we_absent) {
+                *owner = Owner::Other;
+            }
+            match owner {
+                Owner::We => {}
+                Owner::Other => company.others.push(pid),
+                Owner::Unknown => company.unknown.push(pid),
+            }
+        }
+        self.were_we_absent = are_we_absent;
+        if are_we_absent {
+            company.unlisted = Unlisted { all: company.unknown.len(), measured: company.unknown.len() };
+        }
+        company
+    }
+
+    /// Whether a process is listed that has outlived ours, and the next call will tell whose it is.
+    pub fn needs_second_look(&self) -> bool {
+        self.were_we_absent && self.known.values().any(|&owner| owner == Owner::Unknown)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A container that is shown the host's ids, with this many processes of ours on the device.
+    struct Container(usize);
+
+    impl Processes for Container {
+        fn owner_of(&self, _: u32) -> Owner {
+            Owner::Unknown
+        }
+
+        fn unlisted(&self, _: &[u32]) -> Unlisted {
+            Unlisted { all: self.0, measured: self.0 }
+        }
+    }
+
+    #[test]
+    fn ids_that_match_nothing_are_counted() {
+        let mut owners = Owners::default();
+        let mut sort = |listed: &[u32], ours| {
+            let company = owners.sort(|| listed.to_vec(), &Container(ours));
+            (company.others.clone(), company.surplus())
+        };
+        assert_eq!(sort(&[7], 0), (vec![7], 0), "it was there before us");
+        assert_eq!(sort(&[7, 8], 1), (vec![7], 0));
+        assert_eq!(sort(&[7, 8, 9], 1), (vec![7], 1), "one of two is not ours");
+        assert_eq!(sort(&[7, 8, 9], 0), (vec![7], 0), "ours may not have left the list yet");
+        assert_eq!(sort(&[7, 9], 0), (vec![7, 9], 0));
+    }
+}
