@@ -9,6 +9,7 @@ mod leases;
 mod resume;
 mod slurm;
 mod trouble;
+mod watch;
 
 use crate::support::Sandbox;
 
@@ -20,6 +21,22 @@ fn sandbox() -> Sandbox {
     sandbox.script("bin/is-free", r#"exec flock -n "$GPU_POOL_LOCK_DIR/${1/:/-}.lock" true"#);
     // The comments are more than the pipe and the pool's buffer hold together.
     sandbox.script("bin/feed", r"cat; printf '#%09999d\n' {1..200}; touch fed");
+    sandbox
+}
+
+/// A sandbox with this many NVIDIA GPUs, named GPU-0000 and so on. After `. ./gpus`, the files in `gpu/` are what
+/// the stand-in for NVML reports. `looked` waits until a pool has read them.
+fn sandbox_with_gpus(count: usize) -> Sandbox {
+    let sandbox = sandbox();
+    let listing =
+        format!(r#"for i in $(seq 0 {}); do echo "GPU $i: Made-up (UUID: GPU-000$i)"; done"#, count - 1);
+    sandbox.script("bin/nvidia-smi", &format!("[[ $1 = -L ]] || exec cat topology\n{listing}"));
+    sandbox.script(
+        "bin/looked",
+        r#"n=$(($(wc -c < gpu/looks) + 2)); exec "$FIXTURES/wait-until" sh -c "test \$(wc -c < gpu/looks) -ge $n""#,
+    );
+    sandbox.write("gpus", "export LD_LIBRARY_PATH=$PWD/lib FAKE_NVML=$PWD/gpu").write("gpu/looks", "");
+    sandbox.sh("mkdir lib && cc -shared -fPIC -o lib/libnvidia-ml.so.1 $FIXTURES/watch/nvml.c").ok();
     sandbox
 }
 

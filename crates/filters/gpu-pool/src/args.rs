@@ -48,6 +48,10 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub(crate) retries: u32,
 
+    /// Run a job again, up to N times, while one of its records is marked as disturbed; all are printed
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub(crate) retakes: u32,
+
     /// Print outputs in the order of the input, not as jobs finish
     #[arg(long)]
     pub(crate) keep_order: bool,
@@ -78,7 +82,7 @@ pub struct Args {
     pub(crate) worker_timeout: Duration,
 
     /// Run COMMAND once under one lease, passing its stdio and exit status through (124 on a timeout)
-    #[arg(long, requires = "command", conflicts_with_all = ["slots", "repeat", "retries", "keep_order", "fail_fast"])]
+    #[arg(long, requires = "command", conflicts_with_all = ["slots", "repeat", "retries", "retakes", "keep_order", "fail_fast"])]
     pub(crate) lease: bool,
 
     /// Print a record for each device and exit

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
 use crate::health::Failure;
+use crate::spool::Spool;
 
 /// What names a line in a journal, wherever it stands in the input.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
@@ -52,10 +53,41 @@ pub struct Job {
     pub lost_workers: u32,
     /// The device that has just failed this job, and the time until which it leaves the job to the others.
     pub avoids: Option<(usize, Instant)>,
+    /// The standard output of the attempts that were disturbed, and how many those were.
+    pub disturbed: Option<Box<(Spool, u32)>>,
 }
 
 impl Job {
     pub fn new(line: &Arc<Line>, round: u32) -> Self {
-        Self { line: Arc::clone(line), round, failures: Vec::new(), lost_workers: 0, avoids: None }
+        Self {
+            line: Arc::clone(line),
+            round,
+            failures: Vec::new(),
+            lost_workers: 0,
+            avoids: None,
+            disturbed: None,
+        }
+    }
+
+    /// How often the job has been put back because it was disturbed.
+    pub fn retakes(&self) -> u32 {
+        self.disturbed.as_ref().map_or(0, |disturbed| disturbed.1)
+    }
+
+    /// Keeps the output of a disturbed attempt, to be printed before that of the last.
+    pub fn keep_disturbed(&mut self, stdout: &mut Spool) {
+        let (kept, count) = &mut **self.disturbed.get_or_insert_with(|| Box::new((Spool::new(), 0)));
+        kept.append_spool(stdout);
+        *count += 1;
+        *stdout = Spool::new();
+    }
+
+    /// Puts the output of the disturbed attempts before `stdout`.
+    pub fn prepend_disturbed(&mut self, stdout: &mut Spool) {
+        if let Some(disturbed) = self.disturbed.take() {
+            let (mut all, _) = *disturbed;
+            all.append_spool(stdout);
+            *stdout = all;
+        }
     }
 }

@@ -8,6 +8,7 @@ use child::keeper::{Canceller, Request};
 
 use crate::job::Job;
 use crate::outcome::Outcome;
+use crate::readings;
 use crate::scheduler::Turn;
 use crate::shared::Shared;
 
@@ -89,6 +90,13 @@ impl Lane<'_> {
 
     fn handle_end(&self, mut job: Job, mut outcome: Outcome) {
         let Shared { args, queue, .. } = self.shared;
+        if job.retakes() < args.retakes
+            && outcome.ending.is_success()
+            && let Some(reason) = readings::disturbance(&mut outcome.stdout)
+        {
+            job.keep_disturbed(&mut outcome.stdout);
+            return self.try_again(job, outcome, &format!("disturbed ({reason})"));
+        }
         let records = outcome.summarise_records();
         let has_failed = !outcome.ending.is_success() || records.all_failed;
         if has_failed {
@@ -106,6 +114,7 @@ impl Lane<'_> {
                 cli::note!("{name} is set aside: jobs keep failing on it that succeed on others");
             }
         }
+        job.prepend_disturbed(&mut outcome.stdout);
         outcome.end_open_lines();
 
         // A job that fails while the pool is being stopped may have failed because of that.
@@ -157,7 +166,8 @@ impl Lane<'_> {
     }
 
     /// Reports a job without adding it to the journal.
-    fn report_unfinished(&self, job: Job, mut outcome: Outcome) {
+    fn report_unfinished(&self, mut job: Job, mut outcome: Outcome) {
+        job.prepend_disturbed(&mut outcome.stdout);
         outcome.end_open_lines();
         self.shared.report(job, outcome);
     }

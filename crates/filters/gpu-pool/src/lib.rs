@@ -24,6 +24,7 @@ mod lock;
 mod outcome;
 mod pool;
 mod queue;
+mod readings;
 mod resumable;
 mod scheduler;
 mod shared;

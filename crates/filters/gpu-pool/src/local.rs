@@ -6,10 +6,12 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use child::keeper::Request;
 use child::{End, Keeper};
+use watch::Own;
 
 use crate::lane::{Attempt, Lane, Runner};
 use crate::lock::Lease;
 use crate::outcome::{Ending, Outcome};
+use crate::readings;
 use crate::shared::{Shared, start_thread};
 use crate::target::Target;
 
@@ -67,10 +69,16 @@ impl Runner for Local {
     fn run(&mut self, lane: &Lane<'_>, mut request: Request) -> Attempt {
         request.environment.extend_from_slice(&self.environment);
         let mut outcome = Outcome::new(&self.target.label);
-        let result = match self.keeper(lane) {
-            Ok(keeper) => keeper.run(&request, |event| outcome.append(event)),
+        let monitor = self.target.monitor.clone();
+        let keeper = match self.keeper(lane) {
+            Ok(keeper) => keeper,
             Err(error) => return Attempt::Trouble { outcome, error },
         };
+        // With several slots, the other jobs on the device are there at the user's wish.
+        let root = if lane.shared.args.slots > 1 { std::process::id() } else { keeper.id() };
+        let watch = monitor.start(Own::Below(root));
+        let result = keeper.run(&request, |event| outcome.append(event));
+        readings::add(watch, &mut outcome.stdout);
         // A keeper leaves after an error or a signal, and must not take the next job with it.
         if matches!(result, Err(_) | Ok(End::Interrupted(_))) {
             self.keeper = None;

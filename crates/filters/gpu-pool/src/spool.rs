@@ -13,13 +13,15 @@ pub struct Spool {
     file: SpooledTempFile,
     first_byte: Option<u8>,
     last_byte: Option<u8>,
+    has_brace: bool,
     /// The first failure to keep output. The job is still read to its end.
     error: Option<io::Error>,
 }
 
 impl Spool {
     pub fn new() -> Self {
-        Self { file: SpooledTempFile::new(MEMORY_LIMIT), first_byte: None, last_byte: None, error: None }
+        let file = SpooledTempFile::new(MEMORY_LIMIT);
+        Self { file, first_byte: None, last_byte: None, has_brace: false, error: None }
     }
 
     pub fn append(&mut self, bytes: &[u8]) {
@@ -27,7 +29,40 @@ impl Spool {
             self.error = self.file.write_all(bytes).err();
             self.first_byte = self.first_byte.or(bytes.first().copied());
             self.last_byte = bytes.last().copied().or(self.last_byte);
+            self.has_brace = self.has_brace || bytes.contains(&b'{');
         }
+    }
+
+    /// Adds all of `other`, beginning on a new line.
+    pub fn append_spool(&mut self, other: &mut Self) {
+        self.end_line();
+        if let Err(error) = self.file.seek(SeekFrom::End(0)) {
+            self.fail(error);
+        }
+        if let Err(error) = other.read_in_pieces(|piece| self.append(piece)) {
+            self.fail(other.error.take().unwrap_or(error));
+        }
+    }
+
+    /// Hands the whole output to `take`, a piece at a time.
+    pub fn read_in_pieces(&mut self, mut take: impl FnMut(&[u8])) -> io::Result<()> {
+        let (mut reader, mut piece) = (self.reader()?, vec![0; MEMORY_LIMIT]);
+        loop {
+            match reader.read(&mut piece)? {
+                0 => return Ok(()),
+                length => take(&piece[..length]),
+            }
+        }
+    }
+
+    /// Notes that some of the output could not be kept.
+    pub fn fail(&mut self, error: io::Error) {
+        self.error.get_or_insert(error);
+    }
+
+    /// Whether the output holds a `{`, without which it holds no record.
+    pub fn has_brace(&self) -> bool {
+        self.has_brace
     }
 
     /// Adds a newline if the last line has none.

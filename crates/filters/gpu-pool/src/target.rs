@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
-use devices::{Selection, ThisMachine};
+use devices::{Label, Selection, ThisMachine};
+use watch::Monitor;
 
 use crate::lock::{self, Lock};
 
@@ -20,6 +21,7 @@ pub const WAIT_NOTICE: Duration = Duration::from_secs(10);
 pub struct Target {
     pub label: String,
     pub lock: Arc<Lock>,
+    pub monitor: Monitor,
     /// The name of the physical device's lock.
     root_name: String,
     /// The name of `lock`. Inside a job, that is the lock on which inner pools take turns.
@@ -40,6 +42,7 @@ pub fn resolve(selection: &Selection) -> Result<Vec<Target>> {
         targets.push(Target {
             label: device.to_string(),
             lock: Lock::open(&folder, &name)?,
+            monitor: Monitor::of(&device),
             root_name: name.clone(),
             lock_name: name,
             variables,
@@ -59,6 +62,7 @@ fn inherited(selection: &Selection, folder: &Path) -> Result<Option<Target>> {
             return Ok(Some(Target {
                 label: label.into(),
                 lock: Lock::open(folder, lock_name)?,
+                monitor: Label::kind_in(label).map(Monitor::of_visible).unwrap_or_default(),
                 root_name: root_name.into(),
                 lock_name: lock_name.into(),
                 variables,

@@ -101,18 +101,23 @@ impl Monitor {
         let thread = thread::Builder::new().spawn(move || {
             let mut log = Log { moments: vec![Vec::new(); monitor.devices.len()], monitor, own };
             log.begin();
-            let _ = ready.send(());
+            let _ = ready.send(log.moments.iter().any(|moments| !moments.is_empty()));
             if log.follow(&finishing) {
                 log.end();
                 let _ = answer.send(log.moments);
             }
         });
-        let is_watching = thread.is_ok() && is_ready.recv_timeout(ANSWER_LIMIT).is_ok();
+        let is_watching = thread.is_ok() && is_ready.recv_timeout(ANSWER_LIMIT) == Ok(true);
         Watch { started: SystemTime::now(), thread: is_watching.then_some((finish, answered)) }
     }
 }
 
 impl Watch {
+    /// Whether some device can be read.
+    pub fn is_running(&self) -> bool {
+        self.thread.is_some()
+    }
+
     /// Takes a last snapshot, and returns all that was seen. Beside a process that has been seen at work, this
     /// waits a quarter of a second for the device's last report.
     pub fn finish(self) -> Timeline {

@@ -63,6 +63,11 @@ impl Keeper {
         Ok(Self { process, link })
     }
 
+    /// The id of the keeper's process, of which every process of its job is a descendant.
+    pub fn id(&self) -> u32 {
+        self.process.id()
+    }
+
     /// A handle that can stop this keeper's job.
     pub fn canceller(&self) -> Canceller {
         self.link.canceller()

@@ -144,6 +144,15 @@ fn wait_until(mut holds: impl FnMut() -> bool) -> bool {
 /// The worker's side: greets with `about`, and runs jobs with these further variables until its input ends.
 /// They run under a keeper, so that a killed worker leaves none behind.
 pub fn serve(about: &str, environment: &[(String, Option<String>)]) -> io::Result<()> {
+    serve_with(about, environment, |keeper, request, send| keeper.run(request, send))
+}
+
+/// Like [`serve`], where `run` gives each job to the keeper and sends its output on.
+pub fn serve_with(
+    about: &str,
+    environment: &[(String, Option<String>)],
+    mut run: impl FnMut(&mut Keeper, &Request, &mut dyn FnMut(Event<'_>)) -> io::Result<End>,
+) -> io::Result<()> {
     let mut keeper = Keeper::start(None)?;
     let (canceller, (sender, requests)) = (keeper.canceller(), mpsc::channel());
     thread::Builder::new().spawn(move || {
@@ -166,7 +175,7 @@ pub fn serve(about: &str, environment: &[(String, Option<String>)]) -> io::Resul
         request.environment.extend_from_slice(environment);
         is_busy.store(true, Ordering::SeqCst);
         let mut sent = link::write_alive(io::stdout());
-        let end = keeper.run(&request, |event| {
+        let end = run(&mut keeper, &request, &mut |event| {
             if sent.is_ok() {
                 sent = link::write_event(io::stdout(), event);
             }
