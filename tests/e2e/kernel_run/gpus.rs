@@ -126,3 +126,24 @@ fn the_examples_compile_for_both_vendors() {
         }
     }
 }
+
+#[test]
+fn a_disturbed_timing_is_taken_again_and_then_marked() {
+    let Some(sandbox) = sandbox("cuda") else { return };
+    sandbox.sh("mkdir lib state; cc -shared -fPIC -o lib/libnvidia-ml.so.1 $FIXTURES/watch/nvml.c").ok();
+    let gpu = "LD_LIBRARY_PATH=$PWD/lib FAKE_NVML=$PWD/state FAKE_LOG=log gpu --warm-up 0 scale.toml";
+    let timed_launches =
+        || sandbox.sh("grep -c cuEventElapsedTime log; rm log").stdout.trim().parse::<u32>().unwrap();
+    let run = sandbox.sh(&format!("echo 4 >state/reasons; echo 1110 >state/clock; {gpu}")).ok();
+    assert_eq!(run.rows("sm_clock_mhz disturbed"), ["1110 -"], "the power cap is no disturbance");
+    // Two more launches than samples are timed, on new inputs.
+    assert_eq!(timed_launches(), 3 + 2);
+    let run = sandbox.sh(&format!("echo 32 >state/reasons; {gpu}")).ok().says("the time is in doubt");
+    assert!(run.rows("disturbed")[0].contains("thermal"));
+    assert_eq!(timed_launches(), 3 * 3 + 1);
+    sandbox
+        .write("s.csv", "COUNT\n7\n")
+        .sh(&format!("tune-search s.csv -- env {gpu}"))
+        .exits(2)
+        .says("disturbed");
+}

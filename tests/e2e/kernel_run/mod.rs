@@ -1,7 +1,9 @@
+mod cheats;
 mod checking;
 mod descriptions;
 mod gpus;
 mod requests;
+mod serving;
 mod trouble;
 
 use crate::support::Sandbox;

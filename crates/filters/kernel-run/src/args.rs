@@ -16,8 +16,8 @@ not be opened, or the machine is in trouble, as with a full disk.
 Examples:
   kernel-run examples/matmul/matmul.toml
   kernel-run --device cuda -D BLOCK_WIDTH=64 --cold examples/stencil/stencil.toml
-  echo '{\"BLOCK_WIDTH\": 64}' | kernel-run examples/stencil/stencil.toml
-  ls cases/*.toml | gpu-pool --repeat 5 -- kernel-run | csv-merge > new.csv";
+  ls cases/*.toml | gpu-pool --repeat 5 -- kernel-run | csv-merge > new.csv
+  tune-search examples/matmul/gpu-space.toml --serve --jobs 8 -- kernel-run --serve examples/matmul/matmul.toml";
 
 /// Compile, launch, check and time a kernel, and print a record for each case.
 #[derive(clap::Parser)]
@@ -35,24 +35,28 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     pub(crate) kernel: Option<PathBuf>,
 
+    /// Answer each line of standard input with one record, and keep the device, inputs and reference
+    #[arg(long, conflicts_with_all = ["dump", "are_wanted"])]
+    pub(crate) serve: bool,
+
     /// Read the inputs from input_N.npy in this folder
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", help_heading = "Checking")]
     pub(crate) inputs: Option<PathBuf>,
 
     /// Write input_N.npy and output_N.npy to this folder; with several cases, to a subfolder each
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", help_heading = "Checking")]
     pub(crate) dump: Option<PathBuf>,
 
     /// Seed for the random inputs
-    #[arg(long, value_name = "N", default_value_t = 0)]
+    #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Checking")]
     pub(crate) seed: u64,
 
     /// Compute only the expected results, for --dump
-    #[arg(long, conflicts_with_all = ["kernel", "no_check"])]
+    #[arg(long, conflicts_with_all = ["kernel", "no_check"], help_heading = "Checking")]
     pub(crate) reference: bool,
 
     /// Time a kernel for which no correct result is known; writes out of bounds are still caught
-    #[arg(long)]
+    #[arg(long, help_heading = "Checking")]
     pub(crate) no_check: bool,
 
     /// The longest that one launch may take
@@ -127,6 +131,10 @@ pub struct Sampling {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=10_000_000))]
     pub samples: Option<u32>,
 
+    /// Launch for this long before the first sample [default: until the times stop falling]
+    #[arg(long, value_name = "SECS", value_parser = seconds_from_zero)]
+    pub warm_up: Option<Duration>,
+
     /// Stop sampling once the median is known to this many percent
     #[arg(long, value_name = "PCT", default_value_t = 0.5, value_parser = positive)]
     pub precision: f64,
@@ -146,6 +154,13 @@ pub struct Sampling {
 
 fn kind_parser() -> impl TypedValueParser<Value = Kind> {
     PossibleValuesParser::new(Kind::ALL.iter().map(|kind| kind.name())).try_map(|name| name.parse::<Kind>())
+}
+
+fn seconds_from_zero(text: &str) -> Result<Duration, String> {
+    if text.parse() == Ok(0.0) {
+        return Ok(Duration::ZERO);
+    }
+    cli::values::seconds(text).map_err(|cause| cause.to_string())
 }
 
 fn positive(text: &str) -> Result<f64, &'static str> {

@@ -16,7 +16,7 @@ pub struct Guarded {
 impl Guarded {
     /// Allocates and fills `buffer`. Its `number` gives its bands a pattern that no other buffer's have.
     pub fn new(device: &dyn Device, buffer: &Buffer, number: usize) -> Result<Self> {
-        let size = buffer.dtype.size() * buffer.shape.iter().product::<usize>();
+        let size = buffer.bytes();
         // A band is wide enough for a stray row of a large matrix.
         let band_size = size.clamp(64 << 10, 1 << 20).next_multiple_of(4096);
         let pattern = marker(buffer.dtype.lane(), number);
@@ -26,14 +26,21 @@ impl Guarded {
         memory.write(0, &band)?;
         memory.write(band_size + size, &band)?;
         let mut guarded = Self { memory, band, size, has_copy };
-        if let Some(content) = buffer.content.as_ref().filter(|_| size > 0) {
-            guarded.memory.write(band_size, content.bytes())?;
-        }
-        if has_copy {
-            guarded.memory.copy(band_size, 2 * band_size + size, size)?;
-        }
+        guarded.fill(buffer, 0)?;
         guarded.poison(buffer)?;
         Ok(guarded)
+    }
+
+    /// Writes the content of `buffer`, if it has any, starting with its element `first` and wrapping around.
+    pub fn fill(&mut self, buffer: &Buffer, first: usize) -> Result<()> {
+        let Some(content) = buffer.content.as_ref().filter(|_| self.size > 0) else { return Ok(()) };
+        let band = self.band.len();
+        let (before, after) = content.bytes().split_at(first % content.count() * buffer.dtype.size());
+        self.memory.write(band, after)?;
+        if !before.is_empty() {
+            self.memory.write(band + after.len(), before)?;
+        }
+        if self.has_copy { self.memory.copy(band, 2 * band + self.size, self.size) } else { Ok(()) }
     }
 
     pub fn address(&self) -> u64 {

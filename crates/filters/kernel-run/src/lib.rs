@@ -3,20 +3,25 @@
 //! A kernel can take its process down, so each of the `requests` is run by a `worker` process, which
 //! `supervise` turns into a record whatever becomes of it. In the worker, a `description` or an `info` gives a
 //! `plan::Plan` of buffers and expected results; `staged` puts it on a device, and `trial` checks and times.
+//! Under `serve` one worker takes request after request, and `turn` shares the device with a search's other workers.
 
 mod args;
 mod artifact;
 mod description;
 mod fault;
+mod fresh;
 mod guarded;
 mod info;
 mod plan;
 mod requests;
+mod samples;
+mod serve;
 mod staged;
 mod supervise;
 mod target;
 mod timing;
 mod trial;
+mod turn;
 mod worker;
 
 use anyhow::Result;
@@ -29,8 +34,11 @@ pub fn run(args: Args) -> Result<Exit> {
     if args.verdicts.are_wanted {
         return info::verdicts::print(&args.verdicts);
     }
-    let run_case = |job: &mut worker::Job<'_>| {
-        if info::is_case(&job.case()) { info::run(job) } else { description::run(job) }
-    };
-    if args.worker { worker::serve(&args, run_case) } else { supervise::run(&args) }
+    if !args.worker {
+        return if args.serve { serve::run(&args) } else { supervise::run(&args) };
+    }
+    let mut kept = description::Kept::default();
+    worker::run(&args, |job| {
+        if info::is_case(&job.case()) { info::run(job) } else { description::run(job, &mut kept) }
+    })
 }

@@ -47,7 +47,18 @@ pub enum Argument {
     Scalar(Parameter),
 }
 
+impl Buffer {
+    /// Its size in bytes.
+    pub fn bytes(&self) -> usize {
+        self.dtype.size() * self.shape.iter().product::<usize>()
+    }
+}
+
 impl Plan {
+    /// The size of all buffers together.
+    pub fn bytes(&self) -> usize {
+        self.buffers.iter().map(Buffer::bytes).sum()
+    }
     pub fn dump_inputs(&self, folder: &Path) -> Result<()> {
         dump(
             folder,

@@ -37,6 +37,18 @@ impl Requests {
         Self { cases, are_cases_done: false, input, table: None, has_begun: false, ready: VecDeque::new() }
     }
 
+    /// The lines of standard input and nothing else, each for `case` if that is given.
+    pub fn of_stdin(case: Option<String>) -> Self {
+        Self {
+            cases: case.into_iter().collect(),
+            are_cases_done: true,
+            input: Some(Input::stdin().with_limit(COMMAND_LIMIT)),
+            table: None,
+            has_begun: false,
+            ready: VecDeque::new(),
+        }
+    }
+
     fn queue_cases(&mut self, fields: &Record) {
         self.ready.extend(self.cases.iter().map(|case| request(case, fields)));
         self.are_cases_done = true;

@@ -12,7 +12,7 @@ use crate::target::Target;
 use crate::worker::Job;
 
 pub struct Staged<'a> {
-    plan: &'a Plan,
+    pub plan: &'a Plan,
     /// What each of `buffers` is.
     roles: Vec<&'a Buffer>,
     pub buffers: Vec<Guarded>,
@@ -37,6 +37,39 @@ impl<'a> Staged<'a> {
     /// Launches the kernel once, and gives the plan's outputs.
     pub fn run(&mut self, job: &Job<'_>) -> Result<Vec<Tensor>> {
         job.watched(|| self.kernel.run())?;
+        self.outputs()
+    }
+
+    /// Makes one timed launch, and gives its milliseconds. See [`Kernel::time`] for `may_repeat`.
+    pub fn time(&mut self, job: &Job<'_>, target: &mut Target, may_repeat: bool) -> Result<f64> {
+        Ok(job.watched(|| {
+            for buffer in &mut self.buffers {
+                buffer.restore()?;
+            }
+            if job.args.sampling.cold {
+                target.device.flush_cache()?;
+            }
+            self.kernel.time(may_repeat)
+        })?)
+    }
+
+    /// Gives the buffers with these `numbers` their content, rotated to start with the element `first`.
+    pub fn rotate(&mut self, numbers: &[usize], first: usize) -> Result<()> {
+        for &number in numbers {
+            self.buffers[number].fill(self.roles[number], first)?;
+        }
+        Ok(())
+    }
+
+    /// Goes over to a plan that differs in the content of the buffers with these `numbers`. The outputs stay as they are.
+    pub fn switch_to(&mut self, plan: &'a Plan, numbers: &[usize]) -> Result<()> {
+        self.plan = plan;
+        self.roles.splice(..plan.buffers.len(), &plan.buffers);
+        self.rotate(numbers, 0)
+    }
+
+    /// The plan's outputs, as the last launch left them.
+    pub fn outputs(&self) -> Result<Vec<Tensor>> {
         let read = |&output: &usize| self.buffers[output].read(&self.plan.buffers[output]);
         Ok(self.plan.outputs.iter().map(read).collect::<Result<_, _>>()?)
     }
@@ -50,7 +83,7 @@ impl<'a> Staged<'a> {
         Ok(())
     }
 
-    /// Fails if the kernel has written where it must not.
+    /// Fails if any launch so far has written where it must not.
     pub fn check_bounds(&self) -> Result<()> {
         for (guarded, buffer) in self.buffers.iter().zip(&self.roles) {
             let name = &buffer.name;

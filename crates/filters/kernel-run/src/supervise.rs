@@ -13,7 +13,7 @@ use records::{Record, Status, field};
 
 use crate::args::Args;
 use crate::requests::Requests;
-use crate::worker::{DUMP_VARIABLE, STAGE, TROUBLE};
+use crate::worker::{DUMP_VARIABLE, IS_LAST, IS_TROUBLE, STAGE, TROUBLE};
 
 pub fn run(args: &Args) -> Result<Exit> {
     let mut requests: Box<dyn Iterator<Item = Result<Record>>> = Box::new(Requests::new(args));
@@ -67,7 +67,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     Ok(Exit::Status(status))
 }
 
-fn note_problems(case: &str, record: &Record) {
+pub fn note_problems(case: &str, record: &Record) {
     for name in [field::WARNING, field::ERROR] {
         match record.text(name) {
             Some(message) if message.contains(case) => note!("{message}"),
@@ -86,11 +86,8 @@ fn run_worker(
 ) -> Result<(Record, bool)> {
     let (mut input, mut reports) = (Vec::new(), Vec::new());
     records::write_json(&mut input, request.iter())?;
-    let mut arguments = std::env::args_os();
-    let mut command = Command::new("/proc/self/exe");
-    command.arg0(arguments.next().unwrap_or_default()).arg("--worker").args(arguments);
+    let mut command = worker_command();
     command.env(DUMP_VARIABLE, dump.unwrap_or_default());
-    child::signals::kill_when_orphaned(&mut command);
     // The worker keeps its own time limits, which differ from stage to stage.
     let limits = Limits::with_timeout(None);
     let stamp = child::Stamp::now();
@@ -106,9 +103,26 @@ fn run_worker(
     }
     let mut record = last_report(&reports, request);
     stamp.describe(&mut record);
-    let Some(stage) = record.text(STAGE).map(str::to_owned) else {
-        return Ok((record, end == End::Exited(TROUBLE.into())));
-    };
+    let is_trouble = record.get(IS_TROUBLE).is_some();
+    record.remove(IS_TROUBLE);
+    record.remove(IS_LAST);
+    finish_report(&mut record, &end);
+    Ok((record, is_trouble))
+}
+
+/// This program with its own arguments, as a worker.
+pub fn worker_command() -> Command {
+    let mut arguments = std::env::args_os();
+    let mut command = Command::new("/proc/self/exe");
+    command.arg0(arguments.next().unwrap_or_default()).arg("--worker").args(arguments);
+    command.env_remove(DUMP_VARIABLE);
+    child::signals::kill_when_orphaned(&mut command);
+    command
+}
+
+/// Makes a failure of a worker's last report if that is unfinished.
+pub fn finish_report(record: &mut Record, end: &End) {
+    let Some(stage) = record.text(STAGE).map(str::to_owned) else { return };
     record.remove(STAGE);
     // A worker that exits in the middle of a stage was taken down by the kernel, whatever its exit status.
     let status = if let End::Exited(_) = end { Status::Crashed } else { end.status() };
@@ -119,7 +133,6 @@ fn run_worker(
     {
         record.set_number(field::EXIT, code);
     }
-    Ok((record, false))
 }
 
 /// The last whole record that the worker wrote, or one that says that it was still starting.

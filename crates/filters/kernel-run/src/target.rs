@@ -2,8 +2,9 @@
 
 use anyhow::{Result, bail};
 use devices::{Kind, Label};
-use records::field;
+use records::{Record, field};
 use runtimes::Device;
+use watch::{Monitor, Own};
 
 use crate::worker::Job;
 
@@ -11,19 +12,25 @@ use crate::worker::Job;
 pub struct Target {
     pub kind: Kind,
     pub device: Box<dyn Device>,
+    pub monitor: Monitor,
 }
 
 impl Target {
     pub fn new(kind: Kind) -> runtimes::Result<Self> {
-        Ok(Self { kind, device: runtimes::open(kind)? })
+        let (device, monitor) = (runtimes::open(kind)?, Monitor::of_visible(kind));
+        // A first look, while the kernel compiles, loads the vendor's library and starts its record of others' work.
+        if !monitor.is_blind() {
+            let monitor = monitor.clone();
+            let _ = std::thread::Builder::new().spawn(move || drop(monitor.start(Own::ThisProcess)));
+        }
+        Ok(Self { kind, device, monitor })
     }
 
     /// Opens the kind that was asked for or leased, or else the first of `possible` that this machine has,
     /// and names it in the record.
     pub fn choose(job: &mut Job<'_>, possible: &[Kind]) -> Result<Self> {
         job.enter("opening the device")?;
-        let lease = devices::leased_label();
-        let leased = lease.as_ref().map(Label::kind);
+        let leased = devices::leased_label().as_ref().map(Label::kind);
         let target = match job.args.device.or(leased.filter(|kind| possible.contains(kind))) {
             Some(kind) if possible.contains(&kind) => job.watched(|| Self::new(kind))?,
             Some(kind) => {
@@ -37,13 +44,18 @@ impl Target {
             }
             None => job.watched(|| Self::first_of(possible))?,
         };
-        let label = lease.filter(|label| label.kind() == target.kind).unwrap_or(target.kind.into());
-        job.record.set_text(field::DEVICE, &label.to_string());
-        if let Some(name) = target.device.name() {
-            job.record.set_text(field::DEVICE_NAME, &name);
-        }
-        job.record.set_text(field::HOST, &devices::host_name());
+        target.describe(&mut job.record);
         Ok(target)
+    }
+
+    /// Names the device and its machine.
+    pub fn describe(&self, record: &mut Record) {
+        let lease = devices::leased_label().filter(|label| label.kind() == self.kind);
+        record.set_text(field::DEVICE, &lease.unwrap_or(self.kind.into()).to_string());
+        if let Some(name) = self.device.name() {
+            record.set_text(field::DEVICE_NAME, &name);
+        }
+        record.set_text(field::HOST, &devices::host_name());
     }
 
     /// A driver that is there but broken is an error: a time from the CPU must not pass for the GPU's.

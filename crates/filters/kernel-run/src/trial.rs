@@ -5,14 +5,28 @@ use records::{Record, Status};
 use tensor::Tensor;
 
 use crate::fault::Fault;
+use crate::fresh::Fresh;
 use crate::guarded::{Extreme, poison_of};
 use crate::plan::{self, Buffer, Call, Plan};
+use crate::samples::Times;
 use crate::staged::Staged;
 use crate::target::Target;
 use crate::timing;
+use crate::turn::Turn;
 use crate::worker::Job;
 
-/// Puts the outcome in the job's record. A kernel that is wrong, on `plan` or in `check_further`, gets no time.
+const AFTERWARDS: &str = "after repeated launches, or with other leftovers in the outputs";
+
+/// What a kernel is tried on.
+pub struct Trial<'a> {
+    pub plan: &'a Plan,
+    pub call: &'a Call,
+    pub fresh: &'a Fresh,
+    /// The time that the kernel has to beat, in a search.
+    pub best_ms: Option<f64>,
+}
+
+/// Like [`Trial::run`], for a plan whose inputs cannot be changed in place.
 pub fn run(
     job: &mut Job<'_>,
     target: &mut Target,
@@ -20,28 +34,70 @@ pub fn run(
     call: &Call,
     check_further: impl FnOnce(&mut Job<'_>, &Target) -> Result<()>,
 ) -> Result<()> {
-    let mut staged = launch(job, target, plan, call, true)?;
-    check_further(job, target)?;
-    let mut times = None;
-    if job.args.sampling.samples != Some(0) {
-        job.enter("timing the kernel")?;
-        times = Some(timing::measure(job, target, &mut staged)?);
+    Trial { plan, call, fresh: &Fresh::default(), best_ms: None }.run(job, target, check_further)
+}
+
+impl<'a> Trial<'a> {
+    /// Puts the outcome in the job's record. A kernel that is wrong, here or in `check_further`, gets no time.
+    pub fn run(
+        &self,
+        job: &mut Job<'_>,
+        target: &mut Target,
+        check_further: impl FnOnce(&mut Job<'_>, &Target) -> Result<()>,
+    ) -> Result<()> {
+        let turn = Turn::take(job, self.plan)?;
+        let mut staged = launch(job, target, self.plan, self.call, true)?;
+        check_further(job, target)?;
+        let mut times = None;
+        if job.args.sampling.samples != Some(0) {
+            job.enter("timing the kernel")?;
+            let (measured, outputs) = turn.alone(|| {
+                let measured = timing::measure(job, target, &mut staged, self.best_ms)?;
+                Ok((measured, staged.outputs()?))
+            })?;
+            compare_all(self.plan, &outputs, &mut job.record).context(AFTERWARDS)?;
+            times = Some(measured);
+        }
+        // State that outlives a launch, a race, or what an output held can make a kernel right only at first.
+        job.enter("checking the kernel again")?;
+        for extreme in [Extreme::Highest, Extreme::Lowest] {
+            staged.reset(extreme)?;
+            let outputs = staged.run(job)?;
+            compare_all(self.plan, &outputs, &mut job.record).context(AFTERWARDS)?;
+        }
+        staged.check_bounds().context(AFTERWARDS)?;
+        let mut doubt = None;
+        let may_win = |times: &&Times| !times.is_outclassed && times.reading.disturbed.is_none();
+        if let Some(usual_ms) = times.as_ref().filter(may_win).map(Times::median)
+            && let Some(slower) =
+                turn.alone(|| self.fresh.slower_times(job, target, &mut staged, usual_ms))?
+        {
+            doubt = Some(format!(
+                "the kernel skips work on inputs that it has seen, where it takes {} ms; the time is that on new inputs",
+                timing::significant(usual_ms)
+            ));
+            times = Some(slower);
+        }
+        self.check_fresh(job, target, &mut staged).context("in a timed launch on fresh inputs")?;
+        if let Some(times) = times {
+            times.describe(&mut job.record);
+        }
+        for warning in doubt.as_deref().into_iter().chain(staged.kernel.doubt()) {
+            job.record.warn(warning);
+        }
+        Ok(())
     }
-    // State that outlives a launch, a race, or what an output held can make a kernel right only at first.
-    job.enter("checking the kernel again")?;
-    for extreme in [Extreme::Highest, Extreme::Lowest] {
-        staged.reset(extreme)?;
-        let outputs = staged.run(job)?;
-        check(&staged, plan, &outputs, &mut job.record)
-            .context("after repeated launches, or with other leftovers in the outputs")?;
+
+    /// Changes the inputs under the kernel and checks a launch like the timed ones. The outputs are not poisoned,
+    /// since that would tell a kernel that it is being checked. They are read at once, so that work which the
+    /// kernel left to another thread or stream is missing.
+    fn check_fresh(&self, job: &mut Job<'_>, target: &mut Target, staged: &mut Staged<'a>) -> Result<()> {
+        let Some(plan) = &self.fresh.plan else { return Ok(()) };
+        staged.switch_to(plan, &self.fresh.random)?;
+        staged.time(job, target, false)?;
+        let outputs = staged.outputs()?;
+        check_and_dump(job, staged, &outputs, false)
     }
-    if let Some(times) = times {
-        times.describe(&mut job.record);
-    }
-    if let Some(warning) = staged.kernel.doubt() {
-        job.record.warn(warning);
-    }
-    Ok(())
 }
 
 /// Checks the kernel on other inputs, which are dumped only if it is wrong on them.
@@ -60,13 +116,18 @@ fn launch<'a>(
     let mut staged = Staged::new(job, target, plan, call)?;
     job.enter("running the kernel")?;
     let outputs = staged.run(job)?;
-    let checked = check(&staged, plan, &outputs, &mut job.record);
+    check_and_dump(job, &staged, &outputs, is_first).map(|()| staged)
+}
+
+fn check_and_dump(job: &mut Job<'_>, staged: &Staged<'_>, outputs: &[Tensor], is_first: bool) -> Result<()> {
+    let plan = staged.plan;
+    let checked = staged.check_bounds().and_then(|()| compare_all(plan, outputs, &mut job.record));
     if let Some(folder) = job.dump.as_ref().filter(|_| is_first || checked.is_err()) {
         plan.dump_inputs(folder)?;
         plan.dump_expected(folder, "expected")?;
-        plan::dump(folder, "output", &outputs)?;
+        plan::dump(folder, "output", outputs)?;
     }
-    checked.map(|()| staged)
+    checked
 }
 
 /// Writes the inputs and expected results for `--reference`, if `--dump` names a folder.
@@ -76,8 +137,7 @@ pub fn dump_reference(job: &Job<'_>, plan: &Plan) -> Result<()> {
     plan.dump_expected(folder, "output")
 }
 
-fn check(staged: &Staged<'_>, plan: &Plan, outputs: &[Tensor], record: &mut Record) -> Result<()> {
-    staged.check_bounds()?;
+fn compare_all(plan: &Plan, outputs: &[Tensor], record: &mut Record) -> Result<()> {
     for (&output, got) in plan.outputs.iter().zip(outputs) {
         compare(&plan.buffers[output], got, record)?;
     }

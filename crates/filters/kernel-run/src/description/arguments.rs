@@ -48,12 +48,31 @@ fn dtype_of(argument: &Argument, defines: &Defines<'_>) -> Result<DType> {
         .map_err(|cause| defines.source.error(&argument.dtype, cause))
 }
 
-/// The buffers among `arguments`, filled but without expected results.
+/// The numbers of the buffers that hold random numbers.
+pub fn random_buffers(job: &Job<'_>, arguments: &[Spanned<Argument>], plan: &Plan) -> Vec<usize> {
+    let buffers = arguments.iter().map(Spanned::get_ref).filter(|argument| argument.shape.is_some());
+    let mut numbers = Vec::new();
+    for (number, argument) in buffers.enumerate() {
+        let is_given = job.args.inputs.is_some() || argument.file.is_some();
+        let is_random = matches!(&*fill_word(argument), "uniform" | "random" | "normal");
+        if is_random && !is_given && plan.buffers[number].content.is_some() {
+            numbers.push(number);
+        }
+    }
+    numbers
+}
+
+fn fill_word(argument: &Argument) -> String {
+    argument.fill.as_ref().map_or_else(|| "uniform".into(), |fill| fill.get_ref().to_string().to_lowercase())
+}
+
+/// The buffers among `arguments`, filled from `seed` but without expected results.
 pub fn plan(
     job: &Job<'_>,
     arguments: &[Spanned<Argument>],
     defines: &Defines<'_>,
     folder: &Path,
+    seed: u64,
 ) -> Result<Plan> {
     let (mut layouts, mut bytes) = (Vec::new(), 0_usize);
     for (argument, formula) in
@@ -82,7 +101,7 @@ pub fn plan(
                     .map_err(|error| defines.source.error(spanned, format!("{error:#}")))?,
             )
         } else {
-            Some(fill(argument, defines, dtype, &shape, tensor::mix(job.args.seed, number as u64))?)
+            Some(fill(argument, defines, dtype, &shape, tensor::mix(seed, number as u64))?)
         };
         if matches!(direction, Direction::Out | Direction::InOut) {
             plan.outputs.push(plan.buffers.len());
@@ -108,10 +127,7 @@ fn fill(
     shape: &[usize],
     seed: u64,
 ) -> Result<Tensor> {
-    let word = argument
-        .fill
-        .as_ref()
-        .map_or_else(|| "uniform".into(), |fill| fill.get_ref().to_string().to_lowercase());
+    let word = fill_word(argument);
     let (low, high) = match &argument.range {
         Some(range) => {
             let [low, high] = defines.values(range)?.map(|bound| bound.number().unwrap_or_default());

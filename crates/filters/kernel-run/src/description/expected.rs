@@ -13,6 +13,7 @@ use crate::fault::Fault;
 use crate::plan::{Expected, Plan};
 use crate::staged::Staged;
 use crate::target::Target;
+use crate::turn::Turn;
 use crate::worker::Job;
 
 impl Description {
@@ -100,6 +101,7 @@ impl Description {
             &kernel.with(Some(reference)),
             &defines.clone().with(&reference.defines)?,
         )?;
+        let _turn = if needs_cpu { None } else { Some(Turn::take(job, plan)?) };
         job.enter("running the reference")?;
         let staged = Staged::new(job, target, plan, &call);
         built.discard_if_refused(&staged);

@@ -84,13 +84,14 @@ impl Kernel for Function {
 
     fn time(&mut self, may_repeat: bool) -> Result<f64> {
         loop {
+            let batch = if may_repeat { self.batch } else { 1 };
             let started = Instant::now();
-            for _ in 0..self.batch {
+            for _ in 0..batch {
                 self.call.make()?;
             }
             let elapsed = started.elapsed();
             if elapsed >= SHORTEST_SAMPLE || !may_repeat {
-                return Ok(elapsed.as_secs_f64() * 1e3 / f64::from(self.batch));
+                return Ok(elapsed.as_secs_f64() * 1e3 / f64::from(batch));
             }
             self.batch *= 2;
         }

@@ -1,0 +1,201 @@
+//! Takes samples of a kernel's time until their median is known well enough.
+
+use std::time::Duration;
+
+use records::{Record, field};
+use watch::Reading;
+
+use crate::args::Sampling;
+
+/// The warm-up is long enough for an idle GPU to raise its clocks.
+const WARM_UP: Duration = Duration::from_millis(25);
+/// No candidate is given up before this much of the warm-up is over.
+const SHORTEST_LOOK: Duration = Duration::from_millis(5);
+const FEWEST_SAMPLES: usize = 10;
+const MOST_SAMPLES: usize = 1_000_000;
+/// Times that have fallen by more than this share have not settled.
+const DRIFT: f64 = 0.02;
+
+/// A kernel's samples, in milliseconds.
+pub struct Times {
+    sorted: Vec<f64>,
+    is_stable: bool,
+    /// Whether sampling ended early because the kernel cannot beat the best.
+    pub is_outclassed: bool,
+    /// The device during the samples.
+    pub reading: Reading,
+}
+
+impl Times {
+    /// These samples, without a claim that they are enough.
+    pub fn of(mut samples: Vec<f64>) -> Self {
+        samples.sort_by(f64::total_cmp);
+        Self { sorted: samples, is_stable: false, is_outclassed: false, reading: Reading::default() }
+    }
+
+    /// Warms up and samples. A kernel that is clearly slower than `best_ms` gets few samples.
+    pub fn collect<E>(
+        sampling: &Sampling,
+        best_ms: Option<f64>,
+        mut sample: impl FnMut() -> Result<f64, E>,
+        clock: impl Fn() -> Duration,
+    ) -> Result<Self, E> {
+        let best_ms = best_ms.filter(|_| sampling.samples.is_none()).unwrap_or(f64::INFINITY);
+        let outclassed = |samples| Self { is_outclassed: true, ..Self::of(samples) };
+        let (mut samples, mut least) = (Vec::new(), f64::INFINITY);
+        while clock() < sampling.warm_up.unwrap_or(WARM_UP) {
+            let time = sample()?;
+            if sampling.warm_up.is_none() {
+                samples.push(time);
+                least = least.min(time);
+                if clock() >= SHORTEST_LOOK && is_clearly_slower(least / best_ms, samples.len(), false) {
+                    return Ok(outclassed(samples));
+                }
+            }
+        }
+        let (mut samples, mut least, mut next_look) = (Vec::new(), f64::INFINITY, FEWEST_SAMPLES);
+        let started = clock();
+        let mut settled = started;
+        loop {
+            let time = sample()?;
+            samples.push(time);
+            least = least.min(time);
+            let (count, now) = (samples.len(), clock());
+            if is_clearly_slower(least / best_ms, count, true) && !is_falling(&samples) {
+                return Ok(outclassed(samples));
+            }
+            let is_last = match sampling.samples {
+                Some(all) => count >= all as usize,
+                None => now - started >= sampling.max_time || count >= MOST_SAMPLES,
+            };
+            // Sorting after each sample would leave the device idle.
+            let is_due =
+                sampling.samples.is_none() && count >= next_look && now - settled >= sampling.min_time;
+            if !is_last && !is_due {
+                continue;
+            }
+            let is_falling = is_falling(&samples);
+            if is_falling && sampling.warm_up.is_none() && !is_last && now - started < sampling.max_time / 2 {
+                // All that came so far was warm-up.
+                (samples, least, next_look, settled) = (Vec::new(), f64::INFINITY, FEWEST_SAMPLES, now);
+                continue;
+            }
+            let mut times = Self::of(samples.clone());
+            times.is_stable =
+                count >= FEWEST_SAMPLES && !is_falling && times.uncertainty() * 100.0 <= sampling.precision;
+            if is_last || times.is_stable {
+                return Ok(times);
+            }
+            next_look = count + count / 8 + 1;
+        }
+    }
+
+    pub fn median(&self) -> f64 {
+        self.quantile(0.5)
+    }
+
+    fn quantile(&self, fraction: f64) -> f64 {
+        let place = fraction.clamp(0.0, 1.0) * (self.sorted.len() - 1) as f64;
+        let (below, above) = (self.sorted[place as usize], self.sorted[place.ceil() as usize]);
+        below + (above - below) * place.fract()
+    }
+
+    /// The distance between the quantiles that lie `reach` either side of the median, relative to that.
+    fn width(&self, reach: f64) -> f64 {
+        (self.quantile(0.5 + reach) - self.quantile(0.5 - reach)) / self.median().max(f64::MIN_POSITIVE)
+    }
+
+    /// Half the median's 95 % interval. It comes from the order of the samples, so outliers do not widen it.
+    fn uncertainty(&self) -> f64 {
+        self.width(0.98 / (self.sorted.len() as f64).sqrt()) / 2.0
+    }
+
+    pub fn describe(&self, record: &mut Record) {
+        for (name, fraction) in [(field::TIME_MS, 0.5), ("min_ms", 0.0), ("max_ms", 1.0)] {
+            record.set_number(name, significant(self.quantile(fraction)));
+        }
+        record.set_number("spread_pct", format_args!("{:.2}", self.width(0.25) * 100.0));
+        record.set_number("samples", self.sorted.len());
+        record.set_flag("stable", self.is_stable && self.reading.disturbed.is_none());
+        self.reading.describe(record);
+        if let Some(reason) = &self.reading.disturbed {
+            record.warn(&format!("the time is in doubt after several attempts: {reason}"));
+        }
+    }
+}
+
+/// Whether a kernel cannot be the best if the least of its `count` samples is `ratio` times the best time.
+fn is_clearly_slower(ratio: f64, count: usize, is_warm: bool) -> bool {
+    (count >= 2 && ratio > 4.0)
+        || (count >= 3 && ratio > 1.5)
+        || (is_warm && count == FEWEST_SAMPLES && ratio > 1.1)
+}
+
+/// Whether most of the last quarter of `samples` is faster than most of the first.
+fn is_falling(samples: &[f64]) -> bool {
+    if samples.len() < FEWEST_SAMPLES {
+        return false;
+    }
+    let quarter = samples.len().div_ceil(4);
+    let [first, last] =
+        [&samples[..quarter], &samples[samples.len() - quarter..]].map(|part| Times::of(part.into()));
+    last.quantile(0.75) < (1.0 - DRIFT) * first.quantile(0.25)
+}
+
+/// Rounds to six digits, which is more than any of our clocks gives.
+pub fn significant(number: f64) -> f64 {
+    format!("{number:.5e}").parse().unwrap_or(number)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use clap::Parser;
+
+    use super::*;
+
+    /// The median, count and stability for a kernel whose n-th launch takes `time(n)`.
+    fn against(best_ms: Option<f64>, flags: &str, time: fn(u32) -> f64) -> (f64, usize, bool) {
+        let args = crate::args::Args::parse_from(format!("x {flags}").split_whitespace());
+        let (turn, clock) = (Cell::new(0), Cell::new(0.0));
+        let sample = || {
+            let time = time(turn.replace(turn.get() + 1));
+            clock.set(clock.get() + time);
+            Ok::<_, ()>(time)
+        };
+        let now = || Duration::from_micros((clock.get() * 1e3) as u64);
+        let times = Times::collect(&args.sampling, best_ms, sample, now).unwrap();
+        (times.median(), times.sorted.len(), times.is_stable)
+    }
+
+    #[test]
+    fn sampling_ends_when_stable_or_out_of_time() {
+        let outcome = |flags: &str, time| against(None, &format!("--warm-up 0 {flags}"), time);
+        assert_eq!(outcome("", |_| 2.0), (2.0, 50, true));
+        assert_eq!(outcome("", |_| 50.0), (50.0, 10, true));
+        assert_eq!(outcome("", |turn| if turn % 10 == 0 { 11.0 } else { 1.0 }), (1.0, 50, true));
+        assert_eq!(outcome("", |turn| if turn % 2 == 0 { 1.0 } else { 3.0 }), (2.0, 1000, false));
+        assert_eq!(outcome("", |_| 9000.0), (9000.0, 1, false));
+        assert_eq!(outcome("--samples 700", |_| 9.0), (9.0, 700, true));
+    }
+
+    #[test]
+    fn the_warm_up_lasts_until_times_settle_or_as_long_as_asked() {
+        let ramp = |turn: u32| 1.0 + f64::from(300_u32.saturating_sub(turn)) / 1000.0;
+        assert_eq!(against(None, "", ramp).0, 1.0);
+        assert!(!against(None, "--samples 100", ramp).2);
+        let step = |turn| if turn < 240 { 1.25 } else { 1.0 };
+        assert_eq!(against(None, "--warm-up 0.3", step), (1.0, 100, true));
+    }
+
+    #[test]
+    fn only_a_clearly_slower_kernel_gets_few_samples() {
+        assert_eq!(against(Some(1.0), "", |_| 5.0), (5.0, 2, false));
+        assert_eq!(against(Some(1.0), "", |_| 2.0), (2.0, 3, false));
+        assert_eq!(against(Some(1.0), "", |_| 1.25), (1.25, 10, false));
+        assert_eq!(against(Some(1.0), "", |_| 1.0625), (1.0625, 95, true));
+        assert_eq!(against(Some(1.0), "", |turn| if turn == 0 { 99.0 } else { 1.0 }), (1.0, 100, true));
+        assert_eq!(against(Some(1.0), "--samples 20", |_| 5.0), (5.0, 20, true));
+    }
+}

@@ -1,0 +1,58 @@
+use super::sandbox;
+
+#[test]
+fn a_worker_outlives_what_cannot_have_damaged_it() {
+    let sandbox = sandbox();
+    let flaws = ["", "nonsense", ";", "abort()", "y[7]++", "for (;;)", ""];
+    let lines: String = flaws.iter().map(|flaw| format!("{{\"FLAW\": \"{flaw}\"}}\n")).collect();
+    let run =
+        sandbox.write("lines", lines + "{bad\n{}\n").sh("run --serve --timeout 1 scale.toml <lines").exits(2);
+    assert_eq!(run.rows("status").join(" "), "ok failed ok crashed wrong timeout ok failed ok");
+    assert!(!run.stdout.contains("kernel_run_") && run.rows("error")[7].contains("<stdin>:8"));
+    let ids = run.rows("run_id");
+    let is_same: Vec<bool> = ids.windows(2).map(|pair| pair[0] == pair[1]).collect();
+    assert_eq!(is_same, [true, true, true, false, false, false, true, true]);
+    sandbox.sh("run --serve scale.toml").ok().prints("");
+    sandbox.sh("run --serve scale.toml scale.toml").exits(2).says("one CASE at most");
+}
+
+#[test]
+fn the_reference_is_computed_again_only_when_it_may_differ() {
+    let sandbox = sandbox();
+    let reference = r#"#include <stdio.h>
+        void scale(float *x, float factor, float *y, int n) { while (n--) y[n] = GAIN * factor * x[n]; fputs("computed\n", stderr); }"#;
+    let edit =
+        r#"sed -i 's/^COUNT/GAIN = 1\n&/; /^.reference/,/^$/c [reference]\nsource = "r.c"' scale.toml"#;
+    sandbox.write("r.c", reference).sh(edit).ok();
+    for (lines, problems, statuses) in [
+        (r#"{} {"FLAW":";"} {"FLAW":";;"}"#, 1, "ok ok ok"),
+        (r#"{} {"COUNT":7} {"FACTOR":3} {}"#, 3, "ok ok ok ok"),
+        (r#"{} {"GAIN":2}"#, 2, "ok wrong"),
+    ] {
+        let run = sandbox.write("lines", lines.replace(' ', "\n")).sh("run --serve scale.toml <lines");
+        assert_eq!(run.rows("status").join(" "), statuses);
+        // Each problem has two sets of inputs.
+        assert_eq!(run.stderr.matches("computed").count(), 2 * problems, "{lines}");
+    }
+}
+
+#[test]
+fn workers_of_a_search_never_time_at_once() {
+    let sandbox = sandbox();
+    // Only a timed launch finds a number in its output, and it fails unless it can have the lock to itself.
+    let timed = r#"if (first == y[0] && !system("flock -ns $TUNE_LOCK true")) abort()"#;
+    sandbox.write("s.toml", format!("[constants]\nFLAW = '{timed}'\n[parameters]\nFACTOR = [1, 2, 3, 4]"));
+    let run = sandbox.sh("tune-search s.toml --serve --jobs 2 -- run --serve scale.toml").ok();
+    assert_eq!(run.rows("status"), ["ok"; 4]);
+}
+
+#[test]
+fn a_clearly_slower_candidate_gets_few_samples() {
+    let sandbox = sandbox();
+    let slow = r#"echo '{"FLAW": "int usleep(unsigned); usleep(5000)"}'"#;
+    let serve = "TUNE_BEST=best kernel-run --device cpu --serve scale.toml";
+    assert_eq!(
+        sandbox.sh(&format!("echo 0.1 >best; {slow} | {serve}")).ok().rows("samples stable"),
+        ["2 false"]
+    );
+}
