@@ -37,9 +37,11 @@ fn only_another_processs_work_or_a_slowdown_marks_a_sample() {
     for (before, during, mark) in [
         (idle.as_str(), "", "-"),
         (&format!("{idle}; touch no-work"), "", "-"),
+        (&format!("{idle}; touch eldest"), "", "-"),
+        (&format!("{busy}; touch eldest"), "", "another process (5000001) used the device"),
         ("echo 4 > reasons", "", "-"),
         (&busy, "", "another process (5000001) used the device"),
-        (&format!("{busy}; touch no-work"), "", "another process used the device"),
+        (&format!("{busy}; touch no-work"), "", "another process (5000001) used the device"),
         (&idle, &wake, "another process (5000001) used the device"),
         (":", &visit, "another process (5000001) used the device"),
         ("echo 32 > reasons", "", "thermal slowdown"),
@@ -48,7 +50,7 @@ fn only_another_processs_work_or_a_slowdown_marks_a_sample() {
     ] {
         sandbox.write("during", during);
         let line = format!(
-            ". ./gpus; (cd gpu; rm -f processes no-work reasons thermal; {before}); DURING=$(< during) gpu-pool <<< ./job"
+            ". ./gpus; (cd gpu; rm -f processes eldest no-work reasons thermal; {before}); DURING=$(< during) gpu-pool <<< ./job"
         );
         assert_eq!(sandbox.sh(&line).ok().rows("disturbed"), [mark], "{before}, then {during}");
     }

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use crate::sensor::{HARDWARE, Sensor, SlowdownCounters, Snapshot, THERMAL, Work};
+use crate::sensor::{Attribution, HARDWARE, Sensor, SlowdownCounters, Snapshot, THERMAL, Work};
 
 const JOULES_PER_COUNT: f64 = 1.0 / 65536.0;
 
@@ -64,6 +64,12 @@ impl Amd {
         };
         snapshot.energy_j = energy.map(|count| count as f64 * JOULES_PER_COUNT);
     }
+}
+
+impl Sensor for Amd {
+    fn attribution(&self) -> Attribution {
+        Attribution::Exact
+    }
 
     /// The processes that occupy compute units at this moment.
     fn work(&mut self) -> Option<Vec<Work>> {
@@ -78,14 +84,11 @@ impl Amd {
         }
         Some(work)
     }
-}
 
-impl Sensor for Amd {
     fn read(&mut self) -> Snapshot {
         let mut snapshot = Snapshot {
             clock_mhz: self.clock_mhz(),
             busy_pct: text(&self.card.join("gpu_busy_percent")).and_then(|share| share.parse().ok()),
-            work: self.work(),
             ..Snapshot::default()
         };
         self.add_metrics(&mut snapshot);
@@ -136,6 +139,7 @@ mod tests {
             );
         }
         let mut card = Amd::open(root.path(), 0).unwrap();
+        let working: Vec<u32> = card.work().unwrap().iter().map(|work| work.pid).collect();
         let mut read_with = |revision: u8, changed_byte: usize| {
             let mut table = [0; 120];
             (table[2], table[3], table[18], table[changed_byte]) = (1, revision, 5, 1);
@@ -144,7 +148,7 @@ mod tests {
         };
         let first = read_with(6, 0);
         assert_eq!((first.clock_mhz, first.energy_j, first.slowdown), (Some(1700), Some(5.0), None));
-        assert_eq!(first.work.unwrap().iter().map(|work| work.pid).collect::<Vec<_>>(), [11]);
+        assert_eq!(working, [11]);
         assert_eq!(read_with(6, 40).slowdown, None, "the power cap is no slowdown");
         assert_eq!(read_with(6, 44).slowdown, Some(THERMAL));
         assert_eq!(read_with(3, 116).slowdown, Some(THERMAL));

@@ -12,8 +12,8 @@
 //! Nothing here fails. Where a device cannot tell, or `GPUPIPE_WATCH` is `off`, the [`Reading`] is empty.
 //!
 //! A `sensor` (`nvidia`, `amd`) takes snapshots of a device. `owners` sorts the processes in them into ours and
-//! others, with what `processes` finds in `/proc`. `monitor` repeats that on a thread, and the `timeline` of
-//! snapshots gives the `reading` for any interval.
+//! others, with what `processes` finds in `/proc`. `watched` remembers what a device has shown, `monitor` looks at
+//! it from a thread, and the `timeline` of snapshots gives the `reading` for any interval.
 //!
 //! `tests/fixtures/watch/nvml.c` stands in for NVIDIA's library in tests.
 
@@ -25,6 +25,7 @@ mod processes;
 mod reading;
 mod sensor;
 mod timeline;
+mod watched;
 
 pub use monitor::{Monitor, SWITCH_VARIABLE, Watch};
 pub use processes::Own;

@@ -1,31 +1,21 @@
 //! Reads devices on a thread of its own, so that a slow or hung driver never holds up the measurement.
 
-use std::path::Path;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
 
 use devices::{Device, Kind, Selection, ThisMachine};
 
-use crate::amd::Amd;
-use crate::nvidia::Nvidia;
-use crate::owners::Owners;
-use crate::processes::{Own, Proc};
-use crate::sensor::{Sensor, WORKING_PCT};
+use crate::processes::Own;
 use crate::timeline::{Moment, Timeline};
+use crate::watched::{PERIOD, Watched};
 
 /// With this variable set to `off`, no device is watched.
 pub const SWITCH_VARIABLE: &str = "GPUPIPE_WATCH";
 
-/// The time between two snapshots. The devices' counters move about as often.
-const PERIOD: Duration = Duration::from_millis(100);
 /// The period grows by itself for each so many snapshots, so that a day takes about 40,000 of them.
 const SNAPSHOTS_PER_STEP: usize = 1000;
-/// A device reports a process's work at most this long after it was done.
-const WORK_LAG: Duration = Duration::from_millis(250);
-/// A device's share of busy time may still show work that ended this long ago.
-const BUSY_LAG: Duration = Duration::from_millis(1200);
 /// A driver that takes longer than this to answer is given up on.
 const ANSWER_LIMIT: Duration = Duration::from_secs(5);
 
@@ -74,14 +64,17 @@ impl Monitor {
         if is_off || !kind.is_gpu() || name.is_empty() {
             return Self::default();
         }
-        let watched = Watched {
-            kind,
-            name: name.into(),
-            sensor: None,
-            owners: Owners::default(),
-            has_seen_others_work: false,
-        };
-        Self { devices: vec![Arc::new(Mutex::new(watched))] }
+        Self { devices: vec![Arc::new(Mutex::new(Watched::new(kind, name)))] }
+    }
+
+    /// Whether nobody computes on these devices, or `None` if one of them cannot tell. Ask this while no work of
+    /// ours runs, and again and again: a process with a context counts until it has been quiet for five seconds.
+    pub fn is_idle(&self) -> Option<bool> {
+        if self.is_blind() {
+            return None;
+        }
+        let answers: Option<Vec<bool>> = self.devices.iter().map(|device| locked(device).is_idle()).collect();
+        Some(answers?.into_iter().all(|is_idle| is_idle))
     }
 
     /// Whether it is known from the start that every reading will be empty.
@@ -100,11 +93,14 @@ impl Monitor {
         let monitor = self.clone();
         let thread = thread::Builder::new().spawn(move || {
             let mut log = Log { moments: vec![Vec::new(); monitor.devices.len()], monitor, own };
-            log.begin();
-            let _ = ready.send(log.moments.iter().any(|moments| !moments.is_empty()));
+            log.begin(&ready);
             if log.follow(&finishing) {
-                log.end();
+                log.add(Watched::look_at_end);
                 let _ = answer.send(log.moments);
+            } else {
+                for device in &log.monitor.devices {
+                    locked(device).note_rest();
+                }
             }
         });
         let is_watching = thread.is_ok() && is_ready.recv_timeout(ANSWER_LIMIT) == Ok(true);
@@ -118,8 +114,8 @@ impl Watch {
         self.thread.is_some()
     }
 
-    /// Takes a last snapshot, and returns all that was seen. Beside a process that has been seen at work, this
-    /// waits a quarter of a second for the device's last report.
+    /// Takes a last snapshot, and returns all that was seen. Beside other processes this can take half a second,
+    /// to see whether the device comes to rest.
     pub fn finish(self) -> Timeline {
         let mut timeline = Timeline { started: self.started, ended: SystemTime::now(), devices: Vec::new() };
         if let Some((finish, answered)) = self.thread {
@@ -130,55 +126,8 @@ impl Watch {
     }
 }
 
-/// One device, and what is remembered of it from watch to watch.
-struct Watched {
-    kind: Kind,
-    name: String,
-    /// This is `None` until the first look, and `Some(None)` if the device cannot be read.
-    sensor: Option<Option<Box<dyn Sensor>>>,
-    owners: Owners,
-    has_seen_others_work: bool,
-}
-
-impl Watched {
-    fn look(&mut self, own: Own) -> Option<Moment> {
-        let sensor = self.sensor.get_or_insert_with(|| open(self.kind, &self.name)).as_mut()?;
-        let processes = Proc { own, device_file: sensor.device_file() };
-        let company = self.owners.sort(|| sensor.processes().unwrap_or_default(), &processes);
-        let (at, device) = (SystemTime::now(), sensor.read());
-        if company.strangers() == 0 {
-            self.has_seen_others_work = false;
-        } else if device.work.iter().flatten().any(|work| company.others.contains(&work.pid)) {
-            self.has_seen_others_work = true;
-        }
-        Some(Moment { at, device, company, is_busy_without_us: false })
-    }
-
-    /// Like [`Watched::look`], while none of our work runs. If the device does not tell work by process and others
-    /// are there, this waits to see whether it comes to rest.
-    fn look_at_rest(&mut self, own: Own) -> Option<Moment> {
-        let since = Instant::now();
-        loop {
-            let mut moment = self.look(own)?;
-            let is_busy = moment.device.busy_pct >= Some(WORKING_PCT);
-            if moment.device.work.is_some() || moment.company.strangers() == 0 || !is_busy {
-                return Some(moment);
-            }
-            if since.elapsed() > BUSY_LAG {
-                moment.is_busy_without_us = true;
-                return Some(moment);
-            }
-            thread::sleep(PERIOD);
-        }
-    }
-}
-
-fn open(kind: Kind, name: &str) -> Option<Box<dyn Sensor>> {
-    match kind {
-        Kind::Cuda => Some(Box::new(Nvidia::open(name)?)),
-        Kind::Rocm => Some(Box::new(Amd::open(Path::new("/"), name.parse().ok()?)?)),
-        Kind::Ascend | Kind::Cpu => None,
-    }
+fn locked(device: &Mutex<Watched>) -> MutexGuard<'_, Watched> {
+    device.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// The watching thread's side of a watch.
@@ -189,14 +138,23 @@ struct Log {
 }
 
 impl Log {
-    fn add(&mut self, mut look: impl FnMut(&mut Watched, Own) -> Option<Moment>) {
+    fn add<T: IntoIterator<Item = Moment>>(&mut self, look: fn(&mut Watched, Own) -> T) {
         for (device, moments) in self.monitor.devices.iter().zip(&mut self.moments) {
-            moments.extend(look(&mut device.lock().unwrap_or_else(PoisonError::into_inner), self.own));
+            moments.extend(look(&mut locked(device), self.own));
         }
     }
 
-    fn begin(&mut self) {
-        self.add(Watched::look_at_rest);
+    /// Takes the first snapshots, and tells `ready` whether a device can be read as soon as the work may begin.
+    fn begin(&mut self, ready: &Sender<bool>) {
+        let companies: Vec<_> =
+            self.monitor.devices.iter().filter_map(|device| locked(device).company(self.own)).collect();
+        if companies.iter().any(|company| company.strangers() > 0) {
+            self.add(Watched::look_at_rest);
+            let _ = ready.send(true);
+        } else {
+            let _ = ready.send(!companies.is_empty());
+            self.add(Watched::look);
+        }
     }
 
     /// Takes snapshots until the watch ends, and returns whether anybody wants them.
@@ -208,19 +166,6 @@ impl Log {
                 Err(RecvTimeoutError::Disconnected) => return false,
                 Err(RecvTimeoutError::Timeout) => self.add(Watched::look),
             }
-        }
-    }
-
-    fn end(&mut self) {
-        let mut is_more_to_come = false;
-        self.add(|device, own| {
-            let moment = device.look_at_rest(own);
-            is_more_to_come |= device.has_seen_others_work || device.owners.needs_second_look();
-            moment
-        });
-        if is_more_to_come {
-            thread::sleep(WORK_LAG);
-            self.add(Watched::look);
         }
     }
 }

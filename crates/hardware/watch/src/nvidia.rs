@@ -10,7 +10,7 @@ use nvml_wrapper::error::NvmlError;
 use nvml_wrapper::structs::device::FieldId;
 use nvml_wrapper::{Device, Nvml};
 
-use crate::sensor::{HARDWARE, Sensor, SlowdownCounters, Snapshot, THERMAL, WORKING_PCT, Work};
+use crate::sensor::{Attribution, HARDWARE, Sensor, SlowdownCounters, Snapshot, THERMAL, WORKING_PCT, Work};
 
 /// The driver sums up each process's use of the device about this often.
 const WORK_PERIOD: Duration = Duration::from_millis(200);
@@ -28,6 +28,7 @@ pub struct Nvidia {
     counters: SlowdownCounters,
     /// Work up to this time, in microseconds since 1970, has been reported.
     work_known_until: u64,
+    attribution: Attribution,
 }
 
 impl Nvidia {
@@ -53,8 +54,8 @@ impl Nvidia {
                 Err(_) => all().find(|device| device.uuid().is_ok_and(|uuid| uuid.starts_with(token)))?,
             },
         };
-        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-        Some(Self { device, counters: SlowdownCounters::default(), work_known_until: now.as_micros() as u64 })
+        let counters = SlowdownCounters::default();
+        Some(Self { device, counters, work_known_until: 0, attribution: Attribution::Doubtful })
     }
 
     fn slowdown(&mut self) -> Option<&'static str> {
@@ -77,34 +78,45 @@ impl Nvidia {
             since_last
         }
     }
+}
+
+impl Sensor for Nvidia {
+    fn attribution(&self) -> Attribution {
+        self.attribution
+    }
 
     fn work(&mut self) -> Option<Vec<Work>> {
-        let samples = match self.device.process_utilization_stats(self.work_known_until) {
+        // The driver gives one mean for all the time asked for, which must not reach back to earlier jobs.
+        let recently = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().saturating_sub(WORK_PERIOD);
+        let since = self.work_known_until.max(recently.as_micros() as u64);
+        let samples = match self.device.process_utilization_stats(since) {
             Ok(samples) => samples,
             // The first means that nobody has worked. After the second, the next call brings the samples.
             Err(NvmlError::NotFound | NvmlError::InsufficientSize(_)) => Vec::new(),
             Err(_) => return None,
         };
+        if samples.windows(2).any(|pair| pair[0].pid != pair[1].pid && pair[0].timestamp == pair[1].timestamp)
+        {
+            self.attribution = Attribution::Exact;
+        }
         let mut work = Vec::new();
         for sample in samples {
             self.work_known_until = self.work_known_until.max(sample.timestamp);
-            if sample.sm_util >= WORKING_PCT {
+            if (WORKING_PCT..=100).contains(&sample.sm_util) {
                 let to = SystemTime::UNIX_EPOCH + Duration::from_micros(sample.timestamp);
                 work.push(Work { pid: sample.pid, from: to - WORK_PERIOD, to });
             }
         }
         Some(work)
     }
-}
 
-impl Sensor for Nvidia {
     fn read(&mut self) -> Snapshot {
         Snapshot {
             clock_mhz: self.device.clock_info(Clock::SM).ok(),
             energy_j: self.device.total_energy_consumption().ok().map(|millijoules| millijoules as f64 / 1e3),
             slowdown: self.slowdown(),
             busy_pct: self.device.utilization_rates().ok().map(|rates| rates.gpu),
-            work: self.work(),
+            work: None,
         }
     }
 

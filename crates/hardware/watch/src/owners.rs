@@ -10,15 +10,33 @@ use crate::processes::{Owner, Processes, Unlisted};
 /// Who was on a device at one moment.
 #[derive(Clone, Debug, Default)]
 pub struct Company {
+    /// These processes are certainly ours.
+    pub ours: Vec<u32>,
     /// These processes are certainly not ours.
     pub others: Vec<u32>,
     /// These may be anybody's. One id can stand for several processes.
     pub unknown: Vec<u32>,
     /// Our processes that may be among the unknown.
     pub unlisted: Unlisted,
+    /// One of these processes has been there longest.
+    pub eldest: Vec<u32>,
 }
 
 impl Company {
+    pub fn is_listed(&self, pid: u32) -> bool {
+        [&self.ours, &self.others, &self.unknown].iter().any(|pids| pids.contains(&pid))
+    }
+
+    pub fn may_have_ours(&self) -> bool {
+        !self.ours.is_empty() || !self.unknown.is_empty()
+    }
+
+    /// Whether somebody else has come since the moment `before`.
+    pub fn has_more_than(&self, before: &Self) -> bool {
+        self.others.iter().any(|&pid| !before.is_listed(pid))
+            || (self.unknown.len() > before.unknown.len() && self.surplus() > before.surplus())
+    }
+
     /// How many of the unknown processes cannot be ours.
     pub fn surplus(&self) -> usize {
         self.unknown.len().saturating_sub(self.unlisted.all)
@@ -34,6 +52,8 @@ impl Company {
 #[derive(Default)]
 pub struct Owners {
     known: HashMap<u32, Owner>,
+    /// The processes in the order of their coming. Those that were first seen together share an entry.
+    arrivals: Vec<Vec<u32>>,
     /// Whether none of our processes had the device open at the last call.
     were_we_absent: bool,
 }
@@ -63,16 +83,31 @@ impl Owners {
                 *owner = Owner::Other;
             }
             match owner {
-                Owner::We => {}
+                Owner::We => company.ours.push(pid),
                 Owner::Other => company.others.push(pid),
                 Owner::Unknown => company.unknown.push(pid),
             }
         }
+        company.eldest = self.eldest(new);
         self.were_we_absent = are_we_absent;
         if are_we_absent {
             company.unlisted = Unlisted { all: company.unknown.len(), measured: company.unknown.len() };
         }
         company
+    }
+
+    /// Notes the `new` processes, and returns those that came first. In a tie ours are taken to be the younger.
+    fn eldest(&mut self, new: Vec<u32>) -> Vec<u32> {
+        self.arrivals.push(new);
+        self.arrivals.retain_mut(|pids| {
+            pids.retain(|pid| self.known.contains_key(pid));
+            !pids.is_empty()
+        });
+        let mut eldest = self.arrivals.first().cloned().unwrap_or_default();
+        if eldest.iter().any(|pid| self.known[pid] != Owner::We) {
+            eldest.retain(|pid| self.known[pid] != Owner::We);
+        }
+        eldest
     }
 
     /// Whether a process is listed that has outlived ours, and the next call will tell whose it is.

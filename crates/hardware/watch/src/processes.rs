@@ -23,6 +23,8 @@ pub enum Own {
     ThisProcess,
     /// The descendants of the process with this id.
     Below(u32),
+    /// No process, so every one on the device is another's.
+    Nobody,
 }
 
 /// Whose a listed process is.
@@ -61,6 +63,7 @@ impl Proc {
         let this = std::process::id();
         match self.own {
             Own::Below(root) => root,
+            Own::Nobody => this,
             Own::ThisProcess => {
                 ancestors(this).filter(|&pid| is_named(pid, &SCHEDULERS)).last().unwrap_or(this)
             }
@@ -82,6 +85,9 @@ impl Proc {
 
 impl Processes for Proc {
     fn owner_of(&self, pid: u32) -> Owner {
+        if matches!(self.own, Own::Nobody) && !is_named(pid, &[SHARED_SERVER]) {
+            return Owner::Other;
+        }
         let root = self.root();
         let is_ours = ancestors(pid).any(|ancestor| ancestor == root) && self.counts(pid);
         if pid == std::process::id() || is_ours || is_named(pid, &[SHARED_SERVER]) {
@@ -104,6 +110,7 @@ impl Processes for Proc {
         hidden.retain(|&pid| self.may_have_context(pid) || is_named(pid, &CONTAINER_CLIENTS));
         match self.own {
             Own::Below(_) => Unlisted { all: hidden.len(), measured: hidden.len() },
+            Own::Nobody => Unlisted::default(),
             // This process is listed by its own id, so its siblings are too.
             Own::ThisProcess if listed.contains(&this) => Unlisted::default(),
             Own::ThisProcess => Unlisted { all: hidden.len() + 1, measured: 1 },

@@ -10,11 +10,27 @@ pub const HARDWARE: &str = "hardware slowdown";
 
 /// One device's source of readings.
 pub trait Sensor: Send {
+    /// Everything but [`Snapshot::work`].
     fn read(&mut self) -> Snapshot;
+    /// The work that has become known since the last call, or `None` if the device does not tell by process.
+    fn work(&mut self) -> Option<Vec<Work>>;
+    /// What its answers so far show about [`Sensor::work`].
+    fn attribution(&self) -> Attribution;
     /// The processes that have a context on the device. In a container these may be the host's ids.
     fn processes(&mut self) -> Option<Vec<u32>>;
     /// The file in `/dev` that every process with a context has open.
     fn device_file(&self) -> &'static str;
+}
+
+/// How far a device can be believed about whose work it did.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Attribution {
+    /// For all we know, it gives any work to the eldest process.
+    Doubtful,
+    /// It names a process that worked, which may hide another.
+    OneAtATime,
+    /// It reports on each process.
+    Exact,
 }
 
 /// A device at one moment.
@@ -27,7 +43,7 @@ pub struct Snapshot {
     pub slowdown: Option<&'static str>,
     /// The share of the recent past in which any process was running a kernel.
     pub busy_pct: Option<u32>,
-    /// The work that has become known since the last snapshot, or `None` if the device does not tell by process.
+    /// See [`Sensor::work`]. It is asked only beside other processes.
     pub work: Option<Vec<Work>>,
 }
 

@@ -5,10 +5,15 @@ use std::time::{Duration, SystemTime};
 
 use crate::owners::Company;
 use crate::reading::Reading;
-use crate::sensor::{Snapshot, WORKING_PCT};
+use crate::sensor::{Snapshot, WORKING_PCT, Work};
 
 /// Energy counters move about ten times a second, so the energy of a shorter interval would be a guess.
 const SHORTEST_FOR_ENERGY: Duration = Duration::from_millis(200);
+
+/// Work that is seen just before or after a watch is taken to reach this far into it.
+const REACH: Duration = Duration::from_secs(2);
+/// A process may have been on the device for this long before or after the moments that list it.
+const MARGIN: Duration = Duration::from_millis(150);
 
 /// One look at one device.
 #[derive(Clone, Debug)]
@@ -16,7 +21,9 @@ pub struct Moment {
     pub at: SystemTime,
     pub device: Snapshot,
     pub company: Company,
-    /// Whether the device is known to be busy with others' work, although it does not tell work by process.
+    /// Whether the device has shown by now that it can tell our work from another's.
+    pub is_work_believed: bool,
+    /// Whether the device was busy although none of our work had run for a while.
     pub is_busy_without_us: bool,
 }
 
@@ -60,7 +67,7 @@ fn read(moments: &[Moment], start: SystemTime, end: SystemTime) -> Reading {
         (Some(before), Some(after)) if is_long && after > before => Some(after - before),
         _ => None,
     };
-    let neighbour = neighbour(around, &moments[first..], start, end);
+    let neighbour = neighbour(around, moments, start, end);
     Reading { sm_clock_mhz: clock(around), energy_j, disturbed: neighbour.or(slowdown.map(String::from)) }
 }
 
@@ -84,45 +91,57 @@ fn energy_at(moments: &[Moment], time: SystemTime) -> Option<f64> {
     Some(before.device.energy_j? * (1.0 - share) + after.device.energy_j? * share)
 }
 
-/// Describes another process's activity in the interval. Work is reported late, so all `later` moments count.
-fn neighbour(around: &[Moment], later: &[Moment], start: SystemTime, end: SystemTime) -> Option<String> {
-    let reported = later.iter().flat_map(|moment| moment.device.work.iter().flatten());
-    let working: BTreeSet<u32> =
-        reported.filter(|work| work.from <= end && work.to >= start).map(|work| work.pid).collect();
-    let is_listed = |pid: &u32| {
-        around
-            .iter()
-            .any(|moment| moment.company.others.contains(pid) || moment.company.unknown.contains(pid))
+/// Describes another process's activity in the interval. Work is reported late, so `all` moments count.
+fn neighbour(around: &[Moment], all: &[Moment], start: SystemTime, end: SystemTime) -> Option<String> {
+    let used = |pid: Option<&u32>| match pid {
+        Some(pid) => Some(format!("another process ({pid}) used the device")),
+        None => Some("another process used the device".into()),
     };
-    let is_other = |pid: &u32| later.iter().any(|moment| moment.company.others.contains(pid));
-    if let Some(pid) = working.iter().find(|pid| is_listed(pid) && is_other(pid)) {
-        return Some(format!("another process ({pid}) used the device"));
+    let working = working(all, start, end);
+    let was_there = |pid: u32| around.iter().any(|moment| moment.company.is_listed(pid));
+    let is_other = |pid: &u32| all.iter().any(|moment| moment.company.others.contains(pid));
+    if let Some(pid) = working.iter().find(|pid| was_there(**pid) && is_other(pid)) {
+        return used(Some(pid));
     }
-    for Moment { company, is_busy_without_us, .. } in around {
+    for Moment { company, .. } in around {
         let working_unknown = company.unknown.iter().filter(|pid| working.contains(pid)).count();
-        if *is_busy_without_us || (company.surplus() > 0 && working_unknown > company.unlisted.measured) {
-            return Some("another process used the device".into());
+        if company.surplus() > 0 && working_unknown > company.unlisted.measured {
+            return used(None);
         }
+    }
+    // A neighbour that was busy at both ends of the watch is taken to have been so throughout.
+    let busy: Vec<&Moment> = all.iter().filter(|moment| moment.is_busy_without_us).collect();
+    if busy.len() > 1 || busy.iter().any(|moment| moment.at + REACH >= start && moment.at <= end + REACH) {
+        return used(busy[0].company.others.first().filter(|_| busy[0].company.strangers() == 1));
     }
     // Making or ending a context takes the device too, and a short visit can end before its work is reported.
     for pair in around.windows(2) {
         let (before, after) = (&pair[0].company, &pair[1].company);
-        let has_come =
-            after.others.iter().any(|pid| !before.others.contains(pid) && !before.unknown.contains(pid));
-        let has_gone = before.others.iter().any(|pid| !after.others.contains(pid));
-        let are_more = after.unknown.len() > before.unknown.len() && after.surplus() > before.surplus();
-        if has_come || has_gone || are_more {
+        if after.has_more_than(before) || before.others.iter().any(|pid| !after.others.contains(pid)) {
             return Some("another process came to the device or left it".into());
         }
     }
     None
 }
 
+/// The processes that worked in the interval, as far as the device can be believed.
+fn working(moments: &[Moment], start: SystemTime, end: SystemTime) -> BTreeSet<u32> {
+    let is_believed = moments.last().is_some_and(|moment| moment.is_work_believed);
+    let could_be_ours = |work: &Work| {
+        let first = moments.partition_point(|moment| moment.at + MARGIN < work.from);
+        let mut meanwhile = moments[first..].iter().take_while(|moment| moment.at <= work.to + MARGIN);
+        meanwhile.any(|moment| moment.company.may_have_ours())
+    };
+    let reported = moments.iter().flat_map(|moment| moment.device.work.iter().flatten());
+    let within = reported.filter(|work| work.from <= end && work.to >= start);
+    within.filter(|work| is_believed || !could_be_ours(work)).map(|work| work.pid).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::processes::Unlisted;
-    use crate::sensor::{THERMAL, Work};
+    use crate::sensor::THERMAL;
 
     fn at(tenths: u64) -> SystemTime {
         SystemTime::UNIX_EPOCH + Duration::from_millis(100 * tenths)
@@ -133,8 +152,13 @@ mod tests {
         let mut moments = Vec::new();
         for tenth in 0..=30 {
             let device = Snapshot { energy_j: Some(10.0 * tenth as f64), ..Snapshot::default() };
-            let mut moment =
-                Moment { at: at(tenth), device, company: Company::default(), is_busy_without_us: false };
+            let mut moment = Moment {
+                at: at(tenth),
+                device,
+                company: Company::default(),
+                is_work_believed: true,
+                is_busy_without_us: false,
+            };
             change(tenth, &mut moment);
             moments.push(moment);
         }
@@ -168,6 +192,17 @@ mod tests {
             moment.device.work = if tenth == 22 { work(&[7], 5) } else { work(&[8], tenth) };
         };
         assert_eq!(marks(resident), [true, false]);
+    }
+
+    #[test]
+    fn a_device_that_may_give_our_work_to_a_resident_is_believed_only_while_we_are_away() {
+        let resident = |tenth, moment: &mut Moment| {
+            moment.is_work_believed = false;
+            moment.company.others = vec![7];
+            moment.company.ours.extend((tenth < 20).then_some(8));
+            moment.device.work = work(&[7], tenth).filter(|_| tenth == 5 || tenth == 25);
+        };
+        assert_eq!(marks(resident), [false, true]);
     }
 
     #[test]

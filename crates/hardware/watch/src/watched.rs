@@ -1,0 +1,177 @@
+//! One device, and what is remembered of it from watch to watch.
+//!
+//! A driver's account of which process worked cannot be taken at its word: while two processes were busy on an
+//! H200, it gave all the work to the older one. So beside other processes the device is also looked at while
+//! none of our work runs, when any work must be theirs.
+
+use std::path::Path;
+use std::thread;
+use std::time::{Duration, Instant, SystemTime};
+
+use devices::Kind;
+
+use crate::amd::Amd;
+use crate::nvidia::Nvidia;
+use crate::owners::{Company, Owners};
+use crate::processes::{Own, Proc};
+use crate::sensor::{Attribution, Sensor, WORKING_PCT, Work};
+use crate::timeline::Moment;
+
+/// The time between two snapshots. The devices' counters move about as often.
+pub const PERIOD: Duration = Duration::from_millis(100);
+/// After this long a device has reported on an interval that lies wholly in that time.
+const WORK_LAG: Duration = Duration::from_millis(450);
+/// A device's share of busy time may still show work that ended this long ago.
+const BUSY_LAG: Duration = Duration::from_millis(1200);
+/// Another process counts as an idle resident when it has not worked for this long.
+const QUIET: Duration = Duration::from_secs(5);
+
+pub struct Watched {
+    kind: Kind,
+    name: String,
+    /// This is `None` until the first look, and `Some(None)` if the device cannot be read.
+    sensor: Option<Option<Box<dyn Sensor>>>,
+    owners: Owners,
+    attribution: Attribution,
+    /// Who was there at the last look.
+    company: Option<Company>,
+    /// Since when the same other processes have been there without working.
+    quiet_since: Instant,
+    /// Whether those processes have ever been seen to come or to work.
+    are_others_active: bool,
+    /// When our own work last ended.
+    rest_since: Option<Instant>,
+}
+
+impl Watched {
+    /// `name` is what the vendor's sensor is opened with.
+    pub fn new(kind: Kind, name: &str) -> Self {
+        Self {
+            kind,
+            name: name.into(),
+            sensor: None,
+            owners: Owners::default(),
+            attribution: Attribution::Doubtful,
+            company: None,
+            quiet_since: Instant::now(),
+            are_others_active: false,
+            rest_since: None,
+        }
+    }
+
+    /// Who is on the device, which takes far less time than a whole look. `None` means that it cannot be read.
+    pub fn company(&mut self, own: Own) -> Option<Company> {
+        let sensor = self.sensor.get_or_insert_with(|| open(self.kind, &self.name)).as_mut()?;
+        let processes = Proc { own, device_file: sensor.device_file() };
+        let company = self.owners.sort(|| sensor.processes().unwrap_or_default(), &processes);
+        match &self.company {
+            _ if company.strangers() == 0 => self.are_others_active = false,
+            Some(before) if company.has_more_than(before) => self.note_activity(),
+            Some(_) => {}
+            None => self.quiet_since = Instant::now(),
+        }
+        self.company = Some(company.clone());
+        Some(company)
+    }
+
+    pub fn look(&mut self, own: Own) -> Option<Moment> {
+        let company = self.company(own)?;
+        let sensor = self.sensor.as_mut()?.as_mut()?;
+        let (at, mut device) = (SystemTime::now(), sensor.read());
+        // This question is slow, and alone on the device we know the answer.
+        if company.strangers() > 0 {
+            device.work = sensor.work();
+            self.attribution = self.attribution.max(sensor.attribution());
+        }
+        for Work { pid, .. } in device.work.iter().flatten() {
+            if company.is_listed(*pid) && !company.eldest.contains(pid) {
+                self.attribution = self.attribution.max(Attribution::OneAtATime);
+            }
+            let is_believed = self.attribution > Attribution::Doubtful || !company.may_have_ours();
+            if is_believed && company.others.contains(pid) {
+                self.note_activity();
+            }
+        }
+        let is_work_believed = self.attribution > Attribution::Doubtful;
+        Some(Moment { at, device, company, is_work_believed, is_busy_without_us: false })
+    }
+
+    /// Looks at the device while none of our work runs. If it is busy and others are there, this goes on looking
+    /// until our own work can no longer be the reason.
+    pub fn look_at_rest(&mut self, own: Own) -> Vec<Moment> {
+        let (since, began) = (Instant::now(), SystemTime::now());
+        let mut moments: Vec<Moment> = Vec::new();
+        let mut is_busy_without_us = false;
+        while let Some(moment) = self.look(own) {
+            let is_busy = moment.company.strangers() > 0 && moment.device.busy_pct >= Some(WORKING_PCT);
+            let work = moment.device.work.clone();
+            moments.push(moment);
+            let is_explained = match self.attribution {
+                Attribution::Doubtful => false,
+                // A job's processes are younger than a resident, so they cannot hide its work.
+                Attribution::OneAtATime => matches!(own, Own::Below(_)) && !self.are_others_active,
+                Attribution::Exact => true,
+            };
+            if !is_busy || (is_explained && work.is_some()) {
+                break;
+            }
+            is_busy_without_us = match &work {
+                Some(work) => work.iter().any(|work| work.from > began),
+                None => since.elapsed() > BUSY_LAG,
+            };
+            if is_busy_without_us || (work.is_some() && since.elapsed() > WORK_LAG) {
+                break;
+            }
+            thread::sleep(PERIOD / 2);
+        }
+        if let (true, Some(last)) = (is_busy_without_us, moments.last_mut()) {
+            last.is_busy_without_us = true;
+            self.note_activity();
+        }
+        moments
+    }
+
+    /// Takes the last looks of a watch.
+    pub fn look_at_end(&mut self, own: Own) -> Vec<Moment> {
+        let ended = Instant::now();
+        self.rest_since = Some(ended);
+        let mut moments = self.look_at_rest(own);
+        if self.are_others_active || self.owners.needs_second_look() {
+            // The report on the last part of the watch is still to come.
+            thread::sleep((WORK_LAG / 2).saturating_sub(ended.elapsed()));
+            moments.extend(self.look(own));
+        }
+        moments
+    }
+
+    /// Whether nobody computes on the device, or `None` if it cannot tell.
+    pub fn is_idle(&mut self) -> Option<bool> {
+        self.company(Own::Nobody)?;
+        self.sensor.as_mut()?.as_mut()?.processes()?;
+        let moment = self.look_at_rest(Own::Nobody).pop()?;
+        if moment.company.strangers() > 0 {
+            return Some(self.quiet_since.elapsed() > QUIET);
+        }
+        // A process in another container may be in no list.
+        let may_be_ours = self.rest_since.is_some_and(|since| since.elapsed() < BUSY_LAG);
+        Some(may_be_ours || moment.device.busy_pct < Some(WORKING_PCT))
+    }
+
+    /// Notes that a watch has ended without its last looks.
+    pub fn note_rest(&mut self) {
+        self.rest_since = Some(Instant::now());
+    }
+
+    fn note_activity(&mut self) {
+        self.quiet_since = Instant::now();
+        self.are_others_active = true;
+    }
+}
+
+fn open(kind: Kind, name: &str) -> Option<Box<dyn Sensor>> {
+    match kind {
+        Kind::Cuda => Some(Box::new(Nvidia::open(name)?)),
+        Kind::Rocm => Some(Box::new(Amd::open(Path::new("/"), name.parse().ok()?)?)),
+        Kind::Ascend | Kind::Cpu => None,
+    }
+}
