@@ -7,12 +7,13 @@ use crate::support::{ROOT, Sandbox};
 use crate::tune_search::rocprim;
 
 /// Commands that contain these need a GPU or another project's checkout, or are tested where a cluster is.
-const NOT_RUN: [&str; 8] = [
+const NOT_RUN: [&str; 9] = [
     "--device cuda",
     "-e gpu",
     "build/cuda",
     ".ptx",
     "te_gemm.py",
+    "triton/worker.py",
     "create_optimization.py",
     "--slurm",
     "sbatch",

@@ -103,3 +103,10 @@ fn a_disturbed_evaluation_is_taken_again_and_never_wins() {
         sandbox.sh(&format!("{SWEEP} {serve} --budget 1 -- worker")).exits(2).says("disturbed");
     }
 }
+
+#[test]
+fn the_triton_examples_space_has_a_default_for_each_of_its_shapes() {
+    let tune = "tune-search $ROOT/examples/triton/space.toml --groups $ROOT/examples/triton/shapes.csv";
+    let run = with_worker("echo 1").sh(&format!("{tune} --budget 1 --serve --jobs 2 -- worker")).ok();
+    assert_eq!(run.rows("BM BN BK K"), ["64 64 64 4096"; 24]);
+}

@@ -85,13 +85,18 @@ impl Guarded {
     /// The offset from the data's start of a changed byte in the bands, the nearest of its band.
     pub fn overwritten_offset(&self) -> Result<Option<isize>> {
         let mut found = vec![0; self.band.len()];
+        // Comparing whole bands is many times as fast as searching them.
         self.memory.read(self.band.len() + self.size, &mut found)?;
-        if let Some(at) = found.iter().zip(&self.band).position(|(found, own)| found != own) {
-            return Ok(Some((self.size + at) as isize));
+        if found != self.band {
+            let at = found.iter().zip(&self.band).position(|(found, own)| found != own);
+            return Ok(at.map(|at| (self.size + at) as isize));
         }
         self.memory.read(0, &mut found)?;
-        let at = found.iter().zip(&self.band).rposition(|(found, own)| found != own);
-        Ok(at.map(|at| at as isize - self.band.len() as isize))
+        if found != self.band {
+            let at = found.iter().zip(&self.band).rposition(|(found, own)| found != own);
+            return Ok(at.map(|at| at as isize - self.band.len() as isize));
+        }
+        Ok(None)
     }
 }
 

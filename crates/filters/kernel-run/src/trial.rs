@@ -46,7 +46,14 @@ impl<'a> Trial<'a> {
         check_further: impl FnOnce(&mut Job<'_>, &Target) -> Result<()>,
     ) -> Result<()> {
         let turn = Turn::take(job, self.plan)?;
-        let mut staged = launch(job, target, self.plan, self.call, true)?;
+        let (mut staged, verified) = launch(job, target, self.plan, self.call, true)?;
+        let check_again = |job: &mut Job<'_>, outputs: Vec<Tensor>| {
+            // Most kernels give the same bits each time, which is quicker to see than that they are within tolerance.
+            if outputs == verified {
+                return Ok(());
+            }
+            compare_all(self.plan, &outputs, &mut job.record).context(AFTERWARDS)
+        };
         check_further(job, target)?;
         let mut times = None;
         if job.args.sampling.samples != Some(0) {
@@ -55,7 +62,7 @@ impl<'a> Trial<'a> {
                 let measured = timing::measure(job, target, &mut staged, self.best_ms)?;
                 Ok((measured, staged.outputs()?))
             })?;
-            compare_all(self.plan, &outputs, &mut job.record).context(AFTERWARDS)?;
+            check_again(job, outputs)?;
             times = Some(measured);
         }
         // State that outlives a launch, a race, or what an output held can make a kernel right only at first.
@@ -63,7 +70,7 @@ impl<'a> Trial<'a> {
         for extreme in [Extreme::Highest, Extreme::Lowest] {
             staged.reset(extreme)?;
             let outputs = staged.run(job)?;
-            compare_all(self.plan, &outputs, &mut job.record).context(AFTERWARDS)?;
+            check_again(job, outputs)?;
         }
         staged.check_bounds().context(AFTERWARDS)?;
         let mut doubt = None;
@@ -111,12 +118,12 @@ fn launch<'a>(
     plan: &'a Plan,
     call: &'a Call,
     is_first: bool,
-) -> Result<Staged<'a>> {
+) -> Result<(Staged<'a>, Vec<Tensor>)> {
     job.enter("loading the kernel")?;
     let mut staged = Staged::new(job, target, plan, call)?;
     job.enter("running the kernel")?;
     let outputs = staged.run(job)?;
-    check_and_dump(job, &staged, &outputs, is_first).map(|()| staged)
+    check_and_dump(job, &staged, &outputs, is_first).map(|()| (staged, outputs))
 }
 
 fn check_and_dump(job: &mut Job<'_>, staged: &Staged<'_>, outputs: &[Tensor], is_first: bool) -> Result<()> {
