@@ -25,6 +25,9 @@ fn expected() -> Option<BTreeMap<String, Vec<Vec<String>>>> {
                 .replace("verify_failed", "wrong")
                 .replace("run_failed", "failed")
                 .replace("no_timing", "incomplete");
+            // This log asks for verification, and is cut before the backward passes are checked.
+            let is_unverified = cell("file").contains("all-directions-2019") && cell("direction") != "fwd";
+            let row = if is_unverified { row.replace(" ok ", " incomplete ") } else { row };
             let runs = logs.entry(format!("$DATA/{folder}/{}", cell("file"))).or_default();
             runs.resize(label["run"].as_u64().unwrap() as usize + 1, Vec::new());
             runs.last_mut().unwrap().push(row);
@@ -160,4 +163,49 @@ fn nothing_is_lost_among_the_librarys_lines() {
         let run = Sandbox::new().write("log", lines.join(&noise) + end).sh("log-parse log").ok();
         assert_eq!(run.rows("time_ms fdb_key"), ["2 -".into(), format!("0.5 {key}")]);
     }
+}
+
+#[test]
+fn a_run_that_was_asked_to_verify_needs_the_line_of_success_for_each_part() {
+    let time = |label: &str| format!("GPU Kernel Time {label} Elapsed: 0.5 ms\n");
+    let pool =
+        time("Forward Pooling") + "Forward Pooling Verifies on CPU and GPU\n" + &time("Backward Pooling");
+    let bias = time("Forward Conv.") + &time("Forward Conv. Bias");
+    let rnn = "Backward Data RNN time results:\nGPU Kernel Time Elapsed: 1 ms\n\
+               Backward Weights RNN time results:\nGPU Kernel Time Elapsed: 1 ms\n\
+               Backward RNN Data Verifies on CPU and GPU\ndifference at inital cell state FAILED: 1\n\
+               Backward RNN Weights Verifies on CPU and GPU\n";
+    for (command, output, wanted) in [
+        ("pool", pool, "fwd ok|bwd incomplete"),
+        ("gemm", time("Gemm") + "a wording that nobody has seen\n", "- incomplete"),
+        ("gemm", time("Gemm") + "Forward GEMM Verifies on CPU and GPU (err=0)\n", "- ok"),
+        ("tensorop", time("Tensor Op") + "Tensor Op verifies on CPU and GPU\n", "- ok"),
+        ("ctc", time("Forward Conv.") + "CTC loss Verifies on CPU and GPU\n", "fwd ok"),
+        ("conv -F 1", bias.clone() + "Forward Convolution Verifies OK on GPU\n", "fwd ok|fwd-bias ok"),
+        ("conv -F 1", bias + "Forward Convolution FAILED: 1\n", "fwd wrong|fwd-bias wrong"),
+        ("rnn -F 6", rnn.into(), "bwd wrong|wrw ok"),
+    ] {
+        let run =
+            Sandbox::new().write("log", format!("MIOpenDriver {command} -V 1\n{output}")).sh("log-parse log");
+        assert_eq!(run.ok().rows("part status").join("|"), wanted, "{output}");
+    }
+}
+
+#[test]
+fn a_time_that_measured_nothing_is_not_ok() {
+    let time = |ms| format!("MIOpenDriver dropout -t 1\nGPU Kernel Time Forward Dropout. Elapsed: {ms} ms\n");
+    for log in [time("0.000000"), time("0.5") + "MIOpen Error: a.cpp:1: no kernel\n"] {
+        assert_eq!(Sandbox::new().write("log", log).sh("log-parse log").ok().rows("status"), ["failed"]);
+    }
+}
+
+#[test]
+fn a_command_and_an_abort_may_take_several_lines() {
+    let log =
+        "./MIOpenDriver conv \\\n  -n 4 \\\n  -F 1\nterminate called after throwing\n  what():  no memory\n";
+    let run = Sandbox::new().write("log", log).sh("log-parse log").ok();
+    assert_eq!(
+        run.rows("case error"),
+        ["MIOpenDriver conv -n 4 -F 1 terminate called after throwing: no memory"]
+    );
 }

@@ -59,6 +59,11 @@ fn failures_are_never_ok() {
         (row("10,0.9,1e-3"), "wrong"),
         (row("nan,0,0"), "failed"),
         (row("-1,0,0"), "failed"),
+        (row("0,0,0"), "failed"),
+        (format!("hipblaslt-bench -m 8 -v\n{HEADER}\nN,N,8,8,8,f16_r,1.5,10\n"), "incomplete"),
+        ("rocblas-bench -v 1 -f dot -v 0\nN,incx,us\n8,1,10\n".into(), "ok"),
+        ("rocblas-bench -f dot -t 1\nN,incx,us\n8,1,10\n".into(), "incomplete"),
+        ("near.hpp:225: Failure\nN,incx,us,norm_error_1\n8,1,10,0.001\n".into(), "wrong"),
         (row("10,5,0,0"), "incomplete"),
         (format!("{HEADER}\n"), "incomplete"),
         ("error: NO solution found! at a.hpp:1\n".into(), "failed"),
@@ -79,4 +84,20 @@ fn logged_commands_come_once_each() {
     if data("blas-bench/commands").is_some() {
         sandbox.sh("diff <(log-parse --commands $DATA/blas-bench/commands/*) <(cat $DATA/blas-bench/commands/* | tr -s ' ')").ok();
     }
+}
+
+#[test]
+fn every_row_under_a_header_gives_a_record() {
+    let log = format!(
+        "{HEADER}\nN,N,8,8,8,f16_r,1.5,10\nN,N,(8,4),(8,4),8,f16_r,1.5,20\nN,N,16,8,8\n\
+         clocks 1, 2, 3 MHz\nN,N,32,8,8,f16_r,1.5,30\n"
+    );
+    assert_eq!(parse(&log, "status time_ms"), ["ok 0.01", "ok 0.02", "ok 0.03", "incomplete -"]);
+}
+
+#[test]
+fn the_solutions_granularity_is_no_part_of_the_case() {
+    let log =
+        |share| format!("m,a_type,tile0_gran,total_gran,hipblaslt-Gflops,us\n8,f16_r,{share},{share},1,10\n");
+    assert_eq!(parse(&(log(0.5) + &log(0.9)), "case"), ["hipblaslt-bench m=8 a_type=f16_r"; 2]);
 }

@@ -4,6 +4,7 @@ mod blas;
 mod exit_status;
 mod gbench;
 mod mixed;
+mod primbench;
 mod rule;
 mod suites;
 

@@ -56,6 +56,11 @@ impl Command {
         &self.op
     }
 
+    /// Whether the driver is known to have this operation.
+    pub fn has_known_op(&self) -> bool {
+        flags::of_known(&self.op).is_some()
+    }
+
     /// The words after the operation.
     pub fn arguments(&self) -> &[String] {
         &self.arguments
@@ -77,15 +82,41 @@ impl Command {
         let is = |family: &str| self.op.starts_with(family);
         // As in the driver's `--forw`, bit 0 is forward, bit 1 backward data and bit 2 backward weights.
         let mask = match forward {
-            _ if is("bnorm") => {
-                i64::from(forward != 0 || !self.is_on("back")) | i64::from(self.is_on("back")) << 1
-            }
+            // Asked for both, bnorm runs only forward.
+            0 if is("bnorm") && self.is_on("back") => 2,
+            _ if is("bnorm") => 1,
             _ if is("convint8") => 1,
             0 if is("conv") || is("rnn") => 7,
             _ if is("conv") || is("rnn") => forward,
             _ => 0,
         };
         Direction::ALL.into_iter().filter(|&direction| mask >> direction as u8 & 1 == 1).collect()
+    }
+
+    /// The direction of the convolution that the library computes for `direction`, as its find-db key names it.
+    /// A transposed convolution's forward pass is an ordinary one's backward pass, and the reverse.
+    pub fn computed_as(&self, direction: Direction) -> Direction {
+        match direction {
+            Direction::Forward if self.is_transposed() => Direction::BackwardData,
+            Direction::BackwardData if self.is_transposed() => Direction::Forward,
+            _ => direction,
+        }
+    }
+
+    fn is_transposed(&self) -> bool {
+        self.value("mode") == Some("trans")
+    }
+
+    /// Whether `--pad_mode` replaces a convolution's pads. It does not if that is transposed or dilated.
+    fn replaces_pads(&self, is_3d: bool) -> bool {
+        let all_are_one = |names: [&str; 3], default: i64| {
+            names[..2 + usize::from(is_3d)].iter().all(|name| self.value(name).map_or(default, integer) == 1)
+        };
+        self.op.starts_with("conv")
+            && matches!(self.value("pad_mode"), Some("same" | "valid"))
+            && !self.is_transposed()
+            && (all_are_one(["dilation_h", "dilation_w", "dilation_d"], 1)
+                || all_are_one(["fil_h", "fil_w", "fil_d"], 3))
     }
 
     /// Text that is equal for two commands exactly when they measure the same thing.
@@ -95,31 +126,34 @@ impl Command {
         let mut values: BTreeMap<&str, String> = own.map(|(name, value)| (name, value.to_owned())).collect();
         let is_3d = self.value("spatial_dim").is_some_and(|value| integer(value) == 3)
             || (self.op.starts_with("bnorm") && self.is_on("in_d"));
+        let replaces_pads = self.replaces_pads(is_3d);
         for flag in flags::of(&self.op) {
             let Some(given) = values.remove(flag.long) else { continue };
             let value = match (flag.long, given.parse::<i64>()) {
                 ("group_count", Ok(count)) => count.max(1).to_string(),
+                // Both values ask for every direction.
+                ("forw", Ok(7)) => "0".into(),
                 (_, Ok(number)) => number.to_string(),
                 _ if flag.role == Role::Layout => given.to_uppercase(),
                 _ => given,
             };
-            let is_replaced_pad = matches!(flag.long, "pad_h" | "pad_w" | "pad_d")
-                && matches!(self.value("pad_mode"), Some("same" | "valid"));
+            let is_replaced_pad = replaces_pads && matches!(flag.long, "pad_h" | "pad_w" | "pad_d");
             let counts = match flag.role {
                 Role::Problem => !is_replaced_pad,
                 Role::Depth => is_3d && !is_replaced_pad,
-                Role::Transposed => {
-                    self.value("mode") == Some("trans") && (is_3d || !flag.long.ends_with("_d"))
-                }
+                Role::Transposed => self.is_transposed() && (is_3d || !flag.long.ends_with("_d")),
                 Role::Layout => value != if is_3d { "NCDHW" } else { "NCHW" },
                 Role::Method => false,
             };
-            if counts && value != flag.default {
+            let is_default = value == flag.default
+                || value.parse::<f64>().is_ok_and(|number| flag.default.parse() == Ok(number));
+            if counts && !is_default {
                 values.insert(flag.long, value);
             }
         }
-        let implied = if self.op.starts_with("bnorm") { i64::from(!self.is_on("back")) } else { 7 };
-        values.retain(|&name, value| name != "forw" || integer(value) != implied);
+        if self.op.starts_with("bnorm") && !self.is_on("back") {
+            values.retain(|&name, value| name != "forw" || integer(value) != 1);
+        }
         let mut assignments = self.assignments.clone();
         assignments.sort();
         let op = if self.op == "convfp32" { "conv" } else { &self.op };
@@ -148,15 +182,15 @@ impl Command {
 
     /// Each flag with its value, under its long name if we know it. A stray word has an empty value.
     fn pairs<'a>(&'a self, words: &'a [String]) -> impl Iterator<Item = (&'a str, &'a str)> {
-        let mut words = words.iter().map(String::as_str);
+        let (mut words, flags) = (words.iter().map(String::as_str), flags::of(&self.op));
         std::iter::from_fn(move || {
             let word = words.next()?;
             let name = match (word.strip_prefix("--"), word.strip_prefix('-')) {
                 (Some(long), _) => long,
                 // Only the first letter of a short flag counts.
-                (_, Some(short)) => flags::of(&self.op)
-                    .find(|flag| short.starts_with(flag.short))
-                    .map_or(word, |flag| flag.long),
+                (_, Some(short)) => {
+                    flags.iter().find(|flag| short.starts_with(flag.short)).map_or(word, |flag| flag.long)
+                }
                 _ => return Some((word, "")),
             };
             Some((name, words.next().unwrap_or("")))
@@ -190,6 +224,9 @@ mod tests {
             ("conv -_ 3 -! 4", "conv --spatial_dim 3 --in_d 4 --in_layout NCDHW"),
             ("bnorm -n 8 -F 1 -b 0", "bnorm --batchsize 8 -V 0 -i 10 -w 1 -t 1 -G 1"),
             ("pool -n 2 -c 3", "pool -c 3 -n 2 -t 1"),
+            ("gemm", "gemm -F 1 --a_h 256 -A 1"),
+            ("groupnormfp16 -n 32", "groupnormfp16"),
+            ("conv -b 0 -M 1 -& 0 -N 1 --use_hip_graph 0", "conv"),
         ] {
             assert_eq!(command(a).key(), command(b).key(), "{a} / {b}");
         }
@@ -217,6 +254,16 @@ mod tests {
             "bnorm -F 1 -b 1",
             "activ -G 1",
             "activ -G 2",
+            "layernorm",
+            "layernorm -F 0",
+            "groupnorm",
+            "groupnorm -n 100",
+            "conv -m trans -z same -p 1",
+            "conv -m trans -z same -p 2",
+            "conv -l 2 -z same -p 1",
+            "conv -l 2 -z same -p 2",
+            "conv -M 0",
+            "conv --use_hip_graph 1",
         ];
         let mut keys: Vec<String> = cases.iter().map(|case| command(case).key()).collect();
         keys.push(Command::parse("MIOPEN_FIND_MODE=1 MIOpenDriver conv").unwrap().key());
@@ -231,6 +278,7 @@ mod tests {
             ("convint8 -F 0", "fwd"),
             ("bnorm -F 0 -b 1", "bwd"),
             ("bnorm -F 2", "fwd"),
+            ("bnorm -F 1 -b 1", "fwd"),
             ("bnorm", "fwd"),
             ("gemm", ""),
         ] {

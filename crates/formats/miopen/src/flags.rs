@@ -1,4 +1,15 @@
-//! The flags of each family of operations. One letter means different things in different families.
+//! The flags of each operation. One letter means different things in different operations.
+
+use std::sync::LazyLock;
+
+/// A line for each operation of MIOpen 6.4's driver: its name, and each flag as `LETTER:NAME=DEFAULT`.
+/// `tests/rocm/miopen_flags.py` prints it from the real program.
+const TABLE: &str = include_str!("flags.txt");
+/// The flags that MIOpen 7's source adds to convolutions. `--use_hip_graph` has changed its letter, so it has none.
+const NEWER_CONV: &str =
+    "M:math_type=1 &:tuning_policy=0 N:init_output_nan=0 ~:gpubuffer_check=0 \0:use_hip_graph=0";
+/// What any other operation is taken to have.
+const COMMON: &str = "F:forw=0 V:verify=1 i:iter=10 t:time=0 w:wall=0";
 
 /// What a flag means for a case's identity.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,89 +33,53 @@ pub struct Flag {
     pub role: Role,
 }
 
-const fn flag(short: char, long: &'static str, default: &'static str, role: Role) -> Flag {
-    Flag { short, long, default, role }
+fn role_of(family: &str, long: &str) -> Role {
+    match long {
+        "verify" | "verify_path" | "verification_cache" | "iter" | "time" | "wall" | "gpualloc" => {
+            Role::Method
+        }
+        "print" | "printconv" | "dump_output" | "dump_root" | "init_output_nan" => Role::Method,
+        "layout" | "in_layout" | "fil_layout" | "out_layout" => Role::Layout,
+        _ if long.starts_with("trans_output_pad") => Role::Transposed,
+        _ if family == "conv" && long.ends_with("_d") => Role::Depth,
+        _ => Role::Problem,
+    }
 }
 
-use Role::{Depth, Layout, Method, Problem, Transposed};
+/// The flags in `cells`, and those of [`COMMON`] that are not among them.
+fn parse(family: &str, cells: &[&'static str]) -> Vec<Flag> {
+    let mut flags: Vec<Flag> = Vec::new();
+    for cell in cells.iter().chain([&COMMON]).flat_map(|cells| cells.split(' ')) {
+        let (Some(short), Some((long, default))) =
+            (cell.chars().next(), cell.get(2..).and_then(|rest| rest.split_once('=')))
+        else {
+            continue;
+        };
+        if flags.iter().all(|known| known.long != long) {
+            // The driver reads an empty number as 0.
+            let default = if long == "bias" { "0" } else { default };
+            flags.push(Flag { short, long, default, role: role_of(family, long) });
+        }
+    }
+    flags
+}
 
-const COMMON: &[Flag] = &[
-    flag('F', "forw", "0", Problem),
-    flag('V', "verify", "1", Method),
-    flag('i', "iter", "10", Method),
-    flag('t', "time", "0", Method),
-    flag('w', "wall", "0", Method),
-];
-
-const CONV: &[Flag] = &[
-    flag('n', "batchsize", "100", Problem),
-    flag('c', "in_channels", "3", Problem),
-    flag('H', "in_h", "32", Problem),
-    flag('W', "in_w", "32", Problem),
-    flag('k', "out_channels", "32", Problem),
-    flag('y', "fil_h", "3", Problem),
-    flag('x', "fil_w", "3", Problem),
-    flag('p', "pad_h", "0", Problem),
-    flag('q', "pad_w", "0", Problem),
-    flag('u', "conv_stride_h", "1", Problem),
-    flag('v', "conv_stride_w", "1", Problem),
-    flag('l', "dilation_h", "1", Problem),
-    flag('j', "dilation_w", "1", Problem),
-    flag('g', "group_count", "1", Problem),
-    flag('_', "spatial_dim", "2", Problem),
-    flag('!', "in_d", "32", Depth),
-    flag('@', "fil_d", "3", Depth),
-    flag('$', "pad_d", "0", Depth),
-    flag('#', "conv_stride_d", "1", Depth),
-    flag('^', "dilation_d", "1", Depth),
-    flag('%', "trans_output_pad_d", "0", Transposed),
-    flag('Y', "trans_output_pad_h", "0", Transposed),
-    flag('X', "trans_output_pad_w", "0", Transposed),
-    flag('m', "mode", "conv", Problem),
-    flag('z', "pad_mode", "default", Problem),
-    flag('b', "bias", "0", Problem),
-    flag('r', "pad_val", "0", Problem),
-    flag('Z', "tensor_vect", "0", Problem),
-    flag('L', "vector_length", "1", Problem),
-    flag('U', "in_cast_type", "-1", Problem),
-    flag('R', "wei_cast_type", "-1", Problem),
-    flag('T', "out_cast_type", "-1", Problem),
-    flag('I', "in_layout", "", Layout),
-    flag('f', "fil_layout", "", Layout),
-    flag('O', "out_layout", "", Layout),
-    flag('s', "search", "0", Problem),
-    flag('S', "solution", "-1", Problem),
-    flag('G', "gpualloc", "0", Method),
-    flag('P', "printconv", "1", Method),
-    flag('C', "verification_cache", "", Method),
-    flag('o', "dump_output", "0", Method),
-    flag('d', "in_data", "", Problem),
-    flag('e', "weights", "", Problem),
-    flag('a', "in_bias", "", Problem),
-    flag('D', "dout_data", "", Problem),
-];
-
-const BNORM: &[Flag] = &[
-    flag('b', "back", "0", Problem),
-    flag('n', "batchsize", "32", Problem),
-    flag('c', "in_channels", "3", Problem),
-    flag('H', "in_h", "32", Problem),
-    flag('W', "in_w", "32", Problem),
-    flag('D', "in_d", "0", Problem),
-    flag('m', "mode", "0", Problem),
-    flag('s', "save", "0", Problem),
-    flag('r', "run", "0", Problem),
-    flag('L', "layout", "", Layout),
-];
+/// The flags of `op`, such as `convfp16`, if it is an operation that we know.
+pub fn of_known(op: &str) -> Option<&'static [Flag]> {
+    static FAMILIES: LazyLock<Vec<(&str, Vec<Flag>)>> = LazyLock::new(|| {
+        let family =
+            |(name, cells)| (name, parse(name, &[cells, if name == "conv" { NEWER_CONV } else { "" }]));
+        TABLE.lines().filter_map(|line| line.split_once(' ')).map(family).collect()
+    });
+    let is_type = |ending: &str| ending.is_empty() || ending.ends_with(|last: char| last.is_ascii_digit());
+    let fitting = FAMILIES.iter().filter(|(name, _)| op.strip_prefix(name).is_some_and(is_type));
+    fitting.max_by_key(|(name, _)| name.len()).map(|(_, flags)| flags.as_slice())
+}
 
 /// The flags that we know for `op`. Others are kept as they are spelt.
-pub fn of(op: &str) -> impl Iterator<Item = &'static Flag> + Clone {
-    let own = match op {
-        _ if op.starts_with("conv") => CONV,
-        _ if op.starts_with("bnorm") => BNORM,
-        _ => &[],
-    };
-    own.iter().chain(COMMON)
+pub fn of(op: &str) -> &'static [Flag] {
+    static UNKNOWN: LazyLock<Vec<Flag>> = LazyLock::new(|| parse("", &[]));
+    of_known(op).unwrap_or(&UNKNOWN)
 }
 
 /// The flags that test_perf.py appends to every command.

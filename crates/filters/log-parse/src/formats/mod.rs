@@ -11,6 +11,7 @@ mod hyperfine;
 mod miopen;
 pub mod names;
 mod nvbench;
+mod primbench;
 mod pytest;
 pub mod rule;
 mod table;
@@ -30,6 +31,7 @@ const FORMATS: &[Format] = &[
     go::FORMAT,
     criterion::FORMAT,
     pytest::FORMAT,
+    primbench::FORMAT,
 ];
 
 /// Whether a JSON document with this top-level key comes from a benchmark tool.

@@ -1,6 +1,7 @@
-//! hipblaslt-bench and rocblas-bench: a header line and a value line for each result.
+//! hipblaslt-bench and rocblas-bench: a header line, and a row of values for each result.
 
 mod row;
+mod table;
 mod tool;
 
 use std::collections::HashSet;
@@ -8,10 +9,10 @@ use std::collections::HashSet;
 use records::{Status, field, number};
 
 use super::names::Names;
-use super::table::Header;
 use crate::parser::{Format, Found, Parse};
 use crate::text::is_crash;
 use row::Measured;
+use table::{Place, Table};
 use tool::Tool;
 
 pub const HIPBLASLT: Format = Format {
@@ -34,8 +35,11 @@ struct Parser {
     has_case: bool,
     /// The last command that the log showed.
     command: Option<String>,
-    /// A header that waits for its values, and the candidate's number before it.
-    header: Option<(Header, Option<u32>)>,
+    /// Whether the command of the record around the log asks for verification.
+    case_verifies: bool,
+    table: Option<Table>,
+    /// The line on which rocblas-bench's `--test` reported that the next row's result is wrong.
+    failed_check: Option<String>,
     is_winner_next: bool,
     /// The candidates of each problem of this command.
     problems: Vec<Vec<Measured>>,
@@ -48,19 +52,27 @@ impl Parse for Parser {
         if let Some(command) = self.tool.command_in(line) {
             self.finish(found);
             self.command = Some(command.key);
-        } else if let Some(header) = self.header_in(line) {
-            self.fail_open_header();
-            self.header = Some(header);
+        } else if let Some(table) = Table::starting_at(self.tool, line) {
+            self.close_table();
+            self.table = Some(table);
+        } else if self.tool == Tool::RocBlas && line.ends_with(": Failure") && line.contains(".hpp:") {
+            self.failed_check = Some(format!("verification failed: {line}"));
         } else if self.awaits_outcome() && is_crash(line) {
             self.failures.push(Found::failure(None, Status::Crashed, line));
-        } else if !self.take_values(line) {
-            return self.tool == Tool::HipBlasLt && self.take_remark(line);
+        } else if !self.take_values(line) && !(self.tool == Tool::HipBlasLt && self.take_remark(line)) {
+            if let Some(table) = &mut self.table
+                && table.place == Place::AfterRow
+                && !line.is_empty()
+            {
+                table.place = Place::AfterText;
+            }
+            return false;
         }
         true
     }
 
     fn finish(&mut self, found: &mut Vec<Found>) {
-        self.fail_open_header();
+        self.close_table();
         let results: Vec<Measured> = self.problems.drain(..).filter_map(outcome).collect();
         let is_named = self.has_case || self.command.is_some();
         // A command with one problem is named by the command alone, which stays the same when a version adds columns.
@@ -96,7 +108,9 @@ impl Parser {
             tool,
             has_case: case.is_some(),
             command: None,
-            header: None,
+            case_verifies: case.is_some_and(|case| tool.asks_to_verify(case)),
+            table: None,
+            failed_check: None,
             is_winner_next: false,
             problems,
             failures,
@@ -109,25 +123,22 @@ impl Parser {
         !self.has_case && self.command.is_some() && self.problems.is_empty() && self.failures.is_empty()
     }
 
-    fn header_in(&self, line: &str) -> Option<(Header, Option<u32>)> {
-        let numbered = line.strip_prefix('[').and_then(|rest| rest.split_once(']'));
-        let header = Header::parse(numbered.map_or(line, |(_, rest)| rest.trim_start_matches(':')), &["us"])?;
-        let has = |start: &str| header.names.iter().any(|name| name.to_lowercase().starts_with(start));
-        // A function that counts neither flops nor bytes has no column with the tool's name.
-        let is_ours = match self.tool {
-            Tool::HipBlasLt => has("hipblaslt-"),
-            Tool::RocBlas => has("rocblas-") || (!has("hipblaslt-") && (has("incx") || has("lda"))),
-        };
-        is_ours.then(|| (header, numbered.and_then(|(number, _)| number.parse().ok())))
-    }
-
     fn take_values(&mut self, line: &str) -> bool {
-        let Some((header, number)) = &self.header else { return false };
-        let Some(row) = header.row(line).filter(|_| !line.starts_with("rocBLAS ")) else { return false };
+        let Some(table) = &mut self.table else { return false };
+        let Some(row) = table.row(line) else { return false };
         if let Some(damage) = row.damage() {
             self.failures.push(damage);
         } else {
-            let new = Measured::new(self.tool, &row, *number, std::mem::take(&mut self.is_winner_next));
+            let mut new =
+                Measured::new(self.tool, &row, table.number, std::mem::take(&mut self.is_winner_next));
+            let must_verify =
+                self.command.as_ref().map_or(self.case_verifies, |own| self.tool.asks_to_verify(own));
+            if let Some(reason) = self.failed_check.take() {
+                new.record.fail(Status::Wrong, &reason);
+            } else if must_verify && !new.is_checked && new.record.status() == Status::Ok {
+                let reason = "verification was asked for, but the row has no norm_error; --verify prints it";
+                new.record.fail(Status::Incomplete, reason);
+            }
             let follows = |last: &Measured| {
                 last.problem == new.problem && !last.is_winner && (new.is_winner || last.number < new.number)
             };
@@ -136,7 +147,7 @@ impl Parser {
                 None => self.problems.push(vec![new]),
             }
         }
-        self.header = None;
+        table.place = Place::AfterRow;
         true
     }
 
@@ -156,8 +167,8 @@ impl Parser {
         true
     }
 
-    fn fail_open_header(&mut self) {
-        if self.header.take().is_some() {
+    fn close_table(&mut self) {
+        if self.table.take().is_some_and(|table| table.place == Place::BeforeRows) {
             self.failures.push(Found::failure(None, Status::Incomplete, "a header has no line of values"));
         }
     }

@@ -2,6 +2,7 @@
 
 use records::{Record, Status, field, number};
 
+use super::table::TIMES;
 use super::tool::Tool;
 use crate::formats::table::Row;
 use crate::formats::units;
@@ -16,7 +17,7 @@ const METHOD: [&str; 11] = [
     "_iters",
     "freq",
     "mclk",
-    "granularity",
+    "gran",
     "efficiency",
     "num_cu",
     "tiles_per",
@@ -35,6 +36,8 @@ pub struct Measured {
     /// Which candidate of a search it is.
     pub number: Option<u32>,
     pub is_winner: bool,
+    /// Whether the row says how far its result is from the CPU's.
+    pub is_checked: bool,
     pub record: Record,
 }
 
@@ -56,7 +59,12 @@ impl Measured {
         }
 
         let mut record = Record::default();
-        units::set_time(&mut record, field::TIME_MS, row.get("us"), "us");
+        let time = TIMES.map(|name| row.get(name)).concat();
+        if number::to_f64(&time) == Some(0.0) || row.get("hot_iters") == "0" {
+            record.fail(Status::Failed, "the time or the number of iterations is 0, so nothing was measured");
+        } else {
+            units::set_time(&mut record, field::TIME_MS, &time, "us");
+        }
         record.set_number("gflops", row.get(&format!("{prefix}gflops")));
         // hipBLASLt's gigabyte is 2^30.
         let bytes = units::scaled(row.get(&format!("{prefix}gb/s")), "G", tool == Tool::HipBlasLt);
@@ -69,7 +77,9 @@ impl Measured {
         if let Some(reason) = mismatch(row) {
             record.fail(Status::Wrong, &reason);
         }
-        Self { problem, has_types: !row.get("a_type").is_empty(), number, is_winner, record }
+        let is_checked =
+            row.iter().any(|(name, cell)| name.to_lowercase().starts_with("norm_error") && !cell.is_empty());
+        Self { problem, has_types: !row.get("a_type").is_empty(), number, is_winner, is_checked, record }
     }
 }
 

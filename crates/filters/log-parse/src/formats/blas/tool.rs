@@ -14,6 +14,18 @@ impl Tool {
         if self == Self::HipBlasLt { "hipblaslt-bench" } else { "rocblas-bench" }
     }
 
+    /// Whether `command` asks this tool to check its results.
+    pub fn asks_to_verify(self, command: &str) -> bool {
+        let Some((_, arguments)) = command.split_once(self.program()) else { return false };
+        let words: Vec<&str> = arguments.split_whitespace().collect();
+        match self {
+            Self::HipBlasLt => words.iter().any(|word| ["-v", "--verify"].contains(word)),
+            Self::RocBlas => [["-v", "--verify"], ["-t", "--test"]].iter().any(|names| {
+                words.windows(2).rfind(|pair| names.contains(&pair[0])).is_some_and(|pair| pair[1] != "0")
+            }),
+        }
+    }
+
     /// A command of this tool, as a library logs it or a shell shows it.
     pub fn command_in(self, line: &str) -> Option<LoggedCommand> {
         let (before, arguments) =

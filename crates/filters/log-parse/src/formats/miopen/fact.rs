@@ -16,7 +16,7 @@ pub enum Mention {
 }
 
 /// Which result a line speaks of.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Pass {
     pub direction: Option<Direction>,
     pub is_bias: bool,
@@ -62,7 +62,7 @@ pub enum Fact<'a> {
         is_sure: bool,
     },
     Machine(&'a str),
-    Verified,
+    Verified(Pass),
     Wrong {
         pass: Pass,
         line: &'a str,
@@ -74,6 +74,8 @@ pub enum Fact<'a> {
     /// An error of the library, which fails a pass only if that pass then prints no time.
     LibraryError(&'a str),
     Fatal(Status, &'a str),
+    /// The message of the exception that ended the program.
+    Exception(&'a str),
 }
 
 impl Fact<'_> {

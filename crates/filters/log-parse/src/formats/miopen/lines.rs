@@ -10,7 +10,8 @@ use crate::formats::hyperfine;
 use crate::text::is_crash;
 
 /// The words with which the driver gives up on a command.
-const REFUSALS: [&str; 6] = [
+const REFUSALS: [&str; 7] = [
+    "should not be used with enabled verification",
     " Not Found !",
     "Illegal input flag",
     "MIOpen Driver Input Flags:",
@@ -48,8 +49,11 @@ pub fn read(line: &str) -> Option<Fact<'_>> {
     if has("; MIOpen Driver: ") {
         return Some(Fact::Machine(line));
     }
-    failure_in(line.trim())
-        .or_else(|| (has(" Verifies ") || has("verification passed")).then_some(Fact::Verified))
+    if let Some(message) = from("what():") {
+        return Some(Fact::Exception(message["what():".len()..].trim_start()));
+    }
+    let says_verified = has(" Verifies ") || has(" verifies on ") || has("verification passed");
+    failure_in(line.trim()).or_else(|| says_verified.then(|| Fact::Verified(pass_of(line))))
 }
 
 /// Reads a line such as `GPU Kernel Min Time LABEL Elapsed: 0.125 ms`. It uses no regular expression, since
@@ -76,8 +80,9 @@ fn clock_of(head: &str) -> Option<Clock> {
 }
 
 /// Only the last six fields of a stats row can be trusted: the others change order and lack commas.
+/// Other operations than convolutions count only bytes.
 fn gflops_in(row: &str) -> Option<Fact<'_>> {
-    let direction = stats_direction(row.strip_prefix("stats: ")?)?;
+    let direction = stats_direction(row.strip_prefix("stats: ").filter(|name| name.contains("-conv"))?)?;
     Some(Fact::Gflops {
         pass: Pass { direction: Some(direction), is_bias: false },
         gflops: row.rsplit(',').nth(2)?.trim(),
@@ -98,17 +103,24 @@ fn failure_in(line: &str) -> Option<Fact<'_>> {
         Some(Fact::CallFailed { is_forward: has("RunForward"), line })
     } else if let Some(at) = line.find("MIOpen Error:") {
         Some(Fact::LibraryError(&line[at..]))
-    } else if REFUSALS.iter().any(|text| has(text)) {
+    } else if REFUSALS.iter().any(|text| has(text)) || is_caught_exception(line) {
         Some(Fact::Fatal(Status::Failed, line))
     } else if is_crash(line) {
         Some(Fact::Fatal(Status::Crashed, line))
     } else {
         let says_wrong = has(" FAILED: ")
-            || has("verification FAILED")
+            || has("erification FAILED")
+            || has("() FAILED with")
+            || has("RMS too big: ")
             || (pass.direction.is_some() && (has(" Failed") || has(" FAILED")))
-            || (has("Difference : ") && has(" too large"));
+            || (has("Difference ") && has(" too large"));
         says_wrong.then_some(Fact::Wrong { pass, line })
     }
+}
+
+/// Whether `line` is how newer drivers report an exception: `Error: FILE:LINE: MESSAGE`.
+fn is_caught_exception(line: &str) -> bool {
+    line.starts_with("Error: ") && (line.contains(".hpp:") || line.contains(".cpp:"))
 }
 
 fn pass_of(text: &str) -> Pass {
@@ -124,12 +136,11 @@ fn pass_of(text: &str) -> Pass {
 
 /// The driver command in `line`. The program's name alone proves nothing: the driver logs under it too.
 pub fn command_in(line: &str) -> Option<(Command, Mention)> {
-    const FAMILIES: [&str; 8] = ["conv", "bnorm", "pool", "rnn", "gemm", "softmax", "activ", "lrn"];
     let at = line.rfind(PROGRAM).filter(|_| !hyperfine::names_a_command(line))?;
     let words: Vec<String> = line[at..].split_whitespace().map(str::to_owned).collect();
     let command = Command::from_words(&words)?;
     let has_flags = command.arguments().first().is_some_and(|word| word.starts_with('-'));
-    if !has_flags && !FAMILIES.iter().any(|family| command.op().starts_with(family)) {
+    if !has_flags && !command.has_known_op() {
         return None;
     }
     let before = &line[..at];

@@ -1,11 +1,13 @@
 //! MIOpenDriver's output, with the library's log mixed in.
 //!
 //! `lines` says what one line means, `library` knows the library's own, and `run` gathers the lines of one
-//! driver run. This module finds where runs begin.
+//! driver run into an `outcome` for each pass, judged by its `checks`. This module finds where runs begin.
 
+mod checks;
 mod fact;
 mod library;
 mod lines;
+mod outcome;
 mod run;
 
 use miopen::{Command, PROGRAM};
@@ -16,7 +18,7 @@ use run::Run;
 
 pub const FORMAT: Format = Format {
     name: "miopen",
-    parser: |case| Box::new(Parser { given: case.and_then(Command::parse), run: None }),
+    parser: |case| Box::new(Parser { given: case.and_then(Command::parse), ..Parser::default() }),
     logged_command: Some(logged_command),
     document_keys: &[],
 };
@@ -31,14 +33,30 @@ fn logged_command(line: &str) -> Option<LoggedCommand> {
     Some(LoggedCommand { key: Command::from_words(&words)?.key(), words })
 }
 
+/// The longest command that is put together from several lines.
+const COMMAND_LIMIT: usize = 1 << 16;
+
+#[derive(Default)]
 struct Parser {
     /// The command that printed the log, if it was the driver itself.
     given: Option<Command>,
     run: Option<Run>,
+    /// The start of a command whose last line ended in a backslash.
+    continued: Option<String>,
 }
 
 impl Parse for Parser {
     fn line(&mut self, line: &str, found: &mut Vec<Found>) -> bool {
+        let joined = self.continued.take().map(|start| start + line);
+        let line = joined.as_deref().unwrap_or(line);
+        if let Some(start) = line.trim_end().strip_suffix('\\')
+            && start.len() < COMMAND_LIMIT
+            && start.contains(PROGRAM)
+            && !library::is_log(start)
+        {
+            self.continued = Some(start.to_owned());
+            return true;
+        }
         let Some(fact) = lines::read(line) else { return false };
         match fact {
             Fact::Noise => {}

@@ -3,28 +3,13 @@
 //! Lines are paired by direction, never by position: through a pipe, stdout can trail stderr.
 
 use miopen::{Command, Direction, PROGRAM};
-use records::{Record, Status, field};
+use records::{Record, Status, field, number};
 
+use super::checks::Checks;
 use super::fact::{Clock, Fact, Pass};
+use super::outcome::{Outcome, Time};
 use crate::formats::units::set_time;
 use crate::parser::Found;
-
-/// A time as the driver printed it.
-struct Time {
-    clock: Clock,
-    label: String,
-    milliseconds: String,
-}
-
-/// What is known of one pass.
-struct Outcome {
-    pass: Pass,
-    /// The label that names this outcome, if its direction already has a time under another label.
-    own_name: Option<String>,
-    times: Vec<Time>,
-    fields: Record,
-    failure: Option<(Status, String)>,
-}
 
 #[derive(Default)]
 pub struct Run {
@@ -35,7 +20,7 @@ pub struct Run {
     heading: Option<Direction>,
     keys: [Option<(String, bool)>; 3],
     machine: Record,
-    has_verified: bool,
+    checks: Checks,
     library_error: Option<String>,
     /// Whether it was the forward call, and the reason.
     failed_calls: Vec<(bool, String)>,
@@ -54,7 +39,10 @@ impl Run {
 
     /// Whether nothing but the command has been seen.
     pub fn is_empty(&self) -> bool {
-        self.outcomes.is_empty() && self.failed_calls.is_empty() && self.fatal.is_none() && !self.has_verified
+        self.outcomes.is_empty()
+            && self.failed_calls.is_empty()
+            && self.fatal.is_none()
+            && self.checks.is_empty()
     }
 
     /// Whether `fact` repeats one of this run, and so belongs to the next.
@@ -83,7 +71,7 @@ impl Run {
             Fact::Time { pass, clock, label, milliseconds } => {
                 self.add_time(pass, clock, label, milliseconds)
             }
-            Fact::Solver { pass, solution } => set_solver(&mut self.outcome(pass).fields, solution),
+            Fact::Solver { pass, solution } => self.outcome(pass).set_solver(solution),
             Fact::Gflops { pass, gflops } => self.outcome(pass).fields.set_number("gflops", gflops),
             Fact::Performance { pass, report } => {
                 let pass = Pass {
@@ -91,10 +79,11 @@ impl Run {
                     ..pass
                 };
                 self.add_time(pass, Clock::Kernel, "", &report["results"]["average_time_ms"].to_string());
-                let fields = &mut self.outcome(pass).fields;
+                let outcome = self.outcome(pass);
                 if let Some(solution) = report["solution"].as_str() {
-                    set_solver(fields, solution);
+                    outcome.set_solver(solution);
                 }
+                let fields = &mut outcome.fields;
                 if let Some(key) = report["db_key"].as_str() {
                     fields.set_text(field::FDB_KEY, key);
                 }
@@ -108,12 +97,12 @@ impl Run {
                 }
             }
             Fact::Machine(line) => self.add_machine(line),
-            Fact::Verified => self.has_verified = true,
+            Fact::Verified(pass) => {
+                self.checks.add(pass, None);
+            }
             Fact::Wrong { pass, line } => {
-                // A check that names no direction follows the pass that it checks.
-                let pass =
-                    self.outcomes.last().filter(|_| pass.direction.is_none()).map_or(pass, |last| last.pass);
-                self.outcome(pass).failure.get_or_insert((Status::Wrong, line.into()));
+                let pass = self.checks.add(pass, Some(line));
+                self.outcome(pass);
             }
             Fact::CallFailed { is_forward, line } => {
                 let cause =
@@ -123,6 +112,11 @@ impl Run {
             Fact::LibraryError(line) => self.library_error = Some(line.into()),
             Fact::Fatal(status, line) => {
                 self.fatal.get_or_insert((status, line.into()));
+            }
+            Fact::Exception(message) => {
+                if let Some((_, reason)) = &mut self.fatal {
+                    *reason += &format!(": {message}");
+                }
             }
         }
     }
@@ -137,6 +131,7 @@ impl Run {
                 self.outcome(Pass { direction: Some(direction), is_bias: false });
             }
         }
+        self.join_lone_pass();
         self.assign_failures();
         self.outcomes.sort_by_key(|outcome| (outcome.pass.is_bias, outcome.pass.direction));
         let command = self.command.as_ref().map(|command| {
@@ -156,6 +151,25 @@ impl Run {
         }
     }
 
+    /// Makes one outcome of a pass that some lines call forward and others give no direction, as gemm's and
+    /// ctc's do. It is named as its kernel time was.
+    fn join_lone_pass(&mut self) {
+        let position = |direction: Option<Direction>| {
+            self.outcomes.iter().position(|outcome| outcome.pass == Pass { direction, is_bias: false })
+        };
+        let (Some(unnamed), Some(forward)) = (position(None), position(Some(Direction::Forward))) else {
+            return;
+        };
+        let (kept, dropped) = match [unnamed, forward].map(|at| self.outcomes[at].kernel_time().is_some()) {
+            [true, true] => return,
+            [true, false] => (unnamed, forward),
+            [false, _] => (forward, unnamed),
+        };
+        let times = std::mem::take(&mut self.outcomes[dropped].times);
+        self.outcomes[kept].times.extend(times);
+        self.outcomes.remove(dropped);
+    }
+
     /// Gives each failure to the passes that it can have hit: those without a time, else all of them.
     fn assign_failures(&mut self) {
         let calls = std::mem::take(&mut self.failed_calls)
@@ -163,9 +177,8 @@ impl Run {
             .map(|(is_forward, reason)| (Some(is_forward), (Status::Failed, reason)));
         for (side, failure) in calls.chain(self.fatal.take().map(|fatal| (None, fatal))) {
             let is_hit = |outcome: &Outcome| {
-                side.is_none_or(|is_forward| {
-                    is_forward == (outcome.pass.direction == Some(Direction::Forward))
-                })
+                let direction = outcome.pass.direction.unwrap_or(Direction::Forward);
+                side.is_none_or(|is_forward| is_forward == (direction == Direction::Forward))
             };
             if !self.outcomes.iter().any(is_hit) {
                 self.outcome(Pass {
@@ -196,37 +209,56 @@ impl Run {
             }
         }
         record.fill_from(&outcome.fields);
-        let key = outcome.pass.direction.and_then(|direction| self.keys[direction as usize].as_ref());
+        let key = outcome.pass.direction.and_then(|direction| {
+            let computed = self.command.as_ref().map_or(direction, |command| command.computed_as(direction));
+            self.keys[computed as usize].as_ref()
+        });
         if let Some((key, _)) = key.filter(|_| record.get(field::FDB_KEY).is_none() && !outcome.pass.is_bias)
         {
             record.set_text(field::FDB_KEY, key);
         }
         record.fill_from(&self.machine);
-        let is_untimed = self.command.as_ref().is_some_and(|command| !command.is_on("time"));
-        match (&outcome.failure, outcome.kernel_time(), &self.library_error) {
-            (Some((status, reason)), ..) => record.fail(*status, reason),
-            (None, Some(_), _) => {}
-            (None, None, Some(error)) => record.fail(Status::Failed, error),
-            (None, None, None) if is_untimed => {
-                record.fail(Status::Incomplete, "no time was printed; the driver needs -t 1")
-            }
-            (None, None, None) => record.fail(Status::Incomplete, "the log ends without a time"),
+        if let Some((status, reason)) = self.failure_of(outcome) {
+            record.fail(status, reason);
         }
         record
     }
 
+    /// Why `outcome` is not ok: the first of the reasons, from the most telling to the least.
+    fn failure_of<'a>(&'a self, outcome: &'a Outcome) -> Option<(Status, &'a str)> {
+        let is_on = |flag: &str| self.command.as_ref().map(|command| command.is_on(flag));
+        let check = self.checks.failure_of(outcome.pass, is_on("verify") == Some(true));
+        if let Some((Status::Wrong, _)) = check {
+            return check;
+        }
+        if let Some((status, reason)) = &outcome.failure {
+            return Some((*status, reason));
+        }
+        let time = outcome.kernel_time();
+        let is_zero = time.and_then(number::to_f64) == Some(0.0);
+        // Most drivers but the convolution's ignore a failed call, and print the time of an earlier kernel.
+        let ignores_errors = self.command.as_ref().is_some_and(|command| !command.op().starts_with("conv"));
+        match (time, &self.library_error) {
+            (_, Some(error)) if time.is_none() || is_zero || ignores_errors => Some((Status::Failed, error)),
+            (Some(_), _) if is_zero => Some((Status::Failed, "the time is 0, so nothing was measured")),
+            (Some(_), _) => check,
+            (None, _) if is_on("time") == Some(false) => {
+                Some((Status::Incomplete, "no time was printed; the driver needs -t 1"))
+            }
+            (None, _) => Some((Status::Incomplete, "the log ends without a time")),
+        }
+    }
+
     fn add_time(&mut self, pass: Pass, clock: Clock, label: &str, milliseconds: &str) {
+        self.checks.note_timed(self.under_heading(pass));
         let time = Time { clock, label: label.to_owned(), milliseconds: milliseconds.to_owned() };
         let outcome = self.outcome(pass);
         if outcome.time(clock).is_none() {
             outcome.times.push(time);
         } else if clock != Clock::Wall {
             let pass = outcome.pass;
-            self.outcomes.push(Outcome {
-                own_name: Some(label.into()),
-                times: vec![time],
-                ..Outcome::new(pass)
-            });
+            let own_name = Some(label.into());
+            self.outcomes.push(Outcome { pass, own_name, times: vec![time], ..Outcome::default() });
         }
     }
 
@@ -260,36 +292,8 @@ impl Run {
         let known = self.outcomes.iter().position(|outcome| outcome.pass == pass);
         let position = known.unwrap_or(self.outcomes.len());
         if known.is_none() {
-            self.outcomes.push(Outcome::new(pass));
+            self.outcomes.push(Outcome { pass, ..Outcome::default() });
         }
         &mut self.outcomes[position]
     }
-}
-
-impl Outcome {
-    fn new(pass: Pass) -> Self {
-        Self { pass, own_name: None, times: Vec::new(), fields: Record::default(), failure: None }
-    }
-
-    fn name(&self) -> Option<String> {
-        let bias = if self.pass.is_bias { "-bias" } else { "" };
-        self.own_name
-            .clone()
-            .or_else(|| self.pass.direction.map(|direction| format!("{}{bias}", direction.part())))
-    }
-
-    fn time(&self, clock: Clock) -> Option<&str> {
-        self.times.iter().find(|time| time.clock == clock).map(|time| time.milliseconds.as_str())
-    }
-
-    fn kernel_time(&self) -> Option<&str> {
-        self.time(Clock::Kernel).or_else(|| self.time(Clock::KernelMinimum))
-    }
-}
-
-/// Sets the solver's id and name from text such as `139/ConvWinoFuryRxS<2-3>`.
-fn set_solver(fields: &mut Record, solution: &str) {
-    let (id, name) = solution.split_once('/').unwrap_or(("", solution));
-    fields.set_number(field::SOLVER_ID, id);
-    fields.set_text(field::SOLVER_NAME, name);
 }
