@@ -14,8 +14,10 @@ fn files_as_people_save_them_read_the_same_and_are_repaired() {
         {
             sandbox.write("f", &saved).sh("ace show -f f").ok().prints(&shown);
             sandbox.sh("ace check --fix -f f").ok().prints(&clean);
-            // pandas reads all of these, and TunableOp skips a blank line.
-            let is_harmless = file == "aiter.csv" || (file == "tunableop.csv" && saved.starts_with(','));
+            // pandas reads all of these, TunableOp skips a blank line, and hipBLASLt a byte-order mark.
+            let is_harmless = file == "aiter.csv"
+                || (file == "tunableop.csv" && saved.starts_with(','))
+                || (file == "override.txt" && saved.starts_with('\u{feff}'));
             sandbox.sh("ace check f").exits((!is_harmless).into());
         }
     }
@@ -44,7 +46,9 @@ fn check_tells_by_line_what_the_consumer_would_do() {
             "cat override.txt; tail -2 override.txt | sed s/,128,0,/,128,1,/",
             ":7: hipBLASLt shadows the entry",
         ),
-        ("cat aiter.csv; tail -1 aiter.csv", ":4: AITER throws: line 3 has the same key"),
+        ("cat aiter.csv; tail -1 aiter.csv | sed s/,12,/,13,/", ":4: AITER throws: line 3 has the same key"),
+        ("iconv -t UTF-16 override.txt", ":1: hipBLASLt drops the file"),
+        ("sed 1s/M,N,K/m,n,k/ aiter.csv", ":1: AITER throws: M, N, K must have"),
         ("true", ":1: the file is empty"),
     ] {
         sandbox.sh(&format!("({damage}) | ace check")).exits(1).shows(finding);
@@ -63,4 +67,43 @@ fn fix_removes_no_entry() {
     sandbox.sh("grep -c dev_cap f; ace get algo_id -f f").prints("1\n11\n12\n11\n12\n");
     sandbox.sh("sed 4d override.txt | ace check --fix | cmp - override.txt").ok();
     sandbox.sh("tr , ';' <te.csv | ace check --fix | cmp - te.csv").ok();
+}
+
+#[test]
+fn an_override_for_another_epilogue_may_be_used_after_the_first() {
+    let sandbox = sandbox();
+    let entry = |activation, index| {
+        format!(
+            "    transA,transB,batch_count,m,n,k,a_type,b_type,c_type,compute_type,scaleD,activation_type,us,solution_index\n    \
+             N,N,1,8,8,8,f16_r,f16_r,f16_r,f32_r,1,{activation},{index},{index}\n"
+        )
+    };
+    sandbox.write("f", format!("Git Version: a\n{}{}", entry("none", 5), entry("gelu", 6)));
+    sandbox.sh("ace check f").ok().says("f:5: hipBLASLt uses the entry only if");
+    sandbox.sh("sed s/gelu/none/ f | ace check").exits(1).shows(":5: hipBLASLt shadows the entry");
+    sandbox.sh("ace bench -f f").ok().shows(" --scaleD 1 ");
+}
+
+#[test]
+fn aiters_other_tables_are_keyed_on_their_shapes() {
+    let sandbox = sandbox();
+    for (header, shape, other_shape) in [
+        ("gfx,b,m,n,k,kernelId,us", "gfx950,2,8,8,8", "gfx950,4,8,8,8"),
+        (
+            "token,model_dim,inter_dim,expert,topk,dtype,block_m,us",
+            "1,8,8,4,2,torch.half",
+            "2,8,8,4,2,torch.half",
+        ),
+        ("K,V,H,Hg,is_varlen,N,BV,us", "8,8,4,2,True,1", "8,8,4,2,False,1"),
+    ] {
+        let table = format!("{header}\n{shape},16,9\n{other_shape},16,9\n{other_shape},16,9\n");
+        sandbox.write("a", table).write("b", format!("{header}\n{shape},32,7\n"));
+        sandbox.sh("ace check a").ok();
+        sandbox.sh("ace merge a b").ok().prints(&format!("{header}\n{shape},32,7\n{other_shape},16,9\n"));
+        sandbox.sh("(cat a; tail -1 b) | ace check").exits(1).shows("with 16 instead of 32");
+        sandbox.sh("ace bench --retune -f a").exits(2).says("no entry has a command");
+    }
+    if crate::support::data("rocm-runs").is_some() {
+        sandbox.sh("for table in $DATA/rocm-runs/*.csv; do ace check $table || exit; done").ok();
+    }
 }

@@ -53,3 +53,15 @@ fn records_of_another_version_are_refused() {
     let update = "sed s/2.9.1/3.0/ tunableop.csv | ace show | ace update -f tunableop.csv";
     sandbox().sh(update).exits(2).says("different version stamps");
 }
+
+#[test]
+fn a_new_id_makes_transformer_engine_search_all_candidates() {
+    let sandbox = sandbox();
+    sandbox.script("bin/hipblaslt-bench", BENCH);
+    for (flag, indices) in [("--retune", "0\n65535\n"), ("", "0\n3\n")] {
+        let pipeline =
+            format!("ace bench {flag} -f te.csv | drv-run | log-parse | ace update -f te.csv | ace get aidx");
+        sandbox.sh(&pipeline).prints(indices);
+    }
+    sandbox.sh("ace set -f te.csv algo_id=5").ok().says("aidx=65535");
+}

@@ -33,6 +33,8 @@ pub struct Cache {
     bytes: Vec<u8>,
     /// The file was saved with a byte-order mark, which most consumers stumble over. `bytes` is without it.
     pub has_mark: bool,
+    /// The file was not saved as UTF-16.
+    pub was_utf8: bool,
     /// A file of nothing but blank lines has no consumer.
     pub consumer: Option<&'static Consumer>,
     pub lines: Vec<Line>,
@@ -46,11 +48,12 @@ impl Cache {
     pub const LINE_LIMIT: usize = 1 << 20;
 
     /// The lines of `bytes`, all of which count as blank until `parse` gives them their roles.
-    pub fn of_lines(name: String, bytes: Vec<u8>, has_mark: bool) -> Result<Self> {
+    pub fn of_lines(name: String, bytes: Vec<u8>, has_mark: bool, was_utf8: bool) -> Result<Self> {
         let mut cache = Self {
             name,
             bytes,
             has_mark,
+            was_utf8,
             consumer: None,
             lines: Vec::new(),
             headers: Vec::new(),

@@ -15,6 +15,8 @@ pub enum Effect {
     Torn,
     /// The row is loaded although it was tuned for another version.
     Stale,
+    /// The entry is used only if an earlier one cannot run the problem. The file does not tell, so it is no fault.
+    Fallback,
 }
 
 impl Effect {
@@ -26,6 +28,7 @@ impl Effect {
             Self::Shadowed => "shadows the entry",
             Self::Torn => "loads a torn row",
             Self::Stale => "loads a stale row",
+            Self::Fallback => "uses the entry only if an earlier one cannot run its problem",
         }
     }
 }
@@ -33,12 +36,19 @@ impl Effect {
 /// An effect and its cause.
 pub type Fault = (Effect, String);
 
+/// What UTF-8's byte-order mark does to a reader.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mark {
+    Fatal,
+    Harmless,
+}
+
 /// Why the first line would not be recognised by a reader that compares bytes.
-pub fn first_line_fault(cache: &Cache, index: usize, wanted: Role, what: &str) -> Option<Fault> {
+pub fn first_line_fault(cache: &Cache, index: usize, wanted: Role, what: &str, mark: Mark) -> Option<Fault> {
     if index > 0 {
         return None;
     }
-    let cause = if cache.has_mark {
+    let cause = if cache.has_mark && (mark == Mark::Fatal || !cache.was_utf8) {
         "the file starts with a byte-order mark".into()
     } else if cache.lines[0].role != wanted {
         format!("line 1 is not the {what}")

@@ -65,9 +65,9 @@ pub trait Format: Sync {
         format!("{name}: {value}")
     }
 
-    /// What the consumer does with a second entry of one key.
-    fn duplicate_effect(&self) -> Effect {
-        Effect::Shadowed
+    /// What goes wrong because of a second entry of one key, if anything does.
+    fn duplicate_effect(&self, _first: &Row<'_>, _second: &Row<'_>) -> Option<Effect> {
+        Some(Effect::Shadowed)
     }
 
     /// What goes wrong at a line because of how the file is laid out or saved.

@@ -42,7 +42,8 @@ pub fn stream(name: &str, mut source: impl Read, size: u64) -> Result<Cache> {
     // Decoding changes nothing in a file that has no byte-order mark.
     let has_mark = !text.starts_with(&start);
 
-    let mut cache = Cache::of_lines(name.to_owned(), text, has_mark)?;
+    let was_utf8 = !has_mark || start.starts_with("\u{feff}".as_bytes());
+    let mut cache = Cache::of_lines(name.to_owned(), text, has_mark, was_utf8)?;
     if let Some(format) = detect_format(&cache)? {
         cache.consumer = Some(format.consumer());
         assign_roles(&mut cache, format)?;

@@ -71,7 +71,11 @@ fn shadowed(
         earlier.push((row.index, workspace));
         return None;
     };
-    let [used, own] = [&Row::new(row.cache, first), row].map(Row::algorithm);
+    let first_row = Row::new(row.cache, first);
+    let [used, own] = [&first_row, row].map(Row::algorithm);
     let choice = if used == own { "the same algorithm".into() } else { format!("{used} instead of {own}") };
-    Some((format.duplicate_effect(), format!("line {} has the same key, with {choice}", first + 1)))
+    Some((
+        format.duplicate_effect(&first_row, row)?,
+        format!("line {} has the same key, with {choice}", first + 1),
+    ))
 }

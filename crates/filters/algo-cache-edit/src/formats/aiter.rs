@@ -1,4 +1,4 @@
-//! AITER's and vLLM's tables of tuned GEMMs: ordinary CSV, read with pandas.
+//! AITER's and vLLM's tables of tuned kernels: ordinary CSV, read with pandas.
 
 use records::{Record, number};
 
@@ -11,7 +11,24 @@ use crate::header::Header;
 use crate::row::Row;
 use crate::rule::Rule;
 
-const ALGORITHM: [&str; 5] = ["libtype", "solidx", "kernelId", "splitK", "kernelName"];
+/// The table of one family of kernels.
+struct Family {
+    /// The columns by which its header is known.
+    shape: &'static [&'static str],
+    /// The columns that say what to run.
+    algorithm: &'static [&'static str],
+}
+
+const FUSED_MOE: Family = Family {
+    shape: &["token", "model_dim", "inter_dim", "expert", "topk"],
+    algorithm: &["block_m", "ksplit", "kernelName", "kernelName1", "kernelName2", "run_1stage"],
+};
+/// The state update of a gated delta network.
+const GDN: Family = Family { shape: &["H", "Hg", "V", "is_varlen"], algorithm: &["BV"] };
+const GEMM: Family =
+    Family { shape: &["M", "N", "K"], algorithm: &["libtype", "solidx", "kernelId", "splitK", "kernelName"] };
+const FAMILIES: [&Family; 3] = [&FUSED_MOE, &GDN, &GEMM];
+
 const TIMES: [&str; 2] = ["us", "soltimes"];
 /// These columns are part of the key wherever they stand.
 const ALWAYS_KEY: [&str; 11] =
@@ -21,17 +38,29 @@ static CONSUMER: Consumer = Consumer { knows_quotes: true, ..Consumer::plain("AI
 
 pub struct Aiter;
 
+fn family_of(header: &Header) -> &'static Family {
+    let fits = |family: &&Family| family.shape.iter().all(|name| header.find(name).is_some());
+    FAMILIES.into_iter().find(fits).unwrap_or(&GEMM)
+}
+
+/// Whether the shape's columns are spelt as their reader looks them up. The readers of some batched GEMMs
+/// want `b`, `m`, `n` and `k` in lower case.
+fn has_shape_as_read(header: &Header) -> bool {
+    let has_all = |names: &[&str]| names.iter().all(|name| header.names.iter().any(|own| own == name));
+    has_all(family_of(header).shape) || has_all(&["b", "m", "n", "k"])
+}
+
 impl Format for Aiter {
     fn consumer(&self) -> &'static Consumer {
         &CONSUMER
     }
 
     fn is_header(&self, line: &str) -> bool {
-        has_columns(line, &ALWAYS_KEY[..3])
+        FAMILIES.iter().any(|family| has_columns(line, family.shape))
     }
 
     fn lay_out(&self, header: &mut Header) -> Result<(), String> {
-        header.algorithm = ALGORITHM.iter().filter_map(|name| header.find(name)).collect();
+        header.algorithm = family_of(header).algorithm.iter().filter_map(|name| header.find(name)).collect();
         header.time = TIMES.iter().find_map(|name| header.find(name));
         let end = header.algorithm.iter().copied().chain(header.time).min().unwrap_or(header.names.len());
         let is_key = |&(column, name): &(usize, &String)| {
@@ -50,15 +79,18 @@ impl Format for Aiter {
 
     fn rule(&self, column: &str) -> Rule {
         match column {
-            "m" | "n" | "k" | "cu_num" => Rule::SIZE,
+            "m" | "n" | "k" | "cu_num" | "token" | "model_dim" | "inter_dim" | "expert" | "topk" => {
+                Rule::SIZE
+            }
             "solidx" | "kernelid" => Rule::Integer(i64::MIN.into(), i64::MAX.into()),
-            "us" | "soltimes" | "splitk" | "tflops" | "bw" | "err_ratio" => Rule::Float,
+            "us" | "us1" | "us2" | "soltimes" | "splitk" | "tflops" | "bw" | "err_ratio" => Rule::Float,
             _ => Rule::Any,
         }
     }
 
-    fn duplicate_effect(&self) -> Effect {
-        Effect::Throws
+    fn duplicate_effect(&self, first: &Row<'_>, second: &Row<'_>) -> Option<Effect> {
+        // The readers drop rows that are equal in every cell before they look at keys.
+        (first.values() != second.values()).then_some(Effect::Throws)
     }
 
     fn line_fault(&self, cache: &Cache, index: usize) -> Option<Fault> {
@@ -68,10 +100,9 @@ impl Format for Aiter {
             Role::Text => "it knows neither titles nor comments",
             Role::Header if !is_first() => "a repeated header makes every column text",
             Role::Header if header.delimiter != b',' => "the delimiter is not a comma",
-            Role::Header
-                if !ALWAYS_KEY[..3].iter().all(|name| header.names.iter().any(|own| own == name)) =>
-            {
-                "M, N and K must be capitals"
+            Role::Header if !has_shape_as_read(header) => {
+                let names = family_of(header).shape.join(", ");
+                return Some((Effect::Throws, format!("{names} must have just these capitals")));
             }
             _ => return None,
         };
@@ -84,6 +115,9 @@ impl Format for Aiter {
     }
 
     fn problem_flags(&self, row: &Row<'_>) -> Result<String, String> {
+        if family_of(row.header).shape != GEMM.shape {
+            return Err("the table is not one of GEMMs".into());
+        }
         if row.get("dtype").is_empty() || row.get("bpreshuffle").eq_ignore_ascii_case("true") {
             return Err("the table has no dtype, or B is preshuffled".into());
         }
@@ -94,7 +128,7 @@ impl Format for Aiter {
             transposed: ["T", "N"],
             sizes,
             leading: None,
-            batch: "1",
+            batch: Some(row.get("B")).filter(|count| !count.is_empty()).unwrap_or("1"),
             types: [row.get("dtype"), row.get("dtype"), output],
         };
         Ok(gemm.flags()? + if row.get("bias").eq_ignore_ascii_case("true") { " --bias_vector" } else { "" })

@@ -4,7 +4,7 @@ use records::{Record, dialect, number};
 
 use crate::cache::{Cache, Role};
 use crate::consumer::{Consumer, Headers};
-use crate::fault::{Effect, Fault, first_line_fault};
+use crate::fault::{Effect, Fault, Mark, first_line_fault};
 use crate::format::{Format, Measured, has_columns, replace_present};
 use crate::header::Header;
 use crate::row::Row;
@@ -14,9 +14,23 @@ const STAMP: &str = "Git Version";
 /// The reader needs these columns in this order, and the solution's index after them.
 const KEY: [&str; 10] =
     ["transA", "transB", "batch_count", "m", "n", "k", "a_type", "b_type", "c_type", "compute_type"];
+/// The columns that decide whether a solution can run a problem. The reader does not look them up, but of several
+/// entries with one key it takes the first whose solution can.
+const FEATURES: [&str; 10] = [
+    "grouped_gemm",
+    "activation_type",
+    "bias_vector",
+    "scaleA",
+    "scaleB",
+    "scaleC",
+    "scaleD",
+    "amaxD",
+    "swizzle_a",
+    "swizzle_b",
+];
 const INDEX: [&str; 2] = ["solution_index", "soulution_index"];
 /// The columns that are hipblaslt-bench options of the same name.
-const OPTIONS: [&str; 18] = [
+const OPTIONS: [&str; 21] = [
     "alpha",
     "beta",
     "lda",
@@ -30,14 +44,16 @@ const OPTIONS: [&str; 18] = [
     "d_type",
     "scaleA",
     "scaleB",
+    "scaleC",
+    "scaleD",
     "activation_type",
     "bias_type",
+    "bias_stride",
     "aux_type",
     "swizzle_a",
     "swizzle_b",
 ];
-const SWITCHES: [&str; 7] =
-    ["bias_vector", "scaleC", "scaleD", "amaxD", "grouped_gemm", "flush", "use_gpu_timer"];
+const SWITCHES: [&str; 5] = ["bias_vector", "amaxD", "grouped_gemm", "flush", "use_gpu_timer"];
 
 static TYPE: Shape = Shape("a type such as f16_r, bf16_r or f8_r", |name| {
     const PARTS: [&str; 16] = [
@@ -83,6 +99,14 @@ impl Format for Override {
         }
     }
 
+    fn duplicate_effect(&self, first: &Row<'_>, second: &Row<'_>) -> Option<Effect> {
+        let differs = |name: &&str| {
+            let cells = [first.get(name), second.get(name)];
+            cells[0] != cells[1] && !cells.contains(&"")
+        };
+        Some(if FEATURES.iter().any(differs) { Effect::Fallback } else { Effect::Shadowed })
+    }
+
     fn is_entry(&self, line: &str, delimiter: u8) -> bool {
         line.as_bytes().contains(&delimiter)
     }
@@ -96,7 +120,7 @@ impl Format for Override {
     }
 
     fn line_fault(&self, cache: &Cache, index: usize) -> Option<Fault> {
-        if let Some(fault) = first_line_fault(cache, index, Role::Stamp, "Git Version line") {
+        if let Some(fault) = first_line_fault(cache, index, Role::Stamp, "Git Version line", Mark::Harmless) {
             return Some(fault);
         }
         let role = |index: Option<usize>| cache.lines.get(index?).map(|line| line.role);
@@ -153,7 +177,7 @@ impl Format for Override {
                 "swizzle_a" | "swizzle_b" if value == "0" => {}
                 "swizzle_a" => flags.push("--swizzleA".into()),
                 "swizzle_b" => flags.push("--swizzleB".into()),
-                "scaleA" | "scaleB" if value == "0" => {}
+                "scaleA" | "scaleB" | "scaleC" | "scaleD" | "bias_stride" if value == "0" => {}
                 "aux_type" if row.get("activation_type") == "none" => {}
                 _ => flags.push(format!("--{name} {}", shell_words::quote(value))),
             }

@@ -6,8 +6,8 @@ use records::dialect::Cell;
 use super::gemm::{Gemm, type_name};
 use crate::cache::{Cache, Role};
 use crate::consumer::Consumer;
-use crate::fault::{Effect, Fault, first_line_fault};
-use crate::format::{Format, Measured, has_columns};
+use crate::fault::{Effect, Fault, Mark, first_line_fault};
+use crate::format::{Format, Measured, has_columns, replace_present};
 use crate::header::{Header, KeyPart};
 use crate::row::Row;
 use crate::rule::Rule;
@@ -33,6 +33,10 @@ pub const HEADERS: [(&str, &str); 4] = [
 ];
 const NOT_KEY: [&str; 4] = ["ws_min", "ws_max", "algo_id", "aidx"];
 const TYPES: [&str; 6] = ["-", "float32", "float16", "bfloat16", "float8e4m3", "float8e5m2"];
+
+/// The `aidx` for an id whose place among the heuristic's candidates is not known. Older builds ask for
+/// `aidx` + 1 candidates, search them all if there are fewer, and then store the true place.
+pub const BEYOND_ALL_CANDIDATES: u32 = 65535;
 
 /// A column's name in the newest header.
 pub fn newest_name(name: &str) -> String {
@@ -134,7 +138,7 @@ impl Format for Te {
     }
 
     fn line_fault(&self, cache: &Cache, index: usize) -> Option<Fault> {
-        if let Some(fault) = first_line_fault(cache, index, Role::Header, "header") {
+        if let Some(fault) = first_line_fault(cache, index, Role::Header, "header", Mark::Fatal) {
             return Some(fault);
         }
         let (header, is_first) =
@@ -232,8 +236,9 @@ impl Format for Te {
     }
 
     fn apply(&self, measured: &Measured<'_>, entry: &mut Record, _: &Cache) {
-        if let Some(solution) = measured.solution {
+        if let Some(solution) = measured.solution.filter(|&solution| self.solution(entry) != Some(solution)) {
             entry.set_number("algo_id", solution);
+            replace_present(entry, [("aidx", Some(BEYOND_ALL_CANDIDATES.to_string()))]);
         }
     }
 }
