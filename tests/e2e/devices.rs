@@ -93,6 +93,7 @@ fn amd_masks_are_applied_in_layers_and_never_stacked() {
         ("ROCR_VISIBLE_DEVICES=1 CUDA_VISIBLE_DEVICES=0", "auto", "rocm:1 ROCR=1"),
         ("ROCR_VISIBLE_DEVICES=2,9,3", "auto", "rocm:2 ROCR=2"),
         ("ROCR_VISIBLE_DEVICES=3,GPU-bbbb", "rocm:1", "rocm:1 ROCR=GPU-bbbb"),
+        ("ROCR_VISIBLE_DEVICES=2,3 GPU_DEVICE_ORDINAL=1", "auto", "rocm:2 ROCR=2|rocm:3 ROCR=3"),
         // As Slurm sets them.
         ("{ROCR,CUDA}_VISIBLE_DEVICES=2,3 GPU_DEVICE_ORDINAL=2,3", "auto", "rocm:2 ROCR=2|rocm:3 ROCR=3"),
     ];

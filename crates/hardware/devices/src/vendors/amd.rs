@@ -9,10 +9,12 @@ use crate::machine::{Machine, ProbeError};
 use crate::visible::{Visible, describe_masks, on_trust, only, push_new, uuid_matches};
 
 pub fn visible(machine: &dyn Machine, with_details: bool) -> Visible {
-    let masks = describe_masks(machine, &[&[ROCR_MASK], &HIP_MASKS[..]].concat());
+    // Only OpenCL reads the last of them, whatever ROCm's guide to isolating GPUs says.
+    let [hip_masks @ .., _opencl_mask] = HIP_MASKS;
+    let masks = describe_masks(machine, &[&[ROCR_MASK], &hip_masks[..]].concat());
     let lower = machine.variable(ROCR_MASK);
     // Slurm writes one list to all but HIP's variable. That is one mask said twice, not two layers.
-    let upper = HIP_MASKS.iter().enumerate().find_map(|(rank, name)| {
+    let upper = hip_masks.iter().enumerate().find_map(|(rank, name)| {
         machine.variable(name).filter(|mask| rank == 0 || Some(mask) != lower.as_ref())
     });
     let (all, probe_error) = match probe(machine, with_details) {
