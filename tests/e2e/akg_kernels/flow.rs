@@ -53,6 +53,8 @@ fn kernels_in_the_meta_folder_run_only_when_asked_for() {
     cases("").exits(1).says("akg-opt was not found").shows("9999999997ms");
     cases("--prebuilt").ok().prints(CORRECT);
     cases("-r 1").exits(1).shows("precision error\n");
+    sandbox.sh("mkdir .akg && mv m .akg/Fused_Add && akg-cases -f add.info --prebuilt").ok().prints(CORRECT);
+    sandbox.sh("akg-cases -f add.info -r 1").exits(1).shows("precision error\n");
 }
 
 #[test]

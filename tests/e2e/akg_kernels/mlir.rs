@@ -87,3 +87,51 @@ fn the_ascend_chain() {
         .ok()
         .shows("Fused_Add Task Duration(us) : 250\n");
 }
+
+#[test]
+fn a_present_akg_has_another_launcher_and_leaves_device_code_alone() {
+    let sandbox = sandbox();
+    sandbox
+        .write("akg/lib/libcpu_launch_runtime.so", "")
+        .sh("so fake-runtime.c libruntime.so $PWD/acl.so")
+        .ok();
+    assert!(calls(&sandbox, "-f add.info").contains("-L HOME/lib/ -lcpu_launch_runtime "));
+    let run = |variables: &str, flags: &str| {
+        let line = format!("LD_LIBRARY_PATH=$PWD {variables} {CASES} -f add.info -e ascend {flags}");
+        sandbox.write("calls", "").sh(&line).ok().shows("precision correct");
+        sandbox.read("calls").replacen(TRANSLATE, "", 1)
+    };
+    let common = "-enable-hivm-compile -enable-auto-multi-buffer -enable-bin-relocation=false";
+    assert_eq!(
+        run("", "--device-id 1 --records records"),
+        format!(
+            "akg-opt K.mlir --ascend-opt=opt-level=2 arch=Ascend910B2 -o K_opt.mlir\n\
+             bishengir-compile K_opt.mlir -o K.o -block-dim=48 -disable-hivm-tensor-compile {common} \
+             -disable-auto-cv-work-space-manage\n"
+        )
+    );
+    assert_eq!(
+        run("ATTRIBUTE='{hacc.block_dim = 20 : i64}'", "-O1 -af 0 --arch Ascend950PR"),
+        format!(
+            "akg-opt K.mlir --ascend-opt=enable-loop-fusion=false opt-level=1 arch=Ascend950PR -o K_opt.mlir\n\
+             bishengir-compile K_opt.mlir -o K.o -block-dim=20 -enable-hfusion-compile {common} -target=Ascend950PR\n"
+        )
+    );
+    assert_eq!(sandbox.sh("cat records").rows("device"), ["ascend:1"]);
+    sandbox.sh(&format!("{CASES} -f any.info -e ascend")).exits(1).says("dynamic Ascend kernel");
+}
+
+#[test]
+fn a_device_is_not_leased_while_its_cases_compile() {
+    let sandbox = sandbox();
+    sandbox.script("bin/npu-smi", "echo 0 0 0 Ascend 910B2").script(
+        "bin/compiler",
+        r#"echo "$GPU_POOL_DEVICE $AKG_ARCH" >>"$CALLS"
+           cc -shared -fPIC -DBLOCKS=40 "$FIXTURES/akg-kernels/ascend.c" "$KERNEL_RUN_ASCEND_LIBRARY" -o libFused_Add.so"#,
+    );
+    assert_eq!(
+        calls(&sandbox, "-f add.info -e ascend --compile compiler --records records"),
+        "cpu:0 Ascend910B2\n"
+    );
+    assert_eq!(sandbox.sh("cat records").rows("device"), ["ascend:0"]);
+}

@@ -15,18 +15,27 @@ use crate::artifact::{self, Built, COMPILE_TIMEOUT};
 use crate::target::Target;
 use crate::worker::Job;
 
-/// The kernel's file, and what keeps it there. `shapes` are those of the arguments.
-pub fn compile(
-    job: &mut Job<'_>,
-    target: &Target,
-    case: &Case,
-    command: &str,
-    shapes: &[Vec<usize>],
-) -> Result<(PathBuf, Built)> {
-    let (name, kind) = (case.name.as_str(), target.kind);
+/// What a kernel is compiled for.
+pub struct Goal {
+    pub kind: Kind,
+    pub arch: String,
+    /// The CPU's model, for which a compiler may tune. It is empty for other devices.
+    pub processor: String,
+}
+
+impl Goal {
+    pub fn of(target: &Target) -> Self {
+        let processor = target.device.name().filter(|_| target.kind == Kind::Cpu).unwrap_or_default();
+        Self { kind: target.kind, arch: target.device.arch().unwrap_or_default(), processor }
+    }
+}
+
+/// The kernel's file, and what keeps it there.
+pub fn compile(job: &mut Job<'_>, goal: &Goal, case: &Case, command: &str) -> Result<(PathBuf, Built)> {
+    let (name, kind, arch) = (case.name.as_str(), goal.kind, &goal.arch);
     job.enter("compiling")?;
-    let arch = target.device.arch().unwrap_or_default();
-    let layouts: Vec<Vec<u64>> = shapes.iter().map(|shape| runtimes::layout(shape)).collect();
+    let layouts: Vec<Vec<u64>> =
+        case.arguments().iter().map(|argument| runtimes::layout(&argument.shape)).collect();
     let backend = Backend::of(kind);
     // A static case has its shapes in its text.
     let needs_layouts = case.is_dynamic && backend.compiles_for_layouts();
@@ -35,20 +44,20 @@ pub fn compile(
         command,
         file_name: &format!("{name}.info"),
         text: &backend
-            .retarget(&case.text, &case.process, &arch)
+            .retarget(&case.text, &case.process, arch)
             .with_context(|| job.case().display().to_string())?,
         path_variable: "AKG_INFO",
         variables: &[
             ("AKG_KERNEL", name),
             ("AKG_DEVICE", kind.name()),
-            ("AKG_ARCH", &arch),
+            ("AKG_ARCH", arch),
             ("AKG_DYNAMIC", if case.is_dynamic { "1" } else { "" }),
             ("AKG_LAYOUTS", &layouts),
+            ("AKG_ARGUMENTS", &case.arguments().len().to_string()),
             ("KERNEL_META_DIR", META_FOLDER),
             ("MS_COMPILER_CACHE_PATH", "."),
         ],
-        // A compiler may tune for the processor that it runs on.
-        context: &target.device.name().filter(|_| kind == Kind::Cpu).unwrap_or_default(),
+        context: &goal.processor,
         timeout: job.args.timeout.max(COMPILE_TIMEOUT),
     };
     let cache = Cache::from_env()?;

@@ -33,7 +33,7 @@ pub fn build(job: &mut Job<'_>, target: &Target, case: &Case, origin: Origin<'_>
     };
     let (path, built) = match origin {
         Origin::Command(command) => {
-            let (path, built) = compiler::compile(job, target, case, command, &shapes)?;
+            let (path, built) = compiler::compile(job, &compiler::Goal::of(target), case, command)?;
             launch.image.clone_from(&path);
             (path, built)
         }

@@ -24,6 +24,8 @@ use origin::Origin;
 
 /// How many first rounds are tried for one that stays within every operator's domain.
 const ATTEMPTS: u64 = 3;
+/// The field that names an architecture for which `--list` compiles a case, so that a later run finds it cached.
+const COMPILE_FOR: &str = "compile_for";
 
 pub fn is_case(path: &Path) -> bool {
     // AKG turns cases off by renaming them to .info_failed and .info.failed.
@@ -53,8 +55,13 @@ pub fn run(job: &mut Job<'_>) -> Result<()> {
     }
     let (origin, kinds) = Origin::of(job, &case)?;
     if args.list {
-        job.record.set_text(records::field::DEVICE, args.device.unwrap_or(kinds[0]).name());
+        let kind = args.device.unwrap_or(kinds[0]);
+        job.record.set_text(records::field::DEVICE, kind.name());
         job.record.set_flag("dynamic", case.is_dynamic);
+        if let (Origin::Command(command), Some(arch)) = (origin, job.request.text(COMPILE_FOR)) {
+            let goal = compiler::Goal { kind, arch: arch.into(), processor: String::new() };
+            compiler::compile(job, &goal, &case, command)?;
+        }
         return Ok(());
     }
     let mut target = Target::choose(job, &kinds)?;

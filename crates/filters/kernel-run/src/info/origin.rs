@@ -1,6 +1,6 @@
 //! Where a case's kernel comes from, and so which devices it can run on.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use akg::Case;
 use anyhow::{Result, bail};
@@ -41,7 +41,10 @@ fn find_kernel(job: &Job<'_>, case: &Case, wanted: Kind) -> Result<PathBuf> {
     }
     let meta = std::env::var_os("KERNEL_META_DIR").unwrap_or(META_FOLDER.into());
     if !meta.is_empty() {
-        places.extend(Backend::of(wanted).kernel_files(meta.as_ref(), &case.name));
+        // A present AKG-MLIR gives each kernel a folder of its own.
+        for folder in [PathBuf::from(&meta), Path::new(&meta).join(&case.name)] {
+            places.extend(Backend::of(wanted).kernel_files(&folder, &case.name));
+        }
     }
     if let Some(found) = places.iter().find(|path| path.is_file()) {
         return Ok(found.clone());
