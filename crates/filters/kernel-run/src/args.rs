@@ -139,9 +139,9 @@ pub struct Sampling {
     #[arg(long, value_name = "PCT", default_value_t = 0.5, value_parser = positive)]
     pub precision: f64,
 
-    /// Sample for at least this long [default: 0.1; 0.03 under --serve once there is a time to beat]
-    #[arg(long, value_name = "SECS", value_parser = cli::values::seconds)]
-    pub min_time: Option<Duration>,
+    /// Sample for at least this long; under --serve, where other workers wait, 0.03 unless given
+    #[arg(long, value_name = "SECS", default_value = "0.1", default_value_if("serve", "true", "0.03"), value_parser = cli::values::seconds)]
+    pub min_time: Duration,
 
     /// Stop sampling after this long, even if the median is not yet stable
     #[arg(long, value_name = "SECS", default_value = "2", value_parser = cli::values::seconds)]

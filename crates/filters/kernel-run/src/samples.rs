@@ -11,9 +11,6 @@ use crate::args::Sampling;
 const WARM_UP: Duration = Duration::from_millis(25);
 /// No candidate is given up before this much of the warm-up is over.
 const SHORTEST_LOOK: Duration = Duration::from_millis(5);
-const MIN_TIME: Duration = Duration::from_millis(100);
-/// The device is already warm in a search, and its other workers are waiting.
-const MIN_TIME_IN_SEARCH: Duration = Duration::from_millis(30);
 const FEWEST_SAMPLES: usize = 10;
 const MOST_SAMPLES: usize = 1_000_000;
 /// Times that have fallen by more than this share have not settled.
@@ -43,8 +40,6 @@ impl Times {
         mut sample: impl FnMut() -> Result<f64, E>,
         clock: impl Fn() -> Duration,
     ) -> Result<Self, E> {
-        let min_time =
-            sampling.min_time.unwrap_or(if best_ms.is_some() { MIN_TIME_IN_SEARCH } else { MIN_TIME });
         let best_ms = best_ms.filter(|_| sampling.samples.is_none()).unwrap_or(f64::INFINITY);
         let outclassed = |samples| Self { is_outclassed: true, ..Self::of(samples) };
         let (mut samples, mut least) = (Vec::new(), f64::INFINITY);
@@ -74,7 +69,8 @@ impl Times {
                 None => now - started >= sampling.max_time || count >= MOST_SAMPLES,
             };
             // Sorting after each sample would leave the device idle.
-            let is_due = sampling.samples.is_none() && count >= next_look && now - settled >= min_time;
+            let is_due =
+                sampling.samples.is_none() && count >= next_look && now - settled >= sampling.min_time;
             if !is_last && !is_due {
                 continue;
             }
@@ -198,8 +194,8 @@ mod tests {
         assert_eq!(against(Some(1.0), "", |_| 5.0), (5.0, 2, false));
         assert_eq!(against(Some(1.0), "", |_| 2.0), (2.0, 3, false));
         assert_eq!(against(Some(1.0), "", |_| 1.25), (1.25, 10, false));
-        assert_eq!(against(Some(1.0), "", |_| 1.0625), (1.0625, 29, true));
-        assert_eq!(against(Some(1.0), "", |turn| if turn == 0 { 99.0 } else { 1.0 }), (1.0, 30, true));
+        assert_eq!(against(Some(1.0), "--serve", |_| 1.0625), (1.0625, 29, true));
+        assert_eq!(against(Some(1.0), "", |turn| if turn == 0 { 99.0 } else { 1.0 }), (1.0, 100, true));
         assert_eq!(against(Some(1.0), "--samples 20", |_| 5.0), (5.0, 20, true));
     }
 }
