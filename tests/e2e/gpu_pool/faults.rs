@@ -1,4 +1,5 @@
-//! A bad night: four pools compete for devices while jobs crash and hang, and keepers and pools are killed.
+//! A bad night: four pools compete for eight devices, with jobs that want one, two or all of them, while jobs crash
+//! and hang, and keepers and pools are killed.
 
 use std::fmt::Write;
 use std::fs;
@@ -11,15 +12,16 @@ use super::sandbox;
 const POOLS: usize = 4;
 const JOBS: usize = 2500;
 
-/// Jobs write their id to their device's log as they begin and end, so that any overlap shows. A fault
+/// Jobs write their id to their devices' logs as they begin and end, so that any overlap shows. A fault
 /// strikes a job's first attempt only, and a hung job goes on writing for as long as it lives. `$POOL` is the
 /// pool's process.
-const JOB: &str = r#"log=log-$GPU_POOL_DEVICE me=$1-$$
-echo "$me" >> "$log"
+const JOB: &str = r#"me=$1-$$ IFS=,
+log() { for place in ${GPU_POOL_DEVICE#cpu:}; do echo "$me" >> "log-$place"; done; }
+log
 if [ -n "$2" ] && [ ! -e "struck-$1" ]; then
     : > "struck-$1"
     printf 'half of %s' "$1"
-    hang() { trap '' TERM; while echo "$me" >> "$log"; do sleep 0.02; done; }
+    hang() { trap '' TERM; while log; do sleep 0.02; done; }
     case $2 in
         exit) exit 3 ;;
         crash) kill -SEGV $$ ;;
@@ -27,12 +29,12 @@ if [ -n "$2" ] && [ ! -e "struck-$1" ]; then
         hang) hang ;;
         orphan) hang & exit 1 ;;
         # If another job kills the pool at the same moment, nothing is left that could stop this one.
-        keeper) kill -KILL $PPID; while kill -0 "$POOL"; do echo "$me" >> "$log"; sleep 0.02; done ;;
+        keeper) kill -KILL $PPID; while kill -0 "$POOL"; do log; sleep 0.02; done ;;
         KILL | TERM) kill -"$2" "$POOL"; hang ;;
     esac
 fi
 echo "$1"
-echo "$me" >> "$log"
+log
 "#;
 
 #[test]
@@ -64,14 +66,14 @@ fn no_result_is_lost_or_doubled_no_device_shared_and_no_process_left() {
         night() {
             until (
                 export POOL=$BASHPID
-                exec gpu-pool --devices cpu:0-3 --timeout 2 --grace 0.1 --retries 1000 --journal j$1 $2
+                exec gpu-pool --devices cpu:0-7 --timeout 2 --grace 0.1 --retries 1000 --journal j$1 "${@:2}"
             ) < in$1 > out$1 2>> err$1; do
                 (($? > 128)) || { cat err$1 >&2; return; }
                 echo >> deaths
             done
             echo done
         }
-        night 0 & night 1 & night 2 --keep-order & night 3 --keep-order & wait"#;
+        night 0 & night 1 --gpus 2 & night 2 --keep-order & night 3 --gpus 8 --keep-order & wait"#;
     sandbox.sh(line).prints(&"done\n".repeat(POOLS));
 
     for pool in 0..POOLS {
@@ -92,7 +94,9 @@ fn no_result_is_lost_or_doubled_no_device_shared_and_no_process_left() {
     let count = |line: &str| -> usize { sandbox.sh(line).stdout.trim().parse().unwrap() };
     let attempts = count("sort -u log-* | wc -l");
     let timeouts = count("cat err? | grep -c 'timed out.*trying again'");
-    assert!(attempts <= POOLS * JOBS + fault_count + 4 * deaths + timeouts, "{attempts}");
+    assert!(attempts <= POOLS * JOBS + fault_count + 8 * deaths + timeouts, "{attempts}");
+    let device_uses = count("for log in log-*; do sort -u $log; done | wc -l");
+    assert!(device_uses >= (1 + 2 + 1 + 8) * JOBS, "{device_uses}");
 
     let here = sandbox.path("").canonicalize().unwrap();
     crate::support::eventually("no process is left", || {

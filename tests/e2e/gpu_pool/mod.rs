@@ -2,11 +2,13 @@
 
 mod cleanup;
 mod faults;
+mod groups;
 mod health;
 mod jobs;
 mod journal;
 mod leases;
 mod resume;
+mod sharing;
 mod slurm;
 mod trouble;
 mod watch;

@@ -156,3 +156,20 @@ fn a_gpu_that_is_set_aside_is_not_granted_again() {
     let messages = cluster.read("err");
     assert_eq!(messages.matches("is set aside").count(), 1, "{messages}");
 }
+
+#[test]
+fn a_job_gets_several_gpus_of_one_node() {
+    let Some(cluster) = cluster() else { return };
+    cluster.script("bin/meet", "touch met$1; await met1; await met2; printf %s $CUDA_VISIBLE_DEVICES");
+    let script = "seq -f 'meet %g' 2 > in
+        gpu-pool --slurm 4 --gpus 2 -- drv-run < in | sort -t, -k4 && drained || exit
+        gpu-pool --slurm 2 --gpus 2 --srun-args=--gres=gpu:1 < in && exit 1
+        sbatch -Q --nodes=2 --gpus=4 -o /dev/null --wrap 'sleep 100'
+        $FIXTURES/wait-until sh -c 'squeue -h -t running | grep -q .'
+        gpu-pool --slurm 1 --wait 0.5 < in";
+    let run =
+        on(&cluster, script).exits(2).says("needs 2 GPUs, and Slurm gave 1").says("Slurm has granted none");
+    let mut rows = run.rows("host device log");
+    rows.sort();
+    assert_eq!(rows, ["n1 cuda:0,1 0,1", "n2 cuda:0,1 0,1"]);
+}

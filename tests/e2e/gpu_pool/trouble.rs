@@ -93,7 +93,7 @@ fn running_out_of_processes_at_any_point_fails_no_job() {
     }
     let line = format!(
         "chmod 777 .; cp \"$(type -P gpu-pool)\" .; echo true > in
-        for limit in {{1..12}}; do {as_user} prlimit --nproc=$limit ./{POOL} < in; echo $?; done | sort -u"
+        for limit in {{1..12}} {{3..6}} {{3..6}} {{3..6}}; do {as_user} prlimit --nproc=$limit ./{POOL} < in; echo $?; done | sort -u"
     );
     sandbox.sh(&line).ok().prints("0\n2\n").says("cannot start a thread").says("cannot run /bin/sh");
 }

@@ -8,6 +8,10 @@ use child::Limits;
 use clap::value_parser;
 use devices::Selection;
 
+const DEVICES: &str = "Devices";
+const FAILURES: &str = "Failures and stopping";
+const SLURM: &str = "Slurm";
+
 const EXAMPLES: &str = "\
 Exit status: 0 if every job succeeded, 1 if one failed, 2 if the pool could not do its work.
 
@@ -15,8 +19,8 @@ Examples:
   gpu-pool --repeat 5 -- drv-run < resnet50.txt | log-parse
   printf '%s\\n' './bench small' './bench large' | gpu-pool --timeout 600
   gpu-pool --slurm 16 --srun-args '-p gpu -t 120' --journal night.journal -- drv-run < cases.txt
-  gpu-pool --lease -- python train.py
-  gpu-pool --list";
+  gpu-pool --gpus 4 --idle --wait 3600 --lease -- torchrun --nproc-per-node 4 train.py
+  gpu-pool --status";
 
 /// Run each input line as a job on a GPU of its own.
 ///
@@ -26,13 +30,6 @@ Examples:
 #[derive(clap::Parser)]
 #[command(name = "gpu-pool", version, after_help = EXAMPLES)]
 pub struct Args {
-    #[arg(long, value_name = "LIST", env = "GPU_POOL_DEVICES", default_value = "auto", help = Selection::help())]
-    pub(crate) devices: Selection,
-
-    /// Run N jobs at once on each device, which spoils their timings
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=1024))]
-    pub(crate) slots: u16,
-
     /// Run each line N times, spread over devices and time
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..))]
     pub(crate) repeat: u32,
@@ -41,53 +38,76 @@ pub struct Args {
     #[arg(long, value_name = "SECS", value_parser = cli::values::seconds)]
     timeout: Option<Duration>,
 
-    #[arg(long, value_name = "SECS", value_parser = cli::values::seconds, help = grace_help())]
-    grace: Option<Duration>,
-
-    /// Run a failed job up to N more times; only the last attempt is printed
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    pub(crate) retries: u32,
-
-    /// Run a job again, up to N times, while one of its records is marked as disturbed; all are printed
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    pub(crate) retakes: u32,
-
     /// Print outputs in the order of the input, not as jobs finish
     #[arg(long)]
     pub(crate) keep_order: bool,
 
-    /// Stop everything at the first failed job
-    #[arg(long)]
-    pub(crate) fail_fast: bool,
-
-    /// Keep finished jobs in FILE; the same command then prints them again and runs only the rest
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["lease", "list"])]
+    /// Keep finished jobs in FILE, so that the same command runs only the rest
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["lease", "list", "status"])]
     pub(crate) journal: Option<PathBuf>,
 
-    /// Stop the pool when the process PID has ended; a script passes $$ to take its pool with it
-    #[arg(long, value_name = "PID", conflicts_with_all = ["lease", "list"], value_parser = value_parser!(i32).range(1..))]
+    /// Run COMMAND once under one lease, passing its stdio and exit status through
+    #[arg(long, requires = "command", conflicts_with_all = ["slots", "repeat", "retries", "retakes", "keep_order", "fail_fast"])]
+    pub(crate) lease: bool,
+
+    #[arg(long, value_name = "LIST", env = "GPU_POOL_DEVICES", default_value = "auto", help = Selection::help(), help_heading = DEVICES)]
+    pub(crate) devices: Selection,
+
+    /// Give each job N devices of one kind, all or none
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=4096), help_heading = DEVICES)]
+    pub(crate) gpus: u16,
+
+    /// Take only devices on which nobody else computes
+    #[arg(long, conflicts_with_all = ["slurm", "slots"], help_heading = DEVICES)]
+    pub(crate) idle: bool,
+
+    /// Give up when no job has had a device for this long; 0 does not wait
+    #[arg(long, value_name = "SECS", value_parser = wait, help_heading = DEVICES)]
+    pub(crate) wait: Option<Duration>,
+
+    /// Run N jobs at once on each device, which spoils their timings
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=1024), help_heading = DEVICES)]
+    pub(crate) slots: u16,
+
+    /// Describe each device and exit
+    #[arg(long, conflicts_with_all = ["lease", "command"], help_heading = DEVICES)]
+    pub(crate) list: bool,
+
+    /// Show who holds each device and exit
+    #[arg(long, conflicts_with_all = ["lease", "list", "command"], help_heading = DEVICES)]
+    pub(crate) status: bool,
+
+    /// Run a failed job up to N more times, and print only the last attempt
+    #[arg(long, value_name = "N", default_value_t = 0, help_heading = FAILURES)]
+    pub(crate) retries: u32,
+
+    /// Run a disturbed job up to N more times, and print every attempt
+    #[arg(long, value_name = "N", default_value_t = 0, help_heading = FAILURES)]
+    pub(crate) retakes: u32,
+
+    /// Stop everything at the first failed job
+    #[arg(long, help_heading = FAILURES)]
+    pub(crate) fail_fast: bool,
+
+    #[arg(long, value_name = "SECS", value_parser = cli::values::seconds, help = grace_help(), help_heading = FAILURES)]
+    grace: Option<Duration>,
+
+    /// Stop when the process PID has ended; a script passes $$
+    #[arg(long, value_name = "PID", conflicts_with_all = ["lease", "list", "status"], value_parser = value_parser!(i32).range(1..), help_heading = FAILURES)]
     pub(crate) owner: Option<i32>,
 
-    /// Run the jobs on N GPUs of a Slurm cluster, inside or outside an allocation
-    #[arg(long, value_name = "N", conflicts_with_all = ["lease", "list", "slots"], value_parser = value_parser!(u16).range(1..=4096))]
+    /// Run the jobs on N GPUs of a cluster, inside or outside an allocation
+    #[arg(long, value_name = "N", conflicts_with_all = ["lease", "list", "status", "slots"], value_parser = value_parser!(u16).range(1..=4096), help_heading = SLURM)]
     pub(crate) slurm: Option<u16>,
 
     /// Pass these options to srun, split into words as a shell would split them
     #[arg(long, value_name = "OPTIONS", env = "GPU_POOL_SRUN_ARGS", default_value = "", hide_default_value = true,
-        allow_hyphen_values = true, value_parser = |text: &str| shell_words::split(text).map(Words))]
+        allow_hyphen_values = true, value_parser = |text: &str| shell_words::split(text).map(Words), help_heading = SLURM)]
     pub(crate) srun_args: Words,
 
-    /// Count a Slurm worker as lost when it has given no sign of life for this long
-    #[arg(long, value_name = "SECS", env = "GPU_POOL_WORKER_TIMEOUT", default_value = "30", value_parser = worker_timeout)]
+    /// Count a worker as lost when it has given no sign of life for this long
+    #[arg(long, value_name = "SECS", env = "GPU_POOL_WORKER_TIMEOUT", default_value = "30", value_parser = worker_timeout, help_heading = SLURM)]
     pub(crate) worker_timeout: Duration,
-
-    /// Run COMMAND once under one lease, passing its stdio and exit status through (124 on a timeout)
-    #[arg(long, requires = "command", conflicts_with_all = ["slots", "repeat", "retries", "retakes", "keep_order", "fail_fast"])]
-    pub(crate) lease: bool,
-
-    /// Print a record for each device and exit
-    #[arg(long, conflicts_with_all = ["lease", "command"])]
-    pub(crate) list: bool,
 
     #[command(flatten)]
     pub(crate) resumable: crate::resumable::Options,
@@ -113,6 +133,10 @@ fn grace_help() -> String {
     format!("Give a job that is being stopped this long between TERM and KILL [default: {default}]")
 }
 
+fn wait(text: &str) -> Result<Duration, String> {
+    if text.parse() == Ok(0.0) { Ok(Duration::ZERO) } else { cli::values::seconds(text) }
+}
+
 fn worker_timeout(text: &str) -> Result<Duration, String> {
     let timeout = cli::values::seconds(text)?;
     if timeout.as_secs() < 2 {
@@ -123,6 +147,16 @@ fn worker_timeout(text: &str) -> Result<Duration, String> {
 }
 
 impl Args {
+    /// How many Slurm workers there may be. Each has the GPUs of one job.
+    pub(crate) fn workers(&self) -> usize {
+        self.slurm.map_or(0, |gpus| (gpus / self.gpus).max(1).into())
+    }
+
+    /// COMMAND as one would type it.
+    pub(crate) fn command_text(&self) -> String {
+        shell_words::join(self.command.iter().map(|word| word.to_string_lossy()))
+    }
+
     pub(crate) fn limits(&self) -> Limits {
         Limits { timeout: self.timeout, grace: self.grace.unwrap_or(child::grace::DEFAULT) }
     }

@@ -1,29 +1,31 @@
 //! The pool's main thread: counts and prints the finished jobs, until none runs and none will start.
 
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::sync::atomic::Ordering;
+use std::sync::mpsc::Receiver;
 
 use cli::Progress;
 
 use crate::emit::Emitter;
 use crate::job::Job;
+use crate::leasing::target::Target;
 use crate::outcome::Outcome;
 use crate::shared::{Message, Shared};
 use crate::tally::Tally;
-use crate::target::{self, Target, WAIT_NOTICE};
+use crate::waiting::{CHECK_PERIOD, Waiting};
 
 /// Returns only when every job that was started has ended, also if the output has failed.
 pub fn run(shared: &Shared, targets: &[Arc<Target>], messages: Receiver<Message>, emitter: Emitter) -> Tally {
     let mut collector = Collector { shared, emitter, progress: Progress::start(), tally: Tally::default() };
-    let mut has_noted_wait = false;
+    let mut waiting = Waiting::new(&shared.args, targets);
     loop {
-        match messages.recv_timeout(WAIT_NOTICE) {
-            Ok(Message::Finished(finished)) => collector.accept(*finished),
-            Err(RecvTimeoutError::Timeout) if !has_noted_wait && collector.is_waiting_for_a_lease() => {
-                target::note_waiting(targets.iter().map(Arc::as_ref));
-                has_noted_wait = true;
-            }
-            _ => {}
+        if let Ok(Message::Finished(finished)) = messages.recv_timeout(CHECK_PERIOD) {
+            collector.accept(*finished);
+            waiting.reset();
+        } else if !collector.is_waiting_for_a_device() {
+            waiting.reset();
+        } else if let Err(error) = waiting.check() {
+            shared.give_up(error);
         }
         // After a stop, no lane may be left to release the jobs that are held.
         if shared.queue.is_stopped() {
@@ -59,10 +61,11 @@ impl Collector<'_> {
         }
     }
 
-    /// Whether jobs wait for a device of this machine while none runs.
-    fn is_waiting_for_a_lease(&self) -> bool {
-        let counts = self.shared.queue.counts();
-        self.shared.args.slurm.is_none() && counts.taken == self.tally.received && counts.taken < counts.total
+    /// Whether jobs wait for a device while none runs.
+    fn is_waiting_for_a_device(&self) -> bool {
+        let Shared { args, queue, awaited_workers, .. } = self.shared;
+        let is_asking = args.slurm.is_none() || awaited_workers.load(Ordering::SeqCst) > 0;
+        is_asking && queue.counts().taken == self.tally.received && queue.has_waiting_jobs()
     }
 
     fn finish(self) -> Tally {

@@ -7,7 +7,8 @@ use input::{COMMAND_LIMIT, Input};
 
 use crate::history::{Entry, Past};
 use crate::job::{Job, Line};
-use crate::shared::{Shared, start_thread};
+use crate::shared::Shared;
+use crate::threads::start_thread;
 
 /// Reads the input as it comes, on a thread that is never joined because the input may stay open. After an
 /// unreadable line, the jobs before it still run.

@@ -17,9 +17,11 @@ const LOST_WORKER_LIMIT: u32 = 3;
 
 /// Where a lane's jobs run: on this machine, or through Slurm.
 pub trait Runner {
-    /// Waits for the device, which is then held until [`Runner::release`]. Returns false if the pool has stopped.
+    /// Waits for the device, which is then held until [`Runner::release`]. Returns false if it gave up.
     fn acquire(&mut self, lane: &Lane<'_>) -> Result<bool>;
     fn run(&mut self, lane: &Lane<'_>, request: Request) -> Attempt;
+    /// Tells others which job the device is about to run.
+    fn announce(&self, _lane: &Lane<'_>, _job: &Job) {}
     fn release(&mut self) {}
     /// Gives back what the runner keeps between jobs, because there has been no work for a while.
     fn idle(&mut self) {}
@@ -41,7 +43,7 @@ pub enum Attempt {
 
 pub struct Lane<'a> {
     pub shared: &'a Shared,
-    /// The device's index in the pool.
+    /// The device's index in the pool. With `--gpus`, each job that can run at once counts as a device.
     pub device: usize,
     pub slot: u16,
 }
@@ -74,6 +76,7 @@ impl Lane<'_> {
         };
         // Taking the last job makes the held failures final, and they should not wait for that job.
         self.report_final_failures();
+        runner.announce(self, &job);
         let attempt = runner.run(self, self.request(&job));
         runner.release();
         match attempt {

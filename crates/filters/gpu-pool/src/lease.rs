@@ -1,27 +1,33 @@
 //! `--lease`: one command under one lease.
 
-use std::sync::{Arc, mpsc};
+use std::sync::Arc;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use child::keeper::{Request, inheritable};
 use child::{End, EndKind, Supervisor, Wiring};
 use cli::Exit;
 
 use crate::args::Args;
-use crate::lock::Lease;
-use crate::shared::start_thread;
-use crate::target::{self, Target, WAIT_NOTICE};
+use crate::leasing::group::{self, Group, Groups};
+use crate::leasing::target::{Placement, Target};
+use crate::waiting::Waiting;
 
 /// The exit status after a timeout is the one that `timeout` uses.
 const TIMED_OUT: u8 = 124;
 
-pub fn run(args: &Args, targets: Vec<Target>) -> Result<Exit> {
-    let (index, lease) = first_free(&targets)?;
-    let _held = inheritable(&*lease.file)?;
+pub fn run(args: &Args, targets: &[Arc<Target>]) -> Result<Exit> {
+    let group = wait_for_group(args, targets)?;
+    let mut inherited = Vec::new();
+    for lease in &group.leases {
+        lease.announce(&args.command_text());
+        for file in lease.files.inherited() {
+            inherited.push(inheritable(file)?);
+        }
+    }
     let limits = args.limits();
     let request = Request {
         words: args.command.clone(),
-        environment: targets[index].environment(0),
+        environment: Placement::new(&group.targets(), 0).environment,
         input: Vec::new(),
         limits,
     };
@@ -38,24 +44,17 @@ pub fn run(args: &Args, targets: Vec<Target>) -> Result<Exit> {
     }
 }
 
-/// Leases whichever of `targets` is free first, and returns its index with the lease.
-fn first_free(targets: &[Target]) -> Result<(usize, Lease)> {
-    for (index, target) in targets.iter().enumerate() {
-        if let Some(lease) = target.lock.try_acquire() {
-            return Ok((index, lease));
-        }
-    }
-    // A thread waits for each device. Once the receiver is gone, a later lease is dropped as soon as it is granted.
-    let (sender, receiver) = mpsc::sync_channel(0);
-    for (index, target) in targets.iter().enumerate() {
-        let (lock, sender) = (Arc::clone(&target.lock), sender.clone());
-        start_thread(move || {
-            let _ = sender.send(lock.acquire().map(|lease| (index, lease)));
-        })?;
-    }
-    if let Ok(leased) = receiver.recv_timeout(WAIT_NOTICE) {
-        return leased;
-    }
-    target::note_waiting(targets.iter());
-    receiver.recv()?
+/// Leases whichever of `targets` are free first.
+fn wait_for_group(args: &Args, targets: &[Arc<Target>]) -> Result<Group> {
+    let groups = match args.gpus {
+        1 => Groups::new(targets.to_vec(), 1)?,
+        count => group::by_kind(targets, count.into())?.swap_remove(0),
+    };
+    let (mut waiting, mut checked) = (Waiting::new(args, targets), Ok(()));
+    let group = groups.lease(&[], || {
+        checked = waiting.check();
+        checked.is_ok()
+    })?;
+    checked?;
+    group.context("no device was leased")
 }

@@ -1,6 +1,6 @@
 //! `gpu-pool`: runs jobs, each under an exclusive lease on a device.
 //!
-//! `target` decides what can be leased, and `lock` leases it. `pool` starts the threads, which meet in `shared`:
+//! `leasing` decides what can be leased, and leases it. `pool` starts the threads, which meet in `shared`:
 //!
 //! - `feed` reads the input into the `queue`. Behind the queue's lock, `scheduler` chooses jobs from the
 //!   `backlog` and asks `health` which devices are fit for them.
@@ -18,9 +18,9 @@ mod history;
 mod job;
 mod lane;
 mod lease;
+mod leasing;
 mod list;
 mod local;
-mod lock;
 mod outcome;
 mod pool;
 mod queue;
@@ -32,7 +32,8 @@ mod slurm;
 mod spool;
 mod stopping;
 mod tally;
-mod target;
+mod threads;
+mod waiting;
 mod worker;
 
 use std::path::Path;
@@ -49,7 +50,7 @@ pub fn run(args: Args) -> Result<Exit> {
         return Ok(Exit::Good);
     }
     if args.worker {
-        worker::run()?;
+        worker::run(args.gpus.into())?;
         return Ok(Exit::Good);
     }
     if let Some(exit) = resumable::run_if_asked(&args.resumable, &args.command)? {
@@ -58,16 +59,22 @@ pub fn run(args: Args) -> Result<Exit> {
     if let Some(program) = args.command.first() {
         ensure!(child::is_runnable(Path::new(program)), "cannot run {}: no such program", program.display());
     }
+    ensure!(args.gpus == 1 || args.slots == 1, "--slots cannot be combined with --gpus");
     if args.slurm.is_some() {
         ensure!(child::is_runnable(Path::new("srun")), "--slurm needs srun, which is not on the PATH");
         if "auto".parse().as_ref() != Ok(&args.devices) {
             cli::note!("the device list is ignored: with --slurm, Slurm chooses the GPUs");
         }
-        return pool::run(args, Vec::new());
+        pool::allow_open_files(0, args.workers())?;
+        return pool::run(args, &[]);
     }
     if args.list {
         return list::run(&args.devices);
     }
-    let targets = target::resolve(&args.devices)?;
-    if args.lease { lease::run(&args, targets) } else { pool::run(args, targets) }
+    if args.status {
+        return list::status(&args.devices);
+    }
+    let prepare = |count| pool::allow_open_files(count, count * usize::from(args.slots));
+    let targets = leasing::target::resolve(&args.devices, args.idle, prepare)?;
+    if args.lease { lease::run(&args, &targets) } else { pool::run(args, &targets) }
 }

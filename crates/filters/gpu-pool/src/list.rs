@@ -1,9 +1,12 @@
-//! `--list`: a record per device.
+//! `--list` and `--status`: a record per device.
 
 use anyhow::Result;
 use cli::{Exit, Output};
 use devices::{Selection, ThisMachine};
 use records::{Record, field};
+
+use crate::leasing::lock::{Lock, Use};
+use crate::leasing::target;
 
 pub fn run(selection: &Selection) -> Result<Exit> {
     let mut out = Output::stdout()?;
@@ -31,6 +34,28 @@ pub fn run(selection: &Selection) -> Result<Exit> {
             }
         }
         record.set_text(field::HOST, &devices::host_name());
+        records::write_json(&mut out, record.iter())?;
+    }
+    out.finish()?;
+    Ok(Exit::Good)
+}
+
+/// Prints who holds each device.
+pub fn status(selection: &Selection) -> Result<Exit> {
+    let (mut out, folder) = (Output::stdout()?, target::lock_folder()?);
+    for device in selection.resolve(&ThisMachine, false)? {
+        let mut record = Record::default();
+        record.set_text(field::DEVICE, &device.to_string());
+        let found = Lock::use_of(&folder, &device.lock_name());
+        record.set_flag("leased", matches!(found, Use::Held(_)));
+        if let Use::Held(Some(holder)) = found {
+            record.set_text("user", &holder.user);
+            record.set_number("pid", holder.pid);
+            record.set_text(field::COMMAND, &holder.command);
+            if let Some(since) = &holder.since {
+                record.set_text("since", since);
+            }
+        }
         records::write_json(&mut out, record.iter())?;
     }
     out.finish()?;

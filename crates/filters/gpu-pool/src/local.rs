@@ -1,6 +1,5 @@
 //! Runs a lane's jobs on this machine, each under a lease.
 
-use std::fs::File;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -8,23 +7,50 @@ use child::keeper::Request;
 use child::{End, Keeper};
 use watch::Own;
 
+use crate::args::Args;
+use crate::job::Job;
 use crate::lane::{Attempt, Lane, Runner};
-use crate::lock::Lease;
+use crate::leasing::group::{self, Group, Groups};
+use crate::leasing::lock::{Files, Lease};
+use crate::leasing::target::{IDLE_RECHECK, Placement, Target};
 use crate::outcome::{Ending, Outcome};
 use crate::readings;
-use crate::shared::{Shared, start_thread};
-use crate::target::Target;
+use crate::shared::Shared;
+use crate::threads::start_thread;
 
-/// Starts a lane for each slot of each target. Their threads are never joined, because each can be blocked for
+/// Where a lane gets its devices.
+#[derive(Clone)]
+pub enum Source {
+    /// The lane has a device of its own, and waits for that.
+    One(Arc<Target>),
+    /// The lane takes whichever devices are free.
+    Several(Arc<Groups>),
+}
+
+/// A source for each job that can run at once, not counting slots.
+pub fn sources(args: &Args, targets: &[Arc<Target>]) -> Result<Vec<Source>> {
+    if args.gpus == 1 {
+        return Ok(targets.iter().cloned().map(Source::One).collect());
+    }
+    let mut sources = Vec::new();
+    for groups in group::by_kind(targets, args.gpus.into())? {
+        sources.extend(vec![Source::Several(Arc::clone(&groups)); groups.capacity()]);
+    }
+    Ok(sources)
+}
+
+/// Starts a lane for each slot of each source. Their threads are never joined, because each can be blocked for
 /// good on another pool's lock.
-pub fn start_lanes(shared: &Arc<Shared>, targets: &[Arc<Target>]) -> Result<()> {
-    for (device, target) in targets.iter().enumerate() {
+pub fn start_lanes(shared: &Arc<Shared>, sources: &[Source]) -> Result<()> {
+    for (device, source) in sources.iter().enumerate() {
         for slot in 0..shared.args.slots {
-            let (shared, mut runner) = (Arc::clone(shared), Local::new(target, slot));
+            let (shared, mut runner) = (Arc::clone(shared), Local::new(source.clone(), slot));
             start_thread(move || {
                 let lane = Lane { shared: &shared, device, slot };
-                if let Err(error) = lane.work(&mut runner) {
-                    shared.give_up(error);
+                match (lane.work(&mut runner), &runner.source) {
+                    (Err(error), _) => shared.give_up(error),
+                    (Ok(()), Source::Several(groups)) => groups.set_aside(&runner.last_group),
+                    (Ok(()), Source::One(_)) => {}
                 }
             })?;
         }
@@ -33,43 +59,81 @@ pub fn start_lanes(shared: &Arc<Shared>, targets: &[Arc<Target>]) -> Result<()> 
 }
 
 struct Local {
-    target: Arc<Target>,
-    environment: Vec<(String, Option<String>)>,
+    source: Source,
+    placement: Placement,
     lease: Option<Lease>,
-    /// The lane's keeper, and the lock file that the keeper holds open.
-    keeper: Option<(Keeper, Arc<File>)>,
+    group: Option<Group>,
+    last_group: Vec<usize>,
+    /// The lane's keeper, and the locks' files that the keeper holds open.
+    keeper: Option<(Keeper, Vec<Arc<Files>>)>,
 }
 
 impl Local {
-    fn new(target: &Arc<Target>, slot: u16) -> Self {
-        Self { target: Arc::clone(target), environment: target.environment(slot), lease: None, keeper: None }
+    fn new(source: Source, slot: u16) -> Self {
+        let placement = match &source {
+            Source::One(target) => Placement::new(&[target], slot),
+            Source::Several(_) => Placement::default(),
+        };
+        Self { source, placement, lease: None, group: None, last_group: Vec::new(), keeper: None }
     }
 
-    /// The lane's keeper. A new one is started if there is none, or if the lock file has been replaced.
+    fn leases(&self) -> impl Iterator<Item = &Lease> {
+        self.lease.iter().chain(self.group.iter().flat_map(|group| &group.leases))
+    }
+
+    /// The lane's keeper. A new one is started if there is none, or if it holds other files than the leases'.
     fn keeper(&mut self, lane: &Lane<'_>) -> Result<&mut Keeper> {
-        let locked = &self.lease.as_ref().context("the device is not leased")?.file;
+        let locked: Vec<Arc<Files>> = self.leases().map(|lease| Arc::clone(&lease.files)).collect();
         let current = match self.keeper.take() {
-            Some((keeper, file)) if Arc::ptr_eq(&file, locked) => (keeper, file),
+            Some((keeper, held)) if held.iter().map(Arc::as_ptr).eq(locked.iter().map(Arc::as_ptr)) => keeper,
             _ => {
-                let keeper = Keeper::start(Some(locked)).context("cannot start a supervising process")?;
+                let keeper = Keeper::start_holding(locked.iter().flat_map(|files| files.inherited()))
+                    .context("cannot start a supervising process")?;
                 lane.register(keeper.canceller());
-                (keeper, Arc::clone(locked))
+                keeper
             }
         };
-        Ok(&mut self.keeper.insert(current).0)
+        Ok(&mut self.keeper.insert((current, locked)).0)
     }
 }
 
 impl Runner for Local {
-    fn acquire(&mut self, _: &Lane<'_>) -> Result<bool> {
-        self.lease = Some(self.target.lock.acquire()?);
-        Ok(true)
+    fn acquire(&mut self, lane: &Lane<'_>) -> Result<bool> {
+        let queue = &lane.shared.queue;
+        match &self.source {
+            Source::One(target) => {
+                self.lease = Some(target.lock.acquire()?).filter(|_| target.check_idle());
+                if self.lease.is_none() {
+                    queue.pause(IDLE_RECHECK);
+                }
+            }
+            Source::Several(groups) => {
+                self.group = groups.lease(&self.last_group, || queue.has_work_for(lane.device))?;
+                if let Some(group) = self.group.as_ref().filter(|group| group.members != self.last_group) {
+                    self.placement = Placement::new(&group.targets(), lane.slot);
+                    self.last_group.clone_from(&group.members);
+                }
+            }
+        }
+        Ok(self.leases().next().is_some())
+    }
+
+    fn announce(&self, lane: &Lane<'_>, job: &Job) {
+        let (args, line) = (&lane.shared.args, String::from_utf8_lossy(&job.line.text));
+        let command = if args.command.is_empty() {
+            line
+        } else {
+            format!("{} <<< {}", cli::excerpt(&args.command_text(), 500), shell_words::quote(&line)).into()
+        };
+        for lease in self.leases() {
+            lease.announce(&command);
+        }
     }
 
     fn run(&mut self, lane: &Lane<'_>, mut request: Request) -> Attempt {
-        request.environment.extend_from_slice(&self.environment);
-        let mut outcome = Outcome::new(&self.target.label);
-        let monitor = self.target.monitor.clone();
+        request.environment.extend_from_slice(&self.placement.environment);
+        let mut outcome = Outcome::new(&self.placement.label);
+        let monitor = self.placement.monitor.clone();
         let keeper = match self.keeper(lane) {
             Ok(keeper) => keeper,
             Err(error) => return Attempt::Trouble { outcome, error },
@@ -95,6 +159,6 @@ impl Runner for Local {
     }
 
     fn release(&mut self) {
-        self.lease = None;
+        (self.lease, self.group) = (None, None);
     }
 }

@@ -8,21 +8,19 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use crate::args::Args;
 use crate::emit::Emitter;
+use crate::leasing::target::Target;
 use crate::shared::Shared;
 use crate::tally::Tally;
-use crate::target::Target;
 use crate::{collect, feed, history, local, slurm, stopping};
 
-/// The pool and each keeper may need this many open files, apart from those of the lanes. A keeper that cannot
-/// set itself up would look like one that was killed.
+/// The pool and each keeper may need this many open files. A keeper that cannot set itself up would look like one
+/// that was killed.
 const BASE_FILES: u64 = 64;
-const FILES_PER_LANE: u64 = 10;
 
 /// Runs the jobs on `targets`, or through Slurm.
-pub fn run(args: Args, targets: Vec<Target>) -> Result<Exit> {
-    let devices = args.slurm.map_or(targets.len(), usize::from);
-    allow_open_files(devices * usize::from(args.slots))?;
-    let targets: Vec<Arc<Target>> = targets.into_iter().map(Arc::new).collect();
+pub fn run(args: Args, targets: &[Arc<Target>]) -> Result<Exit> {
+    let sources = if args.slurm.is_some() { Vec::new() } else { local::sources(&args, targets)? };
+    let devices = sources.len() + args.workers();
     let (history, past) = match &args.journal {
         Some(path) => Some(history::open(path, &args.command)?).unzip(),
         None => (None, None),
@@ -31,12 +29,12 @@ pub fn run(args: Args, targets: Vec<Target>) -> Result<Exit> {
     let (shared, messages) = Shared::new(args, devices, history);
     let shared = Arc::new(shared);
     let signal = stopping::watch(Arc::clone(&shared))?;
-    local::start_lanes(&shared, &targets)?;
+    local::start_lanes(&shared, &sources)?;
     let slurm_lanes = slurm::start_lanes(&shared)?;
     // Jobs begin only here, so no error above leaves one running.
     feed::start(Arc::clone(&shared), past)?;
 
-    let tally = collect::run(&shared, &targets, messages, emitter);
+    let tally = collect::run(&shared, targets, messages, emitter);
     let troubles = shared.take_troubles();
     if !slurm_lanes.is_empty() {
         // The lanes give back their GPUs and their places in Slurm's queue before we leave.
@@ -71,15 +69,17 @@ fn conclude(mut tally: Tally, total: u64, troubles: Vec<Error>, signal: Option<i
     }
 }
 
-/// Raises the limit on open files as far as the lanes need and the hard limit allows. It is usually 1,024.
-fn allow_open_files(lanes: usize) -> Result<()> {
+/// Raises the limit on open files as far as the pool needs and the hard limit allows. It is usually 1,024.
+pub fn allow_open_files(devices: usize, lanes: usize) -> Result<()> {
+    const FILES_PER_DEVICE: u64 = 14;
+    const FILES_PER_LANE: u64 = 10;
     let limit = getrlimit(Resource::Nofile);
     let allowed = limit.maximum.unwrap_or(u64::MAX);
     ensure!(
         allowed >= BASE_FILES,
         "the limit on open files (ulimit -n) is {allowed}; it must be at least {BASE_FILES}"
     );
-    let wanted = allowed.min(BASE_FILES + FILES_PER_LANE * lanes as u64);
+    let wanted = allowed.min(BASE_FILES + FILES_PER_DEVICE * devices as u64 + FILES_PER_LANE * lanes as u64);
     if limit.current.is_some_and(|current| current < wanted) {
         // If this fails, the lane that runs out of files says so.
         let _ = setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), ..limit });

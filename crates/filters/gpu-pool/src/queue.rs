@@ -64,6 +64,18 @@ impl Queue {
         }
     }
 
+    /// Whether some job could start if it had a device.
+    pub fn has_waiting_jobs(&self) -> bool {
+        let scheduler = self.scheduler();
+        !scheduler.is_stopped() && !scheduler.backlog.is_empty()
+    }
+
+    /// Whether a lane of `device` would get a job now.
+    pub fn has_work_for(&self, device: usize) -> bool {
+        let now = Instant::now();
+        self.scheduler().turn(device, now, now) == Some(Turn::Work)
+    }
+
     pub fn take(&self, device: usize) -> Option<Job> {
         let mut scheduler = self.scheduler();
         let job = scheduler.take(device, Instant::now())?;

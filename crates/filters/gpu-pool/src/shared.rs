@@ -1,10 +1,10 @@
 //! What the pool's threads have in common, and how they reach the thread that prints.
 
+use std::sync::atomic::AtomicUsize;
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::sync::{Mutex, PoisonError};
-use std::thread::{self, JoinHandle};
 
-use anyhow::{Context, Error, Result};
+use anyhow::Error;
 
 use crate::args::Args;
 use crate::history::History;
@@ -26,6 +26,8 @@ pub struct Shared {
     pub history: Option<History>,
     messages: SyncSender<Message>,
     troubles: Mutex<Vec<Error>>,
+    /// The number of Slurm workers that have been asked for and have not yet answered.
+    pub awaited_workers: AtomicUsize,
 }
 
 impl Shared {
@@ -33,7 +35,17 @@ impl Shared {
         let lanes = devices * usize::from(args.slots);
         let queue = Queue::new(Scheduler::new(args.repeat, devices, lanes));
         let (messages, receiver) = mpsc::sync_channel(lanes);
-        (Self { args, queue, history, messages, troubles: Mutex::default() }, receiver)
+        (
+            Self {
+                args,
+                queue,
+                history,
+                messages,
+                troubles: Mutex::default(),
+                awaited_workers: AtomicUsize::new(0),
+            },
+            receiver,
+        )
     }
 
     /// Hands in a job that was taken from the queue.
@@ -81,9 +93,4 @@ impl Shared {
         // If the channel is full, its reader will look at the queue again anyway.
         let _ = self.messages.try_send(Message::Wake);
     }
-}
-
-/// Starts a thread. Unlike [`thread::spawn`], this does not panic on a machine that has none left.
-pub fn start_thread(work: impl FnOnce() + Send + 'static) -> Result<JoinHandle<()>> {
-    thread::Builder::new().spawn(work).context("cannot start a thread")
 }

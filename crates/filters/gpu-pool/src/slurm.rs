@@ -14,9 +14,13 @@ use cli::note;
 
 use crate::args::Args;
 use crate::lane::{Attempt, Lane, Runner};
+use crate::leasing::target::LEASES;
 use crate::outcome::{Ending, Outcome};
-use crate::shared::{Shared, start_thread};
-use crate::target::{LEASES, WAIT_NOTICE};
+use crate::shared::Shared;
+use crate::threads::start_thread;
+
+/// After this long without a worker, the pool says that it is waiting.
+const WAIT_NOTICE: Duration = Duration::from_secs(10);
 
 /// A lane gives up after this many workers in a row that never began a job.
 const START_LIMIT: u32 = 3;
@@ -44,9 +48,9 @@ struct Fleet {
     has_noted_wait: AtomicBool,
 }
 
-/// Starts a lane for each GPU that `--slurm` asks for. The pool goes on for as long as one of them does.
+/// Starts a lane for each worker that `--slurm` asks for. The pool goes on for as long as one of them does.
 pub fn start_lanes(shared: &Arc<Shared>) -> Result<Vec<JoinHandle<()>>> {
-    let count = shared.args.slurm.map_or(0, usize::from);
+    let count = shared.args.workers();
     let fleet = Arc::new(Fleet { lanes_left: count.into(), ..Fleet::default() });
     let mut threads = Vec::new();
     for device in 0..count {
@@ -91,7 +95,10 @@ impl Slurm {
             }
             !lane.shared.queue.is_stopped()
         };
-        if let Some(name) = worker.greeting(args.worker_timeout, is_wanted)? {
+        lane.shared.awaited_workers.fetch_add(1, Ordering::SeqCst);
+        let greeting = worker.greeting(args.worker_timeout, is_wanted);
+        lane.shared.awaited_workers.fetch_sub(1, Ordering::SeqCst);
+        if let Some(name) = greeting? {
             fleet.started.fetch_add(1, Ordering::SeqCst);
             lane.register(worker.canceller());
             (self.name, self.worker) = (name, Some(worker));
@@ -159,9 +166,12 @@ fn srun(args: &Args) -> Result<Command> {
     let mut srun = Command::new("srun");
     srun.args(STEP);
     if !site.iter().any(|word| word == "--gres" || GPU_OPTIONS.iter().any(|start| word.starts_with(start))) {
-        srun.arg("--gpus-per-task=1");
+        srun.arg(format!("--gpus-per-task={}", args.gpus));
     }
     srun.args(site).arg(std::env::current_exe().context("cannot find this program's file")?).arg("--worker");
+    if args.gpus > 1 {
+        srun.arg(format!("--gpus={}", args.gpus));
+    }
     for name in NOT_PASSED.iter().chain(devices::MASKS_THAT_SLURM_LEAVES) {
         srun.env_remove(name);
     }

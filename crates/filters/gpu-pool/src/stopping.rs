@@ -10,7 +10,8 @@ use rustix::process::{Pid, PidfdFlags, Signal, pidfd_open};
 use signal_hook::iterator::Signals;
 use signal_hook::low_level::{emulate_default_handler, raise};
 
-use crate::shared::{Shared, start_thread};
+use crate::shared::Shared;
+use crate::threads::start_thread;
 
 /// Stops the pool at the first signal, and stores that signal in the cell that it returns.
 ///

@@ -4,7 +4,7 @@
 
 use std::io;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use child::keeper::Request;
 use child::{End, Event, Keeper};
 use devices::{Device, Kind, Label, Machine, ThisMachine};
@@ -13,15 +13,18 @@ use watch::{Monitor, Own};
 use crate::readings;
 use crate::spool::Spool;
 
-pub fn run() -> Result<()> {
+/// Serves jobs that each need this many GPUs.
+pub fn run(gpus: usize) -> Result<()> {
     let host = ThisMachine.variable("SLURMD_NODENAME").unwrap_or_else(devices::host_name);
-    let device = devices::first_accelerator(&ThisMachine);
-    let label = label_on_node(device.as_ref()).to_string();
-    let monitor = device.as_ref().map(Monitor::of).unwrap_or_default();
+    let mut devices = devices::accelerators(&ThisMachine);
+    ensure!(gpus == 1 || devices.len() >= gpus, "a job needs {gpus} GPUs, and Slurm gave {}", devices.len());
+    devices.truncate(gpus);
+    let label = label_on_node(&devices).to_string();
+    let monitor = Monitor::of_all(devices.iter().map(Monitor::of));
     let about = format!("{host} {label}");
     let environment = [
         (devices::LABEL_VARIABLE, Some(label)),
-        (devices::NAME_VARIABLE, device.and_then(|device| device.name)),
+        (devices::NAME_VARIABLE, devices.first().and_then(|device| device.name.clone())),
         (devices::HOST_VARIABLE, Some(host)),
     ];
     let environment = environment.map(|(name, value)| (name.to_owned(), value));
@@ -51,14 +54,15 @@ fn run_job(
     Ok(end)
 }
 
-/// Names `device` by Slurm's index for it where there is one, because the mask may count within the step.
-fn label_on_node(device: Option<&Device>) -> Label {
-    let (kind, place) = match device {
-        Some(device) => (device.kind, device.place.as_str()),
-        None => (Kind::Cpu, "0"),
+/// Names `devices` by Slurm's indices for them where it tells, because the mask may count within the step.
+fn label_on_node(devices: &[Device]) -> Label {
+    let (kind, places) = match devices.first() {
+        Some(first) => (first.kind, devices.iter().map(|device| device.place.as_str()).collect()),
+        None => (Kind::Cpu, vec!["0"]),
     };
-    match ThisMachine.variable("SLURM_STEP_GPUS") {
-        Some(index) if index.parse::<u32>().is_ok() => Label::new(kind, [index]),
-        _ => Label::new(kind, [place]),
-    }
+    let granted = ThisMachine.variable("SLURM_STEP_GPUS").unwrap_or_default();
+    let indices: Vec<&str> = granted.split(',').collect();
+    let are_usable =
+        indices.len() == places.len() && indices.iter().all(|index| index.parse::<u32>().is_ok());
+    Label::new(kind, if are_usable { indices } else { places })
 }

@@ -26,6 +26,12 @@ pub struct Device {
     pub arch: Option<String>,
     /// Its memory and driver, which are fetched only when details are asked for.
     pub details: Details,
+    /// The index of its card in the vendor's table of links.
+    pub(crate) board: Option<usize>,
+    /// Devices of one hive have direct links to each other.
+    pub(crate) hive: Option<u64>,
+    /// The driver no longer reaches it. It keeps its place, so that the others keep theirs.
+    pub(crate) is_lost: bool,
 }
 
 /// A device's memory and driver, as far as its vendor's listing tells.
@@ -54,6 +60,9 @@ impl Device {
             pci_bus_id: None,
             arch: None,
             details: Details::default(),
+            board: None,
+            hive: None,
+            is_lost: false,
         }
     }
 

@@ -6,9 +6,10 @@
 //!
 //! A [`Selection`] is the user's `--devices` list. It is resolved on a [`Machine`], which stands for the
 //! environment, the vendors' tools and sysfs. Each module in `vendors` knows one vendor's listing and the
-//! rules of its masks.
+//! rules of its masks. A [`Topology`] says which devices are close to each other.
 
 mod device;
+mod distance;
 mod endings;
 mod job;
 mod kfd;
@@ -16,7 +17,9 @@ mod kind;
 mod label;
 mod machine;
 mod pci;
+mod presence;
 mod selection;
+mod topology;
 mod vendors;
 mod visible;
 
@@ -29,4 +32,5 @@ pub use kfd::kfd_gpus;
 pub use kind::{Kind, MASKS_THAT_SLURM_LEAVES};
 pub use label::Label;
 pub use machine::{Machine, ProbeError, ThisMachine};
-pub use selection::{Selection, first_accelerator};
+pub use selection::{Selection, accelerators, first_accelerator};
+pub use topology::Topology;

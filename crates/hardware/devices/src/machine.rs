@@ -1,9 +1,9 @@
 //! What device discovery asks of the machine, as a trait so that tests can stand in for the machine.
 
 use std::fs;
-use std::io::{ErrorKind, Read};
+use std::io::{self, ErrorKind, Read};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 
@@ -39,6 +39,17 @@ pub trait Machine {
     fn variable(&self, name: &str) -> Option<String>;
     /// The standard output of a vendor's tool, run with no ROCr mask so that it lists every device.
     fn output(&self, program: &str, arguments: &[&str]) -> Result<String, ProbeError>;
+    /// Like [`Machine::output`], but also gives what a tool printed before it failed.
+    fn partial_output(&self, program: &str, arguments: &[&str]) -> (String, Option<ProbeError>) {
+        match self.output(program, arguments) {
+            Ok(text) => (text, None),
+            Err(error) => (String::new(), Some(error)),
+        }
+    }
+    /// The names in a folder.
+    fn entries(&self, _folder: &str) -> Vec<String> {
+        Vec::new()
+    }
     /// The `properties` of the KFD topology nodes that this process may use, in node order. Those of a
     /// node's first memory bank follow its own.
     fn kfd_nodes(&self) -> Vec<String>;
@@ -59,34 +70,30 @@ impl Machine for ThisMachine {
     }
 
     fn output(&self, program: &str, arguments: &[&str]) -> Result<String, ProbeError> {
-        let failed = |cause: &dyn std::fmt::Display| ProbeError::Failed(format!("{program} failed: {cause}"));
-        let mut command = Command::new(program);
-        command.args(arguments).env_remove(ROCR_MASK).stdin(Stdio::null()).stdout(Stdio::piped());
-        let mut child = command.stderr(Stdio::null()).spawn().map_err(|error| match error.kind() {
-            ErrorKind::NotFound => ProbeError::Absent(program.into()),
-            _ => failed(&error),
-        })?;
-        let (sender, receiver) = mpsc::channel();
-        let stdout = child.stdout.take();
-        std::thread::spawn(move || {
-            let mut bytes = Vec::new();
-            if let Some(stdout) = stdout {
-                let _ = stdout.take(LISTING_LIMIT).read_to_end(&mut bytes);
-            }
-            sender.send(bytes)
-        });
-        let Ok(bytes) = receiver.recv_timeout(PROBE_LIMIT) else {
-            let _ = child.kill();
-            return Err(failed(&format!("no answer in {} s", PROBE_LIMIT.as_secs())));
-        };
-        let text = String::from_utf8_lossy(&bytes)
-            .lines()
-            .map(|line| strip_ansi_escapes::strip_str(line.replace('\t', " ")) + "\n")
-            .collect::<String>();
-        match child.wait().map_err(|error| failed(&error))? {
-            status if status.success() => Ok(text),
-            status => Err(failed(&format!("{} ({status})", cli::excerpt(text.trim(), 200)))),
+        match self.partial_output(program, arguments) {
+            (text, None) => Ok(text),
+            (_, Some(error)) => Err(error),
         }
+    }
+
+    fn partial_output(&self, program: &str, arguments: &[&str]) -> (String, Option<ProbeError>) {
+        let failed = |cause: String| Some(ProbeError::Failed(format!("{program} failed: {cause}")));
+        match run_tool(program, arguments) {
+            Ok((text, status)) if status.success() => (text, None),
+            Ok((text, status)) => {
+                let error = failed(format!("{} ({status})", cli::excerpt(text.trim(), 200)));
+                (text, error)
+            }
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                (String::new(), Some(ProbeError::Absent(program.into())))
+            }
+            Err(error) => (String::new(), failed(error.to_string())),
+        }
+    }
+
+    fn entries(&self, folder: &str) -> Vec<String> {
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect()
     }
 
     fn kfd_nodes(&self) -> Vec<String> {
@@ -100,4 +107,28 @@ impl Machine for ThisMachine {
     fn cores(&self) -> usize {
         std::thread::available_parallelism().map_or(1, usize::from)
     }
+}
+
+/// Runs a vendor's tool, and returns its standard output as plain text.
+fn run_tool(program: &str, arguments: &[&str]) -> io::Result<(String, ExitStatus)> {
+    let mut command = Command::new(program);
+    command.args(arguments).env_remove(ROCR_MASK).stdin(Stdio::null()).stdout(Stdio::piped());
+    let mut child = command.stderr(Stdio::null()).spawn()?;
+    let (sender, receiver) = mpsc::channel();
+    let stdout = child.stdout.take();
+    let reader = std::thread::Builder::new().spawn(move || {
+        let mut bytes = Vec::new();
+        if let Some(stdout) = stdout {
+            let _ = stdout.take(LISTING_LIMIT).read_to_end(&mut bytes);
+        }
+        sender.send(bytes)
+    });
+    let Ok(bytes) = receiver.recv_timeout(PROBE_LIMIT) else {
+        let _ = child.kill();
+        reader?;
+        return Err(io::Error::other(format!("no answer in {} s", PROBE_LIMIT.as_secs())));
+    };
+    let text = String::from_utf8_lossy(&bytes);
+    let lines = text.lines().map(|line| strip_ansi_escapes::strip_str(line.replace('\t', " ")) + "\n");
+    Ok((lines.collect(), child.wait()?))
 }

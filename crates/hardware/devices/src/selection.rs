@@ -9,7 +9,7 @@ use crate::kind::Kind;
 use crate::machine::{Machine, ProbeError};
 use crate::pci::pci_address;
 use crate::visible::{Visible, on_trust, only, push_new, uuid_matches};
-use crate::{job, label, vendors};
+use crate::{job, label, presence, vendors};
 
 /// The most entries that a list may expand to.
 const ENTRY_LIMIT: usize = 4096;
@@ -84,11 +84,32 @@ impl Selection {
     /// The devices that the list names on `machine`, never none. `with_details` also fetches what only a
     /// listing needs.
     pub fn resolve(&self, machine: &dyn Machine, with_details: bool) -> Result<Vec<Device>> {
+        let mut devices = self.resolve_with_lost(machine, with_details)?;
+        let lost: Vec<String> =
+            devices.extract_if(.., |device| device.is_lost).map(|device| device.to_string()).collect();
+        if devices.is_empty() {
+            bail!("the driver has lost {}", lost.join(", "));
+        }
+        if !lost.is_empty() {
+            cli::note!("the driver has lost {}; going on with the other devices", lost.join(", "));
+        }
+        Ok(devices)
+    }
+
+    fn resolve_with_lost(&self, machine: &dyn Machine, with_details: bool) -> Result<Vec<Device>> {
         if self.groups.is_empty() {
-            return Ok(first_vendor(machine, with_details).unwrap_or_else(|reasons| {
-                cli::note!("no GPU found{reasons}; using {} CPU slots, one per core", machine.cores());
-                vendors::visible(Kind::Cpu, machine, false).devices
-            }));
+            return match first_vendor(machine, with_details) {
+                Ok(devices) => Ok(devices),
+                Err(NoneFound { reasons, has_devices: true }) => {
+                    bail!(
+                        "this machine has GPUs, but none can be used{reasons}; --devices cpu runs without one"
+                    )
+                }
+                Err(NoneFound { reasons, .. }) => {
+                    cli::note!("no GPU found{reasons}; using {} CPU slots, one per core", machine.cores());
+                    Ok(vendors::visible(Kind::Cpu, machine, false).devices)
+                }
+            };
         }
         let mut devices = Vec::new();
         for (kind, entries) in &self.groups {
@@ -137,25 +158,45 @@ impl Selection {
 /// Slurm sets every vendor's mask, so a device that its vendor's tool lists comes before one that is only
 /// named in a mask.
 pub fn first_accelerator(machine: &dyn Machine) -> Option<Device> {
-    Kind::accelerators()
-        .filter_map(|kind| vendors::visible(kind, machine, false).devices.into_iter().next())
-        .min_by_key(|device| device.name.is_none() && device.arch.is_none())
+    accelerators(machine).into_iter().next()
+}
+
+/// All visible devices of the kind that [`first_accelerator`] finds.
+pub fn accelerators(machine: &dyn Machine) -> Vec<Device> {
+    let usable = |kind| {
+        let mut devices = vendors::visible(kind, machine, false).devices;
+        devices.retain(|device| !device.is_lost);
+        Some(devices).filter(|devices| !devices.is_empty())
+    };
+    let by_kind = Kind::accelerators().filter_map(usable);
+    by_kind.min_by_key(|devices| devices[0].name.is_none() && devices[0].arch.is_none()).unwrap_or_default()
+}
+
+/// Why no vendor has a device to offer.
+#[derive(Default)]
+struct NoneFound {
+    reasons: String,
+    /// Whether the machine has devices all the same.
+    has_devices: bool,
 }
 
 /// The devices of the first vendor that has any, else the reasons why there are none. One job rarely
 /// suits two vendors, so they are never mixed unasked.
-fn first_vendor(machine: &dyn Machine, with_details: bool) -> Result<Vec<Device>, String> {
-    let mut reasons = String::new();
+fn first_vendor(machine: &dyn Machine, with_details: bool) -> Result<Vec<Device>, NoneFound> {
+    let mut none = NoneFound::default();
     for kind in Kind::accelerators() {
         let visible = vendors::visible(kind, machine, with_details);
-        match visible.probe_error {
-            // A mask alone proves nothing: Slurm sets every vendor's.
-            Some(ProbeError::Absent(_)) => {}
-            None if !visible.devices.is_empty() => return Ok(visible.devices),
-            _ => reasons += &explain(kind, &visible),
+        // A mask alone proves nothing: Slurm sets every vendor's.
+        if visible.probe_error.is_none() && !visible.devices.is_empty() {
+            return Ok(visible.devices);
         }
+        let has_devices = presence::has_devices(kind, machine, &visible);
+        if has_devices || !matches!(visible.probe_error, Some(ProbeError::Absent(_))) {
+            none.reasons += &explain(kind, &visible);
+        }
+        none.has_devices |= has_devices;
     }
-    Err(reasons)
+    Err(none)
 }
 
 fn pick(kind: Kind, entry: &str, visible: &Visible) -> Result<Device> {

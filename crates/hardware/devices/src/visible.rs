@@ -8,6 +8,8 @@ use crate::machine::{Machine, ProbeError};
 pub struct Visible {
     /// The devices that this process may use, in the order of its mask.
     pub devices: Vec<Device>,
+    /// How many devices the vendor's listing has, whatever the masks say.
+    pub installed: usize,
     /// Why the vendor's listing could not be had. The devices are then the mask's entries, on trust.
     pub probe_error: Option<ProbeError>,
     /// The inherited masks, as `NAME=value`.

@@ -86,3 +86,12 @@ fn sysfs_tells_name_memory_and_driver_but_not_a_partitions_free_memory() {
         assert_eq!(device.details, Details { total_mib, free_mib, driver_version: Some("6.8.5".into()) });
     }
 }
+
+#[test]
+fn gpus_of_one_hive_are_closest() {
+    let Some(machine) = topology("kfd-8x-mi210.txt") else { return };
+    let devices = resolve("rocm", &machine).unwrap();
+    let topology = gpupipe_devices::Topology::of(&machine, &Vec::from_iter(&devices));
+    assert_eq!(topology.closest(&[1, 2, 3, 4, 5, 6, 7], 4), [4, 5, 6, 7]);
+    assert_eq!(topology.closest(&[3, 5, 7], 2), [5, 7]);
+}

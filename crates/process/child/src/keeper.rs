@@ -48,16 +48,23 @@ impl Keeper {
     /// Starts a keeper. It and its jobs keep `held` open, so a lock on that file outlives this process
     /// for as long as any of them does.
     pub fn start(held: Option<&File>) -> io::Result<Self> {
+        Self::start_holding(held)
+    }
+
+    /// Like [`Keeper::start`], with any number of files.
+    pub fn start_holding<'a>(held: impl IntoIterator<Item = &'a File>) -> io::Result<Self> {
         let (ours, theirs) = UnixStream::pair()?;
         let link = Link::new(ours);
         let mut known = known_children();
+        // Keepers start one at a time, so no other inherits these copies.
+        let _copies = held.into_iter().map(inheritable).collect::<io::Result<Vec<_>>>()?;
         // The link names this very build, even after an upgrade has replaced the file.
         let process = Command::new("/proc/self/exe")
             .arg0(std::env::args_os().next().unwrap_or_default())
             .arg(FLAG)
             .process_group(0)
             .stdin(OwnedFd::from(theirs))
-            .stdout(held.map(File::try_clone).transpose()?.map_or_else(Stdio::null, Stdio::from))
+            .stdout(Stdio::null())
             .spawn()?;
         known.push(Pid::from_child(&process));
         Ok(Self { process, link })
@@ -145,7 +152,6 @@ pub fn serve_if_asked() -> Option<ExitCode> {
 /// The keeper's side: runs jobs until the parent leaves.
 pub fn serve() -> io::Result<()> {
     let socket = Arc::new(UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?));
-    let _held = inheritable(io::stdout())?;
     let mut supervisor = Supervisor::new()?;
     let mut requests = Incoming::buffered(&socket);
     while let Ok(Ok(job)) = supervisor.idle(|| link::read_job(&mut requests)) {

@@ -21,6 +21,7 @@ pub fn visible(machine: &dyn Machine, with_details: bool) -> Visible {
         Ok(devices) => (Some(devices), None),
         Err(error) => (None, Some(error)),
     };
+    let installed = all.as_ref().map_or(0, Vec::len);
     let below = match lower {
         Some(mask) => Some(apply_lower(&mask, all.as_deref())),
         None => all,
@@ -29,7 +30,7 @@ pub fn visible(machine: &dyn Machine, with_details: bool) -> Visible {
         Some(mask) => apply_upper(&mask, below.as_deref()),
         None => below.unwrap_or_default(),
     };
-    Visible { devices, probe_error, masks }
+    Visible { devices, installed, probe_error, masks }
 }
 
 /// ROCr's rules: entries are trimmed, integers are in C's syntax, and a bad or repeated one ends the list.
@@ -86,6 +87,8 @@ struct Agent {
     domain: Option<u64>,
     /// Its PCI address as one number: bus x 256 + device x 8 + function.
     location: Option<u64>,
+    /// The group of GPUs that XGMI links it to.
+    hive: Option<u64>,
     /// Its PCI device's folder in sysfs.
     folder: Option<String>,
     details: Details,
@@ -136,6 +139,7 @@ fn probe(machine: &dyn Machine, with_details: bool) -> Result<Vec<Device>, Probe
             uuid: agent.uuid,
             pci_bus_id,
             arch: agent.arch,
+            hive: agent.hive,
             details,
             ..numbered
         });
@@ -153,6 +157,7 @@ fn parse_kfd_node(properties: &str) -> Option<Agent> {
         uuid: nonzero("unique_id").map(|id| format!("GPU-{id:016x}")),
         domain: property(properties, "domain"),
         location: property(properties, "location_id"),
+        hive: nonzero("hive_id"),
         folder: property(properties, "drm_render_minor")
             .map(|minor| format!("/sys/class/drm/renderD{minor}/device")),
         details: Details {
@@ -179,6 +184,7 @@ fn parse_rocminfo(listing: &str) -> Vec<Agent> {
             uuid: field("Uuid").filter(|uuid| uuid != "GPU-XX"),
             domain: None,
             location: field("BDFID").and_then(|id| id.parse().ok()),
+            hive: None,
             folder: None,
             details: Details {
                 total_mib: first_pool_mib(block),

@@ -13,6 +13,7 @@ pub fn visible(machine: &dyn Machine, with_details: bool) -> Visible {
     if with_details && !all.is_empty() {
         add_details(&machine.output("npu-smi", &["info"]).unwrap_or_default(), &mut all);
     }
+    let installed = all.len();
     let devices = match machine.variable(MASK) {
         None => all,
         Some(mask) => {
@@ -27,7 +28,7 @@ pub fn visible(machine: &dyn Machine, with_details: bool) -> Visible {
             if ascends { tokens.map_while(named_by).collect() } else { Vec::new() }
         }
     };
-    Visible { devices, probe_error: listing.err(), masks: describe_masks(machine, &[MASK]) }
+    Visible { devices, installed, probe_error: listing.err(), masks: describe_masks(machine, &[MASK]) }
 }
 
 /// Reads a row of `NPU ID, Chip ID, Chip Logic ID, Chip Name`. A management chip has `-` for its logic id.

@@ -4,6 +4,8 @@ mod amd;
 mod ascend;
 mod nvidia;
 
+pub use nvidia::links as nvidia_links;
+
 use crate::device::Device;
 use crate::kind::Kind;
 use crate::machine::Machine;
@@ -17,7 +19,12 @@ pub fn visible(kind: Kind, machine: &dyn Machine, with_details: bool) -> Visible
         Kind::Ascend => ascend::visible(machine, with_details),
         Kind::Cpu => {
             let slots = (0..machine.cores()).map(|core| Device::unprobed(kind, &core.to_string()));
-            Visible { devices: slots.collect(), probe_error: None, masks: Vec::new() }
+            Visible {
+                devices: slots.collect(),
+                installed: machine.cores(),
+                probe_error: None,
+                masks: Vec::new(),
+            }
         }
     }
 }

@@ -1,6 +1,9 @@
 //! NVIDIA: `nvidia-smi -L` and `CUDA_VISIBLE_DEVICES`.
 
+use std::collections::HashMap;
+
 use crate::device::{Details, Device};
+use crate::distance::{DIRECT_LINK, FAR, SAME_NODE};
 use crate::kind::{CUDA_MASK as MASK, Kind};
 use crate::machine::Machine;
 use crate::pci::pci_address;
@@ -15,20 +18,32 @@ struct Board {
     units: Vec<Device>,
 }
 
+impl Board {
+    /// A card that the driver no longer reaches.
+    fn lost(index: usize) -> Self {
+        let unit = Device { is_lost: true, ..Device::unprobed(Kind::Cuda, &format!("lost-{index}")) };
+        Self { index: index.to_string(), name: String::new(), uuid: String::new(), units: vec![unit] }
+    }
+
+    fn is_lost(&self) -> bool {
+        self.uuid.is_empty()
+    }
+}
+
 pub fn visible(machine: &dyn Machine, with_details: bool) -> Visible {
     let masks = describe_masks(machine, &[MASK]);
     let mask = machine.variable(MASK);
     let tokens = || mask.iter().flat_map(|mask| mask.split(',')).map(str::trim);
     let mut devices = Vec::new();
-    let mut boards = match machine.output("nvidia-smi", &["-L"]) {
-        Ok(listing) => parse_listing(&listing),
-        Err(error) => {
-            for device in tokens().map_while(|token| on_trust(Kind::Cuda, token)) {
-                push_new(&mut devices, device);
-            }
-            return Visible { devices, probe_error: Some(error), masks };
+    // With one card lost, the tool lists the others and then fails.
+    let (listing, probe_error) = machine.partial_output("nvidia-smi", &["-L"]);
+    let mut boards = parse_listing(&listing, probe_error.is_some());
+    if probe_error.is_some() && boards.iter().all(Board::is_lost) {
+        for device in tokens().map_while(|token| on_trust(Kind::Cuda, token)) {
+            push_new(&mut devices, device);
         }
-    };
+        return Visible { devices, installed: 0, probe_error, masks };
+    }
     if with_details {
         add_details(machine, &mut boards);
     }
@@ -39,6 +54,8 @@ pub fn visible(machine: &dyn Machine, with_details: bool) -> Visible {
     for device in tokens().map_while(|token| named_by(token, &boards)).flatten() {
         push_new(&mut devices, device);
     }
+    let installed = boards.len();
+    boards.retain(|board| !board.is_lost());
     let is_mixed = boards.iter().any(|board| board.name != boards[0].name);
     let is_pci_order = machine.variable("CUDA_DEVICE_ORDER").is_some_and(|order| order == "PCI_BUS_ID");
     if is_mixed && !is_pci_order && tokens().any(|token| token.parse::<u32>().is_ok()) {
@@ -46,13 +63,17 @@ pub fn visible(machine: &dyn Machine, with_details: bool) -> Visible {
             "CUDA may number these unlike GPUs otherwise than nvidia-smi; set CUDA_DEVICE_ORDER=PCI_BUS_ID or put UUIDs in {MASK}"
         );
     }
-    Visible { devices, probe_error: None, masks }
+    Visible { devices, installed, probe_error: None, masks }
 }
 
 /// The devices that one mask entry stands for. The entry itself is what a job gets, unless it names a
 /// card that is split into slices.
 fn named_by(token: &str, boards: &[Board]) -> Option<Vec<Device>> {
-    let as_given = |unit: &Device| Device { token: token.into(), ..unit.clone() };
+    // CUDA leaves a lost card out when it numbers the rest, so then only a UUID is safe.
+    let is_any_lost = boards.iter().any(Board::is_lost);
+    let as_given = |unit: &Device| {
+        if is_any_lost { unit.clone() } else { Device { token: token.into(), ..unit.clone() } }
+    };
     let units = boards.iter().flat_map(|board| &board.units);
     if let Some(unit) = only(units.filter(|unit| uuid_matches(unit.uuid.as_deref(), token))) {
         return Some(vec![as_given(unit)]);
@@ -61,13 +82,16 @@ fn named_by(token: &str, boards: &[Board]) -> Option<Vec<Device>> {
     if token.starts_with("MIG-GPU-") {
         return Some(vec![Device::unprobed(Kind::Cuda, token)]);
     }
-    let board =
-        only(boards.iter().filter(|board| board.index == token || uuid_matches(Some(&board.uuid), token)))?;
+    let named =
+        only(boards.iter().filter(|board| board.index == token || uuid_matches(Some(&board.uuid), token)));
+    // The listing does not give a lost card's UUID.
+    let board = named.or_else(|| boards.iter().find(|board| board.is_lost() && token.starts_with("GPU-")))?;
     let is_whole = |unit: &Device| unit.uuid.as_ref() == Some(&board.uuid);
     Some(board.units.iter().map(|unit| if is_whole(unit) { as_given(unit) } else { unit.clone() }).collect())
 }
 
-fn parse_listing(listing: &str) -> Vec<Board> {
+/// Reads `nvidia-smi -L`. If the tool `has_failed`, a gap in the numbers is a lost card too.
+fn parse_listing(listing: &str, has_failed: bool) -> Vec<Board> {
     // CUDA and nvidia-smi can number cards differently, so a job is pinned by UUID.
     let unit = |name: String, uuid: &str| Device {
         name: Some(name),
@@ -76,9 +100,21 @@ fn parse_listing(listing: &str) -> Vec<Board> {
     };
     let mut boards: Vec<Board> = Vec::new();
     for line in listing.lines() {
+        if line.starts_with("Unable to determine the device handle") {
+            boards.push(Board::lost(boards.len()));
+        }
         let Some((head, uuid)) = line.trim().trim_end_matches(')').rsplit_once("(UUID:") else { continue };
         let uuid = uuid.trim();
         if let Some((index, name)) = head.strip_prefix("GPU ").and_then(|rest| rest.split_once(':')) {
+            while has_failed && index.parse().is_ok_and(|index: u8| boards.len() < index.into()) {
+                boards.push(Board::lost(boards.len()));
+            }
+            // The complaint about a lost card can come before the cards that it follows.
+            if boards.last().is_some_and(Board::is_lost)
+                && index.parse().is_ok_and(|index: usize| index < boards.len())
+            {
+                boards.pop();
+            }
             boards.push(Board {
                 index: index.into(),
                 name: name.trim().into(),
@@ -94,6 +130,11 @@ fn parse_listing(listing: &str) -> Vec<Board> {
     }
     for board in boards.iter_mut().filter(|board| board.units.is_empty()) {
         board.units.push(unit(board.name.clone(), &board.uuid));
+    }
+    for board in &mut boards {
+        for unit in &mut board.units {
+            unit.board = board.index.parse().ok();
+        }
     }
     for (place, unit) in boards.iter_mut().flat_map(|board| &mut board.units).enumerate() {
         unit.place = place.to_string();
@@ -130,4 +171,33 @@ fn add_details(machine: &dyn Machine, boards: &mut [Board]) {
             }
         }
     }
+}
+
+/// The distance between each two cards, from the rows of `nvidia-smi topo -m`, such as `GPU0 X NV12 SYS 0-63`.
+pub fn links(machine: &dyn Machine) -> HashMap<(usize, usize), u32> {
+    let index_in = |word: &str| word.strip_prefix("GPU")?.parse::<usize>().ok();
+    let (table, _) = machine.partial_output("nvidia-smi", &["topo", "-m"]);
+    let mut rows = table
+        .lines()
+        .map(|row| row.split_whitespace())
+        .filter(|row| row.clone().next().and_then(index_in).is_some());
+    let columns: Vec<usize> = rows.next().into_iter().flatten().map_while(index_in).collect();
+    let mut links = HashMap::new();
+    for mut row in rows {
+        let Some(from) = row.next().and_then(index_in) else { continue };
+        for (&to, cell) in columns.iter().zip(row) {
+            let distance = match (cell, cell.strip_prefix("NV").and_then(|count| count.parse::<u32>().ok())) {
+                // More links carry more.
+                (_, Some(count)) => DIRECT_LINK.saturating_sub(count),
+                // These are paths through one PCIe bridge, through several, and through the host's.
+                ("PIX", _) => SAME_NODE - 30,
+                ("PXB", _) => SAME_NODE - 20,
+                ("PHB", _) => SAME_NODE - 10,
+                ("NODE", _) => SAME_NODE,
+                _ => FAR,
+            };
+            links.insert((from, to), distance);
+        }
+    }
+    links
 }

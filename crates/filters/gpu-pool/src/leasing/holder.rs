@@ -1,0 +1,125 @@
+//! Who holds a lock, with what and since when.
+//!
+//! A holder says so in a note beside the lock file. Each user has a note of their own, since nobody may write
+//! another's files. A note is one line of JSON, which is empty while that user does not hold the lock.
+
+use std::fmt;
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Read};
+use std::os::unix::fs::{FileExt, MetadataExt};
+use std::path::Path;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use nix::unistd::{Uid, User};
+use rustix::fs::OFlags;
+use serde::{Deserialize, Serialize};
+
+use super::folder;
+
+const NOTE_VERSION: u32 = 1;
+/// A note holds at most this many characters of a command.
+const COMMAND_WIDTH: usize = 1000;
+const NOTE_LIMIT: u64 = 64 << 10;
+
+#[derive(Serialize, Deserialize)]
+pub struct Holder {
+    version: u32,
+    /// A note's owner is its user, whatever it says.
+    #[serde(skip)]
+    pub user: String,
+    /// The pool's process.
+    pub pid: u32,
+    pub command: String,
+    /// When the job began, in RFC 3339. A pool that leaves no note does not tell.
+    pub since: Option<String>,
+}
+
+/// This process's note on one lock. Leases work without it.
+#[derive(Default)]
+pub struct Note(Option<File>);
+
+impl Note {
+    pub fn open(folder: &Path, name: &str) -> Self {
+        let user = Uid::effective().as_raw();
+        let file = folder::open_or_create(&folder.join(format!("{}{user}", prefix(name))), OFlags::RDWR);
+        let is_ours =
+            |file: &File| file.metadata().is_ok_and(|found| found.uid() == user && found.nlink() == 1);
+        Self(file.ok().filter(is_ours))
+    }
+
+    /// Says that `command` has the device from now on.
+    pub fn write(&self, command: &str) {
+        let holder = Holder {
+            version: NOTE_VERSION,
+            user: String::new(),
+            pid: std::process::id(),
+            command: cli::excerpt(command, COMMAND_WIDTH),
+            since: Some(humantime::format_rfc3339_millis(SystemTime::now().max(UNIX_EPOCH)).to_string()),
+        };
+        self.put(&serde_json::to_string(&holder).unwrap_or_default());
+    }
+
+    pub fn clear(&self) {
+        self.put("");
+    }
+
+    fn put(&self, line: &str) {
+        if let Some(file) = &self.0 {
+            let _ = file.write_all_at(format!("{line}\n").as_bytes(), 0);
+        }
+    }
+}
+
+impl Holder {
+    /// The holder of the lock called `name`, by the newest note. A killed pool leaves its note behind.
+    pub fn noted(folder: &Path, name: &str) -> Option<Self> {
+        let read = |entry: fs::DirEntry| {
+            entry.file_name().to_str()?.strip_prefix(&prefix(name))?;
+            let file = folder::open_existing(&entry.path()).ok()?;
+            let line = BufReader::new((&file).take(NOTE_LIMIT)).lines().next()?.ok()?;
+            let holder: Self = serde_json::from_str(&line).ok()?;
+            Some(Self { user: user_name(file.metadata().ok()?.uid()), ..holder })
+        };
+        fs::read_dir(folder).ok()?.flatten().filter_map(read).max_by(|a, b| a.since.cmp(&b.since))
+    }
+
+    /// The process that has locked `file`, by the kernel's list.
+    pub fn of_file(file: &File) -> Option<Self> {
+        let found = file.metadata().ok()?;
+        let (major, minor) = (rustix::fs::major(found.dev()), rustix::fs::minor(found.dev()));
+        let place = format!("{major:02x}:{minor:02x}:{}", found.ino());
+        let pid = fs::read_to_string("/proc/locks").ok()?.lines().find_map(|line| {
+            match line.split_whitespace().collect::<Vec<_>>()[..] {
+                [_, "FLOCK", _, "WRITE", pid, locked, ..] if locked == place => pid.parse::<u32>().ok(),
+                _ => None,
+            }
+        })?;
+        let words = fs::read(format!("/proc/{pid}/cmdline")).ok()?;
+        let words = String::from_utf8_lossy(&words);
+        Some(Self {
+            version: NOTE_VERSION,
+            user: user_name(fs::metadata(format!("/proc/{pid}")).ok()?.uid()),
+            pid,
+            command: cli::excerpt(&shell_words::join(words.split_terminator('\0')), COMMAND_WIDTH),
+            since: None,
+        })
+    }
+}
+
+impl fmt::Display for Holder {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{} (process {}", self.user, self.pid)?;
+        if let Some(since) = &self.since {
+            write!(out, ", since {}", cli::excerpt(since, 30))?;
+        }
+        write!(out, ", for {})", cli::excerpt(&self.command, 80))
+    }
+}
+
+fn prefix(name: &str) -> String {
+    format!(".{name}.holder-")
+}
+
+fn user_name(id: u32) -> String {
+    User::from_uid(id.into()).ok().flatten().map_or_else(|| id.to_string(), |user| user.name)
+}

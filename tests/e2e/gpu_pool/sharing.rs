@@ -1,0 +1,127 @@
+//! A machine that others use too: who holds what, bounded waits, outsiders, cleaners and lost GPUs.
+
+use super::{sandbox, sandbox_with_gpus};
+
+#[test]
+fn the_status_and_a_waiting_pool_name_the_holder() {
+    let sandbox = sandbox();
+    let line = "gpu-pool --devices cpu:1 -- sh <<< 'touch held; await over' & pool=$!; await held
+        gpu-pool --devices cpu:0-1 --status; echo $pool $(id -un) > who
+        gpu-pool --devices cpu:1 --wait 0 <<< 'echo ran' || gpu-pool --devices cpu:1 --wait 0.1 --lease -- echo ran
+        status=$?; touch over; wait; gpu-pool --devices cpu:1 --status; exit $status";
+    let run = sandbox.sh(line).exits(2);
+    let who = sandbox.read("who");
+    let (pid, user) = who.trim().split_once(' ').unwrap();
+    let held = format!("cpu:1 true {user} {pid} sh <<< 'touch held; await over'");
+    assert_eq!(run.rows("device leased user pid command"), ["cpu:0 false - - -", &held, "cpu:1 false - - -"]);
+    assert!(run.rows("since")[1].ends_with('Z'));
+    run.says(&format!("after 0 s: cpu:1 is held by {user} (process {pid}, since 2")).says("after 0.1 s");
+}
+
+#[test]
+fn a_bounded_wait_is_no_bound_on_jobs_or_input() {
+    let line = "{ echo 'sleep 0.3'; echo 'echo a'; sleep 0.6; echo 'echo b'; } | gpu-pool --devices cpu:0 --wait 0 --repeat 2";
+    sandbox().sh(line).ok().prints("a\nb\na\nb\n");
+}
+
+#[test]
+fn a_plain_flock_as_the_first_release_takes_it_is_a_lease() {
+    let line = "gpu-pool --devices cpu:0-1; flock .locks/cpu-1.lock sh -c 'touch held; await over' & await held
+        gpu-pool --devices cpu:1 --status; gpu-pool --devices cpu:0-1 --gpus 2 --wait 0 <<< true; touch over; wait";
+    let run = sandbox().sh(line).says("gave up waiting").shows("flock .locks/cpu-1.lock");
+    assert_eq!(run.rows("leased"), ["true"]);
+}
+
+#[test]
+fn a_note_of_version_1_is_read() {
+    let line = "gpu-pool --devices cpu:0 --lease -- sh -c '
+        cp $FIXTURES/leases/holder-1 .locks/.cpu-0.holder-$(id -u); gpu-pool --devices cpu:0 --status'";
+    assert_eq!(sandbox().sh(line).ok().rows("pid command since"), ["4321 ./bench 2026-01-02T03:04:05.678Z"]);
+}
+
+#[test]
+fn a_lease_outlives_its_file_its_folder_and_its_pool() {
+    for (holder, harm) in [
+        ("--lease -- sh job", "rm .locks/*"),
+        ("<<< 'sh job'", "rm -r .locks"),
+        ("--gpus 2 --lease -- sh job", "rm -r .locks; kill -KILL $!"),
+    ] {
+        let sandbox = sandbox();
+        sandbox.write("job", "touch held; await over; rm held");
+        let line = format!(
+            "gpu-pool --devices cpu:0{} {holder} & await held; {harm}
+            gpu-pool --devices cpu:0 --status; gpu-pool --devices cpu:0 --wait 0 --lease -- true && exit 1
+            gpu-pool --devices cpu:0 --wait 0 <<< true && exit 1
+            touch over; gpu-pool --devices cpu:0 <<< 'test ! -e held'",
+            if holder.contains("--gpus") { ",1" } else { "" }
+        );
+        assert_eq!(sandbox.sh(&line).ok().rows("leased"), ["true"], "{holder}");
+    }
+}
+
+#[test]
+fn an_idle_pool_leaves_alone_the_devices_on_which_others_compute() {
+    let sandbox = sandbox_with_gpus(3);
+    sandbox.write("gpu/GPU-0000/processes", "5000001 80");
+    let pool = ". ./gpus; gpu-pool --idle";
+    let job = "<<< 'echo $GPU_POOL_DEVICE'";
+    sandbox.sh(&format!("{pool} --devices cuda:0,2 --repeat 2 {job}")).ok().prints("cuda:2\ncuda:2\n");
+    sandbox.sh(&format!("{pool} --gpus 2 {job}")).ok().prints("cuda:1,2\n");
+    sandbox.sh(&format!("{pool} --lease -- printenv GPU_POOL_DEVICE")).ok().prints("cuda:1\n");
+    let run = sandbox.sh(&format!("{pool} --gpus 3 --wait 0.2 {job}"));
+    run.exits(2).prints("").says("a process outside the pools computes on cuda:0");
+    // The outsider stops working, and stays.
+    let line = format!(
+        "{pool} --devices cuda:0 {job} 2> err & $FIXTURES/wait-until grep -q waiting err
+        echo stopped; echo 5000001 0 > gpu/GPU-0000/processes; wait $!"
+    );
+    sandbox.sh(&line).ok().prints("stopped\ncuda:0\n");
+    sandbox
+        .sh(&format!("GPUPIPE_WATCH=off gpu-pool --idle {job}"))
+        .exits(2)
+        .says("cannot tell who computes on cuda:0");
+}
+
+#[test]
+fn a_lost_gpu_leaves_the_others_their_places() {
+    let sandbox = sandbox();
+    let job = "--lease -- printenv GPU_POOL_DEVICE CUDA_VISIBLE_DEVICES";
+    for stream in [1, 2] {
+        let listing = format!(
+            "echo 'GPU 0: Made-up (UUID: GPU-0000)'
+            echo 'Unable to determine the device handle for GPU1: 0000:41:00.0: Unknown Error' >&{stream}
+            echo 'GPU 2: Made-up (UUID: GPU-0002)'; exit 15"
+        );
+        sandbox.script("bin/nvidia-smi", &listing);
+        assert_eq!(
+            sandbox.sh("gpu-pool --list").ok().says("has lost cuda:1").rows("device"),
+            ["cuda:0", "cuda:2"]
+        );
+        for choice in [
+            "GPU_POOL_DEVICES=cuda:1-2",
+            "CUDA_VISIBLE_DEVICES=1,2",
+            "CUDA_VISIBLE_DEVICES=GPU-0001,GPU-0002",
+        ] {
+            sandbox.sh(&format!("{choice} gpu-pool {job}")).ok().prints("cuda:2\nGPU-0002\n");
+        }
+        sandbox.sh(&format!("gpu-pool --devices cuda:1 {job}")).exits(2).says("has lost cuda:1");
+    }
+}
+
+#[test]
+fn a_machine_with_gpus_never_falls_back_to_the_cpu() {
+    let sandbox = sandbox_with_gpus(1);
+    sandbox
+        .sh("CUDA_VISIBLE_DEVICES= gpu-pool <<< 'echo ran'")
+        .exits(2)
+        .prints("")
+        .says("this machine has GPUs");
+    for failure in [
+        "echo 'Driver/library version mismatch'; exit 18",
+        "echo 'Unable to determine the device handle'; exit 15",
+    ] {
+        sandbox.script("bin/nvidia-smi", failure);
+        sandbox.sh("gpu-pool <<< 'echo ran'").exits(2).prints("").says("none can be used (nvidia-smi failed");
+    }
+    sandbox.sh("gpu-pool --devices cpu <<< 'echo ran'").ok().prints("ran\n");
+}
