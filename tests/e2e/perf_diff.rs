@@ -3,7 +3,7 @@
 use crate::support::{Run, Sandbox};
 
 /// Compares two CSV files that share `header`; `;` ends a row.
-fn diff(options: &str, header: &str, old: &str, new: &str) -> Run {
+pub fn diff(options: &str, header: &str, old: &str, new: &str) -> Run {
     let file = |rows: &str| format!("{header}\n{}\n", rows.replace(';', "\n"));
     Sandbox::new()
         .write("old.csv", file(old))
@@ -11,12 +11,12 @@ fn diff(options: &str, header: &str, old: &str, new: &str) -> Run {
         .sh(&format!("perf-diff {options} old.csv new.csv"))
 }
 
-fn times(old: &str, new: &str) -> Run {
+pub fn times(old: &str, new: &str) -> Run {
     diff("--format jsonl", "case,time_ms", old, new)
 }
 
 /// Rows of `case` for each of the space-separated `values`.
-fn samples(case: &str, values: &str) -> String {
+pub fn samples(case: &str, values: &str) -> String {
     values.split(' ').map(|value| format!("{case},{value};")).collect()
 }
 
@@ -26,7 +26,9 @@ fn one_sample_a_side_is_exact() {
     assert_eq!(times("a,100", "a,110.01").exits(1).rows("verdict change_pct"), ["regressed 10.01"]);
     assert_eq!(times("a,100", "a,89").ok().rows("verdict"), ["improved"]);
     assert_eq!(
-        times("a,0;b,0", "a,0;b,1").exits(1).rows("case verdict change_pct"),
+        diff("--format jsonl --metric allocs", "case,allocs", "a,0;b,0", "a,0;b,1")
+            .exits(1)
+            .rows("case verdict change_pct"),
         ["b regressed -", "a same 0"]
     );
 }
@@ -152,8 +154,12 @@ fn results_stored_in_format_1_still_open() {
 fn a_zero_among_the_samples_does_not_widen_the_tolerance() {
     diff("--metric gflops --tolerance 60", "case,gflops", "a,9;a,9", "a,0;a,0").exits(1);
     let side = |value: &str| format!("a,0;{}", samples("a", value).repeat(400));
-    assert_eq!(times(&side("1"), &side("1.15")).rows("verdict"), ["regressed"]);
-    assert_eq!(times(&side("1"), &side("1.09")).rows("verdict"), ["same"]);
+    for metric in ["time_ms", "allocs"] {
+        let options = format!("--format jsonl --metric {metric}");
+        let run = |new: &str| diff(&options, &format!("case,{metric}"), &side("1"), &side(new));
+        assert_eq!(run("1.15").rows("verdict"), ["regressed"]);
+        assert_eq!(run("1.09").rows("verdict"), ["same"]);
+    }
 }
 
 #[test]

@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use rust_decimal::Decimal;
 
 const EXAMPLES: &str = "\
-Exit status: 0 if the gate passes; 1 if a case regressed, failed or is missing; 2 if an input is bad,
-there is nothing to compare, or the report cannot be written.
+Exit status: 0 if the gate passes; 1 if a case or the whole suite regressed, or a case failed or is missing;
+2 if an input is bad, there is nothing to compare, a case has no sample to trust, or the report cannot be written.
 
 Examples:
   perf-diff last-week.csv tonight.csv
   perf-diff --tolerance 3 --tolerance-for '*transpose*=8' --waive 'flaky/*' old/ new/
+  perf-diff --metric time_ms:3 --metric energy_j:10 --label old=main --label new=patched old/ new/
   perf-diff --format html -o report.html old.jsonl new.jsonl
   perf-diff --undecided old.jsonl new.jsonl | gpu-pool --repeat 5 -- drv-run | log-parse >> new.jsonl
   perf-diff --history results/*.csv";
@@ -35,13 +36,17 @@ pub struct Args {
     #[arg(long, value_name = "PATTERN", allow_hyphen_values = true)]
     pub(crate) waive: Vec<String>,
 
-    /// The column to compare
-    #[arg(long, value_name = "COL", default_value = records::field::TIME_MS)]
-    pub(crate) metric: String,
+    /// The column to compare, and its own tolerance; repeat it to compare several
+    #[arg(long, value_name = "COL[:PCT]", default_value = records::field::TIME_MS)]
+    pub(crate) metric: Vec<String>,
 
-    /// Which way the metric improves [default: as the records say, else higher for rates, else lower]
-    #[arg(long, value_enum)]
-    pub(crate) better: Option<Better>,
+    /// Which way a metric improves: lower or higher [default: as the records say, else as its name does]
+    #[arg(long, value_name = "[COL=]WAY", value_parser = column_and_way)]
+    pub(crate) better: Vec<(Option<String>, Better)>,
+
+    /// Name a side in reports: old=TEXT or new=TEXT [default: its path]
+    #[arg(long, value_name = "SIDE=TEXT", value_parser = side_and_label, conflicts_with = "history")]
+    pub(crate) label: Vec<(usize, String)>,
 
     /// The chance of any false alarm in a suite where nothing changed
     #[arg(long, default_value_t = 0.05, value_parser = chance)]
@@ -106,7 +111,7 @@ pub enum Format {
     TestPerf,
 }
 
-fn percent(text: &str) -> Result<Decimal, &'static str> {
+pub fn percent(text: &str) -> Result<Decimal, &'static str> {
     let number = records::number::to_decimal(text.trim_end_matches('%'));
     number
         .filter(|number| !number.is_sign_negative())
@@ -116,6 +121,22 @@ fn percent(text: &str) -> Result<Decimal, &'static str> {
 fn pattern_and_percent(text: &str) -> Result<(String, Decimal), &'static str> {
     let (pattern, number) = text.rsplit_once('=').ok_or("expected PATTERN=PCT, such as '*gemm*=5'")?;
     Ok((pattern.to_owned(), percent(number)?))
+}
+
+fn column_and_way(text: &str) -> Result<(Option<String>, Better), &'static str> {
+    let (column, way) =
+        text.rsplit_once('=').map_or((None, text), |(column, way)| (Some(column.into()), way));
+    let better = clap::ValueEnum::from_str(way, false).map_err(|_| "expected lower or higher")?;
+    Ok((column, better))
+}
+
+/// The side is 0 for OLD and 1 for NEW.
+fn side_and_label(text: &str) -> Result<(usize, String), &'static str> {
+    match text.split_once('=') {
+        Some(("old", label)) if !label.is_empty() => Ok((0, label.into())),
+        Some(("new", label)) if !label.is_empty() => Ok((1, label.into())),
+        _ => Err("expected old=TEXT or new=TEXT"),
+    }
 }
 
 fn chance(text: &str) -> Result<f64, &'static str> {

@@ -5,6 +5,7 @@
 //! `report` sees.
 
 mod args;
+mod direction;
 mod history;
 mod judge;
 mod load;
@@ -18,58 +19,74 @@ use cli::{Exit, Output, ignore_closed_pipe, note};
 
 pub use args::Args;
 use load::Loader;
-use metric::Metric;
+use model::Comparison;
 use policy::Policy;
 
 /// Runs the filter.
 pub fn run(args: Args) -> Result<Exit> {
+    let metrics = metric::chosen(&args)?;
+    ensure!(!args.history || metrics.len() == 1, "--history takes one --metric");
     if args.check_options {
         return Ok(Exit::Good);
     }
-    let metric = Metric::new(&args.metric, args.better);
+    let loader = Loader::new(metrics);
     let policy = Policy::new(&args);
     ensure!(args.inputs.iter().filter(|path| path.as_os_str() == "-").count() < 2, "only one input can be -");
     let out = Output::create(args.output.as_deref())?;
     if args.history {
-        run_history(&args, &metric, &policy, out)
+        run_history(&args, loader, policy, out)
     } else {
-        run_comparison(&args, &metric, &policy, out)
+        run_comparison(&args, loader, &policy, out)
     }
 }
 
-fn run_comparison(args: &Args, metric: &Metric, policy: &Policy, mut out: Output) -> Result<Exit> {
+fn run_comparison(args: &Args, mut loader: Loader, policy: &Policy, mut out: Output) -> Result<Exit> {
     let [old, new] = args.inputs.as_slice() else {
         bail!(
             "expected OLD and NEW, but got {} paths; give two folders, or use --history",
             args.inputs.len()
         );
     };
-    let mut loader = Loader::new(metric);
-    let (old, new) = (loader.side(old)?, loader.side(new)?);
-    let comparison = judge::compare(old, new, &loader, policy)?;
+    let (old, new) = (loader.results(old)?, loader.results(new)?);
+    loader.warn_of_assumed_directions();
+    let mut comparison = judge::compare(old, new, &loader, policy)?;
+    for (side, label) in &args.label {
+        comparison.sides[*side].label.clone_from(label);
+    }
 
     if !args.undecided {
         print_warnings(&comparison.warnings);
     }
     let written = report::choose(args).write_comparison(&comparison, &mut out);
     finish(written, out)?;
+    if !args.undecided && comparison.cannot_tell() {
+        bail!(why_it_cannot_tell(&comparison));
+    }
     let exit = Exit::bad_if(!args.undecided && comparison.fails());
     // Freeing every case, only to exit, would add a tenth to the time.
     std::mem::forget((comparison, loader));
     Ok(exit)
 }
 
-fn run_history(args: &Args, metric: &Metric, policy: &Policy, mut out: Output) -> Result<Exit> {
+fn run_history(args: &Args, mut loader: Loader, mut policy: Policy, mut out: Output) -> Result<Exit> {
     let report = report::choose(args);
     ensure!(report.supports_history(), report::HISTORY_UNSUPPORTED);
-    let mut loader = Loader::new(metric);
     let commits = history::read_commits(&args.inputs, args.commit_column.as_deref(), &mut loader)?;
-    let history = history::analyse(commits, &loader, policy)?;
+    loader.warn_of_assumed_directions();
+    policy.tolerance = loader.metric().tolerance.unwrap_or(policy.tolerance);
+    let history = history::analyse(commits, &loader, &policy)?;
 
     print_warnings(&history.warnings);
     let written = report.write_history(&history, &mut out);
     finish(written, out)?;
     Ok(Exit::bad_if(history.fails()))
+}
+
+fn why_it_cannot_tell(comparison: &Comparison) -> String {
+    let rows: Vec<_> = comparison.rows.iter().filter(|row| row.cannot_tell && !row.is_waived).collect();
+    let others = if rows.len() > 1 { format!(" and {} more", rows.len() - 1) } else { String::new() };
+    let reason = rows[0].reason.as_deref().unwrap_or_default();
+    format!("{}{others}: {reason}", cli::excerpt(&rows[0].title(), 200))
 }
 
 fn print_warnings(warnings: &[String]) {

@@ -2,40 +2,120 @@
 
 use std::cmp::Ordering;
 
+use anyhow::{Result, bail, ensure};
 use records::{Record, Value, field};
+use rust_decimal::Decimal;
 
-use crate::args::Better;
-
-/// A name that contains one of these is that of a rate.
-const RATE_WORDS: [&str; 8] =
-    ["per_sec", "flops", "flop/s", "throughput", "bandwidth", "speedup", "utilization", "efficiency"];
-/// A name whose last word is one of these is that of a rate.
-const RATE_ENDINGS: [&str; 16] = [
-    "rate", "ops", "iops", "gops", "tops", "fps", "qps", "rps", "tps", "bps", "kbps", "mbps", "gbps",
-    "gibps", "bw", "speed",
-];
+use crate::args::{self, Args, Better};
+use crate::direction;
 
 #[derive(Clone)]
 pub struct Metric {
     pub name: String,
+    /// The PCT of `--metric COL:PCT`.
+    pub tolerance: Option<Decimal>,
     pub is_higher_better: bool,
+    /// Whether neither the user, the records nor the name gave the direction.
+    pub is_direction_assumed: bool,
+    /// Whether it is a length of time in any unit, so that 0 measured nothing.
+    pub is_duration: bool,
     /// The field in which records may give the direction, unless the user has.
     better_field: Option<String>,
+    /// The direction that the records gave.
+    declared: Option<Better>,
+    /// The metric if all of `COL:PCT` is a column's name, until the records show which of the two they have.
+    if_all_is_name: Option<Box<Metric>>,
+}
+
+/// The metrics that the command line asks for, in its order.
+pub fn chosen(args: &Args) -> Result<Vec<Metric>> {
+    let mut metrics: Vec<Metric> = Vec::new();
+    for text in &args.metric {
+        let metric = Metric::parse(text);
+        let is_repeated = metrics.iter().any(|earlier| field::same_name(&earlier.name, &metric.name));
+        ensure!(!is_repeated, "--metric names \"{}\" twice", metric.name);
+        metrics.push(metric);
+    }
+    let is_alone = metrics.len() == 1;
+    for (column, better) in &args.better {
+        // Without a column it must not turn a time upside down along with the score that it was meant for.
+        let is_meant = |metric: &&mut Metric| match column {
+            Some(column) => metric.possible_names().any(|name| field::same_name(name, &own_name(column))),
+            None => is_alone || direction::of_name(&metric.name).is_none(),
+        };
+        let meant: Vec<&mut Metric> = metrics.iter_mut().filter(is_meant).collect();
+        if meant.is_empty() {
+            bail!("--better does not say which --metric it is for; write --better COL=higher or COL=lower");
+        }
+        for metric in meant {
+            metric.choose_direction(*better);
+        }
+    }
+    Ok(metrics)
+}
+
+/// Our name for the column that `name` spells.
+fn own_name(name: &str) -> String {
+    let alias = field::MIOPEN_ALIASES.iter().find(|(alias, _)| *alias == name).map(|(_, ours)| *ours);
+    alias.or_else(|| field::known(name)).unwrap_or(name).to_owned()
 }
 
 impl Metric {
-    pub fn new(name: &str, better: Option<Better>) -> Self {
-        let alias = field::MIOPEN_ALIASES.iter().find(|(alias, _)| *alias == name).map(|(_, ours)| *ours);
-        let name = alias.or_else(|| field::known(name)).unwrap_or(name).to_owned();
+    fn named(name: &str) -> Self {
+        let name = own_name(name);
+        let direction = direction::of_name(&name);
         Self {
-            is_higher_better: better.map_or(is_rate(&name), |better| better == Better::Higher),
-            better_field: better.is_none().then(|| field::better(&name)),
+            tolerance: None,
+            is_higher_better: direction == Some(Better::Higher),
+            is_direction_assumed: direction.is_none(),
+            is_duration: direction::is_duration(&name),
+            better_field: Some(field::better(&name)),
+            declared: None,
+            if_all_is_name: None,
             name,
         }
     }
 
-    /// Stores in `declared` the direction that `record` gives, if any. It must agree with earlier records.
-    pub fn read_direction(&self, record: &Record, declared: &mut Option<Better>) -> Result<(), String> {
+    /// Reads `COL` or `COL:PCT`.
+    fn parse(text: &str) -> Self {
+        let whole = Self::named(text);
+        match text.rsplit_once(':').map(|(name, percent)| (name, args::percent(percent))) {
+            Some((name, Ok(percent))) => {
+                Self { tolerance: Some(percent), if_all_is_name: Some(Box::new(whole)), ..Self::named(name) }
+            }
+            _ => whole,
+        }
+    }
+
+    fn choose_direction(&mut self, better: Better) {
+        self.is_higher_better = better == Better::Higher;
+        self.is_direction_assumed = false;
+        self.better_field = None;
+        if let Some(whole) = &mut self.if_all_is_name {
+            whole.choose_direction(better);
+        }
+    }
+
+    /// The names that its column may turn out to have.
+    pub fn possible_names(&self) -> impl Iterator<Item = &str> {
+        [Some(self), self.if_all_is_name.as_deref()].into_iter().flatten().map(|metric| metric.name.as_str())
+    }
+
+    /// Decides whether `COL:PCT` is all a name, if either reading is among `columns`.
+    pub fn settle_name<'a>(&mut self, columns: impl Iterator<Item = &'a str>) {
+        let Some(whole) = &self.if_all_is_name else { return };
+        let columns: Vec<&str> = columns.collect();
+        let is_there = |metric: &Self| columns.iter().any(|column| field::same_name(column, &metric.name));
+        if is_there(whole) {
+            *self = Self::clone(whole);
+        } else if is_there(self) {
+            self.if_all_is_name = None;
+        }
+    }
+
+    /// Takes the direction that `record` gives, if any, in place of the guess from the name. It must agree
+    /// with earlier records.
+    pub fn read_direction(&mut self, record: &Record) -> Result<(), String> {
         let Some(wanted) = &self.better_field else { return Ok(()) };
         let Some((name, value)) = record.iter().find(|(name, _)| field::same_name(name, wanted)) else {
             return Ok(());
@@ -48,17 +128,13 @@ impl Metric {
         let Ok(better) = <Better as clap::ValueEnum>::from_str(&text, true) else {
             return error("is not higher or lower");
         };
-        if declared.is_some_and(|earlier| earlier != better) {
+        if self.declared.is_some_and(|earlier| earlier != better) {
             return error("contradicts an earlier record");
         }
-        *declared = Some(better);
+        self.declared = Some(better);
+        self.is_higher_better = better == Better::Higher;
+        self.is_direction_assumed = false;
         Ok(())
-    }
-
-    /// This metric with the direction that the records have `declared`, in place of the guess from its name.
-    pub fn directed(&self, declared: Option<Better>) -> Self {
-        let is_higher_better = declared.map_or(self.is_higher_better, |better| better == Better::Higher);
-        Self { is_higher_better, ..self.clone() }
     }
 
     /// The metric in `record`, under any letter case.
@@ -107,69 +183,17 @@ impl Metric {
     }
 }
 
-/// Whether `name` looks like that of a rate, which is better when higher.
-fn is_rate(name: &str) -> bool {
-    let name = name.to_lowercase();
-    // A unit may stand in brackets, and anywhere in the name.
-    let words: Vec<&str> =
-        name.split(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    let last_word = words.last().copied().unwrap_or("");
-    if ["ms", "us", "ns", "time"].contains(&last_word) {
-        return false;
-    }
-    let is_per_second = |pair: &[&str]| {
-        ["s", "sec", "second"].contains(&pair[1])
-            && (name.contains(&format!("{}/{}", pair[0], pair[1]))
-                || ["per", "mb", "gb", "mib", "gib"].contains(&pair[0]))
-    };
-    let counts_faults = name.contains("miss") || name.contains("error");
-    words.windows(2).any(is_per_second)
-        || RATE_WORDS.iter().any(|word| name.contains(word))
-        || (RATE_ENDINGS.contains(&last_word) && !counts_faults)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
-    fn rates_are_better_when_higher() {
-        for name in [
-            "gflops",
-            "bytes_per_second",
-            "GB/s",
-            "item_rate",
-            "Throughput",
-            "ops",
-            "Copy (MB/s)",
-            "tokens/s/gpu",
-            "gb_s",
-            "IOPS",
-        ] {
-            assert!(Metric::new(name, None).is_higher_better, "{name}");
-        }
-        for name in [
-            "time_ms",
-            "allocs_per_op",
-            "miss_rate",
-            "loops",
-            "bandwidth_test_ms",
-            "value",
-            "bandwidth test (ms)",
-            "ns/step",
-            "time_s",
-        ] {
-            assert!(!Metric::new(name, None).is_higher_better, "{name}");
-        }
-    }
-
-    #[test]
     fn values_are_shown_in_a_fitting_unit() {
-        let time = Metric::new("k_time", None);
+        let time = Metric::named("k_time");
         assert_eq!(
             [0.0217221, 1500.0, 3.2e-7, 0.0].map(|value| time.show(value)),
             ["21.72 us", "1.500 s", "0.3200 ns", "0"]
         );
-        assert_eq!(Metric::new("bytes_per_second", None).show(6.7108e10), "67.11G");
+        assert_eq!(Metric::named("bytes_per_second").show(6.7108e10), "67.11G");
     }
 }

@@ -58,12 +58,17 @@ impl Policy {
         verdict.is_failure() || (verdict == Verdict::Undecided && self.fails_on_undecided)
     }
 
-    /// The tolerance of a case in percent. The last pattern that matches gives it.
+    /// The tolerance of a case in percent.
     pub fn tolerance_of(&self, case: &str, part: Option<&str>) -> Decimal {
-        let mut tolerance = self.tolerance;
+        self.own_tolerance_of(case, part).unwrap_or(self.tolerance)
+    }
+
+    /// The tolerance that `--tolerance-for` gives a case, for every metric. The last pattern that matches wins.
+    pub fn own_tolerance_of(&self, case: &str, part: Option<&str>) -> Option<Decimal> {
+        let mut tolerance = None;
         for (pattern, percent) in &self.tolerances {
             if pattern.matches(case, part) {
-                tolerance = *percent;
+                tolerance = Some(*percent);
             }
         }
         tolerance

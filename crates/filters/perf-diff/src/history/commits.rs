@@ -15,11 +15,7 @@ const DEFAULT_COMMIT_COLUMN: &str = "commit";
 pub type Commits = IndexMap<String, Side>;
 
 /// Reads `inputs`. A record names its commit in `commit_column`, or else its file or folder does.
-pub fn read_commits(
-    inputs: &[PathBuf],
-    commit_column: Option<&str>,
-    loader: &mut Loader<'_>,
-) -> Result<Commits> {
+pub fn read_commits(inputs: &[PathBuf], commit_column: Option<&str>, loader: &mut Loader) -> Result<Commits> {
     // A single folder holds the commits. Among several, each folder is one commit.
     let paths = if let [only] = inputs { files::entries(only)? } else { inputs.to_vec() };
     let column = commit_column.unwrap_or(DEFAULT_COMMIT_COLUMN);

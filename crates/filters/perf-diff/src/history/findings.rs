@@ -15,7 +15,7 @@ use crate::policy::Policy;
 const FEWEST_COMMITS: usize = 4;
 
 /// Judges the `commits` that `loader` has read. It is an error if they are too few to show a step.
-pub fn analyse(commits: Commits, loader: &Loader<'_>, policy: &Policy) -> Result<History> {
+pub fn analyse(commits: Commits, loader: &Loader, policy: &Policy) -> Result<History> {
     ensure!(
         commits.len() >= FEWEST_COMMITS,
         "a history needs {FEWEST_COMMITS} commits or more, and this has {}; \

@@ -1,11 +1,11 @@
 //! Whether OLD gives anything to compare with.
 
-use crate::load::Side;
+use crate::load::{Series, Side};
 use crate::metric::Metric;
 
 /// Why no comparison with `old` may pass, if that is so.
 pub fn why_unusable(old: &Side, new: &Side, metric: &Metric) -> Option<String> {
-    let has_sample = old.series.values().any(|series| !series.values.is_empty());
+    let has_sample = old.series.values().any(Series::has_result);
     if has_sample || is_repair(old, new) {
         return None;
     }

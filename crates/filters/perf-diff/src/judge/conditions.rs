@@ -1,8 +1,9 @@
-//! Whether the two sides of a case ran under different conditions: with other solvers, or on other devices.
+//! The conditions that leave a verdict in doubt: other solvers, other devices, or too few processes.
 
 use std::collections::BTreeSet;
 
 use crate::load::{PlaceId, Places, Series};
+use crate::model::Row;
 
 /// Whether one side used a solver that the other did not. A side that names none cannot differ.
 pub fn has_solver_changed(old: &Series, new: &Series) -> bool {
@@ -31,4 +32,37 @@ pub fn device_change(old: &Series, new: &Series, places: &Places) -> Option<[Pla
         return Some([only_old, first_new]);
     }
     only_in(&new, &old).map(|only_new| [first_old, only_new])
+}
+
+/// What the conditions of `rows` leave in doubt. `device_change` is an example of one, if any row has one.
+pub fn warnings(rows: &[Row], device_change: Option<[PlaceId; 2]>, places: &Places) -> Vec<String> {
+    let share = |holds: fn(&Row) -> bool| {
+        let count = rows.iter().filter(|row| holds(row)).count();
+        (count > 0).then(|| format!("{count} of {} cases", rows.len()))
+    };
+    let mut warnings = Vec::new();
+    if let (Some(change), Some(share)) = (device_change, share(|row| row.have_devices_changed)) {
+        let [old, new] = change.map(|place| places.describe(place));
+        warnings.push(format!(
+            "the sides ran on different devices in {share}, such as {old} and {new}; \
+             two cards of one model can differ by 14 %, which perf-gate avoids"
+        ));
+    }
+    if let Some(share) = share(|row| row.has_one_process_a_side) {
+        warnings.push(format!(
+            "{share} ran in one process a side, so their verdicts rest on its repetitions, which cannot show \
+             how much two processes differ; run each side several times, as perf-gate does"
+        ));
+    }
+    if let Some(share) = share(is_one_process_against_several) {
+        warnings.push(format!(
+            "{share} ran in one process on one side, whose repetitions count as one sample and cannot show \
+             how much its processes differ; the noise is taken from the other side"
+        ));
+    }
+    warnings
+}
+
+fn is_one_process_against_several(row: &Row) -> bool {
+    [&row.old, &row.new].iter().any(|side| side.samples.len() == 1 && side.repetitions > 1)
 }

@@ -1,12 +1,17 @@
 //! Compares two sides, and gives each case and part its verdict.
 //!
-//! `suite` lists the steps. `presence` settles the cases that lack samples, `exact` those with one a side, and
-//! `statistical` the rest.
+//! `suite` lists the steps, and `rows` those for one case. `models` splits a case by device model. `presence`
+//! settles the cases that lack samples, `exact` those with one a side, and `statistical` the rest, after
+//! `processes` has made their samples independent.
 
 mod baseline;
 mod conditions;
 mod exact;
+mod models;
+mod notes;
 mod presence;
+mod processes;
+mod rows;
 mod scale;
 mod statistical;
 mod suite;

@@ -1,46 +1,55 @@
 //! Takes two sides through the steps of a comparison.
 
-use anyhow::{Result, bail, ensure};
-use indexmap::IndexSet;
+use std::collections::HashSet;
 
-use super::presence::{self, Presence};
-use super::statistical::Tests;
-use super::{baseline, conditions, exact};
-use crate::load::pairing::{self, Paired};
-use crate::load::{Loader, Places, Series, Side};
-use crate::metric::Metric;
-use crate::model::{Comparison, Measured, MetricUsed, Provenance, Row, Verdict};
+use anyhow::{Result, bail, ensure};
+
+use super::baseline;
+use super::rows::Rows;
+use crate::load::{Loader, Results, pairing};
+use crate::model::{Comparison, MetricUsed, Row, SuiteVerdict, Verdict};
 use crate::policy::Policy;
 
 /// Compares two sides that `loader` has read. It is an error if there is nothing to compare.
-pub fn compare(mut old: Side, new: Side, loader: &Loader<'_>, policy: &Policy) -> Result<Comparison> {
-    ensure!(!old.series.is_empty(), "{}: there is no record, so nothing to compare with", old.name);
-    let metric = loader.metric();
-    let (old_name, new_name) = (old.name.clone(), new.name.clone());
+pub fn compare(old: Results, new: Results, loader: &Loader, policy: &Policy) -> Result<Comparison> {
+    let metrics: Vec<MetricUsed> = (loader.metrics().iter())
+        .map(|metric| MetricUsed {
+            metric: metric.clone(),
+            tolerance: metric.tolerance.unwrap_or(policy.tolerance),
+            is_direction_assumed: metric.is_direction_assumed,
+        })
+        .collect();
     let mut warnings = loader.warnings.clone();
+    let mut unusable_baseline = None;
 
-    pairing::follow_renames(&mut old, &new);
-    let unusable_baseline = baseline::why_unusable(&old, &new, &metric);
-    let cases = pairing::pair(old, new, &loader.cases, &mut warnings);
-    let mut rows = judge_cases(cases, &loader.places, &metric, policy, &mut warnings);
-    ensure!(!rows.is_empty(), "{old_name} and {new_name} have no {} to compare", metric.name);
-    for row in &mut rows {
-        row.fails = policy.fails_on(row.verdict) && !row.is_waived;
-        row.needs_samples = row.verdict == Verdict::Undecided && !row.is_waived;
+    let mut rows = Rows::new(&metrics, &loader.places, policy);
+    for (index, (mut old, new)) in old.sides.into_iter().zip(new.sides).enumerate() {
+        ensure!(!old.series.is_empty(), "{}: there is no record, so nothing to compare with", old.name);
+        let metric = &metrics[index].metric;
+        let nothing_to_compare = format!("{} and {} have no {} to compare", old.name, new.name, metric.name);
+        pairing::follow_renames(&mut old, &new);
+        unusable_baseline = unusable_baseline.or_else(|| baseline::why_unusable(&old, &new, metric));
+        let cases = pairing::pair(old, new, &loader.cases, &mut warnings);
+        ensure!(rows.add(cases, index, &mut warnings), nothing_to_compare);
     }
+    let (mut rows, mut suites) = rows.finish(&mut warnings);
+    if metrics.len() > 1 {
+        drop_repeated_failures(&mut rows);
+    }
+    apply_policy(&mut rows, &mut suites, policy);
     rows.sort_by(|a, b| {
-        let by_verdict = (!a.fails, a.verdict).cmp(&(!b.fails, b.verdict));
-        by_verdict.then_with(|| metric.worst_first(a.change(), b.change()))
+        let by_verdict = (!a.fails, a.verdict, a.metric).cmp(&(!b.fails, b.verdict, b.metric));
+        by_verdict.then_with(|| metrics[a.metric].metric.worst_first(a.change(), b.change()))
     });
 
-    if rows.iter().all(|row| row.old.samples.is_empty()) {
+    if rows.iter().all(|row| row.old.samples.is_empty() && !row.cannot_tell) {
         warnings.insert("OLD has no ok sample, so nothing was compared".into());
     }
     warnings.extend(policy.unused_patterns());
     let comparison = Comparison {
-        sides: [old_name, new_name].map(|label| Provenance { label, ..Provenance::default() }),
-        metrics: vec![MetricUsed { metric, tolerance: policy.tolerance, is_direction_assumed: false }],
-        suites: Vec::new(),
+        sides: [old.provenance, new.provenance],
+        metrics,
+        suites,
         alpha: policy.alpha,
         rows,
         warnings: warnings.into_iter().collect(),
@@ -54,85 +63,35 @@ pub fn compare(mut old: Side, new: Side, loader: &Loader<'_>, policy: &Policy) -
     Ok(comparison)
 }
 
-/// A row with its verdict for each case that has a sample or a failure.
-fn judge_cases(
-    cases: Vec<Paired>,
-    places: &Places,
-    metric: &Metric,
-    policy: &Policy,
-    warnings: &mut IndexSet<String>,
-) -> Vec<Row> {
-    let mut rows = Vec::new();
-    let mut tests = Tests::default();
-    let mut without_metric = 0;
-    let mut first_device_change = None;
-    for Paired { part, old, new } in cases {
-        let tolerance = policy.tolerance_of(&new.spelling, part.as_deref());
-        let (verdict, reason) = match presence::check(&old, &new, metric) {
-            Presence::Decided(verdict, reason) => (verdict, reason),
-            Presence::Neither => {
-                without_metric += usize::from(new.lacks_metric);
-                continue;
-            }
-            Presence::Both if old.values.len() == 1 && new.values.len() == 1 => {
-                (exact::verdict(&old.digits, &new.digits, tolerance, metric), None)
-            }
-            Presence::Both => {
-                tests.add(rows.len(), &old, &new, metric, tolerance);
-                // The tests replace this verdict when they run.
-                (Verdict::Undecided, None)
-            }
-        };
-        let device_change = conditions::device_change(&old, &new, places);
-        first_device_change = first_device_change.or(device_change);
-        rows.push(Row {
-            is_waived: policy.is_waived(&new.spelling, part.as_deref()),
-            has_solver_changed: conditions::has_solver_changed(&old, &new),
-            have_devices_changed: device_change.is_some(),
-            case: new.spelling.clone(),
-            old: measured(old),
-            new: measured(new),
-            interval: None,
-            p_value: None,
-            outliers: 0,
-            fails: false,
-            cannot_tell: false,
-            needs_samples: false,
-            metric: 0,
-            device_model: None,
-            notes: Vec::new(),
-            part,
-            verdict,
-            tolerance,
-            reason,
-        });
-    }
-    tests.run(policy.alpha, &mut rows);
-
-    if let Some(change) = first_device_change {
-        let [old, new] = change.map(|place| places.describe(place));
-        let count = rows.iter().filter(|row| row.have_devices_changed).count();
-        warnings.insert(format!(
-            "the sides ran on different devices in {count} of {} cases, such as {old} and {new}; \
-             two cards of one model can differ by 14 %, which perf-gate avoids",
-            rows.len()
-        ));
-    }
-    if without_metric > 0 {
-        warnings
-            .insert(format!("cases left out for having no {} on either side: {without_metric}", metric.name));
-    }
-    rows
+/// A case that crashed has failed once, not once more for each metric of which it has no sample.
+fn drop_repeated_failures(rows: &mut Vec<Row>) {
+    let is_bare = |row: &Row| row.old.samples.is_empty() && row.new.samples.is_empty();
+    let with_samples = rows.iter().filter(|row| row.verdict == Verdict::Failed && !is_bare(row));
+    let mut reported: HashSet<String> = with_samples.map(Row::title).collect();
+    rows.retain(|row| row.verdict != Verdict::Failed || !is_bare(row) || reported.insert(row.title()));
 }
 
-fn measured(mut series: Series) -> Measured {
-    series.solvers.sort();
-    Measured {
-        centre: (!series.values.is_empty()).then(|| stats::median(series.values.iter().copied())),
-        digits: (series.values.len() == 1).then_some(series.digits),
-        solver: (!series.solvers.is_empty()).then(|| series.solvers.join(" / ")),
-        repetitions: series.values.len(),
-        set_aside: Vec::new(),
-        samples: series.values,
+/// Decides what fails the gate, and which rows more samples could settle.
+fn apply_policy(rows: &mut [Row], suites: &mut [SuiteVerdict], policy: &Policy) {
+    let mut has_failure = suites.iter().any(|suite| suite.verdict.is_failure());
+    let mut waits_for_suite: Vec<bool> =
+        suites.iter().map(|suite| suite.verdict == Verdict::Undecided).collect();
+    for row in rows.iter_mut() {
+        let is_undecided = row.verdict == Verdict::Undecided && !row.cannot_tell;
+        row.fails = policy.fails_on(row.verdict) && !row.is_waived && !row.cannot_tell;
+        row.needs_samples = (row.needs_samples || is_undecided) && !row.is_waived;
+        has_failure |= row.fails && row.verdict.is_failure();
+        if let Some(suite) = row.suite
+            && row.needs_samples
+        {
+            waits_for_suite[suite] = false;
+        }
+    }
+    // Measuring a whole suite again is worth it only if nothing else would settle it, or the gate's answer.
+    for row in rows {
+        row.needs_samples |= !has_failure && row.suite.is_some_and(|suite| waits_for_suite[suite]);
+    }
+    for suite in suites {
+        suite.fails = policy.fails_on(suite.verdict);
     }
 }

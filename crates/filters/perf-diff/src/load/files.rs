@@ -9,6 +9,10 @@ use anyhow::{Context, Result, ensure};
 /// Files with these extensions often lie beside results in a folder, and are not results.
 const OTHER_EXTENSIONS: [&str; 7] = ["html", "md", "xml", "log", "png", "svg", "pdf"];
 
+/// perf-gate writes these beside `samples.jsonl`, which has all the samples.
+const GATE_REPORTS: [&str; 3] = ["report.txt", "verdicts.jsonl", "journals"];
+const GATE_COPIES: [&str; 2] = ["old.jsonl", "new.jsonl"];
+
 /// `path` itself, or the result files in and below that folder, in natural order.
 pub fn at(path: &Path) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
@@ -49,7 +53,14 @@ fn is_result(entry: &Path) -> bool {
         .is_some_and(|own| OTHER_EXTENSIONS.iter().any(|other| own.eq_ignore_ascii_case(other)));
     // miopen-perf writes NAME beside NAME.jsonl, which has the same samples and more.
     let is_copy = entry.with_added_extension("jsonl").exists() || (is_compressed && uncompressed.exists());
-    !is_hidden && !is_other_kind && !is_copy
+    !is_hidden && !is_other_kind && !is_copy && !is_made_from_gate_samples(entry)
+}
+
+fn is_made_from_gate_samples(entry: &Path) -> bool {
+    let is_one_of = |names: &[&str]| names.iter().any(|name| entry.ends_with(name));
+    let is_beside = |name: &str| entry.with_file_name(name).exists();
+    (is_one_of(&GATE_REPORTS) || (is_one_of(&GATE_COPIES) && is_beside("journals")))
+        && is_beside("samples.jsonl")
 }
 
 /// A key that sorts `run9` before `run10`: numbers go by their length first, and before other text.

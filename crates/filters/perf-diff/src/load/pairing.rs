@@ -9,6 +9,7 @@ use super::cases::{CaseId, Cases};
 use super::series::{Series, Side};
 
 /// One case and part. A side that does not have it is an empty series.
+#[derive(Clone)]
 pub struct Paired {
     pub part: Option<String>,
     pub old: Series,
@@ -42,7 +43,7 @@ pub fn pair(old: Side, new: Side, cases: &Cases, warnings: &mut IndexSet<String>
         for part in parts {
             let [old, mut new] = [&mut old, &mut new].map(|side| side.swap_remove(&part).unwrap_or_default());
             // A failure without a part fails all of its case, and needs no row of its own.
-            if part.is_none() && has_parts && old.values.is_empty() && new.values.is_empty() {
+            if part.is_none() && has_parts && !old.has_result() && !new.has_result() {
                 continue;
             }
             new.failure = new.failure.or_else(|| failure.clone());
@@ -75,7 +76,7 @@ fn align_directions(old: &mut Parts, new: &mut Parts, command: &Command, warning
 
 /// The direction that `side` measured, if it is a row of test_perf.py and `other` names its directions.
 fn unnamed_direction(side: &Parts, other: &Parts, command: &Command) -> Option<Direction> {
-    if side.len() != 1 || side.get(&None)?.values.is_empty() {
+    if side.len() != 1 || !side.get(&None)?.has_result() {
         return None;
     }
     let last_of_other = other.keys().flatten().filter_map(|part| Direction::from_part(part)).max()?;

@@ -1,42 +1,124 @@
 //! The samples of one side, by case and part.
 
+use std::num::NonZeroU64;
+
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
 use super::cases::{CaseId, Cases};
 use super::places::PlaceId;
+use crate::model::Provenance;
+
+/// Where a sample was read, and which process made it.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Source {
+    /// The number of the file among those of its side.
+    pub file: usize,
+    /// A hash of the record's `run_id`, if it has one.
+    pub run: Option<NonZeroU64>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Sample {
+    pub value: f64,
+    pub place: PlaceId,
+    pub source: Source,
+}
+
+/// An ok sample whose record has a `disturbed` field.
+#[derive(Clone)]
+pub struct Disturbed {
+    pub sample: Sample,
+    pub cause: String,
+}
 
 /// What one side has for one case and part.
 #[derive(Clone, Default)]
 pub struct Series {
     /// The case as this side first spells it.
     pub spelling: String,
-    /// The ok samples.
+    /// The ok samples that can be trusted.
     pub values: Vec<f64>,
     /// Where each of `values` was measured.
     pub places: Vec<PlaceId>,
+    /// The source of each of `values`. To save memory, default sources at the end are not stored.
+    sources: Vec<Source>,
     /// The first of `values` as the file spells it.
     pub digits: String,
+    pub disturbed: Vec<Disturbed>,
+    /// The number of ok records with a time of 0, which measured nothing.
+    pub zero_times: u32,
     pub solvers: Vec<String>,
     /// The reason of the first sample that is neither ok nor skipped.
     pub failure: Option<String>,
     pub is_skipped: bool,
-    /// Whether some ok sample has a time, but not the metric.
+    /// Whether some ok record has a time or another of the metrics, but not this one.
     pub lacks_metric: bool,
 }
 
-/// OLD, NEW, or one commit of a history.
+impl Series {
+    pub fn push(&mut self, sample: Sample) {
+        if sample.source != Source::default() {
+            self.sources.resize(self.values.len(), Source::default());
+            self.sources.push(sample.source);
+        }
+        self.values.push(sample.value);
+        self.places.push(sample.place);
+    }
+
+    /// The samples that can be trusted, in the order in which they were read.
+    pub fn samples(&self) -> impl Iterator<Item = Sample> + '_ {
+        (0..self.values.len()).map(|index| Sample {
+            value: self.values[index],
+            place: self.places[index],
+            source: self.sources.get(index).copied().unwrap_or_default(),
+        })
+    }
+
+    /// Keeps the samples for which `keep` holds. It sees the trusted ones in order, and then the disturbed.
+    pub fn retain(&mut self, mut keep: impl FnMut(&Sample) -> bool) {
+        let kept: Vec<Sample> = self.samples().filter(&mut keep).collect();
+        self.disturbed.retain(|disturbed| keep(&disturbed.sample));
+        if let Some(first) = kept.first()
+            && first.value != self.values[0]
+        {
+            self.digits = first.value.to_string();
+        }
+        self.values.clear();
+        self.places.clear();
+        self.sources.clear();
+        for sample in kept {
+            self.push(sample);
+        }
+    }
+
+    /// Whether some ok record has the metric, even with a value that cannot be trusted.
+    pub fn has_result(&self) -> bool {
+        !self.values.is_empty() || !self.disturbed.is_empty() || self.zero_times > 0
+    }
+}
+
+/// What OLD, NEW, or one commit of a history has of one metric.
 #[derive(Clone, Default)]
 pub struct Side {
     pub name: String,
+    /// The number of the metric among the loader's.
+    pub metric: usize,
     pub series: IndexMap<(CaseId, Option<String>), Series, RandomState>,
     /// The index of the series that got the last sample.
     latest: usize,
 }
 
+/// Everything that was read from OLD or from NEW.
+pub struct Results {
+    pub provenance: Provenance,
+    /// A side for each metric.
+    pub sides: Vec<Side>,
+}
+
 impl Side {
-    pub fn new(name: String) -> Self {
-        Self { name, ..Self::default() }
+    pub fn new(name: String, metric: usize) -> Self {
+        Self { name, metric, ..Self::default() }
     }
 
     /// The series of this case and part, which is created if it is new.

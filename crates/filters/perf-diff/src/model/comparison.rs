@@ -114,6 +114,8 @@ pub struct Row {
     pub metric: usize,
     /// The device model, only if the case has a row for each of several.
     pub device_model: Option<String>,
+    /// An index into [`Comparison::suites`], if the row counts toward one.
+    pub suite: Option<usize>,
     pub verdict: Verdict,
     pub old: Measured,
     pub new: Measured,
@@ -131,10 +133,12 @@ pub struct Row {
     pub cannot_tell: bool,
     /// Whether more samples of this case could change the gate's answer.
     pub needs_samples: bool,
-    /// Why the case failed or is missing.
+    /// Why the case failed, is missing or cannot be told.
     pub reason: Option<String>,
     /// Whole sentences that every report shows beside the row.
     pub notes: Vec<String>,
+    /// Whether the samples are repetitions inside one process a side. A warning says what that cannot show.
+    pub has_one_process_a_side: bool,
     pub has_solver_changed: bool,
     pub have_devices_changed: bool,
 }

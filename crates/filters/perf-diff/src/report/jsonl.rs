@@ -8,8 +8,7 @@ use records::{Record, field};
 
 use super::format::Report;
 use super::numbers::{nine_digits, precise};
-use crate::metric::Metric;
-use crate::model::{Comparison, Finding, History, Row};
+use crate::model::{Comparison, Finding, History, Measured, MetricUsed, Row, SetAsideReason, SuiteVerdict};
 
 pub struct Jsonl {
     /// Whether a history also lists the cases that never shifted. A comparison always lists every case.
@@ -20,8 +19,16 @@ impl Report for Jsonl {
     fn write_comparison(&self, comparison: &Comparison, out: &mut Output) -> io::Result<()> {
         let mut fields = Fields::default();
         for row in &comparison.rows {
-            set_row(&mut fields, row, comparison.metric_of(row));
+            set_row(&mut fields, row, &comparison.metrics[row.metric]);
+            set_context(&mut fields, row, comparison);
             fields.write_and_clear(out)?;
+        }
+        // Scripts expect a record for each case, so a suite gets one only where no case would explain exit 1.
+        if !comparison.rows.iter().any(|row| row.fails) {
+            for suite in comparison.suites.iter().filter(|suite| suite.fails) {
+                set_suite(&mut fields, suite, &comparison.metrics[suite.metric]);
+                fields.write_and_clear(out)?;
+            }
         }
         Ok(())
     }
@@ -41,7 +48,7 @@ impl Report for Jsonl {
     }
 }
 
-fn set_row(fields: &mut Fields, row: &Row, metric: &Metric) {
+fn set_row(fields: &mut Fields, row: &Row, metric: &MetricUsed) {
     fields.text(field::CASE, Some(&row.case));
     fields.text(field::PART, row.part.as_deref());
     fields.text("verdict", Some(row.verdict.name()));
@@ -55,13 +62,56 @@ fn set_row(fields: &mut Fields, row: &Row, metric: &Metric) {
     fields.number("outliers", (row.outliers > 0).then_some(row.outliers));
     fields.number("p_value", row.p_value.map(|p_value| format!("{p_value:.2e}")));
     fields.number("tolerance_pct", Some(row.tolerance));
-    fields.text("metric", Some(&metric.name));
+    set_metric(fields, metric);
     fields.text("old_solver", row.old.solver.as_deref());
     fields.text("new_solver", row.new.solver.as_deref());
     fields.text(field::ERROR, row.reason.as_deref());
     fields.flag("waived", row.is_waived);
     fields.flag("solver_changed", row.has_solver_changed);
     fields.flag("devices_differ", row.have_devices_changed);
+    fields.flag("needs_samples", row.needs_samples);
+    fields.flag("cannot_tell", row.cannot_tell);
+    fields.flag("one_process", row.has_one_process_a_side);
+    fields.text(field::DEVICE_NAME, row.device_model.as_deref());
+    let repetitions = |side: &Measured| (side.repetitions > side.samples.len()).then_some(side.repetitions);
+    fields.number("old_repetitions", repetitions(&row.old));
+    fields.number("new_repetitions", repetitions(&row.new));
+    let set_aside = row.old.set_aside.iter().chain(&row.new.set_aside);
+    let disturbed = set_aside.filter(|one| one.reason == SetAsideReason::Disturbed).count();
+    fields.number("disturbed_samples", (disturbed > 0).then_some(disturbed));
+    fields.text("notes", (!row.notes.is_empty()).then(|| row.notes.join("; ")).as_deref());
+}
+
+fn set_metric(fields: &mut Fields, used: &MetricUsed) {
+    fields.text("metric", Some(&used.metric.name));
+    fields.text("better", Some(if used.metric.is_higher_better { "higher" } else { "lower" }));
+    fields.flag("better_assumed", used.is_direction_assumed);
+}
+
+/// What was compared, and what became of the suite that `row` counts toward.
+fn set_context(fields: &mut Fields, row: &Row, comparison: &Comparison) {
+    let names = [["old_label", "old_commit"], ["new_label", "new_commit"]];
+    for ([label, commit], side) in names.into_iter().zip(&comparison.sides) {
+        fields.text(label, Some(&side.label));
+        if let [only] = side.commits.as_slice() {
+            fields.text(commit, Some(only));
+        }
+    }
+    if let Some(suite) = row.suite.map(|index| &comparison.suites[index]) {
+        fields.text("suite_verdict", Some(suite.verdict.name()));
+        fields.number("suite_change_pct", Some(percent(suite.change)));
+    }
+}
+
+fn set_suite(fields: &mut Fields, suite: &SuiteVerdict, metric: &MetricUsed) {
+    fields.text(field::CASE, Some(&suite.title));
+    fields.text("verdict", Some(suite.verdict.name()));
+    fields.number("change_pct", Some(percent(suite.change)));
+    fields.number("change_low_pct", Some(percent(suite.interval[0])));
+    fields.number("change_high_pct", Some(percent(suite.interval[1])));
+    set_metric(fields, metric);
+    fields.number("cases", Some(suite.cases));
+    fields.flag("suite", true);
 }
 
 fn set_finding(fields: &mut Fields, finding: &Finding, history: &History) {
@@ -72,6 +122,7 @@ fn set_finding(fields: &mut Fields, finding: &Finding, history: &History) {
     fields.text("commit", history.commit_of(finding));
     fields.text("previous_commit", step.map(|step| history.commits[step.previous_commit].as_str()));
     fields.text("metric", Some(&history.metric.name));
+    fields.flag("better_assumed", history.metric.is_direction_assumed);
     fields.text(field::ERROR, finding.reason.as_deref());
     fields.number("old", step.map(|step| nine_digits(step.before)));
     fields.number("new", step.map(|step| nine_digits(step.after)));

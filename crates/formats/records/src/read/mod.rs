@@ -35,10 +35,15 @@ impl<'a> Reader<'a> {
     }
 
     /// Like [`Reader::new`], for a caller that will use the column `metric` as a number.
-    pub fn with_metric(mut input: Input<'a>, metric: Option<&str>) -> Result<Self> {
+    pub fn with_metric(input: Input<'a>, metric: Option<&str>) -> Result<Self> {
+        Self::with_metrics(input, metric.as_slice())
+    }
+
+    /// Like [`Reader::new`], for a caller that will use the columns `metrics` as numbers.
+    pub fn with_metrics(mut input: Input<'a>, metrics: &[&str]) -> Result<Self> {
         let table = match layout::detect(&mut input)? {
             Layout::JsonLines => None,
-            Layout::Csv { delimiter } => Some(Table::open(&mut input, delimiter, metric)?),
+            Layout::Csv { delimiter } => Some(Table::open(&mut input, delimiter, metrics)?),
         };
         Ok(Self { input, line: Line::default(), table })
     }

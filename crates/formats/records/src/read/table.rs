@@ -27,7 +27,7 @@ struct Column {
 pub struct Table {
     cells: Cells,
     columns: Vec<Column>,
-    metric: Option<String>,
+    metrics: Vec<String>,
     /// The header has spaces around its names, so those around cells are not content either.
     is_padded: bool,
     /// This is `None` where the comma separates cells, and so is never a decimal mark.
@@ -36,11 +36,11 @@ pub struct Table {
 
 impl Table {
     /// Reads the header, at which `input` stands.
-    pub fn open(input: &mut Input<'_>, delimiter: u8, metric: Option<&str>) -> Result<Self> {
+    pub fn open(input: &mut Input<'_>, delimiter: u8, metrics: &[&str]) -> Result<Self> {
         let mut table = Self {
             cells: Cells::new(delimiter),
             columns: Vec::new(),
-            metric: metric.map(str::to_owned),
+            metrics: metrics.iter().map(|&metric| metric.into()).collect(),
             is_padded: false,
             marks: DecimalMarks::for_delimiter(delimiter),
         };
@@ -118,7 +118,7 @@ impl Table {
             if self.columns.iter().any(|column| column.name == name) {
                 return Err(format!("the header has the column \"{}\" twice", cli::excerpt(&name, 40)));
             }
-            let is_metric = self.metric.as_ref().is_some_and(|metric| field::same_name(metric, &name));
+            let is_metric = self.metrics.iter().any(|metric| field::same_name(metric, &name));
             let is_measurement = is_metric || field::is_measurement(&name);
             let is_text = field::is_text(&name);
             let marks_column = match &mut self.marks {

@@ -1,0 +1,63 @@
+//! Keeps the samples of different device models apart.
+
+use indexmap::IndexSet;
+
+use crate::load::pairing::Paired;
+use crate::load::{Places, Series};
+
+/// The samples of one case and part that may be compared with each other.
+pub struct OnModel<'a> {
+    pub paired: Paired,
+    /// The model on which all of them were measured, if there is one.
+    pub model: Option<&'a str>,
+    /// Whether the case also has samples to compare on another model.
+    pub is_one_of_several: bool,
+    pub notes: Vec<String>,
+}
+
+/// Samples without a model are a model of their own where there are several.
+const UNNAMED: &str = "an unnamed device";
+
+/// Splits a case by the models that both sides ran on. Sides with none in common stay whole.
+pub fn split<'a>(paired: Paired, places: &'a Places, warnings: &mut IndexSet<String>) -> Vec<OnModel<'a>> {
+    let whole = |paired, model| vec![OnModel { paired, model, is_one_of_several: false, notes: Vec::new() }];
+    // A failure is the verdict on every model.
+    if !places.has_several_models() || paired.new.failure.is_some() {
+        return whole(paired, None);
+    }
+    let [old, new] = [&paired.old, &paired.new].map(|series| models_of(series, places));
+    let named: Vec<&str> = old.union(&new).copied().filter(|&model| model != UNNAMED).collect();
+    if named.len() < 2 {
+        return whole(paired, named.first().copied());
+    }
+    let common: Vec<&str> = new.intersection(&old).copied().collect();
+    if common.is_empty() {
+        if !old.is_empty() && !new.is_empty() && old.len() + new.len() > 2 {
+            let warning = "some cases have no device model in common, so their samples of several models \
+                           were pooled, which can hide a change; measure both sides on the same models";
+            warnings.insert(warning.into());
+        }
+        return whole(paired, None);
+    }
+
+    let mut notes = Vec::new();
+    for (name, own, other) in [("OLD", &old, &new), ("NEW", &new, &old)] {
+        for model in own.difference(other) {
+            notes.push(format!("the samples on {model} are set aside, since only {name} has any"));
+            warnings.insert(format!("some cases ran on {model} only in {name}, and were not compared there"));
+        }
+    }
+    let on_model = |&model: &&'a str| {
+        let mut paired = paired.clone();
+        for series in [&mut paired.old, &mut paired.new] {
+            series.retain(|sample| places.model(sample.place).unwrap_or(UNNAMED) == model);
+        }
+        OnModel { paired, model: Some(model), is_one_of_several: common.len() > 1, notes: notes.clone() }
+    };
+    common.iter().map(on_model).collect()
+}
+
+fn models_of<'a>(series: &Series, places: &'a Places) -> IndexSet<&'a str> {
+    let disturbed = series.disturbed.iter().map(|disturbed| &disturbed.sample.place);
+    series.places.iter().chain(disturbed).map(|&place| places.model(place).unwrap_or(UNNAMED)).collect()
+}
