@@ -1,190 +1,192 @@
-//! How often the gate cries wolf, and what it catches, beside test_perf.py's rule and benchstat's.
+//! How often the gate cries wolf, and what it catches, beside its peers. Exits 1 if it misses a target.
 //!
-//! Real noise comes from `../shared/data/noise`: 200 cases in 60 runs with nothing changed. A suite takes
-//! a random window of runs, gives one run of each consecutive two to either side, and slows 10 cases.
+//! Real noise comes from `../shared/data`: 200 cases in many runs with nothing changed. Arguments name the
+//! sections to run, and a number among them replaces the suites a row: `cargo bench --bench gate -- rounds 100`.
 
+mod history;
+mod moderated;
+mod noise;
 mod peers;
 mod suites;
+mod table;
 
 use std::io::{self, Write};
+use std::process::ExitCode;
 
-use gpupipe_stats::{Decision, Timeline, Tolerance};
-use rand::SeedableRng;
-use rand::rngs::SmallRng;
-use suites::{Noise, Rule, Score, Suite};
+use noise::Noise;
+use suites::{Plan, Slowdown};
+use table::{Table, Target, Trial};
 
 const SUITES: usize = 500;
+const CARDS: [&str; 2] = ["noise/h100-card-a", "noise/h100-card-b"];
+const TRACED: &str = "traced/suite-h100";
+const ROUNDS: Plan = Plan::rounds(5, 30);
+/// The traced suite has 40 runs, which make at most 20 samples a side.
+const TRACED_ROUNDS: Plan = Plan::rounds(5, 20);
 
-/// Samples a side at first and at most, then each slowdown with the share that must be caught.
-type Target = (usize, usize, [(f64, f64); 2]);
+/// A plan, a slowdown in percent, and the percentage of it that the first release caught on each card.
+const RELEASED: [(Plan, f64, [f64; 2]); 6] = [
+    (Plan::fixed(3), 30.0, [95.3, 92.1]),
+    (Plan::fixed(3), 100.0, [99.9, 99.9]),
+    (Plan::fixed(10), 10.0, [87.8, 84.5]),
+    (Plan::fixed(10), 20.0, [99.3, 99.4]),
+    (ROUNDS, 6.0, [88.7, 86.1]),
+    (ROUNDS, 10.0, [99.2, 99.2]),
+];
+/// A catch rate may fall by this many points.
+const ALLOWED_FALL: f64 = 2.0;
 
-const TARGETS: [Target; 3] = [
-    (3, 3, [(100.0, 99.5), (30.0, 90.0)]),
-    (10, 10, [(10.0, 78.0), (20.0, 99.0)]),
-    (5, 30, [(6.0, 85.0), (10.0, 99.0)]),
+type Section = fn(&mut Table) -> io::Result<()>;
+
+const SECTIONS: [(&str, Section); 7] = [
+    ("cases", cases),
+    ("rounds", rounds),
+    ("kinds", suites_and_tails),
+    ("kernels", kernel_times),
+    ("normal", normal_noise),
+    ("levels", few_levels),
+    ("history", histories),
 ];
 
-fn main() -> io::Result<()> {
-    let out = &mut io::stdout();
-    let cards = ["h100-card-a", "h100-card-b"].map(|name| Noise::measured(name).map(|noise| (name, noise)));
-    if cards.iter().any(Option::is_none) {
-        writeln!(out, "skipped: the real noise in ../shared/data/noise is not there")?;
+fn main() -> ExitCode {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let suites = arguments.iter().find_map(|argument| argument.parse().ok()).unwrap_or(SUITES);
+    let is_named = |name: &str| arguments.iter().any(|argument| argument == name);
+    let runs_all = !SECTIONS.iter().any(|(name, _)| is_named(name));
+    let mut table = Table { out: io::stdout(), suites, has_missed: false };
+    for (name, section) in SECTIONS {
+        if (runs_all || is_named(name))
+            && let Err(error) = section(&mut table)
+        {
+            eprintln!("gate: {error}");
+            return ExitCode::from(2);
+        }
     }
-    writeln!(out, "The gate at --tolerance 3, {SUITES} suites a row\n")?;
-    writeln!(
-        out,
-        "{:12} {:8} {:13} {:>11} {:>16} {:>7}  target",
-        "noise", "samples", "rule", "false alarm", "caught", "samples"
-    )?;
-    for (name, noise) in cards.iter().flatten() {
-        for (first, most, slowdowns) in TARGETS {
-            for (slowdown, wanted) in slowdowns {
-                let ours = score(noise, suites::gate, first, most, slowdown);
-                let is_met = ours.false_alarms <= 5.0 && ours.caught >= wanted && ours.samples <= 15.0;
-                row(
-                    out,
-                    name,
-                    (first, most),
-                    "perf-diff",
-                    slowdown,
-                    &ours,
-                    &format!("{wanted} %: {}", if is_met { "met" } else { "MISSED" }),
-                )?;
-                for (peer, rule) in
-                    [("benchstat", peers::benchstat as Rule), ("test_perf.py", peers::test_perf)]
-                {
-                    row(
-                        out,
-                        name,
-                        (first, first),
-                        peer,
-                        slowdown,
-                        &score(noise, rule, first, first, slowdown),
-                        "",
-                    )?;
-                }
+    ExitCode::from(u8::from(table.has_missed))
+}
+
+/// Reads measured noise, or says that it is missing.
+fn measured(table: &mut Table, name: &str, column: &str) -> io::Result<Option<Noise>> {
+    let noise = Noise::measured(name, column);
+    if noise.is_none() {
+        writeln!(table.out, "skipped: cannot read ../shared/data/{name}.csv.gz")?;
+    }
+    Ok(noise)
+}
+
+fn cases(table: &mut Table) -> io::Result<()> {
+    table.heading("Ten cases of 200 are slower, at --tolerance 3 (\"x 10\": repetitions in each process)")?;
+    for (card, name) in CARDS.into_iter().enumerate() {
+        let Some(noise) = &measured(table, name, "time_ms")? else { continue };
+        for (plan, percent, caught) in RELEASED {
+            let trial = Trial { name, noise, plan, slowdown: Slowdown::Cases(percent) };
+            table.gate(trial, Target { most_samples: Some(15.0), ..Target::catch(caught[card] - ALLOWED_FALL) })?;
+            if plan.first == plan.most {
+                table.peer("benchstat", peers::benchstat, trial)?;
+            } else {
+                table.peer("test_perf.py", peers::test_perf, Trial { plan: Plan::fixed(1), ..trial })?;
+            }
+        }
+        for plan in [Plan::fixed(3), Plan::fixed(10), ROUNDS] {
+            for repetitions in [1, 10] {
+                let plan = Plan { repetitions, ..plan };
+                table.gate(Trial { name, noise, plan, slowdown: Slowdown::None }, Target::default())?;
             }
         }
     }
+    Ok(())
+}
 
-    writeln!(
-        out,
-        "\nFalse alarms on simulated noise far above the tolerance, the hardest case for the budget\n"
-    )?;
-    for cases in [1, 5, 20, 200] {
-        let noise = Noise::Normal { cases, deviation: 0.3 };
-        let rates = [(3, 3), (10, 10), (5, 30)]
-            .map(|(first, most)| score(&noise, suites::gate, first, most, 0.0).false_alarms);
-        writeln!(
-            out,
-            "{cases:3} cases: 3 samples {:.1} %, 10 samples {:.1} %, 5 to 30 in rounds {:.1} %",
-            rates[0], rates[1], rates[2]
-        )?;
+fn rounds(table: &mut Table) -> io::Result<()> {
+    table.heading("Rounds beside a moderated t test that spends all of alpha at each look")?;
+    for (name, plan) in [(CARDS[0], ROUNDS), (CARDS[1], ROUNDS), (TRACED, TRACED_ROUNDS)] {
+        let Some(noise) = &measured(table, name, "time_ms")? else { continue };
+        let trial = Trial { name, noise, plan, slowdown: Slowdown::Cases(6.0) };
+        let caught = table.peer("moderated t", moderated::t_test, trial)?;
+        table.gate(trial, Target::catch(caught - ALLOWED_FALL))?;
     }
+    Ok(())
+}
 
-    discrete(out)?;
+fn suites_and_tails(table: &mut Table) -> io::Result<()> {
+    table.heading("All cases are slower, or a share of the runs of ten cases")?;
+    let trials = [
+        (Plan::fixed(3), Slowdown::Suite(6.0), 90.0),
+        (Plan::fixed(10), Slowdown::Suite(4.0), 90.0),
+        (ROUNDS, Slowdown::Suite(4.0), 90.0),
+        (Plan::fixed(30), Slowdown::Tail { share: 0.3, factor: 10.0 }, 90.0),
+        (Plan::fixed(30), Slowdown::Tail { share: 0.3, factor: 1.5 }, 80.0),
+        (ROUNDS, Slowdown::Tail { share: 0.3, factor: 10.0 }, 70.0),
+    ];
+    for name in CARDS {
+        let Some(noise) = &measured(table, name, "time_ms")? else { continue };
+        for (plan, slowdown, wanted) in trials {
+            table.gate(Trial { name, noise, plan, slowdown }, Target::catch(wanted))?;
+        }
+    }
+    Ok(())
+}
 
+fn kernel_times(table: &mut Table) -> io::Result<()> {
+    table.heading("Traced kernel times, at --tolerance 1")?;
+    let Some(noise) = &measured(table, TRACED, "kernel_ms")? else { return Ok(()) };
+    let trial = |plan, slowdown| Trial { name: TRACED, noise, plan: Plan { tolerance: 1.0, ..plan }, slowdown };
+    table.gate(trial(Plan::fixed(10), Slowdown::Cases(2.0)), Target::catch(95.0))?;
+    table.gate(trial(Plan::fixed(10), Slowdown::None), Target::default())?;
+    let few_samples = Target { most_samples: Some(8.0), ..Target::catch(90.0) };
+    table.gate(trial(TRACED_ROUNDS, Slowdown::Cases(3.0)), few_samples)
+}
+
+fn normal_noise(table: &mut Table) -> io::Result<()> {
+    table.heading("Simulated noise far above the tolerance, the hardest case for the budget")?;
+    let noises = [(1, 0.0), (5, 0.0), (20, 0.0), (50, 0.0), (200, 0.0), (20, 0.3), (200, 0.3)];
+    for (cases, shared) in noises {
+        let name = &format!("{cases} cases, 30 % own, {} % shared", 100.0 * shared);
+        let noise = &Noise::Normal { cases, own: 0.3, shared };
+        for plan in [Plan::fixed(3), Plan::fixed(10), ROUNDS] {
+            table.gate(Trial { name, noise, plan, slowdown: Slowdown::None }, Target::default())?;
+        }
+    }
+    Ok(())
+}
+
+fn few_levels(table: &mut Table) -> io::Result<()> {
+    table.heading("Simulated noise with few levels, 200 cases")?;
+    let mut noises = Vec::new();
+    for (ticks, deviation) in [([2.0, 8.0], 0.03), ([3.0, 12.0], 0.01), ([5.0, 30.0], 0.02), ([2.0, 8.0], 0.1)] {
+        let name = format!("{} to {} ticks, {} % noise", ticks[0], ticks[1], 100.0 * deviation);
+        noises.push((name, Noise::Coarse { ticks, deviation }));
+    }
+    let speeds = [
+        (200, 0.5, 1.2, 0.0),
+        (200, 0.5, 1.2, 0.005),
+        (200, 0.5, 1.2, 0.02),
+        (200, 0.2, 1.2, 0.005),
+        (40, 0.5, 1.2, 0.005),
+        (5, 0.5, 1.2, 0.005),
+        (200, 0.2, 10.0, 0.02),
+    ];
+    for (cases, share, factor, deviation) in speeds {
+        let name = format!("{cases} with {} % at {factor}x, {} % noise", 100.0 * share, 100.0 * deviation);
+        noises.push((name, Noise::TwoSpeeds { cases, share, factor, deviation }));
+    }
+    for (name, noise) in &noises {
+        for plan in [Plan::fixed(3), Plan::fixed(5), Plan::fixed(10), ROUNDS] {
+            table.gate(Trial { name, noise, plan, slowdown: Slowdown::None }, Target::default())?;
+        }
+    }
+    Ok(())
+}
+
+fn histories(table: &mut Table) -> io::Result<()> {
     writeln!(
-        out,
+        table.out,
         "\nHistory: each run as a commit, at --tolerance 5; a step planted at run 31 of every case in turn\n"
     )?;
-    for (name, noise) in cards.iter().flatten() {
-        history(out, name, noise)?;
+    for name in CARDS {
+        if let Some(noise) = &measured(table, name, "time_ms")? {
+            history::print(&mut table.out, name, noise)?;
+        }
     }
     Ok(())
-}
-
-fn discrete(out: &mut impl Write) -> io::Result<()> {
-    writeln!(out, "\nFalse alarms on simulated noise with few levels, 200 cases; the target is 5 %\n")?;
-    let coarse = [([2.0, 8.0], 0.03), ([3.0, 12.0], 0.01), ([5.0, 30.0], 0.02), ([2.0, 8.0], 0.1)].map(
-        |(ticks @ [least, most], deviation)| {
-            (format!("{least} to {most} ticks"), deviation, Noise::Coarse { ticks, deviation })
-        },
-    );
-    let speeds = [
-        (200, 0.5, 0.0),
-        (200, 0.5, 0.005),
-        (200, 0.5, 0.02),
-        (200, 0.2, 0.005),
-        (40, 0.5, 0.005),
-        (5, 0.5, 0.005),
-    ]
-    .map(|(cases, share, deviation)| {
-        let name = format!("{cases} cases slow in {} % of runs", 100.0 * share);
-        (name, deviation, Noise::TwoSpeeds { cases, share, deviation })
-    });
-    for (name, deviation, noise) in coarse.iter().chain(&speeds) {
-        let [three, five, ten, rounds] = [(3, 3), (5, 5), (10, 10), (5, 30)]
-            .map(|(first, most)| score(noise, suites::gate, first, most, 0.0).false_alarms);
-        writeln!(
-            out,
-            "{name:31} noise {:4.1} %: 3 samples {three:.1} %, 5 {five:.1} %, 10 {ten:.1} %, 5 to 30 {rounds:.1} %; \
-             3 samples catch {:.1} % of +100 %",
-            100.0 * deviation,
-            score(noise, suites::gate, 3, 3, 100.0).caught
-        )?;
-    }
-    Ok(())
-}
-
-fn score(noise: &Noise, rule: Rule, first: usize, most: usize, slowdown: f64) -> Score {
-    let mut random = SmallRng::seed_from_u64(1);
-    let suites = if let Noise::Normal { .. } = noise { 4 * SUITES } else { SUITES };
-    Score::mean((0..suites).map(|_| Suite::draw(noise, most, slowdown, &mut random).score(rule, first)))
-}
-
-fn row(
-    out: &mut impl Write,
-    noise: &str,
-    (first, most): (usize, usize),
-    rule: &str,
-    slowdown: f64,
-    score: &Score,
-    target: &str,
-) -> io::Result<()> {
-    let plan = if first == most { first.to_string() } else { format!("{first} to {most}") };
-    let caught = format!("+{slowdown} %: {:5.1} %", score.caught);
-    writeln!(
-        out,
-        "{noise:12} {plan:8} {rule:13} {:9.1} % {caught:>16} {:7.1}  {target}",
-        score.false_alarms, score.samples
-    )
-}
-
-fn history(out: &mut impl Write, name: &str, noise: &Noise) -> io::Result<()> {
-    let Noise::Measured(cases) = noise else { return Ok(()) };
-    // The cases of one group in twenty get the step.
-    let worsenings = |group: usize, step: f64| -> Vec<Vec<usize>> {
-        let timeline = |(case, runs): (usize, &Vec<f64>)| {
-            let values = runs.iter().enumerate().map(|(run, value)| {
-                value + if case % 20 == group && run >= 30 { (step / 100.0).ln_1p() } else { 0.0 }
-            });
-            Timeline { values: values.collect(), tolerance: Tolerance::of_percent(5.0, false) }
-        };
-        let shifts =
-            gpupipe_stats::find_shifts(&cases.iter().enumerate().map(timeline).collect::<Vec<_>>(), 0.05);
-        shifts
-            .iter()
-            .map(|shifts| {
-                shifts
-                    .iter()
-                    .filter(|shift| shift.decision == Decision::Worse)
-                    .map(|shift| shift.at)
-                    .collect()
-            })
-            .collect()
-    };
-    write!(out, "{name}: no step: {} regressions named", worsenings(0, 0.0).concat().len())?;
-    for step in [10.0, 20.0] {
-        let planted: Vec<Vec<usize>> =
-            (0..20).flat_map(|group| worsenings(group, step).into_iter().skip(group).step_by(20)).collect();
-        let share = |reach: usize| {
-            100.0
-                * planted.iter().filter(|found| found.iter().any(|at| at.abs_diff(30) <= reach)).count()
-                    as f64
-                / planted.len() as f64
-        };
-        write!(out, "; +{step} %: {:.1} % at the very run, {:.1} % within 2", share(0), share(2))?;
-    }
-    writeln!(out)
 }

@@ -1,64 +1,64 @@
-//! Draws suites with known slowdowns, and scores a rule on them.
+//! Plants known slowdowns in suites, and scores a rule on them.
 
-use std::collections::BTreeMap;
-use std::process::Command;
+use std::fmt;
 
-use gpupipe_stats::{Decision, Pair, Tolerance};
-use rand::Rng;
+use gpupipe_stats::{Decision, Pair, Tolerance, assess, process_value};
 use rand::rngs::SmallRng;
-use rand_distr::StandardNormal;
+use rand::{Rng, SeedableRng};
+
+use crate::noise::{Noise, Samples, normal};
 
 const SLOWED_CASES: usize = 10;
+/// Repetitions scatter by this much around their process's time, which is far less than processes do.
+const REPETITION_DEVIATION: f64 = 0.005;
 
-/// Decides each case of a suite.
-pub type Rule = fn(&[Pair]) -> Vec<Decision>;
+/// What a rule says about a suite.
+pub struct Verdicts {
+    pub cases: Vec<Decision>,
+    pub is_suite_worse: bool,
+}
+
+pub type Rule = fn(&[Pair]) -> Verdicts;
 
 /// The function behind perf-diff's verdicts.
-pub fn gate(pairs: &[Pair]) -> Vec<Decision> {
-    gpupipe_stats::compare(pairs, 0.05).iter().map(|comparison| comparison.decision).collect()
-}
-
-pub enum Noise {
-    /// The log time of each case in each run.
-    Measured(Vec<Vec<f64>>),
-    Normal {
-        cases: usize,
-        deviation: f64,
-    },
-    /// 200 cases, each a random number of `ticks` long, with normal noise, rounded to whole ticks.
-    Coarse {
-        ticks: [f64; 2],
-        deviation: f64,
-    },
-    /// 200 cases, of which `cases` are 20 % slower in a `share` of their runs, with normal noise.
-    TwoSpeeds {
-        cases: usize,
-        share: f64,
-        deviation: f64,
-    },
-}
-
-impl Noise {
-    pub fn measured(name: &str) -> Option<Self> {
-        let path = format!("{}/../../../../shared/data/noise/{name}.csv.gz", env!("CARGO_MANIFEST_DIR"));
-        let unpacked = Command::new("gzip")
-            .args(["-dc", &path])
-            .output()
-            .ok()
-            .filter(|output| output.status.success())?;
-        let mut cases: BTreeMap<&str, Vec<f64>> = BTreeMap::new();
-        for row in str::from_utf8(&unpacked.stdout).ok()?.lines().skip(1) {
-            let (case, time) = row.split_once(',')?.1.rsplit_once(',')?;
-            cases.entry(case).or_default().push(time.parse::<f64>().ok()?.ln());
-        }
-        Some(Self::Measured(cases.into_values().collect()))
+pub fn gate(pairs: &[Pair]) -> Verdicts {
+    let assessment = assess(pairs, 0.05);
+    Verdicts {
+        cases: assessment.cases.iter().map(|case| case.comparison.decision).collect(),
+        is_suite_worse: assessment.suite.is_some_and(|suite| suite.decision == Decision::Worse),
     }
 }
 
-pub struct Suite {
-    /// Every sample that could be taken.
-    cases: Vec<[Vec<f64>; 2]>,
-    slowed: Vec<usize>,
+/// How a suite is measured: `first` samples a side, and as many again for undecided cases, up to `most`.
+#[derive(Clone, Copy)]
+pub struct Plan {
+    pub first: usize,
+    pub most: usize,
+    /// The repetitions inside each process.
+    pub repetitions: usize,
+    /// In percent.
+    pub tolerance: f64,
+}
+
+impl Plan {
+    pub const fn fixed(samples: usize) -> Self {
+        Self::rounds(samples, samples)
+    }
+
+    pub const fn rounds(first: usize, most: usize) -> Self {
+        Self { first, most, repetitions: 1, tolerance: 3.0 }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Slowdown {
+    None,
+    /// Ten cases are slower by this percentage.
+    Cases(f64),
+    /// All cases are slower by this percentage. It is caught if anything fails.
+    Suite(f64),
+    /// In ten cases, each new run takes `factor` times as long with the chance `share`.
+    Tail { share: f64, factor: f64 },
 }
 
 /// In percent, but for `samples`: a side per case.
@@ -69,98 +69,119 @@ pub struct Score {
     pub samples: f64,
 }
 
-impl Suite {
-    pub fn draw(noise: &Noise, samples: usize, slowdown: f64, random: &mut SmallRng) -> Self {
-        let mut cases: Vec<[Vec<f64>; 2]> = match noise {
-            Noise::Measured(cases) => {
-                let start = random.random_range(0..=cases[0].len() - 2 * samples);
-                let old_runs: Vec<usize> =
-                    (0..samples).map(|pair| 2 * pair + random.random_range(0..2)).collect();
-                cases
-                    .iter()
-                    .map(|runs| {
-                        [0, 1].map(|side| old_runs.iter().map(|run| runs[start + (run ^ side)]).collect())
-                    })
-                    .collect()
-            }
-            Noise::Normal { cases, deviation } => (0..*cases)
-                .map(|case| both_sides(samples, || case as f64 + normal(*deviation, random)))
-                .collect(),
-            Noise::Coarse { ticks, deviation } => {
-                let case = |_| {
-                    let time = random.random_range(ticks[0]..ticks[1]);
-                    both_sides(samples, || (time * normal(*deviation, random).exp()).round().ln())
-                };
-                (0..200).map(case).collect()
-            }
-            Noise::TwoSpeeds { cases, share, deviation } => {
-                let case = |case: usize| {
-                    both_sides(samples, || {
-                        let is_slow = case * cases % 200 < *cases && random.random_bool(*share);
-                        case as f64 + f64::from(is_slow) * 1.2_f64.ln() + normal(*deviation, random)
-                    })
-                };
-                (0..200).map(case).collect()
-            }
+/// The mean over so many `suites`. Every rule gets the same ones.
+pub fn score(rule: Rule, noise: &Noise, plan: Plan, slowdown: Slowdown, suites: usize) -> Score {
+    let mut random = SmallRng::seed_from_u64(1);
+    let mut sum = Score::default();
+    for _ in 0..suites {
+        let mut cases = noise.draw(plan.most, &mut random);
+        let slowed = slowdown.plant(&mut cases, &mut random);
+        if plan.repetitions > 1 {
+            repeat_in_process(&mut cases, plan.repetitions, &mut random);
+        }
+        let (verdicts, samples) = measure_in_rounds(rule, &cases, plan);
+
+        let is_worse = |case: &usize| verdicts.cases[*case] == Decision::Worse;
+        let flagged = (0..cases.len()).filter(is_worse).count();
+        let caught = slowed.iter().copied().filter(is_worse).count();
+        let mean_change = slowdown.mean_change() * slowed.len() as f64 / cases.len() as f64;
+        let is_suite_wrong = verdicts.is_suite_worse && mean_change <= (plan.tolerance / 100.0).ln_1p();
+        sum.false_alarms += f64::from(flagged > caught || is_suite_wrong);
+        sum.caught += match slowdown {
+            Slowdown::Suite(_) => f64::from(verdicts.is_suite_worse || caught > 0),
+            _ => caught as f64 / SLOWED_CASES as f64,
         };
-        let slowed =
-            rand::seq::index::sample(random, cases.len(), if slowdown > 0.0 { SLOWED_CASES } else { 0 })
-                .into_vec();
+        sum.samples += samples;
+    }
+    let suites = suites as f64;
+    Score {
+        false_alarms: 100.0 * sum.false_alarms / suites,
+        caught: 100.0 * sum.caught / suites,
+        samples: sum.samples / suites,
+    }
+}
+
+/// The last verdicts, and the mean number of samples a side that they took.
+fn measure_in_rounds(rule: Rule, cases: &[Samples], plan: Plan) -> (Verdicts, f64) {
+    let pair = |(sides, &count): (&Samples, &usize)| Pair {
+        values: [0, 1].map(|side| sides[side][..count].to_vec()),
+        devices: Default::default(),
+        tolerance: Tolerance::of_percent(plan.tolerance, false),
+    };
+    let mut counts = vec![plan.first; cases.len()];
+    let mut rounds = plan.most / plan.first;
+    loop {
+        let verdicts = rule(&cases.iter().zip(&counts).map(pair).collect::<Vec<_>>());
+        rounds -= 1;
+        if rounds == 0 || !verdicts.cases.contains(&Decision::Undecided) {
+            return (verdicts, counts.iter().sum::<usize>() as f64 / counts.len() as f64);
+        }
+        for (count, &decision) in counts.iter_mut().zip(&verdicts.cases) {
+            if decision == Decision::Undecided {
+                *count += plan.first;
+            }
+        }
+    }
+}
+
+/// Takes each sample as the level of a process, draws repetitions around it, and reduces them as perf-diff does.
+fn repeat_in_process(cases: &mut [Samples], repetitions: usize, random: &mut SmallRng) {
+    for level in cases.iter_mut().flatten().flatten() {
+        let times: Vec<f64> =
+            (0..repetitions).map(|_| *level + normal(REPETITION_DEVIATION, random)).collect();
+        *level = process_value(&times);
+    }
+}
+
+impl Slowdown {
+    /// Returns the cases that it made slower.
+    fn plant(self, cases: &mut [Samples], random: &mut SmallRng) -> Vec<usize> {
+        let slowed = match self {
+            Self::None => Vec::new(),
+            Self::Suite(_) => (0..cases.len()).collect(),
+            _ => rand::seq::index::sample(random, cases.len(), SLOWED_CASES).into_vec(),
+        };
         for &case in &slowed {
             for value in &mut cases[case][1] {
-                *value += (slowdown / 100.0).ln_1p();
+                *value += match self {
+                    Self::Tail { share, factor } => f64::from(random.random_bool(share)) * factor.ln(),
+                    _ => self.mean_change(),
+                };
             }
         }
-        Self { cases, slowed }
+        slowed
     }
 
-    /// Starts with `step` samples a side, and gives undecided cases as many again while there are any.
-    pub fn score(&self, rule: Rule, step: usize) -> Score {
-        let most = self.cases[0][0].len();
-        let mut counts = vec![step; self.cases.len()];
-        let mut rounds = most / step;
-        let decisions = loop {
-            let pair = |(sides, &count): (&[Vec<f64>; 2], &usize)| Pair {
-                values: [0, 1].map(|side| sides[side][..count].to_vec()),
-                devices: Default::default(),
-                tolerance: Tolerance::of_percent(3.0, false),
-            };
-            let decisions = rule(&self.cases.iter().zip(&counts).map(pair).collect::<Vec<_>>());
-            rounds -= 1;
-            if rounds == 0 || !decisions.contains(&Decision::Undecided) {
-                break decisions;
-            }
-            for (count, &decision) in counts.iter_mut().zip(&decisions) {
-                if decision == Decision::Undecided {
-                    *count += step;
-                }
-            }
-        };
-        let flagged = decisions.iter().filter(|&&decision| decision == Decision::Worse).count();
-        let caught = self.slowed.iter().filter(|&&case| decisions[case] == Decision::Worse).count();
-        Score {
-            false_alarms: if flagged > caught { 100.0 } else { 0.0 },
-            caught: 100.0 * caught as f64 / SLOWED_CASES as f64,
-            samples: counts.iter().sum::<usize>() as f64 / counts.len() as f64,
+    /// The logarithm of the factor by which a slowed case's mean time grows.
+    fn mean_change(self) -> f64 {
+        match self {
+            Self::None => 0.0,
+            Self::Cases(percent) | Self::Suite(percent) => (percent / 100.0).ln_1p(),
+            Self::Tail { share, factor } => (share * (factor - 1.0)).ln_1p(),
         }
     }
 }
 
-fn both_sides(samples: usize, mut sample: impl FnMut() -> f64) -> [Vec<f64>; 2] {
-    [(); 2].map(|()| (0..samples).map(|_| sample()).collect())
-}
-
-fn normal(deviation: f64, random: &mut SmallRng) -> f64 {
-    deviation * random.sample::<f64, _>(StandardNormal)
-}
-
-impl Score {
-    pub fn mean(scores: impl ExactSizeIterator<Item = Self>) -> Self {
-        let count = scores.len() as f64;
-        scores.fold(Self::default(), |sum, one| Self {
-            false_alarms: sum.false_alarms + one.false_alarms / count,
-            caught: sum.caught + one.caught / count,
-            samples: sum.samples + one.samples / count,
+impl fmt::Display for Slowdown {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.pad(&match self {
+            Self::None => "none".to_string(),
+            Self::Cases(percent) => format!("+{percent} %"),
+            Self::Suite(percent) => format!("all +{percent} %"),
+            Self::Tail { share, factor } => format!("{} % at {factor}x", 100.0 * share),
         })
+    }
+}
+
+impl fmt::Display for Plan {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut text = self.first.to_string();
+        if self.most > self.first {
+            text += &format!(" to {}", self.most);
+        }
+        if self.repetitions > 1 {
+            text += &format!(" x {}", self.repetitions);
+        }
+        out.pad(&text)
     }
 }
