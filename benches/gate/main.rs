@@ -80,7 +80,10 @@ fn cases(table: &mut Table) -> io::Result<()> {
         let Some(noise) = &measured(table, name, "time_ms")? else { continue };
         for (plan, percent, caught) in RELEASED {
             let trial = Trial { name, noise, plan, slowdown: Slowdown::Cases(percent) };
-            table.gate(trial, Target { most_samples: Some(15.0), ..Target::catch(caught[card] - ALLOWED_FALL) })?;
+            table.gate(
+                trial,
+                Target { most_samples: Some(15.0), ..Target::catch(caught[card] - ALLOWED_FALL) },
+            )?;
             if plan.first == plan.most {
                 table.peer("benchstat", peers::benchstat, trial)?;
             } else {
@@ -130,7 +133,8 @@ fn suites_and_tails(table: &mut Table) -> io::Result<()> {
 fn kernel_times(table: &mut Table) -> io::Result<()> {
     table.heading("Traced kernel times, at --tolerance 1")?;
     let Some(noise) = &measured(table, TRACED, "kernel_ms")? else { return Ok(()) };
-    let trial = |plan, slowdown| Trial { name: TRACED, noise, plan: Plan { tolerance: 1.0, ..plan }, slowdown };
+    let trial =
+        |plan, slowdown| Trial { name: TRACED, noise, plan: Plan { tolerance: 1.0, ..plan }, slowdown };
     table.gate(trial(Plan::fixed(10), Slowdown::Cases(2.0)), Target::catch(95.0))?;
     table.gate(trial(Plan::fixed(10), Slowdown::None), Target::default())?;
     let few_samples = Target { most_samples: Some(8.0), ..Target::catch(90.0) };
@@ -153,7 +157,9 @@ fn normal_noise(table: &mut Table) -> io::Result<()> {
 fn few_levels(table: &mut Table) -> io::Result<()> {
     table.heading("Simulated noise with few levels, 200 cases")?;
     let mut noises = Vec::new();
-    for (ticks, deviation) in [([2.0, 8.0], 0.03), ([3.0, 12.0], 0.01), ([5.0, 30.0], 0.02), ([2.0, 8.0], 0.1)] {
+    for (ticks, deviation) in
+        [([2.0, 8.0], 0.03), ([3.0, 12.0], 0.01), ([5.0, 30.0], 0.02), ([2.0, 8.0], 0.1)]
+    {
         let name = format!("{} to {} ticks, {} % noise", ticks[0], ticks[1], 100.0 * deviation);
         noises.push((name, Noise::Coarse { ticks, deviation }));
     }

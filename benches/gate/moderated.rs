@@ -49,9 +49,15 @@ pub fn t_test(pairs: &[Pair]) -> Verdicts {
 
 fn summarise(pair: &Pair) -> Case {
     let means = pair.values.each_ref().map(|side| mean(side));
-    let squares = |side: usize| pair.values[side].iter().map(|value| (value - means[side]).powi(2)).sum::<f64>();
+    let squares =
+        |side: usize| pair.values[side].iter().map(|value| (value - means[side]).powi(2)).sum::<f64>();
     let freedom = (2 * pair.values[0].len() - 2) as f64;
-    Case { size: means[0], change: means[1] - means[0], variance: (squares(0) + squares(1)) / freedom, freedom }
+    Case {
+        size: means[0],
+        change: means[1] - means[0],
+        variance: (squares(0) + squares(1)) / freedom,
+        freedom,
+    }
 }
 
 /// The least-squares cubic at each of `xs`, by projecting on orthogonal polynomials.

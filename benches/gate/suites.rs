@@ -58,7 +58,10 @@ pub enum Slowdown {
     /// All cases are slower by this percentage. It is caught if anything fails.
     Suite(f64),
     /// In ten cases, each new run takes `factor` times as long with the chance `share`.
-    Tail { share: f64, factor: f64 },
+    Tail {
+        share: f64,
+        factor: f64,
+    },
 }
 
 /// In percent, but for `samples`: a side per case.

@@ -19,11 +19,12 @@ pub struct Unsure<'a> {
     pub threshold: f64,
 }
 
-/// If the change looks real, the advice is what would make it significant. Otherwise it is what would clear
-/// the case if nothing has changed.
+/// If a change beyond the tolerance looks real, the advice is what would make it significant. Otherwise it is
+/// what would clear the case. A change whose interval includes zero is taken to fade with more samples.
 pub fn for_noise(case: &Unsure<'_>, alpha: f64) -> Advice {
-    let looks_real = case.change > case.tolerance.max(case.margin);
-    let needed = normal_quantile(if looks_real { case.threshold } else { alpha / 2.0 });
+    let looks_real = case.change > case.margin;
+    let looks_worse = looks_real && case.change > case.tolerance;
+    let needed = normal_quantile(if looks_worse { case.threshold } else { alpha / 2.0 });
     let variance_factor = |more: f64| 1.0 / (case.counts[0] + more) + 1.0 / (case.counts[1] + more);
     fewest_samples(|more| {
         // This is the weight that the samples so far will have in the estimate.
@@ -31,10 +32,11 @@ pub fn for_noise(case: &Unsure<'_>, alpha: f64) -> Advice {
         let error = case.test.error * weight.sqrt();
         let bound = rough_t_quantile(needed, case.test.freedom + 2.0 * more as f64) * error;
         let headroom = ADVICE_HEADROOM * error * (1.0 - weight).sqrt();
-        if looks_real {
+        if looks_worse {
             case.change - headroom > bound
         } else {
-            case.change * weight + headroom + bound < case.tolerance
+            let change = if looks_real { case.change } else { case.change * weight };
+            change + headroom + bound < case.tolerance
         }
     })
 }

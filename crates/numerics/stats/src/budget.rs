@@ -1,12 +1,10 @@
-//! Divides the suite's false-alarm rate among its tests, and among the rounds of measuring.
+//! Divides the suite's false-alarm rate among its tests.
 
-use crate::constants::{
-    FIRST_ROUND_SHARE, FULL_SHARE_QUANTILE, LARGE_SUITE, LATER_ROUND_SHARE, LEAST_WEIGHT,
-    SAMPLES_WITH_FULL_SHARE, TAIL_ALPHA_SHARE, UNKNOWN_ROUND_SHARE, WHOLE_SUITE_ALPHA_SHARE,
-};
+use crate::constants::{FULL_SHARE_QUANTILE, LEAST_WEIGHT, TAIL_ALPHA_SHARE, WHOLE_SUITE_ALPHA_SHARE};
 use crate::pair::Pair;
+use crate::rounds::Rounds;
 use crate::t_test::TTest;
-use crate::tails::Tail;
+use crate::tails::{Split, Tail};
 use crate::whole_suite::SuiteTest;
 
 /// The p-value that each test must get below.
@@ -27,15 +25,14 @@ pub fn divide(
     tails: &[Option<Tail>],
     suites: &[Option<SuiteTest>],
 ) -> Thresholds {
-    let mut left = alpha;
-    let (tail, tested_tails) = tail_threshold(TAIL_ALPHA_SHARE * alpha, tails);
-    left -= tail * tested_tails as f64;
+    let (tail, spent_on_tails) = tail_threshold(TAIL_ALPHA_SHARE * alpha, tails);
+    let mut left = alpha - spent_on_tails;
 
     let of_suite = WHOLE_SUITE_ALPHA_SHARE * alpha / suites.iter().flatten().count() as f64;
     let mut suite_thresholds = vec![0.0; suites.len()];
     for (threshold, suite) in suite_thresholds.iter_mut().zip(suites) {
         if let Some(suite) = suite {
-            *threshold = of_suite * share_of_round(suite.samples, None);
+            *threshold = of_suite * Rounds::Unknown.share(suite.samples);
             // A false alarm also needs a change beyond the tolerance, which the mean of many cases rarely has.
             left -= of_suite.min(suite.chance_beyond_tolerance());
         }
@@ -43,12 +40,10 @@ pub fn divide(
     Thresholds { cases: case_thresholds(left, pairs, tests), tail, suites: suite_thresholds }
 }
 
-/// The threshold for tails, and the number of them that could get below it. Most have too few slow samples to
-/// do so however these fall, and need no share (Tarone 1990).
-fn tail_threshold(alpha: f64, tails: &[Option<Tail>]) -> (f64, usize) {
-    let splits = tails.iter().flatten().flat_map(|tail| &tail.splits);
-    let mut least: Vec<f64> = splits.map(|split| split.least_p_value()).collect();
-    least.sort_unstable_by(f64::total_cmp);
+/// The threshold that a lone tail must get below, and the number of tails that could. Most have too few slow
+/// samples to do so however these fall, and need no share (Tarone 1990). `least` holds each tail's least
+/// possible p-value, in rising order.
+fn lone_tail_threshold(alpha: f64, least: &[f64]) -> (f64, usize) {
     let mut shares = 1;
     loop {
         let threshold = alpha / shares as f64;
@@ -58,6 +53,28 @@ fn tail_threshold(alpha: f64, tails: &[Option<Tail>]) -> (f64, usize) {
         }
         shares += 1;
     }
+}
+
+/// The threshold for tails, and the part of `alpha` that it spends.
+///
+/// Counts are weak evidence, so a tail in many cases would leave each too small a share. But chance rarely
+/// gives several at once: k tails may each have k shares (Benjamini and Hochberg 1995).
+fn tail_threshold(alpha: f64, tails: &[Option<Tail>]) -> (f64, f64) {
+    let sorted = |of: fn(&Split) -> f64| {
+        let mut p_values: Vec<f64> = tails.iter().flatten().flat_map(|tail| &tail.splits).map(of).collect();
+        p_values.sort_unstable_by(f64::total_cmp);
+        p_values
+    };
+    let least = sorted(Split::least_p_value);
+    let (mut threshold, tested) = lone_tail_threshold(alpha, &least);
+    let spent = threshold * tested as f64;
+    for (index, &p_value) in sorted(Split::p_value).iter().enumerate() {
+        let tested = least.partition_point(|&least| least <= p_value);
+        if p_value * (tested as f64) < alpha * (index + 1) as f64 {
+            threshold = threshold.max(p_value.next_up());
+        }
+    }
+    (threshold, spent)
 }
 
 /// The p-value that each case must get below, from its noise and its samples a side.
@@ -74,24 +91,8 @@ fn case_thresholds(alpha: f64, pairs: &[Pair], tests: &[TTest]) -> Vec<f64> {
     let weights: Vec<f64> =
         tests.iter().map(|test| (test.deviation / noisy).powi(2).clamp(LEAST_WEIGHT, 1.0)).collect();
     let total: f64 = weights.iter().sum();
-    let first_round =
-        if pairs.len() >= LARGE_SUITE { pairs.iter().map(Pair::samples_a_side).min() } else { None };
-    weights
-        .iter()
-        .zip(pairs)
-        .map(|(weight, pair)| alpha * weight / total * share_of_round(pair.samples_a_side(), first_round))
-        .collect()
-}
-
-/// A case that is measured again gets another chance of a false alarm in each round, and no state is kept
-/// between rounds. So its share falls with the number of samples, fast enough that the rounds at
-/// 5, 10, ... 30 together stay within the budget; `make bench` checks that by simulation. Where the number of
-/// samples in the `first_round` is known, the share can fall more slowly.
-fn share_of_round(samples: usize, first_round: Option<usize>) -> f64 {
-    let fall = (SAMPLES_WITH_FULL_SHARE / samples as f64).min(1.0);
-    match first_round {
-        Some(first_round) if samples == first_round => FIRST_ROUND_SHARE * fall.sqrt(),
-        Some(_) => LATER_ROUND_SHARE * fall.sqrt(),
-        None => UNKNOWN_ROUND_SHARE * fall,
-    }
+    let rounds = Rounds::of(pairs);
+    let threshold =
+        |(weight, pair): (&f64, &Pair)| alpha * weight / total * rounds.share(pair.samples_a_side());
+    weights.iter().zip(pairs).map(threshold).collect()
 }

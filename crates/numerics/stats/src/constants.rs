@@ -13,8 +13,6 @@ pub const FEWEST_REPETITIONS_TO_TRIM: usize = 3;
 /// Old and new samples are paired from this many a side. With fewer, the degrees of freedom that pairing
 /// spends cost more than it gains.
 pub const FEWEST_SAMPLES_TO_PAIR: usize = 12;
-/// Samples are paired only above this correlation, since a weaker drift is not worth those degrees either.
-pub const LEAST_DRIFT_CORRELATION: f64 = 0.04;
 
 // Limiting outliers
 
@@ -109,8 +107,15 @@ pub const SAMPLES_WITH_FULL_SHARE: f64 = 3.0;
 pub const LARGE_SUITE: usize = 50;
 /// In a large suite, a case in its first round gets this share. It is high because every case has that round.
 pub const FIRST_ROUND_SHARE: f64 = 0.95;
-/// In a large suite, a case in a later round gets this share. It is lower because there can be many rounds.
-pub const LATER_ROUND_SHARE: f64 = 0.6;
+/// However many rounds follow, the first keeps this much of its share. So a few cases that have far more
+/// samples for some other reason cannot blind the test of the rest.
+pub const LEAST_KEPT_FIRST_SHARE: f64 = 0.2;
+/// In a large suite, a case in a later round gets at most this share. It is the most that keeps six rounds
+/// within alpha on simulated normal noise far above the tolerance.
+pub const LATER_ROUND_SHARE: f64 = 0.5;
+/// The share grows up to the first of these rounds. It falls after the second, at which perf-gate stops unless
+/// told otherwise, so that further rounds add little.
+pub const ROUNDS_WITH_FULL_SHARE: [f64; 2] = [4.0, 6.0];
 /// In a small suite the round is unknown, so every case gets this share, which leaves room for later rounds.
 pub const UNKNOWN_ROUND_SHARE: f64 = 0.85;
 
@@ -173,6 +178,17 @@ pub const LONGEST_BURST: usize = 4;
 pub const BURST_DEVIATIONS: f64 = COMMIT_OUTLIER_DEVIATIONS + 1.0;
 /// At most this many commits on either side of a step are compared, so that slow drift stays out of it.
 pub const WINDOW: usize = 30;
+
+// Finding ramps and drifts in a history
+
+/// Trends take this share of alpha. The test of steps leaves it unspent, which `make bench` checks.
+pub const TREND_ALPHA_SHARE: f64 = 0.2;
+/// Each end of a ramp is first tried at this many places, which bounds the time spent on a long history.
+pub const RAMP_GRID: usize = 64;
+/// A machine that drifts moves a case by less than this many deviations of its noise.
+pub const MACHINE_DRIFT_DEVIATIONS: f64 = COMMIT_OUTLIER_DEVIATIONS;
+/// A machine that drifts moves some cases by this multiple of what it moves the typical one.
+pub const MACHINE_DRIFT_SENSITIVITY: f64 = 2.0;
 
 // Numerical methods
 

@@ -79,12 +79,13 @@ struct Cut {
 }
 
 /// The noise of one value, from the differences of neighbours, which steps and drift hardly touch.
-fn noise(values: &[f64]) -> f64 {
+pub(crate) fn noise(values: &[f64]) -> f64 {
     (robust_deviation(values.windows(2).map(|pair| (pair[1] - pair[0]).abs())) / 2_f64.sqrt())
         .max(NO_VARIANCE.sqrt())
 }
 
-fn without_outliers(values: &[f64], deviation: f64) -> Vec<f64> {
+/// `values`, with each lone outlier replaced by the median of its neighbourhood.
+pub(crate) fn without_outliers(values: &[f64], deviation: f64) -> Vec<f64> {
     let smooth = |(index, &value): (usize, &f64)| {
         let start = index.saturating_sub(NEIGHBOURHOOD / 2).min(values.len() - NEIGHBOURHOOD);
         let typical = median(values[start..start + NEIGHBOURHOOD].iter().copied());

@@ -2,18 +2,20 @@
 
 use std::collections::BTreeMap;
 
-use crate::constants::{FEWEST_SAMPLES_TO_PAIR, LEAST_DRIFT_CORRELATION};
+use crate::constants::FEWEST_SAMPLES_TO_PAIR;
 use crate::pair::Pair;
 use crate::robust::median;
 use crate::sides::Sides;
+use crate::special::{normal_quantile, rough_t_quantile};
 
 /// Each case's samples without their shared levels.
-pub fn take_out(pairs: &[Pair]) -> Vec<Sides> {
-    let has_drift = has_shared_drift(pairs);
+pub fn take_out(pairs: &[Pair], alpha: f64) -> Vec<Sides> {
+    let correlation = drift_correlation(pairs);
+    let needed = normal_quantile(alpha / pairs.len().max(1) as f64);
     let mut sides = Vec::with_capacity(pairs.len());
     for pair in pairs {
         let mut values = pair.values.clone();
-        let spent_freedom = if has_drift && can_pair(pair) {
+        let spent_freedom = if can_pair(pair) && pairing_pays(correlation, pair.samples_a_side(), needed) {
             let positions = pair.values.each_ref().map(|side| (0..side.len() as u32).collect());
             remove_levels(&mut values, &positions)
         } else {
@@ -32,9 +34,16 @@ pub fn without_device_levels(pair: &Pair) -> [Vec<f64>; 2] {
     values
 }
 
-/// Whether the n-th old and the n-th new sample move together across the suite, as interleaved runs do when
-/// the machine drifts. Pairing them then cancels the drift; otherwise it would only cost freedom.
-fn has_shared_drift(pairs: &[Pair]) -> bool {
+/// Whether pairing lets a smaller change reach the `needed` number of normal deviations. It takes the share
+/// `correlation` out of the variance, but halves the degrees of freedom, which costs much so far out in the tail.
+fn pairing_pays(correlation: f64, samples: usize, needed: f64) -> bool {
+    let freedom = samples as f64 - 1.0;
+    (1.0 - correlation).sqrt() * rough_t_quantile(needed, freedom) < rough_t_quantile(needed, 2.0 * freedom)
+}
+
+/// How much the n-th old and the n-th new sample move together across the suite, as interleaved runs do when
+/// the machine drifts. It is 0 if chance explains it.
+fn drift_correlation(pairs: &[Pair]) -> f64 {
     let (mut weighted, mut count) = (0.0, 0.0);
     for pair in pairs.iter().filter(|pair| can_pair(pair)) {
         let [old, new] = pair.values.each_ref().map(|values| {
@@ -49,7 +58,7 @@ fn has_shared_drift(pairs: &[Pair]) -> bool {
         }
     }
     let standard_error = 1.0 / count.sqrt();
-    weighted / count > LEAST_DRIFT_CORRELATION.max(standard_error)
+    if weighted / count > standard_error { (weighted / count).min(1.0) } else { 0.0 }
 }
 
 /// Whether the n-th samples of the two sides may have been taken together. Samples that were sorted by value

@@ -12,7 +12,7 @@ use crate::pair::Tolerance;
 
 /// The bounds of the level stretches of `values`, whose noise has this standard `deviation`.
 pub fn find_bounds(values: &[f64], deviation: f64) -> Vec<usize> {
-    let penalty = (CUT_PENALTY * (values.len() as f64).ln() * deviation * deviation).max(LEAST_CUT_PENALTY);
+    let penalty = cut_penalty(values.len(), deviation);
     let mut sums = vec![0.0];
     for value in values {
         sums.push(sums[sums.len() - 1] + value - values[0]);
@@ -44,6 +44,11 @@ pub fn find_bounds(values: &[f64], deviation: f64) -> Vec<usize> {
     }
     bounds.reverse();
     bounds
+}
+
+/// The sum of squares that one more cut must explain in a series of `count` values.
+pub fn cut_penalty(count: usize, deviation: f64) -> f64 {
+    (CUT_PENALTY * (count as f64).ln() * deviation * deviation).max(LEAST_CUT_PENALTY)
 }
 
 /// Removes, weakest first, the cuts that are too small or unsure to be worth shortening their neighbours' windows.
@@ -91,6 +96,6 @@ pub fn is_abrupt(values: &[f64], before: &Range<usize>, after: &Range<usize>) ->
     by_step > by_drift
 }
 
-fn mean(values: &[f64]) -> f64 {
+pub fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len() as f64
 }

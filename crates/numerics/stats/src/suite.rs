@@ -36,7 +36,7 @@ pub fn assess_groups(pairs: &[Pair], group_of: &[usize], alpha: f64) -> GroupedA
     let mut outlier_rule = OutlierRule::new();
     let mut quantiles = Quantiles::new(alpha / 2.0);
 
-    let sides = shared_levels::take_out(pairs);
+    let sides = shared_levels::take_out(pairs, alpha);
     let (summaries, rough_priors) = limit_outliers(&sides, &mut outlier_rule);
     let priors = share_noise_level(&sides, &summaries);
     let tests = run_t_tests(pairs, &summaries, &priors);
