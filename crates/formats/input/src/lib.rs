@@ -1,7 +1,10 @@
 //! Files and standard input as numbered lines.
 //!
 //! This is the one place that knows how people's editors save text: LF, CRLF or CR line ends, no final
-//! newline, and UTF-8 or UTF-16 with a byte-order mark.
+//! newline, UTF-8 or UTF-16 with a byte-order mark, and gzip.
+
+mod layers;
+mod packed;
 
 use std::collections::VecDeque;
 use std::fmt::Display;
@@ -11,6 +14,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
 use encoding_rs_io::DecodeReaderBytesBuilder;
+
+pub use layers::Attempt;
+use layers::Layers;
+pub use packed::unpack;
 
 /// The longest line of a result file or log. A record carries a whole log in one line.
 pub const LINE_LIMIT: usize = 128 << 20;
@@ -84,7 +91,7 @@ impl Span {
 /// A named source of lines.
 pub struct Input<'a> {
     name: String,
-    reader: Box<dyn BufRead + Send + 'a>,
+    reader: Layers<'a>,
     limit: usize,
     lines_read: u64,
     returned: VecDeque<Line>,
@@ -109,7 +116,7 @@ impl Input<'static> {
 impl<'a> Input<'a> {
     /// Reads from `source`, which messages call `name`.
     pub fn new(name: impl Into<String>, source: impl Read + Send + 'a) -> Self {
-        Self::with_buffer_size(name, source, BUFFER_SIZE)
+        Self::with_buffer_size(name, unpack(source), BUFFER_SIZE)
     }
 
     /// Like [`Input::new`], for a source that is cheap to read, such as bytes in memory.
@@ -118,7 +125,7 @@ impl<'a> Input<'a> {
     }
 
     fn with_buffer_size(name: impl Into<String>, source: impl Read + Send + 'a, size: usize) -> Self {
-        let reader = Box::new(BufReader::with_capacity(size, decode(source)));
+        let reader = Layers::new(BufReader::with_capacity(size, decode(source)));
         Self { name: name.into(), reader, limit: LINE_LIMIT, lines_read: 0, returned: VecDeque::new() }
     }
 
@@ -163,6 +170,32 @@ impl<'a> Input<'a> {
         }
         // An error is dropped here, since the next `read` meets it again.
         self.reader.fill_buf().unwrap_or_default()
+    }
+
+    /// Hands the bytes that come next to `parse`, if `could_start` holds for the first of them that are at hand.
+    /// `parse` returns its result, and whether what it read is to be read again.
+    pub fn attempt<T>(
+        &mut self,
+        could_start: impl Fn(&[u8]) -> bool,
+        parse: impl FnOnce(&mut Attempt<'_, 'a>) -> (T, bool),
+    ) -> Result<Option<T>> {
+        while let Some(line) = self.returned.pop_back() {
+            self.lines_read = line.number - 1;
+            self.reader.put_back(io::Cursor::new(line.raw));
+        }
+        let context = || format!("cannot read {}", self.name);
+        if !could_start(self.reader.fill_buf().with_context(context)?) {
+            return Ok(None);
+        }
+        let mut attempt = Attempt::new(&mut self.reader);
+        let (result, undoes) = parse(&mut attempt);
+        self.lines_read += attempt.finish(undoes).with_context(context)?;
+        Ok(Some(result))
+    }
+
+    /// The number of the line that is read next.
+    pub fn next_line_number(&self) -> u64 {
+        self.returned.front().map_or(self.lines_read + 1, |line| line.number)
     }
 
     /// Passes over lines that [`Input::peek`] gave.

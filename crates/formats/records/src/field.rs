@@ -55,7 +55,7 @@ pub const FOREIGN_CODE: &str = "foreign_code";
 /// A flag: the command could not be started, so the record says nothing about its speed or results.
 pub const NOT_STARTED: &str = "not_started";
 /// The command that ran, where the case has a name of its own.
-pub const COMMAND: &str = "command";
+pub const COMMAND: &str = "case_command";
 /// In a line for `drv-run`, the parts that are worth running, one a line.
 pub const ONLY_PARTS: &str = "only_parts";
 /// Why the sample is in doubt, such as another process on the device.

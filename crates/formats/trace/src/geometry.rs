@@ -1,5 +1,7 @@
 //! The shape of a launch, and how a `part` spells it.
 
+use records::{Record, field};
+
 /// The shape of a launch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Geometry {
@@ -17,8 +19,27 @@ pub fn spell([x, y, z]: [u32; 3]) -> String {
 /// The `part` of a kernel's record.
 pub fn part(kernel: &str, geometry: Option<Geometry>) -> String {
     match geometry {
-        Some(Geometry { grid, block }) => format!("{kernel} <<<{}, {}>>>", spell(grid), spell(block)),
+        Some(Geometry { grid, block }) => format!("{kernel} {}", brackets(&spell(grid), &spell(block))),
         None => kernel.to_owned(),
+    }
+}
+
+fn brackets(grid: &str, block: &str) -> String {
+    format!("<<<{grid}, {block}>>>")
+}
+
+/// The kernel's name, if `record` is that of one kernel in a trace.
+pub fn kernel_of(record: &Record) -> Option<&str> {
+    record
+        .text(field::KERNEL)
+        .filter(|_| record.get(field::LAUNCHES).is_some() && record.get(field::TOTAL_MS).is_some())
+}
+
+/// The geometry in a kernel's record as its `part` spells it, or nothing.
+pub fn geometry_of(record: &Record) -> String {
+    match [field::GRID, field::BLOCK].map(|name| record.text(name)) {
+        [None, None] => String::new(),
+        [grid, block] => brackets(grid.unwrap_or("?"), block.unwrap_or("?")),
     }
 }
 

@@ -71,6 +71,11 @@ impl End {
         self.kind() == EndKind::Ok
     }
 
+    /// Whether the program never ran. A shell, a wrapper or the loader says so by exiting with 126 or 127.
+    pub fn could_not_start(&self) -> bool {
+        matches!(self, Self::Error(_) | Self::Exited(126 | 127))
+    }
+
     /// Whether this end says nothing about the command. No journal or cache may keep such an end.
     pub fn is_cut_short(&self) -> bool {
         matches!(self.kind(), EndKind::Stopped | EndKind::NotStarted)

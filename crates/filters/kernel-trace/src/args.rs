@@ -1,0 +1,34 @@
+//! The command line.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::builder::NonEmptyStringValueParser;
+
+const EXAMPLES: &str = "\
+Exit status: 0 if the program succeeded and the trace is whole; otherwise 1, with records that say why;
+2 if tracing cannot be set up.
+
+Examples:
+  kernel-trace -- python train.py | csv-merge --to table
+  kernel-trace --range step -o new.jsonl -- ./solver --size 4096";
+
+/// Run an unmodified program, and print what its kernels took on the GPU.
+///
+/// There is a record for each kernel and launch geometry, and one with "part": "gpu" for all of them
+/// together. Child processes are traced too. The program's own stdout goes to stderr.
+#[derive(clap::Parser)]
+#[command(name = "kernel-trace", version, after_help = EXAMPLES)]
+pub struct Args {
+    /// Keep only the kernels that are launched inside the NVTX or ROCTx range of this name
+    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    pub(crate) range: Option<String>,
+
+    /// Write the records to this file instead of stdout
+    #[arg(short, long, value_name = "FILE")]
+    pub(crate) output: Option<PathBuf>,
+
+    /// The program and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
+    pub(crate) command: Vec<OsString>,
+}
