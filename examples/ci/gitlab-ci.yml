@@ -1,5 +1,5 @@
 # Gates a merge request against its base. Add it to .gitlab-ci.yml, and change the build commands and the cases.
-# The runner has gpupipe on its PATH.
+# The runner has gpupipe, curl and jq on its PATH. NOTES_TOKEN is a project access token with the api scope.
 performance:
   tags: [gpu]
   rules:
@@ -7,10 +7,18 @@ performance:
   variables:
     GIT_DEPTH: "0"
   script:
-    - mkdir old && git archive "$CI_MERGE_REQUEST_DIFF_BASE_SHA" | tar -x -C old
-    - make -C old install PREFIX="$PWD/install-old"
-    - make install PREFIX="$PWD/install-new"
-    - perf-gate --old install-old --new install-new --tolerance 3 --out gate < benchmarks/cases.txt
+    - perf-gate --git "$CI_MERGE_REQUEST_DIFF_BASE_SHA..HEAD" --build 'make install' --tolerance 3 --out gate < benchmarks/cases.txt
+  # This keeps one comment on the merge request up to date.
+  after_script:
+    - |
+      notes=$CI_API_V4_URL/projects/$CI_PROJECT_ID/merge_requests/$CI_MERGE_REQUEST_IID/notes
+      api() { curl --silent --show-error --fail --header "PRIVATE-TOKEN: $NOTES_TOKEN" "$@"; }
+      note=$(api "$notes?per_page=100" | jq '.[] | select(.body | contains("<!-- gpupipe perf-diff -->")) | .id' | head -n 1)
+      if [ -n "$note" ]; then
+        api --request PUT --data-urlencode body@gate/report.md "$notes/$note"
+      else
+        api --data-urlencode body@gate/report.md "$notes"
+      fi
   artifacts:
     when: always
     paths: [gate/]

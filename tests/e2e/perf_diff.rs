@@ -169,7 +169,7 @@ fn no_baseline_in_a_folder_is_passed_over() {
     sandbox.write("new", "case,time_ms\na,1\nb,2\n").write("old/run.log.gz", "x");
     let run = sandbox.sh("ln -s ../store old/; ln -s . old/self; perf-diff --format jsonl old new");
     assert_eq!(run.exits(1).rows("case verdict old_samples"), ["b regressed 1", "a same 1"]);
-    sandbox.sh("gzip store/b.csv && perf-diff old new").exits(2).says("b.csv.gz");
+    sandbox.sh("gzip store/b.csv && perf-diff old new").exits(1).shows("1 regressed, 1 same");
 }
 
 #[test]

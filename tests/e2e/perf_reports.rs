@@ -28,13 +28,51 @@ fn the_table_has_the_worst_first_and_the_figures_before_the_name() {
         .exits(1)
         .shows("geometric mean +41.42%")
         .shows("FAILED: 2 regressed, 1 same");
-    let lines: Vec<&str> = run.stdout.lines().collect();
+    let lines: Vec<&str> = run.stdout.strip_prefix("old: old\nnew: new\n\n").unwrap().lines().collect();
     assert!(
         lines[1].starts_with("regressed")
             && lines[1].contains("+100.00%")
             && lines[1].ends_with(&format!("4+4  {NAME}"))
     );
     assert_eq!(lines[2].find("-n 1"), lines[0].find("case"));
+}
+
+#[test]
+fn every_report_says_what_was_compared() {
+    let sandbox = Sandbox::new();
+    for (name, commit) in [("old", "a".repeat(40)), ("new", "v2".into())] {
+        sandbox.write(
+            name,
+            format!("case,score,commit,device_name,started\nk,1,{commit},H100,2026-11-02T13:05:09Z\n"),
+        );
+    }
+    for format in ["table", "markdown", "junit", "html"] {
+        sandbox
+            .sh(&format!("perf-diff --metric score --label old=main --format {format} old new"))
+            .ok()
+            .shows("main, commit aaaaaaaaaaaa, on H100, measured 2026-11-02 13:05 UTC")
+            .shows("new, commit v2")
+            .shows("lower is assumed to be better");
+    }
+}
+
+#[test]
+fn markdown_leads_with_failures_folds_the_rest_and_has_a_marker() {
+    let text = two_runs().sh("perf-diff --format markdown old new").exits(1).stdout;
+    let places =
+        ["### FAILED", "**regressed**", "<details>", "`steady`", "</details>", "<!-- gpupipe perf-diff -->"];
+    assert!(places.map(|words| text.find(words).unwrap()).is_sorted(), "{text}");
+}
+
+#[test]
+fn a_strip_of_samples_makes_a_small_change_look_small() {
+    let sandbox = Sandbox::new();
+    sandbox.write("old", "case,time_ms\na,1000\n").write("new", "case,time_ms\na,1004\n");
+    let page = sandbox.sh("perf-diff --format html --tolerance 1 old new").ok().stdout;
+    let strip = page.split("class=\"strip\"").nth(1).unwrap();
+    let dots: Vec<f64> =
+        strip.split("cx=\"").skip(1).map(|rest| rest.split('"').next().unwrap().parse().unwrap()).collect();
+    assert!(dots.len() == 2 && (1.0..10.0).contains(&(dots[1] - dots[0])), "{dots:?}");
 }
 
 #[test]
@@ -57,7 +95,7 @@ fn commits_and_warnings_stay_text_in_a_history_page() {
     let rows: String = (1..=8).map(|commit| format!("<i>{commit},{NAME},{},<u>\n", 1 + commit / 5)).collect();
     sandbox.write("runs", format!("commit,case,time_ms,warning\n{rows}"));
     let run = sandbox.sh("perf-diff --history --format html runs").exits(1);
-    let page = run.shows("<td>&lt;i&gt;5</td>").shows("Warning: &lt;u&gt;").stdout;
+    let page = run.shows(">&lt;i&gt;5</td>").shows("Warning: &lt;u&gt;").stdout;
     assert!(!page.contains("<script") && !page.contains("<i>") && !page.contains("<u>"));
 }
 

@@ -40,7 +40,7 @@ pub struct Args {
     #[arg(long, value_name = "COL[:PCT]", default_value = records::field::TIME_MS)]
     pub(crate) metric: Vec<String>,
 
-    /// Which way a metric improves: lower or higher [default: as the records say, else as its name does]
+    /// Which way a metric improves, if not as the records or its name say [possible values: lower, higher]
     #[arg(long, value_name = "[COL=]WAY", value_parser = column_and_way)]
     pub(crate) better: Vec<(Option<String>, Better)>,
 
@@ -68,13 +68,25 @@ pub struct Args {
     #[arg(long, conflicts_with_all = ["format", "history"])]
     pub(crate) undecided: bool,
 
-    /// Take the inputs as commits, oldest first, and name the commit at which each case shifted
+    /// Like --undecided, but tell drv-run which benchmarks of a program to run, and count the cases on stderr
+    #[arg(long, conflicts_with_all = ["format", "history", "undecided"])]
+    pub(crate) undecided_parts: bool,
+
+    /// Take the inputs as a run of commits, and name the commits at which each case shifted
     #[arg(long)]
     pub(crate) history: bool,
 
     /// With --history: the column that names a record's commit [default: commit, else the file's name]
     #[arg(long, value_name = "COL", requires = "history")]
     pub(crate) commit_column: Option<String>,
+
+    /// With --history: what puts the commits in order [default: the first of git, dates and names that can]
+    #[arg(long, value_enum, value_name = "BY", requires = "history")]
+    pub(crate) order: Option<Order>,
+
+    /// With --history: the git repository of the commits [default: the current folder's, if it has them]
+    #[arg(long, value_name = "DIR", requires = "history")]
+    pub(crate) repo: Option<PathBuf>,
 
     /// Write the report to FILE, which is replaced whole or not at all
     #[arg(short, long, value_name = "FILE")]
@@ -93,6 +105,18 @@ pub struct Args {
 pub enum Better {
     Lower,
     Higher,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Order {
+    /// The history of the git repository
+    Git,
+    /// The records' commit_date, else another column of dates, else when they were started
+    Dates,
+    /// The numbers or dates in the names of the commits or of their files
+    Names,
+    /// The order of the files on the command line, and of the rows in them
+    Given,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]

@@ -54,15 +54,18 @@ fn run_comparison(args: &Args, mut loader: Loader, policy: &Policy, mut out: Out
         comparison.sides[*side].label.clone_from(label);
     }
 
-    if !args.undecided {
+    let gives_verdict = !args.undecided && !args.undecided_parts;
+    if gives_verdict {
         print_warnings(&comparison.warnings);
+    } else if args.undecided_parts {
+        note_progress(&comparison);
     }
     let written = report::choose(args).write_comparison(&comparison, &mut out);
     finish(written, out)?;
-    if !args.undecided && comparison.cannot_tell() {
+    if gives_verdict && comparison.cannot_tell() {
         bail!(why_it_cannot_tell(&comparison));
     }
-    let exit = Exit::bad_if(!args.undecided && comparison.fails());
+    let exit = Exit::bad_if(gives_verdict && comparison.fails());
     // Freeing every case, only to exit, would add a tenth to the time.
     std::mem::forget((comparison, loader));
     Ok(exit)
@@ -71,7 +74,7 @@ fn run_comparison(args: &Args, mut loader: Loader, policy: &Policy, mut out: Out
 fn run_history(args: &Args, mut loader: Loader, mut policy: Policy, mut out: Output) -> Result<Exit> {
     let report = report::choose(args);
     ensure!(report.supports_history(), report::HISTORY_UNSUPPORTED);
-    let commits = history::read_commits(&args.inputs, args.commit_column.as_deref(), &mut loader)?;
+    let commits = history::read_commits(args, &mut loader)?;
     loader.warn_of_assumed_directions();
     policy.tolerance = loader.metric().tolerance.unwrap_or(policy.tolerance);
     let history = history::analyse(commits, &loader, &policy)?;
@@ -79,6 +82,7 @@ fn run_history(args: &Args, mut loader: Loader, mut policy: Policy, mut out: Out
     print_warnings(&history.warnings);
     let written = report.write_history(&history, &mut out);
     finish(written, out)?;
+    ensure!(!history.cannot_tell(), "cannot tell: the newest commit has a case with only disturbed samples");
     Ok(Exit::bad_if(history.fails()))
 }
 
@@ -87,6 +91,12 @@ fn why_it_cannot_tell(comparison: &Comparison) -> String {
     let others = if rows.len() > 1 { format!(" and {} more", rows.len() - 1) } else { String::new() };
     let reason = rows[0].reason.as_deref().unwrap_or_default();
     format!("{}{others}: {reason}", cli::excerpt(&rows[0].title(), 200))
+}
+
+fn note_progress(comparison: &Comparison) {
+    let open = comparison.rows.iter().filter(|row| row.needs_samples).count();
+    let all = comparison.rows.iter().filter(|row| row.is_counted() || row.needs_samples).count();
+    note!("{} of {all} cases are done, and {open} need more samples", all - open);
 }
 
 fn print_warnings(warnings: &[String]) {

@@ -76,6 +76,11 @@ impl Metric {
         }
     }
 
+    /// The default metric, which is a time in milliseconds.
+    pub fn time() -> Self {
+        Self::named(field::TIME_MS)
+    }
+
     /// Reads `COL` or `COL:PCT`.
     fn parse(text: &str) -> Self {
         let whole = Self::named(text);
@@ -161,7 +166,21 @@ impl Metric {
 
     /// The name with its direction, such as `time_ms (lower is better)`.
     pub fn describe(&self) -> String {
-        format!("{} ({} is better)", self.name, if self.is_higher_better { "higher" } else { "lower" })
+        let way = if self.is_higher_better { "higher" } else { "lower" };
+        let doubt = if self.is_direction_assumed { "assumed to be " } else { "" };
+        format!("{} ({way} is {doubt}better)", self.name)
+    }
+
+    /// Like [`Metric::show`], without the zeros at the end of a round value.
+    pub fn show_round(&self, value: f64) -> String {
+        let text = self.show(value);
+        let end = text.find(|letter: char| !letter.is_ascii_digit() && letter != '.').unwrap_or(text.len());
+        let (number, unit) = text.split_at(end);
+        if number.contains('.') {
+            number.trim_end_matches('0').trim_end_matches('.').to_owned() + unit
+        } else {
+            text
+        }
     }
 
     /// `value` to four digits, with a unit or prefix that suits its size.

@@ -27,6 +27,17 @@ pub fn dot(class: &str, [x, y]: [f64; 2], radius: f64, hint: &str) -> Markup {
     html! { circle class=(class) cx=(pixel(x)) cy=(pixel(y)) r=(radius) { title { (visible(hint)) } } }
 }
 
+/// A cross that shows `hint` under the pointer.
+pub fn cross(class: &str, [x, y]: [f64; 2], reach: f64, hint: &str) -> Markup {
+    html! {
+        g class={ "cross " (class) } {
+            title { (visible(hint)) }
+            (line("", [x - reach, y - reach], [x + reach, y + reach]))
+            (line("", [x - reach, y + reach], [x + reach, y - reach]))
+        }
+    }
+}
+
 /// A text whose `anchor`, which is `start`, `middle` or `end`, lies at the point.
 pub fn label(anchor: &str, [x, y]: [f64; 2], text: &str) -> Markup {
     html! { text x=(pixel(x)) y=(pixel(y)) text-anchor=(anchor) { (visible(text)) } }

@@ -7,24 +7,72 @@ use anyhow::{Result, ensure};
 use indexmap::IndexMap;
 use records::field;
 
-use crate::load::{Loader, Side, files};
+use super::order::{self, Clues, Source};
+use crate::args::Args;
+use crate::load::{Collector, Loader, Side, files};
+use crate::model::Provenance;
 
-const DEFAULT_COMMIT_COLUMN: &str = "commit";
+pub struct Commits {
+    /// The results of each commit by its name, oldest first.
+    pub results: IndexMap<String, Side>,
+    /// What put them in order. It completes "ordered by".
+    pub order: String,
+    /// Each commit's position in git's history, if git knows them. Gaps are commits that were not measured.
+    pub git_positions: Option<Vec<usize>>,
+    pub provenance: Provenance,
+}
 
-/// The results of each commit by its name, oldest first.
-pub type Commits = IndexMap<String, Side>;
-
-/// Reads `inputs`. A record names its commit in `commit_column`, or else its file or folder does.
-pub fn read_commits(inputs: &[PathBuf], commit_column: Option<&str>, loader: &mut Loader) -> Result<Commits> {
+/// Reads the inputs, and puts their commits in order.
+pub fn read_commits(args: &Args, loader: &mut Loader) -> Result<Commits> {
     // A single folder holds the commits. Among several, each folder is one commit.
-    let paths = if let [only] = inputs { files::entries(only)? } else { inputs.to_vec() };
-    let column = commit_column.unwrap_or(DEFAULT_COMMIT_COLUMN);
-    let metric = loader.metric();
-    let mut commits = Commits::new();
-    for (path, path_name) in paths.iter().zip(names_of(&paths)) {
-        let mut is_empty = true;
+    let paths = if let [only] = &args.inputs[..] { files::entries(only)? } else { args.inputs.clone() };
+    let source = |(path, name): (&PathBuf, String)| Source { path: path.display().to_string(), name };
+    let mut reading = Reading {
+        column: args.commit_column.as_deref(),
+        results: IndexMap::new(),
+        clues: Clues::new(paths.iter().zip(names_of(&paths)).map(source).collect(), args.inputs.len() > 1),
+        collector: Collector::default(),
+    };
+    for (source, path) in paths.iter().enumerate() {
+        if !reading.add_source(source, path, loader)? {
+            // The commit before an empty newest one must not be taken for the newest.
+            ensure!(
+                reading.clues.has_later_source(source),
+                "{}: the newest commit has no record",
+                path.display()
+            );
+            loader.warnings.insert(format!("{} has no record, and is left out", path.display()));
+        }
+    }
+    let Reading { mut results, clues, collector, .. } = reading;
+    let names: Vec<&str> = results.keys().map(String::as_str).collect();
+    let sorted = order::sort(&names, &clues, args.order, args.repo.as_deref())?;
+    let in_order: IndexMap<String, ()> =
+        sorted.indexes.iter().map(|&index| (names[index].into(), ())).collect();
+    results.sort_by_cached_key(|name, _| in_order.get_index_of(name));
+    loader.warnings.extend(sorted.warnings);
+    let provenance = collector.finish(String::new(), results.values(), &loader.places);
+    Ok(Commits { results, order: sorted.source, git_positions: sorted.git_positions, provenance })
+}
+
+/// The commits so far, in the order in which they were read.
+struct Reading<'a> {
+    /// The column of `--commit-column`.
+    column: Option<&'a str>,
+    results: IndexMap<String, Side>,
+    clues: Clues,
+    collector: Collector,
+}
+
+impl Reading<'_> {
+    /// Reads one file or folder, and says whether it has any record. A record names its commit, or else the
+    /// source does.
+    fn add_source(&mut self, source: usize, path: &Path, loader: &mut Loader) -> Result<bool> {
+        let column = self.column.unwrap_or(field::COMMIT);
+        let metric = loader.metric();
+        let mut has_record = false;
         loader.read(&files::at(path)?, |loader, record| {
-            is_empty = false;
+            has_record = true;
             // A table of one series needs no case column.
             let lacks_case = record.get(field::CASE).is_none();
             if lacks_case {
@@ -32,22 +80,20 @@ pub fn read_commits(inputs: &[PathBuf], commit_column: Option<&str>, loader: &mu
             }
             let own_name =
                 record.iter().find(|(name, _)| field::same_name(name, column)).map(|(_, value)| value.text);
-            if own_name.is_none() && commit_column.is_some() {
+            if own_name.is_none() && self.column.is_some() {
                 return Err(format!("the record has no \"{column}\" to name its commit"));
             }
-            let commit = commits.entry(own_name.unwrap_or(&path_name).to_owned()).or_default();
+            let entry = self.results.entry(own_name.unwrap_or(&self.clues.sources[source].name).to_owned());
+            self.clues.note(record, source, entry.index());
+            self.collector.add(record);
+            let commit = entry.or_default();
             if lacks_case && !commit.series.is_empty() {
                 return Err("a commit has several rows, but no column \"case\" to tell them apart".into());
             }
             loader.add(record, commit)
         })?;
-        if is_empty {
-            // The commit before an empty newest one must not be taken for the newest.
-            ensure!(Some(path) != paths.last(), "{}: the newest commit has no record", path.display());
-            loader.warnings.insert(format!("{} has no record, and is left out", path.display()));
-        }
+        Ok(has_record)
     }
-    Ok(commits)
 }
 
 /// A name for each path: its stem if all stems differ, else the whole path.

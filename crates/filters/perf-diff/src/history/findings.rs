@@ -1,36 +1,39 @@
-//! Finds each case's steps, and decides which of them fail the gate.
+//! Finds each case's steps, ramps and drifts, and decides which of them fail the gate.
 
 use anyhow::{Result, ensure};
-use stats::{Shift, Timeline};
+use stats::{Change, Timeline};
 
 use super::commits::Commits;
-use super::tracks::{self, Track};
+use super::tracks::{self, FEWEST_COMMITS, Track};
 use crate::judge::Scale;
 use crate::load::Loader;
 use crate::metric::Metric;
-use crate::model::{Finding, History, Step, Verdict};
+use crate::model::{Finding, History, Shape, Step, Verdict};
 use crate::policy::Policy;
 
-/// A step needs two commits before it and two after.
-const FEWEST_COMMITS: usize = 4;
+/// A change over more results than this is called a drift, and not a ramp.
+const LONGEST_RAMP: usize = 10;
 
 /// Judges the `commits` that `loader` has read. It is an error if they are too few to show a step.
 pub fn analyse(commits: Commits, loader: &Loader, policy: &Policy) -> Result<History> {
+    let Commits { results, order, git_positions, provenance } = commits;
     ensure!(
-        commits.len() >= FEWEST_COMMITS,
+        results.len() >= FEWEST_COMMITS,
         "a history needs {FEWEST_COMMITS} commits or more, and this has {}; \
          --commit-column reads several from one file",
-        commits.len()
+        results.len()
     );
     let metric = loader.metric();
-    let names: Vec<String> = commits.keys().cloned().collect();
-    let tracks = tracks::by_case(commits, &loader.cases);
+    let names: Vec<String> = results.keys().cloned().collect();
+    let positions = git_positions.unwrap_or_else(|| (0..names.len()).collect());
+    let tracks = tracks::by_case(results, loader);
     let too_short = tracks.iter().filter(|track| track.points.len() < FEWEST_COMMITS).count();
     ensure!(too_short < tracks.len(), "no case has a {} in {FEWEST_COMMITS} commits or more", metric.name);
 
     let mut findings = Vec::new();
-    for (track, steps) in tracks.iter().zip(find_steps(&tracks, &metric, policy)) {
-        findings.extend(findings_of(track, &steps, names.len() - 1, policy));
+    for (track, (changes, scale)) in tracks.iter().zip(find_changes(&tracks, &metric, policy)) {
+        let case = Case { track, scale, positions: &positions, policy };
+        findings.extend(case.findings(&changes));
     }
     findings
         .sort_by(|a, b| a.verdict.cmp(&b.verdict).then_with(|| metric.worst_first(a.change(), b.change())));
@@ -38,7 +41,8 @@ pub fn analyse(commits: Commits, loader: &Loader, policy: &Policy) -> Result<His
     let mut warnings: Vec<String> = loader.warnings.iter().cloned().chain(policy.unused_patterns()).collect();
     if let [first, second, ..] = loader.places.device_names()[..] {
         warnings.push(format!(
-            "the commits ran on different devices, such as {first} and {second}, which can look like a shift"
+            "the commits ran on different devices, such as {first} and {second}; each model that has \
+             {FEWEST_COMMITS} commits is judged alone, so a shift that came with a new model does not show"
         ));
     }
     if too_short > 0 {
@@ -46,73 +50,97 @@ pub fn analyse(commits: Commits, loader: &Loader, policy: &Policy) -> Result<His
             "cases with results in fewer than {FEWEST_COMMITS} commits, and so not tested: {too_short}"
         ));
     }
-    Ok(History { metric, tolerance: policy.tolerance, commits: names, findings, warnings })
+    Ok(History { metric, tolerance: policy.tolerance, commits: names, order, provenance, findings, warnings })
 }
 
-struct JudgedStep {
-    verdict: Verdict,
-    /// The first commit at the new level.
-    commit: usize,
-    step: Step,
-}
-
-/// The steps of each track, oldest first.
-fn find_steps(tracks: &[Track], metric: &Metric, policy: &Policy) -> Vec<Vec<JudgedStep>> {
-    let (mut scales, mut timelines) = (Vec::new(), Vec::new());
+/// The changes of each track, oldest first, and the scale of their levels.
+fn find_changes(tracks: &[Track], metric: &Metric, policy: &Policy) -> Vec<(Vec<Change>, Scale)> {
+    let (mut scales, mut timelines, mut commits) = (Vec::new(), Vec::new(), Vec::new());
     for track in tracks {
         let values: Vec<f64> = track.points.iter().map(|point| point.value).collect();
         let scale = Scale::new(metric, values.iter());
         let percent = policy.tolerance_of(&track.case, track.part.as_deref()).as_f64();
         timelines
             .push(Timeline { values: scale.to_logs(&values), tolerance: scale.tolerance(percent, &values) });
+        commits.push(track.points.iter().map(|point| point.commit).collect());
         scales.push(scale);
     }
-    let shifts = stats::find_shifts(&timelines, policy.alpha);
-    let steps = |index: usize| to_steps(&shifts[index], &tracks[index], &timelines[index], &scales[index]);
-    (0..tracks.len()).map(steps).collect()
+    stats::find_changes(&timelines, &commits, policy.alpha).into_iter().zip(scales).collect()
 }
 
-fn to_steps(shifts: &[Shift], track: &Track, timeline: &Timeline, scale: &Scale) -> Vec<JudgedStep> {
-    let mut steps = Vec::new();
-    for (index, shift) in shifts.iter().enumerate() {
-        let verdict = Verdict::from(shift.decision);
-        let is_back = |later: &Shift| later.levels[1] - shift.levels[0] <= timeline.tolerance.worse;
-        let step = Step {
-            previous_commit: track.points[shift.at - 1].commit,
-            before: scale.to_value(shift.levels[0]),
-            after: scale.to_value(shift.levels[1]),
-            is_undone: verdict == Verdict::Regressed && shifts[index + 1..].iter().any(is_back),
-        };
-        steps.push(JudgedStep { verdict, commit: track.points[shift.at].commit, step });
+/// A track, and what its findings need.
+struct Case<'a> {
+    track: &'a Track,
+    scale: Scale,
+    /// The position of each measured commit among all commits.
+    positions: &'a [usize],
+    policy: &'a Policy,
+}
+
+impl Case<'_> {
+    /// A finding for each change and for a failure at the newest commit. A case with neither is `same`.
+    fn findings(&self, changes: &[Change]) -> Vec<Finding> {
+        let mut findings: Vec<Finding> = changes.iter().map(|change| self.of_change(change)).collect();
+        if let Some((verdict, reason)) = &self.track.failure {
+            let mut finding = self.finding(*verdict, Some(self.positions.len() - 1), None);
+            finding.reason = Some(reason.clone());
+            finding.cannot_tell = self.track.cannot_tell;
+            finding.fails &= !finding.cannot_tell;
+            findings.push(finding);
+        }
+        if findings.is_empty() {
+            findings.push(self.finding(Verdict::Same, None, None));
+        }
+        findings
     }
-    steps
-}
 
-/// A finding for each step and for a failure at the `newest` commit. A case with neither is `same`.
-fn findings_of(track: &Track, steps: &[JudgedStep], newest: usize, policy: &Policy) -> Vec<Finding> {
-    let is_waived = policy.is_waived(&track.case, track.part.as_deref());
-    let finding = |verdict: Verdict, commit: Option<usize>, step: Option<Step>| {
+    fn of_change(&self, change: &Change) -> Finding {
+        let [previous_commit, commit] = [change.from, change.to].map(|index| self.track.points[index].commit);
+        let step = Step {
+            previous_commit,
+            shape: match change.to - change.from {
+                1 => Shape::Step,
+                2..=LONGEST_RAMP => Shape::Ramp,
+                _ => Shape::Drift,
+            },
+            commits_in_range: self.positions[commit] - self.positions[previous_commit],
+            before: self.scale.to_value(change.levels[0]),
+            after: self.scale.to_value(change.levels[1]),
+            is_undone: change.is_undone,
+        };
+        let mut finding = self.finding(change.decision.into(), Some(commit), Some(step));
+        if change.may_be_machine {
+            finding.reason = Some("most cases drifted alike, so the machine may be the cause".into());
+        } else if finding.verdict == Verdict::Undecided {
+            finding.reason = Some("only the newest commit shows it; measure it again".into());
+        }
+        finding
+    }
+
+    fn finding(&self, verdict: Verdict, commit: Option<usize>, step: Option<Step>) -> Finding {
+        let Self { track, policy, .. } = self;
+        let is_waived = policy.is_waived(&track.case, track.part.as_deref());
         let still_stands = !track.is_retired && !step.is_some_and(|step| step.is_undone);
+        let mut notes = Vec::new();
+        if track.set_aside > 0 {
+            notes.push(format!("samples set aside as disturbed or for a time of 0: {}", track.set_aside));
+        }
         Finding {
             case: track.case.clone(),
             part: track.part.clone(),
+            device_model: track.device_model.clone(),
             verdict,
             commit,
             step,
             reason: None,
+            notes,
             points: track.points.clone(),
             is_waived,
             is_retired: track.is_retired,
-            fails: policy.fails_on(verdict) && still_stands && !is_waived,
+            // Of a traced job, the total decides.
+            fails: policy.fails_on(verdict) && still_stands && !is_waived && !track.is_kernel,
+            cannot_tell: false,
+            tolerance: policy.tolerance_of(&track.case, track.part.as_deref()),
         }
-    };
-    let mut findings: Vec<Finding> =
-        steps.iter().map(|judged| finding(judged.verdict, Some(judged.commit), Some(judged.step))).collect();
-    if let Some((verdict, reason)) = &track.failure {
-        findings.push(Finding { reason: Some(reason.clone()), ..finding(*verdict, Some(newest), None) });
     }
-    if findings.is_empty() {
-        findings.push(finding(Verdict::Same, None, None));
-    }
-    findings
 }

@@ -18,6 +18,10 @@ pub enum Presence {
 pub fn check(old: &Series, new: &Series, metric: &Metric) -> Presence {
     let failed = |reason: String| Presence::Decided(Verdict::Failed, Some(reason));
     if let Some(reason) = &new.failure {
+        if old.has_not_started && new.has_not_started && !old.has_result() && !new.has_result() {
+            let reason = format!("cannot tell: the command did not start on either side ({reason})");
+            return Presence::CannotTell { reason, would_samples_help: false };
+        }
         return failed(reason.clone());
     }
     // A kernel that takes no time did not run. Only a timer that misses now and then on both sides is excused.

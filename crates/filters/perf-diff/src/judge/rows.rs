@@ -79,12 +79,14 @@ impl<'a> Rows<'a> {
     }
 
     fn unjudged_row(&mut self, case: &OnModel<'_>, metric: usize, tolerance: Decimal) -> Row {
-        let Paired { part, old, new } = &case.paired;
+        let Paired { part, old, new, kernel, note } = &case.paired;
         let device_change = conditions::device_change(old, new, self.places);
         self.first_device_change = self.first_device_change.or(device_change);
         Row {
             case: new.spelling.clone(),
             part: part.clone(),
+            command: new.command.as_deref().or(old.command.as_deref()).map(str::to_owned),
+            kernel: kernel.clone(),
             metric,
             device_model: case.model.filter(|_| case.is_one_of_several).map(str::to_owned),
             suite: None,
@@ -100,7 +102,13 @@ impl<'a> Rows<'a> {
             cannot_tell: false,
             needs_samples: false,
             reason: None,
-            notes: [case.notes.clone(), notes::untrusted("OLD", old), notes::untrusted("NEW", new)].concat(),
+            notes: [
+                Vec::from_iter(note.map(str::to_owned)),
+                case.notes.clone(),
+                notes::untrusted("OLD", old),
+                notes::untrusted("NEW", new),
+            ]
+            .concat(),
             has_one_process_a_side: false,
             has_solver_changed: conditions::has_solver_changed(old, new),
             have_devices_changed: device_change.is_some(),

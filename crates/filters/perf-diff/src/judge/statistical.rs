@@ -17,8 +17,8 @@ enum Group<'a> {
         metric: usize,
         model: Option<&'a str>,
     },
-    /// A waived case is alone in its group, so that it cannot fail a suite.
-    Waived {
+    /// A waived case must not fail a suite, and a kernel counts through the total of its trace.
+    Alone {
         row: usize,
     },
 }
@@ -63,8 +63,8 @@ impl<'a> Tests<'a> {
         });
         (row.old.samples, row.new.samples) = (old.values, new.values);
         self.rows.push((index, scale));
-        let group = if row.is_waived {
-            Group::Waived { row: index }
+        let group = if row.is_waived || row.kernel.is_some() {
+            Group::Alone { row: index }
         } else {
             Group::Suite { metric: row.metric, model }
         };

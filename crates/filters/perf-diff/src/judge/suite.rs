@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use anyhow::{Result, bail, ensure};
 
-use super::baseline;
 use super::rows::Rows;
+use super::{baseline, blame, explain, launches};
 use crate::load::{Loader, Results, pairing};
 use crate::model::{Comparison, MetricUsed, Row, SuiteVerdict, Verdict};
 use crate::policy::Policy;
@@ -16,7 +16,6 @@ pub fn compare(old: Results, new: Results, loader: &Loader, policy: &Policy) -> 
         .map(|metric| MetricUsed {
             metric: metric.clone(),
             tolerance: metric.tolerance.unwrap_or(policy.tolerance),
-            is_direction_assumed: metric.is_direction_assumed,
         })
         .collect();
     let mut warnings = loader.warnings.clone();
@@ -29,14 +28,23 @@ pub fn compare(old: Results, new: Results, loader: &Loader, policy: &Policy) -> 
         let nothing_to_compare = format!("{} and {} have no {} to compare", old.name, new.name, metric.name);
         pairing::follow_renames(&mut old, &new);
         unusable_baseline = unusable_baseline.or_else(|| baseline::why_unusable(&old, &new, metric));
-        let cases = pairing::pair(old, new, &loader.cases, &mut warnings);
+        let cases = launches::weigh(pairing::pair(old, new, &loader.cases, &mut warnings), metric);
         ensure!(rows.add(cases, index, &mut warnings), nothing_to_compare);
     }
     let (mut rows, mut suites) = rows.finish(&mut warnings);
     if metrics.len() > 1 {
         drop_repeated_failures(&mut rows);
     }
-    apply_policy(&mut rows, &mut suites, policy);
+    judge_rows(&mut rows, policy);
+    let mut breakdowns = Vec::new();
+    for job in rows.chunk_by_mut(|a, b| (&a.case, a.metric) == (&b.case, b.metric)) {
+        if job.iter().any(|row| row.kernel.is_some()) {
+            let metric = &metrics[job[0].metric].metric;
+            blame::settle(job, metric, policy);
+            breakdowns.extend(explain::breakdown(job).filter(|_| launches::is_kernel_time(metric)));
+        }
+    }
+    judge_suites(&mut rows, &mut suites, policy);
     rows.sort_by(|a, b| {
         let by_verdict = (!a.fails, a.verdict, a.metric).cmp(&(!b.fails, b.verdict, b.metric));
         by_verdict.then_with(|| metrics[a.metric].metric.worst_first(a.change(), b.change()))
@@ -50,6 +58,7 @@ pub fn compare(old: Results, new: Results, loader: &Loader, policy: &Policy) -> 
         sides: [old.provenance, new.provenance],
         metrics,
         suites,
+        breakdowns,
         alpha: policy.alpha,
         rows,
         warnings: warnings.into_iter().collect(),
@@ -57,6 +66,7 @@ pub fn compare(old: Results, new: Results, loader: &Loader, policy: &Policy) -> 
     // A failure in NEW needs no baseline, but a pass does.
     if let Some(cause) = unusable_baseline
         && !comparison.fails()
+        && !comparison.cannot_tell()
     {
         bail!(cause);
     }
@@ -71,15 +81,21 @@ fn drop_repeated_failures(rows: &mut Vec<Row>) {
     rows.retain(|row| row.verdict != Verdict::Failed || !is_bare(row) || reported.insert(row.title()));
 }
 
-/// Decides what fails the gate, and which rows more samples could settle.
-fn apply_policy(rows: &mut [Row], suites: &mut [SuiteVerdict], policy: &Policy) {
-    let mut has_failure = suites.iter().any(|suite| suite.verdict.is_failure());
-    let mut waits_for_suite: Vec<bool> =
-        suites.iter().map(|suite| suite.verdict == Verdict::Undecided).collect();
-    for row in rows.iter_mut() {
+/// Decides which rows fail the gate, and which more samples could settle.
+fn judge_rows(rows: &mut [Row], policy: &Policy) {
+    for row in rows {
         let is_undecided = row.verdict == Verdict::Undecided && !row.cannot_tell;
         row.fails = policy.fails_on(row.verdict) && !row.is_waived && !row.cannot_tell;
         row.needs_samples = (row.needs_samples || is_undecided) && !row.is_waived;
+    }
+}
+
+/// Decides which suites fail the gate, and whose cases must all be measured again.
+fn judge_suites(rows: &mut [Row], suites: &mut [SuiteVerdict], policy: &Policy) {
+    let mut has_failure = suites.iter().any(|suite| suite.verdict.is_failure());
+    let mut waits_for_suite: Vec<bool> =
+        suites.iter().map(|suite| suite.verdict == Verdict::Undecided).collect();
+    for row in rows.iter() {
         has_failure |= row.fails && row.verdict.is_failure();
         if let Some(suite) = row.suite
             && row.needs_samples

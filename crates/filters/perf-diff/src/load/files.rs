@@ -45,7 +45,6 @@ pub fn entries(path: &Path) -> Result<Vec<PathBuf>> {
 
 fn is_result(entry: &Path) -> bool {
     let is_hidden = entry.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-    // A compressed result must be refused, not passed over: its cases would count as new.
     let is_compressed = entry.extension().is_some_and(|own| own == "gz");
     let uncompressed = if is_compressed { entry.with_extension("") } else { entry.to_owned() };
     let is_other_kind = uncompressed

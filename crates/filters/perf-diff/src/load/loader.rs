@@ -10,7 +10,7 @@ use records::{Reader, Record, Status, field};
 use super::cases::Cases;
 use super::places::Places;
 use super::provenance::Collector;
-use super::series::{Results, Side};
+use super::series::{Kernel, Results, Side};
 use super::{copies, files, sample};
 use crate::metric::Metric;
 
@@ -123,7 +123,19 @@ impl Loader {
         {
             self.warnings.insert(warning.into());
         }
-        let series = side.series_of(case, sample::text(record, field::PART), &mut self.cases);
+        let kernel = trace::kernel_of(record)
+            .map(|name| Kernel { name: name.into(), geometry: trace::geometry_of(record) });
+        let kernel_part = kernel.as_ref().map(|kernel| format!("{} {}", kernel.name, kernel.geometry));
+        let part = kernel_part.as_deref().map(str::trim_end).or(sample::text(record, field::PART));
+        let series = side.series_of(case, part, &mut self.cases);
+        if series.kernel.is_none() {
+            series.kernel = kernel.map(Box::new);
+        }
+        if let Some(command) = sample::text(record, field::COMMAND)
+            && **series.command.get_or_insert_with(|| command.into()) != *command
+        {
+            return Err(format!("two different commands are named \"{}\"", cli::excerpt(case, 200)));
+        }
         if sample::lacks_only(record, metric, &self.metrics) {
             series.lacks_metric = true;
             return Ok(());

@@ -13,7 +13,8 @@ mod provenance;
 mod sample;
 mod series;
 
-pub use cases::{CaseId, Cases};
+pub use cases::CaseId;
 pub use loader::Loader;
 pub use places::{PlaceId, Places};
-pub use series::{Results, Series, Side};
+pub use provenance::Collector;
+pub use series::{Results, Sample, Series, Side};

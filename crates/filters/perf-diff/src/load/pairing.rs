@@ -7,13 +7,18 @@ use miopen::{Command, Direction};
 
 use super::cases::{CaseId, Cases};
 use super::series::{Series, Side};
+use crate::model::KernelUse;
 
 /// One case and part. A side that does not have it is an empty series.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Paired {
     pub part: Option<String>,
     pub old: Series,
     pub new: Series,
+    /// What the part's kernel took, once the trace that it belongs to has been weighed.
+    pub kernel: Option<Box<KernelUse>>,
+    /// What a reader should know of how its values were made.
+    pub note: Option<&'static str>,
 }
 
 type Parts = IndexMap<Option<String>, Series>;
@@ -49,7 +54,7 @@ pub fn pair(old: Side, new: Side, cases: &Cases, warnings: &mut IndexSet<String>
             new.failure = new.failure.or_else(|| failure.clone());
             new.is_skipped |= is_skipped;
             new.spelling.clone_from(&spelling);
-            paired.push(Paired { part, old, new });
+            paired.push(Paired { part, old, new, kernel: None, note: None });
         }
     }
     paired

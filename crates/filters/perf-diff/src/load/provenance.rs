@@ -39,9 +39,14 @@ impl Collector {
     }
 
     /// `sides` hold the samples of the records that were added.
-    pub fn finish(self, label: String, sides: &[Side], places: &Places) -> Provenance {
+    pub fn finish<'a>(
+        self,
+        label: String,
+        sides: impl IntoIterator<Item = &'a Side>,
+        places: &Places,
+    ) -> Provenance {
         let mut used: BTreeSet<PlaceId> = BTreeSet::new();
-        for series in sides.iter().flat_map(|side| side.series.values()) {
+        for series in sides.into_iter().flat_map(|side| side.series.values()) {
             used.extend(series.places.chunk_by(|a, b| a == b).map(|same| same[0]));
             used.extend(series.disturbed.iter().map(|disturbed| disturbed.sample.place));
         }

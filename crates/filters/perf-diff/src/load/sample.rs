@@ -37,10 +37,15 @@ pub fn add(
         (Status::Ok, Some(value)) => {
             let [host, device, name] =
                 [field::HOST, field::DEVICE, field::DEVICE_NAME].map(|name| text(record, name));
+            if let Some(seen) = text(record, field::FOREIGN_CODE) {
+                return Err(format!("cannot tell which code was measured: {}", cli::excerpt(seen, 1000)));
+            }
+            let launches = series.kernel.as_ref().and_then(|_| text(record, field::LAUNCHES));
+            let launches = launches.map(parse_launches).transpose()?.unwrap_or(0);
             let sample = Sample {
                 value: parse(value.text, metric)?,
                 place: places.id(host, device, name),
-                source: Source { file, run: text(record, field::RUN_ID).map(hash) },
+                source: Source { file, run: text(record, field::RUN_ID).map(hash), launches },
             };
             if sample.value == 0.0 && metric.is_duration {
                 series.zero_times = series.zero_times.saturating_add(1);
@@ -61,6 +66,7 @@ pub fn add(
             let words: Vec<&str> =
                 [field::STATUS, field::ERROR].into_iter().filter_map(|name| text(record, name)).collect();
             series.failure = Some(words.join(": "));
+            series.has_not_started = text(record, field::NOT_STARTED) == Some("true");
         }
     }
     Ok(())
@@ -85,6 +91,10 @@ fn parse(text: &str, metric: &Metric) -> Result<f64, String> {
         return Err(format!("column \"{}\": {text} is negative", metric.name));
     }
     Ok(value)
+}
+
+fn parse_launches(text: &str) -> Result<u64, String> {
+    text.parse().map_err(|_| format!("column \"{}\": {text} is not a whole number", field::LAUNCHES))
 }
 
 fn add_solver(record: &Record, solvers: &mut Vec<String>) {

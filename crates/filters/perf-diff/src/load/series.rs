@@ -16,6 +16,8 @@ pub struct Source {
     pub file: usize,
     /// A hash of the record's `run_id`, if it has one.
     pub run: Option<NonZeroU64>,
+    /// How often that process launched the kernel, if the sample is of a trace.
+    pub launches: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -32,11 +34,22 @@ pub struct Disturbed {
     pub cause: String,
 }
 
+/// A kernel of a trace, with one launch geometry.
+#[derive(Clone)]
+pub struct Kernel {
+    pub name: String,
+    /// It is empty if the records have none.
+    pub geometry: String,
+}
+
 /// What one side has for one case and part.
 #[derive(Clone, Default)]
 pub struct Series {
     /// The case as this side first spells it.
     pub spelling: String,
+    /// The command that ran, if the case has a name of its own.
+    pub command: Option<Box<str>>,
+    pub kernel: Option<Box<Kernel>>,
     /// The ok samples that can be trusted.
     pub values: Vec<f64>,
     /// Where each of `values` was measured.
@@ -51,6 +64,8 @@ pub struct Series {
     pub solvers: Vec<String>,
     /// The reason of the first sample that is neither ok nor skipped.
     pub failure: Option<String>,
+    /// Whether that failure is of a command that could not be started.
+    pub has_not_started: bool,
     pub is_skipped: bool,
     /// Whether some ok record has a time or another of the metrics, but not this one.
     pub lacks_metric: bool,
@@ -79,15 +94,21 @@ impl Series {
     pub fn retain(&mut self, mut keep: impl FnMut(&Sample) -> bool) {
         let kept: Vec<Sample> = self.samples().filter(&mut keep).collect();
         self.disturbed.retain(|disturbed| keep(&disturbed.sample));
-        if let Some(first) = kept.first()
-            && first.value != self.values[0]
-        {
-            self.digits = first.value.to_string();
+        let digits = std::mem::take(&mut self.digits);
+        let keeps_first = kept.first().map(|first| &first.value) == self.values.first();
+        self.replace(kept);
+        if keeps_first {
+            self.digits = digits;
         }
+    }
+
+    /// Puts `samples` in the place of the trusted ones.
+    pub fn replace(&mut self, samples: Vec<Sample>) {
+        self.digits = samples.first().map(|first| first.value.to_string()).unwrap_or_default();
         self.values.clear();
         self.places.clear();
         self.sources.clear();
-        for sample in kept {
+        for sample in samples {
             self.push(sample);
         }
     }

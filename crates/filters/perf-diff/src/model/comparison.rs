@@ -2,6 +2,7 @@
 
 use rust_decimal::Decimal;
 
+use super::breakdown::{Breakdown, KernelUse};
 use super::case::{percent_change, title};
 use super::provenance::Provenance;
 use super::verdict::Verdict;
@@ -18,6 +19,8 @@ pub struct Comparison {
     pub rows: Vec<Row>,
     /// The verdicts on all cases together: at most one for each metric and device model.
     pub suites: Vec<SuiteVerdict>,
+    /// What changed in each traced job in which something did.
+    pub breakdowns: Vec<Breakdown>,
     pub warnings: Vec<String>,
 }
 
@@ -38,7 +41,8 @@ impl Comparison {
     /// The geometric mean of the ratios of the cases that both sides measured, as a change in percent.
     /// `metric` is an index into `metrics`.
     pub fn geometric_mean_change(&self, metric: usize) -> Option<f64> {
-        let compared = self.rows.iter().filter(|row| row.metric == metric && row.verdict != Verdict::Failed);
+        let cases = self.rows.iter().filter(|row| row.metric == metric && row.kernel.is_none());
+        let compared = cases.filter(|row| row.verdict != Verdict::Failed);
         let logs: Vec<f64> = compared
             .filter_map(|row| Some((row.new.centre? / row.old.centre?).ln()))
             .filter(|log| log.is_finite())
@@ -55,8 +59,6 @@ pub struct MetricUsed {
     pub metric: Metric,
     /// The default tolerance, in percent.
     pub tolerance: Decimal,
-    /// Whether neither the user, the records nor the name gave the direction. A warning says so too.
-    pub is_direction_assumed: bool,
 }
 
 /// The verdict on the cases of one metric and device model, taken together.
@@ -110,6 +112,10 @@ pub struct Measured {
 pub struct Row {
     pub case: String,
     pub part: Option<String>,
+    /// The command that ran, if the case has a name of its own.
+    pub command: Option<String>,
+    /// The kernel, if the part is one of a trace.
+    pub kernel: Option<Box<KernelUse>>,
     /// An index into [`Comparison::metrics`].
     pub metric: usize,
     /// The device model, only if the case has a row for each of several.
@@ -144,6 +150,11 @@ pub struct Row {
 }
 
 impl Row {
+    /// Whether reports for people list and count it. Of a trace's kernels, only those that are to blame count.
+    pub fn is_counted(&self) -> bool {
+        self.kernel.is_none() || self.fails
+    }
+
     /// The change in percent of the old value.
     pub fn change(&self) -> Option<f64> {
         percent_change(self.old.centre?, self.new.centre?)
@@ -151,7 +162,8 @@ impl Row {
 
     /// The case, its part and, where it matters, its device model. The metric is no part of the title.
     pub fn title(&self) -> String {
-        let title = title(&self.case, self.part.as_deref());
+        let short_part = self.kernel.as_ref().map(|kernel| kernel.short_part.as_str());
+        let title = title(&self.case, short_part.or(self.part.as_deref()));
         match &self.device_model {
             Some(model) => format!("{title} on {model}"),
             None => title,

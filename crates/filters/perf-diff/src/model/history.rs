@@ -3,6 +3,7 @@
 use rust_decimal::Decimal;
 
 use super::case::{percent_change, title};
+use super::provenance::Provenance;
 use super::verdict::Verdict;
 use crate::metric::Metric;
 
@@ -12,6 +13,9 @@ pub struct History {
     pub tolerance: Decimal,
     /// The names of the commits, oldest first. Everything else refers to a commit by its index here.
     pub commits: Vec<String>,
+    /// What put the commits in order. It completes "ordered by".
+    pub order: String,
+    pub provenance: Provenance,
     /// The findings, worst first.
     pub findings: Vec<Finding>,
     pub warnings: Vec<String>,
@@ -20,6 +24,11 @@ pub struct History {
 impl History {
     pub fn fails(&self) -> bool {
         self.findings.iter().any(|finding| finding.fails)
+    }
+
+    /// Whether the gate neither fails nor passes, because a case that counts has no newest sample to trust.
+    pub fn cannot_tell(&self) -> bool {
+        !self.fails() && self.findings.iter().any(|finding| finding.cannot_tell && !finding.is_waived)
     }
 
     /// The findings that are not `same`.
@@ -37,12 +46,16 @@ impl History {
 pub struct Finding {
     pub case: String,
     pub part: Option<String>,
+    /// The device model, only if the case ran on several.
+    pub device_model: Option<String>,
     pub verdict: Verdict,
-    /// The first commit that shows it. A case that never shifted has none.
+    /// The first commit that shows all of it. A case that never shifted has none.
     pub commit: Option<usize>,
     pub step: Option<Step>,
-    /// Why the case failed or is missing.
+    /// Why the case failed, is missing or is undecided.
     pub reason: Option<String>,
+    /// What every report says of the case's samples, such as how many were set aside.
+    pub notes: Vec<String>,
     /// All results of the case, oldest first.
     pub points: Vec<Point>,
     pub is_waived: bool,
@@ -50,11 +63,19 @@ pub struct Finding {
     pub is_retired: bool,
     /// Whether this finding fails the gate.
     pub fails: bool,
+    /// Whether the newest commit has no sample of the case to trust.
+    pub cannot_tell: bool,
+    /// The case's tolerance, in percent.
+    pub tolerance: Decimal,
 }
 
 impl Finding {
     pub fn title(&self) -> String {
-        title(&self.case, self.part.as_deref())
+        let title = title(&self.case, self.part.as_deref());
+        match &self.device_model {
+            Some(model) => format!("{title} on {model}"),
+            None => title,
+        }
     }
 
     /// The size of the step, in percent.
@@ -80,8 +101,32 @@ pub struct Point {
 pub struct Step {
     /// The last commit that was measured at the level before.
     pub previous_commit: usize,
+    pub shape: Shape,
+    /// The number of commits that may have caused it: all after the previous one, up to the finding's own.
+    pub commits_in_range: usize,
     pub before: f64,
     pub after: f64,
     /// Whether it is a regression that a later improvement has made up for.
     pub is_undone: bool,
+}
+
+/// How a case went from one level to another.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Shape {
+    /// From one of its results to the next.
+    Step,
+    /// Over a few of its results.
+    Ramp,
+    /// Over many of its results.
+    Drift,
+}
+
+impl Shape {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Step => "step",
+            Self::Ramp => "ramp",
+            Self::Drift => "drift",
+        }
+    }
 }

@@ -9,17 +9,20 @@ pub enum Verdict {
     Undecided,
     Improved,
     New,
+    /// A traced kernel that only OLD launches.
+    Gone,
     Same,
 }
 
 impl Verdict {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Regressed,
         Self::Failed,
         Self::Missing,
         Self::Undecided,
         Self::Improved,
         Self::New,
+        Self::Gone,
         Self::Same,
     ];
 
@@ -41,6 +44,7 @@ impl Verdict {
             Self::Undecided => "undecided",
             Self::Improved => "improved",
             Self::New => "new",
+            Self::Gone => "gone",
             Self::Same => "same",
         }
     }

@@ -6,29 +6,37 @@ use cli::Output;
 use maud::{Markup, html};
 use page::visible;
 
+use super::breakdown::{self, Section};
 use super::format::Report;
 use super::plots;
-use super::sheet::Sheet;
+use super::sheet::{Listing, Sheet};
 use crate::model::{Comparison, History};
 
-pub struct Html;
+pub struct Html {
+    /// Whether every kernel of a trace has a line.
+    pub lists_all: bool,
+}
 
 impl Report for Html {
     fn write_comparison(&self, comparison: &Comparison, out: &mut Output) -> io::Result<()> {
-        let sheet = Sheet::of_comparison(comparison, true);
+        let sheet =
+            Sheet::of_comparison(comparison, if self.lists_all { Listing::All } else { Listing::Cases });
         let heading = html! { span.old { "old" } " and " span.new { "new" } " samples" };
         let plot = |index: usize| {
             plots::samples(&comparison.rows[index], comparison.metric_of(&comparison.rows[index]))
         };
         let content = html! {
             (summary(&sheet))
-            @if let Some(changes) = plots::all_changes(comparison) {
-                h2 { "All changes" }
-                p.faint {
-                    "Each case's change against its old value. The band is the tolerance, and a bar the "
-                    "interval. A dot leads to its case."
+            @for section in &sheet.sections { (what_changed(section)) }
+            @for (index, used) in comparison.metrics.iter().enumerate() {
+                @if let Some(changes) = plots::all_changes(comparison, index) {
+                    h2 { "All changes in " (visible(&used.metric.name)) }
+                    p.faint {
+                        "Each case's change against its old value. The band is the tolerance, and a bar the "
+                        "interval. A dot leads to its case."
+                    }
+                    (changes)
                 }
-                (changes)
             }
             (cases(&sheet, heading, plot))
         };
@@ -56,8 +64,10 @@ fn write_page(sheet: &Sheet, content: Markup, out: &mut Output) -> io::Result<()
 
 fn summary(sheet: &Sheet) -> Markup {
     html! {
-        h1 class=(if sheet.fails { "failed" } else { "improved" }) { (sheet.outcome) }
-        p { (visible(&sheet.title)) }
+        h1 class=(if sheet.passes { "improved" } else { "failed" }) { (visible(&sheet.outcome)) }
+        dl {
+            @for fact in &sheet.heading { dt { (fact.name) } dd { (visible(&fact.text)) } }
+        }
         p.faint { (visible(&sheet.details.join("; "))) }
         @for warning in &sheet.warnings {
             p.warning { "Warning: " (visible(warning)) }
@@ -65,24 +75,45 @@ fn summary(sheet: &Sheet) -> Markup {
     }
 }
 
-/// The sheet's lines as a table, with `plot(n)` in a column of line n.
+fn what_changed(section: &Section) -> Markup {
+    html! {
+        h2 { (visible(&section.title)) }
+        div.scroll { table.kernels {
+            tr {
+                @for column in breakdown::COLUMNS { th { (column) } }
+                th.case { "kernel" }
+            }
+            @for line in &section.lines {
+                "\n"
+                tr {
+                    @for cell in &line.cells { td { (cell) } }
+                    td.case { code { (visible(&line.kernel)) } " " span.faint { (line.remark) } }
+                }
+            }
+        } }
+    }
+}
+
+/// The sheet's lines as a table, with `plot(n)` in the line of row or finding n.
 fn cases(sheet: &Sheet, plot_heading: Markup, plot: impl Fn(usize) -> Markup) -> Markup {
     html! {
         h2 { "Cases" }
-        div.scroll { table {
+        div.scroll { table.cases {
             tr {
                 th { "verdict" }
                 @for column in &sheet.columns { th { (column) } }
                 th { (plot_heading) }
                 th.case { "case" }
             }
-            @for (index, line) in sheet.lines.iter().enumerate() {
+            @for line in &sheet.lines {
                 // Each case has a line of its own in the file, for `grep`.
                 "\n"
-                tr id=(plots::row_id(index)) {
+                tr id=[line.source.map(plots::row_id)] {
                     td class=(line.verdict.name()) { (line.verdict.name()) }
-                    @for cell in &line.cells { td { (visible(cell)) } }
-                    td { (plot(index)) }
+                    @for (cell, column) in line.cells.iter().zip(&sheet.columns) {
+                        td data-name=(column) { (visible(cell)) }
+                    }
+                    td.plot { @if let Some(index) = line.source { (plot(index)) } }
                     td.case {
                         code { (visible(&line.title)) }
                         @for note in &line.notes { div.faint { (visible(note)) } }

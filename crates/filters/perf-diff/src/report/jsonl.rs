@@ -21,6 +21,7 @@ impl Report for Jsonl {
         for row in &comparison.rows {
             set_row(&mut fields, row, &comparison.metrics[row.metric]);
             set_context(&mut fields, row, comparison);
+            set_kernel(&mut fields, row);
             fields.write_and_clear(out)?;
         }
         // Scripts expect a record for each case, so a suite gets one only where no case would explain exit 1.
@@ -85,7 +86,7 @@ fn set_row(fields: &mut Fields, row: &Row, metric: &MetricUsed) {
 fn set_metric(fields: &mut Fields, used: &MetricUsed) {
     fields.text("metric", Some(&used.metric.name));
     fields.text("better", Some(if used.metric.is_higher_better { "higher" } else { "lower" }));
-    fields.flag("better_assumed", used.is_direction_assumed);
+    fields.flag("better_assumed", used.metric.is_direction_assumed);
 }
 
 /// What was compared, and what became of the suite that `row` counts toward.
@@ -101,6 +102,16 @@ fn set_context(fields: &mut Fields, row: &Row, comparison: &Comparison) {
         fields.text("suite_verdict", Some(suite.verdict.name()));
         fields.number("suite_change_pct", Some(percent(suite.change)));
     }
+}
+
+/// The kernel of a trace's row, and its part in the change of the whole job.
+fn set_kernel(fields: &mut Fields, row: &Row) {
+    let Some(kernel) = &row.kernel else { return };
+    fields.text(field::KERNEL, Some(&kernel.name));
+    fields.number("old_launches", Some(kernel.launches[0]));
+    fields.number("new_launches", Some(kernel.launches[1]));
+    fields.number("difference_ms", Some(nine_digits(kernel.totals[1] - kernel.totals[0])));
+    fields.flag("fails", row.fails);
 }
 
 fn set_suite(fields: &mut Fields, suite: &SuiteVerdict, metric: &MetricUsed) {
@@ -121,6 +132,11 @@ fn set_finding(fields: &mut Fields, finding: &Finding, history: &History) {
     fields.text("verdict", Some(finding.verdict.name()));
     fields.text("commit", history.commit_of(finding));
     fields.text("previous_commit", step.map(|step| history.commits[step.previous_commit].as_str()));
+    fields.text("shape", step.map(|step| step.shape.name()));
+    fields.number("commits_in_range", step.map(|step| step.commits_in_range));
+    fields.text(field::DEVICE_NAME, finding.device_model.as_deref());
+    fields.text("notes", (!finding.notes.is_empty()).then(|| finding.notes.join("; ")).as_deref());
+    fields.flag("cannot_tell", finding.cannot_tell);
     fields.text("metric", Some(&history.metric.name));
     fields.flag("better_assumed", history.metric.is_direction_assumed);
     fields.text(field::ERROR, finding.reason.as_deref());

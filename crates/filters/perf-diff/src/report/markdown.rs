@@ -4,12 +4,15 @@ use std::io::{self, Write};
 
 use cli::{Output, printable};
 
+use super::breakdown::{self, Section};
 use super::format::Report;
-use super::sheet::{Line, Sheet};
-use crate::model::{Comparison, History};
+use super::sheet::{Line, Listing, Sheet};
+use crate::model::{Comparison, History, Verdict};
 
 /// Past this many bytes only failures are listed, since GitHub refuses a comment of over 65,536 characters.
 const LENGTH_LIMIT: usize = 60_000;
+/// A CI job finds its earlier comment by this, and replaces it. Readers do not see it.
+const MARKER: &str = "<!-- gpupipe perf-diff -->";
 
 pub struct Markdown {
     pub lists_all: bool,
@@ -17,7 +20,8 @@ pub struct Markdown {
 
 impl Report for Markdown {
     fn write_comparison(&self, comparison: &Comparison, out: &mut Output) -> io::Result<()> {
-        out.write_all(document(&Sheet::of_comparison(comparison, self.lists_all)).as_bytes())
+        let listing = if self.lists_all { Listing::All } else { Listing::Cases };
+        out.write_all(document(&Sheet::of_comparison(comparison, listing)).as_bytes())
     }
 
     fn supports_history(&self) -> bool {
@@ -30,23 +34,61 @@ impl Report for Markdown {
 }
 
 fn document(sheet: &Sheet) -> String {
-    let (title, details) = (plain_text(&sheet.title), plain_text(&sheet.details.join("; ")));
-    let mut text = format!("### {}\n\n{title}: {details}.\n", sheet.outcome);
+    let mut text = format!("### {}\n\n", plain_text(&sheet.outcome));
+    for fact in &sheet.heading {
+        text += &format!("- **{}:** {}\n", fact.name, plain_text(&fact.text));
+    }
+    text += &format!("- {}\n", plain_text(&sheet.details.join("; ")));
+    let (unchanged, changed): (Vec<&Line>, Vec<&Line>) =
+        sheet.lines.iter().partition(|line| line.verdict == Verdict::Same);
+    add_table(&mut text, &sheet.columns, &changed);
     for warning in &sheet.warnings {
         text += &format!("\n> **Warning:** {}\n", plain_text(warning));
     }
-    if !sheet.lines.is_empty() {
-        text += &format!("\n| verdict | {} | case |\n", sheet.columns.join(" | "));
-        text += &format!("|---|{}---|\n", "--:|".repeat(sheet.columns.len()));
+    for section in &sheet.sections {
+        if text.len() <= LENGTH_LIMIT {
+            add_section(&mut text, section);
+        }
     }
-    for (index, line) in sheet.lines.iter().enumerate() {
+    if !unchanged.is_empty() {
+        let with_notes = unchanged.iter().filter(|line| !line.notes.is_empty()).count();
+        let hint = if with_notes > 0 { format!(", {with_notes} with notes") } else { String::new() };
+        text += &format!("\n<details><summary>{} unchanged{hint}</summary>\n", unchanged.len());
+        add_table(&mut text, &sheet.columns, &unchanged);
+        text += "\n</details>\n";
+    }
+    text + &format!("\n{MARKER}\n")
+}
+
+fn add_table(text: &mut String, columns: &[String], lines: &[&Line]) {
+    if !lines.is_empty() {
+        *text += &format!("\n| verdict | {} | case |\n", columns.join(" | "));
+        *text += &format!("|---|{}---|\n", "--:|".repeat(columns.len()));
+    }
+    for (index, line) in lines.iter().enumerate() {
         if text.len() > LENGTH_LIMIT && !line.verdict.is_failure() {
-            text += &format!("\n{} more cases are left out for length.\n", sheet.lines.len() - index);
+            *text += &format!("\n{} more cases are left out for length.\n", lines.len() - index);
             break;
         }
-        text += &table_row(line);
+        *text += &table_row(line);
     }
-    text
+}
+
+fn add_section(text: &mut String, section: &Section) {
+    *text += &format!(
+        "\n#### {}\n\n| {} | kernel |\n",
+        plain_text(&section.title),
+        breakdown::COLUMNS.join(" | ")
+    );
+    *text += &format!("|{}---|\n", "--:|".repeat(breakdown::COLUMNS.len()));
+    for line in &section.lines {
+        *text += &format!(
+            "| {} | {} {} |\n",
+            line.cells.join(" | "),
+            code_span(&line.kernel),
+            plain_text(&line.remark)
+        );
+    }
 }
 
 fn table_row(line: &Line) -> String {

@@ -20,9 +20,9 @@ pub fn percent(change: Option<f64>) -> String {
     }
 }
 
-/// The interval of a row's change in percent, such as `+8.1 to +11.9`.
-pub fn interval(row: &Row) -> String {
-    let Some([low, high]) = row.interval else { return ABSENT.into() };
+/// The interval of a change in percent, such as `+8.1 to +11.9`.
+pub fn interval(interval: Option<[f64; 2]>) -> String {
+    let Some([low, high]) = interval else { return ABSENT.into() };
     let end = |change: f64| if change < 1e4 { format!("{change:+.1}") } else { format!("{change:+.0e}") };
     format!("{} to {}", end(low), end(high))
 }

@@ -3,19 +3,23 @@
 use maud::{Markup, html};
 use page::{Axis, svg};
 
+use super::heading::short_commit;
 use super::numbers::percent;
 use crate::metric::Metric;
-use crate::model::{Comparison, Finding, History, Row};
+use crate::model::{Comparison, Finding, History, Measured, Row, SetAsideReason};
 
-/// These changes may get a grid line, in percent. Where two would collide, the earlier one is drawn.
-const TICKS: [f64; 17] = [
-    0.0, 100.0, -50.0, 10.0, -10.0, 50.0, -25.0, 25.0, 5.0, -5.0, 200.0, -75.0, 900.0, -90.0, 2.0, -2.0,
-    9900.0,
-];
-/// Grid lines lie more than this many pixels apart, so that their labels do not touch.
-const LEAST_TICK_GAP: f64 = 22.0;
-/// The axis of old values has labels at its ends, and is divided into this many steps between them.
-const VALUE_STEPS: u8 = 5;
+/// An axis has at most this many labels.
+const MOST_TICKS: usize = 8;
+/// The axis of old values reaches this many powers of ten beyond the data, so that it has a round value.
+const VALUE_MARGIN: f64 = 0.15;
+/// A strip of samples reaches at least this many tolerances to either side, so that a small change looks small.
+const STRIP_TOLERANCES: f64 = 1.5;
+/// However small the tolerance is, an axis reaches at least this many percent to either side.
+const LEAST_REACH: f64 = 5.0;
+/// A commit's name on an axis is cut to this many letters.
+const COMMIT_LETTERS: usize = 10;
+/// The axis of a history names at most this many commits.
+const MOST_COMMIT_LABELS: usize = 5;
 /// The axis of changes reaches this many times as far as the data, so that no dot lies on its edge.
 const HEADROOM: f64 = 1.2;
 /// The tolerance band reaches down by at most this many percent, since -100 % has no logarithm.
@@ -35,26 +39,30 @@ struct Position {
     change: f64,
 }
 
-/// Every change against the old value, both on logarithmic axes. There is no plot if no row has a change.
-pub fn all_changes(comparison: &Comparison) -> Option<Markup> {
-    let positions = positions(&comparison.rows);
+/// Every change of one metric against the old value, both on logarithmic axes. There is no plot if no row has
+/// a change.
+pub fn all_changes(comparison: &Comparison, metric: usize) -> Option<Markup> {
+    let positions = positions(&comparison.rows, metric);
     if positions.is_empty() {
         return None;
     }
     let (left, right) = (70.0, 1180.0);
-    let tolerance = comparison.metrics[0].tolerance.as_f64();
+    let used = &comparison.metrics[metric];
+    let tolerance = used.tolerance.as_f64();
     let band = [log_ratio(tolerance), log_ratio(-tolerance.min(DEEPEST_BAND))];
-    let x_axis = Axis::over(positions.iter().map(|position| position.old_value), [95.0, 1150.0]);
+    let values = positions
+        .iter()
+        .flat_map(|position| [-VALUE_MARGIN, VALUE_MARGIN].map(|margin| position.old_value + margin));
+    let x_axis = Axis::over(values, [95.0, 1150.0]);
     let changes = positions.iter().map(|position| position.change).chain(band);
     let y_axis = Axis::over(changes.map(|change| change * HEADROOM), [310.0, 10.0]);
     let content = html! {
         (svg::band([left, y_axis.at(band[0])], [right, y_axis.at(band[1])]))
-        @for (tick, y) in change_ticks(&y_axis) {
-            (svg::grid_line([left, right], y, &format!("{tick:+} %")))
+        @for tick in change_ticks(&y_axis) {
+            (svg::grid_line([left, right], y_axis.at(log_ratio(tick)), &round_percent(tick)))
         }
-        @for step in 0..=VALUE_STEPS {
-            @let log = x_axis.low + (x_axis.high - x_axis.low) * f64::from(step) / f64::from(VALUE_STEPS);
-            (svg::label("middle", [x_axis.at(log), 332.0], &comparison.metrics[0].metric.show(10_f64.powf(log))))
+        @for tick in x_axis.logarithmic_ticks(MOST_TICKS) {
+            (svg::label("middle", [x_axis.at(tick.log10()), 334.0], &used.metric.show_round(tick)))
         }
         // The worst are drawn last, so that they lie on top.
         @for position in positions.iter().rev() {
@@ -69,16 +77,16 @@ pub fn all_changes(comparison: &Comparison) -> Option<Markup> {
             }
         }
     };
-    Some(svg::picture("wide", [1200.0, 340.0], "all changes", content))
+    Some(svg::picture("wide changes", [1200.0, 340.0], "all changes", content))
 }
 
 fn log_ratio(percent: f64) -> f64 {
     (percent / 100.0).ln_1p()
 }
 
-fn positions(rows: &[Row]) -> Vec<Position> {
+fn positions(rows: &[Row], metric: usize) -> Vec<Position> {
     let mut positions = Vec::new();
-    for (index, row) in rows.iter().enumerate() {
+    for (index, row) in rows.iter().enumerate().filter(|(_, row)| row.metric == metric && row.is_counted()) {
         let (Some(old), Some(change)) = (row.old.centre, row.change()) else { continue };
         let position = Position { row: index, old_value: old.log10(), change: log_ratio(change) };
         if position.old_value.is_finite() && position.change.is_finite() {
@@ -88,61 +96,90 @@ fn positions(rows: &[Row]) -> Vec<Position> {
     positions
 }
 
-/// The ticks that fit on `axis`, each with its pixel.
-fn change_ticks(axis: &Axis) -> Vec<(f64, f64)> {
-    let mut ticks: Vec<(f64, f64)> = Vec::new();
-    for tick in TICKS {
-        let y = axis.at(log_ratio(tick));
-        let has_room = ticks.iter().all(|(_, other)| (other - y).abs() > LEAST_TICK_GAP);
-        if has_room && (axis.low..=axis.high).contains(&log_ratio(tick)) {
-            ticks.push((tick, y));
-        }
+/// Round changes in percent on an axis of the logarithms of ratios.
+fn change_ticks(axis: &Axis) -> Vec<f64> {
+    let [low, high] = [axis.low, axis.high].map(|log| 100.0 * log.exp_m1());
+    if high - low <= 200.0 {
+        return Axis::over([low, high], [0.0, 1.0]).ticks(MOST_TICKS);
     }
-    ticks
+    // Over a wider range, even steps in percent would crowd at the top. So these are round ratios.
+    let ratios = Axis::over([axis.low, axis.high].map(|log| log / 10_f64.ln()), [0.0, 1.0]);
+    ratios.logarithmic_ticks(MOST_TICKS).into_iter().map(|ratio| 100.0 * (ratio - 1.0)).collect()
 }
 
-/// A row's old and new samples, as two strips of dots on one axis.
+/// A round change with its sign, such as `+5 %`.
+fn round_percent(change: f64) -> String {
+    let change = (change * 1e6).round() / 1e6;
+    if change == 0.0 { "0 %".into() } else { format!("{change:+} %") }
+}
+
+/// A row's old and new samples as two strips of dots, in percent of the old value and over the tolerance's band.
+/// A cross is a sample that was set aside.
 pub fn samples(row: &Row, metric: &Metric) -> Markup {
-    let axis = Axis::over(row.old.samples.iter().chain(&row.new.samples).copied(), [6.0, 194.0]);
-    let strip = |class: &str, samples: &[f64], y: f64| {
-        let stride = samples.len().div_ceil(MOST_DOTS).max(1);
+    let Some(origin) = row.old.centre.or(row.new.centre).filter(|&centre| centre > 0.0) else {
+        return html! {};
+    };
+    let change = |value: f64| 100.0 * (value / origin - 1.0);
+    let tolerance = row.tolerance.as_f64();
+    let reach = (STRIP_TOLERANCES * tolerance).max(LEAST_REACH);
+    let changes = row.old.samples.iter().chain(&row.new.samples).map(|&value| change(value));
+    let axis = Axis::over(changes.chain([-reach.min(100.0), reach]), [18.0, 222.0]);
+    let strip = |class: &str, side: &Measured, y: f64| {
+        let stride = side.samples.len().div_ceil(MOST_DOTS).max(1);
+        let is_set_aside = |value: f64| side.set_aside.iter().any(|one| one.value == value);
         html! {
-            (svg::line("grid", [0.0, y], [200.0, y]))
-            @for &sample in samples.iter().step_by(stride) {
-                (svg::dot(class, [axis.at(sample), y], 3.0, &metric.show(sample)))
+            (svg::line("grid", [8.0, y], [232.0, y]))
+            @for &value in side.samples.iter().step_by(stride).filter(|&&value| !is_set_aside(value)) {
+                (svg::dot(class, [axis.at(change(value)), y], 3.0, &metric.show(value)))
+            }
+            @for one in side.set_aside.iter().take(MOST_DOTS) {
+                @let why = if one.reason == SetAsideReason::Disturbed { "disturbed" } else { "an outlier" };
+                @let hint = format!("{}: {why}", metric.show(one.value));
+                (svg::cross(class, [axis.at(change(one.value)), y], 3.0, &hint))
             }
         }
     };
     let content = html! {
-        (strip("old", &row.old.samples, 8.0))
-        (strip("new", &row.new.samples, 22.0))
+        (svg::band([axis.at(-tolerance), 0.0], [axis.at(tolerance), 28.0]))
+        @for tick in axis.ticks(4) { (svg::label("middle", [axis.at(tick), 39.0], &round_percent(tick))) }
+        (strip("old", &row.old, 7.0))
+        (strip("new", &row.new, 21.0))
     };
-    svg::picture("", [200.0, 30.0], "samples", content)
+    svg::picture("strip", [240.0, 42.0], "samples", content)
 }
 
-/// A case's values over the commits, with the step of this finding marked.
+/// A case's values over the commits, with the change of this finding marked.
 pub fn by_commit(finding: &Finding, history: &History) -> Markup {
     let (left, right) = (66.0, 518.0);
-    let x_axis = Axis::over([0.0, (history.commits.len() - 1) as f64], [70.0, 514.0]);
-    let y_axis = Axis::over(finding.points.iter().map(|point| point.value), [84.0, 8.0]);
+    let last = history.commits.len() - 1;
+    let x_axis = Axis::over([0.0, last as f64], [80.0, 484.0]);
+    let values = || finding.points.iter().map(|point| point.value);
+    let reach = finding.tolerance.as_f64().max(LEAST_REACH) / 100.0;
+    let around_first =
+        values().take(1).flat_map(|first| [first * (1.0 - reach).max(0.0), first * (1.0 + reach)]);
+    let y_axis = Axis::over(values().chain(around_first), [84.0, 8.0]);
     let content = html! {
-        @if !finding.points.is_empty() {
-            @for value in [y_axis.low, y_axis.high] {
-                (svg::grid_line([left, right], y_axis.at(value), &history.metric.show(value)))
-            }
+        @for tick in y_axis.ticks(4) {
+            (svg::grid_line([left, right], y_axis.at(tick), &history.metric.show_round(tick)))
+        }
+        @for commit in (0..=last).step_by(last.div_ceil(MOST_COMMIT_LABELS - 1)) {
+            @let x = x_axis.at(commit as f64);
+            @let name = short_commit(&history.commits[commit]);
+            (svg::line("zero", [x, 88.0], [x, 92.0]))
+            (svg::label("middle", [x, 104.0], &name[..name.floor_char_boundary(COMMIT_LETTERS)]))
         }
         @for point in &finding.points {
             @let hint = format!("{}: {}", history.commits[point.commit], history.metric.show(point.value));
             (svg::dot("new", [x_axis.at(point.commit as f64), y_axis.at(point.value)], 2.0, &hint))
         }
         @if let (Some(step), Some(commit)) = (finding.step, finding.commit) {
-            @let class = finding.verdict.name();
-            @let x = x_axis.at(commit as f64 - 0.5);
+            @let class = format!("level {}", finding.verdict.name());
+            @let [from, to] = [step.previous_commit, commit].map(|commit| x_axis.at(commit as f64));
             @let (before, after) = (y_axis.at(step.before), y_axis.at(step.after));
-            (svg::line(class, [x, 2.0], [x, 90.0]))
-            (svg::line(class, [(x - 30.0).max(left), before], [x, before]))
-            (svg::line(class, [x, after], [x + 30.0, after]))
+            (svg::line(&class, [(from - 30.0).max(left), before], [from, before]))
+            (svg::line(&class, [from, before], [to, after]))
+            (svg::line(&class, [to, after], [to + 30.0, after]))
         }
     };
-    svg::picture("", [520.0, 92.0], "values by commit", content)
+    svg::picture("commits", [520.0, 108.0], "values by commit", content)
 }

@@ -2,9 +2,11 @@
 
 use rust_decimal::Decimal;
 
+use super::breakdown::Section;
+use super::heading::{self, Fact, short_commit};
 use super::numbers::{self, ABSENT, percent};
 use crate::metric::Metric;
-use crate::model::{Comparison, Finding, History, Row, Verdict};
+use crate::model::{Comparison, Finding, History, Row, Shape, SuiteVerdict, Verdict};
 
 /// With more unchanged cases than this, a sheet only counts them.
 const MOST_UNCHANGED: usize = 20;
@@ -12,8 +14,8 @@ const MOST_UNCHANGED: usize = 20;
 /// None of its text is escaped; that is the job of each format.
 pub struct Sheet {
     /// What was compared.
-    pub title: String,
-    pub fails: bool,
+    pub heading: Vec<Fact>,
+    pub passes: bool,
     /// The result in one line, such as `FAILED: 2 regressed, 14 same`.
     pub outcome: String,
     pub details: Vec<String>,
@@ -21,9 +23,13 @@ pub struct Sheet {
     /// The headings between the verdict and the case.
     pub columns: Vec<String>,
     pub lines: Vec<Line>,
+    /// What changed in each traced job.
+    pub sections: Vec<Section>,
 }
 
 pub struct Line {
+    /// The index of its row or finding. A suite's line has none.
+    pub source: Option<usize>,
     pub verdict: Verdict,
     /// One text for each of the sheet's columns.
     pub cells: Vec<String>,
@@ -31,19 +37,26 @@ pub struct Line {
     pub notes: Vec<String>,
 }
 
+/// Which lines of a comparison a sheet has.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Listing {
+    /// Unchanged cases are left out if they are many, and so are the kernels that are not to blame.
+    Short,
+    /// Only the kernels that are not to blame are left out.
+    Cases,
+    All,
+}
+
 impl Sheet {
-    /// With `lists_all`, there is a line for each row, in order.
-    pub fn of_comparison(comparison: &Comparison, lists_all: bool) -> Self {
-        let Comparison { rows, metrics, sides, .. } = comparison;
+    pub fn of_comparison(comparison: &Comparison, listing: Listing) -> Self {
+        let Comparison { rows, suites, .. } = comparison;
+        let counted = || rows.iter().filter(|row| row.is_counted());
         let is_unchanged = |row: &Row| row.verdict == Verdict::Same && row_notes(row).is_empty();
-        let unchanged = rows.iter().filter(|row| is_unchanged(row)).count();
-        let hides_unchanged = !lists_all && unchanged > MOST_UNCHANGED;
+        let unchanged = counted().filter(|row| is_unchanged(row)).count();
+        let hides_unchanged = listing == Listing::Short && unchanged > MOST_UNCHANGED;
         let has_repeats = rows.iter().any(|row| row.old.samples.len() > 1 || row.new.samples.len() > 1);
 
-        let mut details = vec![criterion(&metrics[0].metric, metrics[0].tolerance)];
-        if let Some(change) = comparison.geometric_mean_change(0) {
-            details.push(format!("geometric mean {}", percent(Some(change))));
-        }
+        let mut details = criteria(comparison);
         if hides_unchanged {
             details.push(format!("{unchanged} unchanged cases are not listed (--all lists them)"));
         }
@@ -51,37 +64,64 @@ impl Sheet {
         if has_repeats {
             columns.extend([format!("{} % interval", 100.0 - 100.0 * comparison.alpha), "samples".into()]);
         }
-        let listed = rows.iter().filter(|row| !(hides_unchanged && is_unchanged(row)));
-        let verdicts: Vec<_> = rows.iter().map(|row| (row.verdict, row.is_waived)).collect();
+        // A suite is worth a line where it fails and its cases do not show why.
+        let is_explained = rows.iter().any(|row| row.fails);
+        let failing_suites = suites.iter().filter(|suite| suite.fails && !is_explained);
+        let mut lines: Vec<Line> = failing_suites.map(suite_line).collect();
+        let mut outcome = outcome(
+            comparison.fails(),
+            comparison.cannot_tell(),
+            counted().map(|row| (row.verdict, row.is_waived)),
+        );
+        for line in &lines {
+            outcome += &format!("; {} is {}", line.title, line.verdict.name());
+        }
+        for (index, row) in rows.iter().enumerate() {
+            let is_hidden = !row.is_counted() || (hides_unchanged && is_unchanged(row));
+            if listing == Listing::All || !is_hidden {
+                lines.push(row_line(index, comparison, has_repeats));
+            }
+        }
         Self {
-            title: format!("{} against {}", sides[1].label, sides[0].label),
-            fails: comparison.fails(),
-            outcome: outcome(comparison.fails(), &verdicts),
+            heading: heading::of_comparison(comparison),
+            passes: !comparison.fails() && !comparison.cannot_tell(),
+            outcome,
             details,
             warnings: comparison.warnings.clone(),
             columns,
-            lines: listed.map(|row| row_line(row, comparison.metric_of(row), has_repeats)).collect(),
+            lines,
+            sections: comparison.breakdowns.iter().map(Section::of).collect(),
         }
     }
 
-    /// With `lists_all`, there is a line for each finding, in order.
+    /// With `lists_all`, the cases that never shifted have a line too.
     pub fn of_history(history: &History, lists_all: bool) -> Self {
-        let History { commits, findings, .. } = history;
-        let listed = if lists_all { findings } else { history.changes() };
-        let verdicts: Vec<_> = findings.iter().map(|finding| (finding.verdict, finding.is_waived)).collect();
+        let findings = &history.findings;
+        let listed = if lists_all { findings.len() } else { history.changes().len() };
+        let verdicts = findings.iter().map(|finding| (finding.verdict, finding.is_waived));
         Self {
-            title: format!("{} to {}", commits[0], commits[commits.len() - 1]),
-            fails: history.fails(),
-            outcome: outcome(history.fails(), &verdicts),
-            details: vec![
-                criterion(&history.metric, history.tolerance),
-                format!("{} commits", commits.len()),
-            ],
+            heading: heading::of_history(history),
+            passes: !history.fails() && !history.cannot_tell(),
+            outcome: outcome(history.fails(), history.cannot_tell(), verdicts),
+            details: vec![criterion(&history.metric, history.tolerance)],
             warnings: history.warnings.clone(),
             columns: ["commit", "before", "after", "change"].map(str::to_owned).into(),
-            lines: listed.iter().map(|finding| finding_line(finding, history)).collect(),
+            lines: (0..listed).map(|index| finding_line(index, history)).collect(),
+            sections: Vec::new(),
         }
     }
+}
+
+/// Each metric with its tolerance and its mean change.
+fn criteria(comparison: &Comparison) -> Vec<String> {
+    let mut details = Vec::new();
+    for (index, used) in comparison.metrics.iter().enumerate() {
+        details.push(criterion(&used.metric, used.tolerance));
+        if let Some(change) = comparison.geometric_mean_change(index) {
+            details.push(format!("geometric mean {}", percent(Some(change))));
+        }
+    }
+    details
 }
 
 fn criterion(metric: &Metric, tolerance: Decimal) -> String {
@@ -89,7 +129,8 @@ fn criterion(metric: &Metric, tolerance: Decimal) -> String {
 }
 
 /// Counts `verdicts`, each of which comes with whether it is waived.
-fn outcome(fails: bool, verdicts: &[(Verdict, bool)]) -> String {
+fn outcome(fails: bool, cannot_tell: bool, verdicts: impl Iterator<Item = (Verdict, bool)>) -> String {
+    let verdicts: Vec<(Verdict, bool)> = verdicts.collect();
     let mut counts = Vec::new();
     for wanted in Verdict::ALL {
         let all = verdicts.iter().filter(|(verdict, _)| *verdict == wanted).count();
@@ -100,19 +141,39 @@ fn outcome(fails: bool, verdicts: &[(Verdict, bool)]) -> String {
             counts.push(format!("{all} {}", wanted.name()));
         }
     }
-    format!("{}: {}", if fails { "FAILED" } else { "PASSED" }, counts.join(", "))
+    let word = match (fails, cannot_tell) {
+        (true, _) => "FAILED",
+        (false, true) => "CANNOT TELL",
+        (false, false) => "PASSED",
+    };
+    format!("{word}: {}", counts.join(", "))
 }
 
-fn row_line(row: &Row, metric: &Metric, has_repeats: bool) -> Line {
+fn suite_line(suite: &SuiteVerdict) -> Line {
+    let interval = numbers::interval(Some(suite.interval));
+    Line {
+        source: None,
+        verdict: suite.verdict,
+        cells: vec![ABSENT.into(), ABSENT.into(), percent(Some(suite.change)), interval, ABSENT.into()],
+        title: suite.title.clone(),
+        notes: vec![format!("{} cases taken together; none is beyond doubt alone", suite.cases)],
+    }
+}
+
+fn row_line(index: usize, comparison: &Comparison, has_repeats: bool) -> Line {
+    let row = &comparison.rows[index];
+    let metric = comparison.metric_of(row);
     let mut cells = vec![
         numbers::value(metric, row.old.centre),
         numbers::value(metric, row.new.centre),
         percent(row.change()),
     ];
     if has_repeats {
-        cells.extend([numbers::interval(row), numbers::sample_counts(row)]);
+        cells.extend([numbers::interval(row.interval), numbers::sample_counts(row)]);
     }
-    Line { verdict: row.verdict, cells, title: row.title(), notes: row_notes(row) }
+    let title =
+        if comparison.metrics.len() > 1 { format!("{} ({})", row.title(), metric.name) } else { row.title() };
+    Line { source: Some(index), verdict: row.verdict, cells, title, notes: row_notes(row) }
 }
 
 /// What a reader should know of `row` besides its figures.
@@ -134,14 +195,26 @@ pub fn row_notes(row: &Row) -> Vec<String> {
     notes
 }
 
-fn finding_line(finding: &Finding, history: &History) -> Line {
+fn finding_line(index: usize, history: &History) -> Line {
+    let finding = &history.findings[index];
+    let commit = history.commit_of(finding).map_or(ABSENT, short_commit);
+    let commits = match finding.step.filter(|step| step.commits_in_range > 1) {
+        Some(step) => format!("{}..{commit}", short_commit(&history.commits[step.previous_commit])),
+        None => commit.to_owned(),
+    };
     let cells = vec![
-        history.commit_of(finding).unwrap_or(ABSENT).into(),
+        commits,
         numbers::value(&history.metric, finding.step.map(|step| step.before)),
         numbers::value(&history.metric, finding.step.map(|step| step.after)),
         percent(finding.change()),
     ];
-    Line { verdict: finding.verdict, cells, title: finding.title(), notes: finding_notes(finding) }
+    Line {
+        source: Some(index),
+        verdict: finding.verdict,
+        cells,
+        title: finding.title(),
+        notes: finding_notes(finding),
+    }
 }
 
 fn finding_notes(finding: &Finding) -> Vec<String> {
@@ -149,9 +222,14 @@ fn finding_notes(finding: &Finding) -> Vec<String> {
     if let Some(reason) = &finding.reason {
         notes.push(reason.clone());
     }
-    if finding.verdict == Verdict::Undecided {
-        notes.push("only the newest commit shows it".into());
+    if let Some(step) = finding.step.filter(|step| step.commits_in_range > 1) {
+        let count = step.commits_in_range;
+        notes.push(match step.shape {
+            Shape::Step => format!("in one of {count} commits, of which only the last was measured"),
+            shape => format!("a {} over {count} commits", shape.name()),
+        });
     }
+    notes.extend_from_slice(&finding.notes);
     if finding.is_undone() {
         notes.push("undone later".into());
     }

@@ -8,8 +8,9 @@ use std::io::{self, IsTerminal, Write};
 use cli::{Output, printable};
 use textwrap::core::display_width;
 
+use super::breakdown::{self, Section};
 use super::format::Report;
-use super::sheet::{Line, Sheet};
+use super::sheet::{Line, Listing, Sheet};
 use crate::model::{Comparison, History, Verdict};
 
 /// The longest name of a verdict has this many letters.
@@ -29,7 +30,8 @@ pub struct Table {
 
 impl Report for Table {
     fn write_comparison(&self, comparison: &Comparison, out: &mut Output) -> io::Result<()> {
-        self.write(&Sheet::of_comparison(comparison, self.lists_all), out)
+        let listing = if self.lists_all { Listing::All } else { Listing::Short };
+        self.write(&Sheet::of_comparison(comparison, listing), out)
     }
 
     fn supports_history(&self) -> bool {
@@ -50,8 +52,12 @@ impl Table {
     }
 
     fn write(&self, sheet: &Sheet, out: &mut Output) -> io::Result<()> {
+        for fact in &sheet.heading {
+            writeln!(out, "{}: {}", fact.name, printable(&fact.text))?;
+        }
+        writeln!(out)?;
         if !sheet.lines.is_empty() {
-            let widths = column_widths(sheet);
+            let widths = column_widths(&sheet.columns, sheet.lines.iter().map(|line| &line.cells));
             let heading = format!("{:VERDICT_WIDTH$}{}{GAP}", "verdict", aligned(&sheet.columns, &widths));
             writeln!(out, "{heading}case")?;
             for line in &sheet.lines {
@@ -59,8 +65,11 @@ impl Table {
             }
             writeln!(out)?;
         }
+        for section in &sheet.sections {
+            write_section(section, out)?;
+        }
         writeln!(out, "{}", printable(&sheet.details.join("; ")))?;
-        let colour_of = if sheet.fails { Verdict::Failed } else { Verdict::Improved };
+        let colour_of = if sheet.passes { Verdict::Improved } else { Verdict::Failed };
         writeln!(out, "{}", self.paint(colour_of, &sheet.outcome))
     }
 
@@ -110,7 +119,7 @@ impl Table {
             Verdict::Regressed | Verdict::Failed | Verdict::Missing => Some(BOLD_RED),
             Verdict::Undecided => Some(YELLOW),
             Verdict::Improved => Some(GREEN),
-            Verdict::New | Verdict::Same => None,
+            Verdict::New | Verdict::Gone | Verdict::Same => None,
         };
         match colour {
             Some(colour) if self.has_colour => format!("\x1b[{colour}m{text}\x1b[0m"),
@@ -119,10 +128,22 @@ impl Table {
     }
 }
 
-fn column_widths(sheet: &Sheet) -> Vec<usize> {
-    let mut widths: Vec<usize> = sheet.columns.iter().map(String::len).collect();
-    for line in &sheet.lines {
-        for (width, cell) in widths.iter_mut().zip(&line.cells) {
+fn write_section(section: &Section, out: &mut Output) -> io::Result<()> {
+    let columns = breakdown::COLUMNS.map(str::to_owned);
+    let widths = column_widths(&columns, section.lines.iter().map(|line| &line.cells));
+    writeln!(out, "{}\n{}{GAP}kernel", printable(&section.title), aligned(&columns, &widths))?;
+    for line in &section.lines {
+        let remark =
+            if line.remark.is_empty() { String::new() } else { format!(" ({})", printable(&line.remark)) };
+        writeln!(out, "{}{GAP}{}{remark}", aligned(&line.cells, &widths), printable(&line.kernel))?;
+    }
+    writeln!(out)
+}
+
+fn column_widths<'a>(columns: &[String], rows: impl Iterator<Item = &'a Vec<String>>) -> Vec<usize> {
+    let mut widths: Vec<usize> = columns.iter().map(String::len).collect();
+    for cells in rows {
+        for (width, cell) in widths.iter_mut().zip(cells) {
             *width = display_width(cell).max(*width);
         }
     }

@@ -22,6 +22,15 @@ impl Report for TestPerf {
             }
             writeln!(out)?;
         }
+        // test_perf.py has no line for a suite, and a failure must not be silent.
+        if !comparison.rows.iter().any(|row| row.fails) {
+            for suite in comparison.suites.iter().filter(|suite| suite.fails) {
+                writeln!(out, "FAILED for {}: {:+.2}%", printable(&suite.title), suite.change)?;
+            }
+        }
+        for used in comparison.metrics.iter().filter(|used| used.metric.is_direction_assumed) {
+            writeln!(out, "Compared {}", printable(&used.metric.describe()))?;
+        }
         Ok(())
     }
 }
