@@ -3,8 +3,11 @@
 mod blas;
 mod exit_status;
 mod gbench;
+mod json;
 mod mixed;
+mod models;
 mod primbench;
+mod profilers;
 mod rule;
 mod suites;
 

@@ -24,12 +24,12 @@ Examples:
 #[derive(clap::Parser)]
 #[command(name = "log-parse", version, after_help = EXAMPLES)]
 pub struct Args {
-    /// Look for results of this log format only
+    /// Look for results of this log format only; wall takes the duration of each drv-run record
     #[arg(long, value_name = "NAME", ignore_case = true, value_parser = PossibleValuesParser::new(formats::names()))]
     pub(crate) format: Option<String>,
 
-    /// Read another driver's output by the regular expressions in this TOML file, instead of the known formats
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["format", "commands"])]
+    /// Also read another driver's output, by the patterns or columns in this TOML file
+    #[arg(long, value_name = "FILE", conflicts_with = "commands")]
     pub(crate) rule: Vec<PathBuf>,
 
     /// Print the distinct driver commands that an application logged, ready for gpu-pool

@@ -1,14 +1,14 @@
 //! `log-parse`: benchmark logs in, one record per measurement out.
 //!
 //! The `scanner` offers each line of a log to every parser in `formats`, so nothing has to be detected
-//! and one log may mix tools; JSON goes to them whole, from `documents`.
+//! and one log may mix tools; JSON goes to them whole, from `json`.
 //! What they find is named in `naming`: by the benchmark in a raw log, by the
 //! command in a `drv-run` record.
 
 mod args;
 mod commands;
-mod documents;
 mod formats;
+mod json;
 mod naming;
 mod parser;
 mod runs;
@@ -24,7 +24,7 @@ use input::Input;
 use records::{BadRecord, Reader, Record, field};
 
 pub use args::Args;
-use naming::Programs;
+use naming::{Processes, Programs};
 use parser::Found;
 use runs::{holds_records, log_of};
 use scanner::{Choice, Scanner};
@@ -89,9 +89,15 @@ impl Filter {
 
     fn parse_raw(&mut self, mut input: Input<'_>) -> Result<()> {
         let name = input.name().to_owned();
+        ensure!(
+            !self.choice.is(formats::WALL),
+            "{name}: --format wall needs drv-run's records, which have the duration"
+        );
         let mut count = 0;
-        let mut emit = |found: Found| {
+        let mut processes = Processes::default();
+        let mut emit = |mut found: Found| {
             count += 1;
+            processes.identify(&mut found, &name);
             self.sink.write(&naming::in_raw_log(self.programs.tell_apart(found), &name))
         };
         Scanner::new(&self.choice, None).scan(&mut input, &mut emit)?;
@@ -121,11 +127,17 @@ impl Filter {
         }
         let mut found = Vec::new();
         let mut programs = Programs::default();
+        if self.choice.is(formats::WALL) && run.status() == records::Status::Ok {
+            found.extend(runs::duration_of(run));
+        }
         let scanned = log_of(run).and_then(|mut log| {
-            Scanner::new(&self.choice, run.text(field::CASE)).scan(&mut log, &mut |one| {
-                found.push(programs.tell_apart(one));
-                Ok(())
-            })
+            Scanner::new(&self.choice, run.text(field::COMMAND).or(run.text(field::CASE))).scan(
+                &mut log,
+                &mut |one| {
+                    found.push(programs.tell_apart(one));
+                    Ok(())
+                },
+            )
         });
         if let Err(error) = scanned {
             run.fail(records::Status::Incomplete, &format!("{error:#}"));

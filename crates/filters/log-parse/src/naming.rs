@@ -1,6 +1,7 @@
 //! Gives what the parsers found its `case` and `part`, and reconciles its status with how the command ended.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use records::{Record, Status, field};
 
@@ -31,6 +32,24 @@ impl Programs {
     }
 }
 
+/// The `run_id` of each process in one raw log.
+#[derive(Default)]
+pub struct Processes(HashMap<usize, String>);
+
+impl Processes {
+    /// The id comes from the file's name and the process's first result, so reading a log twice gives it again.
+    pub fn identify(&mut self, found: &mut Found, file_name: &str) {
+        let Some(process) = found.process else { return };
+        let id = self.0.entry(process).or_insert_with(|| {
+            let mut hasher = DefaultHasher::new();
+            let fields: Vec<&str> = found.record.iter().map(|(_, value)| value.text).collect();
+            (file_name, process, &found.name, fields).hash(&mut hasher);
+            format!("r{:016x}", hasher.finish())
+        });
+        found.record.set_text(field::RUN_ID, id);
+    }
+}
+
 /// In a raw log the case is the command if the log shows it, else the benchmark's name.
 pub fn in_raw_log(found: Found, file_name: &str) -> Record {
     let (case, part) = match (&found.command, &found.name) {
@@ -46,17 +65,30 @@ pub fn in_run(found: Vec<Found>, run: &Record) -> Vec<Record> {
     let case = run.text(field::CASE).unwrap_or_default();
     // A script can run several drivers, whose results must not become repeats of each other.
     let mut first_command: HashMap<Option<&str>, Option<&str>> = HashMap::new();
-    let has_clash = found.iter().any(|one| {
+    let has_clash = found.iter().filter(|one| !one.is_own_case).any(|one| {
         let command = one.command.as_deref();
         *first_command.entry(one.name.as_deref()).or_insert(command) != command
     });
     let part_of = |one: &Found| {
-        let words: Vec<&str> =
-            one.command.iter().filter(|_| has_clash).chain(&one.name).map(String::as_str).collect();
+        let words: Vec<&str> = one
+            .command
+            .iter()
+            .filter(|_| has_clash || one.is_own_case)
+            .chain(&one.name)
+            .map(String::as_str)
+            .collect();
         Some(words.join(" ")).filter(|part| !part.is_empty())
     };
     let mut records: Vec<Record> =
         found.iter().map(|one| named(case, part_of(one).as_deref(), &one.record)).collect();
+
+    // A script that starts a program several times has made as many samples.
+    let processes: HashSet<usize> = found.iter().filter_map(|one| one.process).collect();
+    for (one, record) in found.iter().zip(&mut records) {
+        if let (Some(process), Some(id), true) = (one.process, run.text(field::RUN_ID), processes.len() > 1) {
+            record.set_text(field::RUN_ID, &format!("{id}.{process}"));
+        }
+    }
 
     let status = run.status();
     let reason = run.text(field::ERROR).unwrap_or("the command failed");
@@ -65,7 +97,8 @@ pub fn in_run(found: Vec<Found>, run: &Record) -> Vec<Record> {
         let is_explained = records.iter().any(|record| record.status().is_failure());
         for record in &mut records {
             // A failed command explains a missing result. It also fails the result of a single-problem driver.
-            if record.status() == Status::Incomplete || (is_single_problem && !is_explained) {
+            let is_trace = trace::is_trace_record(record);
+            if (record.status() == Status::Incomplete && !is_trace) || (is_single_problem && !is_explained) {
                 record.fail(status, reason);
             }
         }
@@ -88,9 +121,11 @@ pub fn in_run(found: Vec<Found>, run: &Record) -> Vec<Record> {
     shared.remove(field::STATUS);
     shared.remove(field::ERROR);
     for record in &mut records {
-        // The pool knows the physical device; a driver sees only its mask.
-        if shared.get(field::DEVICE).is_some() {
-            record.remove(field::DEVICE);
+        // The pool knows the physical device, of which a driver sees only its mask, and the whole commit.
+        for name in [field::DEVICE, field::COMMIT] {
+            if shared.get(name).is_some() {
+                record.remove(name);
+            }
         }
         record.fill_from(&shared);
     }

@@ -3,6 +3,8 @@
 use records::{Record, Status};
 use serde_json::Value;
 
+use crate::json::{Benchmarks, Document};
+
 /// One measurement, before it is named.
 #[derive(Clone, Default)]
 pub struct Found {
@@ -16,6 +18,10 @@ pub struct Found {
     pub name: Option<String>,
     /// Whether it comes from a driver that runs one problem, rather than from a suite of benchmarks.
     pub is_single_problem: bool,
+    /// Whether `command` is a case that the program named itself, which tells its results apart in any log.
+    pub is_own_case: bool,
+    /// The number of the process that measured it, if the format shows where one ends and the next begins.
+    pub process: Option<usize>,
     /// The measurement's status and metrics.
     pub record: Record,
 }
@@ -54,6 +60,18 @@ pub trait Parse {
 
     /// Takes a JSON document, which may be another format's.
     fn document(&mut self, _document: &Value, _found: &mut Vec<Found>) {}
+
+    /// Takes a JSON document and its list of `benchmarks`, which the document itself no longer holds.
+    fn benchmarks(&mut self, _document: &Value, _benchmarks: &mut Benchmarks, _found: &mut Vec<Found>) {}
+
+    /// Takes all that was read of a JSON document.
+    fn whole_document(&mut self, document: &mut Document, found: &mut Vec<Found>) {
+        self.document(&document.head, found);
+        self.benchmarks(&document.head, &mut document.benchmarks, found);
+    }
+
+    /// Learns that the user has named this format, so that it may take what could also be another's.
+    fn expect(&mut self) {}
 
     /// Takes the end of the log.
     fn finish(&mut self, _found: &mut Vec<Found>) {}

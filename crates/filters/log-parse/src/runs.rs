@@ -1,10 +1,20 @@
 //! Input that holds `drv-run`'s records, each with the log of one run.
 
+use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Result, bail};
 use input::{Input, Line};
-use records::{Record, field};
+use records::{Record, field, number};
+
+use crate::parser::Found;
+
+/// How long the command of a `drv-run` record took, as its result.
+pub fn duration_of(run: &Record) -> Option<Found> {
+    let mut record = Record::default();
+    record.set_number(field::TIME_MS, number::shift(run.text(field::SECONDS)?, 3)?);
+    Some(Found { record, ..Found::default() })
+}
 
 /// The log of a `drv-run` record.
 pub fn log_of(run: &Record) -> Result<Input<'_>> {
@@ -20,18 +30,38 @@ pub fn log_of(run: &Record) -> Result<Input<'_>> {
 /// Whether `input` holds records rather than a raw log, by its first few lines.
 pub fn holds_records(input: &mut Input<'_>) -> Result<bool> {
     const LOOK_AHEAD: usize = 4;
+    const MOST_COMMENTS: usize = 100_000;
+    if starts_with_long_document(input)? {
+        return Ok(false);
+    }
     let mut head: Vec<Line> = Vec::new();
     let mut line = Line::default();
-    let mut is_records = false;
-    while !is_records && head.len() < LOOK_AHEAD && input.read(&mut line)? {
+    let (mut is_records, mut with_text) = (false, 0);
+    while !is_records && with_text < LOOK_AHEAD && head.len() < MOST_COMMENTS && input.read(&mut line)? {
         if !line.is_blank_or_comment() {
             is_records = records::is_record_start(line.content());
-            head.push(std::mem::take(&mut line));
+            with_text += 1;
         }
+        head.push(std::mem::take(&mut line));
     }
-    if head.is_empty() {
+    if with_text == 0 && head.len() < MOST_COMMENTS {
         bail!("{}: the input is empty", input.name());
     }
     input.unread(head.into_iter());
     Ok(is_records)
+}
+
+/// Whether the first line is a tool's JSON document, which may be longer than any line can be.
+fn starts_with_long_document(input: &mut Input<'_>) -> Result<bool> {
+    const SEARCHED: usize = 4 << 20;
+    let search = |attempt: &mut input::Attempt<'_, '_>| {
+        let start: Vec<u8> =
+            attempt.bytes().map_while(Result::ok).take_while(|&byte| byte != b'\n').take(SEARCHED).collect();
+        // Within a record's log these keys would have their quotes escaped.
+        let has = |key: &[u8]| memchr::memmem::find(&start, key).is_some();
+        (start.len() == SEARCHED && (has(b"\"traceEvents\"") || has(b"\"benchmarks\"")), true)
+    };
+    let is_document =
+        |start: &[u8]| start.starts_with(b"{") && !start.starts_with(b"{\"case\"") && !start.contains(&b'\n');
+    Ok(input.attempt(is_document, search)?.unwrap_or(false))
 }

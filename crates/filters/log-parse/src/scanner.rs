@@ -7,12 +7,12 @@ use std::sync::LazyLock;
 use anyhow::Result;
 use input::{Input, Line, Span};
 use regex::Regex;
-use serde_json::Value;
 
 use crate::args::Args;
-use crate::documents::{self, Documents};
-use crate::formats;
 use crate::formats::rule::Rule;
+use crate::formats::{self, own_records};
+use crate::json::salvage::{self, Documents};
+use crate::json::{Document, exact};
 use crate::parser::{Found, Parse};
 use crate::text::pattern;
 
@@ -32,66 +32,66 @@ impl Choice {
         Ok(Self { format: args.format.clone(), rules })
     }
 
+    /// Whether `--format` names `name`.
+    pub fn is(&self, name: &str) -> bool {
+        self.format.as_ref().is_some_and(|format| format.eq_ignore_ascii_case(name))
+    }
+
     /// What was looked for, as a message that nothing was found names it.
     pub fn describe(&self) -> String {
-        match &self.format {
-            _ if !self.rules.is_empty() => "the rule".into(),
+        let formats = match &self.format {
             Some(format) => format.clone(),
             None => format!("a known format ({})", formats::names().collect::<Vec<_>>().join(", ")),
-        }
+        };
+        if self.rules.is_empty() { formats } else { format!("the rule or {formats}") }
     }
 }
 
-pub struct Scanner {
+pub struct Scanner<'c> {
+    choice: &'c Choice,
+    /// A line that a rule takes is offered to no built-in format.
+    rules: Vec<Box<dyn Parse>>,
     /// The parser that last recognised a line is first, since it will most likely recognise the next.
     parsers: Vec<Box<dyn Parse>>,
-    /// JSON is not assembled under `--rule`, whose patterns may be meant for its lines.
-    documents: Option<Documents>,
+    salvage: Documents,
+    /// The lines before this one belong to JSON that has been tried with the ordinary parser.
+    tried_until: u64,
+    /// The lines before this one belong to a document that has been read, and are only for the rules' patterns.
+    read_until: u64,
 }
 
-impl Scanner {
-    /// `case` is the command that printed the log, if that is known.
-    pub fn new(choice: &Choice, case: Option<&str>) -> Self {
-        if !choice.rules.is_empty() {
-            return Self { parsers: choice.rules.iter().map(Rule::parser).collect(), documents: None };
+impl<'c> Scanner<'c> {
+    /// `command` is the one that printed the log, if that is known.
+    pub fn new(choice: &'c Choice, command: Option<&str>) -> Self {
+        let mut parsers: Vec<Box<dyn Parse>> =
+            formats::chosen(choice.format.as_deref()).map(|format| (format.parser)(command)).collect();
+        if let [only] = &mut parsers[..] {
+            only.expect();
         }
-        let parsers = formats::chosen(choice.format.as_deref()).map(|format| (format.parser)(case)).collect();
-        Self { parsers, documents: Some(Documents::new(formats::is_document_key)) }
+        let rules = choice.rules.iter().map(Rule::parser).collect();
+        let salvage = Documents::new(formats::is_document_key);
+        Self { choice, rules, parsers, salvage, tried_until: 0, read_until: 0 }
     }
 
     /// Reads all of `input`. What was found before a read error still comes out.
     pub fn scan(mut self, input: &mut Input<'_>, emit: &mut impl FnMut(Found) -> Result<()>) -> Result<()> {
         let mut line = Line::default();
         let mut found = Vec::new();
-        let mut done = Vec::new();
         let end = loop {
-            self.skip_lines(input);
-            match input.read(&mut line) {
-                Ok(true) => {}
-                end => break end,
-            }
-            let text = plain_text(&line);
-            let text = without_prefix(&text);
-            let is_json = self.documents.as_mut().is_some_and(|documents| documents.line(text, &mut done));
-            self.offer(&mut done, &mut found);
-            if !is_json {
-                // A rule splits nothing, and may be meant for a long line of JSON.
-                if text.len() > TEXT_LIMIT && self.documents.is_some() {
-                    self.offer_line(start_of(text), &mut found);
-                    self.offer_line(within_limit(text, input, &line), &mut found);
-                } else {
-                    self.offer_line(text, &mut found);
-                }
-            }
+            let step = self.step(input, &mut line, &mut found);
             for one in found.drain(..) {
                 emit(one)?;
             }
+            if !matches!(step, Ok(true)) {
+                break step;
+            }
         };
-        if let Some(documents) = &mut self.documents {
-            documents.finish(&mut done);
+        let mut salvaged = Vec::new();
+        self.salvage.finish(&mut salvaged);
+        for document in salvaged {
+            self.offer_document(document.into(), &mut found);
         }
-        self.offer(&mut done, &mut found);
-        for parser in &mut self.parsers {
+        for parser in self.rules.iter_mut().chain(&mut self.parsers) {
             parser.finish(&mut found);
         }
         for one in found {
@@ -101,20 +101,86 @@ impl Scanner {
         Ok(())
     }
 
+    /// Takes the next document or line. Returns false at the end.
+    fn step(&mut self, input: &mut Input<'_>, line: &mut Line, found: &mut Vec<Found>) -> Result<bool> {
+        self.skip_lines(input);
+        if let Some(document) = self.read_document(input)? {
+            self.offer_document(document, found);
+            return Ok(true);
+        }
+        if !input.read(line)? {
+            return Ok(false);
+        }
+        let text = plain_text(line);
+        let text = without_prefix(&text);
+        if let Some(record) = own_records::find(text).filter(|record| self.takes(record)) {
+            found.push(record);
+            return Ok(true);
+        }
+        // A rule splits nothing, and may be meant for a long line of JSON.
+        if self.rules.iter_mut().any(|rule| rule.line(text, found)) || line.number < self.read_until {
+            return Ok(true);
+        }
+        let mut salvaged = Vec::new();
+        let is_json = self.salvage.line(text, &mut salvaged);
+        for document in salvaged {
+            self.offer_document(document.into(), found);
+        }
+        if !is_json {
+            if text.len() > TEXT_LIMIT {
+                self.offer_line(start_of(text), found);
+            }
+            self.offer_line(within_limit(text, input, line), found);
+        }
+        Ok(true)
+    }
+
+    /// A trace stands beside the program's own results, whatever their format is.
+    fn takes(&self, record: &Found) -> bool {
+        !record.is_own_case || self.choice.format.is_none() || self.choice.is(own_records::NAME)
+    }
+
+    /// The valid document that starts at the next line, if some format or rule could want it. Other JSON is left
+    /// to be read as lines.
+    fn read_document(&mut self, input: &mut Input<'_>) -> Result<Option<Document>> {
+        let first_line = input.next_line_number();
+        if first_line < self.tried_until || self.salvage.is_open() {
+            return Ok(None);
+        }
+        let rules = &self.choice.rules;
+        let read = input.attempt(exact::could_start, |attempt| {
+            let document = exact::read(attempt, first_line).filter(|document| {
+                let mut keys = document.head.as_object().into_iter().flat_map(|fields| fields.keys());
+                let is_for_rule = rules.iter().any(|rule| rule.has_columns());
+                let is_tools =
+                    document.head.get("case").is_none() && keys.any(|key| formats::is_document_key(key));
+                document.trace.is_some() || is_for_rule || is_tools
+            });
+            let is_read_again = document.is_none() || !rules.is_empty();
+            ((document, first_line + attempt.lines() + 1), is_read_again)
+        })?;
+        let Some((document, end)) = read else { return Ok(None) };
+        self.tried_until = end;
+        if document.is_some() && !rules.is_empty() {
+            self.read_until = end;
+        }
+        Ok(document)
+    }
+
     /// Passes over lines that the first parser would take and ignore. Many at once are searched far faster.
     fn skip_lines(&self, input: &mut Input<'_>) {
         /// How many bytes are searched at a time. It is small, since those after a line that matters are
         /// searched again.
         const STRIDE: usize = 4096;
-        let Some(parser) = self.parsers.first() else { return };
-        while !self.documents.as_ref().is_some_and(Documents::is_open) {
+        let Some(parser) = self.parsers.first().filter(|_| self.rules.is_empty()) else { return };
+        while !self.salvage.is_open() {
             let text = input.peek();
             let skippable = parser.skippable_lines(&text[..text.len().min(STRIDE)]);
             let text = &text[..skippable.bytes];
             // Skipping stops at a colour code, a lone CR or a JSON document, which can change what a line means.
             let first_special = memchr::memchr3_iter(ESCAPE, b'\r', b'{', text).find(|&at| match text[at] {
                 b'\r' => text[at + 1] != b'\n',
-                b'{' => documents::could_start(&text[at + 1..]),
+                b'{' => salvage::could_start(&text[at + 1..]),
                 _ => true,
             });
             match first_special.map_or(skippable, |at| Span::of(&text[..at])) {
@@ -133,11 +199,9 @@ impl Scanner {
         }
     }
 
-    fn offer(&mut self, documents: &mut Vec<Value>, found: &mut Vec<Found>) {
-        for document in documents.drain(..) {
-            for parser in &mut self.parsers {
-                parser.document(&document, found);
-            }
+    fn offer_document(&mut self, mut document: Document, found: &mut Vec<Found>) {
+        for parser in self.rules.iter_mut().chain(&mut self.parsers) {
+            parser.whole_document(&mut document, found);
         }
     }
 }

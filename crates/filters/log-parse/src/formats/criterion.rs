@@ -75,7 +75,7 @@ impl Parser {
 }
 
 /// Cargo's `Running SOURCE (FOLDER/NAME-HASH)`, without the folder and the hash, which differ between builds.
-fn program(line: &str) -> Option<String> {
+pub fn program(line: &str) -> Option<String> {
     let (rest, _hash) = line.strip_prefix("Running ")?.rsplit_once('-')?;
     let (source, path) = rest.split_once(" (").unwrap_or(("", rest));
     let name = file_name(path).filter(|_| path.contains(['/', '\\']))?;

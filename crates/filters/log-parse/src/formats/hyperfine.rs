@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::names::Names;
 use super::units;
-use crate::documents::is_cut;
+use crate::json::is_cut;
 use crate::parser::{Format, Found, Parse};
 use crate::text::{items, text};
 

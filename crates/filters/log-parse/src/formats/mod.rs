@@ -8,14 +8,23 @@ mod cutlass;
 mod gbench;
 mod go;
 mod hyperfine;
+mod libtest;
+mod llama;
 mod miopen;
 pub mod names;
+mod nccl;
 mod nvbench;
+pub mod own_records;
 mod primbench;
+mod profilers;
 mod pytest;
 pub mod rule;
+mod rule_table;
 mod table;
+mod torch_benchmark;
+mod triton;
 mod units;
+mod vllm;
 
 use crate::parser::Format;
 
@@ -32,7 +41,20 @@ const FORMATS: &[Format] = &[
     criterion::FORMAT,
     pytest::FORMAT,
     primbench::FORMAT,
+    libtest::FORMAT,
+    nccl::FORMAT,
+    llama::FORMAT,
+    vllm::FORMAT,
+    triton::FORMAT,
+    torch_benchmark::FORMAT,
+    profilers::TORCH,
+    profilers::NSYS,
+    profilers::NCU,
+    profilers::ROCPROF,
 ];
+
+/// The format of a run's own duration, which is read from its record and not from its log.
+pub const WALL: &str = "wall";
 
 /// Whether a JSON document with this top-level key comes from a benchmark tool.
 pub fn is_document_key(key: &str) -> bool {
@@ -41,7 +63,7 @@ pub fn is_document_key(key: &str) -> bool {
 
 /// The names that `--format` takes.
 pub fn names() -> impl Iterator<Item = &'static str> {
-    FORMATS.iter().map(|format| format.name)
+    FORMATS.iter().map(|format| format.name).chain([own_records::NAME, WALL])
 }
 
 /// The format called `name`, or all.

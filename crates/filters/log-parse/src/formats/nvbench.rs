@@ -6,7 +6,7 @@ use records::{Record, Status, field};
 use serde_json::Value;
 
 use super::units;
-use crate::documents::is_cut;
+use crate::json::{Benchmarks, is_cut};
 use crate::parser::{Format, Found, Parse};
 use crate::text::{file_name, items, text};
 
@@ -24,16 +24,15 @@ const RATES: [(&str, &str); 2] = [
 pub struct Parser;
 
 impl Parse for Parser {
-    fn document(&mut self, document: &Value, found: &mut Vec<Found>) {
-        let benchmarks = items(&document["benchmarks"]);
+    fn benchmarks(&mut self, document: &Value, benchmarks: &mut Benchmarks, found: &mut Vec<Found>) {
         if document["meta"]["version"]["nvbench"].is_null()
-            && benchmarks.clone().all(|one| one["states"].is_null())
+            && benchmarks.iter().all(|one| one["states"].is_null())
         {
             return;
         }
         let program = document["meta"]["argv"][0].as_str().and_then(file_name);
         let mut count_by_name: HashMap<String, usize> = HashMap::new();
-        for benchmark in benchmarks {
+        for benchmark in benchmarks.iter() {
             // Benchmarks are numbered within their name, since a filter changes their places in the whole list.
             let number = count_by_name.entry(text(&benchmark["name"])).or_default();
             *number += 1;

@@ -4,7 +4,7 @@ use records::{Record, Status, field, number};
 use serde_json::Value;
 
 use super::units;
-use crate::documents::is_cut;
+use crate::json::is_cut;
 use crate::parser::{Format, Found, Parse};
 use crate::text::{items, text};
 

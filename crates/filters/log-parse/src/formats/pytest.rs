@@ -5,9 +5,9 @@ use serde_json::Value;
 
 use super::names::Names;
 use super::units;
-use crate::documents::is_cut;
+use crate::json::{Benchmarks, is_cut};
 use crate::parser::{Format, Found, Parse};
-use crate::text::{items, text};
+use crate::text::text;
 
 pub const FORMAT: Format = Format::json::<Parser>("pytest-benchmark", &["machine_info", "benchmarks"]);
 
@@ -15,13 +15,13 @@ pub const FORMAT: Format = Format::json::<Parser>("pytest-benchmark", &["machine
 pub struct Parser;
 
 impl Parse for Parser {
-    fn document(&mut self, document: &Value, found: &mut Vec<Found>) {
-        let tests = items(&document["benchmarks"]).filter(|test| test["stats"].is_object() && !is_cut(test));
-        if document["machine_info"].is_null() && tests.clone().next().is_none() {
+    fn benchmarks(&mut self, document: &Value, tests: &mut Benchmarks, found: &mut Vec<Found>) {
+        let is_test = |test: &Value| test["stats"].is_object() && !is_cut(test);
+        if document["machine_info"].is_null() && !tests.iter().any(|test| is_test(&test)) {
             return;
         }
         let mut names = Names::default();
-        for (index, test) in tests.enumerate() {
+        for (index, test) in tests.iter().filter(is_test).enumerate() {
             let mut record = Record::default();
             units::set_time(&mut record, field::TIME_MS, &text(&test["stats"]["mean"]), "s");
             for statistic in ["median", "min"] {

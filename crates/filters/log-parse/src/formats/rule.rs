@@ -1,4 +1,4 @@
-//! `--rule`: any other driver, described by regular expressions in a TOML file.
+//! `--rule`: any other driver, described in a TOML file by regular expressions or by the columns of its table.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -11,7 +11,9 @@ use regex::Regex;
 use serde::Deserialize;
 
 use super::names::Names;
-use super::units;
+use super::table::Header;
+use super::{rule_table, units};
+use crate::json::Document;
 use crate::parser::{Found, Parse};
 
 #[derive(Deserialize)]
@@ -21,7 +23,12 @@ struct File {
     unit: Option<Spanned<String>>,
     #[serde(default)]
     context: Vec<Spanned<String>>,
+    #[serde(default)]
     result: Vec<Spanned<String>>,
+    #[serde(default)]
+    columns: BTreeMap<String, Spanned<String>>,
+    #[serde(default)]
+    better: BTreeMap<String, Spanned<String>>,
     #[serde(default)]
     failed: Vec<Spanned<String>>,
     #[serde(default)]
@@ -37,6 +44,10 @@ pub struct Rule {
     context: Vec<Regex>,
     /// The pattern of each status. Failures come first, so that a line that also matches a result is a failure.
     outcomes: Vec<(Status, Regex)>,
+    /// The column or JSON key that gives each group.
+    columns: Groups,
+    /// The direction of each metric that has one.
+    better: Groups,
 }
 
 type Groups = BTreeMap<String, String>;
@@ -92,14 +103,40 @@ impl Rule {
                 source.error(unit, "the unit must be ps, ns, us, ms or s")
             );
         }
-        let name = file.name.map(Spanned::into_inner);
-        Ok(Self { name, unit: file.unit.map(Spanned::into_inner).unwrap_or_default(), context, outcomes })
+        ensure!(
+            !file.result.is_empty() || !file.columns.is_empty(),
+            "{}: a rule needs `result` patterns or [columns]",
+            path.display()
+        );
+        check_columns(&file, &source)?;
+        for way in file.better.values() {
+            ensure!(
+                ["higher", "lower"].contains(&way.get_ref().as_str()),
+                source.error(way, "expected higher or lower")
+            );
+        }
+        let plain = |map: BTreeMap<String, Spanned<String>>| {
+            map.into_iter().map(|(key, text)| (key, text.into_inner())).collect()
+        };
+        Ok(Self {
+            name: file.name.map(Spanned::into_inner),
+            unit: file.unit.map(Spanned::into_inner).unwrap_or_default(),
+            context,
+            outcomes,
+            columns: plain(file.columns),
+            better: plain(file.better),
+        })
+    }
+
+    pub fn has_columns(&self) -> bool {
+        !self.columns.is_empty()
     }
 
     pub fn parser(self: &Rc<Self>) -> Box<dyn Parse> {
         Box::new(Parser {
             rule: Rc::clone(self),
             context: Groups::new(),
+            header: None,
             results: Vec::new(),
             failures: BTreeMap::new(),
         })
@@ -112,6 +149,19 @@ impl Rule {
         }
         Some(name)
     }
+}
+
+fn check_columns(file: &File, source: &Source) -> Result<()> {
+    if let Some(time) = file.columns.get("time") {
+        let has_unit = file.unit.is_some() || file.columns.contains_key("unit");
+        ensure!(has_unit, source.error(time, "the time has no unit: add unit = \"ms\" above [columns]"));
+    }
+    if let Some(name) = file.name.as_ref().filter(|_| !file.columns.is_empty() && file.context.is_empty())
+        && let Some(wanted) = placeholders(name.get_ref()).find(|wanted| !file.columns.contains_key(*wanted))
+    {
+        return Err(source.error(name, format!("the name needs {wanted} = \"COLUMN\" under [columns]")));
+    }
+    Ok(())
 }
 
 fn placeholders(template: &str) -> impl Iterator<Item = &str> {
@@ -132,29 +182,48 @@ fn capture(regex: &Regex, line: &str, groups: &mut Groups) {
 struct Parser {
     rule: Rc<Rule>,
     context: Groups,
+    /// The header of the CSV table that has the rule's columns, once it has come.
+    header: Option<Header>,
     /// Each result, with the text that tells it from another benchmark of its name.
     results: Vec<(Found, String)>,
     /// The first failure of each benchmark. A failure without a name is the whole run's.
     failures: BTreeMap<Option<String>, Found>,
 }
 
-impl Parse for Parser {
-    fn line(&mut self, line: &str, _: &mut Vec<Found>) -> bool {
-        for regex in &self.rule.context {
-            capture(regex, line, &mut self.context);
-        }
-        let Some((status, regex)) = self.rule.outcomes.iter().find(|(_, regex)| regex.is_match(line)) else {
+impl Parser {
+    fn table_line(&mut self, line: &str, found: &mut Vec<Found>) -> bool {
+        if !self.rule.has_columns() {
             return false;
-        };
-        let mut groups = self.context.clone();
-        capture(regex, line, &mut groups);
-        let name = self.rule.name(&groups);
-        if *status != Status::Ok {
-            self.failures.entry(name.clone()).or_insert_with(|| Found::failure(name, *status, line));
+        }
+        let wanted: Vec<&str> = self.rule.columns.values().map(String::as_str).collect();
+        if let Some(header) = Header::parse(line, &wanted) {
+            self.header = Some(header);
             return true;
         }
+        let Some(row) = self.header.as_ref().and_then(|header| header.row(line)) else { return false };
+        match row.damage() {
+            Some(failure) => found.push(failure),
+            None => self.add_row(
+                self.rule
+                    .columns
+                    .iter()
+                    .map(|(group, column)| (group.clone(), row.get(column).into()))
+                    .collect(),
+            ),
+        }
+        true
+    }
+
+    fn add_row(&mut self, row: Groups) {
+        let mut groups = self.context.clone();
+        groups.extend(row);
+        self.add_result(&groups, "");
+    }
+
+    fn add_result(&mut self, groups: &Groups, pattern: &str) {
+        let name = self.rule.name(groups);
         let mut record = Record::default();
-        for (group, text) in &groups {
+        for (group, text) in groups {
             match field::known(group).unwrap_or(group) {
                 "name" | "unit" | field::CASE | field::PART => {}
                 "time" => units::set_time(
@@ -167,6 +236,9 @@ impl Parse for Parser {
                 name => record.set(name, Value::infer(name, text)),
             }
         }
+        for (metric, way) in &self.rule.better {
+            record.set_text(&field::better(metric), way);
+        }
         // Without a `name` in the rule, results are repeats only if their pattern and their settings are equal.
         let is_setting = |(group, text): &(&String, &String)| {
             let is_word = text.starts_with(char::is_alphabetic) && text.parse::<f64>().is_err();
@@ -174,10 +246,48 @@ impl Parse for Parser {
             !is_ours && (is_word || self.context.contains_key(*group))
         };
         let settings: Vec<_> = groups.iter().filter(is_setting).collect();
-        let identity = if self.rule.name.is_some() { String::new() } else { format!("{regex} {settings:?}") };
+        let identity =
+            if self.rule.name.is_some() { String::new() } else { format!("{pattern} {settings:?}") };
         self.results
             .push((Found { is_single_problem: name.is_none(), name, record, ..Found::default() }, identity));
+    }
+}
+
+impl Parse for Parser {
+    fn line(&mut self, line: &str, found: &mut Vec<Found>) -> bool {
+        for regex in &self.rule.context {
+            capture(regex, line, &mut self.context);
+        }
+        let Some((status, regex)) = self.rule.outcomes.iter().find(|(_, regex)| regex.is_match(line)) else {
+            return self.table_line(line, found);
+        };
+        let mut groups = self.context.clone();
+        capture(regex, line, &mut groups);
+        if *status == Status::Ok {
+            let pattern = regex.to_string();
+            self.add_result(&groups, &pattern);
+        } else {
+            let name = self.rule.name(&groups);
+            self.failures.entry(name.clone()).or_insert_with(|| Found::failure(name, *status, line));
+        }
         true
+    }
+
+    fn whole_document(&mut self, document: &mut Document, found: &mut Vec<Found>) {
+        if !self.rule.has_columns() {
+            return;
+        }
+        let mut rows = Vec::new();
+        let mut is_whole = rule_table::add_json_rows(&document.head, &self.rule.columns, &mut rows);
+        for benchmark in document.benchmarks.iter() {
+            is_whole &= rule_table::add_json_rows(&benchmark, &self.rule.columns, &mut rows);
+        }
+        if !is_whole && !rows.is_empty() {
+            found.push(Found::cut_off());
+        }
+        for row in rows {
+            self.add_row(row);
+        }
     }
 
     fn finish(&mut self, found: &mut Vec<Found>) {

@@ -31,13 +31,13 @@ impl Header {
         Some(Self { delimiter, names: records::split_row(line.as_bytes(), delimiter), marks })
     }
 
-    /// `line` as a row, if it has three cells or more; other text is likely the program's own.
+    /// `line` as a row, if it has three cells or as many as the header; other text is likely the program's own.
     pub fn row(&self, line: &str) -> Option<Row<'_>> {
         if !line.as_bytes().contains(&self.delimiter) {
             return None;
         }
         let mut cells = records::split_row(line.trim_matches(' ').as_bytes(), self.delimiter);
-        if cells.len() < 3 || cells.iter().all(String::is_empty) {
+        if cells.len() < self.names.len().min(3) || cells.iter().all(String::is_empty) {
             return None;
         }
         if let Some(marks) = &self.marks {

@@ -90,8 +90,7 @@ impl Parse for Parser {
                 name,
                 is_single_problem,
                 record: result.record,
-                program: None,
-                identity: None,
+                ..Found::default()
             });
         }
         found.extend(

@@ -10,9 +10,9 @@ use serde_json::Value;
 
 use super::table::Header;
 use super::units;
-use crate::documents::is_cut;
+use crate::json::{Benchmarks, is_cut};
 use crate::parser::{Format, Found, Parse};
-use crate::text::{file_name, items};
+use crate::text::file_name;
 use entry::{Entry, Kind};
 use report::Report;
 
@@ -74,20 +74,23 @@ impl Parse for Parser {
         true
     }
 
-    fn document(&mut self, document: &Value, found: &mut Vec<Found>) {
+    fn benchmarks(&mut self, document: &Value, entries: &mut Benchmarks, found: &mut Vec<Found>) {
         let context = &document["context"];
-        let entries = items(&document["benchmarks"]);
-        let is_entry = |entry: &&Value| {
+        let is_entry = |entry: &Value| {
             ["real_time", "run_type", "error_occurred"].iter().any(|key| entry.get(key).is_some())
         };
-        if context["num_cpus"].is_null() && entries.clone().filter(is_entry).count() == 0 {
+        if context["num_cpus"].is_null() && !entries.iter().any(|entry| is_entry(&entry)) {
             return;
         }
         self.finish(found);
         self.program = context["executable"].as_str().and_then(file_name);
         let first = found.len();
-        for entry in entries.filter(is_entry).filter(|entry| !is_cut(entry)) {
-            self.add(structured::from_json(entry), found);
+        let mut is_whole = !is_cut(document);
+        for entry in entries.iter() {
+            is_whole &= !is_cut(&entry);
+            if is_entry(&entry) && !is_cut(&entry) {
+                self.add(structured::from_json(&entry), found);
+            }
         }
         self.finish(found);
         for one in &mut found[first..] {
@@ -98,7 +101,7 @@ impl Parse for Parser {
                 units::set_text(&mut one.record, field::RUN_SIZE, context["size"].as_str());
             }
         }
-        if is_cut(document) {
+        if !is_whole {
             found.push(Found::cut_off());
         }
     }
@@ -107,6 +110,8 @@ impl Parse for Parser {
         if let Some(entry) = self.possible_mean.take() {
             self.report.add(entry, found);
         }
-        std::mem::take(&mut self.report).finish(found);
+        let mut next = Report::default();
+        next.process = self.report.process + 1;
+        std::mem::replace(&mut self.report, next).finish(found);
     }
 }

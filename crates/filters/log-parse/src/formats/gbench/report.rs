@@ -15,6 +15,8 @@ const AGGREGATES: [&str; 6] = ["mean", "median", "stddev", "cv", "BigO", "RMS"];
 #[derive(Default)]
 pub struct Report {
     pub program: Option<String>,
+    /// The number of this run in the log.
+    pub process: usize,
     names: Names,
     /// How often each name's aggregates have been followed by that name again.
     generations: HashMap<String, usize>,
@@ -63,7 +65,8 @@ impl Report {
     }
 
     fn named(&mut self, name: &str, identity: String, record: Record) -> Found {
-        Found { program: self.program.clone(), ..Found::named(self.names.of(name, identity), record) }
+        let found = Found::named(self.names.of(name, identity), record);
+        Found { program: self.program.clone(), process: Some(self.process), ..found }
     }
 
     /// Without `run_type`, `row_mean` is an aggregate of `row`, or a benchmark of its own. Aggregates follow two

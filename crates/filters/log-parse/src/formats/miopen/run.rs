@@ -144,9 +144,8 @@ impl Run {
                 command: command.clone(),
                 name: outcome.name(),
                 is_single_problem: true,
-                program: None,
-                identity: None,
                 record: self.record_of(outcome),
+                ..Found::default()
             });
         }
     }

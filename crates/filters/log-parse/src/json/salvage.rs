@@ -1,4 +1,4 @@
-//! Finds JSON documents in a log, as benchmark tools really leave them: with bare `NaN`, with the program's
+//! Finds the JSON documents that the ordinary parser refuses, as benchmark tools really leave them: with bare `NaN`, with the program's
 //! own prints before, inside and after them, or cut off. No JSON library reads that.
 
 use serde_json::{Map, Value};
@@ -12,6 +12,11 @@ const ENTRY_START: &str = "    {";
 /// Whether the log ended inside `object`.
 pub fn is_cut(object: &Value) -> bool {
     object.get(CUT).is_some()
+}
+
+/// An object of which nothing is left.
+pub fn cut_object() -> Value {
+    Map::from_iter([(CUT.into(), Value::Null)]).into()
 }
 
 enum Token {

@@ -1,0 +1,31 @@
+//! The kernel times that profilers write, as the records that kernel-trace gives.
+
+mod ncu;
+mod nsys;
+mod rocprof;
+mod sums;
+
+use sums::Sums;
+
+use crate::json::Document;
+use crate::parser::{Format, Found, Parse};
+
+pub const TORCH: Format = Format::json::<Torch>("torch-trace", &[]);
+pub const NSYS: Format = Format::text::<nsys::Parser>("nsys");
+pub const NCU: Format = Format::text::<ncu::Parser>("ncu");
+pub const ROCPROF: Format = Format::text::<rocprof::Parser>("rocprof");
+
+/// PyTorch's traces, whose events are summed as the JSON is read.
+#[derive(Default)]
+struct Torch {
+    traces: usize,
+}
+
+impl Parse for Torch {
+    fn whole_document(&mut self, document: &mut Document, found: &mut Vec<Found>) {
+        if let Some((totals, flaw)) = document.trace.take() {
+            self.traces += 1;
+            Sums { totals, flaw }.add_records(self.traces, found);
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! The launches of one profile, and the cells that hold their figures.
+
+use records::dialect::{self, Cell};
+use records::{Record, field, number};
+use trace::Totals;
+
+use crate::formats::units;
+use crate::parser::Found;
+
+/// A profile does not say which command it is of. One name for all lets two files be compared.
+const CASE: &str = "trace";
+
+#[derive(Default)]
+pub struct Sums {
+    pub totals: Totals,
+    /// The first reason why launches are missing.
+    pub flaw: Option<String>,
+}
+
+impl Sums {
+    pub fn note_bad_row(&mut self, cause: &str, line: &str) {
+        self.flaw.get_or_insert_with(|| format!("{cause}, in the row {}", cli::excerpt(line, 100)));
+    }
+
+    /// `number` is that of the profile within its log.
+    pub fn add_records(self, number: usize, found: &mut Vec<Found>) {
+        for mut record in self.totals.records(&Record::default(), self.flaw.as_deref()) {
+            let name = record.text(field::PART).map(str::to_owned);
+            record.remove(field::PART);
+            found.push(Found {
+                command: Some(CASE.into()),
+                name,
+                process: Some(number),
+                record,
+                ..Found::default()
+            });
+        }
+    }
+}
+
+/// The header of a profiler's table. Its names are compared in any letter case.
+pub struct Columns {
+    delimiter: u8,
+    pub names: Vec<String>,
+}
+
+impl Columns {
+    pub fn parse(line: &str, wanted: &[&str]) -> Option<Self> {
+        let delimiter = dialect::header_delimiter(line, wanted)?;
+        let names = records::split_row(input::without_mark(line).to_lowercase().as_bytes(), delimiter);
+        Some(Self { delimiter, names })
+    }
+
+    pub fn position(&self, name: &str) -> Option<usize> {
+        self.names.iter().position(|own| own == name)
+    }
+
+    pub fn split<'a>(&self, line: &'a str) -> Vec<Cell<'a>> {
+        dialect::split_line(line, self.delimiter, self.names.len() + 1)
+    }
+
+    /// The cell under `name`, or nothing.
+    pub fn cell<'a>(&self, cells: &'a [Cell<'_>], name: &str) -> &'a str {
+        self.position(name).and_then(|position| cells.get(position)).map_or("", |cell| &cell.value)
+    }
+}
+
+/// A count, whose digits a locale may have grouped.
+pub fn count(text: &str) -> Result<u64, String> {
+    let digits = without_groups(text).filter(|number| !number.contains('.'));
+    digits.and_then(|digits| digits.parse().ok()).ok_or_else(|| format!("\"{text}\" is not a count"))
+}
+
+/// A time in `unit` as whole nanoseconds. Profilers print numbers as the user's locale has them.
+pub fn nanoseconds(text: &str, unit: &str) -> Result<u64, String> {
+    // Older releases of ncu spell `usecond`.
+    let short_unit = unit.to_lowercase().replace("second", "s");
+    let power = units::time_power(&short_unit).ok_or_else(|| format!("\"{unit}\" is no unit of time"))? + 6;
+    // No profiler has thousandths of a nanosecond, but `1.234` microseconds can be either.
+    let plain = match dialect::Ambiguity::of(text, 0) {
+        Some(ambiguity) if power > 0 && text.contains(',') => {
+            return Err(format!("{text} {unit} could be {}; ask for nanoseconds", ambiguity.readings()));
+        }
+        _ if power > 0 && number::to_f64(text).is_some() => Some(text.to_owned()),
+        _ => without_groups(text),
+    };
+    let time = plain.and_then(|plain| number::to_f64(&plain)).filter(|time| *time >= 0.0);
+    Ok((time.ok_or_else(|| format!("\"{text}\" is not a time"))? * 10_f64.powi(power)).round() as u64)
+}
+
+/// `text` with a decimal point and without separators. A mark before exactly three digits is a separator.
+fn without_groups(text: &str) -> Option<String> {
+    let is_mark = |letter: char| ",.' \u{a0}\u{202f}".contains(letter);
+    let mut groups: Vec<&str> = text.trim().split(is_mark).collect();
+    let fraction = if groups.len() > 1 { groups.pop_if(|last| last.len() != 3) } else { None };
+    if groups[1..].iter().any(|group| group.len() != 3) {
+        return None;
+    }
+    Some(groups.concat() + &fraction.map_or_else(String::new, |digits| format!(".{digits}")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn times_are_read_in_any_locale_or_refused() {
+        for (text, unit, expected) in [
+            ("21,058,944", "ns", 21_058_944),
+            ("117.344", "nsecond", 117_344),
+            ("1.117.344,00", "ns", 1_117_344),
+            ("1 117 344", "ns", 1_117_344),
+            ("117.344", "us", 117_344),
+            ("117,34", "usecond", 117_340),
+            ("1,117.34", "us", 1_117_340),
+        ] {
+            assert_eq!(nanoseconds(text, unit), Ok(expected), "{text} {unit}");
+        }
+        for (text, unit) in [("117,344", "us"), ("1,2,3", "ns"), ("n/a", "ns"), ("-1", "ns"), ("1", "cycle")]
+        {
+            assert!(nanoseconds(text, unit).is_err(), "{text} {unit}");
+        }
+    }
+}

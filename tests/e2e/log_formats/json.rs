@@ -1,0 +1,78 @@
+//! JSON however it is laid out, our own records, packed input, and rules for tables.
+
+use super::parse;
+use crate::support::Sandbox;
+
+const GBENCH: &str = r#"{"context":{"num_cpus":2},"benchmarks":[{"name":"a","run_type":"iteration","real_time":2,"time_unit":"ms"},{"name":"b{","run_type":"iteration","real_time":3,"time_unit":"ms"}]}"#;
+
+#[test]
+fn valid_json_reads_the_same_in_any_layout() {
+    for (from, to) in
+        [("", ""), ("{\"", "\n{\""), (",\"", "\n,\n\""), (":", "\n:\n"), ("{\"", "{\r\n\t\""), ("[", "[\n  ")]
+    {
+        let log = format!("starting\n {}\nBenchmarkC 1 4000000 ns/op\n", GBENCH.replace(from, to).trim());
+        assert_eq!(parse(&log, "case time_ms status"), ["a 2 ok", "b{ 3 ok", "BenchmarkC 4 ok"], "{log}");
+    }
+}
+
+#[test]
+fn each_report_in_a_raw_log_is_a_process_of_its_own() {
+    let ids = parse(&format!("{GBENCH}\n{GBENCH}\n"), "run_id");
+    assert!(ids[0] == ids[1] && ids[1] != ids[2] && ids[2] == ids[3] && ids[0] != "-", "{ids:?}");
+}
+
+#[test]
+fn a_program_may_print_records() {
+    let sandbox = Sandbox::new();
+    sandbox.write("out", "warming up...{\"case\":\"a\",\"time_ms\":1.250}\n{\"case\":\"b\",\"note\":\"starting\"}\n{\"case\":\"b\",\"part\":\"fwd\",\"status\":\"wrong\"}\n");
+    let run = sandbox.sh("drv-run <<<'cat out' | log-parse").ok().shows("1.250");
+    assert_eq!(run.rows("case part status"), ["cat out a ok", "cat out b fwd wrong"]);
+}
+
+#[test]
+fn any_command_has_a_wall_time() {
+    let sandbox = Sandbox::new();
+    let run =
+        sandbox.sh("printf 'echo BenchmarkA 1 4 ns/op\\nfalse\\n' | drv-run | log-parse --format wall").ok();
+    assert_eq!(run.rows("part status"), ["- ok", "- failed"]);
+    let record = &run.records()[0];
+    assert!(
+        (record["time_ms"].as_f64().unwrap() - 1000.0 * record["seconds"].as_f64().unwrap()).abs() < 1e-6
+    );
+    sandbox.sh("echo text | log-parse --format wall").exits(2).says("needs drv-run's records");
+}
+
+#[test]
+fn every_reader_takes_gzip_and_names_a_spreadsheet() {
+    let sandbox = Sandbox::new();
+    sandbox.write("log", GBENCH).write("book.xlsx", b"PK\x03\x04rest");
+    sandbox.sh("gzip log && log-parse log.gz | gzip >r.gz && csv-merge <r.gz | gzip >c.gz && perf-diff r.gz c.gz").ok();
+    for command in ["log-parse", "csv-merge", "perf-diff r.gz"] {
+        sandbox.sh(&format!("{command} book.xlsx")).exits(2).says("book.xlsx: it is a spreadsheet");
+        sandbox.sh(&format!("head -c -9 c.gz >cut.gz; {command} cut.gz")).exits(2).says("cut.gz");
+    }
+}
+
+#[test]
+fn a_rule_maps_a_table_and_stands_beside_the_built_in_formats() {
+    let sandbox = Sandbox::new();
+    let rule = "name = '{op}'\nunit = 'us'\nbetter = { score = 'higher' }\n[columns]\nop = 'kernel'\ntime = 'took.mean'\nscore = 'mark'\n";
+    sandbox.write("rule", rule);
+    for table in [
+        "Kernel;mark;took.mean\r\nadd;7;1,5\r\n",
+        "{\n  \"runs\": [\n{\"kernel\": \"add\", \"mark\": 7,\n\"took\": {\"mean\": 1.5}}]}\n",
+        "[{\"kernel\": \"add\", \"mark\": 7, \"took\": {\"mean\": 1.5}}]\n",
+    ] {
+        let run = sandbox.write("log", format!("{table}{GBENCH}\n")).sh("log-parse --rule rule log").ok();
+        assert_eq!(
+            run.rows("case time_ms score score_better"),
+            ["a 2 - -", "b{ 3 - -", "add 0.0015 7 higher"],
+            "{table}"
+        );
+    }
+    sandbox
+        .write("rule", rule.replace("higher", "up"))
+        .sh("log-parse --rule rule log")
+        .exits(2)
+        .says("rule:3");
+}
