@@ -16,7 +16,7 @@ BENCHMARKS ?= $(foreach name,gate search checker,'$(CARGO) bench --locked --work
 export PATH := $(RELEASE):$(abspath build/linters/bin):$(PATH)
 
 .PHONY: help build compilers demo test lint bench install dist tune rocprim-tune miopen-perf perf-gate algo-cache-test
-.PHONY: akg akg-cuda akg-cases akg-classic
+.PHONY: debug-build akg akg-cuda akg-cases akg-classic
 .DELETE_ON_ERROR:
 
 help: ## List the targets
@@ -25,7 +25,12 @@ help: ## List the targets
 build: ## Build the filters
 	$(CARGO) build --release --locked
 
-demo: build build/demo/old/bin/MIOpenDriver build/demo/new/bin/MIOpenDriver ## Catch a slowed kernel, with no GPU
+# The demo and the tests share an unoptimised build, which takes a third of the time.
+debug-build:
+	$(CARGO) build --workspace --locked
+
+demo: export PATH := $(abspath $(CARGO_TARGET_DIR))/debug:$(PATH)
+demo: debug-build build/demo/old/bin/MIOpenDriver build/demo/new/bin/MIOpenDriver ## Catch a slowed kernel, with no GPU
 	@echo "The new build has a slower forward kernel for 3x3 filters. The gate should name those cases."
 	scripts/perf-gate --old build/demo/old --new build/demo/new --devices cpu --out build/demo/results \
 		< examples/conv-driver/small-model.txt; test $$? = 1

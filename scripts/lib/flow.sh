@@ -5,7 +5,8 @@
 # that the flow gives on purpose.
 set -Eeuo pipefail
 flow=$(basename "$(readlink -f "$0")")
-PATH=${here:?}:$PATH:$here/../target/release
+flow_library=${BASH_SOURCE[0]%/*}
+PATH=${here:?}:$PATH:$here/../target/release:$here/../target/debug
 trap 'if ((BASH_SUBSHELL == 0)); then trouble "the job could not be done"; fi; exit 2' ERR
 trap 'exit 2' PIPE
 
@@ -71,4 +72,4 @@ begin_run() {
 }
 
 # shellcheck source=scripts/lib/options.sh
-source "${BASH_SOURCE[0]%/*}/options.sh"
+source "$flow_library/options.sh"

@@ -7,8 +7,10 @@ use crate::support::{ROOT, Sandbox};
 use crate::tune_search::rocprim;
 
 /// Commands that contain these need a GPU or another project's checkout, or are tested where a cluster is.
-const NOT_RUN: [&str; 9] = [
+const NOT_RUN: &[&str] = &[
     "--device cuda",
+    "kernel-trace",
+    "--trace",
     "-e gpu",
     "build/cuda",
     ".ptx",

@@ -87,7 +87,7 @@ fn programs_that_the_cases_name_count_outside_the_builds() {
     let cases = "\u{feff}on-path\r\nenv LD_LIBRARY_PATH=libs 'tools/by path'\r\nsh -c 'true;tools/nested --log=log'\r\n\
         {\"case\":\"tools/in-record\"}\r\n";
     sandbox.write("cases", cases).write("libs/libx.so", "code").write("hook.py", "code");
-    let flow = format!("{} --samples 2 --max-samples 2 --env HOOK=hook.py", PERF_GATE.command);
+    let flow = format!("{} --samples 2 --max-samples 2 --trust-builds --env HOOK=hook.py", PERF_GATE.command);
     sandbox.sh(&format!("{ON_CPU} {flow}")).ok();
     for file in programs.into_iter().chain(["libs/libx.so", "hook.py"]) {
         sees_rebuild(&sandbox, &flow, file);

@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use cli::values;
 
+const SIDES: &str = "To run several builds or settings in turn";
+
 const EXAMPLES: &str = "\
 Exit status: 0, also when a command failed, since that is a record for the gate (1 with --strict);
 2 if drv-run could not do its work.
@@ -18,33 +20,30 @@ Examples:
 ///
 /// A line is split into words as a shell would split it, but no shell runs it: ; | > and $(...) are only
 /// text. Leading NAME=value words set variables. A line may also be a JSON record with a "case", whose
-/// other fields pass through.
+/// other fields pass through. "NAME: command" gives the case a name.
 #[derive(clap::Parser)]
 #[command(name = "drv-run", version, after_help = EXAMPLES)]
+#[command(group = clap::ArgGroup::new("sides").args(["prefix", "side"]).multiple(true))]
 pub struct Args {
-    /// Run MIOpenDriver lines from this install folder, with test_perf.py's environment and measuring flags
+    /// Run MIOpenDriver lines from this install folder, as test_perf.py does
     #[arg(long, value_name = "INSTALL")]
     pub(crate) miopen: Option<PathBuf>,
-
-    /// Run each line from this build's install folder, recorded as "build": NAME; repeat it to run builds in turn
-    #[arg(long, value_name = "NAME=DIR", value_parser = values::pair)]
-    pub(crate) prefix: Vec<(String, String)>,
-
-    /// With --prefix: treat MIOpenDriver lines as --miopen does, and run other lines as they are
-    #[arg(long, requires = "prefix")]
-    pub(crate) measure: bool,
-
-    /// With --prefix: start each repeat, of --repeat or of gpu-pool, with the next build, so that none always runs first
-    #[arg(long, requires = "prefix")]
-    pub(crate) alternate: bool,
 
     /// Set a variable for every command
     #[arg(long, value_name = "K=V", value_parser = values::pair)]
     pub(crate) env: Vec<(String, String)>,
 
+    /// Put these words before every command; they are not part of its "case"
+    #[arg(long, value_name = "COMMAND", allow_hyphen_values = true)]
+    pub(crate) wrap: Vec<String>,
+
     /// Add these words to every command; they are not part of its "case"
     #[arg(long, value_name = "ARGS", allow_hyphen_values = true)]
     pub(crate) append: Vec<String>,
+
+    /// Add this file, which the command writes, to its log
+    #[arg(long, value_name = "NAME")]
+    pub(crate) result_file: Option<PathBuf>,
 
     /// Run each line N times in a row
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
@@ -61,4 +60,36 @@ pub struct Args {
     /// Exit 1 if any run failed
     #[arg(long)]
     pub(crate) strict: bool,
+
+    /// Run each line from this install folder too, recorded as "build": NAME
+    #[arg(long, value_name = "NAME=DIR", value_parser = values::pair, help_heading = SIDES)]
+    pub(crate) prefix: Vec<(String, String)>,
+
+    /// Like --prefix, for a side that has no folder of its own
+    #[arg(long, value_name = "NAME", help_heading = SIDES)]
+    pub(crate) side: Vec<String>,
+
+    /// Like --env, for one side
+    #[arg(long, value_name = "NAME=K=V", value_parser = values::pair, requires = "sides", help_heading = SIDES)]
+    pub(crate) env_for: Vec<(String, String)>,
+
+    /// Like --wrap, for one side
+    #[arg(long, value_name = "NAME=COMMAND", value_parser = values::pair, requires = "sides", help_heading = SIDES)]
+    pub(crate) wrap_for: Vec<(String, String)>,
+
+    /// Like --append, for one side
+    #[arg(long, value_name = "NAME=ARGS", value_parser = values::pair, requires = "sides", help_heading = SIDES)]
+    pub(crate) append_for: Vec<(String, String)>,
+
+    /// Treat MIOpenDriver lines as --miopen does, and run the others too
+    #[arg(long, requires = "sides", help_heading = SIDES)]
+    pub(crate) measure: bool,
+
+    /// Let the sides take turns at running first
+    #[arg(long, requires = "sides", help_heading = SIDES)]
+    pub(crate) alternate: bool,
+
+    /// Record whether each run used the code of its own folder
+    #[arg(long, env = "DRV_RUN_CHECK_CODE", value_parser = clap::builder::FalseyValueParser::new(), help_heading = SIDES)]
+    pub(crate) check_code: bool,
 }

@@ -1,61 +1,96 @@
-//! Install folders, and how a line is run from one.
+//! The builds or settings that run in turn, and how a line is run from each.
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use records::Record;
 
 use crate::args::Args;
 use crate::case::Case;
+use crate::folder::Folder;
 use crate::invocation::Invocation;
-use crate::{commit, measure};
+use crate::{benchmark_filter, commit, measure, relocate};
 
-/// Where programs come from.
+/// One side: where its programs come from, and what is added to its commands.
 pub struct Build {
-    /// The name given to `--prefix`.
+    /// The name given to `--prefix` or `--side`.
     pub name: Option<String>,
     /// The install folder. Without one, a line runs as it stands.
-    folder: Option<PathBuf>,
+    pub folder: Option<Folder>,
     /// `commit` and `commit_date`, where they are known.
     pub commit: Record,
+    wrapper: Vec<String>,
+    appended: Vec<String>,
+    environment: Vec<(String, String)>,
+}
+
+impl Build {
+    fn new(name: Option<&str>, folder: Option<&Path>, args: &Args) -> Result<Self> {
+        let own = |values: &[(String, String)]| -> Vec<String> {
+            values
+                .iter()
+                .filter(|(side, _)| Some(side.as_str()) == name)
+                .map(|(_, value)| value.clone())
+                .collect()
+        };
+        let words = |option: &str, shared: &[String], of_side: &[(String, String)]| {
+            shell_words::split(&[shared, &own(of_side)].concat().join(" "))
+                .map_err(|_| anyhow!("{option}: a quote never closes"))
+        };
+        let mut environment = args.env.clone();
+        for text in own(&args.env_for) {
+            environment
+                .push(cli::values::pair(&text).map_err(|cause| anyhow!("--env-for: {text}: {cause}"))?);
+        }
+        Ok(Self {
+            name: name.map(str::to_owned),
+            folder: folder.map(Folder::new).transpose()?,
+            commit: Record::default(),
+            wrapper: words("--wrap", &args.wrap, &args.wrap_for)?,
+            appended: words("--append", &args.append, &args.append_for)?,
+            environment,
+        })
+    }
 }
 
 pub struct Builds<'a> {
     args: &'a Args,
     builds: Vec<Build>,
-    appended: Vec<String>,
 }
 
 impl<'a> Builds<'a> {
     pub fn new(args: &'a Args) -> Result<Self> {
+        let with_folders = args.prefix.iter().map(|(name, folder)| (name, Some(Path::new(folder))));
         let mut builds: Vec<Build> = Vec::new();
-        for (name, folder) in &args.prefix {
-            ensure!(
-                builds.iter().all(|build| build.name.as_ref() != Some(name)),
-                "--prefix names {name} twice"
-            );
-            builds.push(Build {
-                name: Some(name.clone()),
-                folder: Some(install_folder(Path::new(folder))?),
-                commit: Record::default(),
-            });
+        let is_known =
+            |builds: &[Build], name: &String| builds.iter().any(|build| build.name.as_ref() == Some(name));
+        for (name, folder) in with_folders.chain(args.side.iter().map(|name| (name, None))) {
+            ensure!(!is_known(&builds, name), "--prefix names {name} twice");
+            builds.push(Build::new(Some(name), folder, args)?);
+        }
+        let mut named = args.env_for.iter().chain(&args.wrap_for).chain(&args.append_for);
+        if let Some((name, _)) = named.find(|(name, _)| !is_known(&builds, name)) {
+            bail!("no --prefix or --side is named {name}");
         }
         if builds.is_empty() {
-            builds.push(Build {
-                name: None,
-                folder: args.miopen.as_deref().map(install_folder).transpose()?,
-                commit: Record::default(),
-            });
+            builds.push(Build::new(None, args.miopen.as_deref(), args)?);
         }
         let real: Vec<Option<PathBuf>> =
-            builds.iter().map(|build| build.folder.as_ref()?.canonicalize().ok()).collect();
+            builds.iter().map(|build| Some(build.folder.as_ref()?.real.clone())).collect();
         let all: Vec<&Path> = real.iter().flatten().map(PathBuf::as_path).collect();
         for (build, folder) in builds.iter_mut().zip(&real) {
             build.commit = commit::of_build(build.name.as_deref(), folder.as_deref(), &all, real.len() == 1);
         }
-        let appended = shell_words::split(&args.append.join(" "))
-            .map_err(|_| anyhow!("--append: a quote never closes"))?;
-        Ok(Self { args, builds, appended })
+        Ok(Self { args, builds })
+    }
+
+    pub fn folders(&self) -> Vec<&Folder> {
+        self.builds.iter().filter_map(|build| build.folder.as_ref()).collect()
+    }
+
+    /// Whether each run must show that it used its own folder. Sides that share one have nothing to show.
+    pub fn checks_code(&self) -> bool {
+        self.args.check_code && self.folders().windows(2).any(|pair| pair[0].real != pair[1].real)
     }
 
     /// The build of each run of one line.
@@ -74,26 +109,38 @@ impl<'a> Builds<'a> {
         let words = case.words.as_ref().map_err(String::clone)?;
         let is_program = |word: &String| !miopen::is_assignment(word);
         let driver = words.iter().position(|word| is_program(word) && miopen::is_program(word));
-        let driver = driver.filter(|_| self.args.miopen.is_some() || self.args.measure);
+        let driver =
+            driver.filter(|_| build.folder.is_some() && (self.args.miopen.is_some() || self.args.measure));
         let start = driver.or_else(|| words.iter().position(is_program)).ok_or("the line has no command")?;
         let mut invocation = Invocation {
+            wrapper: build.wrapper.clone(),
             program: PathBuf::from(&words[start]),
             arguments: words[start + 1..].to_vec(),
-            appended: self.appended.clone(),
+            appended: build.appended.clone(),
+            filter: case.only_parts.as_deref().and_then(benchmark_filter::pattern),
             ..Invocation::default()
         };
         match (&build.folder, driver) {
-            (Some(folder), Some(_)) => measure::set_up(&mut invocation, folder),
-            (Some(folder), None) => self.relocate(&mut invocation, folder),
+            (Some(folder), Some(_)) => measure::set_up(&mut invocation, &folder.path),
+            (Some(folder), None) => {
+                if !relocate::into_folder(&mut invocation, folder, &self.folders()) && !self.args.check_code {
+                    let program = invocation.program.display();
+                    invocation
+                        .warnings
+                        .push(format!("no build has {program}, so all ran the same copy of it"));
+                }
+            }
             (None, _) => {}
         }
         let assignments = words[..start]
             .iter()
             .filter(|word| miopen::is_assignment(word))
             .filter_map(|word| word.split_once('='));
-        let given = self.args.env.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+        let given = build.environment.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+        // A side's own value is what is being compared, so not even the line may replace it.
+        let (shared, of_side) = (given.clone().take(self.args.env.len()), given.skip(self.args.env.len()));
         let leased = std::env::var(devices::LABEL_VARIABLE).unwrap_or_default();
-        for (name, value) in given.chain(assignments) {
+        for (name, value) in shared.chain(assignments).chain(of_side) {
             // Setting the variable that selects devices would hide the leased one, or select another job's.
             if devices::is_pinned_by(&leased, name) {
                 invocation.warnings.push(format!("{name} was not set, since gpu-pool chooses the device"));
@@ -103,42 +150,4 @@ impl<'a> Builds<'a> {
         }
         Ok(invocation)
     }
-
-    /// Points the program, and the search paths of whatever it starts, into `folder`.
-    fn relocate(&self, invocation: &mut Invocation, folder: &Path) {
-        let program = &invocation.program;
-        let in_bin = Path::new("bin").join(program.file_name().unwrap_or_default());
-        let places = [Some(program.clone()).filter(|path| path.is_relative()), Some(in_bin)];
-        // A program that one build has must come from each: falling back to another copy would compare
-        // that copy with itself.
-        let is_in_a_build = |place: &PathBuf| {
-            self.builds
-                .iter()
-                .flat_map(|build| &build.folder)
-                .any(|folder| child::is_executable(&folder.join(place)))
-        };
-        match places.into_iter().flatten().find(is_in_a_build) {
-            Some(place) => invocation.program = folder.join(place).components().collect(),
-            None => invocation
-                .warnings
-                .push(format!("no build has {}, so all ran the same copy of it", program.display())),
-        }
-        for (name, subfolders) in [("PATH", &["bin"][..]), ("LD_LIBRARY_PATH", &["lib", "lib64"])] {
-            let inherited = std::env::var_os(name).filter(|paths| !paths.is_empty());
-            let own = subfolders.iter().map(|subfolder| folder.join(subfolder).into_os_string());
-            invocation
-                .environment
-                .push((name.into(), own.chain(inherited).collect::<Vec<_>>().join(":".as_ref())));
-        }
-        invocation.environment.push(("DRV_RUN_PREFIX".into(), folder.into()));
-    }
-}
-
-/// `path` made absolute. A shell leaves the `~` in `--prefix old=~/v1` alone.
-fn install_folder(path: &Path) -> Result<PathBuf> {
-    let expanded = path.strip_prefix("~").ok().and_then(|rest| Some(std::env::home_dir()?.join(rest)));
-    let folder =
-        std::path::absolute(expanded.as_deref().unwrap_or(path)).context("an install folder is empty")?;
-    ensure!(folder.is_dir(), "the install folder {} does not exist", path.display());
-    Ok(folder)
 }

@@ -4,7 +4,7 @@ use input::Line;
 use records::{Record, field};
 
 /// What an earlier run left in a record that is run again.
-const RESULT_FIELDS: [&str; 23] = [
+const RESULT_FIELDS: [&str; 25] = [
     field::PART,
     field::STATUS,
     field::ERROR,
@@ -23,6 +23,8 @@ const RESULT_FIELDS: [&str; 23] = [
     field::LOG_FILE,
     field::RUN_ID,
     field::STARTED,
+    field::NOT_STARTED,
+    field::ONLY_PARTS,
     field::OWN_CODE,
     field::FOREIGN_CODE,
     field::DISTURBED,
@@ -35,18 +37,27 @@ pub struct Case {
     pub record: Record,
     /// The command's words, or why the line is no command.
     pub words: Result<Vec<String>, String>,
+    /// The parts that are worth running, one a line, if not all are.
+    pub only_parts: Option<String>,
 }
 
 impl Case {
     pub fn parse(line: &Line) -> Self {
         let mut record = Record::default();
-        let words = fill(line.content().trim_ascii(), &mut record)
+        let mut only_parts = None;
+        let words = fill(line.content().trim_ascii(), &mut record, &mut only_parts)
+            .map(|words| take_name(words, &mut record))
             .map_err(|cause| format!("<stdin>:{}: {cause}", line.number));
         if record.text(field::CASE).is_none() {
             record.clear();
             record.set_text(field::CASE, String::from_utf8_lossy(line.content()).trim());
         }
-        Self { record, words }
+        Self { record, words, only_parts }
+    }
+
+    /// The command as text, whether or not the case has a name.
+    pub fn command(&self) -> &str {
+        self.record.text(field::COMMAND).unwrap_or(self.text())
     }
 
     pub fn text(&self) -> &str {
@@ -54,10 +65,27 @@ impl Case {
     }
 }
 
-fn fill(line: &[u8], record: &mut Record) -> Result<Vec<String>, String> {
+/// Makes the NAME of `NAME: command` the case, and returns the command's words.
+fn take_name(mut words: Vec<String>, record: &mut Record) -> Vec<String> {
+    if let [first, command @ ..] = &words[..]
+        && let Some(name) = first.strip_suffix(':')
+        && !name.is_empty()
+        && !command.is_empty()
+        // A search path may end in a colon.
+        && !(miopen::is_assignment(first) && name.contains('/'))
+    {
+        record.set_text(field::CASE, name);
+        record.set_text(field::COMMAND, &shell_words::join(command));
+        words.remove(0);
+    }
+    words
+}
+
+fn fill(line: &[u8], record: &mut Record, only_parts: &mut Option<String>) -> Result<Vec<String>, String> {
     let split = |text: &str| shell_words::split(text).map_err(|_| "a quote never closes".to_owned());
     if line.starts_with(b"{") {
         records::parse_json(line, record)?;
+        *only_parts = record.text(field::ONLY_PARTS).map(str::to_owned);
         // The commit in an earlier run's record is that of the build which ran then.
         if [field::RUN_ID, field::SECONDS].iter().all(|name| record.get(name).is_some()) {
             record.remove(field::COMMIT);
@@ -69,7 +97,8 @@ fn fill(line: &[u8], record: &mut Record) -> Result<Vec<String>, String> {
         for name in &stale {
             record.remove(name);
         }
-        return split(record.text(field::CASE).ok_or("the record has no \"case\"")?);
+        let case = record.text(field::CASE).ok_or("the record has no \"case\"")?;
+        return split(record.text(field::COMMAND).unwrap_or(case));
     }
     let text = str::from_utf8(line).map_err(|_| "the line is not UTF-8")?;
     let words = split(text)?;

@@ -4,14 +4,20 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::Command;
 
+use crate::benchmark_filter;
+
 #[derive(Default)]
 pub struct Invocation {
+    /// The words of `--wrap`, which come first.
+    pub wrapper: Vec<String>,
     pub program: PathBuf,
     pub arguments: Vec<String>,
     /// The measuring flags, which follow `arguments` and are dropped if the driver rejects them.
     pub measuring: Vec<(&'static str, &'static str)>,
     /// The words of `--append`, which come last so that they win.
     pub appended: Vec<String>,
+    /// The pattern of the benchmarks to run, which is dropped if the program rejects it.
+    pub filter: Option<String>,
     /// The variables to set. A later value replaces an earlier one.
     pub environment: Vec<(String, OsString)>,
     pub warnings: Vec<String>,
@@ -19,12 +25,28 @@ pub struct Invocation {
 
 impl Invocation {
     pub fn command(&self) -> Command {
-        let mut command = Command::new(&self.program);
+        let mut command = match self.wrapper.split_first() {
+            Some((wrapper, words)) => {
+                let mut command = Command::new(wrapper);
+                command.args(words).arg(&self.program);
+                command
+            }
+            None => Command::new(&self.program),
+        };
         command.args(&self.arguments);
         for (flag, value) in &self.measuring {
             command.args([flag, value]);
         }
         command.args(&self.appended).envs(self.environment.iter().cloned());
+        if let Some(filter) = &self.filter {
+            benchmark_filter::apply(filter, &mut command);
+        }
         command
+    }
+
+    /// The value that the command gets for a variable.
+    pub fn variable(&self, name: &str) -> Option<OsString> {
+        let set = self.environment.iter().rfind(|(own, _)| own == name);
+        set.map(|(_, value)| value.clone()).or_else(|| std::env::var_os(name))
     }
 }

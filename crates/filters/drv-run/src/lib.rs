@@ -1,17 +1,24 @@
 //! `drv-run`: runs each input line as a command and emits a record with its log.
 //!
 //! A line becomes a `case::Case`, a `build::Build` turns that into an `Invocation`, and `runner` runs it
-//! and makes the record.
+//! and makes the record. `relocate` points a command into its build's `folder`; `used_files` and `own_code`
+//! then show whether it stayed there.
 
 mod args;
+mod benchmark_filter;
 mod build;
 mod case;
 mod commit;
+mod folder;
 mod invocation;
 mod launcher;
 mod log;
 mod measure;
+mod own_code;
+mod relocate;
+mod result_file;
 mod runner;
+mod used_files;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -69,12 +76,12 @@ fn run_lines(
             continue;
         }
         let case = Case::parse(&line);
-        if args.miopen.is_some() && !case.text().contains(miopen::PROGRAM) {
+        if args.miopen.is_some() && !case.command().contains(miopen::PROGRAM) {
             note!("Skipping line '{}': it has no {}", cli::excerpt(case.text(), 200), miopen::PROGRAM);
             continue;
         }
         for build in builds.turns() {
-            let (record, end) = runner.run(&case, build, builds.invocation(build, &case))?;
+            let (record, end) = runner.run(&case, build, builds)?;
             let written = records::write_json(&mut out, record.iter()).and_then(|()| out.flush());
             if let Some(reason) = record.text(field::ERROR) {
                 note!("{}: {reason}", cli::excerpt(case.text(), 1000));
