@@ -3,7 +3,7 @@
 use super::parse;
 use crate::support::Sandbox;
 
-const GBENCH: &str = r#"{"context":{"num_cpus":2},"benchmarks":[{"name":"a","run_type":"iteration","real_time":2,"time_unit":"ms"},{"name":"b{","run_type":"iteration","real_time":3,"time_unit":"ms"}]}"#;
+const GBENCH: &str = r#"{"context":{"num_cpus":2},"benchmarks":[{"name":"a","run_type":"iteration","real_time":2,"time_unit":"ms"},{"name":"b{x","run_type":"iteration","real_time":3,"time_unit":"ms"}]}"#;
 
 #[test]
 fn valid_json_reads_the_same_in_any_layout() {
@@ -11,7 +11,7 @@ fn valid_json_reads_the_same_in_any_layout() {
         [("", ""), ("{\"", "\n{\""), (",\"", "\n,\n\""), (":", "\n:\n"), ("{\"", "{\r\n\t\""), ("[", "[\n  ")]
     {
         let log = format!("starting\n {}\nBenchmarkC 1 4000000 ns/op\n", GBENCH.replace(from, to).trim());
-        assert_eq!(parse(&log, "case time_ms status"), ["a 2 ok", "b{ 3 ok", "BenchmarkC 4 ok"], "{log}");
+        assert_eq!(parse(&log, "case time_ms status"), ["a 2 ok", "b{x 3 ok", "BenchmarkC 4 ok"], "{log}");
     }
 }
 
@@ -66,7 +66,7 @@ fn a_rule_maps_a_table_and_stands_beside_the_built_in_formats() {
         let run = sandbox.write("log", format!("{table}{GBENCH}\n")).sh("log-parse --rule rule log").ok();
         assert_eq!(
             run.rows("case time_ms score score_better"),
-            ["a 2 - -", "b{ 3 - -", "add 0.0015 7 higher"],
+            ["a 2 - -", "b{x 3 - -", "add 0.0015 7 higher"],
             "{table}"
         );
     }
