@@ -50,6 +50,18 @@ need_room() {
     ((status == 0)) || trouble "cannot write in $1"
 }
 
+# choose_devices: on a machine without GPUs, makes the pools run one job at a time unless the user has named devices.
+# Jobs that share the processor's caches and clock spoil each other's times.
+choose_devices() {
+    local status
+    if [[ ${given[--devices]:-}${given[--slurm]:-}${GPU_POOL_DEVICES:-}${GPU_POOL_LEASES:-} ]]; then return; fi
+    status=$(gpu-pool --status 2>/dev/null) || return 0
+    if [[ $status == '{"device":"cpu:'* && ${given[--gpus]:-1} =~ ^[1-9][0-9]{0,3}$ ]]; then
+        export GPU_POOL_DEVICES=cpu:0-$((BASH_REMATCH - 1))
+        note "no GPU found; timing one job at a time on the CPU (GPU_POOL_DEVICES=cpu uses every core)"
+    fi
+}
+
 # make_scratch: sets `scratch` to a new folder, which is removed when the flow ends.
 make_scratch() {
     scratch=$(mktemp -d) || trouble "cannot make a temporary folder"

@@ -125,3 +125,17 @@ fn a_machine_with_gpus_never_falls_back_to_the_cpu() {
     }
     sandbox.sh("gpu-pool --devices cpu <<< 'echo ran'").ok().prints("ran\n");
 }
+
+#[test]
+fn without_gpus_a_flow_times_one_job_at_a_time_and_says_so_once() {
+    let sandbox = sandbox();
+    if !sandbox.has("a machine without GPUs", "gpu-pool --list | grep -q cpu:") {
+        return;
+    }
+    for build in ["old", "new"] {
+        sandbox.script(&format!("{build}/bin/bench"), "echo BenchmarkK 1 $((900 + RANDOM % 200)) ns/op");
+    }
+    let run = sandbox.sh("perf-gate --old old --new new --samples 3 --max-samples 6 --out out <<< bench >&2; cat out/samples.jsonl");
+    assert_eq!(run.stderr.matches("no GPU found").count(), 1, "{}", run.stderr);
+    assert!(run.rows("device").len() >= 6 && run.rows("device").iter().all(|device| device == "cpu:0"));
+}

@@ -1,6 +1,7 @@
 //! `kernel-cache`, with real compilers. A kernel holds a text, `value=...`, that shows what it was made from.
 
 mod backends;
+mod hidden;
 mod hits;
 mod misses;
 mod requests;

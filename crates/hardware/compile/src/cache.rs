@@ -199,7 +199,9 @@ impl Cache {
         let output = scratch.path().join(MADE).join(plan.file_name());
         let store = store.and_then(|store| Ok((store, self.layout(plan, store, scratch.path(), asked)?)));
         let started = if store.is_ok() { digest::tick_after(asked) } else { asked };
-        let compiled = match compilers::run(plan, &output, scratch.path())? {
+        let unknown = Layout::default();
+        let layout = store.as_ref().map_or(&unknown, |(_, layout)| layout);
+        let compiled = match compilers::run(plan, layout, &output, scratch.path())? {
             Ok(compiled) => compiled,
             Err(failure) => return Ok(Err(failure)),
         };
@@ -225,21 +227,23 @@ impl Cache {
         if plan.request.compiler.is_library() {
             return Ok(Layout::default());
         }
-        let known = self.look_up(&plan.setup_key, Instant::now());
+        // The first release stored a layout with fewer fields under the plain key.
+        let request = Key::new("layout 2").with(plan.setup_key).finish();
+        let known = self.look_up(&request, Instant::now());
         if let Some(layout) = known.and_then(|entry| serde_json::from_str(&entry.notes.log).ok()) {
             return Ok(layout);
         }
         let started = digest::tick_after(asked);
         let layout = compilers::probe(plan, scratch).map_err(|error| format!("{error:#}"))?;
-        let manifest =
-            survey(&FilesRead { binaries: layout.files.clone(), ..FilesRead::default() }, started, store)?;
+        let (binaries, watched) = (layout.files.clone(), layout.watched.clone());
+        let manifest = survey(&FilesRead { binaries, watched, ..FilesRead::default() }, started, store)?;
         // A driver that did not answer may have been killed, so it is asked again next time.
         if !layout.search.is_empty()
             && let Ok(log) = serde_json::to_string(&layout)
         {
-            let key = manifest.result_key(&plan.setup_key);
+            let key = manifest.result_key(&request);
             if store.put(&key, None, &Notes { log, symbols: Vec::new() }).is_ok() {
-                let _ = store.list(&plan.setup_key, (key, &manifest.encode()));
+                let _ = store.list(&request, (key, &manifest.encode()));
             }
         }
         Ok(layout)

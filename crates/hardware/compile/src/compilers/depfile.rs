@@ -30,3 +30,15 @@ pub fn read_depfile(path: &Path, scratch: &Path) -> Option<Vec<PathBuf>> {
             .collect(),
     )
 }
+
+/// The files in a linker's rule. It has one on each line, and GNU's linker does not escape their blanks.
+pub fn read_linker_depfile(path: &Path, scratch: &Path) -> Vec<PathBuf> {
+    let text = std::fs::read(path).unwrap_or_default();
+    let lines = text.split(|&byte| byte == b'\n').map(|line| line.strip_suffix(b"\\").unwrap_or(line));
+    let mut files = read_depfile(path, scratch).unwrap_or_default();
+    files.extend(lines.map(|line| crate::inputs::as_path(line.trim_ascii()).to_owned()));
+    files.sort();
+    files.dedup();
+    files.retain(|file| !file.starts_with(scratch) && file.is_file());
+    files
+}

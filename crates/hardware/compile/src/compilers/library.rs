@@ -79,6 +79,7 @@ pub fn run(plan: &Plan<'_>, output: &Path, scratch: &Path) -> Result<Result<Comp
                 read_depfile(&scratch.join(rtc::HEADERS), scratch)
             },
             libraries: libraries.into_iter().map(PathBuf::from).collect(),
+            assembled: None,
         }),
     })
 }

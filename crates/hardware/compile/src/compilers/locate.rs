@@ -15,7 +15,8 @@ const INCLUDE_VARIABLES: [&str; 3] = ["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_
 const NVCC_VARIABLES: [&str; 2] = ["NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"];
 const HIPCC_VARIABLES: [&str; 2] = ["HIPCC_COMPILE_FLAGS_APPEND", "HIPCC_LINK_FLAGS_APPEND"];
 /// The starts of other names that every compiler may read, and those of each vendor.
-const COMMON: &str = "LIBRARY_PATH COMPILER_PATH GCC_ CCC_OVERRIDE_OPTIONS SOURCE_DATE_EPOCH LD_RUN_PATH NIX_CFLAGS NIX_LDFLAGS";
+const COMMON: &str = "LIBRARY_PATH COMPILER_PATH GCC_ CCC_OVERRIDE_OPTIONS SOURCE_DATE_EPOCH LD_RUN_PATH NIX_CFLAGS NIX_LDFLAGS \
+                      CLANG_NO_DEFAULT_CONFIG OBJC_INCLUDE_PATH OBJCPLUS_INCLUDE_PATH SDKROOT GNUTARGET LDEMULATION";
 const NVIDIA: &str = "NVCC_ NVRTC_ NVVM PTXAS_FLAGS CUDAFE_FLAGS CICC_ OCG_ INCLUDES SYSTEM_INCLUDES";
 const AMD: &str = "HIPCC_ HIPRTC_ HIP_PATH HIP_PLATFORM HIP_COMPILER HIP_RUNTIME HIP_CLANG_ HIP_DEVICE_LIB_PATH HIP_ROCCLR_HOME \
                    HIP_USE_PERL HCC_AMDGPU_TARGET DEVICE_LIB_PATH ROCM_PATH LLVM_PATH AMD_COMGR_ AMD_OCL_ LD_LIBRARY_PATH";
@@ -97,7 +98,7 @@ pub fn split(text: &str) -> Vec<String> {
     shell_words::split(text).unwrap_or_else(|_| text.split_whitespace().map(String::from).collect())
 }
 
-fn folders_in(variable: &str) -> Vec<PathBuf> {
+pub fn folders_in(variable: &str) -> Vec<PathBuf> {
     let list = env::var_os(variable).filter(|list| !list.is_empty());
     let or_here = |folder: PathBuf| if folder.as_os_str().is_empty() { ".".into() } else { folder };
     list.iter().flat_map(env::split_paths).map(or_here).collect()

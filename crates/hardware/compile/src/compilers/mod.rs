@@ -3,6 +3,8 @@
 
 mod arch;
 mod depfile;
+mod hidden;
+mod layout;
 mod library;
 mod linked;
 mod locate;
@@ -14,8 +16,9 @@ mod program;
 mod rtc;
 mod run;
 
+pub use layout::Layout;
 pub use plan::{Compiled, Plan};
 pub use planner::Planner;
-pub use program::{Layout, probe};
+pub use program::probe;
 pub use rtc::serve_if_asked;
 pub use run::{files_read, run};

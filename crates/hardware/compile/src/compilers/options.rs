@@ -11,19 +11,6 @@ use crate::digest::{self, Digest, Key};
 /// The most files that options may name. It also stops option files that name each other.
 const FILE_LIMIT: usize = 1000;
 const OPTION_FILE_FLAGS: [&str; 3] = ["--options-file", "-optf", "--config"];
-const UNCACHEABLE: [&str; 11] = [
-    "-fprofile-use",
-    "-fprofile-instr-use",
-    "-fauto-profile",
-    "-fbranch-probabilities",
-    "-fmodules",
-    "-include-pch",
-    "--pch",
-    "-pch",
-    "--use-pch",
-    "-gsplit-dwarf",
-    "-save-temps",
-];
 
 pub struct Options {
     /// All words, those in option files and in lists such as `-Wp,A,B` too.
@@ -52,9 +39,15 @@ impl Options {
             return Ok(());
         }
         let (flag, value) = word.split_once('=').filter(|_| word.starts_with('-')).unwrap_or(("", word));
+        // nvcc hands such a value to one of its programs, as in `-Xcompiler=-include,h.h`.
+        if flag.starts_with("-X") || flag.ends_with("-options") {
+            self.words.push(flag.into());
+            return self.add(value);
+        }
         let is_option_file =
             word.starts_with('@') || OPTION_FILE_FLAGS.contains(&flag) || follows(&OPTION_FILE_FLAGS);
-        let is_list = follows(&["-Xcompiler"]) && word.contains(' ');
+        let is_list = follows(&["-Xcompiler", "--compiler-options", "-Xptxas", "--ptxas-options"])
+            && word.contains(' ');
         let path = Path::new(value.strip_prefix('@').or(value.strip_prefix("-T")).unwrap_or(value));
         self.words.push(word.into());
         if !path.as_os_str().as_encoded_bytes().starts_with(b"-") && path.is_file() {
@@ -78,6 +71,10 @@ impl Options {
             }
         } else if word.contains(',') || is_list {
             for piece in word.split([',', ' ']).take(1000) {
+                // nvcc takes several option files after one flag.
+                if is_option_file && !piece.starts_with(['-', '@']) {
+                    self.words.push(OPTION_FILE_FLAGS[0].into());
+                }
                 self.add(piece)?;
             }
         }
@@ -101,7 +98,15 @@ impl Options {
     }
 
     pub fn include_dirs(&self) -> Vec<PathBuf> {
-        let flags = ["-I", "--include-path", "--include-directory", "-isystem", "-iquote", "-idirafter"];
+        let flags = [
+            "-I",
+            "--include-path",
+            "--include-directory",
+            "-isystem",
+            "-iquote",
+            "-idirafter",
+            "--embed-dir",
+        ];
         self.values(&flags).into_iter().map(PathBuf::from).collect()
     }
 
@@ -111,7 +116,9 @@ impl Options {
             .values(&["-D", "--define-macro"])
             .into_iter()
             .map(|text| format!("#define {}\n", text.replacen('=', " ", 1)));
-        let includes = self.values(&["-include", "--pre-include", "-imacros", "--include="]);
+        let mut includes = self.values(&["-include", "--pre-include", "-imacros", "--imacros", "--include="]);
+        includes
+            .extend(self.words.windows(2).filter(|pair| pair[0] == "--include").map(|pair| pair[1].as_str()));
         defines.chain(includes.into_iter().map(|name| format!("#include \"{name}\"\n"))).collect()
     }
 
@@ -126,7 +133,9 @@ impl Options {
 
     /// Further source files. A compiler lists the headers of only one.
     pub fn sources(&self) -> Vec<PathBuf> {
-        let is_source = |extension: &str| is_cxx(extension) || ["c", "s", "S"].contains(&extension);
+        let is_source = |extension: &str| {
+            is_cxx(extension) || ["c", "i", "ii", "cp", "m", "mm", "s", "S", "sx"].contains(&extension)
+        };
         let mut files = self.files();
         files.retain(|path| path.extension().and_then(|extension| extension.to_str()).is_some_and(is_source));
         files
@@ -144,10 +153,6 @@ impl Options {
             .filter(|word| word.starts_with('-') && !word.starts_with("-D"))
             .any(|word| is_debug(&word))
     }
-
-    pub fn uncacheable(&self) -> Option<&String> {
-        self.words.iter().find(|word| UNCACHEABLE.iter().any(|start| word.starts_with(start)))
-    }
 }
 
 /// Whether a source with this extension is compiled as C++.
@@ -158,6 +163,6 @@ pub fn is_cxx(extension: &str) -> bool {
 
 /// Whether `word` only hands what follows to one of the driver's programs, as in `-Xlinker -L -Xlinker DIR`.
 fn is_passing_on(word: &str) -> bool {
-    ["-Xlinker", "-Xpreprocessor", "-Xcompiler", "-Xclang"].contains(&word)
+    ["-Xlinker", "-Xpreprocessor", "-Xcompiler", "--compiler-options", "-Xclang"].contains(&word)
         || matches!(word.split(',').next(), Some("-Wl" | "-Wp"))
 }

@@ -35,8 +35,10 @@ pub struct Compiled {
     pub notes: Notes,
     /// The headers that it read, if it tells.
     pub(super) headers: Option<Vec<PathBuf>>,
-    /// The libraries that it was made of.
+    /// The libraries that it was made of, and the files that its linker read.
     pub(super) libraries: Vec<PathBuf>,
+    /// A file that its assembler read with `.include` or `.incbin`.
+    pub(super) assembled: Option<PathBuf>,
 }
 
 impl Plan<'_> {

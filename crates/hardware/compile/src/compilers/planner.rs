@@ -10,7 +10,7 @@ use anyhow::{Result, bail, ensure};
 use super::locate::{self, Tool};
 use super::options::{Options, is_cxx};
 use super::plan::{Plan, define_option, hash_source};
-use super::{arch, library, program};
+use super::{arch, hidden, library, program};
 use crate::digest::{Digest, Key};
 use crate::memo::Memo;
 use crate::request::{Compiler, Request};
@@ -48,6 +48,10 @@ impl Planner {
         key = key.with_all(before.iter().chain(&after).map(|word| word.as_encoded_bytes()));
         if arch.as_deref() == Some("native") || options.words.iter().any(|word| word.ends_with("=native")) {
             key = key.with(self.archs.native(compiler)?);
+        }
+        // The first release stored such results without all their inputs, so those must not be found.
+        if hidden::reason(request, &options).is_some() || hidden::is_assembly(request, &options) {
+            key = key.with("hidden inputs");
         }
         let setup_key = key.finish();
         let defines = request.sorted_defines().into_iter().map(|define| define_option(compiler, define));

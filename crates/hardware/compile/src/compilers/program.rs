@@ -6,14 +6,17 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use super::depfile::read_depfile;
-use super::locate::{listed, on_path, split};
+use super::depfile::{read_depfile, read_linker_depfile};
+use super::layout::Layout;
 use super::options::Options;
 use super::plan::{Compiled, Plan};
 use super::process;
 use crate::artifact::Failure;
 use crate::request::{Compiler, Request};
 use crate::store::Notes;
+
+const HELP_OF_ASSEMBLER: &str = "-Wa,--help";
+const HELP_OF_LINKER: &str = "-Wl,--help";
 
 /// Our own arguments, which the user's can override.
 pub fn arguments(request: &Request, options: &Options) -> Vec<OsString> {
@@ -52,24 +55,40 @@ fn command(plan: &Plan<'_>, source: &Path, arguments: Vec<OsString>) -> Command 
     command
 }
 
-pub fn run(plan: &Plan<'_>, output: &Path, scratch: &Path) -> Result<Result<Compiled, Failure>> {
-    let depfile = scratch.join("headers.d");
+pub fn run(
+    plan: &Plan<'_>,
+    layout: &Layout,
+    output: &Path,
+    scratch: &Path,
+) -> Result<Result<Compiled, Failure>> {
+    let [depfile, assembled, linked] =
+        ["headers.d", "assembled.d", "linked.d"].map(|name| scratch.join(name));
     let mut command = command(plan, &plan.request.source, plan.all_arguments());
+    if layout.has_listing_assembler {
+        command.args(["-Xassembler", "--MD", "-Xassembler"]).arg(&assembled);
+    }
+    if layout.has_listing_linker {
+        command.arg("-Xlinker").arg(OsString::from_iter(["--dependency-file=".as_ref(), linked.as_os_str()]));
+    }
     command.args(["-MD", "-MF"]).arg(&depfile).arg("-o").arg(output);
     let (end, log) = process::run(command, scratch, plan.request.timeout)?;
     if !end.is_success() {
         return Ok(Err(Failure::new(process::complaint(plan.request.compiler.name(), &end), log)));
     }
     let notes = Notes { log, symbols: Vec::new() };
-    Ok(Ok(Compiled { notes, headers: read_depfile(&depfile, scratch), libraries: Vec::new() }))
+    Ok(Ok(Compiled {
+        notes,
+        headers: read_depfile(&depfile, scratch),
+        libraries: read_linker_depfile(&linked, scratch),
+        assembled: read_by_assembler(plan, &assembled, scratch),
+    }))
 }
 
-/// What a driver is made of, and where it looks.
-#[derive(Debug, Default, serde::Serialize, serde::Deserialize)]
-pub struct Layout {
-    pub files: Vec<PathBuf>,
-    pub search: Vec<PathBuf>,
-    pub library_dirs: Vec<PathBuf>,
+/// The first file in the assembler's list that is no source. The list names those too, without their folders.
+fn read_by_assembler(plan: &Plan<'_>, list: &Path, scratch: &Path) -> Option<PathBuf> {
+    let sources = [vec![plan.request.source.clone()], plan.options.sources()].concat();
+    let is_source = |file: &Path| sources.iter().any(|source| source.file_name() == file.file_name());
+    read_depfile(list, scratch)?.into_iter().find(|file| !is_source(file) && file.is_file())
 }
 
 /// Asks the driver, by having it say what it would do with an empty source.
@@ -78,6 +97,7 @@ pub fn probe(plan: &Plan<'_>, scratch: &Path) -> Result<Layout> {
     std::fs::write(&source, "")?;
     let questions: &[&[&str]] = match plan.request.compiler {
         Compiler::Nvcc => &[&["--dryrun"], &["-M", "-Xcompiler=-v"]],
+        Compiler::Cc => &[&["-###"], &["-E", "-v"], &[HELP_OF_ASSEMBLER], &[HELP_OF_LINKER]],
         _ => &[&["-###"], &["-E", "-v"]],
     };
     let mut layout = Layout { files: plan.tool.files.clone(), ..Layout::default() };
@@ -97,8 +117,15 @@ pub fn probe(plan: &Plan<'_>, scratch: &Path) -> Result<Layout> {
         }
         let mut command = command(plan, &source, arguments);
         command.args(*question).arg("-o").arg(scratch.join("empty.out"));
-        layout.read(&process::run(command, scratch, plan.request.timeout)?.1);
+        let answer = process::run(command, scratch, plan.request.timeout)?.1;
+        // A driver that does not know a question may quote it, so only the words of an answer count.
+        match question[0] {
+            HELP_OF_ASSEMBLER => layout.has_listing_assembler = answer.contains("--MD FILE"),
+            HELP_OF_LINKER => layout.has_listing_linker = answer.contains("--dependency-file"),
+            _ => layout.read(&answer),
+        }
     }
+    layout.add_prefixes(&plan.options);
     if plan.request.compiler == Compiler::Hipcc {
         let real = plan.tool.files[0].canonicalize()?;
         layout.files.extend(["hipcc.pl", "hipcc.bin", "hipvars.pm"].map(|name| real.with_file_name(name)));
@@ -108,56 +135,4 @@ pub fn probe(plan: &Plan<'_>, scratch: &Path) -> Result<Layout> {
     layout.files.dedup();
     layout.add_llvm(scratch);
     Ok(layout)
-}
-
-impl Layout {
-    fn read(&mut self, answer: &str) {
-        let mut is_in_list = false;
-        for line in answer.lines() {
-            if line.ends_with("search starts here:") || line == "End of search list." {
-                is_in_list = line.ends_with(':');
-            } else if is_in_list {
-                self.search.push(line.strip_prefix(' ').unwrap_or(line).into());
-            } else if let Some((_, folder)) =
-                line.split_once(" directory \"").filter(|_| line.starts_with("ignoring "))
-            {
-                self.search.push(folder.strip_suffix('"').unwrap_or(folder).into());
-            } else if let Some(driver) = line.strip_prefix("COLLECT_GCC=") {
-                self.files.extend(on_path(driver));
-            } else if let Some(here) = line.strip_prefix("#$ _HERE_=") {
-                let parts = ["nvcc", "nvcc.profile", "ptxas", "cudafe++", "fatbinary"];
-                self.files.extend(parts.map(|name| Path::new(here).join(name)));
-                self.files.extend(listed(&Path::new(here).join("../lib"), "libnvvm.so"));
-            } else if let Some(folder) = line.strip_prefix("#$ CICC_PATH=") {
-                self.files.push(Path::new(folder).join("cicc"));
-            } else if let Some(folder) = line.strip_prefix("#$ NVVMIR_LIBRARY_DIR=") {
-                self.files.extend(listed(Path::new(folder), "libdevice"));
-            } else if line.starts_with(' ') {
-                let words = split(line);
-                self.files.extend(words.first().and_then(|program| on_path(program)));
-                self.files.extend(words.iter().filter(|word| word.starts_with('/')).map(PathBuf::from));
-                self.library_dirs
-                    .extend(words.iter().filter_map(|word| word.strip_prefix("-L")).map(PathBuf::from));
-            }
-        }
-    }
-
-    /// A distribution's clang is a small program, and most of the compiler is in shared libraries.
-    fn add_llvm(&mut self, scratch: &Path) {
-        let is_llvm = |path: &Path| {
-            path.file_name().is_some_and(|name| {
-                ["clang", "LLVM"].iter().any(|part| name.to_string_lossy().contains(part))
-            })
-        };
-        let Some(clang) = self.files.iter().find(|file| is_llvm(file) && child::is_executable(file)) else {
-            return;
-        };
-        let mut ldd = Command::new("ldd");
-        ldd.arg(clang);
-        let listing = process::run(ldd, scratch, None).map(|(_, listing)| listing).unwrap_or_default();
-        let libraries = listing
-            .lines()
-            .filter_map(|line| Some(Path::new(line.split_once(" => ")?.1.rsplit_once(" (")?.0)));
-        self.files.extend(libraries.filter(|path| is_llvm(path)).map(PathBuf::from));
-    }
 }

@@ -4,16 +4,21 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use super::layout::Layout;
 use super::plan::{Compiled, Plan, hash_source};
-use super::program::Layout;
-use super::{library, linked, program};
+use super::{hidden, library, linked, program};
 use crate::artifact::Failure;
 use crate::inputs::FilesRead;
 use crate::trouble;
 
 /// Compiles to `output`. Every other file that the compiler writes goes to the folder `scratch`.
-pub fn run(plan: &Plan<'_>, output: &Path, scratch: &Path) -> Result<Result<Compiled, Failure>> {
-    let outcome = run_compiler(plan, output, scratch)?;
+pub fn run(
+    plan: &Plan<'_>,
+    layout: &Layout,
+    output: &Path,
+    scratch: &Path,
+) -> Result<Result<Compiled, Failure>> {
+    let outcome = run_compiler(plan, layout, output, scratch)?;
     match &outcome {
         Ok(compiled) => trouble::check_success(&compiled.notes.log, scratch)?,
         Err(failure) => trouble::check_failure(failure, scratch)?,
@@ -21,10 +26,19 @@ pub fn run(plan: &Plan<'_>, output: &Path, scratch: &Path) -> Result<Result<Comp
     Ok(outcome)
 }
 
-fn run_compiler(plan: &Plan<'_>, output: &Path, scratch: &Path) -> Result<Result<Compiled, Failure>> {
+fn run_compiler(
+    plan: &Plan<'_>,
+    layout: &Layout,
+    output: &Path,
+    scratch: &Path,
+) -> Result<Result<Compiled, Failure>> {
     let compiler = plan.request.compiler;
-    let run_back_end = if compiler.is_library() { library::run } else { program::run };
-    let compiled = match run_back_end(plan, output, scratch)? {
+    let outcome = if compiler.is_library() {
+        library::run(plan, output, scratch)?
+    } else {
+        program::run(plan, layout, output, scratch)?
+    };
+    let compiled = match outcome {
         Ok(compiled) => compiled,
         Err(failure) => return Ok(Err(failure)),
     };
@@ -40,9 +54,13 @@ fn run_compiler(plan: &Plan<'_>, output: &Path, scratch: &Path) -> Result<Result
 /// What the compile read, or why that cannot be known.
 pub fn files_read(plan: &Plan<'_>, compiled: &Compiled, layout: Layout) -> Result<FilesRead, String> {
     let source = &plan.request.source;
-    if let Some(option) = plan.options.uncacheable() {
-        return Err(format!("{option} reads or writes files that the cache cannot follow"));
+    if let Some(reason) = hidden::reason(plan.request, &plan.options) {
+        return Err(reason);
     }
+    if let Some(file) = &compiled.assembled {
+        return Err(format!("the assembler reads {}", file.display()));
+    }
+    let linked = linked::paths(&plan.options, &layout)?;
     if hash_source(source).ok() != Some(plan.source) || !plan.options.is_current() {
         return Err(format!("{} or a file among its options changed during the compile", source.display()));
     }
@@ -56,10 +74,11 @@ pub fn files_read(plan: &Plan<'_>, compiled: &Compiled, layout: Layout) -> Resul
     let other_sources = plan.options.sources();
     Ok(FilesRead {
         is_complete: compiled.headers.is_some() && other_sources.is_empty(),
+        source_count: 1 + other_sources.len(),
         texts: [vec![source.clone()], other_sources, compiled.headers.clone().unwrap_or_default()].concat(),
         binaries: [layout.files, plan.tool.files.clone(), compiled.libraries.clone(), plan.options.files()]
             .concat(),
-        watched: linked::paths(&plan.options, &layout.library_dirs)?,
+        watched: [linked, layout.watched].concat(),
         search,
         preamble: (plan.define_lines() + &plan.options.directives()).into(),
     })

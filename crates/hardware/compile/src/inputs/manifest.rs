@@ -95,7 +95,9 @@ impl Manifest {
             let stamp = fs::metadata(&lookups.folder).ok().map(|metadata| Stamp::of(&metadata));
             if stamp.is_none() || lookups.stamp != stamp {
                 let is_file = |name| Path::new(&lookups.folder).join(name).is_file();
-                if !names(&lookups.present).all(is_file) || names(&lookups.absent).any(is_file) {
+                let has_come =
+                    |name| is_file(name) || is_precompiled_folder(&Path::new(&lookups.folder).join(name));
+                if !names(&lookups.present).all(is_file) || names(&lookups.absent).any(has_come) {
                     return None;
                 }
                 if let Some(stamp) = stamp.filter(|_| lookups.is_direct) {
@@ -105,6 +107,11 @@ impl Manifest {
         }
         Some(is_new)
     }
+}
+
+/// GCC also takes a folder `NAME.gch` for the header `NAME`, and picks a precompiled header from it.
+pub fn is_precompiled_folder(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "gch") && path.is_dir()
 }
 
 fn names(list: &[u8]) -> impl Iterator<Item = &Path> {

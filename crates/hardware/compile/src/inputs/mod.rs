@@ -1,5 +1,6 @@
 //! Which files a result depends on, and whether they are unchanged.
 
+mod assembler;
 mod manifest;
 mod scan;
 mod survey;

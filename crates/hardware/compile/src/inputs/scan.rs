@@ -7,6 +7,8 @@ use std::borrow::Cow;
 
 use memchr::{memchr, memchr_iter, memchr2, memmem, memrchr2};
 
+use super::assembler;
+
 #[derive(Debug, Default)]
 pub struct Scan {
     pub includes: Vec<Name>,
@@ -14,6 +16,8 @@ pub struct Scan {
     pub tests: Vec<Name>,
     /// The values of macros that could be header names.
     pub macro_values: Vec<Name>,
+    /// The words in macros and in `#include MACRO(...)` that could be turned into header names.
+    pub path_words: Vec<Name>,
     /// Whether it has `#include MACRO`.
     pub has_computed_include: bool,
     /// Whether it has `__has_include(MACRO)`.
@@ -33,8 +37,10 @@ pub fn scan(raw: &[u8]) -> Scan {
     let mut scan = Scan::default();
     if mentions_time(&text) {
         scan.why_uncacheable = Some("uses __TIME__, __DATE__ or __TIMESTAMP__");
-    } else if [&b".incbin"[..], b".include \\\""].iter().any(|word| mentions(&text, word)) {
+    } else if assembler::reads_file(&text) {
         scan.why_uncacheable = Some("has the assembler read a file");
+    } else if mentions(&text, b"pch_preprocess") {
+        scan.why_uncacheable = Some("names a precompiled header");
     }
     let digraphs = memmem::find_iter(&text, b"%:").map(|at| (at, 2));
     for (at, width) in memchr_iter(b'#', &text).map(|at| (at, 1)).chain(digraphs) {
@@ -52,7 +58,10 @@ impl Scan {
         match word {
             b"include" | b"include_next" | b"import" | b"embed" => match header_name(rest) {
                 Some(name) => self.includes.push(name),
-                None => self.has_computed_include |= !identifier(rest).0.is_empty(),
+                None => {
+                    self.has_computed_include |= !identifier(rest).0.is_empty();
+                    self.add_path_words(rest);
+                }
             },
             b"if" | b"elif" | b"define" => {
                 let line = &rest[..memchr2(b'\n', b'\r', rest).unwrap_or(rest.len())];
@@ -67,10 +76,19 @@ impl Scan {
                 }
                 if word == b"define" {
                     self.macro_values.extend(header_name(identifier(rest).1));
+                    self.add_path_words(rest);
                 }
             }
             _ => {}
         }
+    }
+
+    fn add_path_words(&mut self, text: &[u8]) {
+        let line = &text[..memchr2(b'\n', b'\r', text).unwrap_or(text.len())];
+        let words = line.split(|byte| !byte.is_ascii_alphanumeric() && !b"_./-".contains(byte));
+        let paths =
+            words.filter(|word| word.contains(&b'.') && word.last().is_some_and(u8::is_ascii_alphabetic));
+        self.path_words.extend(paths.map(|word| Name { text: word.into(), is_quoted: true }));
     }
 }
 

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
 
-use super::manifest::{Content, Lookups, Manifest, as_path};
+use super::manifest::{Content, Lookups, Manifest, as_path, is_precompiled_folder};
 use super::scan::{Name, Scan, scan};
 use crate::digest::{self, SECOND, Stamp};
 use crate::store::Store;
@@ -16,8 +16,10 @@ const TEXT_LIMIT: u64 = 256 << 20;
 /// What is known of the files that a compile read.
 #[derive(Debug, Default)]
 pub struct FilesRead {
-    /// The source and its headers.
+    /// The sources, and then their headers.
     pub texts: Vec<PathBuf>,
+    /// How many of the texts are sources.
+    pub source_count: usize,
     /// Whether the compiler listed them all. If not, every include is followed.
     pub is_complete: bool,
     /// The compiler's own files, and libraries.
@@ -85,11 +87,7 @@ impl Survey<'_> {
                 }
                 included.extend(spellings(files_read, folder_of(path)));
             }
-            let is_source = files_read.texts.first() == Some(path) || next == 0;
             for candidate in candidates(&included, &[folder_of(path)], files_read, &mut tried) {
-                if is_source {
-                    self.refuse_precompiled(&candidate)?;
-                }
                 // A compiler can list a header under another path: an absolute one, or that of an identical file.
                 let found = self.look_up(&candidate)?;
                 if found
@@ -100,6 +98,7 @@ impl Survey<'_> {
             }
             next += 1;
         }
+        self.refuse_precompiled(files_read)?;
         // A test in a macro looks beside the file that uses the macro, which could be any.
         let is_computed = self.scans.iter().any(|(_, scan)| scan.has_computed_test);
         let testers: BTreeSet<&Path> = self.scans.iter().map(|(path, _)| folder_of(path)).collect();
@@ -115,13 +114,30 @@ impl Survey<'_> {
         Ok(())
     }
 
-    /// GCC takes `NAME.gch` for `NAME`, and then lists neither it nor what it was made of.
-    fn refuse_precompiled(&mut self, header: &Path) -> Result<(), String> {
-        let path = header.with_added_extension("gch");
-        match self.look_up(&path)? {
-            Some(_) => Err(format!("{} is a precompiled header", path.display())),
-            None => Ok(()),
+    /// GCC takes `NAME.gch` for a header that a source includes, and then lists neither it nor what it was made of.
+    /// For a header on the command line, clang takes other endings too.
+    fn refuse_precompiled(&mut self, files_read: &FilesRead) -> Result<(), String> {
+        let command_line = &self.scans[0].1;
+        let mut paths = Vec::new();
+        for header in candidates(&command_line.includes, &[Path::new(".")], files_read, &mut HashSet::new()) {
+            paths.extend(["gch", "pch", "pth"].map(|ending| header.with_added_extension(ending)));
         }
+        let sources = &files_read.texts[..files_read.source_count];
+        for (source, scan) in self.scans.iter().filter(|(path, _)| sources.contains(path)) {
+            let mut names = scan.includes.clone();
+            if scan.has_computed_include {
+                names.extend(spellings(files_read, folder_of(source)));
+                names.extend([scan, command_line].iter().flat_map(|scan| scan.path_words.clone()));
+            }
+            let headers = candidates(&names, &[folder_of(source)], files_read, &mut HashSet::new());
+            paths.extend(headers.iter().map(|header| header.with_added_extension("gch")));
+        }
+        for path in paths {
+            if self.look_up(&path)?.is_some() || is_precompiled_folder(&path) {
+                return Err(format!("{} is a precompiled header", path.display()));
+            }
+        }
+        Ok(())
     }
 
     fn add_file(&mut self, path: &Path, is_text: bool) -> Result<(), String> {
