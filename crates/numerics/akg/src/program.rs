@@ -21,6 +21,8 @@ pub struct Node {
     pub is_exact: bool,
     /// Whether many of its numbers are off alike, so that their errors add up in a sum.
     pub has_correlated_errors: bool,
+    /// Whether it is a cast that only the caller reads. A kernel cannot skip that rounding, as it may any other.
+    pub is_final_cast: bool,
 }
 
 pub enum Op {
@@ -184,6 +186,7 @@ impl Program {
             operands: operands.to_vec(),
             is_exact: false,
             has_correlated_errors: false,
+            is_final_cast: false,
         };
         // Kernels differ on an index out of range, and only indices that are inputs are known to be within it.
         let may_leave_range = match &node.op {
@@ -201,6 +204,37 @@ impl Program {
             self.operands(&node).any(|operand| operand.has_correlated_errors || is_spread(operand));
         self.nodes.push(Node { is_exact, has_correlated_errors, ..node });
         self.nodes.len() - 1
+    }
+
+    /// The node to give the caller for `result`: itself, or a final cast of its own if it rounds to 16 bits.
+    pub fn as_result(&mut self, result: Id) -> Id {
+        let mut id = result;
+        while let Op::Recast = self.nodes[id].op {
+            id = self.nodes[id].operands[0];
+        }
+        let node = &self.nodes[id];
+        if !(matches!(node.op, Op::Map(Function::Cast)) && node.dtype.size() == 2 && self.rounds(node)) {
+            return result;
+        }
+        let (operand, dtype, shape) = (node.operands[0], node.dtype, node.shape.clone());
+        let cast = self.push(Op::Map(Function::Cast), &[operand], dtype, &shape);
+        self.nodes[cast].is_final_cast = true;
+        cast
+    }
+
+    /// Whether `node` takes a maximum from each number, as a softmax does so that its exponentials stay finite.
+    pub fn subtracts_maximum(&self, node: &Node) -> bool {
+        matches!(node.op, Op::Map(Function::Sub))
+            && node.dtype.is_float()
+            && matches!(self.nodes[self.origin(node.operands[1])].op, Op::Reduce { fold: Fold::Maximum, .. })
+    }
+
+    /// Whether the indices in `input` are only compared with classes, as OneHot's are, and so may be any number.
+    pub fn holds_only_classes(&self, input: Id) -> bool {
+        let addresses_memory = |node: &Node| {
+            matches!(node.op, Op::Gather(_) | Op::Scatter(_)) && self.origin(node.operands[1]) == input
+        };
+        self.lookup_of(input).is_some() && !self.nodes.iter().any(addresses_memory)
     }
 
     fn is_input(&self, id: Id) -> bool {

@@ -12,6 +12,9 @@ const INDEPENDENT_ERROR_FACTOR: f64 = 3.0;
 /// The errors of a sum's terms are added in full, as if all had one sign, up to this share of the sum's size.
 const WORST_CASE_SHARE: f64 = 1e-3;
 
+/// The partial sums of terms with random signs stay within this many standard deviations.
+const PARTIAL_SUM_DEVIATIONS: f64 = 6.0;
+
 #[derive(Clone, Copy)]
 pub struct Accumulator<'a> {
     fold: Fold,
@@ -26,6 +29,8 @@ pub struct Accumulator<'a> {
     squares: f64,
     error_bounds: f64,
     bound_squares: f64,
+    /// Whether every term of a sum is -1, 0, 1 or another whole number.
+    is_whole: bool,
 }
 
 impl<'a> Accumulator<'a> {
@@ -47,6 +52,7 @@ impl<'a> Accumulator<'a> {
             squares: 0.0,
             error_bounds: 0.0,
             bound_squares: 0.0,
+            is_whole: true,
         }
     }
 
@@ -61,6 +67,7 @@ impl<'a> Accumulator<'a> {
                     own.count += 1;
                     own.total += term;
                     own.sizes += term.abs();
+                    own.is_whole = own.is_whole && term as i32 as f64 == term;
                     own.squares += term * term;
                     own.error_bounds += error_bound;
                     own.bound_squares += error_bound * error_bound;
@@ -102,6 +109,14 @@ impl<'a> Accumulator<'a> {
         self.bound_squares *= factor;
     }
 
+    /// Whether the terms are whole numbers, of which the type holds every partial sum in any order.
+    fn adds_exactly(&self) -> bool {
+        // The worst order would rule out all but short sums in the narrow types.
+        let likely = self.total.abs() + PARTIAL_SUM_DEVIATIONS * self.squares.sqrt();
+        let partial_sum = if self.rounding.dtype.size() > 2 { self.sizes } else { self.sizes.min(likely) };
+        self.is_whole && self.rounding.unit > 0.0 && partial_sum <= self.rounding.largest_whole()
+    }
+
     /// The number and its error bound, before [`Rounding::finish`].
     pub fn result(&self) -> (f64, f64) {
         let Self { total, rounding, count, .. } = *self;
@@ -116,12 +131,10 @@ impl<'a> Accumulator<'a> {
                 } else {
                     self.error_bounds.min(likely.max(WORST_CASE_SHARE * scale))
                 };
-                (
-                    total,
-                    inherited
-                        + rounding.of_sum(count) * scale
-                        + rounding.of_absorption(count, self.reach, self.sizes),
-                )
+                let own =
+                    rounding.of_sum(count) * scale + rounding.of_absorption(count, self.reach, self.sizes);
+                // A kernel's terms may lie beside the whole numbers, and then rounding can move them as far again.
+                (total, inherited + if self.adds_exactly() { own.min(self.error_bounds) } else { own })
             }
             Fold::Product => (
                 total,

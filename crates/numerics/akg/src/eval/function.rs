@@ -111,6 +111,9 @@ pub fn apply(function: Function, rounding: &Rounding, operands: &[&Lanes], out: 
         operands
     };
     rounding.finish(rounding.of_function(units), sources, out);
+    if rounding.is_to_nearest {
+        rounding.narrow_to_nearest(operands[0], out);
+    }
     if function == Cast && rounding.unit > 0.0 {
         // A mask of 0 and 1 is as exact in any type.
         for ((error_bound, after), (before, inherited)) in

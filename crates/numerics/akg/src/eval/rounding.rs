@@ -21,6 +21,8 @@ pub struct Rounding {
     /// The absolute error of a result that underflows or is flushed to zero.
     pub tiny: f64,
     largest: f64,
+    /// Whether the result must be the nearest number of its type.
+    pub is_to_nearest: bool,
 }
 
 impl Rounding {
@@ -34,7 +36,37 @@ impl Rounding {
             _ => (f32::MIN_POSITIVE.into(), f32::MAX.into()),
         };
         let rounds = f64::from(program.rounds(node));
-        Self { dtype, unit: rounds * steps * dtype.epsilon() * looseness, tiny: rounds * tiny, largest }
+        Self {
+            dtype,
+            unit: rounds * steps * dtype.epsilon() * looseness,
+            tiny: rounds * tiny,
+            largest,
+            is_to_nearest: node.is_final_cast && looseness <= 1.0,
+        }
+    }
+
+    /// Narrows the bounds in `out` to what rounding `operand` to the nearest can give. Away from a tie that is
+    /// one number, so a cast that truncates shows.
+    pub fn narrow_to_nearest(&self, operand: &Lanes, out: &mut Lanes) {
+        let [low, high] = [-1.0, 1.0].map(|side| {
+            let reach =
+                |(number, bound): (f64, f64)| number + side * (bound + floor(DType::F32) * number.abs());
+            let mut ends: Vec<f64> = operand.iter().map(reach).collect();
+            self.dtype.round(&mut ends);
+            ends
+        });
+        // A device may flush subnormal numbers.
+        let smallest_normal = if self.dtype == DType::F16 { 2.0_f64.powi(-14) } else { self.tiny };
+        for (lane, (number, error_bound)) in out.numbers.iter().zip(&mut out.error_bounds).enumerate() {
+            if number.is_finite() && number.abs() > smallest_normal {
+                *error_bound = error_bound.min((number - low[lane]).max(high[lane] - number));
+            }
+        }
+    }
+
+    /// The size up to which the type holds every whole number.
+    pub fn largest_whole(&self) -> f64 {
+        2.0 / self.dtype.epsilon()
     }
 
     /// The relative error of an operation that takes `units` simple ones. The narrow types do it in float32.

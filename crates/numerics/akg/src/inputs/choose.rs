@@ -10,16 +10,14 @@ use super::goals::{Goal, SPECIALS, goals};
 use super::model::{Fault, Model};
 use crate::argument::Argument;
 use crate::case::Case;
-use crate::program::{Fold, Function, Node, Op};
+use crate::program::{Function, Op};
 
 /// How many of the model's nodes may run to choose one round. Each takes about a microsecond.
-const WORK: usize = 60_000;
+pub const WORK: usize = 60_000;
 /// How many tries change two inputs at once, for when neither change helps alone.
 const PAIRS: usize = 150;
 /// How often a round that shows no fault starts again from other values of the scalar flags.
 const RESTARTS: usize = 3;
-/// A case with a longer sum gets no log-uniform round: a correct running sum would lose its small terms.
-const LONG_SUM_TERMS: usize = 4096;
 
 /// One way to alter the draw of an input.
 #[derive(Clone, Copy)]
@@ -29,6 +27,7 @@ enum Change {
     Narrow { sign: f64 },
     Coarse { sign: f64 },
     Scale(f64),
+    Offset(f64),
     Frequent(f64),
     Last(f64),
     Reseed,
@@ -108,6 +107,10 @@ impl<'a> Chooser<'a> {
             changes.extend(
                 [0.0, 4.0, -4.0, 16.0, -16.0, 256.0, -256.0, 16384.0, -16384.0, 1e6].map(Change::Last),
             );
+            if self.goals.iter().any(|goal| matches!(goal, Goal::Overflows(_) | Goal::LastOverflows(_))) {
+                changes.extend([128.0, 1024.0].map(Change::Last));
+                changes.extend([128.0, 1024.0, 8192.0, -128.0, -1024.0].map(Change::Offset));
+            }
             if has_test_of_range {
                 changes.extend(SPECIALS.map(Change::Last));
             }
@@ -128,6 +131,7 @@ impl<'a> Chooser<'a> {
             Change::Scale(scale) if fits((8.0 * scale).round()) && dtype.rounded(2.0 * scale).is_finite() => {
                 draw.scale = scale
             }
+            Change::Offset(offset) if dtype.is_float() => draw.offset = offset,
             Change::Frequent(frequent) if fits(frequent) && dtype.rounded(frequent).is_finite() => {
                 draw.frequent = Some(frequent)
             }
@@ -173,7 +177,13 @@ impl<'a> Chooser<'a> {
         }
         let is_met = |goal: &Goal| match *goal {
             // Showing this fault takes unusual numbers, which the first round must not have.
-            Goal::Fault(_, Fault::DropsConstant(_)) if self.round == 0 => false,
+            Goal::Fault(_, Fault::DropsConstant(_)) | Goal::Overflows(_) | Goal::LastOverflows(_)
+                if self.round == 0 =>
+            {
+                false
+            }
+            Goal::Overflows(id) => self.model.overflows(&lanes, id),
+            Goal::LastOverflows(id) => self.model.last_overflows(&lanes, id),
             Goal::Fault(id, fault) => {
                 domain_errors == self.allowed_domain_errors && self.model.shows(&lanes, id, fault)
             }
@@ -221,42 +231,9 @@ impl<'a> Chooser<'a> {
         Some(best)
     }
 
-    /// The first round with numbers of many sizes, and zeros, for each input where the domains allow that.
-    /// They show faults that nobody has thought of planting, such as a threshold or a narrower type.
-    pub fn log_uniform_round(&self) -> Option<Vec<Draw>> {
-        let program = &self.case.program;
-        let is_long_sum = |node: &Node| match node.op {
-            Op::Reduce { fold: Fold::Sum, .. } | Op::Scan { fold: Fold::Sum, .. } | Op::MatMul { .. } => {
-                program.terms_of(node) > LONG_SUM_TERMS
-            }
-            Op::Scatter(_) => program.nodes[node.operands[2]].shape[0] > LONG_SUM_TERMS * node.shape[0],
-            _ => false,
-        };
-        if program.nodes.iter().any(|node| node.dtype.is_float() && is_long_sum(node)) {
-            return None;
-        }
-        let mut draws = self.first.clone();
-        let mut has_changed = false;
-        let limit = self.model.work.get() + WORK;
-        for place in 0..draws.len() {
-            if self.model.work.get() >= limit {
-                break;
-            }
-            let plain = draws[place].clone();
-            if !plain.is_free() || self.case.arguments[place].dtype == DType::Bool {
-                continue;
-            }
-            for frequent in [Some(0.0), None] {
-                draws[place] = Draw { spread: Spread::LogUniform, frequent, ..plain.clone() };
-                let (_, domain_errors) = self.model.run(&draws);
-                if domain_errors == 0 {
-                    has_changed = true;
-                    break;
-                }
-                draws[place] = plain.clone();
-            }
-        }
-        has_changed.then_some(draws)
+    /// The model, and the draws of the first round.
+    pub fn into_first(self) -> (Model<'a>, Vec<Draw>) {
+        (self.model, self.first)
     }
 }
 

@@ -17,16 +17,22 @@ pub enum Spread {
     Coarse,
     /// Sizes from 1/1024 to 8, as many in each octave. For integers, up to half of their bits and one more.
     LogUniform,
+    /// The size 1. Sums of such numbers are exact, so that one lost term shows among a million.
+    Unit,
     /// AKG's own inputs: normal numbers around `scale`, with a deviation of 0.1.
     Normal,
     Zero,
     Indices(Lookup),
+    /// Indices into so many classes, of which half are negative.
+    SignedClasses(usize),
 }
 
 #[derive(Clone)]
 pub struct Draw {
     pub spread: Spread,
     pub scale: f64,
+    /// What is added to each floating-point number.
+    pub offset: f64,
     /// The sign of the numbers: 1, -1, or 0 for both.
     pub sign: f64,
     /// A value that a quarter of the numbers take, so that comparisons with it can tie.
@@ -55,12 +61,12 @@ pub fn plain_draws(case: &Case, seed: u64) -> Vec<Draw> {
 
 impl Draw {
     pub fn new(spread: Spread, seed: u64) -> Self {
-        Self { spread, scale: 1.0, sign: 0.0, frequent: None, last: None, position: None, seed }
+        Self { spread, scale: 1.0, offset: 0.0, sign: 0.0, frequent: None, last: None, position: None, seed }
     }
 
     /// Whether the search may change the draw. Zeros and indices are fixed by how the input is used.
     pub fn is_free(&self) -> bool {
-        !matches!(self.spread, Spread::Zero | Spread::Indices(_))
+        !matches!(self.spread, Spread::Zero | Spread::Indices(_) | Spread::SignedClasses(_))
     }
 
     /// How far this is from the plain draw. Of two draws that show the same faults, the simpler is kept.
@@ -70,6 +76,7 @@ impl Draw {
             self.sign < 0.0,
             self.frequent.is_some(),
             self.last.is_some(),
+            self.offset != 0.0,
             matches!(self.spread, Spread::Narrow | Spread::Coarse),
         ];
         flags.into_iter().map(f64::from).sum::<f64>() + self.scale.log2().abs() / 8.0
@@ -122,6 +129,9 @@ impl Draw {
                     *number = random.random_range(0..(bound + excess).max(1)) as f64;
                 }
             }
+            &Spread::SignedClasses(count) => {
+                numbers.fill_with(|| random.random_range(-(count as i64)..count.max(1) as i64) as f64)
+            }
             _ => numbers.fill_with(|| self.number(dtype, random.next_u64())),
         }
     }
@@ -131,6 +141,7 @@ impl Draw {
     pub fn number(&self, dtype: DType, bits: u64) -> f64 {
         let fraction = (bits >> 11) as i64 as f64 / (1_u64 << 53) as f64;
         let size = match self.spread {
+            Spread::Unit => 1.0,
             Spread::Narrow => 0.75 + fraction / 2.0,
             Spread::Coarse => (1 + (bits >> 63)) as f64 / 2.0,
             Spread::LogUniform if dtype.is_float() => (13.0 * fraction - 10.0).exp2(),
@@ -142,7 +153,7 @@ impl Draw {
             (_, Some(frequent)) if bits & 6 == 0 => frequent,
             (DType::Bool, _) => f64::from(sign > 0.0),
             (DType::F16 | DType::BF16 | DType::F32 | DType::F64 | DType::C64 | DType::C128, _) => {
-                sign * size * self.scale
+                sign * size * self.scale + self.offset
             }
             _ => (if dtype.is_signed() { sign } else { 1.0 } * size * self.scale * 4.0).round(),
         }

@@ -15,6 +15,10 @@ pub enum Goal {
     Fault(Id, Fault),
     /// The input has numbers of this sign.
     Sign(Id, f64),
+    /// The exponentials of the node's numbers would overflow, so their maximum has to be subtracted first.
+    Overflows(Id),
+    /// The node's last number is so far above the others that a maximum which misses it lets it overflow.
+    LastOverflows(Id),
 }
 
 pub fn goals(case: &Case, order: &[Id]) -> Vec<Goal> {
@@ -53,6 +57,9 @@ pub fn goals(case: &Case, order: &[Id]) -> Vec<Goal> {
                     Function::Less
                 }),
             ));
+        }
+        if case.program.subtracts_maximum(node) {
+            goals.extend([Goal::Overflows(node.operands[0]), Goal::LastOverflows(node.operands[0])]);
         }
         let is_constant = |side: usize| {
             matches!(case.program.nodes[case.program.origin(node.operands[side])].op, Op::Constant(_))

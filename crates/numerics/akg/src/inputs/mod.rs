@@ -2,11 +2,13 @@
 //!
 //! Each input has a `draw::Draw`. A `model` runs the case on a few lanes of such numbers, with and without
 //! planted faults, and `choose` looks for the draws that meet the `goals`: those faults change a result.
+//! `special` adds rounds for faults that the model cannot plant.
 
 mod choose;
 mod draw;
 mod goals;
 mod model;
+mod special;
 
 use std::sync::Arc;
 
@@ -26,7 +28,7 @@ impl Case {
         let mut chooser = choose::Chooser::new(self, seed);
         let first = chooser.next();
         // The further rounds are chosen only if they are asked for.
-        let further = std::iter::once_with(move || further_rounds(chooser, seed));
+        let further = std::iter::once_with(move || further_rounds(self, chooser, seed));
         first.into_iter().chain(further.flatten()).map(Round)
     }
 
@@ -71,10 +73,11 @@ impl Case {
 }
 
 /// The draws of every round after the first.
-fn further_rounds(mut chooser: choose::Chooser<'_>, seed: u64) -> Vec<Vec<Draw>> {
+fn further_rounds(case: &Case, mut chooser: choose::Chooser<'_>, seed: u64) -> Vec<Vec<Draw>> {
     let chosen: Vec<Vec<Draw>> = chooser.by_ref().collect();
     let mut rounds = chosen.clone();
-    rounds.extend(chooser.log_uniform_round());
+    let (model, first) = chooser.into_first();
+    rounds.extend(special::Special { case, model, first }.rounds());
     // A special last number also goes first and near the middle, so that a kernel that reads only the end fails.
     let near_middle = 0.25 + (tensor::mix(seed, 0) % 512) as f64 / 1024.0;
     for position in [0.0, near_middle] {

@@ -21,6 +21,8 @@ const TYPICAL: usize = 96;
 const LAST: usize = CORNERS + TYPICAL;
 /// A fault must show in this many typical lanes, or in the last, for the full case to show it too.
 const ENOUGH: usize = 3;
+/// With a larger error in its greatest exponent, a softmax's quotient has no bound and is not checked.
+const LARGEST_EXPONENT_ERROR: f64 = 0.25;
 
 /// A fault of one node.
 #[derive(Clone, Copy)]
@@ -141,6 +143,26 @@ impl<'a> Model<'a> {
             _ => 0,
         };
         own + (0..=LAST).filter(leaves_domain).count()
+    }
+
+    /// The number above which an exponential of the node overflows. The narrow types may compute in float32.
+    fn overflow_threshold(&self, id: Id) -> f64 {
+        if self.case.program.nodes[id].dtype == DType::F64 { 720.0 } else { 100.0 }
+    }
+
+    /// Whether the exponentials of the node's typical numbers overflow.
+    pub fn overflows(&self, lanes: &[Lanes], id: Id) -> bool {
+        let is_large = |number: &&f64| **number > self.overflow_threshold(id);
+        lanes[id].numbers[CORNERS..LAST].iter().filter(is_large).count() >= TYPICAL / 4
+    }
+
+    /// Whether the exponential of the node's last number overflows after the others' maximum is subtracted.
+    pub fn last_overflows(&self, lanes: &[Lanes], id: Id) -> bool {
+        let numbers = &lanes[id].numbers;
+        // A small tensor's last number stands in other lanes too.
+        let is_far_below = |other: &&f64| numbers[LAST] - **other > self.overflow_threshold(id);
+        numbers[..LAST].iter().filter(is_far_below).count() >= LAST / 2
+            && lanes[id].error_bounds[LAST] <= LARGEST_EXPONENT_ERROR
     }
 
     /// Whether `fault` in the node `faulty` takes a result out of tolerance, given the lanes without it.

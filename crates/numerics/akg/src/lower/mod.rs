@@ -69,6 +69,9 @@ pub fn lower(source: &Source, file: &File, arguments: &mut [Argument]) -> Result
             .iter()
             .map(|&argument| Outcome { argument, node: scope.values[&*arguments[argument].name][0] }),
     );
+    for outcome in &mut outcomes {
+        outcome.node = builder.program.as_result(outcome.node);
+    }
     ensure!(!outcomes.is_empty(), "{}: the case has no result to check", source.name);
     Ok((builder.program, outcomes))
 }

@@ -179,3 +179,66 @@ fn a_long_running_sum_in_float32_passes() {
         );
     }
 }
+
+#[test]
+fn a_softmax_needs_its_maximum_and_all_terms_of_it() {
+    for (dtype, length) in [("float32", 8), ("float32", 1000), ("float16", 64), ("float64", 100)] {
+        let (row, all) = (format!("{dtype} [4,1]"), format!("{dtype} [4,{length}]"));
+        let inputs = format!("x {all}; l {all} = Mul x 0.125");
+        let softmax = |shift: &str| {
+            format!(
+                "{shift}; e {all} = Exp d; s {row} = ReduceSum e axis=1 keep_dims=true; y {all} = RealDiv e s"
+            )
+        };
+        let by_maximum_of =
+            |terms| format!("m {row} = ReduceMax {terms} axis=1 keep_dims=true; d {all} = Sub l m");
+        let right = softmax(&by_maximum_of("l"));
+        let cut = format!("c {dtype} [4,{}] = UnPadAkg l tail=[0,1]; {}", length - 1, by_maximum_of("c"));
+        for faulty in [format!("d {all} = Add l 0.0"), cut] {
+            assert_eq!(is_caught(&inputs, &right, &softmax(&faulty)), [true; 4], "{all}: {faulty}");
+        }
+    }
+}
+
+#[test]
+fn any_term_of_a_long_sum_counts() {
+    for (dtype, length) in [("float32", 1_000_000), ("float16", 20_000), ("bfloat16", 1000)] {
+        let (lost, rest) = (length / 7, length - length / 7 - 1);
+        let faulty = format!(
+            "a {dtype} [{lost}] = Slice x begin=[0] size=[{lost}]; \
+             b {dtype} [{rest}] = Slice x begin=[{}] size=[{rest}]; \
+             c {dtype} [{}] = Concat a b axis=0; y {dtype} [1] = ReduceSum c",
+            lost + 1,
+            length - 1
+        );
+        let right = format!("y {dtype} [1] = ReduceSum x");
+        assert_eq!(is_caught(&format!("x {dtype} [{length}]"), &right, &faulty), [true; 4], "{dtype}");
+    }
+}
+
+#[test]
+fn one_hot_gets_negative_indices() {
+    let one_hot = |indices: &str| format!("y float32 [6,5] = OneHot {indices} 1.0 0.0 depth=5 axis=-1");
+    let inputs = "i int32 [6]; five int32 [1] = Cast 5; wrapped int32 [6] = FloorMod i five";
+    assert_eq!(is_caught(inputs, &one_hot("i"), &one_hot("wrapped")), [true; 4]);
+}
+
+#[test]
+fn a_result_that_is_cast_must_be_rounded_to_the_nearest() {
+    for dtype in ["float16", "bfloat16"] {
+        let [narrow, wide] = [dtype, "float32"].map(|result| {
+            case(&format!("x float32 [999]; t float32 [999] = Mul x x; y {result} [999] = Cast t"))
+        });
+        let inputs = narrow.generate(&narrow.rounds(0).next().unwrap());
+        let (want, exact) = (narrow.evaluate(&inputs, 1.0).remove(0), wide.evaluate(&inputs, 1.0).remove(0));
+        let mismatches = |convert: &dyn Fn(f32) -> f32| {
+            let numbers: Vec<f64> =
+                (0..999).map(|at| convert(exact.tensor.number(at) as f32).into()).collect();
+            let got = tensor::Tensor::from_numbers(want.tensor.dtype(), &[999], &numbers);
+            want.tolerance.compare(&got, &want.tensor).mismatches
+        };
+        let cut_bits = if dtype == "float16" { 13 } else { 16 };
+        assert!(mismatches(&|number| f32::from_bits(number.to_bits() >> cut_bits << cut_bits)) > 400);
+        assert_eq!(mismatches(&|number| f32::from_bits(number.to_bits() + 3)), 0);
+    }
+}
