@@ -149,3 +149,25 @@ fn a_signal_to_the_script_stops_the_search() {
     ));
     run.ok().shows("\n143\n");
 }
+
+#[test]
+fn it_follows_the_checkouts_names_and_benchmarks() {
+    let sandbox = sandbox();
+    let file = |ending: &str| format!("src/benchmark/benchmark_{KEYS}{ending}");
+    let tune = format!("tune --space space.toml {KEYS}");
+    sandbox
+        .write("space.toml", "[parameters]\nRadixBits = [8]\n")
+        .write(&file(".cpp"), "primbench::executor");
+    sandbox.sh(&tune).exits(2).says("Kernel Tuner");
+    sandbox.write(&file(".parallel.cpp.in"), "@Bits@").sh(&tune).exits(2).says("has no @RadixBits@");
+    let report = r#"{"context": {"results_version": "4.0.0"}, "specializations": [
+        {"name": "int", "bytes_per_second": 8, "calls": {"kernel_calls_per_batch": 2, "ms_per_batch": 1}}]}"#;
+    sandbox
+        .write(&file(".parallel.cpp.in"), "@LongBits@")
+        .write("src/benchmark/CMakeLists.txt", "set(ROCPRIM_BENCHMARK_TUNE_PARAMS)")
+        .script("bin/benchmark", &format!("[[ $1$3 == --size--json-out ]] && echo '{report}' >$4"));
+    sandbox.sh(&tune).ok().shows("primbench's");
+    assert!(sandbox.read("log").contains("-DROCPRIM_BENCHMARK_TUNE_PARAM_NAMES=LongBits "));
+    sandbox.script("bin/cmake", "[[ $1 == -S ]] || { echo 'a.cpp:1: error: too large'; seq 500; exit 1; }");
+    sandbox.sh(&tune).exits(1).says("failed (exit 1): a.cpp:1: error: too large");
+}
