@@ -6,7 +6,7 @@ NVCC ?= nvcc
 
 FILTERS := $(basename $(notdir $(wildcard crates/bin/*.rs)))
 SHELL_SOURCES := .ci/run $(shell grep -rlE '^.!/(usr/bin/env bash|bin/sh)' scripts examples tests)
-PYTHON_SOURCES := $(shell find examples scripts -name '*.py')
+PYTHON_SOURCES := $(shell find examples scripts tests/rocm -name '*.py')
 RELEASE := $(abspath $(CARGO_TARGET_DIR))/release
 CONV_DRIVER := $(wildcard examples/conv-driver/*.?pp)
 GEMM_SUBJECT := $(wildcard examples/gemm-subject/*.?pp)
@@ -16,7 +16,7 @@ BENCHMARKS ?= $(foreach name,gate search checker,'$(CARGO) bench --locked --work
 export PATH := $(RELEASE):$(abspath build/linters/bin):$(PATH)
 
 .PHONY: help build compilers demo test lint bench install dist tune rocprim-tune miopen-perf perf-gate algo-cache-test
-.PHONY: debug-build akg akg-cuda akg-cases akg-classic
+.PHONY: test-rocm debug-build akg akg-cuda akg-cases akg-classic
 .DELETE_ON_ERROR:
 
 help: ## List the targets
@@ -41,6 +41,9 @@ compilers: ## Install NVRTC, nvcc, hiprtc and hipcc for the tests (needs pip, mi
 
 test: ## Run the tests
 	$(CARGO) test --workspace --locked
+
+test-rocm: debug-build ## Run the flows on the real ROCm programs and a null device (fetches 800 MB; needs apt)
+	tests/rocm/run "$(or $(ROCM_ROOT),build/rocm-root)" "$(CARGO_TARGET_DIR)/debug" $(CHECKS)
 
 lint: ## Run rustfmt, clippy, shellcheck, ruff and mypy
 	$(CARGO) fmt --all --check

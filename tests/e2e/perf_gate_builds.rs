@@ -181,7 +181,10 @@ fn two_commits_are_built_once_and_the_checkout_is_left_alone() {
 #[test]
 fn a_case_can_have_a_name_a_wrapper_and_a_result_file() {
     let sandbox = Sandbox::new();
-    sandbox.script("bin/bench", r#"[[ $1 == quiet ]] || echo "BenchmarkK 1 ${TIME:-1}000000 ns/op" | gzip >r.gz"#);
+    sandbox.script(
+        "bin/bench",
+        r#"[[ $1 == quiet ]] || echo "BenchmarkK 1 ${TIME:-1}000000 ns/op" | gzip >r.gz"#,
+    );
     sandbox.write("cases", "'my gemm': bench a\nbench quiet\n");
     let run = sandbox
         .sh("drv-run --wrap 'env TIME=7' --result-file r.gz <cases | log-parse")

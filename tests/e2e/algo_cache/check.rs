@@ -70,7 +70,7 @@ fn fix_removes_no_entry() {
 }
 
 #[test]
-fn an_override_for_another_epilogue_may_be_used_after_the_first() {
+fn a_second_override_is_a_fallback_and_scales_have_values() {
     let sandbox = sandbox();
     let entry = |activation, index| {
         format!(
@@ -79,8 +79,7 @@ fn an_override_for_another_epilogue_may_be_used_after_the_first() {
         )
     };
     sandbox.write("f", format!("Git Version: a\n{}{}", entry("none", 5), entry("gelu", 6)));
-    sandbox.sh("ace check f").ok().says("f:5: hipBLASLt uses the entry only if");
-    sandbox.sh("sed s/gelu/none/ f | ace check").exits(1).shows(":5: hipBLASLt shadows the entry");
+    sandbox.sh("ace check f").exits(1).shows("5 instead of 6; this entry counts only where");
     sandbox.sh("ace bench -f f").ok().shows(" --scaleD 1 ");
 }
 

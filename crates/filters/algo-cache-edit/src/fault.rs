@@ -15,8 +15,6 @@ pub enum Effect {
     Torn,
     /// The row is loaded although it was tuned for another version.
     Stale,
-    /// The entry is used only if an earlier one cannot run the problem. The file does not tell, so it is no fault.
-    Fallback,
 }
 
 impl Effect {
@@ -28,7 +26,6 @@ impl Effect {
             Self::Shadowed => "shadows the entry",
             Self::Torn => "loads a torn row",
             Self::Stale => "loads a stale row",
-            Self::Fallback => "uses the entry only if an earlier one cannot run its problem",
         }
     }
 }

@@ -70,6 +70,11 @@ pub trait Format: Sync {
         Some(Effect::Shadowed)
     }
 
+    /// When a second entry of one key is used all the same, as the end of a message.
+    fn duplicate_exception(&self) -> &'static str {
+        ""
+    }
+
     /// What goes wrong at a line because of how the file is laid out or saved.
     fn line_fault(&self, cache: &Cache, index: usize) -> Option<Fault>;
 

@@ -74,8 +74,6 @@ fn shadowed(
     let first_row = Row::new(row.cache, first);
     let [used, own] = [&first_row, row].map(Row::algorithm);
     let choice = if used == own { "the same algorithm".into() } else { format!("{used} instead of {own}") };
-    Some((
-        format.duplicate_effect(&first_row, row)?,
-        format!("line {} has the same key, with {choice}", first + 1),
-    ))
+    let cause = format!("line {} has the same key, with {choice}{}", first + 1, format.duplicate_exception());
+    Some((format.duplicate_effect(&first_row, row)?, cause))
 }

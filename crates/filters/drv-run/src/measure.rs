@@ -17,10 +17,15 @@ pub fn set_up(invocation: &mut Invocation, install: &Path) {
     let op = invocation.arguments.first().cloned().unwrap_or_default();
     let appended =
         Command::from_words(&[&[PROGRAM.to_owned(), op.clone()], &invocation.appended[..]].concat());
-    // Only convolutions have `-G` for filling buffers on the GPU, and not when they verify.
-    let fills_on_gpu = op.starts_with("conv") && !appended.is_some_and(|appended| appended.is_on("verify"));
-    invocation.measuring =
-        MEASURING_FLAGS.into_iter().filter(|&(flag, _)| flag != "-G" || fills_on_gpu).collect();
+    let verifies = appended.is_some_and(|appended| appended.is_on("verify"));
+    let applies = |&(flag, _): &(&str, &str)| match flag {
+        // Only convolutions have `-G` for filling buffers on the GPU, and not when they verify.
+        "-G" => op.starts_with("conv") && !verifies,
+        // This one aborts if it is to verify more than one iteration.
+        "-i" => !(op.starts_with("rnn_seq") && verifies),
+        _ => true,
+    };
+    invocation.measuring = MEASURING_FLAGS.into_iter().filter(applies).collect();
 }
 
 /// Drops the measuring flag that the driver says it does not know, and says whether there was one.

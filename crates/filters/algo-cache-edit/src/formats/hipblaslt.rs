@@ -14,20 +14,6 @@ const STAMP: &str = "Git Version";
 /// The reader needs these columns in this order, and the solution's index after them.
 const KEY: [&str; 10] =
     ["transA", "transB", "batch_count", "m", "n", "k", "a_type", "b_type", "c_type", "compute_type"];
-/// The columns that decide whether a solution can run a problem. The reader does not look them up, but of several
-/// entries with one key it takes the first whose solution can.
-const FEATURES: [&str; 10] = [
-    "grouped_gemm",
-    "activation_type",
-    "bias_vector",
-    "scaleA",
-    "scaleB",
-    "scaleC",
-    "scaleD",
-    "amaxD",
-    "swizzle_a",
-    "swizzle_b",
-];
 const INDEX: [&str; 2] = ["solution_index", "soulution_index"];
 /// The columns that are hipblaslt-bench options of the same name.
 const OPTIONS: [&str; 21] = [
@@ -99,12 +85,8 @@ impl Format for Override {
         }
     }
 
-    fn duplicate_effect(&self, first: &Row<'_>, second: &Row<'_>) -> Option<Effect> {
-        let differs = |name: &&str| {
-            let cells = [first.get(name), second.get(name)];
-            cells[0] != cells[1] && !cells.contains(&"")
-        };
-        Some(if FEATURES.iter().any(differs) { Effect::Fallback } else { Effect::Shadowed })
+    fn duplicate_exception(&self) -> &'static str {
+        "; this entry counts only where that solution is not valid"
     }
 
     fn is_entry(&self, line: &str, delimiter: u8) -> bool {

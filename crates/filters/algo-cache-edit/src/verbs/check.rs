@@ -73,9 +73,6 @@ fn findings(cache: &Cache, options: &Check) -> Result<Vec<String>> {
             problem.cause
         )
     };
-    for fallback in problems.extract_if(.., |problem| problem.effect == Effect::Fallback) {
-        note!("{}", describe(&fallback));
-    }
     Ok(problems.iter().map(describe).collect())
 }
 

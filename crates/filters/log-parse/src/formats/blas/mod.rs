@@ -31,12 +31,10 @@ pub const ROCBLAS: Format = Format {
 
 struct Parser {
     tool: Tool,
-    /// Whether the record around the log names the command.
-    has_case: bool,
+    /// The command that the record around the log names.
+    case: Option<String>,
     /// The last command that the log showed.
     command: Option<String>,
-    /// Whether the command of the record around the log asks for verification.
-    case_verifies: bool,
     table: Option<Table>,
     /// The line on which rocblas-bench's `--test` reported that the next row's result is wrong.
     failed_check: Option<String>,
@@ -74,7 +72,7 @@ impl Parse for Parser {
     fn finish(&mut self, found: &mut Vec<Found>) {
         self.close_table();
         let results: Vec<Measured> = self.problems.drain(..).filter_map(outcome).collect();
-        let is_named = self.has_case || self.command.is_some();
+        let is_named = self.case.is_some() || self.command.is_some();
         // A command with one problem is named by the command alone, which stays the same when a version adds columns.
         let is_single_problem =
             is_named && results.iter().map(|result| &result.problem).collect::<HashSet<_>>().len() == 1;
@@ -105,9 +103,8 @@ impl Parser {
         let failures = Vec::new();
         Self {
             tool,
-            has_case: case.is_some(),
+            case: case.map(str::to_owned),
             command: None,
-            case_verifies: case.is_some_and(|case| tool.asks_to_verify(case)),
             table: None,
             failed_check: None,
             is_winner_next: false,
@@ -119,7 +116,7 @@ impl Parser {
     /// Whether a raw log has shown a command, but no result or failure of it. A `drv-run` record has an exit
     /// status instead.
     fn awaits_outcome(&self) -> bool {
-        !self.has_case && self.command.is_some() && self.problems.is_empty() && self.failures.is_empty()
+        self.case.is_none() && self.command.is_some() && self.problems.is_empty() && self.failures.is_empty()
     }
 
     fn take_values(&mut self, line: &str) -> bool {
@@ -130,13 +127,11 @@ impl Parser {
         } else {
             let mut new =
                 Measured::new(self.tool, &row, table.number, std::mem::take(&mut self.is_winner_next));
-            let must_verify =
-                self.command.as_ref().map_or(self.case_verifies, |own| self.tool.asks_to_verify(own));
             if let Some(reason) = self.failed_check.take() {
                 new.record.fail(Status::Wrong, &reason);
-            } else if must_verify && !new.is_checked && new.record.status() == Status::Ok {
-                let reason = "verification was asked for, but the row has no norm_error; --verify prints it";
-                new.record.fail(Status::Incomplete, reason);
+            }
+            if let Some(command) = self.command.as_ref().or(self.case.as_ref()) {
+                new.hold_to(self.tool, command);
             }
             let follows = |last: &Measured| {
                 last.problem == new.problem && !last.is_winner && (new.is_winner || last.number < new.number)

@@ -30,6 +30,8 @@ const LARGEST_FP8_ERROR: f64 = 0.25;
 /// The largest relative error that rounding explains in any wider type.
 const LARGEST_ERROR: f64 = 0.05;
 
+const NOTHING_MEASURED: &str = "the time or the number of iterations is 0, so nothing was measured";
+
 pub struct Measured {
     pub problem: String,
     pub has_types: bool,
@@ -37,7 +39,7 @@ pub struct Measured {
     pub number: Option<u32>,
     pub is_winner: bool,
     /// Whether the row says how far its result is from the CPU's.
-    pub is_checked: bool,
+    is_checked: bool,
     pub record: Record,
 }
 
@@ -61,7 +63,7 @@ impl Measured {
         let mut record = Record::default();
         let time = TIMES.map(|name| row.get(name)).concat();
         if number::to_f64(&time) == Some(0.0) || row.get("hot_iters") == "0" {
-            record.fail(Status::Failed, "the time or the number of iterations is 0, so nothing was measured");
+            record.fail(Status::Failed, NOTHING_MEASURED);
         } else {
             units::set_time(&mut record, field::TIME_MS, &time, "us");
         }
@@ -80,6 +82,19 @@ impl Measured {
         let is_checked =
             row.iter().any(|(name, cell)| name.to_lowercase().starts_with("norm_error") && !cell.is_empty());
         Self { problem, has_types: !row.get("a_type").is_empty(), number, is_winner, is_checked, record }
+    }
+
+    /// Fails a row that looks ok, but cannot be what `command` asked for.
+    pub fn hold_to(&mut self, tool: Tool, command: &str) {
+        if self.record.status() != Status::Ok {
+            return;
+        }
+        if tool.times_nothing(command) {
+            self.record.fail(Status::Failed, NOTHING_MEASURED);
+        } else if tool.asks_to_verify(command) && !self.is_checked {
+            let reason = "verification was asked for, but the row has no norm_error; --verify prints it";
+            self.record.fail(Status::Incomplete, reason);
+        }
     }
 }
 

@@ -16,14 +16,24 @@ impl Tool {
 
     /// Whether `command` asks this tool to check its results.
     pub fn asks_to_verify(self, command: &str) -> bool {
-        let Some((_, arguments)) = command.split_once(self.program()) else { return false };
-        let words: Vec<&str> = arguments.split_whitespace().collect();
+        let is_on = |names| self.last_value(command, names).is_some_and(|value| value != "0");
         match self {
-            Self::HipBlasLt => words.iter().any(|word| ["-v", "--verify"].contains(word)),
-            Self::RocBlas => [["-v", "--verify"], ["-t", "--test"]].iter().any(|names| {
-                words.windows(2).rfind(|pair| names.contains(&pair[0])).is_some_and(|pair| pair[1] != "0")
-            }),
+            Self::HipBlasLt => self.arguments(command).iter().any(|word| ["-v", "--verify"].contains(word)),
+            Self::RocBlas => is_on(["-v", "--verify"]) || is_on(["-t", "--test"]),
         }
+    }
+
+    /// Whether `command` has this tool time an empty loop, which can still take a microsecond.
+    pub fn times_nothing(self, command: &str) -> bool {
+        self.last_value(command, ["-i", "--iters"]) == Some("0")
+    }
+
+    fn last_value<'a>(self, command: &'a str, names: [&str; 2]) -> Option<&'a str> {
+        self.arguments(command).windows(2).rfind(|pair| names.contains(&pair[0])).map(|pair| pair[1])
+    }
+
+    fn arguments(self, command: &str) -> Vec<&str> {
+        command.split_once(self.program()).map_or("", |(_, rest)| rest).split_whitespace().collect()
     }
 
     /// A command of this tool, as a library logs it or a shell shows it.

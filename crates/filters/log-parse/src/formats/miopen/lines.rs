@@ -10,7 +10,8 @@ use crate::formats::hyperfine;
 use crate::text::is_crash;
 
 /// The words with which the driver gives up on a command.
-const REFUSALS: [&str; 7] = [
+const REFUSALS: [&str; 8] = [
+    "Incorrect BaseArg",
     "should not be used with enabled verification",
     " Not Found !",
     "Illegal input flag",
