@@ -1,5 +1,8 @@
 //! The `gpu-pool` filter.
 
+#[global_allocator]
+static ALLOCATOR: cli::Allocator = cli::Allocator;
+
 fn main() -> std::process::ExitCode {
     cli::main(gpu_pool::run)
 }

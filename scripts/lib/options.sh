@@ -85,5 +85,7 @@ expand_tildes() {
 
 # check_value OPTION PATTERN DESCRIPTION: the option's value, if it has one, must match the pattern.
 check_value() {
+    # In a UTF-8 locale no pattern matches a path that has other bytes.
+    local LC_ALL=C
     [[ -z ${given[$1]+set} || ${given[$1]} =~ ^($2)$ ]] || misuse "$1 takes $3, not ${given[$1]}"
 }

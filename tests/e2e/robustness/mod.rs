@@ -1,6 +1,7 @@
 //! What every filter must survive.
 
 mod limits;
+mod machine;
 mod mutation;
 mod outputs;
 

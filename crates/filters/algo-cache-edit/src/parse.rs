@@ -36,7 +36,7 @@ pub fn stream(name: &str, mut source: impl Read, size: u64) -> Result<Cache> {
     // What has no line end near its start is no cache, and may be endless.
     let has_lines = start.contains(&b'\n') || start.contains(&b'\r');
     let rest = source.take(if has_lines { SIZE_LIMIT } else { 0 });
-    let mut text = Vec::with_capacity(size as usize + 1);
+    let mut text = Vec::with_capacity(if has_lines { size as usize + 1 } else { 0 });
     input::decode(start.as_slice().chain(rest)).read_to_end(&mut text).with_context(unreadable)?;
     ensure!(text.len() as u64 <= SIZE_LIMIT, too_large());
     // Decoding changes nothing in a file that has no byte-order mark.

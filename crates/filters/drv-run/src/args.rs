@@ -62,7 +62,7 @@ pub struct Args {
     pub(crate) strict: bool,
 
     /// Run each line from this install folder too, recorded as "build": NAME
-    #[arg(long, value_name = "NAME=DIR", value_parser = values::pair, help_heading = SIDES)]
+    #[arg(long, value_name = "NAME=DIR", value_parser = values::with_paths(values::pair), help_heading = SIDES)]
     pub(crate) prefix: Vec<(String, String)>,
 
     /// Like --prefix, for a side that has no folder of its own

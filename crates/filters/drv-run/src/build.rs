@@ -60,13 +60,14 @@ pub struct Builds<'a> {
 
 impl<'a> Builds<'a> {
     pub fn new(args: &'a Args) -> Result<Self> {
-        let with_folders = args.prefix.iter().map(|(name, folder)| (name, Some(Path::new(folder))));
+        let with_folders =
+            args.prefix.iter().map(|(name, folder)| (name, Some(cli::paths::from_text(folder))));
         let mut builds: Vec<Build> = Vec::new();
         let is_known =
             |builds: &[Build], name: &String| builds.iter().any(|build| build.name.as_ref() == Some(name));
         for (name, folder) in with_folders.chain(args.side.iter().map(|name| (name, None))) {
             ensure!(!is_known(&builds, name), "--prefix names {name} twice");
-            builds.push(Build::new(Some(name), folder, args)?);
+            builds.push(Build::new(Some(name), folder.as_deref(), args)?);
         }
         let mut named = args.env_for.iter().chain(&args.wrap_for).chain(&args.append_for);
         if let Some((name, _)) = named.find(|(name, _)| !is_known(&builds, name)) {

@@ -33,7 +33,7 @@ impl Invocation {
             }
             None => Command::new(&self.program),
         };
-        command.args(&self.arguments);
+        command.args(self.arguments.iter().map(|word| cli::paths::from_text(word)));
         for (flag, value) in &self.measuring {
             command.args([flag, value]);
         }

@@ -55,7 +55,7 @@ impl Log {
     pub fn attach(self, record: &mut Record) -> io::Result<()> {
         if let Some(file) = self.file {
             let (_, path): (_, PathBuf) = file.keep()?;
-            record.set_text(field::LOG_FILE, &path.to_string_lossy());
+            record.set_text(field::LOG_FILE, &cli::paths::to_text(path));
             return Ok(());
         }
         let text = String::from_utf8_lossy(&self.recent);

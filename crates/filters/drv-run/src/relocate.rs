@@ -21,7 +21,7 @@ pub fn into_folder(invocation: &mut Invocation, own: &Folder, all: &[&Folder]) -
         // A script that only one build has is a harness that both share.
         let is_in_all = |place: &PathBuf| all.iter().all(|folder| is_program(&folder.path.join(place)));
         if could_be_code && let Some(place) = places_of(Path::new(word), all).find(is_in_all) {
-            *word = join(own, &place).to_string_lossy().into_owned();
+            *word = cli::paths::to_text(join(own, &place));
             has_own_word = true;
         }
     }

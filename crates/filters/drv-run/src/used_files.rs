@@ -45,7 +45,7 @@ impl Watch {
     pub fn finish(self, invocation: &Invocation) -> UsedFiles {
         let search_path = invocation.variable("PATH").unwrap_or_default();
         let mut used = UsedFiles { named: BTreeSet::new(), loaded: BTreeSet::new(), reads_prefix: false };
-        let program = invocation.program.to_string_lossy().into_owned();
+        let program = cli::paths::to_text(&invocation.program);
         for word in [&program].into_iter().chain(&invocation.arguments) {
             used.reads_prefix |= word.contains(PREFIX_VARIABLE);
             // A word can hold a command of its own, as after `sh -c`.
@@ -61,13 +61,13 @@ impl Watch {
                 .extend(code.flat_map(pieces).filter(|name| name.starts_with('/')).filter_map(program_at));
         }
         for list in fs::read_dir(self.0.path()).into_iter().flatten().flatten() {
-            for line in String::from_utf8_lossy(&fs::read(list.path()).unwrap_or_default()).lines() {
+            for line in cli::paths::bytes_to_text(&fs::read(list.path()).unwrap_or_default()).lines() {
                 let Some((_, name)) = LOADER_WORDS.iter().find_map(|words| line.split_once(words)) else {
                     continue;
                 };
                 // A relative path is of no use, since the process may have changed its folder.
                 let path = if name.starts_with('/') {
-                    Some(name.into())
+                    Some(cli::paths::from_text(name))
                 } else {
                     on_search_path(name, &search_path)
                 };
@@ -84,7 +84,7 @@ fn pieces(text: &str) -> impl Iterator<Item = &str> {
 }
 
 fn program_at(name: &str) -> Option<PathBuf> {
-    std::path::absolute(name).ok().filter(|path| is_program(path))
+    std::path::absolute(cli::paths::from_text(name)).ok().filter(|path| is_program(path))
 }
 
 fn on_search_path(name: &str, search_path: &OsString) -> Option<PathBuf> {

@@ -96,7 +96,7 @@ pub struct Args {
     pub(crate) source: Option<PathBuf>,
 
     /// Options for the compiler
-    #[arg(last = true)]
+    #[arg(last = true, value_parser = cli::values::with_paths(cli::values::text))]
     options: Vec<String>,
 }
 

@@ -59,7 +59,7 @@ impl Job {
     /// Compiles and fills the record. An error means that the compiler could not be asked.
     pub fn run(&mut self, cache: &Cache, dump: Option<&Path>) -> Result<()> {
         if self.record.is_empty() {
-            self.record.set_text("source", &self.request.source.to_string_lossy());
+            self.record.set_text("source", &cli::paths::to_text(&self.request.source));
         }
         self.record.set_text("compiler", self.request.compiler.name());
         if let Some(folder) = dump {
@@ -68,7 +68,7 @@ impl Job {
             fs::create_dir_all(folder).and_then(|()| fs::write(&path, text)).map_err(|error| {
                 child::machine_trouble(format!("cannot write {}: {error}", path.display()))
             })?;
-            self.record.set_text("dump", &path.to_string_lossy());
+            self.record.set_text("dump", &cli::paths::to_text(path));
         }
         match cache.compile_queued(&self.request, self.asked)? {
             Ok(artifact) => self.describe(artifact)?,
@@ -91,7 +91,7 @@ impl Job {
             record.set_text("arch", arch);
         }
         record.set_text(field::STATUS, Status::Ok.name());
-        record.set_text("artifact", &self.output.as_ref().unwrap_or(&artifact.path).to_string_lossy());
+        record.set_text("artifact", &cli::paths::to_text(self.output.as_ref().unwrap_or(&artifact.path)));
         record.set_flag("hit", artifact.hit);
         record.set_text("key", &artifact.key);
         if let Some(reason) = &artifact.uncached {

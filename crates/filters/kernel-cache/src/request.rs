@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::ValueEnum;
+use cli::paths::from_text;
 use compile::{Compiler, Request};
 use records::{Kind, Record, Value, field};
 use serde_json::value::RawValue;
@@ -19,7 +20,7 @@ pub fn read(record: &Record, request: &mut Request, output: &mut Option<PathBuf>
             continue;
         }
         match FIELDS.into_iter().find(|known| field::same_name(known, name.trim())) {
-            Some("output") => *output = Some(value.text.into()),
+            Some("output") => *output = Some(from_text(value.text)),
             Some(known) => set(request, known, value).with_context(|| format!("field \"{name}\""))?,
             None => {}
         }
@@ -30,7 +31,7 @@ pub fn read(record: &Record, request: &mut Request, output: &mut Option<PathBuf>
 
 fn set(request: &mut Request, name: &str, value: Value<'_>) -> Result<()> {
     match name {
-        "source" => request.source = value.text.into(),
+        "source" => request.source = from_text(value.text),
         "arch" => request.arch = Some(value.text.trim().into()),
         "compiler" => request.compiler = compiler(value.text.trim())?,
         "defines" => {
@@ -38,7 +39,7 @@ fn set(request: &mut Request, name: &str, value: Value<'_>) -> Result<()> {
             request.defines.retain(|(name, _)| defines.iter().all(|(own, _)| own != name));
             request.defines.extend(defines);
         }
-        "include_dirs" => request.include_dirs.extend(words(value)?.into_iter().map(PathBuf::from)),
+        "include_dirs" => request.include_dirs.extend(words(value)?.iter().map(|word| from_text(word))),
         "options" => request.options.extend(words(value)?),
         _ => request.names.extend(words(value)?),
     }

@@ -30,7 +30,7 @@ pub struct Requests {
 impl Requests {
     pub fn new(args: &Args) -> Self {
         let (dashes, cases): (Vec<String>, Vec<String>) =
-            args.cases.iter().map(|path| path.to_string_lossy().into_owned()).partition(|path| path == "-");
+            args.cases.iter().map(cli::paths::to_text).partition(|path| path == "-");
         let has_defines = !args.cases.iter().all(|path| info::is_case(path));
         let is_read = cases.is_empty() || !dashes.is_empty() || (has_defines && !io::stdin().is_terminal());
         let input = is_read.then(|| Input::stdin().with_limit(COMMAND_LIMIT));
@@ -106,8 +106,7 @@ impl Requests {
             if !self.are_cases_done {
                 self.queue_cases(&fields);
             }
-            self.ready
-                .push_back(request(str::from_utf8(line).map_err(|_| "the line is not UTF-8")?, &fields));
+            self.ready.push_back(request(&cli::paths::bytes_to_text(line), &fields));
             return Ok(());
         }
         // A run with the default defines must never stand in for a line that could not be read.

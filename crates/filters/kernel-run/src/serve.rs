@@ -13,13 +13,13 @@ use records::{Record, field};
 
 use crate::args::Args;
 use crate::requests::Requests;
-use crate::supervise::{finish_report, note_problems, worker_command};
+use crate::supervise::{check_refusal, finish_report, note_problems, worker_command};
 use crate::worker::{BAD_LINE, IS_LAST, IS_TROUBLE, REQUESTS_VARIABLE, STAGE, TROUBLE};
 
 pub fn run(args: &Args) -> Result<Exit> {
     let cases: Vec<_> = args.cases.iter().filter(|path| path.as_os_str() != "-").collect();
     ensure!(cases.len() <= 1, "--serve answers each line with one record, so it takes one CASE at most");
-    let case = cases.first().map(|path| path.to_string_lossy().into_owned());
+    let case = cases.first().map(cli::paths::to_text);
     let mut supervisor = Supervisor::new()?;
     let (reader, writer) = io::pipe()?;
     let requests = child::keeper::inheritable(reader)?;
@@ -34,6 +34,7 @@ pub fn run(args: &Args) -> Result<Exit> {
             Event::Stdout(bytes) => answers.take_in(bytes),
             Event::Stderr(bytes) => io::stderr().write_all(bytes).or(Ok(())),
         })?;
+        check_refusal(&end)?;
         if let Some(mut record) = answers.unfinished.take() {
             finish_report(&mut record, &end);
             record.set_flag(IS_LAST, true);

@@ -101,6 +101,7 @@ fn run_worker(
     if end.kind() == EndKind::NotStarted {
         bail!("cannot start a worker: {end}");
     }
+    check_refusal(&end)?;
     let mut record = last_report(&reports, request);
     stamp.describe(&mut record);
     let is_trouble = record.get(IS_TROUBLE).is_some();
@@ -108,6 +109,15 @@ fn run_worker(
     record.remove(IS_LAST);
     finish_report(&mut record, &end);
     Ok((record, is_trouble))
+}
+
+/// A worker that got no memory or no thread says nothing about its case.
+pub fn check_refusal(end: &End) -> Result<()> {
+    ensure!(
+        *end != End::Exited(crate::worker::REFUSED.into()),
+        "the machine refused the worker what it needs"
+    );
+    Ok(())
 }
 
 /// This program with its own arguments, as a worker.

@@ -36,6 +36,9 @@ pub const TROUBLE: u8 = 2;
 /// Kernels are never unloaded, so a worker gives way to a new one after this many.
 const MOST_REQUESTS: usize = 500;
 
+/// A worker exits so when the machine refuses it memory or a thread. It is `EX_OSERR` of `sysexits.h`.
+pub const REFUSED: u8 = 71;
+
 /// One case on its way to a record.
 pub struct Job<'a> {
     pub args: &'a Args,
@@ -53,6 +56,7 @@ struct Watch {
 }
 
 pub fn run(args: &Args, mut run_case: impl FnMut(&mut Job<'_>) -> Result<()>) -> Result<Exit> {
+    cli::on_refusal_exit_with(REFUSED);
     let mut requests = open_requests(args)?;
     // What a kernel prints must not pass for a record.
     let reports = File::from(io::stdout().as_fd().try_clone_to_owned()?);
@@ -139,7 +143,7 @@ fn status_of_trouble(error: &anyhow::Error) -> Status {
 impl Job<'_> {
     /// The case's path.
     pub fn case(&self) -> PathBuf {
-        self.request.text(field::CASE).unwrap_or_default().into()
+        cli::paths::from_text(self.request.text(field::CASE).unwrap_or_default())
     }
 
     /// Whether the request is an earlier result, such as a tuner's winner, whose fields must not pass for ours.

@@ -1,7 +1,6 @@
 //! Input that holds `drv-run`'s records, each with the log of one run.
 
 use std::io::Read;
-use std::path::Path;
 
 use anyhow::{Result, bail};
 use input::{Input, Line};
@@ -19,7 +18,7 @@ pub fn duration_of(run: &Record) -> Option<Found> {
 /// The log of a `drv-run` record.
 pub fn log_of(run: &Record) -> Result<Input<'_>> {
     match (run.text(field::LOG), run.text(field::LOG_FILE)) {
-        (None, Some(path)) => Input::open(Path::new(path)),
+        (None, Some(path)) => Input::open(&cli::paths::from_text(path)),
         (log, _) => {
             let case = cli::excerpt(run.text(field::CASE).unwrap_or("a run"), 200);
             Ok(Input::buffered(format!("the log of {case}"), log.unwrap_or_default().as_bytes()))

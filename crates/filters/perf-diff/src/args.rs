@@ -45,7 +45,7 @@ pub struct Args {
     pub(crate) better: Vec<(Option<String>, Better)>,
 
     /// Name a side in reports: old=TEXT or new=TEXT [default: its path]
-    #[arg(long, value_name = "SIDE=TEXT", value_parser = side_and_label, conflicts_with = "history")]
+    #[arg(long, value_name = "SIDE=TEXT", value_parser = cli::values::with_paths(side_and_label), conflicts_with = "history")]
     pub(crate) label: Vec<(usize, String)>,
 
     /// The chance of any false alarm in a suite where nothing changed
@@ -155,11 +155,11 @@ fn column_and_way(text: &str) -> Result<(Option<String>, Better), &'static str> 
 }
 
 /// The side is 0 for OLD and 1 for NEW.
-fn side_and_label(text: &str) -> Result<(usize, String), &'static str> {
+fn side_and_label(text: &str) -> Result<(usize, String), String> {
     match text.split_once('=') {
         Some(("old", label)) if !label.is_empty() => Ok((0, label.into())),
         Some(("new", label)) if !label.is_empty() => Ok((1, label.into())),
-        _ => Err("expected old=TEXT or new=TEXT"),
+        _ => Err("expected old=TEXT or new=TEXT".into()),
     }
 }
 

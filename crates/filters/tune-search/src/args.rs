@@ -19,7 +19,7 @@ pub enum Format {
 fn format_and_file(text: &str) -> Result<(Format, PathBuf), String> {
     let (format, file) = text.split_once('=').unwrap_or((text, ""));
     match clap::ValueEnum::from_str(format, true) {
-        Ok(format) if !file.is_empty() => Ok((format, file.into())),
+        Ok(format) if !file.is_empty() => Ok((format, cli::paths::from_text(file))),
         _ => Err("write FORMAT=FILE, where FORMAT is c, json, python or vllm".into()),
     }
 }
@@ -106,7 +106,7 @@ pub struct Args {
     pub(crate) best: Option<PathBuf>,
 
     /// Write the winners as a C header (c), json, a list of triton.Config (python) or vLLM's table (vllm)
-    #[arg(long, value_name = "FORMAT=FILE", value_parser = format_and_file)]
+    #[arg(long, value_name = "FORMAT=FILE", value_parser = cli::values::with_paths(format_and_file))]
     pub(crate) emit: Vec<(Format, PathBuf)>,
 
     /// Write all results to this file in the T4 format

@@ -95,7 +95,7 @@ impl Server {
     }
 
     fn start(&self) -> io::Result<Process> {
-        let text = |path: PathBuf| path.to_string_lossy().into_owned();
+        let text = cli::paths::to_text;
         let environment = [
             ("TUNE_WORKER", self.index.to_string()),
             ("TUNE_LOCK", text(self.shared.lock_file())),

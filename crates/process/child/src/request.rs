@@ -1,6 +1,7 @@
 //! A command to run, in a form that can be sent to another process.
 
 use std::ffi::{OsStr, OsString};
+use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
@@ -27,7 +28,7 @@ impl Limits {
 pub struct Request {
     /// The program and its arguments.
     pub words: Vec<OsString>,
-    /// Variables to set, or with `None` to remove.
+    /// Variables to set, or with `None` to remove. A path in a value is spelt by [`cli::paths::to_text`].
     pub environment: Vec<(String, Option<String>)>,
     /// The job's standard input.
     pub input: Vec<u8>,
@@ -39,7 +40,12 @@ impl Request {
     /// The command that this request describes.
     pub fn command(&self) -> Command {
         match self.words.split_first() {
-            Some((program, arguments)) => command(program, arguments, &self.environment),
+            Some((program, arguments)) => {
+                let decode = |(name, value): &(String, Option<String>)| {
+                    (PathBuf::from(name), value.as_deref().map(cli::paths::from_text))
+                };
+                command(program, arguments, &Vec::from_iter(self.environment.iter().map(decode)))
+            }
             None => Command::new(""),
         }
     }

@@ -5,7 +5,9 @@ mod exit;
 mod generate;
 mod message;
 mod output;
+pub mod paths;
 mod progress;
+mod refusal;
 mod replacement;
 pub mod values;
 
@@ -15,11 +17,13 @@ pub use exit::{Exit, ignore_closed_pipe, is_closed_pipe, verdict_if_reader_left}
 pub use message::{excerpt, printable, use_colour, write_note};
 pub use output::Output;
 pub use progress::Progress;
+pub use refusal::{Allocator, on_refusal_exit_with};
 
 /// Parses the command line, runs the filter and turns its result into the exit status.
 pub fn main<A: clap::Parser>(run: fn(A) -> anyhow::Result<Exit>) -> ExitCode {
     let command = A::command();
     message::PROGRAM.get_or_init(|| command.get_name().to_owned());
+    refusal::catch_lack_of_threads();
     match parse_and_run(command, run) {
         Ok(Exit::Good) => ExitCode::SUCCESS,
         Ok(Exit::Bad) => ExitCode::from(1),

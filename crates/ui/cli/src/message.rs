@@ -9,6 +9,10 @@ use crate::progress;
 /// The filter's name, which starts every message.
 pub(crate) static PROGRAM: OnceLock<String> = OnceLock::new();
 
+pub(crate) fn program() -> &'static str {
+    PROGRAM.get().map_or("gpupipe", String::as_str)
+}
+
 /// Whether to colour standard output: only on a terminal, and never under `NO_COLOR`.
 pub fn use_colour() -> bool {
     io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
@@ -44,6 +48,6 @@ macro_rules! note {
 #[doc(hidden)]
 pub fn write_note(message: fmt::Arguments<'_>) {
     // One write, so that the messages of a pipeline's filters do not mix within a line.
-    let line = format!("{}: {message}\n", PROGRAM.get().map_or("gpupipe", String::as_str));
+    let line = format!("{}: {message}\n", program());
     progress::hidden(|| drop(io::stderr().write_all(line.as_bytes())));
 }

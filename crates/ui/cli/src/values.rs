@@ -2,6 +2,21 @@
 
 use std::time::Duration;
 
+use clap::builder::{OsStringValueParser, TypedValueParser};
+
+/// Lets `parse` take a value that holds a path and need not be UTF-8. It gets the text of [`crate::paths::to_text`].
+pub fn with_paths<T>(parse: fn(&str) -> Result<T, String>) -> impl TypedValueParser<Value = T>
+where
+    T: Clone + Send + Sync + 'static,
+{
+    OsStringValueParser::new().try_map(move |value| parse(&crate::paths::to_text(value)))
+}
+
+/// Any text, for [`with_paths`].
+pub fn text(text: &str) -> Result<String, String> {
+    Ok(text.to_owned())
+}
+
 /// A positive number of seconds, up to a year.
 pub fn seconds(text: &str) -> Result<Duration, String> {
     const YEAR: f64 = 365.0 * 86_400.0;

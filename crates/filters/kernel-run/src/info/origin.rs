@@ -25,7 +25,7 @@ impl<'a> Origin<'a> {
             return Ok((Self::Command(command), vec![wanted]));
         }
         let path = match &job.args.kernel {
-            Some(path) => path.to_str().map_or(path.clone(), |path| path.replace("{op}", &case.name).into()),
+            Some(path) => cli::paths::from_text(&cli::paths::to_text(path).replace("{op}", &case.name)),
             None => find_kernel(job, case, wanted)?,
         };
         let kinds = Backend::of(wanted).kinds_for(&path, job.args.device.is_some());

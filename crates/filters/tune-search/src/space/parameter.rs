@@ -11,6 +11,24 @@ pub struct Parameter {
     values: IndexMap<String, Value>,
 }
 
+/// A space may have this many values in all its parameters. Each takes over 100 bytes, however short its formula.
+const VALUE_LIMIT: usize = 2_000_000;
+
+/// Counts the values of a space's parameters as they are made.
+#[derive(Default)]
+pub struct ValueCount(std::cell::Cell<usize>);
+
+impl ValueCount {
+    /// Hands `parameter` back unless it takes the space past the limit.
+    pub fn admit(&self, parameter: Parameter) -> Result<Parameter, String> {
+        self.0.set(self.0.get() + parameter.len());
+        if self.0.get() > VALUE_LIMIT {
+            return Err(format!("the parameters have more than the limit of {VALUE_LIMIT} values together"));
+        }
+        Ok(parameter)
+    }
+}
+
 impl Parameter {
     pub fn new(name: &str) -> Self {
         Self { name: name.into(), values: IndexMap::new() }

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::definition::{Definition, Placed};
-use super::parameter::Parameter;
+use super::parameter::{Parameter, ValueCount};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
@@ -60,13 +60,14 @@ pub fn parse(source: &Source) -> Result<Definition> {
             .map_err(|error| anyhow!("{place}: {error}"))
     };
     let mut definition = Definition::default();
-    let mut default = Record::default();
+    let (mut default, count) = (Record::default(), ValueCount::default());
     for TuningParameter { name, values, default: usual } in &file.configuration_space.tuning_parameters {
         let Placed(values, place) = read(values)?;
         let parameter = match &values {
             Value::Text(formula) => Parameter::with_formula(name, formula, &definition.tuned),
             other => Parameter::with_values(name, other),
         };
+        let parameter = parameter.and_then(|parameter| count.admit(parameter));
         definition.tuned.push(parameter.map_err(|cause| anyhow!("{place}: {cause}"))?);
         if let Some(usual) = usual {
             default.set_text(name, &usual.to_string());

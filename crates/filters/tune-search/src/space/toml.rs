@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use records::Record;
 
 use super::definition::{Definition, Placed};
-use super::parameter::Parameter;
+use super::parameter::{Parameter, ValueCount};
 
 type Table = IndexMap<String, Spanned<Value>>;
 
@@ -45,6 +45,7 @@ pub fn parse(source: &Source) -> Result<Definition> {
         constants
             .push(Parameter::with_values(name, value.get_ref()).map_err(|cause| source.error(value, cause))?);
     }
+    let count = ValueCount::default();
     let parameter = |(name, values): (&String, &Spanned<Value>)| {
         let parameter = match values.get_ref() {
             Value::Text(formula) => Parameter::with_formula(name, formula, &constants).map_err(|cause| {
@@ -52,7 +53,7 @@ pub fn parse(source: &Source) -> Result<Definition> {
             }),
             other => Parameter::with_values(name, other),
         };
-        parameter.map_err(|cause| source.error(values, cause))
+        parameter.and_then(|parameter| count.admit(parameter)).map_err(|cause| source.error(values, cause))
     };
     definition.separate = file.groups.iter().map(parameter).collect::<Result<_>>()?;
     definition.tuned = file.parameters.iter().map(parameter).collect::<Result<_>>()?;

@@ -113,7 +113,7 @@ impl Layout {
 
     /// Watches the places in which the user has told the driver to look for its parts.
     pub(super) fn add_prefixes(&mut self, options: &Options) {
-        let prefixes = options.values(&["-B", "--prefix"]).into_iter().map(PathBuf::from);
+        let prefixes = options.values(&["-B", "--prefix"]).into_iter().map(cli::paths::from_text);
         for prefix in prefixes.chain(folders_in("COMPILER_PATH")) {
             for part in PARTS {
                 // A prefix that is no folder is the start of a name.

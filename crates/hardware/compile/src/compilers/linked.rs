@@ -15,7 +15,9 @@ const SCRIPT_LIMIT: u64 = 64 << 10;
 
 /// Every path at which the linker may look for one, or why they cannot be known.
 pub fn paths(options: &Options, layout: &Layout) -> Result<Vec<PathBuf>, String> {
-    let own = options.values(&["-L", "--library-path"]).into_iter().map(Path::new);
+    let own: Vec<PathBuf> =
+        options.values(&["-L", "--library-path"]).into_iter().map(cli::paths::from_text).collect();
+    let own = own.iter().map(PathBuf::as_path);
     let folders: Vec<&Path> = layout.library_dirs.iter().map(PathBuf::as_path).chain(own.clone()).collect();
     let library_path = folders_in("LIBRARY_PATH");
     let names = options.values(&["-l", "--library"]);

@@ -1,9 +1,10 @@
 //! What the user's compiler options say about files.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
+use cli::paths::{bytes_to_text, from_text};
 
 use super::locate::split;
 use crate::digest::{self, Digest, Key};
@@ -48,7 +49,7 @@ impl Options {
             word.starts_with('@') || OPTION_FILE_FLAGS.contains(&flag) || follows(&OPTION_FILE_FLAGS);
         let is_list = follows(&["-Xcompiler", "--compiler-options", "-Xptxas", "--ptxas-options"])
             && word.contains(' ');
-        let path = Path::new(value.strip_prefix('@').or(value.strip_prefix("-T")).unwrap_or(value));
+        let path = &from_text(value.strip_prefix('@').or(value.strip_prefix("-T")).unwrap_or(value));
         self.words.push(word.into());
         if !path.as_os_str().as_encoded_bytes().starts_with(b"-") && path.is_file() {
             ensure!(
@@ -65,7 +66,7 @@ impl Options {
                     path.display()
                 );
                 let text = fs::read(path).with_context(unreadable)?;
-                for word in split(&String::from_utf8_lossy(&text)) {
+                for word in split(&bytes_to_text(&text)) {
                     self.add(&word)?;
                 }
             }
@@ -107,7 +108,7 @@ impl Options {
             "-idirafter",
             "--embed-dir",
         ];
-        self.values(&flags).into_iter().map(PathBuf::from).collect()
+        self.values(&flags).into_iter().map(from_text).collect()
     }
 
     /// The defines and forced includes, as they would be written in a file.

@@ -37,7 +37,7 @@ impl Planner {
         for folder in &request.include_dirs {
             after.push([OsString::from("-I"), folder.into()].into_iter().collect());
         }
-        after.extend(own_options.into_iter().map(OsString::from));
+        after.extend(own_options.iter().map(|option| cli::paths::from_text(option).into_os_string()));
         let before = if compiler.is_library() {
             library::arguments(request)
         } else {

@@ -80,6 +80,8 @@ pub fn files_read(plan: &Plan<'_>, compiled: &Compiled, layout: Layout) -> Resul
             .concat(),
         watched: [linked, layout.watched].concat(),
         search,
-        preamble: (plan.define_lines() + &plan.options.directives()).into(),
+        preamble: cli::paths::from_text(&(plan.define_lines() + &plan.options.directives()))
+            .into_os_string()
+            .into_encoded_bytes(),
     })
 }

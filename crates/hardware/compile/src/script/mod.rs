@@ -63,7 +63,7 @@ impl Script<'_> {
             let (source, depends) = (scratch.path().join(self.file_name), scratch.path().join("depends"));
             fs::write(&source, self.text).with_context(|| format!("cannot write {}", source.display()))?;
             let mut shell = Command::new("/bin/sh");
-            shell.args(["-c", &command, "sh"]).arg(&source).current_dir(folder);
+            shell.arg("-c").arg(cli::paths::from_text(&command)).arg("sh").arg(&source).current_dir(folder);
             shell.envs(self.variables.iter().copied()).env(self.path_variable, &source);
             shell.env(DEPENDS_VARIABLE, &depends);
             let (end, log) = process::run(shell, scratch.path(), Some(self.timeout))?;

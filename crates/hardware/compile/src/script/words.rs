@@ -32,13 +32,14 @@ pub fn paths(command: &str) -> Vec<PathBuf> {
     paths
 }
 
-/// `command`, made to find a program such as `./compile` although it runs in another folder.
+/// `command`, made to find a program such as `./compile` although it runs in another folder. The folder is spelt
+/// by [`cli::paths::to_text`].
 pub fn anchored(command: &str) -> String {
     let is_here =
         |word: &String| word.contains('/') && Path::new(word).is_relative() && Path::new(word).is_file();
     match env::current_dir() {
         Ok(here) if words(command).first().is_some_and(is_here) => {
-            format!("{}/{}", shell_words::quote(&here.to_string_lossy()), command.trim_start())
+            format!("{}/{}", shell_words::quote(&cli::paths::to_text(here)), command.trim_start())
         }
         _ => command.into(),
     }

@@ -112,8 +112,8 @@ fn check_compatible(caches: &[Cache], is_forced: bool) -> Result<()> {
 
 /// TunableOp puts the ordinal in place of `%d`, else before the last dot, else at the end.
 fn name_for_gpu(path: &Path, ordinal: u16) -> PathBuf {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let name = cli::paths::to_text(path.file_name().unwrap_or_default());
     let (before, after) =
         name.split_once("%d").unwrap_or_else(|| name.split_at(name.rfind('.').unwrap_or(name.len())));
-    path.with_file_name(format!("{before}{ordinal}{after}"))
+    path.with_file_name(cli::paths::from_text(&format!("{before}{ordinal}{after}")))
 }
