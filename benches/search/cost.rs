@@ -4,10 +4,10 @@ use std::fs;
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use gpupipe_search::{Axis, Constraint, Goal, Point, Search, Space, Strategy};
+use gpupipe_search::{Axis, Constraint, Goal, Groups, JointSearch, Point, Search, Sharing, Space, Strategy};
 use rustix::time::{ClockId, clock_gettime};
 
-use crate::verdict;
+use crate::table::verdict;
 
 /// Unlike the wall clock, this leaves out the turns of other programs.
 fn cpu_seconds() -> f64 {
@@ -49,6 +49,28 @@ fn asks(space: Arc<Space>, evaluations: usize) -> (f64, f64) {
     (last.iter().sum::<f64>() / 20.0, last.iter().copied().fold(0.0, f64::max))
 }
 
+/// Of a round of asks for 100 shapes that have 20 random results each, the mean and the longest, in milliseconds.
+fn shared_asks() -> (f64, f64) {
+    let space = Arc::new(Space::constrained(axes(9, 10), Vec::new()).expect("the space has points"));
+    let shapes = (0..100).map(|shape| (vec![shape / 10, shape % 10], space.clone()));
+    let groups = Groups::new(axes(2, 10), shapes.collect());
+    let [mut earlier, mut search] = [Strategy::Random, Strategy::Model]
+        .map(|strategy| JointSearch::new(&groups, strategy, Sharing::Together, Goal::Minimize, 0, 21));
+    let mut times = Vec::new();
+    for (round, shape) in (0..21).flat_map(|round| (0..100).map(move |shape| (round, shape))) {
+        let start = cpu_seconds();
+        let point =
+            if round < 20 { earlier.ask(shape) } else { search.ask(shape) }.expect("there are points");
+        times.extend((round == 20).then(|| (cpu_seconds() - start) * 1e3));
+        search.tell(
+            shape,
+            &point,
+            time_of(&point).map(|time| time + f64::from(point[0].abs_diff(shape as u32 / 10))),
+        );
+    }
+    (times.iter().sum::<f64>() / times.len() as f64, times.iter().copied().fold(0.0, f64::max))
+}
+
 pub fn report() -> io::Result<()> {
     let out = &mut io::stdout();
     let pairs = (0..6).map(|axis| over(axis..axis + 2, |pair| (pair[0] * 3 + 1) % 10 == pair[1])).collect();
@@ -77,6 +99,15 @@ pub fn report() -> io::Result<()> {
             verdict(longest < most)
         )?;
     }
+    let (mean, longest) = shared_asks();
+    let name = "10^9 points, 100 shapes";
+    writeln!(
+        out,
+        "{name:30} {:11} {:9} {mean:9.1} {longest:11.1}  under 50 {}",
+        2000,
+        "",
+        verdict(longest < 50.0)
+    )?;
     let status = fs::read_to_string("/proc/self/status")?;
     let peak = status
         .lines()

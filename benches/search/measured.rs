@@ -1,6 +1,7 @@
 //! The fully measured spaces of `../shared/data/spaces`, and searches that look their times up.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
@@ -21,14 +22,53 @@ pub const NAMES: [&str; 8] = [
     "pnpoly-rtx3090",
 ];
 
+/// The spaces of `../shared/data/transfer`, by kernel.
+pub const TRANSFER: [(&str, &[&str]); 3] = [
+    ("convolution", &["a100", "a4000", "a6000", "mi250x", "w6600", "w7800"]),
+    ("dedispersion", &["a100", "a4000", "a6000", "mi250x", "w6600", "w7800"]),
+    ("gemm_bat", &["rtx2080ti", "rtx3090", "titanrtx"]),
+];
+
 pub fn folder() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../../shared/data/spaces")
 }
 
+/// The values of a table's parameters, and the time unless it failed.
+pub type Row = (Vec<f64>, Option<f64>);
+
+/// The rows of a table, which `name` gives from the folder of the spaces.
+pub fn rows(name: &str) -> Vec<Row> {
+    let file = folder().join(format!("{name}.csv.gz"));
+    let unpacked = Command::new("gzip").arg("-dc").arg(file).output().expect("gzip runs");
+    let row = |line: &str| {
+        let (values, time) = line.rsplit_once(',').expect("a time");
+        (values.split(',').map(|value| value.parse().unwrap_or(f64::NAN)).collect(), time.parse().ok())
+    };
+    String::from_utf8_lossy(&unpacked.stdout).lines().skip(1).map(row).collect()
+}
+
+/// An axis for each of these `columns`, and each row's point on them.
+pub fn points(rows: &[Row], columns: Range<usize>) -> (Vec<Axis>, Vec<Point>) {
+    let mut points = vec![Vec::new(); rows.len()];
+    let mut axes = Vec::new();
+    for column in columns {
+        let mut values: Vec<f64> = rows.iter().map(|row| row.0[column]).collect();
+        values.sort_by(f64::total_cmp);
+        values.dedup();
+        for (point, row) in points.iter_mut().zip(rows) {
+            point.push(values.partition_point(|&other| other < row.0[column]) as u32);
+        }
+        axes.push(Axis::Numbers(values));
+    }
+    (axes, points)
+}
+
+#[derive(Clone)]
 pub struct Measured {
+    pub axes: Vec<Axis>,
     pub space: Arc<Space>,
-    times: HashMap<Point, Option<f64>>,
-    optimum: f64,
+    pub times: BTreeMap<Point, Option<f64>>,
+    pub optimum: f64,
 }
 
 #[derive(Clone, Copy)]
@@ -44,31 +84,19 @@ pub const PLAIN: Setting = Setting { strategy: Strategy::Model, jobs: 1, noise: 
 
 impl Measured {
     pub fn read(name: &str) -> Self {
-        let file = folder().join(format!("{name}.csv.gz"));
-        let unpacked = Command::new("gzip").arg("-dc").arg(file).output().expect("gzip runs");
-        let text = String::from_utf8_lossy(&unpacked.stdout);
-        let row = |line: &str| {
-            let (values, time) = line.rsplit_once(',').expect("a time");
-            (values.split(',').map(|value| value.parse().expect("a number")).collect(), time.parse().ok())
-        };
-        let rows: Vec<(Vec<f64>, Option<f64>)> = text.lines().skip(1).map(row).collect();
-        let column = |axis: usize| {
-            let mut values: Vec<f64> = rows.iter().map(|row| row.0[axis]).collect();
-            values.sort_by(f64::total_cmp);
-            values.dedup();
-            values
-        };
-        let columns: Vec<Vec<f64>> = (0..rows[0].0.len()).map(column).collect();
-        let index = |(value, column): (&f64, &Vec<f64>)| column.partition_point(|other| other < value) as u32;
-        let times: HashMap<Point, _> =
-            rows.iter().map(|row| (row.0.iter().zip(&columns).map(index).collect(), row.1)).collect();
-        let space =
-            Space::listed(columns.into_iter().map(Axis::Numbers).collect(), times.keys().cloned().collect());
-        Self {
-            space: Arc::new(space),
-            optimum: times.values().flatten().copied().fold(f64::MAX, f64::min),
-            times,
-        }
+        let rows = rows(name);
+        let (axes, points) = points(&rows, 0..rows[0].0.len());
+        Self::new(axes, points.into_iter().zip(rows.iter().map(|row| row.1)).collect())
+    }
+
+    pub fn new(axes: Vec<Axis>, times: BTreeMap<Point, Option<f64>>) -> Self {
+        let space = Arc::new(Space::listed(axes.clone(), times.keys().cloned().collect()));
+        Self { axes, space, optimum: times.values().flatten().copied().fold(f64::MAX, f64::min), times }
+    }
+
+    /// The optimum over the time of `point`, or 0 if it fails.
+    pub fn score(&self, point: &Point) -> f64 {
+        self.times[point].map_or(0.0, |time| self.optimum / time)
     }
 
     /// After each evaluation, the optimum over the true time of the point that measured best.
@@ -94,7 +122,7 @@ impl Measured {
     }
 
     /// The mean of `progress` over `seeds`.
-    pub fn mean_progress(&self, setting: Setting, seeds: std::ops::Range<u64>, budget: usize) -> Vec<f64> {
+    pub fn mean_progress(&self, setting: Setting, seeds: Range<u64>, budget: usize) -> Vec<f64> {
         mean(&seeds.map(|seed| self.progress(setting, seed, budget)).collect::<Vec<_>>())
     }
 }

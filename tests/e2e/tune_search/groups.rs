@@ -1,4 +1,7 @@
-use super::shapes;
+use std::collections::HashSet;
+
+use super::{sandbox, shapes};
+use crate::support::Sandbox;
 
 const TUNE: &str = "tune-search tiles.toml --groups shapes.csv";
 
@@ -56,4 +59,80 @@ fn a_journal_accepts_added_and_removed_shapes() {
         assert_eq!(run("8,16,32").says("6 evaluations are in j").records().len(), 9);
         sandbox.sh("wc -l <calls; rm calls j").prints("9\n");
     }
+}
+
+/// Twelve groups that differ only in scale, with their optimum at X = 7 and Y = 12.
+fn scaled_bowls() -> Sandbox {
+    let sandbox = sandbox();
+    let bowl = r#"echo "{\"time_ms\": $((TUNE_M * (20 + (TUNE_X - 7) ** 2 + (TUNE_Y - 12) ** 2)))}""#;
+    sandbox.script("bin/scaled", bowl).sh("(echo M; seq 12) >shapes.csv").ok();
+    sandbox
+}
+
+#[test]
+fn groups_learn_from_each_other_unless_apart() {
+    let sandbox = scaled_bowls();
+    let near_optimum = |options: &str| {
+        sandbox
+            .sh(&format!(
+                "tune-search space.toml --groups shapes.csv --budget 5 {options} --best best -- scaled"
+            ))
+            .ok();
+        let is_near =
+            |record: &&serde_json::Value| record["time_ms"].as_u64() <= record["M"].as_u64().map(|m| m * 24);
+        sandbox.sh("cat best").records().iter().filter(is_near).count()
+    };
+    let (together, apart) = (near_optimum(""), near_optimum("--apart"));
+    assert!(together >= 10 && apart <= 5, "{together} {apart}");
+}
+
+#[test]
+fn a_shared_search_goes_on_as_if_never_stopped() {
+    let sandbox = scaled_bowls();
+    let tune = "tune-search space.toml --groups shapes.csv --budget 4 --pick 2 --journal j -- scaled";
+    let whole = sandbox.sh(tune).ok().stdout;
+    sandbox.sh(tune).ok().prints(&whole);
+    sandbox.sh(&format!("sed -i '32,$d' j; {tune}")).ok().says("30 evaluations are in j").prints(&whole);
+}
+
+#[test]
+fn a_pick_measures_what_it_lacks_and_says_what_each_group_loses() {
+    let sandbox = shapes();
+    let run = sandbox.sh(&format!("{TUNE} --pick 2 --best best --emit json=j --html page -- tiled")).ok();
+    run.says("pick for M=64 N=128: TILE=64 num_warps=8: time_ms 20, which loses 0.0 %")
+        .says("25.0 % at worst");
+    assert_eq!(sandbox.sh("cat best").rows("TILE").into_iter().collect::<HashSet<_>>().len(), 2);
+    assert!(
+        sandbox.read("j").contains("\"loss_pct\": 25.0") && sandbox.read("page").contains("<td>25.0 %</td>")
+    );
+
+    let run = sandbox
+        .sh(&format!("{TUNE} --budget 1 --pick 1 --best best -- tiled"))
+        .ok()
+        .says("for 3 of 3 groups");
+    let measured = run.rows("M TILE num_warps");
+    assert!(
+        measured.len() > 3
+            && sandbox.sh("cat best").rows("M TILE num_warps").iter().all(|row| measured.contains(row))
+    );
+}
+
+#[test]
+fn a_group_that_no_pick_works_for_is_a_bad_result() {
+    let only_own = "sh -c '[ {M} = {TILE} ] && tiled'";
+    let run = shapes().sh(&format!("{TUNE} --pick 2 -- {only_own}")).exits(1);
+    assert_eq!(run.stderr.matches("no pick for M=").count(), 1, "{}", run.stderr);
+}
+
+#[test]
+fn the_page_has_a_table_of_shapes_winners_and_gains() {
+    let sandbox = shapes();
+    sandbox
+        .sh(&format!("printf '[default]\nTILE = 8\nnum_warps = 4' >>tiles.toml; {TUNE} --html page -- tiled"))
+        .ok();
+    assert!(
+        sandbox
+            .read("page")
+            .contains("<td>64</td><td>128</td><td>64</td><td>8</td><td>20</td><td>4.25×</td>")
+    );
 }

@@ -5,6 +5,7 @@ mod long_runs;
 pub mod rocprim;
 mod serving;
 mod spaces;
+mod starts;
 
 use crate::support::Sandbox;
 

@@ -26,19 +26,21 @@ fn format_and_file(text: &str) -> Result<(Format, PathBuf), String> {
 
 const EXAMPLES: &str = "\
 COMMAND gets a configuration as a JSON line on standard input, as {Name} in its arguments and as $TUNE_Name, and
-prints one record. $TUNE_ID names the configuration, and $TUNE_WORKER is never shared by running evaluations.
-
-Exit status: 0 if each group has a winner; 1 if not; 2 if the search could not be done.
+prints a record or a number. Exit status: 0 if each group has a winner; 1 if not; 2 if the search could not be done.
 
 Examples:
   tune-search examples/matmul/cpu-space.toml --budget 60 -- kernel-run --device cpu examples/matmul/matmul.toml
-  tune-search space.toml --jobs 8 --journal tune.journal --best best.jsonl --html tune.html -- \\
-      sh -c 'make -s \"k-$TUNE_ID\" && gpu-pool --lease -- \"./k-$TUNE_ID\" | log-parse'
-  tune-search --count t1-gemm.json";
+  tune-search space.toml --groups shapes.csv --budget 15 --pick 4 --emit c=tuned.h -- ./bench {M} {N} {TILE}
+  tune-search space.toml --jobs 8 --journal tune.journal --start other-gpu.jsonl --best best.jsonl -- \\
+      sh -c 'make -s \"k-$TUNE_ID\" && gpu-pool --lease -- \"./k-$TUNE_ID\" | log-parse'";
+
+const SEARCH: &str = "What to search";
+const RUNNING: &str = "Running";
+const RESULTS: &str = "Results";
 
 /// Find the best configuration of a kernel in few evaluations.
 ///
-/// Prints a record for each evaluation, with the parameters. The winners go to stderr and to --best.
+/// Prints a record for each evaluation, with the parameters. The winners go to stderr, --best and --emit.
 #[derive(clap::Parser)]
 #[command(name = "tune-search", version, after_help = EXAMPLES)]
 pub struct Args {
@@ -46,80 +48,91 @@ pub struct Args {
     pub(crate) space: PathBuf,
 
     /// Tune for each row of this table of shapes or types
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help_heading = SEARCH)]
     pub(crate) groups: Option<PathBuf>,
 
+    /// Search each group by itself, so that none learns from another
+    #[arg(long, help_heading = SEARCH)]
+    pub(crate) apart: bool,
+
+    /// Learn from earlier results: records, T4, Kernel Tuner, Triton or vLLM files, or one JSON object
+    #[arg(long, value_name = "FILE", help_heading = SEARCH)]
+    pub(crate) start: Vec<PathBuf>,
+
     /// The most evaluations for each group [default: 100; no limit if exhaustive or with --max-time]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..), help_heading = SEARCH)]
     pub(crate) budget: Option<u64>,
 
     /// Start no new configuration after this many seconds
-    #[arg(long, value_name = "SECS", value_parser = cli::values::seconds)]
+    #[arg(long, value_name = "SECS", value_parser = cli::values::seconds, help_heading = SEARCH)]
     pub(crate) max_time: Option<Duration>,
 
+    /// The field of the command's record to minimize [default: time_ms]
+    #[arg(long, value_name = "FIELD", conflicts_with = "maximize", help_heading = SEARCH)]
+    pub(crate) minimize: Option<String>,
+
+    /// The field of the command's record to maximize
+    #[arg(long, value_name = "FIELD", help_heading = SEARCH)]
+    pub(crate) maximize: Option<String>,
+
+    /// How to choose configurations
+    #[arg(long, value_name = "NAME", value_enum, default_value_t = Strategy::Model, help_heading = SEARCH)]
+    pub(crate) strategy: Strategy,
+
     /// Seed for the search; with one job, the same seed and results give the same sequence
-    #[arg(long, value_name = "N", default_value_t = 0)]
+    #[arg(long, value_name = "N", default_value_t = 0, help_heading = SEARCH)]
     pub(crate) seed: u64,
 
     /// How many evaluations run at once
     #[arg(short, long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=1024))]
+    #[arg(help_heading = RUNNING)]
     pub(crate) jobs: u16,
 
     /// Start COMMAND once for each job; it answers each JSON line with one record line
-    #[arg(long)]
+    #[arg(long, help_heading = RUNNING)]
     pub(crate) serve: bool,
 
-    /// How to choose configurations
-    #[arg(long, value_name = "NAME", value_enum, default_value_t = Strategy::Model)]
-    pub(crate) strategy: Strategy,
-
-    /// The field of the command's record to minimize [default: time_ms]
-    #[arg(long, value_name = "FIELD", conflicts_with = "maximize")]
-    pub(crate) minimize: Option<String>,
-
-    /// The field of the command's record to maximize
-    #[arg(long, value_name = "FIELD")]
-    pub(crate) maximize: Option<String>,
-
-    /// Measure the best N up to three more times each, within the budget, and choose by those runs
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    pub(crate) confirm: u16,
-
-    /// Begin with the configurations in this file of records, such as a --best, or in this JSON object
-    #[arg(long, value_name = "FILE")]
-    pub(crate) start: Vec<PathBuf>,
-
     /// Stop an evaluation after this many seconds
-    #[arg(long, value_name = "SECS", value_parser = cli::values::seconds)]
+    #[arg(long, value_name = "SECS", value_parser = cli::values::seconds, help_heading = RUNNING)]
     pub(crate) timeout: Option<Duration>,
 
     /// Give up if the first N evaluations all fail, and on a group if its first 2N do
     #[arg(long, value_name = "N", default_value_t = 20, value_parser = value_parser!(u32).range(1..))]
+    #[arg(help_heading = RUNNING)]
     pub(crate) patience: u32,
 
     /// Keep each result in this file, and resume from the results already in it
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help_heading = RUNNING)]
     pub(crate) journal: Option<PathBuf>,
 
+    /// Report each evaluation, and pass on what the command prints on stderr
+    #[arg(short, long, help_heading = RUNNING)]
+    pub(crate) verbose: bool,
+
+    /// Measure the best N and the default up to three more times each, and choose by those runs
+    #[arg(long, value_name = "N", default_value_t = 0, help_heading = RESULTS)]
+    pub(crate) confirm: u16,
+
+    /// Choose K configurations that together serve all groups best, and make those the winners
+    #[arg(long, value_name = "K", value_parser = value_parser!(u16).range(1..), help_heading = RESULTS)]
+    pub(crate) pick: Option<u16>,
+
     /// Write the winners' records to this file
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help_heading = RESULTS)]
     pub(crate) best: Option<PathBuf>,
 
     /// Write the winners as a C header (c), json, a list of triton.Config (python) or vLLM's table (vllm)
     #[arg(long, value_name = "FORMAT=FILE", value_parser = cli::values::with_paths(format_and_file))]
+    #[arg(help_heading = RESULTS)]
     pub(crate) emit: Vec<(Format, PathBuf)>,
 
     /// Write all results to this file in the T4 format
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help_heading = RESULTS)]
     pub(crate) t4: Option<PathBuf>,
 
-    /// Write a page that shows the progress and which parameters matter
-    #[arg(long, value_name = "FILE")]
+    /// Write a page that shows the winners, the progress and which parameters matter
+    #[arg(long, value_name = "FILE", help_heading = RESULTS)]
     pub(crate) html: Option<PathBuf>,
-
-    /// Report each evaluation, and pass on what the command prints on stderr
-    #[arg(short, long)]
-    pub(crate) verbose: bool,
 
     /// Print how many configurations there are, and run nothing
     #[arg(long, conflicts_with = "list")]

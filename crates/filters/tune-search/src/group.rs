@@ -3,8 +3,9 @@
 use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
 
+use indexmap::IndexSet;
 use records::Record;
-use search::{Goal, Point, Search, Strategy};
+use search::{Goal, JointSearch, Point, Search, Strategy};
 
 use crate::args::Args;
 use crate::objective::rank;
@@ -38,35 +39,38 @@ pub struct Group {
     pub budget: usize,
     /// The best value among `runs`.
     pub best: Option<f64>,
+    /// A configuration that `--pick` needs measured, whatever the budget.
+    pub demanded: Option<Point>,
+    index: usize,
     goal: Goal,
-    search: Search,
+    default: Option<Point>,
     /// A random search, used while a sweep or the given starts yield only failures.
     fallback: Search,
     is_exhaustive: bool,
     patience: usize,
     /// The configurations to try before the search is asked.
     queue: VecDeque<Point>,
-    started: HashSet<Point>,
+    started: IndexSet<Point>,
     finalists: usize,
     is_exploring: bool,
     /// The runs of `--confirm` that are still to do. They are planned when exploring has ended.
     repeats: Option<VecDeque<Point>>,
 }
 
+/// The most evaluations for each group.
+pub fn budget(args: &Args, problem: &Problem) -> usize {
+    let is_unlimited = args.strategy == Strategy::Exhaustive || args.max_time.is_some();
+    let usual = if is_unlimited { u64::MAX } else { problem.budget.unwrap_or(DEFAULT_BUDGET) };
+    usize::try_from(args.budget.unwrap_or(usual)).unwrap_or(usize::MAX)
+}
+
 impl Group {
     pub fn new(args: &Args, problem: &Problem, index: usize, goal: Goal, mut starts: Vec<Point>) -> Self {
-        let is_exhaustive = matches!(args.strategy, Strategy::Exhaustive);
-        let usual = if is_exhaustive || args.max_time.is_some() {
-            u64::MAX
-        } else {
-            problem.budget.unwrap_or(DEFAULT_BUDGET)
-        };
-        let budget = usize::try_from(args.budget.unwrap_or(usual)).unwrap_or(usize::MAX);
+        let budget = budget(args, problem);
         // A whole earlier run, given as the start, must leave room to search.
         starts.truncate((budget / 2).max(10));
         let seed = args.seed.wrapping_add((index as u64) << 32);
-        let search =
-            |strategy| Search::new(Arc::clone(&problem.groups[index].space), strategy, goal, seed, budget);
+        let space = &problem.groups[index].space;
         Self {
             runs: Vec::new(),
             pending: 0,
@@ -74,12 +78,14 @@ impl Group {
             budget,
             best: None,
             goal,
-            search: search(args.strategy),
-            fallback: search(Strategy::Random),
-            is_exhaustive,
+            demanded: None,
+            index,
+            default: problem.default.clone().filter(|default| space.contains(default)),
+            fallback: Search::new(Arc::clone(space), Strategy::Random, goal, seed, budget),
+            is_exhaustive: args.strategy == Strategy::Exhaustive,
             patience: args.patience as usize,
             queue: starts.into(),
-            started: HashSet::new(),
+            started: IndexSet::new(),
             finalists: args.confirm.into(),
             is_exploring: true,
             repeats: None,
@@ -88,14 +94,15 @@ impl Group {
 
     /// Gives the next task, or `None` if that depends on pending runs or the group is done.
     /// `are_all_failing` says that the groups together have had many failures and no success.
-    pub fn next(&mut self, are_all_failing: bool) -> Option<Task> {
+    pub fn next(&mut self, search: &mut JointSearch, are_all_failing: bool) -> Option<Task> {
         // The repeats of an earlier, shorter run count too, or none would be left for this one's.
         let used = self.attempts() + self.pending;
         let has_given_up = self.best.is_none() && self.attempts() >= 2 * self.patience;
         if used >= self.exploring_budget() || has_given_up {
             self.stop_exploring();
         }
-        let new_point = if self.is_exploring { self.choose(are_all_failing) } else { None };
+        let new_point =
+            if self.is_exploring { self.choose(search, are_all_failing) } else { self.demanded.take() };
         let task = match new_point {
             Some(point) => Task { point, is_repeat: false },
             None => {
@@ -123,19 +130,22 @@ impl Group {
         self.runs.len() + self.abandoned
     }
 
-    fn exploring_budget(&self) -> usize {
-        self.budget - (self.finalists * ROUNDS).min(self.budget / 2)
+    pub fn exploring_budget(&self) -> usize {
+        let finalists = self.finalists + usize::from(self.finalists > 0 && self.default.is_some());
+        self.budget - (finalists * ROUNDS).min(self.budget / 2)
     }
 
-    fn choose(&mut self, are_all_failing: bool) -> Option<Point> {
+    fn choose(&mut self, search: &mut JointSearch, are_all_failing: bool) -> Option<Point> {
         let is_failing =
             are_all_failing || (self.best.is_none() && self.runs.len() >= self.patience.div_ceil(2));
         let tries_random = is_failing && (self.is_exhaustive || !self.queue.is_empty());
         loop {
             let random = if tries_random { self.fallback.ask() } else { None };
-            let Some(point) = random.or_else(|| self.queue.pop_front()) else { return self.search.ask() };
+            let Some(point) = random.or_else(|| self.queue.pop_front()) else {
+                return search.ask(self.index);
+            };
             if !self.started.contains(&point) {
-                self.search.claim(&point);
+                search.claim(self.index, &point);
                 return Some(point);
             }
         }
@@ -146,41 +156,58 @@ impl Group {
         self.is_exploring = false;
     }
 
-    pub fn finish(&mut self, run: Run) {
-        self.pending -= 1;
-        self.add(run);
-    }
-
     /// Ends a pending evaluation that gave no result. The search learns nothing from it.
     pub fn abandon(&mut self) {
         self.pending -= 1;
         self.abandoned += 1;
     }
 
-    fn add(&mut self, run: Run) {
+    pub fn add(&mut self, search: &mut JointSearch, run: Run) {
         if !run.task.is_repeat {
-            self.search.tell(&run.task.point, run.value);
+            search.tell(self.index, &run.task.point, run.value);
             self.started.insert(run.task.point.clone());
         }
         self.best = self.best.into_iter().chain(run.value).min_by(|a, b| rank(self.goal, *a, *b));
         self.runs.push(run);
     }
 
-    /// Takes a journal's runs. For as long as they are what the search would choose, it is made to choose
-    /// them, so that it goes on as if it had never been stopped.
-    pub fn replay(&mut self, runs: Vec<Run>) {
-        let mut is_in_step = runs.len() < self.exploring_budget();
-        for run in runs {
-            if is_in_step
-                && !run.task.is_repeat
-                && let Some(chosen) = self.choose(false)
-                && chosen != run.task.point
-            {
-                is_in_step = false;
+    /// Makes the next choice, and says whether it is `point`. Any other is kept for later.
+    pub fn chooses(&mut self, search: &mut JointSearch, point: &Point) -> bool {
+        match self.choose(search, false) {
+            Some(chosen) if chosen != *point => {
                 self.queue.push_front(chosen);
+                false
             }
-            self.add(run);
+            _ => true,
         }
+    }
+
+    /// Each configuration that was started, with the value that it counts with, if it gave one.
+    pub fn values(&self) -> Vec<(Point, Option<f64>)> {
+        let repeated: HashSet<&Point> =
+            self.runs.iter().filter(|run| run.task.is_repeat).map(|run| &run.task.point).collect();
+        let mut values: Vec<_> = self.started.iter().map(|point| (point.clone(), None)).collect();
+        for run in self.runs.iter().filter(|run| !run.task.is_repeat) {
+            let point = &run.task.point;
+            if let Some(index) = self.started.get_index_of(point) {
+                values[index].1 = if repeated.contains(point) {
+                    self.result_of(point).map(|(_, value)| value)
+                } else {
+                    run.value
+                };
+            }
+        }
+        values
+    }
+
+    /// The run that `point` counts with: the median of its repeats, or else its first. It has none if any failed.
+    pub fn result_of(&self, point: &Point) -> Option<(&Run, f64)> {
+        if self.repeats_of(point).any(|repeat| repeat.value.is_none()) {
+            return None;
+        }
+        let first =
+            || self.runs.iter().find(|run| run.task.point == *point).and_then(|run| Some((run, run.value?)));
+        self.median_repeat(point).or_else(first)
     }
 
     /// The first runs that worked, the best first.
@@ -199,7 +226,17 @@ impl Group {
     fn plan_repeats(&self) -> VecDeque<Point> {
         let allowed = self.budget.saturating_sub(self.started.len());
         let mut finalists = self.ranking();
-        finalists.truncate(self.finalists.min(allowed));
+        // The default runs first, often on a cold device, and every gain is measured against it.
+        let default = finalists
+            .iter()
+            .copied()
+            .skip(self.finalists)
+            .find(|(run, _)| Some(&run.task.point) == self.default.as_ref());
+        finalists.truncate(self.finalists);
+        if let Some(default) = default.filter(|_| self.finalists > 0) {
+            finalists.insert(1, default);
+        }
+        finalists.truncate(allowed);
         let mut plan = VecDeque::new();
         for round in 0..ROUNDS.min(allowed / finalists.len().max(1)) {
             for (run, _) in &finalists {

@@ -15,6 +15,7 @@ mod schedule;
 mod serve;
 mod space;
 mod starts;
+mod tuning;
 mod winners;
 
 use std::io::Write;
@@ -29,6 +30,8 @@ use group::Group;
 use objective::Objective;
 use report::{Reports, Results};
 use space::Problem;
+use tuning::Tuning;
+use winners::Winners;
 
 /// Runs the filter, or one of its supervising processes.
 pub fn main() -> ExitCode {
@@ -38,7 +41,7 @@ pub fn main() -> ExitCode {
 fn run(args: Args) -> Result<Exit> {
     let objective = Objective::new(&args);
     let problem = Problem::read(&args.space, args.groups.as_deref(), &objective.field)?;
-    let starts = starts::read(&args.start, &problem, &objective)?;
+    let starts = starts::read(&args, &problem, &objective)?;
     if args.count || args.list {
         return describe(&problem, args.count);
     }
@@ -47,39 +50,44 @@ fn run(args: Args) -> Result<Exit> {
     ensure!(is_runnable, "cannot run {}: there is no such program", program.display());
     // The reports are opened first, so that a bad path does not show only after hours of work.
     let reports = Reports::open(&args, &problem)?;
-    let mut groups: Vec<Group> = starts
-        .into_iter()
-        .enumerate()
-        .map(|(index, starts)| Group::new(&args, &problem, index, objective.goal, starts))
-        .collect();
-    let ended = schedule::run(&args, &problem, &objective, &mut groups);
+    let mut tuning = Tuning::new(&args, &problem, objective.goal, starts.of_groups);
+    let ended = schedule::run(&args, &problem, &objective, &mut tuning);
     if ended.as_ref().is_err_and(cli::is_closed_pipe) {
         bail!(
             "the output was closed before the search was done, so no winner is named and no report is written"
         );
     }
     // What was found is told even if a signal or trouble with the machine cut the search short.
-    let has_results = groups.iter().any(|group| !group.runs.is_empty());
-    let winners = winners::of(&groups);
-    let results = Results { problem: &problem, objective: &objective, groups: &groups, winners: &winners };
-    let reported = if has_results { reports.write(results) } else { Ok(()) };
+    let pick = tuning.take_pick();
+    let groups = &tuning.groups;
+    let mut winners = Winners::of(groups, pick.as_ref());
+    let without_winner: Vec<usize> =
+        (0..groups.len()).filter(|&group| winners.of_group(group).is_none()).collect();
+    let mut reported = Ok(());
+    if groups.iter().any(|group| !group.runs.is_empty()) {
+        let kept = winners.keep(starts.former_winners, &problem, &objective, groups);
+        reported =
+            reports.write(Results { problem: &problem, objective: &objective, groups, winners: &winners });
+        if kept > 0 {
+            note!("--best keeps {kept} earlier winners that this run did not replace");
+        }
+    }
     let signal = ended?;
     cli::ignore_closed_pipe(reported)?;
     match signal {
         Some(signal) => Ok(Exit::Signal(signal)),
-        None => verdict(&groups),
+        None => verdict(groups, &without_winner),
     }
 }
 
 /// The exit status of a search that ran to its end.
-fn verdict(groups: &[Group]) -> Result<Exit> {
+fn verdict(groups: &[Group], without_winner: &[usize]) -> Result<Exit> {
     let abandoned: usize = groups.iter().map(|group| group.abandoned).sum();
-    let without_winner: Vec<&Group> = groups.iter().filter(|group| group.winner().is_none()).collect();
     if abandoned > 0 {
         let message = format!(
             "{abandoned} evaluations were cut short or disturbed, and gave no result; run the search again to try them"
         );
-        ensure!(without_winner.iter().all(|group| group.abandoned == 0), message);
+        ensure!(without_winner.iter().all(|&group| groups[group].abandoned == 0), message);
         note!("{message}");
     }
     Ok(Exit::bad_if(!without_winner.is_empty()))

@@ -20,6 +20,7 @@ use crate::objective::Objective;
 use crate::resume::{self, Resumed};
 use crate::serve::Shared;
 use crate::space::Problem;
+use crate::tuning::Tuning;
 
 enum Message {
     Finished(usize, io::Result<Outcome>),
@@ -32,11 +33,11 @@ struct Worker {
     work: Option<(usize, Task)>,
 }
 
-struct Schedule<'a> {
+struct Schedule<'a, 'b> {
     args: &'a Args,
     problem: &'a Problem,
     objective: &'a Objective,
-    groups: &'a mut [Group],
+    tuning: &'a mut Tuning<'b>,
     workers: Vec<Worker>,
     /// What the workers of `--serve` have in common.
     shared: Option<Arc<Shared>>,
@@ -55,7 +56,7 @@ pub fn run(
     args: &Args,
     problem: &Problem,
     objective: &Objective,
-    groups: &mut [Group],
+    tuning: &mut Tuning<'_>,
 ) -> Result<Option<i32>> {
     let (messages, inbox) = mpsc::channel();
     let (out, progress) = (Output::stdout()?, Progress::start());
@@ -64,7 +65,7 @@ pub fn run(
         args,
         problem,
         objective,
-        groups,
+        tuning,
         workers: Vec::new(),
         shared: if args.serve { Some(Shared::new()?) } else { None },
         messages: messages.clone(),
@@ -96,19 +97,13 @@ pub fn run(
     result
 }
 
-impl Schedule<'_> {
+impl Schedule<'_, '_> {
     fn resume(&mut self) -> Result<()> {
         let Self { args, problem, objective, .. } = *self;
         let Some(path) = &args.journal else { return Ok(()) };
-        let Resumed { journal, runs: all, lines } = resume::open(path, args, problem, objective)?;
+        let Resumed { journal, runs, lines } = resume::open(path, args, problem, objective)?;
         self.journal = Some(journal);
-        let mut runs: Vec<Vec<Run>> = self.groups.iter().map(|_| Vec::new()).collect();
-        for (group, run) in all {
-            runs[group].push(run);
-        }
-        for (group, runs) in self.groups.iter_mut().zip(runs) {
-            group.replay(runs);
-        }
+        self.tuning.replay(runs);
         Ok(self.out.write_all(&lines).and_then(|()| self.out.flush())?)
     }
 
@@ -116,18 +111,21 @@ impl Schedule<'_> {
         let (started, replayed) = (Instant::now(), self.done());
         loop {
             if self.args.max_time.is_some_and(|limit| started.elapsed() >= limit) {
-                for group in self.groups.iter_mut() {
+                for group in self.tuning.groups.iter_mut() {
                     group.stop_exploring();
                 }
             }
             let (done, patience) = (self.done(), self.args.patience as usize);
-            let has_only_failed = self.groups.iter().all(|group| group.best.is_none());
+            let has_only_failed = self.tuning.groups.iter().all(|group| group.best.is_none());
             let is_hopeless = has_only_failed && done >= patience;
             if !is_hopeless {
                 let are_all_failing = has_only_failed && done >= patience.div_ceil(2);
                 while self.start_one(are_all_failing)? {}
             }
             if !self.is_busy() {
+                if self.tuning.plan_pick() {
+                    continue;
+                }
                 if is_hopeless {
                     note!(
                         "the first {done} evaluations all failed, so no more are tried; --patience sets how many may"
@@ -147,36 +145,30 @@ impl Schedule<'_> {
     }
 
     fn done(&self) -> usize {
-        self.groups.iter().map(Group::attempts).sum()
+        self.tuning.groups.iter().map(Group::attempts).sum()
     }
 
     fn is_busy(&self) -> bool {
         self.workers.iter().any(|worker| worker.work.is_some())
     }
 
-    /// Gives an idle worker a task of the group with the fewest under way, since a search chooses best when it
-    /// knows all earlier results. It says whether there was both such a worker and a task.
+    /// Gives an idle worker a task. It says whether there was both such a worker and a task.
     fn start_one(&mut self, are_all_failing: bool) -> Result<bool> {
         let index =
             self.workers.iter().position(|worker| worker.work.is_none()).unwrap_or(self.workers.len());
         if index == usize::from(self.args.jobs) {
             return Ok(false);
         }
-        let mut order: Vec<usize> = (0..self.groups.len()).collect();
-        order.sort_by_key(|&group| (self.groups[group].pending, self.groups[group].runs.len()));
-        for group in order {
-            let Some(task) = self.groups[group].next(are_all_failing) else { continue };
-            if index == self.workers.len() {
-                self.workers.push(self.start_worker(index)?);
-            }
-            let configuration = self.problem.record(group, &task.point);
-            let is_by_time = self.objective.field == field::TIME_MS && self.args.maximize.is_none();
-            let best_ms = self.groups[group].best.filter(|_| is_by_time && !task.is_repeat);
-            self.workers[index].lane.evaluate(self.args, configuration, best_ms)?;
-            self.workers[index].work = Some((group, task));
-            return Ok(true);
+        let Some((group, task)) = self.tuning.next(are_all_failing) else { return Ok(false) };
+        if index == self.workers.len() {
+            self.workers.push(self.start_worker(index)?);
         }
-        Ok(false)
+        let configuration = self.problem.record(group, &task.point);
+        let is_by_time = self.objective.field == field::TIME_MS && self.args.maximize.is_none();
+        let best_ms = self.tuning.groups[group].best.filter(|_| is_by_time && !task.is_repeat);
+        self.workers[index].lane.evaluate(self.args, configuration, best_ms)?;
+        self.workers[index].work = Some((group, task));
+        Ok(true)
     }
 
     fn start_worker(&self, index: usize) -> Result<Worker> {
@@ -216,12 +208,12 @@ impl Schedule<'_> {
         self.note_run(worker, group, &run, &outcome);
         let mut kept = Ok(());
         if is_result {
-            self.groups[group].finish(run);
+            self.tuning.finish(group, run);
             if let Some(journal) = &mut self.journal {
                 kept = journal.append(&line);
             }
         } else {
-            self.groups[group].abandon();
+            self.tuning.groups[group].abandon();
         }
         let printed = self.progress.suspend(|| self.out.write_all(&line).and_then(|()| self.out.flush()));
         kept?;
@@ -250,14 +242,15 @@ impl Schedule<'_> {
 
     /// Updates the progress bar. Of the `done` evaluations, `fresh` were made by this run, in the time `spent`.
     fn show_progress(&self, done: usize, fresh: usize, spent: Duration) {
-        let budget = self.groups.iter().map(|group| group.budget as u64).fold(0, u64::saturating_add);
-        let under_way: usize = self.groups.iter().map(|group| group.pending).sum();
+        let budget = self.tuning.groups.iter().map(|group| group.budget as u64).fold(0, u64::saturating_add);
+        let under_way: usize = self.tuning.groups.iter().map(|group| group.pending).sum();
         let in_time = self.args.max_time.map_or(u64::MAX, |limit| {
             (fresh as f64 * limit.saturating_sub(spent).div_duration_f64(spent)) as u64
         });
         let total = budget.min(self.size).min(in_time.saturating_add((done + under_way) as u64));
         self.progress.update(done as u64, total.max((done + under_way) as u64), || {
             let bests: Vec<String> = self
+                .tuning
                 .groups
                 .iter()
                 .map(|group| group.best.map_or_else(|| "-".into(), crate::report::rounded))

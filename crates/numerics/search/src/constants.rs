@@ -36,9 +36,9 @@ pub mod schedule {
     pub const LEAST_RESULTS: usize = 2;
     /// Each initial point is the best of this many draws: enough to spread them, and few enough to stay random.
     pub const INITIAL_DRAWS: usize = 24;
-    /// What an initial point loses for each value that it shares with an earlier one. Five cost as much as
-    /// one bad size.
-    pub const OVERLAP_PENALTY: f64 = 0.2;
+    /// What an initial point loses for each value that it shares with an earlier one. It mostly decides between
+    /// points whose sizes suit a GPU equally well.
+    pub const OVERLAP_PENALTY: f64 = 0.05;
     /// Only this many of the latest pending points enter the model, whose cost is cubic in its points.
     pub const MOST_PENDING: usize = 128;
     /// Kernels have lone peaks that no smooth model expects. From this evaluation on, when the best point is worth
@@ -53,11 +53,17 @@ pub mod scores {
     /// Fitting takes cubic time, so beyond this many results the model sees the best, the latest and a spread
     /// of the rest.
     pub const MOST_RESULTS: usize = 384;
-    /// Results beyond this quantile all score 1, since how slow the slow points are says little about the best.
-    pub const CAP_QUANTILE: f64 = 0.75;
-    /// The score of a failure. It is a little worse than the slowest result, so that the search moves away from it.
-    pub const FAILURE_SCORE: f64 = 1.2;
-    /// The least range of scores that is divided by, so that equal results do not divide by 0.
+    /// Scores rise this many times more steeply at the best result than at the cap, since differences among good
+    /// points matter most.
+    pub const STEEPNESS: f64 = 3.5;
+    /// The score of a failure, on a scale from the best result to the cap. It is bad enough to turn the search
+    /// away, and no worse, since the best points often lie next to those that exhaust a resource.
+    pub const FAILURE_SCORE: f64 = 0.75;
+    /// That score rises by this much times the share of results that failed, so that failures stay rare.
+    pub const FAILURE_SCORE_RISE: f64 = 1.5;
+    /// The variance of a failure's standardised score, which is only a guess.
+    pub const FAILURE_NOISE: f64 = 1.0;
+    /// The least range of losses that is divided by, so that equal results do not divide by 0.
     pub const LEAST_SPAN: f64 = 1e-12;
     /// The least standard deviation that is divided by, so that equal scores do not divide by 0.
     pub const LEAST_DEVIATION: f64 = 1e-9;
@@ -75,20 +81,152 @@ pub mod sizes {
     pub const WHOLE_WARPS_PENALTY: f64 = 0.6;
     /// The penalty of any other size, which leaves part of a warp idle.
     pub const PARTIAL_WARP_PENALTY: f64 = 1.0;
+    /// What an initial point loses for lying at either end of a list of powers of two, such as 16 to 256. People
+    /// choose such lists to reach beyond the optimum on both sides.
+    pub const END_PENALTY: f64 = 1.0;
     /// How many standard deviations worse a penalty of 1 is expected to be: few enough for results to overrule it.
     pub const DEVIATIONS_PER_PENALTY: f64 = 0.7;
 }
 
-/// The weight that each feature of an axis starts with. A larger one makes two values less alike.
+/// What the model assumes before any result, which depends on what else it has to learn from.
+pub mod settings {
+    /// The weight that each feature of an axis starts with. A larger one makes two values less alike.
+    pub struct Weights {
+        /// For being equal, on labels and axes of two values, which have no other feature.
+        pub label: f64,
+        /// For being equal, on other axes. Any number may have an effect of its own.
+        pub identity: f64,
+        /// For closeness in size.
+        pub size: f64,
+        /// For the smooth part of the effect of size, which can be extrapolated.
+        pub trend: f64,
+    }
+
+    pub struct Settings {
+        pub weights: Weights,
+        /// RMSProp's step in the logarithm of a hyperparameter.
+        pub learning_rate: f64,
+        /// The fewest steps of fitting that a result adds, so that fitting never stops.
+        pub least_steps_per_result: f64,
+        /// Results beyond this quantile all score 1, since how slow the slow points are says little about the best.
+        pub cap_quantile: f64,
+        /// The least loss at which scores are capped, as a logarithm.
+        pub least_cap: f64,
+        /// How many standard deviations worse than the sample's mean an unknown point is expected to be.
+        pub pessimism: f64,
+    }
+
+    /// One group that knows nothing else. A few steps can double a weight.
+    pub const ALONE: Settings = Settings {
+        weights: Weights { label: 1.0, identity: 0.3, size: 0.8, trend: 0.5 },
+        learning_rate: 0.2,
+        least_steps_per_result: 0.1,
+        cap_quantile: 0.75,
+        least_cap: 1e-12,
+        pessimism: 0.0,
+    };
+
+    /// One group with earlier searches. They explain the broad effects. What is left is local, and is most often
+    /// a switch that this device wants the other way.
+    pub const GUIDED: Settings =
+        Settings { weights: Weights { label: 3.0, identity: 0.45, size: 1.2, trend: 0.75 }, ..ALONE };
+
+    /// Several groups. Each has few results, so the model leans on smooth effects and is slow to leave them. Most
+    /// results are good ones, which other groups suggested, so their mean flatters the rest of the space.
+    pub const SHARED: Settings = Settings {
+        weights: Weights { label: 0.7, identity: 0.06, size: 0.7, trend: 7.0 },
+        learning_rate: 0.05,
+        least_steps_per_result: 0.2,
+        cap_quantile: 0.85,
+        least_cap: 0.45,
+        pessimism: 0.6,
+    };
+
+    /// The axes of the groups themselves. An optimum moves smoothly with the shape.
+    pub const OF_GROUPS: Weights = Weights { label: 0.3, identity: 0.003, size: 0.2, trend: 2.6 };
+}
+
+/// How groups learn from each other.
+pub mod sharing {
+    use super::fitting::Prior;
+
+    /// A choice sees about this many results of the most alike groups, which keeps it to milliseconds.
+    pub const MOST_RESULTS: usize = 300;
+    /// There is always room for this many results of other groups.
+    pub const LEAST_ROOM: usize = 64;
+    /// At least this many other groups share that room, so that one odd group cannot fill it.
+    pub const LEAST_GROUPS: usize = 4;
+    /// With this many results, a group's own spread counts as much as that of all groups in scaling its scores.
+    pub const RESULTS_FOR_OWN_SCALE: f64 = 40.0;
+    /// The variance of a group's level. It is large, since its best so far may be far from its optimum.
+    pub const LEVEL_VARIANCE: f64 = 10.0;
+    /// What each group takes off the logarithm of its correlations. Groups are expected to be related, but the
+    /// prior is wide enough for results to show that they are not.
+    pub const ODDNESS_PRIOR: Prior = Prior { median: 0.005, log_variance: 4.0 };
+    /// How far one group's oddness may differ from that of the others.
+    pub const OWN_ODDNESS_PRIOR: Prior = Prior { median: 1.0, log_variance: 2.0 };
+    /// The step for the oddness of all groups. It is large, so that unrelated groups part within a few rounds.
+    pub const ODDNESS_RATE: f64 = 0.3;
+    /// The step for one group's oddness, which rests on fewer results.
+    pub const OWN_ODDNESS_RATE: f64 = 0.15;
+    /// What the gain of a configuration counts for if no group has built it yet.
+    pub const NEW_BUILD_WORTH: f64 = 0.85;
+    /// The score to beat moves this share of the way to the best that is predicted for other groups' points, so
+    /// that the groups do not all just copy each other.
+    pub const AMBITION: f64 = 0.25;
+}
+
+/// How earlier searches guide a new one.
+pub mod earlier {
+    use super::fitting::Prior;
+
+    /// The most earlier searches for one group. Each one's winner costs an evaluation.
+    pub const MOST_SEARCHES: usize = 8;
+    /// How many of each search's best points are candidates at every choice.
+    pub const LEADERS: usize = 30;
+    /// After the winners, this many choices change one parameter of the best point and ignore the earlier
+    /// searches, to find what is different on this device.
+    pub const PROBES: usize = 3;
+    /// From this many evaluations on, the earlier searches have had their say, and mostly the group's own results
+    /// decide. That bounds what a misleading start can cost.
+    pub const GUIDED_EVALUATIONS: usize = 25;
+    /// After that, one choice in this many still listens to them.
+    pub const LATE_PERIOD: usize = 4;
+    /// The hint of a search's median result. That of its best is 0.
+    pub const MEDIAN_HINT: f64 = 6.0;
+    /// Hints rise this many times more steeply at the best result than at the median.
+    pub const STEEPNESS: f64 = 9.0;
+    /// Losses beyond this many times the median one, and failures, give the same hint.
+    pub const CAP: f64 = 1.5;
+    /// A search measures mostly good points, so a point far from all of them is expected at this quantile.
+    pub const UNKNOWN_QUANTILE: f64 = 0.75;
+    /// The standard deviations of score that are expected for each unit of the searches' mean hint.
+    pub const EXPECTED_EFFECT: f64 = 0.4;
+    /// The variance of each hint's effect. It lets results overrule a search, or prefer one to the others.
+    pub const EFFECT_PRIOR: Prior = Prior { median: 0.3, log_variance: 1.0 };
+    /// What one search's difference from the mean counts for, beside the mean itself.
+    pub const DIFFERENCE_WEIGHT: f64 = 1.2;
+}
+
+/// Choosing a few configurations for all groups.
+pub mod picking {
+    /// The candidates are this many of each group's best points.
+    pub const BEST_OF_GROUP: usize = 5;
+    /// Lower ranks join until there are this many candidates, since the best compromise may lead in no group.
+    pub const LEAST_CANDIDATES: usize = 128;
+    /// The most candidates, since each is predicted for every group in every round.
+    pub const MOST_CANDIDATES: usize = 256;
+    /// The model sees no loss above this logarithm, about a factor of three.
+    pub const CAP: f64 = 1.1;
+    /// A loss that is not measured counts as this many standard deviations below its prediction, so that a
+    /// candidate is measured before it is ruled out by a narrow guess.
+    pub const OPTIMISM: f64 = 1.0;
+    /// The loss of a group that no pick works for. It outweighs any slowdown of the others.
+    pub const UNSERVED: f64 = 1e6;
+}
+
+/// The features that only some axes have.
 pub mod features {
-    /// Labels and axes of two values can only be equal or not, so that feature has the whole weight.
-    pub const LABEL_WEIGHT: f64 = 1.0;
-    /// Any number may have an effect of its own, but mostly it behaves like its neighbours.
-    pub const IDENTITY_WEIGHT: f64 = 0.3;
-    /// Closeness in size is the best guide to how alike two numbers behave.
-    pub const SIZE_WEIGHT: f64 = 0.8;
-    /// Part of the effect of size is smooth, and can be extrapolated.
-    pub const TREND_WEIGHT: f64 = 0.5;
     /// Powers of two often behave like each other, however far apart they are.
     pub const POWER_OF_TWO_WEIGHT: f64 = 0.6;
     /// Alignment counts less than being a power of two, with which it overlaps.
@@ -123,8 +261,6 @@ pub mod fitting {
     /// Noise that is always added, to keep the matrix well conditioned when measurements are exact.
     pub const LEAST_NOISE: f64 = 1e-5;
 
-    /// RMSProp's step in the logarithm of a hyperparameter: a few steps can double it.
-    pub const LEARNING_RATE: f64 = 0.2;
     /// The newest slope's share in RMSProp's mean square. The memory is short, since each result changes the slopes.
     pub const NEW_SLOPE_SHARE: f64 = 0.2;
     /// This is added to the mean square, so that steps shrink where the slope is slight.
@@ -132,12 +268,12 @@ pub mod fitting {
 
     /// The n-th result adds this many steps divided by n, since each later one changes the fit less.
     pub const STEPS_TIMES_RESULTS: f64 = 60.0;
-    /// The fewest steps that a result adds, so that fitting never stops.
-    pub const LEAST_STEPS_PER_RESULT: f64 = 0.1;
     /// The most steps that a result adds, so that the first few results are not overfitted.
     pub const MOST_STEPS_PER_RESULT: f64 = 3.0;
     /// The most steps that may be due, so that a resumed search does not repeat all of its fitting.
     pub const MOST_STEPS_DUE: f64 = 40.0;
+    /// The steps of a fit from the priors: enough for a weight to change a hundredfold.
+    pub const WHOLE_FIT_STEPS: usize = 30;
     /// A choice takes at most this many steps divided by the square of the results, which keeps it to milliseconds.
     pub const WORK_PER_CHOICE: usize = 60_000;
 }
@@ -166,14 +302,14 @@ pub mod candidates {
     pub const MOST_NEIGHBOURS: usize = 400;
     /// A candidate is first judged on this many of the best results, which rule most candidates out.
     pub const FIRST_RESULTS: usize = 12;
+    /// Only a gain beyond this many standard deviations counts, which keeps the search from polishing one optimum.
+    pub const MARGIN: f64 = 0.45;
     /// The least predicted variance, since rounding can make it 0 or less at a measured point.
     pub const LEAST_VARIANCE: f64 = 1e-12;
 }
 
 /// The importance of parameters.
 pub mod importance {
-    /// Steps of fitting from the priors: enough for a weight to change a hundredfold.
-    pub const FITTING_STEPS: usize = 30;
     /// Moves along each axis. The sampling error of a share is then a few percent of it.
     pub const TRIALS: usize = 1000;
 }

@@ -10,6 +10,7 @@ use crate::constants::random_search::DRAWS;
 use crate::goal::Goal;
 use crate::history::History;
 use crate::model::Model;
+use crate::model::knowledge::{Knowledge, Member};
 use crate::space::{Point, Space};
 
 /// How the next point is chosen.
@@ -35,10 +36,10 @@ enum Chooser {
 
 /// One search through a space.
 pub struct Search {
-    space: Arc<Space>,
+    pub(crate) space: Arc<Space>,
     goal: Goal,
     chooser: Chooser,
-    history: History,
+    pub(crate) history: History,
     random: SmallRng,
     /// Every point up to this one is taken.
     swept: Option<Point>,
@@ -70,7 +71,11 @@ impl Search {
             Chooser::Annealing(annealing) => {
                 annealing.propose(space, history, random).or_else(|| self.draw())
             }
-            Chooser::Model(model) => model.propose(space, history, random).or_else(|| self.draw()),
+            Chooser::Model(model) => {
+                let known =
+                    Knowledge { space, members: &[Member { space, history, earlier: &[] }], built: None };
+                model.propose(&known, 0, random).or_else(|| self.draw())
+            }
             Chooser::Random => self.draw(),
             Chooser::Exhaustive => None,
         };

@@ -10,8 +10,9 @@ pub struct Best;
 
 impl Report for Best {
     fn write(&self, results: Results<'_>, out: &mut Output) -> io::Result<()> {
-        for winner in results.winners {
-            records::write_json(out, winner.record.iter())?;
+        let winners = results.winners;
+        for record in winners.of_groups.iter().map(|winner| &winner.record).chain(&winners.others) {
+            records::write_json(out, record.iter())?;
         }
         Ok(())
     }

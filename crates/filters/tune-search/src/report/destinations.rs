@@ -10,7 +10,7 @@ use super::best::Best;
 use super::emit;
 use super::format::{Report, Results};
 use super::html::Html;
-use super::summary::summary;
+use super::summary::{picks, summary};
 use super::t4::T4;
 use crate::args::Args;
 use crate::space::Problem;
@@ -50,6 +50,12 @@ impl<'a> Reports<'a> {
             if let Some((other, _)) = taken.iter().find(|(_, other)| *other == resolved) {
                 bail!("{option} {} would overwrite {other}; name another file", path.display());
             }
+            // Only `--best` keeps the winners that a run does not replace.
+            if option == "--emit"
+                && args.start.iter().any(|start| resolve(start).is_ok_and(|start| start == resolved))
+            {
+                bail!("{option} {} would overwrite --start; name another file", path.display());
+            }
             taken.push((option, resolved));
         }
         Ok(Self(reports))
@@ -61,9 +67,14 @@ impl<'a> Reports<'a> {
         for index in 0..results.groups.len() {
             note!("{}", summary(results, index));
         }
+        if results.winners.are_picked {
+            for line in picks(results) {
+                note!("{line}");
+            }
+        }
         let mut outcome = Ok(());
         for (path, report) in self.0 {
-            if report.needs_a_winner() && results.winners.is_empty() {
+            if report.needs_a_winner() && results.winners.of_groups.is_empty() {
                 note!("{} is not written, since there is no winner", path.display());
                 continue;
             }

@@ -7,7 +7,7 @@ use cli::Output;
 use crate::group::Group;
 use crate::objective::Objective;
 use crate::space::Problem;
-use crate::winners::Winner;
+use crate::winners::Winners;
 
 /// What a search has found. `groups` are in the order of the problem's groups.
 #[derive(Clone, Copy)]
@@ -15,7 +15,7 @@ pub struct Results<'a> {
     pub problem: &'a Problem,
     pub objective: &'a Objective,
     pub groups: &'a [Group],
-    pub winners: &'a [Winner],
+    pub winners: &'a Winners,
 }
 
 /// One format of report. It only writes: the caller opens and finishes the output.

@@ -1,4 +1,4 @@
-//! `--html`: a page with each group's progress, its best configurations, and which parameters matter.
+//! `--html`: a page with the winners, and each group's progress, best configurations and weightiest parameters.
 
 use std::io::{self, Write};
 
@@ -8,6 +8,8 @@ use page::visible;
 use search::Goal;
 
 use super::format::{Report, Results};
+use super::gains::{default_value, factor, loss_pct};
+use super::numbers::rounded;
 use super::plots;
 use super::summary::summary;
 
@@ -25,6 +27,7 @@ impl Report for Html {
             h1 { (visible(&title)) }
             p.faint { (visible(&objective.field)) ": " (better) " is better" }
             @if groups.len() > 1 {
+                (overview(results))
                 p.faint { "Open a group for its progress and its parameters." }
             }
             @for (index, group) in groups.iter().enumerate() {
@@ -36,6 +39,52 @@ impl Report for Html {
             }
         };
         out.write_all(page::document(&title, content).into_string().as_bytes())
+    }
+}
+
+/// A table of each group's winner and what it gains.
+fn overview(results: Results<'_>) -> Markup {
+    let Results { problem, objective, groups, winners } = results;
+    let tuned: Vec<usize> =
+        (0..problem.tuned.len()).filter(|&index| problem.tuned[index].len() > 1).collect();
+    let has_default = problem.default.is_some();
+    let baseline = |index: usize| {
+        if has_default {
+            return default_value(results, index);
+        }
+        let ranking = groups[index].ranking();
+        ranking.get(ranking.len() / 2).map(|(_, value)| *value)
+    };
+    html! {
+        div.scroll { table {
+            tr {
+                @for parameter in &problem.separate { th { (visible(&parameter.name)) } }
+                @for &parameter in &tuned { th { (visible(&problem.tuned[parameter].name)) } }
+                th { (visible(&objective.field)) }
+                th { "gain over the " @if has_default { "default" } @else { "median tried" } }
+                @if winners.are_picked { th { "loss against the best" } }
+            }
+            @for (index, group) in problem.groups.iter().enumerate() {
+                tr {
+                    @for (parameter, &value) in problem.separate.iter().zip(&group.values) {
+                        td { (visible(parameter.field(value).text)) }
+                    }
+                    @if let Some(winner) = winners.of_group(index) {
+                        @for &parameter in &tuned {
+                            td { (visible(problem.tuned[parameter].field(winner.point[parameter]).text)) }
+                        }
+                        td { (rounded(winner.value)) }
+                        @let gain = baseline(index).and_then(|baseline| factor(results, winner.value, baseline));
+                        td { @if let Some(gain) = gain { (format!("{gain:.2}×")) } }
+                        @if winners.are_picked {
+                            td { @if let Some(loss) = loss_pct(results, winner) { (format!("{loss:.1} %")) } }
+                        }
+                    } @else {
+                        td colspan=(tuned.len() + 2) { "no winner" }
+                    }
+                }
+            }
+        } }
     }
 }
 

@@ -4,6 +4,7 @@ mod best;
 mod destinations;
 mod emit;
 mod format;
+mod gains;
 mod html;
 mod numbers;
 mod plots;

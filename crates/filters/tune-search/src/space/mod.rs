@@ -14,7 +14,7 @@ use anyhow::{Result, anyhow, bail, ensure};
 use config::Source;
 use input::{Input, Line};
 use records::{Record, field};
-use search::Point;
+use search::{Groups, Point};
 use serde_json::json;
 
 use definition::{Definition, PARAMETER_LIMIT, Placed};
@@ -29,6 +29,8 @@ pub struct Problem {
     /// How many of the last `tuned` are declared as constants.
     pub constants: usize,
     pub groups: Vec<GroupSpace>,
+    /// The same groups, as the search sees them.
+    pub together: Groups,
     pub default: Option<Point>,
     pub budget: Option<u64>,
     /// A hash that changes with what the file means, but not with its layout or with which groups there are.
@@ -54,7 +56,10 @@ impl Problem {
         let fingerprint = fingerprint(&definition, json!(group_names));
         let groups = groups::of(&mut definition, &name)?;
         let Definition { separate, tuned, constants, default, budget, .. } = definition;
+        let spaces = groups.iter().map(|group| (group.values.clone(), Arc::clone(&group.space)));
+        let together = Groups::new(separate.iter().map(Parameter::axis).collect(), spaces.collect());
         let mut problem = Self {
+            together,
             name,
             separate,
             tuned,

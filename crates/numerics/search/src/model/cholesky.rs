@@ -23,7 +23,7 @@ pub(super) fn dot(a: &[f64], b: &[f64]) -> f64 {
     (half[0] + half[2]) + (half[1] + half[3]) + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f64>()
 }
 
-fn add_scaled(sum: &mut [f64], scale: f64, row: &[f64]) {
+pub(super) fn add_scaled(sum: &mut [f64], scale: f64, row: &[f64]) {
     for (sum, entry) in sum.iter_mut().zip(row) {
         *sum += scale * entry;
     }

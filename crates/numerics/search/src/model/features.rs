@@ -1,10 +1,13 @@
 //! What the model sees of a value: general facts about GPU parameters, never a name.
 
 use crate::constants::features::{
-    ALIGNMENT_WEIGHT, IDENTITY_WEIGHT, LABEL_WEIGHT, LEAST_VALUES_FOR_ALIGNMENT, MOST_ALIGNMENT_BITS,
-    POWER_OF_TWO_WEIGHT, SIZE_WEIGHT, TREND_WEIGHT, UNLIKE_ALIGNMENT_BITS,
+    ALIGNMENT_WEIGHT, LEAST_VALUES_FOR_ALIGNMENT, MOST_ALIGNMENT_BITS, POWER_OF_TWO_WEIGHT,
+    UNLIKE_ALIGNMENT_BITS,
 };
-use crate::constants::sizes::{PARTIAL_WARP_PENALTY, SMALL_PENALTY, SMALL_SIZE, WARP, WHOLE_WARPS_PENALTY};
+use crate::constants::settings::{OF_GROUPS, Weights};
+use crate::constants::sizes::{
+    END_PENALTY, PARTIAL_WARP_PENALTY, SMALL_PENALTY, SMALL_SIZE, WARP, WHOLE_WARPS_PENALTY,
+};
 use crate::space::{Axis, Space};
 
 /// One way in which two values of an axis can be alike.
@@ -22,6 +25,7 @@ enum Kind {
     Alignment,
 }
 
+#[derive(Clone)]
 pub(super) struct Feature {
     pub axis: usize,
     kind: Kind,
@@ -30,7 +34,7 @@ pub(super) struct Feature {
 }
 
 /// The features of the axes that vary, in the order of the axes.
-pub(super) fn of(space: &Space) -> Vec<Feature> {
+pub(super) fn of(space: &Space, weights: &Weights) -> Vec<Feature> {
     let varied = space.varied.len() as f64;
     let mut features = Vec::new();
     for &axis in &space.varied {
@@ -38,12 +42,12 @@ pub(super) fn of(space: &Space) -> Vec<Feature> {
             |kind, weight: f64| features.push(Feature { axis, kind, usual_weight: weight / varied });
         let sorted = &space.sorted_indexes[axis];
         if sorted.len() == 2 || matches!(space.axes[axis], Axis::Labels(_)) {
-            add(Kind::Identity, LABEL_WEIGHT);
+            add(Kind::Identity, weights.label);
             continue;
         }
-        add(Kind::Identity, IDENTITY_WEIGHT);
-        add(Kind::Size, SIZE_WEIGHT);
-        add(Kind::Trend, TREND_WEIGHT);
+        add(Kind::Identity, weights.identity);
+        add(Kind::Size, weights.size);
+        add(Kind::Trend, weights.trend);
         let sizes = || sorted.iter().map(|&index| whole(space.axes[axis].value(index)));
         if sizes().all(|size| size.is_some())
             && sizes().flatten().any(|size| size > 0 && !size.is_power_of_two())
@@ -52,6 +56,18 @@ pub(super) fn of(space: &Space) -> Vec<Feature> {
             if sorted.len() >= LEAST_VALUES_FOR_ALIGNMENT {
                 add(Kind::Alignment, ALIGNMENT_WEIGHT);
             }
+        }
+    }
+    features
+}
+
+/// The features of the axes that tell groups apart. Whether a shape is a power of two, or aligned, counts as little
+/// as its exact value until results say otherwise.
+pub(super) fn of_groups(space: &Space) -> Vec<Feature> {
+    let mut features = of(space, &OF_GROUPS);
+    for feature in &mut features {
+        if matches!(feature.kind, Kind::PowerOfTwo | Kind::Alignment) {
+            feature.usual_weight = OF_GROUPS.identity / space.varied.len() as f64;
         }
     }
     features
@@ -107,4 +123,20 @@ pub(super) fn size_penalty(space: &Space, features: &[Feature], point: &[u32]) -
         _ => PARTIAL_WARP_PENALTY,
     };
     sized.map(of).sum()
+}
+
+/// How near `point` lies to the ends of the axes that list powers of two. An axis that starts at 1 is left out,
+/// since 1 switches a thing off, which is often best.
+pub(super) fn end_penalty(space: &Space, features: &[Feature], point: &[u32]) -> f64 {
+    let mut penalty = 0.0;
+    for feature in features.iter().filter(|feature| feature.kind == Kind::Size) {
+        let is_power = |&index: &u32| {
+            whole(space.axes[feature.axis].value(index))
+                .is_some_and(|size| size > 1 && size.is_power_of_two())
+        };
+        if space.sorted_indexes[feature.axis].iter().all(is_power) {
+            penalty += END_PENALTY * (2.0 * feature.coordinate(space, point[feature.axis]) - 1.0).powi(2);
+        }
+    }
+    penalty
 }

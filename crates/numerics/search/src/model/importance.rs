@@ -4,9 +4,12 @@ use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
 use super::covariance::Covariance;
+use super::observations::{NO_HINTS, Observations};
 use super::posterior::Posterior;
-use super::sample::Sample;
-use crate::constants::importance::{FITTING_STEPS, TRIALS};
+use super::sample::{Sample, standardise};
+use crate::constants::fitting::WHOLE_FIT_STEPS;
+use crate::constants::importance::TRIALS;
+use crate::constants::settings::ALONE;
 use crate::goal::Goal;
 use crate::space::{Point, Space};
 
@@ -21,17 +24,21 @@ pub fn importance(space: &Space, goal: Goal, results: &[(Point, Option<f64>)]) -
     if costs.iter().all(|(_, cost)| *cost == costs[0].1) {
         return shares;
     }
-    let sample = Sample::uncapped(&costs);
-    let mut covariance = Covariance::new(space);
-    covariance.fit(space, &sample, FITTING_STEPS);
+    let sample = Sample::alone(&costs);
+    let mut scores = sample.losses(f64::INFINITY);
+    standardise(&mut scores);
+    let mut covariance = Covariance::new(space, &ALONE, None);
+    let observations = Observations::new(space, &covariance, &sample, scores, NO_HINTS);
+    observations.fit(&mut covariance, WHOLE_FIT_STEPS);
     let mut random = SmallRng::seed_from_u64(0);
-    let mut posterior = Posterior::new(space, &covariance, &sample, &[]);
+    let mut posterior = Posterior::new(&covariance, &observations, &[]);
+    let points: Vec<&[u32]> = sample.entries.iter().map(|entry| entry.point).collect();
     for &axis in &space.varied {
         // Each value counts once, however often the search came back to it.
-        let mut tried: Vec<u32> = sample.points.iter().map(|point| point[axis]).collect();
+        let mut tried: Vec<u32> = points.iter().map(|point| point[axis]).collect();
         tried.sort_unstable();
         tried.dedup();
-        for point in sample.points.iter().cycle().take(TRIALS) {
+        for point in points.iter().cycle().take(TRIALS) {
             let mut moved = point.to_vec();
             moved[axis] = tried[random.random_range(0..tried.len())];
             shares[axis] += (posterior.mean(&moved) - posterior.mean(point)).powi(2);

@@ -1,57 +1,83 @@
-//! What the results say about a point that has not been measured.
+//! What the results say about a point that has not been measured, in the first group of their sample.
 
 use std::f64::consts::{SQRT_2, TAU};
 
 use statrs::function::erf::erfc;
 
 use super::cholesky::{Cholesky, dot};
-use super::covariance::{Covariance, Table};
-use super::sample::Sample;
+use super::covariance::Covariance;
+use super::observations::Observations;
+use super::table::{Site, Table};
 use crate::constants::candidates::{FIRST_RESULTS, LEAST_VARIANCE};
-use crate::space::{Point, Space};
-
-type Prior<'a> = Box<dyn Fn(&[u32]) -> f64 + 'a>;
 
 pub(super) struct Posterior<'a> {
-    table: Table<'a>,
+    observations: &'a Observations<'a>,
+    table: Table,
     factor: Cholesky,
-    prior: Prior<'a>,
     solved: Vec<f64>,
-    variance: f64,
-    /// The score to beat.
-    best: f64,
+    /// The score to beat, unless the group has nothing measured or pending.
+    best: Option<f64>,
 }
 
 impl<'a> Posterior<'a> {
     /// Each pending point is taken to score as predicted, which leaves less to learn near it (the "kriging believer"
     /// of Ginsbourger, Le Riche and Carraro, 2010).
-    pub fn new(space: &'a Space, covariance: &'a Covariance, sample: &Sample, pending: &[Point]) -> Self {
-        let points: Vec<&[u32]> =
-            sample.points.iter().copied().chain(pending.iter().map(Vec::as_slice)).collect();
-        let mut table = Table::new(space, covariance, &points);
-        let mut factor = table.factor(&sample.points);
-        let prior = Box::new(sample.prior(space, &covariance.features));
-        let solved = factor.solve(sample.residuals(space, &covariance.features));
-        let fitted =
-            sample.scores.iter().zip(&solved).map(|(score, solved)| score - covariance.noise() * solved);
-        let mut best = fitted.fold(f64::INFINITY, f64::min);
-        for point in pending {
-            let row = table.row(point);
-            best = best.min(prior(point) + dot(row, &solved));
-            factor.push(row, covariance.noise());
+    pub fn new(covariance: &Covariance, observations: &'a Observations<'a>, pending: &[Site<'_>]) -> Self {
+        let Observations { space, groups, sites, scores, .. } = observations;
+        let all: Vec<Site<'_>> = sites.iter().chain(pending).cloned().collect();
+        let mut table = covariance.table(space, groups, &all);
+        let mut factor = table.factor(space, sites);
+        let solved = factor.solve(observations.residuals());
+        let noise = table.scales.noise;
+        let own = sites.iter().take_while(|site| site.group == 0).count();
+        let mut fitted: Vec<f64> = (0..own).map(|index| scores[index] - noise * solved[index]).collect();
+        for site in pending {
+            let row = table.row(space, site);
+            if site.group == 0 {
+                fitted.push(observations.expected(site) + dot(row, &solved));
+            }
+            factor.push(row, noise);
         }
-        Self { table, factor, prior, solved, variance: covariance.variance(), best }
+        Self { observations, table, factor, solved, best: fitted.into_iter().reduce(f64::min) }
+    }
+
+    /// Moves the score to beat this `share` of the way to the best that is predicted for `points`, if that is better.
+    pub fn aim_towards<'b>(&mut self, points: impl Iterator<Item = &'b [u32]>, share: f64) {
+        if let Some(own) = self.best {
+            let predicted = points.map(|point| self.mean(point)).fold(own, f64::min);
+            self.best = Some(own + share * (predicted - own));
+        }
+    }
+
+    /// Makes the score to beat better by `margin`.
+    pub fn aim_beyond(&mut self, margin: f64) {
+        self.best = self.best.map(|best| best - margin);
     }
 
     pub fn mean(&mut self, point: &[u32]) -> f64 {
-        (self.prior)(point) + dot(self.table.row(point), &self.solved)
+        let site = self.observations.site(0, point);
+        self.observations.expected(&site) + dot(self.table.row(self.observations.space, &site), &self.solved)
     }
 
-    /// The expected improvement (Jones, Schonlau and Welch, 1998), if it is above `least`.
+    /// The standard deviation of the score of `point`.
+    pub fn deviation(&mut self, point: &[u32]) -> f64 {
+        let site = self.observations.site(0, point);
+        let variance = self.table.variance(&site);
+        let row = self.table.row(self.observations.space, &site);
+        self.factor.forward(row, 0..row.len());
+        (variance - dot(row, row)).max(LEAST_VARIANCE).sqrt()
+    }
+
+    /// The expected improvement (Jones, Schonlau and Welch, 1998), if it is above `least`. While there is no score
+    /// to beat, the gain is simply larger for a better prediction.
     pub fn expected_improvement(&mut self, point: &[u32], least: f64) -> Option<f64> {
-        let row = self.table.row(point);
-        let lead = self.best - (self.prior)(point) - dot(row, &self.solved);
-        let mut variance = self.variance;
+        let Some(best) = self.best else {
+            return Some((-self.mean(point)).exp()).filter(|&gain| gain > least);
+        };
+        let site = self.observations.site(0, point);
+        let mut variance = self.table.variance(&site);
+        let row = self.table.row(self.observations.space, &site);
+        let lead = best - self.observations.expected(&site) - dot(row, &self.solved);
         let mut done = 0;
         // Each result can only lower the variance, so most points are ruled out after the first few.
         loop {

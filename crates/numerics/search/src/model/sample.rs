@@ -1,15 +1,27 @@
 //! Results as the model is shown them.
 
-use super::features::{Feature, size_penalty};
-use crate::constants::scores::{CAP_QUANTILE, FAILURE_SCORE, LEAST_DEVIATION, LEAST_SPAN, MOST_RESULTS};
-use crate::constants::sizes::DEVIATIONS_PER_PENALTY;
-use crate::space::{Point, Space};
+use crate::constants::scores::{
+    FAILURE_SCORE, FAILURE_SCORE_RISE, LEAST_DEVIATION, LEAST_SPAN, MOST_RESULTS, STEEPNESS,
+};
+use crate::constants::settings::Settings;
+use crate::constants::sharing::{self, LEAST_GROUPS, LEAST_ROOM, RESULTS_FOR_OWN_SCALE};
+use crate::history::Results;
+
+/// A result that the model is shown.
+#[derive(Clone, Copy)]
+pub(super) struct Entry<'a> {
+    /// The place of its group in [`Sample::groups`].
+    pub group: usize,
+    pub point: &'a [u32],
+    /// How much worse it is than the best of its group, or `None` if it failed.
+    pub loss: Option<f64>,
+}
 
 pub(super) struct Sample<'a> {
-    /// The points, with the best first.
-    pub points: Vec<&'a [u32]>,
-    /// The standardised score of each point, of which lower is better.
-    pub scores: Vec<f64>,
+    /// The groups that the results are of. The first is the one that is being chosen for.
+    pub groups: Vec<usize>,
+    /// The results group by group, with each group's best first.
+    pub entries: Vec<Entry<'a>>,
 }
 
 /// Replaces the costs with the logarithms of their sizes if all have one sign, since effects on a kernel multiply.
@@ -27,65 +39,97 @@ fn rescale(costs: &mut [f64]) {
     }
 }
 
+/// About `most` of a group's results, with the best first and failures last: the best, the latest, and a spread
+/// of the rest.
+pub(super) fn ranked(results: &Results, group: usize, most: usize) -> Vec<Entry<'_>> {
+    let mut order: Vec<usize> = (0..results.len()).collect();
+    let cost = |index: usize| results[index].1.unwrap_or(f64::INFINITY);
+    order.sort_by(|&a, &b| cost(a).total_cmp(&cost(b)));
+    if order.len() > most {
+        let third = (most / 3).max(1);
+        let (stride, latest) = (order.len().div_ceil(third), order.len() - third);
+        let is_kept = |&(rank, index): &(usize, usize)| rank < third || index >= latest || rank % stride == 0;
+        order = order.into_iter().enumerate().filter(is_kept).map(|(_, index)| index).collect();
+    }
+    let mut costs: Vec<f64> = order.iter().map_while(|&index| results[index].1).collect();
+    rescale(&mut costs);
+    let entry = |(rank, &index): (usize, &usize)| Entry {
+        group,
+        point: &results[index].0,
+        loss: costs.get(rank).map(|cost| cost - costs[0]),
+    };
+    order.iter().enumerate().map(entry).collect()
+}
+
+/// The value below which this `share` of `values` lies, or 0 if there is none.
+pub(super) fn quantile(mut values: Vec<f64>, share: f64) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values.get((values.len() as f64 * share) as usize).copied().unwrap_or(0.0)
+}
+
+/// A curve through 0 and 1 that is `steepness` times as steep at the first as at the second.
+pub(super) fn bend(share: f64, steepness: f64) -> f64 {
+    ((steepness - 1.0) * share).ln_1p() / steepness.ln()
+}
+
+/// Gives `scores` a mean of 0 and a standard deviation of 1, and returns the mean and deviation that they had.
+pub(super) fn standardise(scores: &mut [f64]) -> (f64, f64) {
+    let mean = scores.iter().sum::<f64>() / scores.len() as f64;
+    let variance = scores.iter().map(|score| (score - mean).powi(2)).sum::<f64>() / scores.len() as f64;
+    let deviation = variance.sqrt().max(LEAST_DEVIATION);
+    for score in scores {
+        *score = (*score - mean) / deviation;
+    }
+    (mean, deviation)
+}
+
 impl<'a> Sample<'a> {
-    /// A sample for describing `results`, in which slow points keep their scores. None may be a failure.
-    pub fn uncapped(results: &'a [(Point, Option<f64>)]) -> Self {
-        Self::sorted(results).standardised()
+    /// A sample of one group's results.
+    pub fn alone(results: &'a Results) -> Self {
+        Self { groups: vec![0], entries: ranked(results, 0, MOST_RESULTS) }
     }
 
-    /// The results with the best first. Failures come last, and have no score.
-    fn sorted(results: &'a [(Point, Option<f64>)]) -> Self {
-        let mut order: Vec<usize> = (0..results.len()).collect();
-        let cost = |index: usize| results[index].1.unwrap_or(f64::INFINITY);
-        order.sort_by(|&a, &b| cost(a).total_cmp(&cost(b)));
-        if order.len() > MOST_RESULTS {
-            let stride = order.len().div_ceil(MOST_RESULTS / 3);
-            let latest = order.len() - MOST_RESULTS / 3;
-            let is_kept = |&(rank, index): &(usize, usize)| {
-                rank < MOST_RESULTS / 3 || index >= latest || rank % stride == 0
-            };
-            order = order.into_iter().enumerate().filter(is_kept).map(|(_, index)| index).collect();
-        }
-        let mut scores: Vec<f64> = order.iter().map_while(|&index| results[index].1).collect();
-        rescale(&mut scores);
-        Self { points: order.iter().map(|&index| results[index].0.as_slice()).collect(), scores }
-    }
-
-    /// A sample for finding the best point, in which all slow points score alike and a failure scores worst.
-    pub fn new(results: &'a [(Point, Option<f64>)]) -> Self {
-        let Self { points, mut scores } = Self::sorted(results);
-        if let Some(&cap) = scores.get((scores.len() as f64 * CAP_QUANTILE) as usize) {
-            let best = scores[0];
-            let span = (cap - scores[0]).max(LEAST_SPAN);
-            for score in &mut scores {
-                *score = ((*score - best) / span).min(1.0);
+    /// The results of the first of `groups`, and of those that follow for as long as there is room.
+    pub fn shared(results: &[&'a Results], groups: &[usize]) -> Self {
+        let mut sample =
+            Self { groups: vec![groups[0]], entries: ranked(results[groups[0]], 0, MOST_RESULTS) };
+        let room = sharing::MOST_RESULTS.saturating_sub(sample.entries.len()).max(LEAST_ROOM);
+        let limit = sample.entries.len() + room;
+        for &group in &groups[1..] {
+            if sample.entries.len() >= limit {
+                break;
+            }
+            if !results[group].is_empty() {
+                sample.entries.extend(ranked(results[group], sample.groups.len(), room / LEAST_GROUPS));
+                sample.groups.push(group);
             }
         }
-        scores.resize(points.len(), FAILURE_SCORE);
-        Self { points, scores }.standardised()
+        sample.entries.truncate(limit);
+        sample
     }
 
-    fn standardised(mut self) -> Self {
-        let scores = &mut self.scores;
-        let mean = scores.iter().sum::<f64>() / scores.len() as f64;
-        let spread =
-            (scores.iter().map(|score| (score - mean).powi(2)).sum::<f64>() / scores.len() as f64).sqrt();
-        for score in scores {
-            *score = (*score - mean) / spread.max(LEAST_DEVIATION);
+    /// Each result's loss, of which a failure's is the largest, and none is above `cap`.
+    pub fn losses(&self, cap: f64) -> Vec<f64> {
+        self.entries.iter().map(|entry| entry.loss.map_or(cap, |loss| loss.min(cap))).collect()
+    }
+
+    /// Standardised scores for finding the best point: all slow points score alike.
+    pub fn scores(&self, settings: &Settings) -> Vec<f64> {
+        let losses =
+            |entries: &[Entry<'_>]| -> Vec<f64> { entries.iter().filter_map(|entry| entry.loss).collect() };
+        let usual_cap = quantile(losses(&self.entries), settings.cap_quantile).max(settings.least_cap);
+        let failures = self.entries.iter().filter(|entry| entry.loss.is_none()).count();
+        let failure_score = FAILURE_SCORE + FAILURE_SCORE_RISE * failures as f64 / self.entries.len() as f64;
+        let mut scores = Vec::new();
+        for entries in self.entries.chunk_by(|a, b| a.group == b.group) {
+            let own = losses(entries);
+            let differences = own.len().saturating_sub(1) as f64;
+            let trust = differences / (differences + RESULTS_FOR_OWN_SCALE);
+            let cap = usual_cap + trust * (quantile(own, settings.cap_quantile) - usual_cap);
+            let score = |loss: f64| bend((loss / cap.max(LEAST_SPAN)).min(1.0), STEEPNESS);
+            scores.extend(entries.iter().map(|entry| entry.loss.map_or(failure_score, score)));
         }
-        self
-    }
-
-    /// How far each score lies from what [`Sample::prior`] expects.
-    pub fn residuals(&self, space: &Space, features: &[Feature]) -> Vec<f64> {
-        let prior = self.prior(space, features);
-        self.points.iter().zip(&self.scores).map(|(point, score)| score - prior(point)).collect()
-    }
-
-    /// The score to expect of a point with no result near it.
-    pub fn prior<'b>(&self, space: &'b Space, features: &'b [Feature]) -> impl Fn(&[u32]) -> f64 + use<'b> {
-        let usual = self.points.iter().map(|point| size_penalty(space, features, point)).sum::<f64>()
-            / self.points.len() as f64;
-        move |point| DEVIATIONS_PER_PENALTY * (size_penalty(space, features, point) - usual)
+        standardise(&mut scores);
+        scores
     }
 }

@@ -9,11 +9,14 @@ use crate::constants::candidates::{
     DRAWS, HILL_CLIMBS, MOST_CHANGED_AXES, MOST_NEIGHBOURS, MOST_VALUES_PER_AXIS, MOVES, SHORTLIST_LENGTH,
     SPARSE_CANDIDATES, SPARSE_DRAWS,
 };
+use crate::constants::sharing::NEW_BUILD_WORTH;
 use crate::space::{Point, Space};
 
 pub(super) struct Shortlist<'a> {
     space: &'a Space,
     taken: &'a HashSet<Point>,
+    /// The points that any group has taken, if there are several groups.
+    built: Option<&'a HashSet<Point>>,
     posterior: Posterior<'a>,
     tried: HashSet<Point>,
     /// The best points so far, each with its expected improvement, of which the largest is first.
@@ -21,8 +24,14 @@ pub(super) struct Shortlist<'a> {
 }
 
 impl<'a> Shortlist<'a> {
-    pub fn new(space: &'a Space, taken: &'a HashSet<Point>, posterior: Posterior<'a>) -> Self {
+    pub fn new(
+        space: &'a Space,
+        taken: &'a HashSet<Point>,
+        built: Option<&'a HashSet<Point>>,
+        posterior: Posterior<'a>,
+    ) -> Self {
         Self {
+            built,
             space,
             taken,
             posterior,
@@ -37,7 +46,10 @@ impl<'a> Shortlist<'a> {
             return;
         }
         let least = self.candidates.get(SHORTLIST_LENGTH - 1).map_or(-1.0, |candidate| candidate.0);
-        if let Some(gain) = self.posterior.expected_improvement(&point, least) {
+        let worth =
+            if self.built.is_some_and(|built| !built.contains(&point)) { NEW_BUILD_WORTH } else { 1.0 };
+        if let Some(gain) = self.posterior.expected_improvement(&point, least / worth) {
+            let gain = gain * worth;
             self.candidates.insert(
                 self.candidates.partition_point(|candidate| candidate.0 >= gain),
                 (gain, point.clone()),
@@ -66,7 +78,8 @@ impl<'a> Shortlist<'a> {
 
     /// Considers points near the `best` results and anywhere, then climbs from the candidates.
     pub fn everywhere(&mut self, best: &[&[u32]], random: &mut SmallRng) {
-        for _ in 0..MOVES {
+        let moves = if best.is_empty() { 0 } else { MOVES };
+        for _ in 0..moves {
             let centre = best[((best.len() + 1) as f64).powf(random.random()) as usize - 1];
             if let Some(near) = self.space.near(centre, random.random_range(1..=MOST_CHANGED_AXES), random) {
                 self.consider(near);

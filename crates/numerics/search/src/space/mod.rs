@@ -55,6 +55,15 @@ impl Space {
         Self::of(axes, rules, block.into_iter().collect())
     }
 
+    /// The whole cross product of this space's axes.
+    pub(crate) fn unconstrained(&self) -> Space {
+        Self::of(
+            self.axes.clone(),
+            Rules { constraints: Vec::new(), domains: full_domains(&self.axes) },
+            Vec::new(),
+        )
+    }
+
     fn of(axes: Vec<Axis>, rules: Rules, blocks: Vec<Block>) -> Self {
         let mut block_places = vec![None; axes.len()];
         for (index, block) in blocks.iter().enumerate() {

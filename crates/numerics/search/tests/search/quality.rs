@@ -1,10 +1,9 @@
-use std::io::Write;
 use std::sync::Arc;
 
 use gpupipe_search::{Axis, Goal, Point, Search, Space, Strategy, importance};
 
-use crate::measured::{self, Measured, NAMES, PLAIN, Setting, mean};
-use crate::{numbers, rule, space};
+use crate::measured::{Measured, NAMES, PLAIN, Setting, mean};
+use crate::{has_measured_spaces, numbers, rule, space};
 
 type Results = Vec<(Point, Option<f64>)>;
 
@@ -132,13 +131,7 @@ fn importance_finds_the_axes_that_matter() {
 
 #[test]
 fn the_model_beats_the_best_other_tuner_on_measured_spaces() {
-    if !measured::folder().exists() {
-        assert!(std::env::var_os("CI").is_none(), "CI must have ../shared/data/spaces");
-        // This writes to stderr directly, since the test harness hides what `eprintln!` prints.
-        let _ = writeln!(
-            std::io::stderr(),
-            "skipped the search of measured spaces: it needs ../shared/data/spaces"
-        );
+    if !has_measured_spaces() {
         return;
     }
     let spaces = NAMES.map(Measured::read);

@@ -105,7 +105,7 @@ impl Report for Header {
             writeln!(out, "    {};", field.declaration())?;
         }
         writeln!(out, "}} {prefix}_config;\n\nstatic const {prefix}_config {prefix}_configs[] = {{")?;
-        for winner in winners {
+        for winner in &winners.of_groups {
             let indexes = problem.groups[winner.group].values.iter().chain(&winner.point);
             let values: Vec<String> =
                 fields.iter().zip(indexes).map(|(field, &index)| field.literal(index)).collect();

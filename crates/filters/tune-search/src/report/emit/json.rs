@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::settings::{self, Settings};
 use crate::report::format::{Report, Results};
+use crate::report::gains::loss_pct;
 
 const VERSION: u32 = 1;
 
@@ -25,6 +26,9 @@ struct Entry<'a> {
     group: Settings<'a>,
     configuration: Settings<'a>,
     value: f64,
+    /// What the group loses by `--pick`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    loss_pct: Option<f64>,
 }
 
 pub struct Json;
@@ -34,15 +38,13 @@ impl Report for Json {
         true
     }
 
-    fn write(
-        &self,
-        Results { problem, objective, winners, .. }: Results<'_>,
-        out: &mut Output,
-    ) -> io::Result<()> {
-        let entries = winners.iter().map(|winner| Entry {
+    fn write(&self, results: Results<'_>, out: &mut Output) -> io::Result<()> {
+        let Results { problem, objective, winners, .. } = results;
+        let entries = winners.of_groups.iter().map(|winner| Entry {
             group: settings::of(&problem.separate, &problem.groups[winner.group].values),
             configuration: settings::of(problem.chosen(), &winner.point),
             value: winner.value,
+            loss_pct: loss_pct(results, winner).filter(|_| winners.are_picked),
         });
         let document = Document {
             version: VERSION,

@@ -19,7 +19,7 @@ impl Report for Python {
     fn write(&self, Results { problem, winners, .. }: Results<'_>, out: &mut Output) -> io::Result<()> {
         let mut configs = IndexSet::new();
         let mut by_group = String::new();
-        for winner in winners {
+        for winner in &winners.of_groups {
             let (index, _) = configs.insert_full(config(&settings::for_triton(problem, &winner.point)));
             let group = settings::of(&problem.separate, &problem.groups[winner.group].values);
             by_group += &format!("    {}: CONFIGS[{index}],\n", tuple(group.values().map(literal).collect()));

@@ -25,7 +25,7 @@ impl Report for Vllm {
         let column = problem.token_column().map_err(io::Error::other)?;
         // The keys ascend, since the loader gives a tie to the first.
         let mut table = BTreeMap::new();
-        for winner in winners {
+        for winner in &winners.of_groups {
             let tokens = problem.separate[column].value(problem.groups[winner.group].values[column]);
             table.insert(tokens.whole().unwrap_or_default(), settings::for_triton(problem, &winner.point));
         }

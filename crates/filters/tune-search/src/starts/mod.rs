@@ -1,0 +1,110 @@
+//! `--start`: what each group tries first, and which earlier results it learns from.
+
+mod foreign;
+mod source;
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use anyhow::Result;
+use indexmap::IndexSet;
+use records::Record;
+use search::{Earlier, Point, Strategy};
+
+use crate::args::Args;
+use crate::objective::{Objective, rank};
+use crate::space::Problem;
+use source::Source;
+
+/// Up to this many results are taken for a list of winners, and all are tried.
+const MOST_WINNERS: usize = 10;
+/// A group that has no results of its own takes those of this many of the nearest groups.
+const NEAREST_GROUPS: usize = 3;
+
+/// How one group begins.
+pub struct Start {
+    /// The configurations to try first.
+    pub points: Vec<Point>,
+    /// The searches to learn from, with the nearest first.
+    pub earlier: Vec<Rc<Earlier>>,
+}
+
+/// A record in the file that `--best` will replace.
+pub struct Former {
+    pub record: Record,
+    /// Its group, if it was measured for one of ours under the same constants.
+    pub group: Option<usize>,
+}
+
+pub struct Starts {
+    pub of_groups: Vec<Start>,
+    pub former_winners: Vec<Former>,
+}
+
+pub fn read(args: &Args, problem: &Problem, objective: &Objective) -> Result<Starts> {
+    let (mut sources, mut former_winners) = (Vec::new(), Vec::new());
+    for path in &args.start {
+        let best = args.best.as_ref().and_then(|best| best.canonicalize().ok());
+        let is_best = best.is_some() && best == path.canonicalize().ok();
+        let keep = |record: &Record, is_like_ours: bool| {
+            if is_best {
+                former_winners.push(Former {
+                    record: record.clone(),
+                    group: problem.group_of(record).filter(|_| is_like_ours),
+                });
+            }
+        };
+        sources.extend(source::read(path, problem, objective, keep)?);
+    }
+    let learn = |source: &Source| {
+        // Among many groups even a short search says more to the model than it would as a list to measure again.
+        let is_search =
+            source.results.len() > MOST_WINNERS || (problem.groups.len() > 1 && source.names_group());
+        if args.strategy != Strategy::Model || !is_search {
+            return None;
+        }
+        Earlier::new(Arc::clone(problem.together.union()), objective.goal, &source.results).map(Rc::new)
+    };
+    let sources: Vec<(&Source, Option<Rc<Earlier>>)> =
+        sources.iter().map(|source| (source, learn(source))).collect();
+    let of_groups =
+        (0..problem.groups.len()).map(|group| of_group(group, &sources, problem, objective)).collect();
+    Ok(Starts { of_groups, former_winners })
+}
+
+/// The default comes first, and then the winners that suit the group, the nearest and best first.
+fn of_group(
+    group: usize,
+    sources: &[(&Source, Option<Rc<Earlier>>)],
+    problem: &Problem,
+    objective: &Objective,
+) -> Start {
+    let mut sources: Vec<_> =
+        sources.iter().map(|(source, earlier)| (source.distance(problem, group), source, earlier)).collect();
+    sources.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let of_groups: Vec<f64> = sources
+        .iter()
+        .filter(|(_, source, _)| source.names_group())
+        .map(|(distance, ..)| *distance)
+        .collect();
+    let has_own = of_groups.first() == Some(&0.0);
+    let reach =
+        if has_own { 0.0 } else { of_groups.get(NEAREST_GROUPS - 1).copied().unwrap_or(f64::INFINITY) };
+    let (mut winners, mut earlier) = (Vec::new(), Vec::new());
+    for (distance, source, search) in sources.into_iter().filter(|(distance, ..)| *distance <= reach) {
+        match search {
+            Some(search) => earlier.push(Rc::clone(search)),
+            None => winners.extend(source.winners().map(|(point, value)| (distance, point, *value))),
+        }
+    }
+    winners.sort_by(|a, b| {
+        a.0.total_cmp(&b.0).then(match (a.2, b.2) {
+            (Some(a), Some(b)) => rank(objective.goal, a, b),
+            (a, b) => a.is_some().cmp(&b.is_some()),
+        })
+    });
+    let points: IndexSet<&Point> =
+        problem.default.iter().chain(winners.iter().map(|(_, point, _)| *point)).collect();
+    let points = points.into_iter().filter(|point| problem.groups[group].space.contains(point));
+    Start { points: points.cloned().collect(), earlier }
+}
