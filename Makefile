@@ -10,13 +10,13 @@ PYTHON_SOURCES := $(shell find examples scripts tests/rocm -name '*.py')
 RELEASE := $(abspath $(CARGO_TARGET_DIR))/release
 CONV_DRIVER := $(wildcard examples/conv-driver/*.?pp)
 GEMM_SUBJECT := $(wildcard examples/gemm-subject/*.?pp)
-BENCHMARKS ?= $(foreach name,gate search checker,'$(CARGO) bench --locked --workspace --bench $(name)') \
+BENCHMARKS ?= $(foreach name,gate bisect search checker,'$(CARGO) bench --locked --workspace --bench $(name)') \
 	$(sort $(shell find scripts/bench -type f -executable))
 # .ci/run installs ruff and mypy in build/linters.
 export PATH := $(RELEASE):$(abspath build/linters/bin):$(PATH)
 
 .PHONY: help build compilers demo test lint bench install dist tune rocprim-tune miopen-perf perf-gate algo-cache-test
-.PHONY: test-rocm debug-build akg akg-cuda akg-cases akg-classic
+.PHONY: test-rocm debug-build demo-bisect akg akg-cuda akg-cases akg-classic
 .DELETE_ON_ERROR:
 
 help: ## List the targets
@@ -35,6 +35,18 @@ demo: debug-build build/demo/old/bin/MIOpenDriver build/demo/new/bin/MIOpenDrive
 	scripts/perf-gate --old build/demo/old --new build/demo/new --devices cpu --out build/demo/results \
 		< examples/conv-driver/small-model.txt; test $$? = 1
 	@echo "The gate failed, as it should. See build/demo/results/report.html."
+
+demo-bisect: export PATH := $(abspath $(CARGO_TARGET_DIR))/debug:$(abspath scripts):$(PATH)
+demo-bisect: export GPUPIPE_BUILDS := $(abspath build/demo/bisect/builds)
+demo-bisect: debug-build ## Find a planted commit among 30, with no GPU
+	rm -rf build/demo/bisect && mkdir -p build/demo/bisect
+	examples/bisect/make-history build/demo/bisect/project 's/define WASTED_PERCENT 0/define WASTED_PERCENT 60/' $(CONV_DRIVER)
+	@echo "Change 19 slows the forward kernel for 3x3 filters, and change 15 does not compile."
+	cd build/demo/bisect/project && perf-bisect good HEAD --devices cpu --out ../results \
+		--build 'mkdir bin && $(CXX) -std=c++17 -O2 main.cpp -o bin/MIOpenDriver' < "$(CURDIR)/examples/bisect/cases.txt"; test $$? = 1
+	test "$$(csv-merge --columns commit build/demo/bisect/results/culprits.jsonl | sed 1d | sort -u)" = \
+		"$$(git -C build/demo/bisect/project rev-parse planted)"
+	@echo "It named change 19 and no other, as it should."
 
 compilers: ## Install NVRTC, nvcc, hiprtc and hipcc for the tests (needs pip, micromamba and apt)
 	scripts/dev/install-compilers build/toolchains

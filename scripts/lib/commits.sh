@@ -5,8 +5,12 @@ builds_folder=${GPUPIPE_BUILDS:-${XDG_CACHE_HOME:-${HOME:-/tmp}/.cache}/gpupipe/
 
 # resolve_commit REVISION: prints the full hash.
 resolve_commit() {
-    git rev-parse --verify --quiet --end-of-options "$1^{commit}" || trouble "$1 is not a commit of a git checkout here"
+    [[ $1 != [-^]* ]] || trouble "$1 is not a commit"
+    git rev-parse --verify --quiet "$1^{commit}" || trouble "$1 is not a commit of a git checkout here"
 }
+
+# describe_commit HASH FORMAT. Unlike `git log`, this heeds none of the user's settings.
+describe_commit() { git rev-list --max-count=1 --format="$2" "$1" -- | tail -n 1; }
 
 # build_commit HASH COMMAND: sets `built` to the build's folder and `build_log` to its log. It returns 1 if
 # COMMAND fails, and ends the flow if anything else does.
@@ -28,7 +32,7 @@ build_commit() {
 # as `git worktree` would.
 build_afresh() {
     local repository own_git=(env -u GIT_DIR -u GIT_WORK_TREE -u GIT_INDEX_FILE) status=0
-    note "building $(git log -1 --no-show-signature --format='%h %s' "$1" | tr -d '\0-\37')"
+    note "building $(describe_commit "$1" '%h %s' | tr -d '\0-\37')"
     { repository=$(readlink -f -- "$(git rev-parse --git-common-dir)") && rm -rf -- "$3" && mkdir -p -- "$3/prefix" &&
         "${own_git[@]}" git clone --quiet --shared --no-checkout -- "$repository" "$3/tree" &&
         "${own_git[@]}" git -C "$3/tree" checkout --quiet --detach "$1"; } || trouble "cannot check out $1 in $3"
@@ -44,5 +48,5 @@ build_afresh() {
 
 # name_commit SIDE HASH: has drv-run record the commit of that side.
 name_commit() {
-    export "DRV_RUN_COMMIT_${1^^}=$2" "DRV_RUN_COMMIT_DATE_${1^^}=$(git log -1 --no-show-signature --format=%cI "$2")"
+    export "DRV_RUN_COMMIT_${1^^}=$2" "DRV_RUN_COMMIT_DATE_${1^^}=$(describe_commit "$2" %cI)"
 }

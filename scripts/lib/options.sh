@@ -6,11 +6,12 @@ switches=()             # These options take no value. If `--` is among them, op
 valued=()               # These options take a value.
 abbreviated=()          # These options may be cut to a unique start.
 declare -A long_of=()   # This maps each short option to its long name.
+most_operands=0         # This many operands may stand among the options, without `--`.
 unknown_hint=           # This is added to the message about an unknown argument.
 
 declare -A given=()     # This holds the defaults, and then each option's last value, or `yes` for a switch.
 in_order=()             # This holds every option as it came, as `--name` or `--name=value`.
-operands=()             # These are the words after `--`.
+operands=()             # These are the words after `--`, or those that are no option.
 
 # is_among WORD WORDS...
 is_among() {
@@ -60,6 +61,9 @@ parse_options() {
             given[$option]=$2
             in_order+=("$option=$2")
             shift 2
+        elif [[ $1 != -* ]] && ((${#operands[@]} < most_operands)); then
+            operands+=("$1")
+            shift
         else
             misuse "unknown argument $1$unknown_hint"
         fi

@@ -21,6 +21,7 @@ mod log_formats;
 mod log_miopen;
 mod manual;
 mod miopen_perf;
+mod perf_bisect;
 mod perf_diff;
 mod perf_gate;
 mod perf_gate_builds;

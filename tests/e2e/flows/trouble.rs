@@ -2,8 +2,7 @@
 
 use super::{AKG_CASES, Flow, MIOPEN_PERF, ON_CPU, PERF_GATE, RESUMABLE, ROCPRIM_TUNE, sandbox};
 
-const FLOWS: &str =
-    "perf-gate miopen-perf akg-cases rocprim-tune algo-cache-test akg-compile-classic akg-compile-mlir";
+const FLOWS: &str = "perf-gate perf-bisect miopen-perf akg-cases rocprim-tune algo-cache-test akg-compile-classic akg-compile-mlir";
 /// This opens descriptor 7 on a pipe whose reader has left.
 const CLOSED_PIPE: &str = "exec 7> >(true); wait $!;";
 

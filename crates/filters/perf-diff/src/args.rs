@@ -88,6 +88,9 @@ pub struct Args {
     #[arg(long, value_name = "DIR", requires = "history")]
     pub(crate) repo: Option<PathBuf>,
 
+    #[command(flatten)]
+    pub(crate) search: SearchArgs,
+
     /// Write the report to FILE, which is replaced whole or not at all
     #[arg(short, long, value_name = "FILE")]
     pub(crate) output: Option<PathBuf>,
@@ -99,6 +102,22 @@ pub struct Args {
     /// Result files (CSV or JSON lines), folders of them, or - for standard input
     #[arg(value_name = "RESULTS", required_unless_present = "check_options")]
     pub(crate) inputs: Vec<PathBuf>,
+}
+
+/// What the perf-bisect flow passes. OLD and NEW are then the samples of its two ends.
+#[derive(clap::Args)]
+pub struct SearchArgs {
+    /// Print the commits that the search in DIR blames; perf-bisect does this for you
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["format", "history", "undecided", "undecided_parts"])]
+    pub bisect: Option<PathBuf>,
+
+    /// With --bisect: print two commits and the cases to run on them next, or nothing if the search is over
+    #[arg(long, requires = "bisect", hide = true)]
+    pub next_round: bool,
+
+    /// With --bisect: the most rounds for any case
+    #[arg(long, value_name = "N", default_value_t = 150, hide = true)]
+    pub max_rounds: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]

@@ -2,9 +2,10 @@
 //!
 //! `load` reads result files into series of samples. `judge` compares two sides, and `history` a run of
 //! commits, both under the user's `policy`. Their results are the plain data of `model`, which is all that
-//! `report` sees.
+//! `report` sees. `culprits` is the part of perf-bisect that decides.
 
 mod args;
+mod culprits;
 mod direction;
 mod history;
 mod judge;
@@ -33,7 +34,9 @@ pub fn run(args: Args) -> Result<Exit> {
     let policy = Policy::new(&args);
     ensure!(args.inputs.iter().filter(|path| path.as_os_str() == "-").count() < 2, "only one input can be -");
     let out = Output::create(args.output.as_deref())?;
-    if args.history {
+    if let Some(folder) = &args.search.bisect {
+        culprits::run(&args, folder, loader, &policy, out)
+    } else if args.history {
         run_history(&args, loader, policy, out)
     } else {
         run_comparison(&args, loader, &policy, out)

@@ -19,6 +19,7 @@ mod test_perf;
 mod undecided;
 
 pub use format::{HISTORY_UNSUPPORTED, Report};
+pub use undecided::Undecided;
 
 use crate::args::{Args, Format};
 
