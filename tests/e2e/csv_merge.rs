@@ -158,3 +158,21 @@ fn an_output_that_cannot_be_written_is_exit_2_in_every_format() {
         assert_eq!(sandbox.read("out"), "earlier result");
     }
 }
+
+#[test]
+fn columns_are_selected_ordered_and_renamed_after_the_other_steps() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.csv", "case,time_ms,host\nx,2.50,one\ny,1,two\nz,3,\n");
+    let merge = |options: &str| sandbox.sh(&format!("csv-merge {options} a.csv"));
+    merge("--columns 'TIME_MS=ms, Case' --sort time_ms --where host!=").ok().prints("ms,case\n1,y\n2.50,x\n");
+    merge("--columns case=host,host=case --columns error --where case=x")
+        .ok()
+        .prints("host,case,error\nx,one,\n");
+    merge("--columns host,n,time_ms=ms --set n=7 --where case=z --to jsonl")
+        .ok()
+        .prints("{\"n\":7,\"ms\":3}\n");
+    merge("--columns case,tme_ms").exits(2).says("no input has a column \"tme_ms\"").prints("");
+    merge("--columns case,host=CASE").exits(2).says("two columns would be named");
+    merge("--columns case=").exits(2).says("expected COL or COL=NEW");
+    merge("--columns case --to miopen").exits(2).says("--to csv");
+}

@@ -10,12 +10,13 @@ Examples:
   log-parse *.log | csv-merge -o results.csv
   csv-merge monday.csv tuesday.jsonl --by case,part --keep min:time_ms
   csv-merge --where build=new --set commit=4f2a91c --to jsonl samples.jsonl
+  csv-merge --columns case,part,time_ms=ms results.jsonl
   csv-merge --to miopen results.jsonl -o perf_results/Resnet50.txt";
 
 /// Join CSV and JSON-lines records into one table, by column name.
 ///
 /// Keeps every row unless told otherwise, and sorts stably by case and part where those exist. The steps
-/// run in this order: --where, --set, --keep, --sort.
+/// run in this order: --where, --set, --keep, --sort, --columns.
 #[derive(clap::Parser)]
 #[command(name = "csv-merge", version, after_help = EXAMPLES)]
 pub struct Args {
@@ -42,6 +43,10 @@ pub struct Args {
     /// Set column K to the value V in every row; an empty value removes the column
     #[arg(long, value_name = "K=V", value_parser = cli::values::pair)]
     pub(crate) set: Vec<(String, String)>,
+
+    /// Write only these columns, in this order; COL=NEW also renames one
+    #[arg(long, value_name = "COL[=NEW],...", value_delimiter = ',', value_parser = column_and_name)]
+    pub(crate) columns: Vec<(String, Option<String>)>,
 
     /// Write the table to this file, which is replaced whole or not at all; it may be one of the inputs
     #[arg(short, long, value_name = "FILE")]
@@ -88,4 +93,13 @@ impl FromStr for Keep {
             _ => Err("expected first, last, min:COL or max:COL"),
         }
     }
+}
+
+fn column_and_name(text: &str) -> Result<(String, Option<String>), &'static str> {
+    let (column, name) =
+        text.split_once('=').map_or((text, None), |(column, name)| (column, Some(name.trim())));
+    if column.trim().is_empty() || name == Some("") {
+        return Err("expected COL or COL=NEW");
+    }
+    Ok((column.into(), name.map(str::to_owned)))
 }

@@ -15,7 +15,7 @@ mod table;
 mod test_perf;
 mod write;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use cli::{Exit, Output};
 use input::Input;
 use records::{Reader, Record};
@@ -29,6 +29,8 @@ use table::Table;
 
 /// Runs the filter.
 pub fn run(args: Args) -> Result<Exit> {
+    let is_table = matches!(args.to, Target::Csv | Target::Jsonl);
+    ensure!(is_table || args.columns.is_empty(), "--columns is for --to csv and --to jsonl");
     // The output is opened first, so that a bad path is reported before hours of input are read.
     let mut out = Output::create(args.output.as_deref())?;
     let (as_read, mut rows) = read(&args)?;
@@ -42,9 +44,10 @@ pub fn run(args: Args) -> Result<Exit> {
     }
     let order = Order::new(&table, &args.sort)?;
     let key_of = order.key_of(&matches);
+    let columns = write::choose_columns(&table, &args.columns)?;
     match args.to {
-        Target::Csv => write::csv(&table, &rows.sorted(&key_of)?, &mut out)?,
-        Target::Jsonl => write::json_lines(&table, &rows.sorted(&key_of)?, &mut out)?,
+        Target::Csv => write::csv(&table, &columns, &rows.sorted(&key_of)?, &mut out)?,
+        Target::Jsonl => write::json_lines(&table, &columns, &rows.sorted(&key_of)?, &mut out)?,
         Target::Gbench => gbench::write(&table, &rows.sorted(&key_of)?, &mut out)?,
         Target::Miopen => test_perf::write(&table, rows, &key_of, &mut out)?,
     }
