@@ -115,6 +115,8 @@ fn nothing_is_named_without_evidence() {
     bisect(&sandbox, "b c", "good main").ok().says("nothing to find").prints("");
     assert_eq!(count(&sandbox, "built"), 2);
     bisect(&sandbox, "a", "good main --max-rounds 1").exits(2).says("still under suspicion").prints("");
+    bisect(&sandbox, "a", "good main --resume").exits(1).says("round 2: ").says("% at ");
+    bisect(&sandbox, "a", "good main --tolerance 90").ok().says("set --tolerance well below").prints("");
     bisect(&sandbox, "a", "main good").exits(2).says("not an ancestor");
     bisect(&sandbox, "a", "main c7").exits(2).says("the same commit");
     bisect(&sandbox, "a", "good absent").exits(2).says("absent is not a commit");
@@ -153,4 +155,18 @@ fn a_trace_says_which_kernel_each_commit_slowed() {
         ]
     );
     run.shows("\"change_pct\":3.00").shows("\"change_pct\":25.00");
+}
+
+/// The stored search has one case that is 20 % slower from commit `c2`, but only on one of two models of device.
+#[test]
+fn a_stored_search_is_read_without_its_disturbed_rounds_and_those_on_other_models() {
+    let sandbox = Sandbox::new();
+    let decide = |change: &str| {
+        sandbox.sh(&format!(
+            "cp $FIXTURES/bisect/* . && {change} && perf-diff --bisect . ends-old.jsonl ends-new.jsonl"
+        ))
+    };
+    assert_eq!(decide("true").exits(1).rows("previous_commit commit change_pct"), ["c1 c2 20"]);
+    decide("sed -i s/c2/c9/ samples.jsonl").exits(2).says("samples.jsonl:3: this is no sample of a round");
+    decide("sed -i '/^c1/d' commits").exits(2).says("commits: this is no range");
 }

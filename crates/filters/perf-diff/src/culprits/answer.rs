@@ -45,10 +45,24 @@ pub fn write(
     let written = found.iter().try_for_each(|record| records::write_json(&mut out, record.iter()));
     ignore_closed_pipe(written.and_then(|()| out.finish()))?;
     if found.is_empty() {
+        note_worst_within_tolerance(ends);
         ensure!(doubts.is_empty(), "cannot tell which commit is to blame");
         note!("no case is worse by more than its tolerance, so there is nothing to find");
     }
     Ok(Exit::bad_if(!found.is_empty()))
+}
+
+/// Whoever starts a search has seen a slowdown, and the likeliest reason to find none is the tolerance.
+fn note_worst_within_tolerance(ends: &Comparison) {
+    let is_surely_worse = |row: &&Row| {
+        let sign = ends.metric_of(row).sign();
+        row.interval.is_some_and(|interval| interval.iter().all(|end| sign * end > 0.0))
+    };
+    let passing = ends.rows.iter().filter(|row| row.verdict != Verdict::Regressed && !row.is_waived);
+    let changes = passing.filter(is_surely_worse).filter_map(|row| Some((row, row.change()?)));
+    if let Some((row, change)) = changes.max_by(|a, b| a.1.abs().total_cmp(&b.1.abs())) {
+        note!("{} changed by {change:+.1} %; to follow that, set --tolerance well below it", title(row));
+    }
 }
 
 fn record_of(track: &Track<'_>, finding: &Finding, rounds: &[Round], range: &Range) -> Record {

@@ -31,8 +31,10 @@ pub fn run(args: &Args, folder: &Path, mut loader: Loader, policy: &Policy, mut 
     let regressed = ends.rows.iter().filter(|row| is_tracked(row));
     let tracks: Vec<Track<'_>> =
         regressed.map(|row| Track::new(row, loader.cases.id(&row.case), &ends)).collect();
-    let evidence: Vec<Evidence> =
-        tracks.iter().map(|track| track.evidence(&rounds, &range, args.search.max_rounds)).collect();
+    let evidence: Vec<Evidence> = tracks
+        .iter()
+        .map(|track| track.evidence(&rounds, &range, &loader.places, args.search.max_rounds))
+        .collect();
     let built: BTreeSet<usize> = rounds.iter().flat_map(|round| round.commits).collect();
     let next = bisect::advance(&range.graph, &evidence, &built);
     if !args.search.next_round {

@@ -10,7 +10,7 @@ use trace::GPU_PART;
 use super::range::Range;
 use super::rounds::Round;
 use crate::judge::Scale;
-use crate::load::{CaseId, PlaceId, Series, Side};
+use crate::load::{CaseId, PlaceId, Places, Series, Side};
 use crate::metric::Metric;
 use crate::model::{Comparison, Row};
 
@@ -48,7 +48,7 @@ impl<'a> Track<'a> {
     }
 
     /// The first of `rounds` holds all samples of the ends.
-    pub fn evidence(&self, rounds: &[Round], range: &Range, most_rounds: usize) -> Evidence {
+    pub fn evidence(&self, rounds: &[Round], range: &Range, places: &Places, most_rounds: usize) -> Evidence {
         let own: Vec<&Round> = rounds.iter().filter(|round| self.is_in(round)).collect();
         let runs: Vec<[Runs; 2]> =
             own.iter().map(|round| [0, 1].map(|side| self.runs(self.side(round, side)))).collect();
@@ -63,9 +63,16 @@ impl<'a> Track<'a> {
             is_out_of_rounds: own.len() > most_rounds,
             differences: Vec::new(),
         };
+        // A slowdown on one model of device need not show on another, so rounds on others tell nothing.
+        let model = self.row.device_model.as_deref().or_else(|| {
+            let (place, _) = runs.first()?[0].values().next()?;
+            places.model(*place)
+        });
+        let is_on_model =
+            |place: PlaceId| model.is_none() || places.model(place).is_none_or(|own| Some(own) == model);
         let mut failures: IndexMap<usize, usize> = IndexMap::new();
         for (round, runs) in own.iter().zip(&runs) {
-            for change in differences(runs, &scale) {
+            for change in differences(runs, &scale, is_on_model) {
                 evidence.differences.push(Difference { commits: round.commits, change });
             }
             for side in [0, 1] {
@@ -79,7 +86,7 @@ impl<'a> Track<'a> {
         evidence
     }
 
-    /// How much longer each kernel of this case took in each of the `rounds` that compare `commits`.
+    /// How much longer each kernel of this case took, summed over the `rounds` that compare `commits`.
     pub fn kernel_losses<'r>(&self, rounds: &'r [Round], commits: [usize; 2]) -> IndexMap<&'r str, f64> {
         let mut losses = IndexMap::new();
         for round in rounds.iter().filter(|round| round.commits == commits) {
@@ -157,11 +164,11 @@ impl<'a> Track<'a> {
     }
 }
 
-/// Pairs the runs of the two sides in order, on each device apart.
-fn differences(runs: &[Runs; 2], scale: &Scale) -> Vec<f64> {
+/// Pairs the runs of the two sides in order, on each device that `counts` apart.
+fn differences(runs: &[Runs; 2], scale: &Scale, counts: impl Fn(PlaceId) -> bool) -> Vec<f64> {
     let mut by_place: IndexMap<PlaceId, [Vec<f64>; 2]> = IndexMap::new();
     for (side, runs) in runs.iter().enumerate() {
-        for (place, values) in runs.values() {
+        for (place, values) in runs.values().filter(|(place, _)| counts(*place)) {
             by_place.entry(*place).or_default()[side].push(stats::process_value(&scale.to_logs(values)));
         }
     }
