@@ -182,6 +182,7 @@ impl<'a> Chooser<'a> {
             {
                 false
             }
+            Goal::LastTermStandsOut(id) => self.model.last_term_stands_out(&lanes, id),
             Goal::Overflows(id) => self.model.overflows(&lanes, id),
             Goal::LastOverflows(id) => self.model.last_overflows(&lanes, id),
             Goal::Fault(id, fault) => {

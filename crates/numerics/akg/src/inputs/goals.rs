@@ -9,6 +9,9 @@ use crate::program::{Fold, Function, Id, Op};
 /// What IsInf, IsNan and IsFinite tell apart.
 pub const SPECIALS: [f64; 3] = [f64::INFINITY, f64::NEG_INFINITY, f64::NAN];
 
+/// A correct running sum of more terms loses small ones, and its tolerance can hide an ordinary one.
+pub const LONG_SUM_TERMS: usize = 4096;
+
 /// Something that some round should show.
 #[derive(Clone, Copy)]
 pub enum Goal {
@@ -19,6 +22,9 @@ pub enum Goal {
     Overflows(Id),
     /// The node's last number is so far above the others that a maximum which misses it lets it overflow.
     LastOverflows(Id),
+    /// The last term of this long sum is a share of it that no tolerance hides. The model's estimate of such a
+    /// sum's tolerance is too rough to go by.
+    LastTermStandsOut(Id),
 }
 
 pub fn goals(case: &Case, order: &[Id]) -> Vec<Goal> {
@@ -57,6 +63,11 @@ pub fn goals(case: &Case, order: &[Id]) -> Vec<Goal> {
                     Function::Less
                 }),
             ));
+        }
+        if matches!(node.op, Op::Reduce { fold: Fold::Sum, length, .. } if length > LONG_SUM_TERMS)
+            && node.dtype.is_float()
+        {
+            goals.push(Goal::LastTermStandsOut(id));
         }
         if case.program.subtracts_maximum(node) {
             goals.extend([Goal::Overflows(node.operands[0]), Goal::LastOverflows(node.operands[0])]);

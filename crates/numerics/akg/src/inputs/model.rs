@@ -21,6 +21,8 @@ const TYPICAL: usize = 96;
 const LAST: usize = CORNERS + TYPICAL;
 /// A fault must show in this many typical lanes, or in the last, for the full case to show it too.
 const ENOUGH: usize = 3;
+/// A term of this share of a sum is beyond the tolerance of any but the roughest.
+const OUTSTANDING_SHARE: f64 = 0.02;
 /// With a larger error in its greatest exponent, a softmax's quotient has no bound and is not checked.
 const LARGEST_EXPONENT_ERROR: f64 = 0.25;
 
@@ -163,6 +165,14 @@ impl<'a> Model<'a> {
         let is_far_below = |other: &&f64| numbers[LAST] - **other > self.overflow_threshold(id);
         numbers[..LAST].iter().filter(is_far_below).count() >= LAST / 2
             && lanes[id].error_bounds[LAST] <= LARGEST_EXPONENT_ERROR
+    }
+
+    /// Whether the last term of the sum `id` is a large share of all its terms' sizes.
+    pub fn last_term_stands_out(&self, lanes: &[Lanes], id: Id) -> bool {
+        let program = &self.case.program;
+        let terms = &lanes[program.nodes[id].operands[0]].numbers;
+        let typical = terms[CORNERS..LAST].iter().map(|term| term.abs()).sum::<f64>() / TYPICAL as f64;
+        terms[LAST].abs() > OUTSTANDING_SHARE * typical * program.terms_of(&program.nodes[id]) as f64
     }
 
     /// Whether `fault` in the node `faulty` takes a result out of tolerance, given the lanes without it.

@@ -4,13 +4,12 @@ use tensor::DType;
 
 use super::choose::WORK;
 use super::draw::{Draw, Spread};
+use super::goals::LONG_SUM_TERMS;
 use super::model::Model;
 use crate::case::Case;
 use crate::program::{Fold, Node, Op};
 
-/// A correct running sum of more terms loses small ones, and its tolerance can hide an ordinary one.
-const LONG_SUM_TERMS: usize = 4096;
-/// The same for the tolerance of a 16-bit type.
+/// In a 16-bit type, the tolerance of a sum of more terms can hide one.
 const LONG_NARROW_SUM_TERMS: usize = 64;
 
 pub struct Special<'a> {
