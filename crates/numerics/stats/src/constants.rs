@@ -13,6 +13,8 @@ pub const FEWEST_REPETITIONS_TO_TRIM: usize = 3;
 /// Old and new samples are paired from this many a side. With fewer, the degrees of freedom that pairing
 /// spends cost more than it gains.
 pub const FEWEST_SAMPLES_TO_PAIR: usize = 12;
+/// Samples are paired only in a suite whose mean correlation is above this. Below it, a case's own is chance.
+pub const LEAST_DRIFT_CORRELATION: f64 = 0.04;
 
 // Limiting outliers
 
@@ -107,15 +109,8 @@ pub const SAMPLES_WITH_FULL_SHARE: f64 = 3.0;
 pub const LARGE_SUITE: usize = 50;
 /// In a large suite, a case in its first round gets this share. It is high because every case has that round.
 pub const FIRST_ROUND_SHARE: f64 = 0.95;
-/// However many rounds follow, the first keeps this much of its share. So a few cases that have far more
-/// samples for some other reason cannot blind the test of the rest.
-pub const LEAST_KEPT_FIRST_SHARE: f64 = 0.2;
-/// In a large suite, a case in a later round gets at most this share. It is the most that keeps six rounds
-/// within alpha on simulated normal noise far above the tolerance.
+/// In a large suite, a case in a later round gets this share. It is lower because there can be many rounds.
 pub const LATER_ROUND_SHARE: f64 = 0.5;
-/// The share grows up to the first of these rounds. It falls after the second, at which perf-gate stops unless
-/// told otherwise, so that further rounds add little.
-pub const ROUNDS_WITH_FULL_SHARE: [f64; 2] = [4.0, 6.0];
 /// In a small suite the round is unknown, so every case gets this share, which leaves room for later rounds.
 pub const UNKNOWN_ROUND_SHARE: f64 = 0.85;
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::constants::FEWEST_SAMPLES_TO_PAIR;
+use crate::constants::{FEWEST_SAMPLES_TO_PAIR, LEAST_DRIFT_CORRELATION};
 use crate::pair::Pair;
 use crate::robust::median;
 use crate::sides::Sides;
@@ -10,12 +10,12 @@ use crate::special::{normal_quantile, rough_t_quantile};
 
 /// Each case's samples without their shared levels.
 pub fn take_out(pairs: &[Pair], alpha: f64) -> Vec<Sides> {
-    let correlation = drift_correlation(pairs);
+    let has_drift = has_shared_drift(pairs);
     let needed = normal_quantile(alpha / pairs.len().max(1) as f64);
     let mut sides = Vec::with_capacity(pairs.len());
     for pair in pairs {
         let mut values = pair.values.clone();
-        let spent_freedom = if can_pair(pair) && pairing_pays(correlation, pair.samples_a_side(), needed) {
+        let spent_freedom = if has_drift && can_pair(pair) && pairing_pays(pair, needed) {
             let positions = pair.values.each_ref().map(|side| (0..side.len() as u32).collect());
             remove_levels(&mut values, &positions)
         } else {
@@ -34,31 +34,36 @@ pub fn without_device_levels(pair: &Pair) -> [Vec<f64>; 2] {
     values
 }
 
-/// Whether pairing lets a smaller change reach the `needed` number of normal deviations. It takes the share
-/// `correlation` out of the variance, but halves the degrees of freedom, which costs much so far out in the tail.
-fn pairing_pays(correlation: f64, samples: usize, needed: f64) -> bool {
-    let freedom = samples as f64 - 1.0;
-    (1.0 - correlation).sqrt() * rough_t_quantile(needed, freedom) < rough_t_quantile(needed, 2.0 * freedom)
+/// Whether pairing lets a smaller change reach the `needed` number of normal deviations. It takes the
+/// case's correlation out of its variance, but halves the degrees of freedom, which costs much so far out in the
+/// tail. Even in a suite that drifts, most cases lose by it.
+fn pairing_pays(pair: &Pair, needed: f64) -> bool {
+    let freedom = pair.samples_a_side() as f64 - 1.0;
+    (1.0 - correlation(pair).min(1.0)).sqrt() * rough_t_quantile(needed, freedom)
+        < rough_t_quantile(needed, 2.0 * freedom)
 }
 
-/// How much the n-th old and the n-th new sample move together across the suite, as interleaved runs do when
-/// the machine drifts. It is 0 if chance explains it.
-fn drift_correlation(pairs: &[Pair]) -> f64 {
+/// Whether the n-th old and the n-th new sample move together across the suite, as interleaved runs do when
+/// the machine drifts.
+fn has_shared_drift(pairs: &[Pair]) -> bool {
     let (mut weighted, mut count) = (0.0, 0.0);
     for pair in pairs.iter().filter(|pair| can_pair(pair)) {
-        let [old, new] = pair.values.each_ref().map(|values| {
-            let mean = values.iter().sum::<f64>() / values.len() as f64;
-            values.iter().map(|value| value - mean).collect::<Vec<_>>()
-        });
-        let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
-        let correlation = dot(&old, &new) / (dot(&old, &old) * dot(&new, &new)).sqrt();
-        if correlation.is_finite() {
-            weighted += correlation * old.len() as f64;
-            count += old.len() as f64;
-        }
+        weighted += correlation(pair) * pair.samples_a_side() as f64;
+        count += pair.samples_a_side() as f64;
     }
-    let standard_error = 1.0 / count.sqrt();
-    if weighted / count > standard_error { (weighted / count).min(1.0) } else { 0.0 }
+    let standard_error = 1.0 / f64::sqrt(count);
+    weighted / count > LEAST_DRIFT_CORRELATION.max(standard_error)
+}
+
+/// The correlation of a case's n-th samples, or 0 if a side does not vary.
+fn correlation(pair: &Pair) -> f64 {
+    let [old, new] = pair.values.each_ref().map(|values| {
+        let mean = values.iter().sum::<f64>() / values.len() as f64;
+        values.iter().map(|value| value - mean).collect::<Vec<_>>()
+    });
+    let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
+    let correlation = dot(&old, &new) / (dot(&old, &old) * dot(&new, &new)).sqrt();
+    if correlation.is_finite() { correlation } else { 0.0 }
 }
 
 /// Whether the n-th samples of the two sides may have been taken together. Samples that were sorted by value
