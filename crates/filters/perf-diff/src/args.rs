@@ -16,6 +16,11 @@ Examples:
   perf-diff --undecided old.jsonl new.jsonl | gpu-pool --repeat 5 -- drv-run | log-parse >> new.jsonl
   perf-diff --history results/*.csv";
 
+const JUDGING: &str = "Finer control of the verdicts";
+const REPORTS: &str = "Reports";
+const HISTORY: &str = "A history of commits";
+const SCRIPTS: &str = "For scripts";
+
 /// Compare two sets of results, and fail if the new one is worse.
 ///
 /// With one sample a side the change is held against the tolerance in exact decimals. With more, a case
@@ -29,11 +34,11 @@ pub struct Args {
     pub(crate) tolerance: Decimal,
 
     /// Set the tolerance of the cases that match PATTERN; * and ? are wildcards, and the last match wins
-    #[arg(long, value_name = "PATTERN=PCT", value_parser = pattern_and_percent, allow_hyphen_values = true)]
+    #[arg(long, value_name = "PATTERN=PCT", value_parser = pattern_and_percent, allow_hyphen_values = true, help_heading = JUDGING)]
     pub(crate) tolerance_for: Vec<(String, Decimal)>,
 
     /// Report the cases that match PATTERN, but never fail on them
-    #[arg(long, value_name = "PATTERN", allow_hyphen_values = true)]
+    #[arg(long, value_name = "PATTERN", allow_hyphen_values = true, help_heading = JUDGING)]
     pub(crate) waive: Vec<String>,
 
     /// The column to compare, and its own tolerance; repeat it to compare several
@@ -41,62 +46,62 @@ pub struct Args {
     pub(crate) metric: Vec<String>,
 
     /// Which way a metric improves, if not as the records or its name say [possible values: lower, higher]
-    #[arg(long, value_name = "[COL=]WAY", value_parser = column_and_way)]
+    #[arg(long, value_name = "[COL=]WAY", value_parser = column_and_way, help_heading = JUDGING)]
     pub(crate) better: Vec<(Option<String>, Better)>,
 
     /// Name a side in reports: old=TEXT or new=TEXT [default: its path]
-    #[arg(long, value_name = "SIDE=TEXT", value_parser = cli::values::with_paths(side_and_label), conflicts_with = "history")]
+    #[arg(long, value_name = "SIDE=TEXT", value_parser = cli::values::with_paths(side_and_label), conflicts_with = "history", help_heading = REPORTS)]
     pub(crate) label: Vec<(usize, String)>,
 
     /// The chance of any false alarm in a suite where nothing changed
-    #[arg(long, default_value_t = 0.05, value_parser = chance)]
+    #[arg(long, default_value_t = 0.05, value_parser = chance, help_heading = JUDGING)]
     pub(crate) alpha: f64,
 
     /// Exit 1 if a case is undecided, as if it had regressed
-    #[arg(long)]
+    #[arg(long, help_heading = JUDGING)]
     pub(crate) fail_on_undecided: bool,
 
     /// The format of the report
-    #[arg(long, value_enum, default_value_t = Format::Table)]
+    #[arg(long, value_enum, default_value_t = Format::Table, help_heading = REPORTS)]
     pub(crate) format: Format,
 
     /// List every case in the table and Markdown, however many are unchanged
-    #[arg(long)]
+    #[arg(long, help_heading = REPORTS)]
     pub(crate) all: bool,
 
     /// Print only the cases that need more samples, one a line, and exit 0
-    #[arg(long, conflicts_with_all = ["format", "history"])]
+    #[arg(long, conflicts_with_all = ["format", "history"], help_heading = SCRIPTS)]
     pub(crate) undecided: bool,
 
     /// Like --undecided, but tell drv-run which benchmarks of a program to run, and count the cases on stderr
-    #[arg(long, conflicts_with_all = ["format", "history", "undecided"])]
+    #[arg(long, conflicts_with_all = ["format", "history", "undecided"], help_heading = SCRIPTS)]
     pub(crate) undecided_parts: bool,
 
     /// Take the inputs as a run of commits, and name the commits at which each case shifted
-    #[arg(long)]
+    #[arg(long, help_heading = HISTORY)]
     pub(crate) history: bool,
 
     /// With --history: the column that names a record's commit [default: commit, else the file's name]
-    #[arg(long, value_name = "COL", requires = "history")]
+    #[arg(long, value_name = "COL", requires = "history", help_heading = HISTORY)]
     pub(crate) commit_column: Option<String>,
 
     /// With --history: what puts the commits in order [default: the first of git, dates and names that can]
-    #[arg(long, value_enum, value_name = "BY", requires = "history")]
+    #[arg(long, value_enum, value_name = "BY", requires = "history", help_heading = HISTORY)]
     pub(crate) order: Option<Order>,
 
     /// With --history: the git repository of the commits [default: the current folder's, if it has them]
-    #[arg(long, value_name = "DIR", requires = "history")]
+    #[arg(long, value_name = "DIR", requires = "history", help_heading = HISTORY)]
     pub(crate) repo: Option<PathBuf>,
 
     #[command(flatten)]
     pub(crate) search: SearchArgs,
 
     /// Write the report to FILE, which is replaced whole or not at all
-    #[arg(short, long, value_name = "FILE")]
+    #[arg(short, long, value_name = "FILE", help_heading = REPORTS)]
     pub(crate) output: Option<PathBuf>,
 
     /// Check the options and exit, as a script should before it spends hours measuring
-    #[arg(long)]
+    #[arg(long, help_heading = SCRIPTS)]
     pub(crate) check_options: bool,
 
     /// Result files (CSV or JSON lines), folders of them, or - for standard input

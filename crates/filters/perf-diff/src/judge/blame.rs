@@ -1,7 +1,7 @@
 //! Decides which rows of a traced job fail the gate, and which are worth more samples.
 //!
 //! The total says whether the job got slower. A kernel that comes or goes fails nothing. One that regressed
-//! fails unless the other kernels that changed make up for it, since work often moves between kernels.
+//! while the total held fails, unless the other kernels that changed make up for it, since work often moves between kernels.
 
 use trace::GPU_PART;
 
@@ -14,13 +14,12 @@ pub fn settle(job: &mut [Row], metric: &Metric, policy: &Policy) {
     for row in job.iter_mut().filter(|row| row.kernel.is_some() && row.verdict == Verdict::Missing) {
         row.verdict = Verdict::Gone;
     }
-    let is_slower =
-        job.iter().any(|row| is_total(row) && row.verdict == Verdict::Regressed) || has_net_loss(job);
+    // Where the total fails, its kernels are its explanation and no further failures.
+    let has_hidden_loss =
+        !job.iter().any(|row| is_total(row) && row.verdict == Verdict::Regressed) && has_net_loss(job);
     for row in job.iter_mut().filter(|row| !is_total(row)) {
         if row.kernel.is_some() {
-            // One sample a side shows no noise, and small kernels have much.
-            let is_regressed = row.verdict == Verdict::Regressed && row.p_value.is_some();
-            row.fails &= is_regressed && is_slower;
+            row.fails &= is_clearly_slower(row) && has_hidden_loss;
             row.cannot_tell = false;
         }
         // Tiny kernels and the program's own timers are far noisier than the total. Waiting until each is
@@ -29,6 +28,11 @@ pub fn settle(job: &mut [Row], metric: &Metric, policy: &Policy) {
             row.needs_samples &= row.cannot_tell || looks_worse(row, metric);
         }
     }
+}
+
+/// One sample a side shows no noise, and small kernels have much.
+pub fn is_clearly_slower(row: &Row) -> bool {
+    row.verdict == Verdict::Regressed && row.p_value.is_some()
 }
 
 pub fn is_total(row: &Row) -> bool {

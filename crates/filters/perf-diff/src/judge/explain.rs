@@ -2,10 +2,10 @@
 
 use indexmap::IndexMap;
 
-use super::blame::{has_changed, is_total};
+use super::blame::{has_changed, is_clearly_slower, is_total};
 use crate::model::{Breakdown, KernelChange, KernelUse, Row, Verdict};
 
-/// A breakdown names at most this many kernels, besides those that fail the gate, and sums the others.
+/// A breakdown names at most this many kernels, besides those that are clearly slower, and sums the others.
 const MOST_KERNELS: usize = 12;
 /// A kernel without a verdict of its own is named if it has this share of all the movement in a job that changed.
 const NOTABLE_SHARE: f64 = 0.05;
@@ -17,7 +17,7 @@ const MOST_GEOMETRIES: usize = 2;
 struct Group<'a> {
     uses: IndexMap<&'a str, &'a KernelUse>,
     has_changed: bool,
-    fails: bool,
+    is_slower: bool,
 }
 
 /// What changed among the rows of one case and metric, if anything did.
@@ -28,7 +28,7 @@ pub fn breakdown(job: &[Row]) -> Option<Breakdown> {
         let group = groups.entry(&kernel.name).or_default();
         group.uses.insert(&kernel.geometry, kernel);
         group.has_changed |= has_changed(row) || kernel.is_launched_otherwise();
-        group.fails |= row.fails;
+        group.is_slower |= is_clearly_slower(row);
     }
     let has_total_changed =
         job.iter().any(|row| is_total(row) && matches!(row.verdict, Verdict::Regressed | Verdict::Improved));
@@ -41,7 +41,7 @@ pub fn breakdown(job: &[Row]) -> Option<Breakdown> {
     let (mut kernels, mut others) = (Vec::new(), Vec::new());
     for (change, group) in changes {
         let is_notable = has_total_changed && change.difference().abs() > NOTABLE_SHARE * movement;
-        if group.fails || (kernels.len() < MOST_KERNELS && (group.has_changed || is_notable)) {
+        if group.is_slower || (kernels.len() < MOST_KERNELS && (group.has_changed || is_notable)) {
             kernels.push(change);
         } else {
             others.push(change);
