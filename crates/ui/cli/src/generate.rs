@@ -24,9 +24,25 @@ pub fn print(mut command: clap::Command, what: &str) -> Result<()> {
         let shell: Shell = what.parse().map_err(|_| anyhow!("--generate takes man, bash, zsh or fish"))?;
         let name = command.get_name().to_owned();
         clap_complete::generate(shell, &mut command, name, &mut text);
+        text = without_hidden_options(&String::from_utf8_lossy(&text), &command).into_bytes();
     }
     io::stdout().write_all(&text)?;
     Ok(())
+}
+
+/// The generator offers hidden options too. Bash lists all options on one line, and zsh and fish one on each.
+fn without_hidden_options(script: &str, command: &clap::Command) -> String {
+    let hidden =
+        command.get_arguments().filter(|option| option.is_hide_set()).filter_map(clap::Arg::get_long);
+    let mut lines: Vec<String> = script.lines().map(str::to_owned).collect();
+    for name in hidden {
+        let own_lines = [format!("--{name}["), format!("--{name}=["), format!(" -l {name} ")];
+        lines.retain(|line| !own_lines.iter().any(|mark| line.contains(mark)));
+        for line in &mut lines {
+            *line = line.replace(&format!(" --{name} "), " ");
+        }
+    }
+    lines.join("\n") + "\n"
 }
 
 /// One page, with the options of each verb in a section of its own.

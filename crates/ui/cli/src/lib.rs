@@ -40,6 +40,14 @@ pub fn main<A: clap::Parser>(run: fn(A) -> anyhow::Result<Exit>) -> ExitCode {
     }
 }
 
+/// Gives `--help` the whole description but a line for each option, so that the common ones fit on a screen.
+fn with_compact_help(command: clap::Command) -> clap::Command {
+    let help =
+        clap::Arg::new("help").short('h').long("help").action(clap::ArgAction::HelpShort).help("Print help");
+    let about = command.get_long_about().or(command.get_about()).cloned().unwrap_or_default();
+    command.about(about).disable_help_flag(true).arg(help).mut_subcommands(with_compact_help)
+}
+
 fn parse_and_run<A: clap::Parser>(
     command: clap::Command,
     run: fn(A) -> anyhow::Result<Exit>,
@@ -48,7 +56,7 @@ fn parse_and_run<A: clap::Parser>(
         generate::print(command, &page)?;
         return Ok(Exit::Good);
     }
-    match A::try_parse() {
+    match with_compact_help(command).try_get_matches().and_then(|matches| A::from_arg_matches(&matches)) {
         Ok(args) => run(args),
         Err(usage) if usage.use_stderr() => usage.exit(),
         Err(help) => {
