@@ -10,7 +10,7 @@ use crate::measured::{TRANSFER, mean};
 use crate::plot::Plot;
 use crate::table::{against, heading, losing, print, verdict};
 
-const SEEDS: u64 = 16;
+const SEEDS: u64 = 24;
 const BUDGETS: [usize; 3] = [5, 10, 20];
 const TARGETS: [f64; 3] = [0.86, 0.95, 0.985];
 const WORST_TARGETS: [f64; 3] = [0.0, 0.8, 0.0];
@@ -59,7 +59,7 @@ pub fn report(first_seed: u64) -> io::Result<()> {
     for (name, family) in unrelated.iter().chain(&on_gpus) {
         let [[together, ..], [apart, ..]] =
             [Sharing::Together, Sharing::Apart].map(|sharing| run(family, sharing, 1));
-        let loss = (apart.iter().sum::<f64>() - together.iter().sum::<f64>()) / BUDGETS.len() as f64;
+        let loss = apart.iter().zip(&together).map(|(apart, together)| apart - together).fold(0.0, f64::max);
         print(&format!("{name} together"), &together, &losing(loss, MOST_LOSS))?;
         print(&format!("{name} apart"), &apart, "")?;
     }

@@ -114,6 +114,8 @@ pub mod settings {
         pub least_cap: f64,
         /// How many standard deviations worse than the sample's mean an unknown point is expected to be.
         pub pessimism: f64,
+        /// Only a gain beyond this many standard deviations counts, which keeps the search from polishing one optimum.
+        pub margin: f64,
     }
 
     /// One group that knows nothing else. A few steps can double a weight.
@@ -124,6 +126,7 @@ pub mod settings {
         cap_quantile: 0.75,
         least_cap: 1e-12,
         pessimism: 0.0,
+        margin: 0.45,
     };
 
     /// One group with earlier searches. They explain the broad effects. What is left is local, and is most often
@@ -134,12 +137,13 @@ pub mod settings {
     /// Several groups. Each has few results, so the model leans on smooth effects and is slow to leave them. Most
     /// results are good ones, which other groups suggested, so their mean flatters the rest of the space.
     pub const SHARED: Settings = Settings {
-        weights: Weights { label: 0.7, identity: 0.06, size: 0.7, trend: 7.0 },
+        weights: Weights { label: 0.5, identity: 0.06, size: 0.7, trend: 7.0 },
         learning_rate: 0.05,
         least_steps_per_result: 0.2,
         cap_quantile: 0.85,
         least_cap: 0.45,
-        pessimism: 0.6,
+        pessimism: 0.8,
+        margin: 0.6,
     };
 
     /// The axes of the groups themselves. An optimum moves smoothly with the shape.
@@ -162,13 +166,19 @@ pub mod sharing {
     pub const LEVEL_VARIANCE: f64 = 10.0;
     /// What each group takes off the logarithm of its correlations. Groups are expected to be related, but the
     /// prior is wide enough for results to show that they are not.
-    pub const ODDNESS_PRIOR: Prior = Prior { median: 0.005, log_variance: 4.0 };
+    pub const ODDNESS_PRIOR: Prior = Prior { median: 0.002, log_variance: 4.0 };
     /// How far one group's oddness may differ from that of the others.
     pub const OWN_ODDNESS_PRIOR: Prior = Prior { median: 1.0, log_variance: 2.0 };
     /// The step for the oddness of all groups. It is large, so that unrelated groups part within a few rounds.
     pub const ODDNESS_RATE: f64 = 0.3;
     /// The step for one group's oddness, which rests on fewer results.
     pub const OWN_ODDNESS_RATE: f64 = 0.15;
+    /// A group that correlates less than this with every other is better served by a model of its own.
+    pub const LEAST_CORRELATION: f64 = 0.5;
+    /// No group leaves the shared model before this many evaluations, since its own would know too little.
+    pub const EVALUATIONS_BEFORE_LEAVING: usize = 8;
+    /// One choice in this many is still the shared model's, which so keeps learning and may take the group back.
+    pub const RETURN_PERIOD: usize = 4;
     /// What the gain of a configuration counts for if no group has built it yet.
     pub const NEW_BUILD_WORTH: f64 = 0.85;
     /// The score to beat moves this share of the way to the best that is predicted for other groups' points, so
@@ -302,8 +312,6 @@ pub mod candidates {
     pub const MOST_NEIGHBOURS: usize = 400;
     /// A candidate is first judged on this many of the best results, which rule most candidates out.
     pub const FIRST_RESULTS: usize = 12;
-    /// Only a gain beyond this many standard deviations counts, which keeps the search from polishing one optimum.
-    pub const MARGIN: f64 = 0.45;
     /// The least predicted variance, since rounding can make it 0 or less at a measured point.
     pub const LEAST_VARIANCE: f64 = 1e-12;
 }

@@ -8,6 +8,7 @@ use rand::SeedableRng;
 use rand::rngs::SmallRng;
 
 use crate::constants::earlier::MOST_SEARCHES;
+use crate::constants::sharing::{EVALUATIONS_BEFORE_LEAVING, RETURN_PERIOD};
 use crate::goal::Goal;
 use crate::groups::Groups;
 use crate::model::Model;
@@ -29,7 +30,9 @@ pub enum Sharing {
 pub struct JointSearch {
     searches: Vec<Search>,
     union: Arc<Space>,
-    /// One model for all groups, one for each, or none under another strategy.
+    /// The model of all groups, if they learn together.
+    shared: Option<Model>,
+    /// Each group's own model. There are none under another strategy.
     models: Vec<Model>,
     earlier: Vec<Vec<Rc<Earlier>>>,
     /// The points that any group has taken. The set is never iterated.
@@ -49,21 +52,20 @@ impl JointSearch {
     ) -> Self {
         let Groups { spaces, union, .. } = groups;
         let seeds = (0..spaces.len() as u64).map(|group| seed.wrapping_add(group << 32));
+        let is_modelled = strategy == Strategy::Model;
+        let is_shared = is_modelled && sharing == Sharing::Together && spaces.len() > 1;
         // Where a model finds nothing, a random search takes over.
-        let (models, plain) = match (strategy, sharing) {
-            (Strategy::Model, Sharing::Together) if spaces.len() > 1 => {
-                (vec![Model::shared(groups)], Strategy::Random)
-            }
-            (Strategy::Model, _) => {
-                (spaces.iter().map(|space| Model::new(space)).collect(), Strategy::Random)
-            }
-            (other, _) => (Vec::new(), other),
-        };
+        let plain = if is_modelled { Strategy::Random } else { strategy };
         let search = |(space, seed)| Search::new(Arc::clone(space), plain, goal, seed, budget);
         Self {
             searches: spaces.iter().zip(seeds.clone()).map(search).collect(),
             union: Arc::clone(union),
-            models,
+            shared: is_shared.then(|| Model::shared(groups)),
+            models: if is_modelled {
+                spaces.iter().map(|space| Model::new(space)).collect()
+            } else {
+                Vec::new()
+            },
             earlier: vec![Vec::new(); spaces.len()],
             built: HashSet::default(),
             random: seeds.map(SmallRng::seed_from_u64).collect(),
@@ -76,14 +78,14 @@ impl JointSearch {
         if self.earlier[group].len() < MOST_SEARCHES {
             self.earlier[group].push(earlier);
         }
-        if self.models.len() == self.searches.len() {
-            self.models[group] = Model::guided(&self.searches[group].space);
+        if let Some(model) = self.models.get_mut(group) {
+            *model = Model::guided(&self.searches[group].space);
         }
     }
 
     /// Whether one model serves several groups.
     pub fn is_shared(&self) -> bool {
-        self.models.len() == 1 && self.searches.len() > 1
+        self.shared.is_some()
     }
 
     /// A point that `group` has never asked, claimed or told; `None` once there is none.
@@ -98,10 +100,14 @@ impl JointSearch {
             let Search { space, history, .. } = &self.searches[group];
             Member { space, history, earlier: &self.earlier[group] }
         };
-        if self.is_shared() {
+        let evaluations = self.searches[group].history.taken.len();
+        let may_leave =
+            evaluations >= EVALUATIONS_BEFORE_LEAVING && !evaluations.is_multiple_of(RETURN_PERIOD);
+        if let Some(shared) = self.shared.as_mut().filter(|shared| !(may_leave && shared.is_unrelated(group)))
+        {
             let members: Vec<Member<'_>> = (0..self.searches.len()).map(member).collect();
             let known = Knowledge { space: &self.union, members: &members, built: Some(&self.built) };
-            self.models[0].propose(&known, group, &mut self.random[group])
+            shared.propose(&known, group, &mut self.random[group])
         } else {
             let known =
                 Knowledge { space: &self.searches[group].space, members: &[member(group)], built: None };

@@ -29,7 +29,7 @@ use sample::Sample;
 use shortlist::Shortlist;
 use table::Site;
 
-use crate::constants::candidates::{BEST_RESULTS, MARGIN};
+use crate::constants::candidates::BEST_RESULTS;
 use crate::constants::earlier::{GUIDED_EVALUATIONS, LATE_PERIOD, LEADERS, PROBES};
 use crate::constants::fitting::{
     MOST_STEPS_DUE, MOST_STEPS_PER_RESULT, STEPS_TIMES_RESULTS, WORK_PER_CHOICE,
@@ -39,7 +39,7 @@ use crate::constants::schedule::{
     OVERLAP_PENALTY,
 };
 use crate::constants::settings::{ALONE, GUIDED, SHARED};
-use crate::constants::sharing::AMBITION;
+use crate::constants::sharing::{AMBITION, LEAST_CORRELATION};
 use crate::groups::Groups;
 use crate::space::{Point, Space};
 
@@ -139,6 +139,12 @@ impl Model {
         chosen
     }
 
+    /// Whether the results have shown `group` to be like no other.
+    pub fn is_unrelated(&self, group: usize) -> bool {
+        let Some(likeness) = &self.covariance.likeness else { return true };
+        likeness.correlation(group, likeness.nearest(group)[1]) < LEAST_CORRELATION
+    }
+
     fn plan(&mut self, member: &Member<'_>) -> Plan {
         let evaluations = member.history.taken.len();
         if !member.earlier.is_empty() && evaluations < GUIDED_EVALUATIONS {
@@ -149,7 +155,7 @@ impl Model {
         Plan {
             uses_hints: evaluations % LATE_PERIOD == 1,
             is_local: evaluations >= LOCAL_SEARCH_START && evaluations.is_multiple_of(LOCAL_SEARCH_PERIOD),
-            margin: MARGIN,
+            margin: self.covariance.settings.margin,
         }
     }
 
