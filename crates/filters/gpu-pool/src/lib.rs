@@ -6,6 +6,7 @@
 //!   `backlog` and asks `health` which devices are fit for them.
 //! - A `lane` for each slot runs jobs on this machine (`local`) or through `slurm` in a `worker`, and adds each
 //!   `outcome` to the journal (`history`).
+//!   `readings` adds what was seen of the device to the job's records.
 //! - `collect` counts the finished jobs in a `tally`, and has `emit` print the output from their `spool`s.
 
 mod args;

@@ -17,9 +17,9 @@ pub fn add(watch: Watch, stdout: &mut Spool) {
         return;
     }
     let timeline = watch.finish();
-    let mut described = Spool::new();
+    let (whole, mut described) = (timeline.whole(), Spool::new());
     let copied = for_each_line(stdout, |line, record| {
-        let reading = record.as_deref().and_then(|record| reading_for(record, &timeline));
+        let reading = record.as_deref().and_then(|record| reading_for(record, &timeline, &whole));
         let (Some(reading), Some(record)) = (reading, record) else {
             described.append(line);
             return Ok(());
@@ -52,7 +52,7 @@ pub fn disturbance(stdout: &mut Spool) -> Option<String> {
 }
 
 /// The reading for the time in which `record` was measured. One job can make several samples in turn.
-fn reading_for(record: &Record, timeline: &Timeline) -> Option<Reading> {
+fn reading_for(record: &Record, timeline: &Timeline, whole: &Reading) -> Option<Reading> {
     if Reading::is_in(record) {
         return None;
     }
@@ -60,7 +60,7 @@ fn reading_for(record: &Record, timeline: &Timeline) -> Option<Reading> {
     let seconds = record.text(field::SECONDS).and_then(|text| text.parse().ok());
     let reading = match (started, seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())) {
         (Some(started), Some(length)) => timeline.during(started, length)?,
-        _ => timeline.whole(),
+        _ => whole.clone(),
     };
     (reading != Reading::default()).then_some(reading)
 }
