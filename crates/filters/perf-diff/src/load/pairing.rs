@@ -26,12 +26,14 @@ type Parts = IndexMap<Option<String>, Series>;
 /// Matches the series by case and part. The cases of NEW come first, in its order.
 pub fn pair(old: Side, new: Side, cases: &Cases, warnings: &mut IndexSet<String>) -> Vec<Paired> {
     let mut by_case: IndexMap<CaseId, (Parts, Parts)> = IndexMap::new();
+    // Most cases have one part. A map that grows by itself starts with room for three, which are large.
+    let one_part_each = || (Parts::with_capacity(1), Parts::with_capacity(1));
     for ((case, part), series) in new.series {
-        let (_, new_parts) = by_case.entry(case).or_default();
+        let (_, new_parts) = by_case.entry(case).or_insert_with(one_part_each);
         new_parts.insert(part, series);
     }
     for ((case, part), series) in old.series {
-        let (old_parts, _) = by_case.entry(case).or_default();
+        let (old_parts, _) = by_case.entry(case).or_insert_with(one_part_each);
         old_parts.insert(part, series);
     }
     let mut paired = Vec::new();
