@@ -19,6 +19,8 @@ const SNAPSHOTS_PER_STEP: usize = 1000;
 /// A driver that takes longer than this to answer is given up on.
 const ANSWER_LIMIT: Duration = Duration::from_secs(5);
 
+type MomentsByDevice = Vec<Vec<Moment>>;
+
 /// The devices of one job, ready to be watched. A clone shares what is known about them.
 #[derive(Clone, Default)]
 pub struct Monitor {
@@ -29,7 +31,7 @@ pub struct Monitor {
 pub struct Watch {
     started: SystemTime,
     /// The way to ask the thread for its last snapshot, and the way its moments come back.
-    thread: Option<(Sender<()>, Receiver<Vec<Vec<Moment>>>)>,
+    thread: Option<(Sender<()>, Receiver<MomentsByDevice>)>,
 }
 
 impl Monitor {
@@ -134,7 +136,7 @@ fn locked(device: &Mutex<Watched>) -> MutexGuard<'_, Watched> {
 struct Log {
     monitor: Monitor,
     own: Own,
-    moments: Vec<Vec<Moment>>,
+    moments: MomentsByDevice,
 }
 
 impl Log {
