@@ -51,7 +51,7 @@ pub fn status(selection: &Selection) -> Result<Exit> {
         if let Use::Held(Some(holder)) = found {
             record.set_text("user", &holder.user);
             record.set_number("pid", holder.pid);
-            record.set_text(field::COMMAND, &holder.command);
+            record.set_text("command", &holder.command);
             if let Some(since) = &holder.since {
                 record.set_text("since", since);
             }
