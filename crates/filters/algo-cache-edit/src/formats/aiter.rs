@@ -31,8 +31,9 @@ const FAMILIES: [&Family; 3] = [&FUSED_MOE, &GDN, &GEMM];
 
 const TIMES: [&str; 2] = ["us", "soltimes"];
 /// These columns are part of the key wherever they stand.
-const ALWAYS_KEY: [&str; 11] =
-    ["M", "N", "K", "cu_num", "gfx", "_tag", "bias", "dtype", "outdtype", "scaleAB", "bpreshuffle"];
+const ALWAYS_KEY: &str = "B M N K cu_num gfx _tag bias dtype outdtype scaleAB bpreshuffle token model_dim inter_dim \
+    expert topk act_type q_dtype_a q_dtype_w q_type use_g1u1 doweight_stage1 H Hg V is_varlen use_h0 store_fs \
+    snapshot_bf16 state_bf16 total_chunks max_seq_chunks";
 
 static CONSUMER: Consumer = Consumer { knows_quotes: true, ..Consumer::plain("AITER", "AITER") };
 
@@ -64,7 +65,7 @@ impl Format for Aiter {
         header.time = TIMES.iter().find_map(|name| header.find(name));
         let end = header.algorithm.iter().copied().chain(header.time).min().unwrap_or(header.names.len());
         let is_key = |&(column, name): &(usize, &String)| {
-            column < end || ALWAYS_KEY.iter().any(|key| key.eq_ignore_ascii_case(name))
+            column < end || ALWAYS_KEY.split(' ').any(|key| key.eq_ignore_ascii_case(name))
         };
         header.key = header
             .names
