@@ -57,7 +57,7 @@ impl Parse for Parser {
             self.failed_check = Some(format!("verification failed: {line}"));
         } else if self.awaits_outcome() && is_crash(line) {
             self.failures.push(Found::failure(None, Status::Crashed, line));
-        } else if !self.take_values(line) && !(self.tool == Tool::HipBlasLt && self.take_remark(line)) {
+        } else if !(self.take_values(line) || (self.tool == Tool::HipBlasLt && self.take_remark(line))) {
             if let Some(table) = &mut self.table
                 && table.place == Place::AfterRow
                 && !line.is_empty()
