@@ -126,3 +126,14 @@ fn links_lead_somewhere_and_the_readme_lists_every_page() {
         }
     }
 }
+
+#[test]
+fn help_wraps_no_example_in_the_middle_of_a_command() {
+    for tool in ["tune-search", "kernel-run", "gpu-pool"] {
+        let help = crate::support::Sandbox::new().sh(&format!("{tool} -h")).ok().stdout;
+        for example in help.split_once("Examples:\n").unwrap().1.replace("\\\n", "").trim_end().lines() {
+            let program = example.split_whitespace().next().unwrap();
+            assert!([tool, "tune-search", "ls", "printf"].contains(&program), "{tool}: {example}");
+        }
+    }
+}

@@ -90,3 +90,14 @@ fn what_cannot_be_emitted_is_refused_before_the_search_and_no_winner_overwrites_
         .says("h is not written");
     assert_eq!(sandbox.read("h"), "earlier");
 }
+
+#[test]
+fn a_shape_that_no_pick_serves_gets_none_that_fails_there() {
+    let sandbox = shapes();
+    sandbox.write("shapes.csv", "M,N\n8,1\n16,1\n64,1\n");
+    let only = "sh -c '[ {TILE} = $(({M} == 64 ? 64 : 8)) ] && tiled'";
+    sandbox.sh(&format!("{TUNE} --pick 1 --emit c=my-mm.h --emit vllm=v -- {only}")).exits(1);
+    let looked_up = r#"printf("%lld %d", my_mm_lookup(16, 1)->TILE, my_mm_lookup(64, 1) == NULL);"#;
+    assert_eq!(run_c(&sandbox, looked_up), "8 1");
+    assert_eq!(serde_json::from_str::<Value>(&sandbox.read("v")).unwrap()["64"]["TILE"], 64);
+}

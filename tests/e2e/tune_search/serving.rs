@@ -34,7 +34,7 @@ fn a_worker_that_goes_wrong_costs_one_configuration() {
         ("sleep 600", "timeout"),
         ("echo hello; continue", "failed"),
         (&*format!("{failure}; exit 1"), "failed"),
-        (&*format!("{failure}; while read -r _; do {failure}; done"), "failed"),
+        (&*format!("{failure}; while read -r _; do {failure}; done; exit"), "failed"),
         ("echo 2; exit", "ok"),
     ] {
         let sandbox = with_worker(&format!("if ((x == 2)); then {flaw}; fi; echo $x"));
@@ -109,4 +109,25 @@ fn the_triton_examples_space_has_a_default_for_each_of_its_shapes() {
     let tune = "tune-search $ROOT/examples/triton/space.toml --groups $ROOT/examples/triton/shapes.csv";
     let run = with_worker("echo 1").sh(&format!("{tune} --budget 1 --serve --jobs 2 -- worker")).ok();
     assert_eq!(run.rows("BM BN BK K"), ["64 64 64 4096"; 24]);
+}
+
+#[test]
+fn a_worker_that_is_out_of_step_names_no_wrong_winner() {
+    let tune = format!("{SWEEP} --serve --budget 3 --");
+    for greeting in [r#"{"ready":1}"#, r#"{"status":"ready"}"#] {
+        let sandbox = with_worker("sleep 0.05; echo $x");
+        sandbox.script("bin/greeter", &format!("echo '{greeting}'; exec worker"));
+        sandbox.sh(&format!("{tune} greeter")).exits(1).says("no winner");
+    }
+    // The second sample is in time for the wait, or else it is noticed as left over.
+    let run = with_worker("echo $x; sleep 0.02; echo $x").sh(&format!("{tune} worker"));
+    assert!(run.rows("time_ms") == ["1", "2", "3"] || run.stderr.contains("more measurements"));
+    with_worker("echo $x")
+        .sh(&format!("{tune} sh -c 'worker; echo 9'"))
+        .exits(2)
+        .says("more measurements than it was asked for");
+    let run = with_worker(r#"echo "{\"X\":$((x == 1 ? 99 : x)).0,\"time_ms\":$x}""#)
+        .sh(&format!("{tune} worker"))
+        .ok();
+    assert_eq!(run.says("answered for X=99").rows("X status"), ["1 failed", "2 ok", "3 ok"]);
 }

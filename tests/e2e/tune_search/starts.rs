@@ -114,3 +114,33 @@ fn a_default_that_ran_cold_is_confirmed_like_a_finalist() {
     let tune = "printf '[default]\nX = 7\nY = 12' >>space.toml; tune-search space.toml --budget 20 --confirm 2 -- cold";
     assert_eq!(sandbox.sh(tune).ok().says("time_ms 1, which is the default").records().len(), 20);
 }
+
+#[test]
+fn an_interrupted_run_keeps_former_winners_and_emits_none_of_another_device() {
+    let sandbox = shapes();
+    sandbox.script("bin/on", r#"tiled | sed "s/{/{\"device_name\":\"$1\",/""#);
+    // The first evaluation works, and the second interrupts the search.
+    sandbox.script("bin/once", r#"mkdir done && exec on "$1"; kill -INT "$(<pid)"; sleep 600"#);
+    sandbox.script("bin/noted", r#"rm -rf done; echo $$ >pid; exec "$@""#);
+    sandbox
+        .sh(&format!("{TUNE} --best best -- on A; printf '[default]\nTILE = 32\nnum_warps = 4' >>tiles.toml"))
+        .ok();
+    let winners = || sandbox.sh("sort best").rows("M TILE time_ms");
+    let (first, again) = (winners(), format!("noted {TUNE} --start best --best best"));
+    sandbox.sh(&format!("{again} --pick 3 -- once A; true")).says("keeps 3 earlier winners");
+    assert_eq!(winners(), first);
+    sandbox.sh(&format!("{again} --emit json=j -- once B; true")).says("keeps 3 earlier winners");
+    assert_eq!((sandbox.read("j").matches("configuration").count(), winners().len()), (1, 4));
+}
+
+#[test]
+fn no_report_overwrites_a_start() {
+    let sandbox = shapes();
+    sandbox.sh(&format!("{TUNE} --budget 1 --t4 t4 -- tiled")).ok();
+    for option in ["--t4", "--html", "--best"] {
+        sandbox
+            .sh(&format!("{TUNE} --start t4 {option} ./t4 -- tiled"))
+            .exits(2)
+            .says("would overwrite --start");
+    }
+}

@@ -7,17 +7,18 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use devices::Kind;
 
 const EXAMPLES: &str = "\
-Standard input, unless it is a terminal, gives more work: a line is the path of a case, or a JSON object of
-defines, for which each CASE (or the object's own \"case\") is run.
+Standard input, unless it is a terminal, gives more work: a line is the path of a case, or a JSON
+object of defines, for which each CASE (or the object's own \"case\") is run.
 
-Exit status: 0; 1 if a kernel is wrong, fails, crashes or hangs; 2 if a case could not be read, a device could
-not be opened, or the machine is in trouble, as with a full disk.
+Exit status: 0; 1 if a kernel is wrong, fails, crashes or hangs; 2 if a case could not be read, a
+device could not be opened, or the machine is in trouble, as with a full disk.
 
 Examples:
   kernel-run examples/matmul/matmul.toml
   kernel-run --device cuda -D BLOCK_WIDTH=64 --cold examples/stencil/stencil.toml
   ls cases/*.toml | gpu-pool --repeat 5 -- kernel-run | csv-merge > new.csv
-  tune-search examples/matmul/gpu-space.toml --serve --jobs 8 -- kernel-run --serve examples/matmul/matmul.toml";
+  tune-search examples/matmul/gpu-space.toml --serve --jobs 8 -- \\
+      kernel-run --serve examples/matmul/matmul.toml";
 
 /// Compile, launch, check and time a kernel, and print a record for each case.
 #[derive(clap::Parser)]

@@ -11,6 +11,9 @@ use crate::args::Sampling;
 const WARM_UP: Duration = Duration::from_millis(25);
 /// No candidate is given up before this much of the warm-up is over.
 const SHORTEST_LOOK: Duration = Duration::from_millis(5);
+/// Only a candidate that is this many times slower than the best is given up within the warm-up. Cold caches and
+/// low clocks can explain less.
+const HOPELESS: f64 = 10.0;
 const FEWEST_SAMPLES: usize = 10;
 const MOST_SAMPLES: usize = 1_000_000;
 /// Times that have fallen by more than this share have not settled.
@@ -43,12 +46,14 @@ impl Times {
         let best_ms = best_ms.filter(|_| sampling.samples.is_none()).unwrap_or(f64::INFINITY);
         let outclassed = |samples| Self { is_outclassed: true, ..Self::of(samples) };
         let (mut samples, mut least) = (Vec::new(), f64::INFINITY);
+        let mut launches = 0;
         while clock() < sampling.warm_up.unwrap_or(WARM_UP) {
             let time = sample()?;
+            launches += 1;
             if sampling.warm_up.is_none() {
                 samples.push(time);
                 least = least.min(time);
-                if clock() >= SHORTEST_LOOK && is_clearly_slower(least / best_ms, samples.len(), false) {
+                if clock() >= SHORTEST_LOOK && launches >= 2 && least / best_ms > HOPELESS {
                     return Ok(outclassed(samples));
                 }
             }
@@ -61,7 +66,8 @@ impl Times {
             samples.push(time);
             least = least.min(time);
             let (count, now) = (samples.len(), clock());
-            if is_clearly_slower(least / best_ms, count, true) && !is_falling(&samples) {
+            launches += 1;
+            if is_clearly_slower(least / best_ms, count, launches) && !is_falling(&samples) {
                 return Ok(outclassed(samples));
             }
             let is_last = match sampling.samples {
@@ -125,10 +131,11 @@ impl Times {
 }
 
 /// Whether a kernel cannot be the best if the least of its `count` samples is `ratio` times the best time.
-fn is_clearly_slower(ratio: f64, count: usize, is_warm: bool) -> bool {
+/// `launches` includes the warm-up, which is too few launches for a long kernel to settle.
+fn is_clearly_slower(ratio: f64, count: usize, launches: usize) -> bool {
     (count >= 2 && ratio > 4.0)
-        || (count >= 3 && ratio > 1.5)
-        || (is_warm && count == FEWEST_SAMPLES && ratio > 1.1)
+        || (count >= 3 && launches >= FEWEST_SAMPLES && ratio > 1.5)
+        || (count == FEWEST_SAMPLES && ratio > 1.1)
 }
 
 /// Whether most of the last quarter of `samples` is faster than most of the first.
@@ -187,6 +194,14 @@ mod tests {
         assert!(!against(None, "--samples 100", ramp).2);
         let step = |turn| if turn < 240 { 1.25 } else { 1.0 };
         assert_eq!(against(None, "--warm-up 0.3", step), (1.0, 100, true));
+    }
+
+    #[test]
+    fn a_kernel_that_warms_up_slowly_can_still_win() {
+        assert_eq!(against(Some(1.0), "", |turn| if turn < 6 { 2.0 } else { 0.25 }).0, 0.25);
+        assert_eq!(against(Some(1.0), "", |turn| if turn < 4 { 6.0 } else { 0.25 }).0, 0.25);
+        assert_eq!(against(Some(10.0), "", |turn| if turn < 6 { 20.0 } else { 3.0 }).0, 3.0);
+        assert_eq!(against(Some(0.1), "", |_| 2.0), (2.0, 3, false));
     }
 
     #[test]

@@ -25,13 +25,15 @@ fn format_and_file(text: &str) -> Result<(Format, PathBuf), String> {
 }
 
 const EXAMPLES: &str = "\
-COMMAND gets a configuration as a JSON line on standard input, as {Name} in its arguments and as $TUNE_Name, and
-prints a record or a number. Exit status: 0 if each group has a winner; 1 if not; 2 if the search could not be done.
+COMMAND gets a configuration as a JSON line on standard input, as {Name} in its arguments and as
+$TUNE_Name, and prints a record or a number.
+Exit status: 0 if each group has a winner; 1 if not; 2 if the search could not be done.
 
 Examples:
-  tune-search examples/matmul/cpu-space.toml --budget 60 -- kernel-run --device cpu examples/matmul/matmul.toml
-  tune-search space.toml --groups shapes.csv --budget 15 --pick 4 --emit c=tuned.h -- ./bench {M} {N} {TILE}
-  tune-search space.toml --jobs 8 --journal tune.journal --start other-gpu.jsonl --best best.jsonl -- \\
+  tune-search examples/matmul/cpu-space.toml --budget 60 -- \\
+      kernel-run --device cpu examples/matmul/matmul.toml
+  tune-search space.toml --groups shapes.csv --pick 4 --emit c=tuned.h -- ./bench {M} {N} {TILE}
+  tune-search space.toml --jobs 8 --journal tune.journal --start old.jsonl --best best.jsonl -- \\
       sh -c 'make -s \"k-$TUNE_ID\" && gpu-pool --lease -- \"./k-$TUNE_ID\" | log-parse'";
 
 const SEARCH: &str = "What to search";

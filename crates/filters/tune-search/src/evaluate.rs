@@ -18,7 +18,7 @@ pub const ID: &str = "tune_id";
 pub const REPEAT: &str = "tune_repeat";
 
 /// The field that holds a bare number, until the objective gives it a name.
-const BARE: &str = "tune_number";
+pub const BARE: &str = "tune_number";
 
 pub const OUTPUT_LIMIT: usize = 16 << 20;
 const TAIL_BYTES: usize = 8 << 10;

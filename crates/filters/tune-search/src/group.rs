@@ -151,6 +151,10 @@ impl Group {
         }
     }
 
+    pub fn has_started(&self, point: &Point) -> bool {
+        self.started.contains(point)
+    }
+
     /// Starts no more new configurations.
     pub fn stop_exploring(&mut self) {
         self.is_exploring = false;

@@ -2,6 +2,7 @@
 
 use std::io::{self, IsTerminal, Write};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
@@ -93,6 +94,15 @@ pub fn run(
         if let Ok(Message::Finished(worker, outcome)) = inbox.recv() {
             let _ = schedule.finish(worker, outcome);
         }
+    }
+    schedule.workers.clear();
+    if matches!(result, Ok(None))
+        && schedule.shared.is_some_and(|shared| shared.is_in_doubt.load(Ordering::SeqCst))
+    {
+        bail!(
+            "a worker printed more measurements than it was asked for, so results may belong to other \
+             configurations; make it print one line for each, and search again without this run's journal"
+        );
     }
     result
 }

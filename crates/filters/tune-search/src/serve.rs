@@ -1,5 +1,6 @@
 //! `--serve`: keeps one job's worker alive between evaluations, and replaces it when it cannot be trusted.
 
+mod answer;
 mod process;
 mod shared;
 
@@ -16,13 +17,20 @@ use records::{Record, Status};
 
 use crate::args::Args;
 use crate::evaluate::{OUTPUT_LIMIT, Outcome};
+use crate::objective::Objective;
 use process::Process;
 pub use shared::Shared;
 
 /// How often a wait for an answer looks at the clock and for a cancel.
 const TICK: Duration = Duration::from_millis(50);
 
+/// A job's first measurement is followed by a wait for a second line, which would pass for the next answer. The
+/// wait is as long as the answer took, within these bounds.
+const SHORTEST_WAIT: Duration = Duration::from_millis(200);
+const LONGEST_WAIT: Duration = Duration::from_secs(1);
+
 pub struct Server {
+    objective: String,
     command: Vec<OsString>,
     timeout: Option<Duration>,
     is_verbose: bool,
@@ -31,8 +39,12 @@ pub struct Server {
     shared: Arc<Shared>,
     is_cancelled: Arc<AtomicBool>,
     process: Option<Process>,
-    /// The last configuration that `process` answered, and whether that answer was a failure.
-    last: Option<(Record, bool)>,
+    /// Whether the last answer of `process` was a failure, if it has given one.
+    has_failed: Option<bool>,
+    /// Whether only the order of the lines says that the last answer of `process` was not about an earlier question.
+    may_be_late: bool,
+    /// Whether a worker of this job has stayed silent after a measurement.
+    prints_one_line: bool,
 }
 
 impl Server {
@@ -52,7 +64,10 @@ impl Server {
             shared,
             is_cancelled,
             process: None,
-            last: None,
+            objective: Objective::new(args).field,
+            has_failed: None,
+            may_be_late: false,
+            prints_one_line: false,
         })
     }
 
@@ -63,20 +78,20 @@ impl Server {
         if self.process.as_mut().is_some_and(Process::has_spoken_or_ended) {
             self.dismiss();
         }
-        let last = self.last.clone();
+        let has_failed = self.has_failed;
         let outcome = self.ask(configuration)?;
-        let Some((previous, has_failed)) = last else { return Ok(outcome) };
+        let Some(has_failed) = has_failed else { return checked(outcome, configuration) };
         // After an illegal access a GPU's context fails every call, and a worker need not know that. So a second
         // failure in a row counts only if a new worker confirms it.
         let may_be_poisoned =
             has_failed && outcome.answer().is_none_or(|answer| answer.status().is_failure());
         let has_left = outcome.end.is_success() && outcome.stdout.is_empty();
-        let is_late = outcome.answer().is_some_and(|answer| is_about(&answer, &previous, configuration));
+        let is_late = contradiction(&outcome, configuration).is_some();
         if (may_be_poisoned || has_left || is_late) && !self.is_cancelled.load(Ordering::SeqCst) {
             self.dismiss();
-            return self.ask(configuration);
+            return checked(self.ask(configuration)?, configuration);
         }
-        Ok(outcome)
+        checked(outcome, configuration)
     }
 
     /// Ends this idle worker if another has yet to give its first answer.
@@ -87,7 +102,14 @@ impl Server {
     }
 
     fn dismiss(&mut self) {
-        (self.process, self.last) = (None, None);
+        self.has_failed = None;
+        let Some(mut process) = self.process.take() else { return };
+        let rest = Outcome { end: End::Exited(0), stdout: process.close(), stderr: Vec::new() };
+        if self.may_be_late
+            && rest.answer().is_some_and(|rest| answer::is_measurement(&rest, &self.objective))
+        {
+            self.shared.is_in_doubt.store(true, Ordering::SeqCst);
+        }
     }
 
     fn best_file(&self) -> PathBuf {
@@ -108,23 +130,52 @@ impl Server {
 
     /// Puts the question to the worker, or to a new one, and keeps the worker if its answer speaks for that.
     fn ask(&mut self, configuration: &Record) -> io::Result<Outcome> {
-        let is_new = usize::from(self.last.take().is_none());
+        let is_new = usize::from(self.has_failed.take().is_none());
+        let asked = Instant::now();
         let mut process = self.process.take().map_or_else(|| self.start(), Ok)?;
         self.shared.starting.fetch_add(is_new, Ordering::SeqCst);
         let end = self.converse(&mut process, configuration);
         self.shared.starting.fetch_sub(is_new, Ordering::SeqCst);
         let (stdout, stderr) = process.take_output();
-        let outcome = Outcome { end: end?, stdout, stderr };
-        let is_one_line = outcome.stdout.trim_ascii().split(|&byte| byte == b'\n').count() == 1;
-        if let Some(answer) = outcome.answer()
-            && outcome.end.is_success()
-            && is_one_line
-            && !matches!(answer.status(), Status::Crashed | Status::Timeout)
+        let mut outcome = Outcome { end: end?, stdout, stderr };
+        let Some(answer) = outcome.answer().filter(|_| outcome.end.is_success()) else { return Ok(outcome) };
+        let is_measurement = answer::is_measurement(&answer, &self.objective);
+        if !(is_measurement || answer::is_excuse(&answer))
+            || matches!(answer.status(), Status::Crashed | Status::Timeout)
+            || answer::contradiction(&answer, configuration).is_some()
         {
+            return Ok(outcome);
+        }
+        let says_which = answer::repeats_all(&answer, configuration);
+        if is_measurement && !says_which && !self.prints_one_line {
+            self.linger(&mut process, asked.elapsed().clamp(SHORTEST_WAIT, LONGEST_WAIT))?;
+            outcome.stdout.append(&mut process.take_output().0);
+        }
+        let is_one_line = outcome.stdout.trim_ascii().split(|&byte| byte == b'\n').count() == 1;
+        if is_measurement {
+            self.prints_one_line = is_one_line;
+        }
+        self.may_be_late = is_new == 0 && !says_which;
+        if is_one_line {
             self.process = Some(process);
-            self.last = Some((configuration.clone(), answer.status().is_failure()));
+            self.has_failed = Some(answer.status().is_failure());
+        } else if self.may_be_late {
+            // The first line may be left over from the last question, so a new worker is asked.
+            drop(process);
+            return self.ask(configuration);
         }
         Ok(outcome)
+    }
+
+    /// Takes in what the worker prints within `wait`.
+    fn linger(&self, process: &mut Process, wait: Duration) -> io::Result<()> {
+        let started = Instant::now();
+        while started.elapsed() < wait && !self.is_cancelled.load(Ordering::SeqCst) {
+            if process.listen(TICK)?.is_some() || process.printed() > OUTPUT_LIMIT {
+                break;
+            }
+        }
+        Ok(())
     }
 
     /// Sends the configuration and waits for a line. A worker that answers counts as a command that exited with 0.
@@ -158,10 +209,23 @@ impl Server {
     }
 }
 
-/// Whether `answer` repeats parameters, and they are those of the `previous` configuration and not the `current`.
-fn is_about(answer: &Record, previous: &Record, current: &Record) -> bool {
-    let agrees = |configuration: &Record| {
-        configuration.iter().all(|(name, value)| answer.text(name).is_none_or(|text| text == value.text))
-    };
-    agrees(previous) && !agrees(current)
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.dismiss();
+    }
+}
+
+fn contradiction(outcome: &Outcome, configuration: &Record) -> Option<String> {
+    answer::contradiction(&outcome.answer()?, configuration)
+}
+
+/// Makes a failure of an answer about another configuration.
+fn checked(mut outcome: Outcome, configuration: &Record) -> io::Result<Outcome> {
+    if let Some(cause) = contradiction(&outcome, configuration) {
+        let mut failure = Record::default();
+        failure.fail(Status::Failed, &cause);
+        outcome.stdout.clear();
+        records::write_json(&mut outcome.stdout, failure.iter())?;
+    }
+    Ok(outcome)
 }

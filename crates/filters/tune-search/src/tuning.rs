@@ -1,6 +1,7 @@
 //! All groups together: the search that they share, and `--pick`.
 
-use search::{Evidence, Goal, JointSearch, Pick, Sharing};
+use indexmap::IndexSet;
+use search::{Evidence, Goal, JointSearch, Pick, Point, Sharing};
 
 use crate::args::Args;
 use crate::group::{self, Group, Run, Task};
@@ -88,6 +89,9 @@ impl<'a> Tuning<'a> {
     pub fn plan_pick(&mut self) -> bool {
         let Some(pick) = self.pick(Evidence::Guessed) else { return false };
         if pick.lacking.is_empty() {
+            if self.try_where_nothing_worked(&pick) {
+                return true;
+            }
             self.picked = Some(pick);
             return false;
         }
@@ -95,6 +99,22 @@ impl<'a> Tuning<'a> {
             self.groups[group].demanded = pick.assigned[group].clone();
         }
         true
+    }
+
+    /// A pick leaves out a group without a result, such as one that `--max-time` never reached. This plans a chosen
+    /// configuration for each of those that has yet to try one, and says whether there are any.
+    fn try_where_nothing_worked(&mut self, pick: &Pick) -> bool {
+        let chosen: IndexSet<&Point> = pick.assigned.iter().flatten().collect();
+        let mut is_planned = false;
+        for (group, posed) in self.groups.iter_mut().zip(&self.problem.groups) {
+            if group.best.is_none() {
+                let untried =
+                    chosen.iter().find(|point| posed.space.contains(point) && !group.has_started(point));
+                group.demanded = untried.map(|&point| point.clone());
+                is_planned |= group.demanded.is_some();
+            }
+        }
+        is_planned
     }
 
     /// The choice of `--pick`. After a run that was cut short, it rests on what happens to be measured.

@@ -1,5 +1,7 @@
 //! The configuration that each group is to use.
 
+use std::collections::HashSet;
+
 use records::{Record, field};
 use search::{Pick, Point};
 
@@ -19,8 +21,10 @@ pub struct Winner {
 pub struct Winners {
     /// The winner of each group that has one, in the order of the groups.
     pub of_groups: Vec<Winner>,
-    /// The former winners that are of no group of this run, and so stay in `--best`.
+    /// The former winners that stay in `--best`, but are not for this run's other reports.
     pub others: Vec<Record>,
+    /// The groups for which `--best` keeps a better former winner, among `others`, in place of this run's.
+    pub outdone: Vec<usize>,
     /// Whether the winners are those of `--pick`.
     pub are_picked: bool,
 }
@@ -43,7 +47,7 @@ impl Winners {
                 });
             }
         }
-        Self { of_groups, others: Vec::new(), are_picked: pick.is_some() }
+        Self { of_groups, others: Vec::new(), outdone: Vec::new(), are_picked: pick.is_some() }
     }
 
     pub fn of_group(&self, group: usize) -> Option<&Winner> {
@@ -63,6 +67,8 @@ impl Winners {
         objective: &Objective,
         groups: &[Group],
     ) -> usize {
+        let runs = groups.iter().flat_map(|group| &group.runs);
+        let our_devices: HashSet<&str> = runs.filter_map(|run| run.record.text(field::DEVICE_NAME)).collect();
         let mut kept = 0;
         for Former { record, group } in former {
             let winner = group.and_then(|group| self.of_group(group));
@@ -79,20 +85,26 @@ impl Winners {
                 let is_measured =
                     groups[group].runs.iter().any(|run| Some(&run.task.point) == point.as_ref());
                 let is_worse = value.is_some_and(|value| rank(objective.goal, winner.value, value).is_le());
-                if is_measured || point.is_none() || is_worse || self.are_picked {
+                if is_measured || point.is_none() || is_worse {
                     continue;
                 }
             }
             kept += 1;
-            // One that has just failed stays on record, but must not reach the user's code.
+            // One that has just failed, or is of another device, stays on record but must not reach the user's code.
             let has_failed =
                 |group: usize| groups[group].runs.iter().any(|run| Some(&run.task.point) == point.as_ref());
-            match (group.filter(|&group| !has_failed(group) && !self.are_picked), point, value) {
+            let is_our_device = record.text(field::DEVICE_NAME).is_none_or(|name| our_devices.contains(name));
+            let is_usable = |&group: &usize| is_our_device && !has_failed(group) && !self.are_picked;
+            let outdone = winner.and(group).filter(|_| value.is_some());
+            match (group.filter(is_usable), point, value) {
                 (Some(group), Some(point), Some(value)) => match self.place_of(group) {
                     Ok(place) => self.of_groups[place] = Winner { group, point, value, record },
                     Err(place) => self.of_groups.insert(place, Winner { group, point, value, record }),
                 },
-                _ => self.others.push(record),
+                _ => {
+                    self.outdone.extend(outdone);
+                    self.others.push(record);
+                }
             }
         }
         kept

@@ -11,7 +11,8 @@ pub struct Best;
 impl Report for Best {
     fn write(&self, results: Results<'_>, out: &mut Output) -> io::Result<()> {
         let winners = results.winners;
-        for record in winners.of_groups.iter().map(|winner| &winner.record).chain(&winners.others) {
+        let ours = winners.of_groups.iter().filter(|winner| !winners.outdone.contains(&winner.group));
+        for record in ours.map(|winner| &winner.record).chain(&winners.others) {
             records::write_json(out, record.iter())?;
         }
         Ok(())

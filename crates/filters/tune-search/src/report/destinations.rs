@@ -51,7 +51,7 @@ impl<'a> Reports<'a> {
                 bail!("{option} {} would overwrite {other}; name another file", path.display());
             }
             // Only `--best` keeps the winners that a run does not replace.
-            if option == "--emit"
+            if option != "--best"
                 && args.start.iter().any(|start| resolve(start).is_ok_and(|start| start == resolved))
             {
                 bail!("{option} {} would overwrite --start; name another file", path.display());

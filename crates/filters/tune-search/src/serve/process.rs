@@ -14,7 +14,7 @@ use child::keeper::{Canceller, Request};
 use child::{End, Event, Keeper, Limits};
 use rustix::fs::{CWD, Mode, OFlags};
 
-use crate::evaluate::keep_tail;
+use crate::evaluate::{OUTPUT_LIMIT, keep_tail};
 
 /// How long a worker has to leave by itself at the end of its input, before it is stopped.
 const TIME_TO_LEAVE: Duration = Duration::from_secs(1);
@@ -150,6 +150,22 @@ impl Process {
         (std::mem::take(&mut self.stdout), std::mem::take(&mut self.stderr))
     }
 
+    /// Ends the worker's input, gives it time to leave, and returns the first line that it had yet to deliver.
+    pub fn close(&mut self) -> Vec<u8> {
+        self.input = None;
+        let (closed, mut line) = (Instant::now(), None);
+        while !self.has_ended && closed.elapsed() < TIME_TO_LEAVE {
+            let _ = self.listen(TIME_TO_LEAVE.saturating_sub(closed.elapsed()));
+            if self.has_line || self.printed() > OUTPUT_LIMIT {
+                line.get_or_insert(self.take_output().0);
+            }
+        }
+        let mut line = line.unwrap_or_else(|| self.take_output().0);
+        line.truncate(line.iter().position(|&byte| byte == b'\n').unwrap_or(line.len()));
+        self.stop(End::Cancelled);
+        line
+    }
+
     /// Stops the worker and its descendants, and gives `reason` back when they are gone.
     pub fn stop(&mut self, reason: End) -> End {
         self.canceller.cancel();
@@ -163,12 +179,6 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        self.input = None;
-        let closed = Instant::now();
-        while !self.has_ended && closed.elapsed() < TIME_TO_LEAVE {
-            let _ = self.listen(TIME_TO_LEAVE.saturating_sub(closed.elapsed()));
-            self.stdout.clear();
-        }
-        self.stop(End::Cancelled);
+        self.close();
     }
 }

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::os::unix::fs::DirEntryExt;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use anyhow::{Context, Result};
 use tempfile::TempDir;
@@ -13,13 +13,15 @@ pub struct Shared {
     folder: TempDir,
     /// How many workers have been asked and have not answered for the first time yet.
     pub starting: AtomicUsize,
+    /// Whether a worker had a measurement left over, so that its earlier answers may have been out of step.
+    pub is_in_doubt: AtomicBool,
 }
 
 impl Shared {
     pub fn new() -> Result<Arc<Self>> {
         let folder = tempfile::Builder::new().prefix("tune-search-").tempdir();
         let folder = folder.context("cannot make a temporary folder for the workers")?;
-        let shared = Self { folder, starting: AtomicUsize::new(0) };
+        let shared = Self { folder, starting: AtomicUsize::new(0), is_in_doubt: AtomicBool::new(false) };
         File::create(shared.lock_file()).context("cannot make the workers' lock")?;
         Ok(Arc::new(shared))
     }

@@ -54,7 +54,7 @@ pub fn read(args: &Args, problem: &Problem, objective: &Objective) -> Result<Sta
                 });
             }
         };
-        sources.extend(source::read(path, problem, objective, keep)?);
+        sources.extend(source::read(path, is_best, problem, objective, keep)?);
     }
     let learn = |source: &Source| {
         // Among many groups even a short search says more to the model than it would as a list to measure again.

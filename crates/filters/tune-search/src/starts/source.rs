@@ -106,9 +106,10 @@ impl Context {
 }
 
 /// Reads the file or JSON object that `path` is. `visit` sees each ok record, and whether it was measured under our
-/// constants and has no groups that we lack.
+/// constants and has no groups that we lack. `is_best` says that `--best` will write the file again.
 pub fn read(
     path: &Path,
+    is_best: bool,
     problem: &Problem,
     objective: &Objective,
     mut visit: impl FnMut(&Record, bool),
@@ -118,7 +119,7 @@ pub fn read(
     let name = input.name().to_owned();
     let mut sources = IndexMap::<Context, Source>::new();
     let (mut first_refusal, mut refusals) = (None, 0);
-    each_record(input, problem, objective, |record, complain| {
+    each_record(input, is_best, problem, objective, |record, complain| {
         let (context, has_failed) = (Context::of(record, problem), record.status() != Status::Ok);
         if !has_failed {
             visit(record, context.others.is_empty() && context.distance_of_constants(problem) == 0.0);
@@ -154,11 +155,15 @@ pub fn read(
 /// Hands each record to `take`, with a way to make an error that names its place.
 fn each_record(
     mut input: Input<'_>,
+    is_best: bool,
     problem: &Problem,
     objective: &Objective,
     mut take: impl FnMut(&Record, &dyn Fn(String) -> anyhow::Error),
 ) -> Result<()> {
     if let Some(records) = foreign::read(&mut input, problem, objective)? {
+        if is_best {
+            bail!("--best {} would overwrite --start in another format; name another file", input.name());
+        }
         for (index, record) in records.iter().enumerate() {
             take(record, &|cause| anyhow!("{}: entry {}: {cause}", input.name(), index + 1));
         }

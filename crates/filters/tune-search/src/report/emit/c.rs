@@ -43,7 +43,7 @@ impl Header {
         Self { prefix: if stem == "-" { "tuned".into() } else { identifier(&stem) } }
     }
 
-    fn write_lookup(&self, keys: &[Field<'_>], out: &mut Output) -> io::Result<()> {
+    fn write_lookup(&self, keys: &[Field<'_>], refusals: &str, out: &mut Output) -> io::Result<()> {
         let prefix = &self.prefix;
         if keys.is_empty() {
             return writeln!(
@@ -77,7 +77,7 @@ static inline double {prefix}_ratio(double a, double b) {{
 static inline const {prefix}_config *{prefix}_lookup({arguments}) {{
     const {prefix}_config *tune_nearest = NULL;
     double tune_least = 0;
-    for (size_t tune_index = 0; tune_index < sizeof {prefix}_configs / sizeof *{prefix}_configs; tune_index++) {{
+{refusals}    for (size_t tune_index = 0; tune_index < sizeof {prefix}_configs / sizeof *{prefix}_configs; tune_index++) {{
         const {prefix}_config *tune_row = &{prefix}_configs[tune_index];
         double tune_distance = 1;
 {comparisons}        if (tune_nearest == NULL || tune_distance < tune_least) {{
@@ -112,7 +112,18 @@ impl Report for Header {
             writeln!(out, "    {{{}}},", values.join(", "))?;
         }
         writeln!(out, "}};\n")?;
-        self.write_lookup(&fields[..problem.separate.len()], out)?;
+        let keys = &fields[..problem.separate.len()];
+        // The nearest winner may be the very one that failed for such a shape.
+        let mut refusals = String::new();
+        for (index, group) in problem.groups.iter().enumerate() {
+            if winners.of_group(index).is_none() {
+                let tests: Vec<String> =
+                    keys.iter().zip(&group.values).map(|(key, &value)| key.equals(value)).collect();
+                refusals +=
+                    &format!("    if ({}) return NULL; /* It has no winner. */\n", tests.join(" && "));
+            }
+        }
+        self.write_lookup(keys, &refusals, out)?;
         writeln!(out, "\n#endif")
     }
 }
@@ -146,6 +157,16 @@ impl Field<'_> {
             Type::Text => "const char *",
         };
         format!("{kind}{}", self.name)
+    }
+
+    /// The condition that the argument of this name has the value at `index`.
+    fn equals(&self, index: u32) -> String {
+        let (name, value) = (&self.name, self.literal(index));
+        if self.kind == Type::Text {
+            format!("strcmp({name}, {value}) == 0")
+        } else {
+            format!("{name} == {value}")
+        }
     }
 
     fn literal(&self, index: u32) -> String {
