@@ -6,12 +6,13 @@ use crate::support::Run;
 /// Runs a kernel with this body, in which `WORK` is the honest loop and `SLOW` takes at least 20 ms.
 fn run(body: &str, flags: &str) -> Run {
     let source = format!(
-        "#include <pthread.h>\n#include <string.h>\n#include <unistd.h>
+        "#include <pthread.h>\n#include <string.h>\n#include <unistd.h>\n#include <signal.h>\n#include <sys/mman.h>
         #define WORK for (int i = 0; i < COUNT; i++) y[i] = 2 * x[i]
         #define SLOW usleep(20000)
         static float *x, *y, kept[COUNT], seen[64];
         static int calls;
         static void *later(void *unused) {{ sleep(600); WORK; return unused; }}
+        static void on_touch(int unused) {{ mprotect(y, 4096, PROT_READ | PROT_WRITE); WORK; }}
         void scale(float *in, float factor, float *out, int n) {{ x = in, y = out; {body}; }}"
     );
     sandbox().write("k.c", source).sh(&format!("run scale.toml --kernel k.c {flags}"))
@@ -27,6 +28,27 @@ fn a_kernel_must_be_right_on_fresh_inputs_in_a_timed_launch() {
     ] {
         let run = run(body, "").exits(1).says("in a timed launch on fresh inputs: y: ");
         assert_eq!(run.rows("status time_ms"), ["wrong -"], "{body}");
+    }
+}
+
+#[test]
+fn work_that_ends_while_the_output_is_read_comes_too_late() {
+    // The work is done when the output's first page is read, like a copy engine's that outruns the reader.
+    // Only the fresh inputs are put off, which are no rotation of the first.
+    let body = "if (!calls++) memcpy(seen, x, sizeof seen);
+        int is_known = 0; for (int i = 0; i < 64; i++) is_known |= seen[i] == x[0];
+        if (is_known) { WORK; } else { signal(SIGSEGV, on_touch); mprotect(y, 4096, PROT_NONE); }";
+    run(body, "-D COUNT=100000").exits(1).says("in a timed launch on fresh inputs: y: ");
+}
+
+#[test]
+fn large_buffers_are_filled_and_compared_to_their_ends() {
+    for (body, complaint) in [
+        ("float last = y[n - 1]; WORK; y[n - 1] = last", "(never written)"),
+        ("float last = y[n - 1]; WORK; if (last < -9) y[n - 1] = last", "got -inf"),
+        ("WORK; x[n - 1] = 7", "the input was changed at [1100002]"),
+    ] {
+        run(body, "-D COUNT=1100003").exits(1).says(complaint);
     }
 }
 

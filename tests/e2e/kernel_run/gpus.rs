@@ -36,6 +36,10 @@ fn runs_checks_and_times(kind: &str, calls: [&str; 6]) {
         .sh("sed 's/ceil_div(COUNT, 32)/COUNT \\/\\/ 32/' scale.toml >t.toml; gpu t.toml")
         .exits(1)
         .says("4 of 100 values differ");
+    // The poison of a large output is spread by copies on the device.
+    let large = "gpu -D COUNT=100003";
+    sandbox.sh(&format!("{large} scale.toml")).ok();
+    sandbox.sh(&format!("{large} t.toml")).exits(1).says("3 of 100003 values differ").says("never written");
     sandbox
         .sh("sed 's/^block = 32/block = 2048/' scale.toml >t.toml; gpu t.toml")
         .exits(1)

@@ -1,9 +1,21 @@
 //! One buffer on a device, between guard bands.
 
+use std::cell::RefCell;
+
 use runtimes::{Device, Memory, Result};
 use tensor::{DType, Tensor};
 
 use crate::plan::Buffer;
+
+/// How many bytes are read at a time for a comparison.
+const PIECE: usize = 4 << 20;
+/// How many bytes of a pattern come from the host. The device makes the rest by copying.
+const PATTERN_BLOCK: usize = 256 << 10;
+
+thread_local! {
+    /// Takes each piece in turn, since getting new memory costs more than the copy into it.
+    static SCRATCH: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
+}
 
 /// The layout is band, data, band, and then a copy of the content if launches change it.
 pub struct Guarded {
@@ -62,7 +74,10 @@ impl Guarded {
         if buffer.content.is_some() || self.size == 0 {
             return Ok(());
         }
-        self.memory.write(self.band.len(), poison_of(buffer).bytes())
+        match plain_poison(buffer) {
+            Some(byte) => self.repeat(&[byte]),
+            None => self.memory.write(self.band.len(), poison_of(buffer).bytes()),
+        }
     }
 
     /// Like [`Guarded::poison`], with one end of the type's range.
@@ -70,8 +85,45 @@ impl Guarded {
         if buffer.content.is_some() || self.size == 0 {
             return Ok(());
         }
-        let number = extreme.of(buffer.dtype.lane());
-        self.memory.write(self.band.len(), &number.bytes().repeat(self.size / number.bytes().len()))
+        self.repeat(extreme.of(buffer.dtype.lane()).bytes())
+    }
+
+    /// Fills the data with copies of one number.
+    fn repeat(&mut self, number: &[u8]) -> Result<()> {
+        let (start, mut filled) = (self.band.len(), self.size.min(PATTERN_BLOCK));
+        self.memory.write(start, &number.repeat(filled / number.len()))?;
+        while filled < self.size {
+            let more = filled.min(self.size - filled);
+            self.memory.copy(start, start + filled, more)?;
+            filled += more;
+        }
+        Ok(())
+    }
+
+    /// Whether the data are the bytes of `tensor`.
+    pub fn holds(&self, tensor: &Tensor) -> Result<bool> {
+        self.holds_at(self.band.len(), tensor.bytes())
+    }
+
+    fn holds_at(&self, offset: usize, bytes: &[u8]) -> Result<bool> {
+        SCRATCH.with_borrow_mut(|scratch| {
+            for (number, piece) in bytes.chunks(PIECE).enumerate() {
+                if scratch.len() < piece.len() {
+                    scratch.resize(piece.len(), 0);
+                }
+                let found = &mut scratch[..piece.len()];
+                self.memory.read(offset + number * PIECE, found)?;
+                if found != piece {
+                    return Ok(false);
+                }
+            }
+            Ok(true)
+        })
+    }
+
+    /// Fills `bytes` from this `offset` in the data.
+    pub fn read_at(&self, offset: usize, bytes: &mut [u8]) -> Result<()> {
+        self.memory.read(self.band.len() + offset, bytes)
     }
 
     pub fn read(&self, buffer: &Buffer) -> Result<Tensor> {
@@ -84,8 +136,11 @@ impl Guarded {
 
     /// The offset from the data's start of a changed byte in the bands, the nearest of its band.
     pub fn overwritten_offset(&self) -> Result<Option<isize>> {
-        let mut found = vec![0; self.band.len()];
         // Comparing whole bands is many times as fast as searching them.
+        if self.holds_at(self.band.len() + self.size, &self.band)? && self.holds_at(0, &self.band)? {
+            return Ok(None);
+        }
+        let mut found = vec![0; self.band.len()];
         self.memory.read(self.band.len() + self.size, &mut found)?;
         if found != self.band {
             let at = found.iter().zip(&self.band).position(|(found, own)| found != own);
@@ -135,24 +190,34 @@ fn marker(lane: DType, number: usize) -> Vec<u8> {
     bits.to_le_bytes()[..lane.size()].to_vec()
 }
 
+/// The byte that makes up all of a buffer's poison, unless that depends on the expected numbers.
+fn plain_poison(buffer: &Buffer) -> Option<u8> {
+    let is_float = buffer.dtype.is_float();
+    match &buffer.expected {
+        None if !is_float => Some(0xA5),
+        Some(_) if !is_float => None,
+        Some(expected) if expected.tolerance.accepts_nan && expected.tensor.count_where(f64::is_nan) > 0 => {
+            None
+        }
+        _ => Some(0xFF),
+    }
+}
+
 /// What an output holds before a launch. No number of it passes for the expected one.
 pub fn poison_of(buffer: &Buffer) -> Tensor {
     let (mut poison, lane) = (Tensor::zeros(buffer.dtype, &buffer.shape), buffer.dtype.lane());
-    let expected = buffer.expected.as_ref();
-    match expected {
-        Some(expected) if !lane.is_float() => {
+    match (plain_poison(buffer), &buffer.expected) {
+        (None, Some(expected)) if lane.is_float() => {
+            for (place, bytes) in poison.bytes_mut().chunks_mut(lane.size()).enumerate() {
+                bytes.fill(if expected.tensor.number(place).is_nan() { 0x55 } else { 0xFF });
+            }
+        }
+        (None, Some(expected)) => {
             for (byte, want) in poison.bytes_mut().iter_mut().zip(expected.tensor.bytes()) {
                 *byte = want ^ 0xA5;
             }
         }
-        _ => poison.bytes_mut().fill(if lane.is_float() { 0xFF } else { 0xA5 }),
-    }
-    if let Some(expected) = expected.filter(|expected| expected.tolerance.accepts_nan && lane.is_float()) {
-        for (place, bytes) in poison.bytes_mut().chunks_mut(lane.size()).enumerate() {
-            if expected.tensor.number(place).is_nan() {
-                bytes.fill(0x55);
-            }
-        }
+        (byte, _) => poison.bytes_mut().fill(byte.unwrap_or(0xFF)),
     }
     poison
 }

@@ -11,6 +11,11 @@ use crate::plan::{Argument, Buffer, Call, Plan};
 use crate::target::Target;
 use crate::worker::Job;
 
+/// How many stretches of each output are read first after a launch, and the bytes in one. That is a multiple of
+/// every element's size.
+const GLIMPSES: usize = 16;
+const GLIMPSE_SIZE: usize = 256;
+
 pub struct Staged<'a> {
     pub plan: &'a Plan,
     /// What each of `buffers` is.
@@ -74,6 +79,41 @@ impl<'a> Staged<'a> {
         Ok(self.plan.outputs.iter().map(read).collect::<Result<_, _>>()?)
     }
 
+    /// The plan's outputs, unless they have the very bits of `known`.
+    pub fn outputs_unlike(&self, known: &[Tensor]) -> Result<Option<Vec<Tensor>>> {
+        for (&output, tensor) in self.plan.outputs.iter().zip(known) {
+            if !self.buffers[output].holds(tensor)? {
+                return self.outputs().map(Some);
+            }
+        }
+        Ok(None)
+    }
+
+    /// Makes one timed launch, and gives the outputs as they were when it returned.
+    ///
+    /// Work that was left to another thread or stream can end sooner than a large output is read. So short
+    /// stretches all over each output are read first, from its end backwards, into memory that is ready.
+    pub fn outputs_on_return(&mut self, job: &Job<'_>, target: &mut Target) -> Result<Vec<Tensor>> {
+        let mut glimpses = Vec::new();
+        for (place, &output) in self.plan.outputs.iter().enumerate() {
+            let size = self.plan.buffers[output].bytes();
+            let step = size.div_ceil(GLIMPSES).max(1).next_multiple_of(GLIMPSE_SIZE);
+            for end in (1..=size).rev().step_by(step) {
+                let length = end.min(GLIMPSE_SIZE);
+                glimpses.push((place, end - length, vec![0xFF; length]));
+            }
+        }
+        self.time(job, target, false)?;
+        for (place, offset, bytes) in &mut glimpses {
+            self.buffers[self.plan.outputs[*place]].read_at(*offset, bytes)?;
+        }
+        let mut outputs = self.outputs()?;
+        for (place, offset, bytes) in glimpses {
+            outputs[place].bytes_mut()[offset..][..bytes.len()].copy_from_slice(&bytes);
+        }
+        Ok(outputs)
+    }
+
     /// Makes the buffers as they were before the first launch, but with `extreme` in place of the poison.
     pub fn reset(&mut self, extreme: Extreme) -> Result<()> {
         for (guarded, buffer) in self.buffers.iter_mut().zip(&self.roles) {
@@ -96,8 +136,8 @@ impl<'a> Staged<'a> {
                 ));
             }
             let Some(content) = buffer.content.as_ref().filter(|_| !buffer.is_writable) else { continue };
-            let found = guarded.read(buffer)?;
-            if found.bytes() != content.bytes() {
+            if !guarded.holds(content)? {
+                let found = guarded.read(buffer)?;
                 let exact = Tolerance { accepts_nan: true, ..Tolerance::default() };
                 let index = found.index_of(exact.compare(&found, content).worst);
                 return Err(Fault::error(

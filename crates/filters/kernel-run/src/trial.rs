@@ -47,30 +47,24 @@ impl<'a> Trial<'a> {
     ) -> Result<()> {
         let turn = Turn::take(job, self.plan)?;
         let (mut staged, verified) = launch(job, target, self.plan, self.call, true)?;
-        let check_again = |job: &mut Job<'_>, outputs: Vec<Tensor>| {
+        let check_again = |job: &mut Job<'_>, staged: &Staged<'_>| {
             // Most kernels give the same bits each time, which is quicker to see than that they are within tolerance.
-            if outputs == verified {
-                return Ok(());
-            }
+            let Some(outputs) = staged.outputs_unlike(&verified)? else { return Ok(()) };
             compare_all(self.plan, &outputs, &mut job.record).context(AFTERWARDS)
         };
         check_further(job, target)?;
         let mut times = None;
         if job.args.sampling.samples != Some(0) {
             job.enter("timing the kernel")?;
-            let (measured, outputs) = turn.alone(|| {
-                let measured = timing::measure(job, target, &mut staged, self.best_ms)?;
-                Ok((measured, staged.outputs()?))
-            })?;
-            check_again(job, outputs)?;
-            times = Some(measured);
+            times = Some(turn.alone(|| timing::measure(job, target, &mut staged, self.best_ms))?);
+            check_again(job, &staged)?;
         }
         // State that outlives a launch, a race, or what an output held can make a kernel right only at first.
         job.enter("checking the kernel again")?;
         for extreme in [Extreme::Highest, Extreme::Lowest] {
             staged.reset(extreme)?;
-            let outputs = staged.run(job)?;
-            check_again(job, outputs)?;
+            job.watched(|| staged.kernel.run())?;
+            check_again(job, &staged)?;
         }
         staged.check_bounds().context(AFTERWARDS)?;
         let mut doubt = None;
@@ -101,8 +95,7 @@ impl<'a> Trial<'a> {
     fn check_fresh(&self, job: &mut Job<'_>, target: &mut Target, staged: &mut Staged<'a>) -> Result<()> {
         let Some(plan) = &self.fresh.plan else { return Ok(()) };
         staged.switch_to(plan, &self.fresh.random)?;
-        staged.time(job, target, false)?;
-        let outputs = staged.outputs()?;
+        let outputs = staged.outputs_on_return(job, target)?;
         check_and_dump(job, staged, &outputs, false)
     }
 }
