@@ -173,7 +173,8 @@ fn defect_5_failures_are_failures_and_bnorm_has_a_time() {
     assert_eq!(sandbox.sh("csv-merge --to jsonl perf_results/m.txt").rows("time_ms"), ["0.25", "-", "-"]);
     sandbox.sh(&format!("cp -r perf_results old; {COMPARE}")).exits(1).shows("FAILED to run");
     compare(&["1", "1"], &["", "2"]).exits(1).shows("Speedup: -100.00%");
-    compare(&["0", ""], &["0", "1"]).ok();
+    compare(&["1", ""], &["1", "1"]).ok();
+    compare(&["0", ""], &["0", "1"]).exits(1).shows("the time is 0");
 }
 
 #[test]

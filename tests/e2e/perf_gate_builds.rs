@@ -198,3 +198,16 @@ fn a_case_can_have_a_name_a_wrapper_and_a_result_file() {
         "printf 'a: bench 1\\na: bench 2\\n' | drv-run --result-file r.gz | log-parse >r; perf-diff r r";
     sandbox.sh(twice).exits(2).says("r:2: two different commands are named \"a\"");
 }
+
+#[test]
+fn a_builds_script_does_not_reach_into_the_current_folder_unseen() {
+    let sandbox = scripts("old", "new");
+    sandbox.script("bench", "echo BenchmarkK 1 7 ns/op");
+    for folder in ["old", "new"] {
+        sandbox
+            .script(&format!("{folder}/run"), "./bench")
+            .script(&format!("{folder}/import"), "$PYTHONPATH/bench");
+    }
+    gate(&sandbox, "--old old --new new", "run").exits(2).says("bench in place of");
+    gate(&sandbox, "--old old --new new", "PYTHONPATH=. import").exits(1).shows("+100.00%");
+}

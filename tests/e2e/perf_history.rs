@@ -87,3 +87,23 @@ fn device_models_and_disturbed_samples_do_not_hide_a_step() {
     sandbox.write("h", "commit,time_ms,disturbed\n1,1,\n2,1,\n3,1,\n4,1,\n5,1,a neighbour\n");
     sandbox.sh("perf-diff --history h").exits(2).shows("CANNOT TELL");
 }
+
+#[test]
+fn a_slow_tail_and_a_kernel_under_a_harness_show_in_a_history() {
+    let sandbox = Sandbox::new();
+    let runs = |commit: u32| {
+        (0..10).map(move |run| format!("{commit},a,{}\n", if commit > 4 && run < 3 { 10 } else { 1 }))
+    };
+    sandbox.write("h", format!("commit,case,time_ms\n{}", (1..=8).flat_map(runs).collect::<String>()));
+    sandbox.sh("perf-diff --history h").exits(1);
+    let launches =
+        |commit: u32| format!("{commit},a,k,{},1000,{}\n", 1000 / (1 + commit / 5) + commit, 1 + commit / 5);
+    sandbox.write(
+        "h",
+        format!(
+            "commit,case,kernel,launches,total_ms,time_ms\n{}",
+            (1..=8).map(launches).collect::<String>()
+        ),
+    );
+    sandbox.sh("perf-diff --history h").exits(1);
+}

@@ -72,6 +72,8 @@ fn where_a_harness_picks_the_count_the_mean_launch_decides() {
     compare("", "a/1=1x100+", "renamed/1=2x50+").exits(1).shows("+100.00%");
     compare("", "a/1=1x100+", "a/1=1x103++").ok();
     compare("", "a/1=2x50+", "a/1=1x130+").ok().shows("1 improved");
+    compare("", "a/1=1x1000+", "a/1=0.94x3000").exits(1);
+    compare("", "a/1=1x1000+", "a/1=1x1090").exits(1);
     compare("", "a/1=1x100+", "a/1=1x200+").exits(1).shows("launched more often");
 }
 
@@ -112,5 +114,7 @@ fn perf_gate_traces_both_sides_and_keeps_the_programs_own_timers() {
     gate("--old . --new .").ok().shows("PASSED: 2 same");
     gate("--new-append raw-exit").exits(1).shows("ended before its last kernels");
     gate("--old-append raw-exit").exits(2);
+    let absent = "printf 'job\\nabsent\\n' | perf-gate --devices cpu:0 --samples 2 --trace --new-env A=1";
+    sandbox.sh(absent).exits(2).says("did not start");
     gate("--old . --new . --env CUPTI_LIBRARY=absent").exits(2).says("no whole trace");
 }

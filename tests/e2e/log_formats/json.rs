@@ -76,3 +76,16 @@ fn a_rule_maps_a_table_and_stands_beside_the_built_in_formats() {
         .exits(2)
         .says("rule:3");
 }
+
+#[test]
+fn a_programs_records_are_neither_lost_nor_made_up() {
+    let sandbox = Sandbox::new();
+    let rows = |log: &str, fields: &str| {
+        sandbox.write("out", log).sh("drv-run --side old <<<'cat out' | log-parse").ok().rows(fields)
+    };
+    let log = "{\"case\":\"a\",\"time_ms\":1,\"err\":NaN,\"build\":\"Release\"}\n{\"case\":\"b\",\"time_ms\": NaN}\n{\"case\":\"c\",\"time_ms\":1,,}\n{\"case\":\"warm\",\"n\":64}\n";
+    assert_eq!(rows(log, "part status build"), ["a ok old", "b failed old", "- incomplete old"]);
+    assert_eq!(rows("{\"case\":\"a\",\"score\":64}\n", "part score"), ["a 64"]);
+    let with_id = "{\"case\":\"a\",\"time_ms\":1,\"run_id\":\"x\"}\n";
+    assert_ne!(rows(with_id, "run_id"), rows(with_id, "run_id"));
+}

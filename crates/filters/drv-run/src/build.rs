@@ -11,6 +11,9 @@ use crate::folder::Folder;
 use crate::invocation::Invocation;
 use crate::{benchmark_filter, commit, measure, relocate};
 
+/// The variables that say where a program's code is found.
+const CODE_PATHS: [&str; 3] = ["PATH", "LD_LIBRARY_PATH", "PYTHONPATH"];
+
 /// One side: where its programs come from, and what is added to its commands.
 pub struct Build {
     /// The name given to `--prefix` or `--side`.
@@ -145,6 +148,10 @@ impl<'a> Builds<'a> {
             // Setting the variable that selects devices would hide the leased one, or select another job's.
             if devices::is_pinned_by(&leased, name) {
                 invocation.warnings.push(format!("{name} was not set, since gpu-pool chooses the device"));
+            } else if let Some(folder) = build.folder.as_ref().filter(|_| CODE_PATHS.contains(&name)) {
+                invocation
+                    .environment
+                    .push((name.to_owned(), relocate::search_path(value, folder, &self.folders()).into()));
             } else {
                 invocation.environment.push((name.to_owned(), value.into()));
             }

@@ -23,7 +23,11 @@ pub fn describe(used: &UsedFiles, own: &Folder, all: &[&Folder], record: &mut Re
     let run = format!("the run from {}", own.real.display());
     for file in &files {
         if let Some(passed_over) = own_version(file, own, all).filter(|version| !real.contains(version)) {
-            let seen = format!("{run} used {} in place of {}", file.display(), passed_over.display());
+            let seen = format!(
+                "{run} used {} in place of {}; a script finds its build in ${PREFIX_VARIABLE}",
+                file.display(),
+                passed_over.display()
+            );
             return record.set_text(field::FOREIGN_CODE, &seen);
         }
     }

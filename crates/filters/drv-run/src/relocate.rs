@@ -36,6 +36,20 @@ pub fn into_folder(invocation: &mut Invocation, own: &Folder, all: &[&Folder]) -
     has_own_word
 }
 
+/// The value of a search path such as `PYTHONPATH=.:tools`, with the relative folders that all builds have taken
+/// from `own`.
+pub fn search_path(value: &str, own: &Folder, all: &[&Folder]) -> String {
+    let moved = value.split(':').map(|entry| {
+        let is_in_all = !entry.starts_with('/') && all.iter().all(|folder| folder.path.join(entry).is_dir());
+        if is_in_all && !entry.is_empty() {
+            join(own, Path::new(entry)).display().to_string()
+        } else {
+            entry.to_owned()
+        }
+    });
+    moved.collect::<Vec<_>>().join(":")
+}
+
 /// A program that one build has must come from each: falling back to another copy would compare that copy with
 /// itself.
 fn move_program(invocation: &mut Invocation, own: &Folder, all: &[&Folder]) -> bool {

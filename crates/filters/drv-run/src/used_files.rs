@@ -26,7 +26,7 @@ pub struct Watch(TempDir);
 pub struct UsedFiles {
     /// The files that the command names.
     pub named: BTreeSet<PathBuf>,
-    /// The files that its processes loaded, and those that its scripts name by their whole path.
+    /// The files that its processes loaded, and those that its scripts name.
     pub loaded: BTreeSet<PathBuf>,
     /// Whether the command or its script picks the build's files itself, through the variable.
     pub reads_prefix: bool,
@@ -57,8 +57,11 @@ impl Watch {
             used.reads_prefix |= script.contains(PREFIX_VARIABLE);
             let code =
                 script.lines().filter(|line| line.starts_with("#!") || !line.trim_start().starts_with('#'));
-            used.loaded
-                .extend(code.flat_map(pieces).filter(|name| name.starts_with('/')).filter_map(program_at));
+            let names: Vec<&str> = code.flat_map(pieces).collect();
+            let changes_folder = names.iter().any(|name| ["cd", "pushd", "os.chdir"].contains(name));
+            let is_certain =
+                |name: &&str| name.starts_with('/') || (name.contains(['/', '.']) && !changes_folder);
+            used.loaded.extend(names.into_iter().filter(is_certain).filter_map(program_at));
         }
         for list in fs::read_dir(self.0.path()).into_iter().flatten().flatten() {
             for line in cli::paths::bytes_to_text(&fs::read(list.path()).unwrap_or_default()).lines() {

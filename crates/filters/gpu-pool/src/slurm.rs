@@ -35,8 +35,9 @@ const STEP: [&str; 6] =
     ["--exact", "--nodes=1", "--ntasks=1", "--job-name=gpu-pool", "--export=ALL", "--quiet"];
 /// A site's own way to ask for the GPU replaces ours, since Slurm refuses some of them together.
 const GPU_OPTIONS: [&str; 4] = ["--gres=", "--gpus", "-G", "--tres-per-task"];
-/// A worker must not inherit these variables. Our leases are of this machine, and labels would garble its output.
-const NOT_PASSED: [&str; 2] = [LEASES, "SLURM_LABELIO"];
+/// A worker must not inherit these variables. Our leases are of this machine, labels would garble its output,
+/// and the allocation's resources for a task would conflict with those that the worker asks for.
+const NOT_PASSED: [&str; 3] = [LEASES, "SLURM_LABELIO", "SLURM_TRES_PER_TASK"];
 
 /// What the lanes have in common.
 #[derive(Default)]

@@ -35,6 +35,9 @@ pub fn run(args: Args) -> Result<Exit> {
             for record in &mut records {
                 end.describe(None, record);
                 record.set_text(field::ERROR, problem);
+                if end.could_not_start() {
+                    record.set_flag(field::NOT_STARTED, true);
+                }
             }
         }
     }

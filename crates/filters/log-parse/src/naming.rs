@@ -85,8 +85,10 @@ pub fn in_run(found: Vec<Found>, run: &Record) -> Vec<Record> {
     // A script that starts a program several times has made as many samples.
     let processes: HashSet<usize> = found.iter().filter_map(|one| one.process).collect();
     for (one, record) in found.iter().zip(&mut records) {
-        if let (Some(process), Some(id), true) = (one.process, run.text(field::RUN_ID), processes.len() > 1) {
-            record.set_text(field::RUN_ID, &format!("{id}.{process}"));
+        let inner = one.process.filter(|_| processes.len() > 1).map(|process| process.to_string());
+        let inner = inner.as_deref().or(one.record.text(field::RUN_ID));
+        if let (Some(inner), Some(id)) = (inner, run.text(field::RUN_ID)) {
+            record.set_text(field::RUN_ID, &format!("{id}.{inner}"));
         }
     }
 
@@ -121,8 +123,8 @@ pub fn in_run(found: Vec<Found>, run: &Record) -> Vec<Record> {
     shared.remove(field::STATUS);
     shared.remove(field::ERROR);
     for record in &mut records {
-        // The pool knows the physical device, of which a driver sees only its mask, and the whole commit.
-        for name in [field::DEVICE, field::COMMIT] {
+        // A driver sees only its mask and not the physical device, and no program knows which side it is.
+        for name in [field::DEVICE, field::COMMIT, field::BUILD] {
             if shared.get(name).is_some() {
                 record.remove(name);
             }

@@ -1,6 +1,6 @@
 //! Input that holds `drv-run`'s records, each with the log of one run.
 
-use std::io::Read;
+use std::io::{BufRead, BufReader, Read};
 
 use anyhow::{Result, bail};
 use input::{Input, Line};
@@ -54,8 +54,9 @@ pub fn holds_records(input: &mut Input<'_>) -> Result<bool> {
 fn starts_with_long_document(input: &mut Input<'_>) -> Result<bool> {
     const SEARCHED: usize = 4 << 20;
     let search = |attempt: &mut input::Attempt<'_, '_>| {
-        let start: Vec<u8> =
-            attempt.bytes().map_while(Result::ok).take_while(|&byte| byte != b'\n').take(SEARCHED).collect();
+        let mut start = Vec::new();
+        // An error is met again when the input is read.
+        let _ = BufReader::new(attempt.take(SEARCHED as u64)).read_until(b'\n', &mut start);
         // Within a record's log these keys would have their quotes escaped.
         let has = |key: &[u8]| memchr::memmem::find(&start, key).is_some();
         (start.len() == SEARCHED && (has(b"\"traceEvents\"") || has(b"\"benchmarks\"")), true)

@@ -54,6 +54,8 @@ pub struct Scanner<'c> {
     /// The parser that last recognised a line is first, since it will most likely recognise the next.
     parsers: Vec<Box<dyn Parse>>,
     salvage: Documents,
+    /// Lines that may be records with a metric of the user's own. They count only in a log without other results.
+    doubtful: Vec<Found>,
     /// The lines before this one belong to JSON that has been tried with the ordinary parser.
     tried_until: u64,
     /// The lines before this one belong to a document that has been read, and are only for the rules' patterns.
@@ -70,15 +72,17 @@ impl<'c> Scanner<'c> {
         }
         let rules = choice.rules.iter().map(Rule::parser).collect();
         let salvage = Documents::new(formats::is_document_key);
-        Self { choice, rules, parsers, salvage, tried_until: 0, read_until: 0 }
+        Self { choice, rules, parsers, salvage, doubtful: Vec::new(), tried_until: 0, read_until: 0 }
     }
 
     /// Reads all of `input`. What was found before a read error still comes out.
     pub fn scan(mut self, input: &mut Input<'_>, emit: &mut impl FnMut(Found) -> Result<()>) -> Result<()> {
         let mut line = Line::default();
         let mut found = Vec::new();
+        let mut has_result = false;
         let end = loop {
             let step = self.step(input, &mut line, &mut found);
+            has_result |= !found.is_empty();
             for one in found.drain(..) {
                 emit(one)?;
             }
@@ -93,6 +97,9 @@ impl<'c> Scanner<'c> {
         }
         for parser in self.rules.iter_mut().chain(&mut self.parsers) {
             parser.finish(&mut found);
+        }
+        if !has_result && found.is_empty() {
+            found = self.doubtful;
         }
         for one in found {
             emit(one)?;
@@ -114,7 +121,12 @@ impl<'c> Scanner<'c> {
         let text = plain_text(line);
         let text = without_prefix(&text);
         if let Some(record) = own_records::find(text).filter(|record| self.takes(record)) {
-            found.push(record);
+            let is_result = own_records::is_certain(&record) || self.choice.is(own_records::NAME);
+            if is_result {
+                found.push(record)
+            } else {
+                self.doubtful.push(record)
+            }
             return Ok(true);
         }
         // A rule splits nothing, and may be meant for a long line of JSON.

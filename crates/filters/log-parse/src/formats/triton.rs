@@ -29,7 +29,7 @@ struct Table {
 
 impl Parse for Parser {
     fn line(&mut self, line: &str, found: &mut Vec<Found>) -> bool {
-        let line = line.trim_end();
+        let line = line.trim_end().trim_end_matches([',', ';']);
         if line.is_empty() {
             return false;
         }
@@ -76,7 +76,7 @@ impl Parser {
 
 impl Table {
     fn row(&self, line: &str) -> Option<Vec<String>> {
-        let cells = match self.delimiter {
+        let mut cells = match self.delimiter {
             Some(b',') => records::split_row(line.as_bytes(), b','),
             // Triton writes no separator of thousands, so a comma can only be a spreadsheet's decimal mark.
             Some(delimiter) => records::split_row(line.replace(',', ".").as_bytes(), delimiter),
@@ -86,7 +86,11 @@ impl Table {
                 words.map(str::to_owned).collect()
             }
         };
-        let ends_in_number = cells.last().is_some_and(|last| last.parse::<f64>().is_ok() || last.is_empty());
+        let ends_in_number = cells.last().is_some_and(|last| last.parse::<f64>().is_ok());
+        // A saved table leaves a cell empty where the result is not a number.
+        if self.delimiter.is_some() && (2..self.columns.len()).contains(&cells.len()) {
+            cells.resize(self.columns.len(), String::new());
+        }
         (cells.len() == self.columns.len() && cells.len() > 1 && ends_in_number).then_some(cells)
     }
 

@@ -122,6 +122,9 @@ impl Case<'_> {
         let is_waived = policy.is_waived(&track.case, track.part.as_deref());
         let still_stands = !track.is_retired && !step.is_some_and(|step| step.is_undone);
         let mut notes = Vec::new();
+        if track.is_part_of_total() && verdict.is_failure() {
+            notes.push("only the job's total can fail".into());
+        }
         if track.set_aside > 0 {
             notes.push(format!("samples set aside as disturbed or for a time of 0: {}", track.set_aside));
         }
@@ -137,8 +140,7 @@ impl Case<'_> {
             points: track.points.clone(),
             is_waived,
             is_retired: track.is_retired,
-            // Of a traced job, the total decides.
-            fails: policy.fails_on(verdict) && still_stands && !is_waived && !track.is_kernel,
+            fails: policy.fails_on(verdict) && still_stands && !is_waived && !track.is_part_of_total(),
             cannot_tell: false,
             tolerance: policy.tolerance_of(&track.case, track.part.as_deref()),
         }

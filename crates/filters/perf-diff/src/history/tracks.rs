@@ -10,6 +10,11 @@ use crate::model::{Point, Verdict};
 /// A step needs two commits before it and two after.
 pub const FEWEST_COMMITS: usize = 4;
 
+/// A kernel with more different numbers of launches than this runs under a harness.
+const MOST_STEADY_COUNTS: usize = 2;
+/// A commit's value leaves out one in this many of its samples at either end.
+const TRIMMED: usize = 10;
+
 /// One case and part over all commits.
 #[derive(Clone, Default)]
 pub struct Track {
@@ -26,8 +31,16 @@ pub struct Track {
     pub cannot_tell: bool,
     /// The number of samples that were set aside as disturbed or for a time of 0.
     pub set_aside: usize,
-    /// Whether it is one kernel of a trace.
-    pub is_kernel: bool,
+    /// The distinct numbers of launches, if it is one kernel of a trace.
+    launches: HashSet<u64>,
+}
+
+impl Track {
+    /// Whether it is a kernel that the total of its job speaks for. A harness that picks the number of launches
+    /// keeps the total level, whatever becomes of the kernel.
+    pub fn is_part_of_total(&self) -> bool {
+        (1..=MOST_STEADY_COUNTS).contains(&self.launches.len())
+    }
 }
 
 /// A track before it is split by device model.
@@ -47,7 +60,9 @@ pub fn by_case(commits: IndexMap<String, Side>, loader: &Loader) -> Vec<Track> {
             let Gathered { track, by_model } = all.entry((id, part.clone())).or_default();
             track.case.clone_from(&series.spelling);
             track.part = part;
-            track.is_kernel = series.kernel.is_some();
+            if series.kernel.is_some() {
+                track.launches.extend(series.samples().map(|sample| sample.source.launches));
+            }
             track.set_aside += series.disturbed.len() + series.zero_times as usize;
             if commit + 1 == newest && missing.contains(&(track.case.clone(), track.part.clone())) {
                 track.failure = Some((Verdict::Missing, "the newest commit has no result".into()));
@@ -56,10 +71,10 @@ pub fn by_case(commits: IndexMap<String, Side>, loader: &Loader) -> Vec<Track> {
                 judge_newest(&series, track);
             }
             if !series.values.is_empty() {
-                track.points.push(Point { commit, value: stats::median(series.values.iter().copied()) });
+                track.points.push(Point { commit, value: trimmed_mean(series.values.clone()) });
             }
             if loader.places.has_several_models() {
-                for (model, value) in medians_by_model(&series, &loader.places) {
+                for (model, value) in values_by_model(&series, &loader.places) {
                     by_model.entry(model).or_default().push(Point { commit, value });
                 }
             }
@@ -88,12 +103,20 @@ fn judge_newest(series: &Series, track: &mut Track) {
     }
 }
 
-fn medians_by_model<'a>(series: &Series, places: &'a Places) -> Vec<(Option<&'a str>, f64)> {
+/// Unlike a median, this shows slow runs that recur.
+fn trimmed_mean(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    let cut = values.len().div_ceil(TRIMMED).min((values.len() - 1) / 2);
+    let kept = &values[cut..values.len() - cut];
+    kept.iter().map(|value| value / kept.len() as f64).sum()
+}
+
+fn values_by_model<'a>(series: &Series, places: &'a Places) -> Vec<(Option<&'a str>, f64)> {
     let mut values: IndexMap<Option<&str>, Vec<f64>> = IndexMap::new();
     for sample in series.samples() {
         values.entry(places.model(sample.place)).or_default().push(sample.value);
     }
-    values.into_iter().map(|(model, values)| (model, stats::median(values))).collect()
+    values.into_iter().map(|(model, values)| (model, trimmed_mean(values))).collect()
 }
 
 /// A track for each device model, unless none of those would be long enough to test.

@@ -14,10 +14,12 @@ use crate::load::{Sample, Series};
 use crate::metric::Metric;
 use crate::model::KernelUse;
 
-/// Counts that vary have still grown if the gap between the sides is this many times their widest range,
+/// Counts that vary have still grown if the gap between the sides is this many times their widest range.
 const CLEAR_GAP: f64 = 2.0;
-/// and the ratio across the gap is at least this.
-const CLEAR_GROWTH: f64 = 1.1;
+/// A harness launches a kernel more often if it got at least this much faster.
+const CLEAR_SPEEDUP: f64 = 1.02;
+/// Even so its total grows by at most this factor, since a harness overshoots its time only by its last guess.
+const MOST_OVERSHOOT: f64 = 1.5;
 
 const BY_TOTAL: &str = "it is launched another number of times, so these are totals";
 const BY_MEAN: &str =
@@ -198,9 +200,9 @@ fn is_more_work(kernel: &Paired, old: Counts, new: Counts, metric: &Metric) -> b
     let [old_mean, new_mean] = [&kernel.old, &kernel.new]
         .map(|series| stats::median(series.samples().map(|one| mean_launch(&one, metric))));
     let widest = (old.most - old.fewest).max(new.most - new.fewest);
-    new.fewest - old.most > CLEAR_GAP * widest
-        && new.fewest > CLEAR_GROWTH * old.most
-        && new_mean * CLEAR_GROWTH.sqrt() > old_mean
+    let is_harness = old_mean > CLEAR_SPEEDUP * new_mean
+        && new.typical * new_mean < MOST_OVERSHOOT * old.typical * old_mean;
+    new.fewest - old.most > CLEAR_GAP * widest && !is_harness
 }
 
 /// How often the runs of one side launched a kernel.

@@ -89,7 +89,7 @@ impl Finding {
     }
 }
 
-/// The median of a case's samples at one commit.
+/// The value of a case at one commit: the mean of its samples without the most extreme.
 #[derive(Clone, Copy)]
 pub struct Point {
     pub commit: usize,

@@ -98,7 +98,12 @@ impl Parse for Parser {
             units::set_text(&mut one.record, field::DEVICE_NAME, context["hdp_name"].as_str());
             if let Some(arch) = context["hdp_gcn_arch_name"].as_str() {
                 one.record.set_text(field::ARCH, arch);
-                units::set_text(&mut one.record, field::RUN_SIZE, context["size"].as_str());
+                // rocPRIM 6.4 calls the size `bytes`.
+                units::set_text(
+                    &mut one.record,
+                    field::RUN_SIZE,
+                    context["size"].as_str().or(context["bytes"].as_str()),
+                );
             }
         }
         if !is_whole {

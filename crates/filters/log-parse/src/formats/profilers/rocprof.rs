@@ -58,7 +58,8 @@ fn add(table: &Table, line: &str, sums: &mut Sums) -> Result<(), String> {
                 return Err(format!("there are not {} fields", columns.names.len()));
             }
             let cell = |name: &str| columns.cell(&cells, name);
-            if !is_call_or_copy(cell("name")) {
+            // A spreadsheet may have added a row of sums.
+            if !is_call_or_copy(cell("name")) && !cell("name").eq_ignore_ascii_case("total") {
                 sums.totals.add_many(
                     cell("name"),
                     None,

@@ -7,7 +7,7 @@ use records::field;
 const DATE_COLUMNS: [&str; 7] =
     [field::STARTED, "date", "datetime", "date_time", "timestamp", "commit_time", "created_at"];
 /// `01/02/2026` is not among these, since its month depends on the country.
-const DAYS: [&str; 4] = ["%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%Y%m%d"];
+const DAYS: [&str; 6] = ["%d %B %Y", "%B %d, %Y", "%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%Y%m%d"];
 const CLOCKS: [&str; 5] = ["T%H:%M:%S%.f", " %H:%M:%S%.f", "T%H:%M", " %H:%M", "T%H%M%S"];
 /// These are what `git log` and `date -u` print, and Unix time.
 const OTHER_FORMS: [&str; 3] = ["%a %b %e %H:%M:%S %Y %z", "%a %b %e %H:%M:%S UTC %Y", "%s%.f"];
