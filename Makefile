@@ -70,9 +70,20 @@ bench: build ## Measure against the targets, each beside its peers; fails if one
 install: build ## Install filters, flows, man pages and completions under PREFIX
 	scripts/dev/install "$(DESTDIR)$(PREFIX)" "$(RELEASE)" $(FILTERS)
 
-dist: ## Pack all that install installs, built with LTO, into build/gpupipe-VERSION-SYSTEM.tar.gz
-	$(CARGO) build --profile dist --locked
-	scripts/dev/dist build "$(abspath $(CARGO_TARGET_DIR))/dist" $(FILTERS)
+# Zig's linker can target an older C library than this machine has.
+SYSTEM := $(shell uname -m)
+OLDEST_GLIBC := 2.28
+DIST := $(abspath $(CARGO_TARGET_DIR))/$(SYSTEM)-unknown-linux-gnu/dist
+build/zig/bin/cargo-zigbuild:
+	python3 -m venv build/zig
+	build/zig/bin/pip install --quiet cargo-zigbuild==0.24.1 ziglang==0.17.1
+
+dist: export PATH := $(abspath build/zig/bin):$(PATH)
+dist: build/zig/bin/cargo-zigbuild ## Pack an archive and a .deb into build/, for glibc 2.28 and later (needs pip)
+	$(CARGO) zigbuild --profile dist --locked --target $(SYSTEM)-unknown-linux-gnu.$(OLDEST_GLIBC)
+	python3 -m ziglang c++ -target $(SYSTEM)-linux-gnu.$(OLDEST_GLIBC) -std=c++17 -O2 -s -w \
+		examples/gemm-subject/main.cpp -o "$(DIST)/gemm-subject"
+	scripts/dev/dist build "$(DIST)" $(FILTERS)
 
 miopen-perf: build build/demo/old/bin/MIOpenDriver ## Run miopen-perf twice on the stand-in driver, and compare
 	install -D -m 644 examples/conv-driver/small-model.txt build/demo/old/share/miopen/perf_models/small-model.txt

@@ -49,6 +49,24 @@ fn the_archive_unpacked_elsewhere_runs_the_pipeline_and_the_flows() {
     ));
     unpacked("source \"$P/share/bash-completion/completions/perf-gate\"; complete -p perf-gate")
         .shows("--max-samples");
+    for page in [
+        "bash-completion/completions/gpu-pool",
+        "zsh/site-functions/_gpu-pool",
+        "fish/vendor_completions.d/gpu-pool.fish",
+    ] {
+        assert!(
+            !unpacked(&format!("cat \"$P/share/{page}\"")).shows("timeout").stdout.contains("keeper"),
+            "{page}"
+        );
+    }
+    if sandbox.has("dpkg", "dpkg --version") {
+        let gate =
+            "PATH=$PWD/deb/usr/bin:/usr/bin:/bin perf-gate --devices cpu --old rocm --new rocm <resnet50.txt";
+        sandbox
+            .sh(&format!("dpkg-deb --info out/*.deb && dpkg-deb -x out/*.deb deb && {gate}"))
+            .ok()
+            .shows("PASSED");
+    }
     unpacked("cat \"$P\"/LICENSE-MIT \"$P\"/share/doc/gpupipe/THIRD-PARTY-LICENSES").shows("======== clap v");
 }
 
