@@ -13,6 +13,7 @@ mod endings;
 mod flows;
 mod gemm_subject;
 mod gpu_pool;
+mod guide;
 mod kernel_cache;
 mod kernel_run;
 mod kernel_trace;

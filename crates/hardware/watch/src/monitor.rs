@@ -27,15 +27,11 @@ pub struct Monitor {
     devices: Vec<Arc<Mutex<Watched>>>,
 }
 
-/// The moments of each watched device.
-type Timelines = Vec<Vec<Moment>>;
-
 /// A watch in progress. Dropping it ends it without waiting for anything.
 pub struct Watch {
     started: SystemTime,
     /// The way to ask the thread for its last snapshot, and the way its moments come back.
     thread: Option<(Sender<()>, Receiver<MomentsByDevice>)>,
-    thread: Option<(Sender<()>, Receiver<Timelines>)>,
 }
 
 impl Monitor {

@@ -1,0 +1,34 @@
+//! The guide's commands that need no GPU, run page by page as a reader would.
+
+use std::fs;
+
+use crate::support::{ROOT, Sandbox};
+
+/// The commands of a page's `console` blocks, without the output between them.
+fn commands(page: &str) -> Vec<String> {
+    let text = page.replace("<!-- needs a GPU -->\n```console", "```text").replace("\\\n", "");
+    let blocks = text.split("```console\n").skip(1).map(|rest| rest.split("```").next().unwrap());
+    blocks.flat_map(str::lines).filter_map(|line| line.strip_prefix("$ ")).map(str::to_owned).collect()
+}
+
+#[test]
+fn every_command_does_its_job() {
+    let mut count = 0;
+    for entry in fs::read_dir(format!("{ROOT}/docs/guide")).unwrap() {
+        let commands = commands(&fs::read_to_string(entry.unwrap().path()).unwrap());
+        count += commands.len();
+        // The times are real, so a gate may pass or fail. Any other command must succeed.
+        let has_verdict =
+            |command: &str| ["perf-gate", "perf-bisect", " check "].iter().any(|name| command.contains(name));
+        let checked = commands.iter().map(|command| {
+            let worst = u8::from(has_verdict(command));
+            format!(
+                "{}\n(($? <= {worst})) || exit 9\n",
+                command.replace("perf-gate ", "perf-gate --max-samples 2 ")
+            )
+        });
+        let start = "cp -r $ROOT/{examples,Makefile} . && mkdir -p scripts tests && export GPUPIPE_BUILDS=$PWD/builds";
+        Sandbox::new().sh(&format!("{start}\n{}", checked.collect::<String>())).ok();
+    }
+    assert!(count > 30, "{count}");
+}
