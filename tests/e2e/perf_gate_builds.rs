@@ -58,7 +58,7 @@ fn a_program_or_script_behind_a_wrapper_comes_from_each_build() {
 #[test]
 fn a_run_that_is_not_shown_to_use_its_build_is_refused() {
     let sandbox = scripts("old", "new");
-    sandbox.script("harness", "new/bench").script("chooser", "$DRV_RUN_PREFIX/bench");
+    sandbox.script("harness", "echo BenchmarkK 1 7 ns/op").script("chooser", "$DRV_RUN_PREFIX/bench");
     let folders = "--old old --new new";
     gate(&sandbox, folders, "./harness").exits(2).says("used no program, script or library of that folder");
     gate(&sandbox, folders, "sh -c 'true; new/bench'").exits(2).says("new/bench in place of");

@@ -29,9 +29,10 @@ fn records_get_a_reading_and_other_output_is_untouched() {
 fn only_another_processs_work_or_a_slowdown_marks_a_sample() {
     let sandbox = sandbox_with_gpus(1);
     sandbox.script("job", JOB);
-    let visit =
-        format!("cp gpu/processes old; echo {NEIGHBOUR} 50 >> gpu/processes; looked; mv old gpu/processes");
-    let wake = format!("sed -i 's/^{NEIGHBOUR} 0/{NEIGHBOUR} 50/' gpu/processes; looked");
+    let visit = format!(
+        "cp gpu/processes old; echo {NEIGHBOUR} 50 >> gpu/processes; looked; looked; looked; mv old gpu/processes"
+    );
+    let wake = format!("sed -i 's/^{NEIGHBOUR} 0/{NEIGHBOUR} 50/' gpu/processes; looked; looked; looked");
     let (idle, busy) =
         (format!("echo {NEIGHBOUR} 0 > processes"), format!("echo {NEIGHBOUR} 50 > processes"));
     for (before, during, mark) in [

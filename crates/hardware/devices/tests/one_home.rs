@@ -11,8 +11,13 @@ const VENDOR_WORDS: [&str; 14] = [
     "aicore", "npu",
 ];
 /// These paths below `crates` may name vendors. Log, trace and cache formats are named after the programs that write them.
-const EXEMPT: [&str; 4] =
-    ["hardware", "formats/trace", "filters/log-parse/src/formats", "filters/algo-cache-edit/src/formats"];
+const EXEMPT: [&str; 5] = [
+    "hardware",
+    "formats/miopen",
+    "formats/trace",
+    "filters/log-parse/src/formats",
+    "filters/algo-cache-edit/src/formats",
+];
 
 #[test]
 fn only_the_hardware_crates_name_vendors_or_parse_labels() {

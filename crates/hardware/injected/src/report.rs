@@ -53,7 +53,7 @@ impl Report {
     pub fn parse(text: &str) -> Option<Self> {
         let mut report = Self::default();
         let mut kernel = None;
-        for line in text.strip_suffix("end\n")?.lines() {
+        for line in text.strip_suffix("\nend\n")?.lines() {
             match line.split_once(' ')? {
                 ("pid", pid) => report.pid = pid.parse().ok()?,
                 ("finished", flag) => report.is_finished = flag.parse().ok()?,

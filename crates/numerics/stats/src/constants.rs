@@ -109,8 +109,13 @@ pub const SAMPLES_WITH_FULL_SHARE: f64 = 3.0;
 pub const LARGE_SUITE: usize = 50;
 /// In a large suite, a case in its first round gets this share. It is high because every case has that round.
 pub const FIRST_ROUND_SHARE: f64 = 0.95;
+/// Once later rounds have begun, the first keeps only this share. A case that failed it narrowly is then
+/// undecided and is measured again, which is cheap and catches most false alarms.
+pub const KEPT_FIRST_ROUND_SHARE: f64 = 0.1;
+/// Fewer cases than this with twice the samples show no later round; they may just have been listed twice.
+pub const FEWEST_CASES_IN_A_ROUND: usize = 3;
 /// In a large suite, a case in a later round gets this share. It is lower because there can be many rounds.
-pub const LATER_ROUND_SHARE: f64 = 0.5;
+pub const LATER_ROUND_SHARE: f64 = 0.6;
 /// In a small suite the round is unknown, so every case gets this share, which leaves room for later rounds.
 pub const UNKNOWN_ROUND_SHARE: f64 = 0.85;
 

@@ -52,7 +52,7 @@ fn has_shared_drift(pairs: &[Pair]) -> bool {
         count += pair.samples_a_side() as f64;
     }
     let standard_error = 1.0 / f64::sqrt(count);
-    weighted / count > LEAST_DRIFT_CORRELATION.max(standard_error)
+    weighted / count > LEAST_DRIFT_CORRELATION.max(2.0 * standard_error)
 }
 
 /// The correlation of a case's n-th samples, or 0 if a side does not vary.

@@ -59,7 +59,7 @@ pub fn run(args: &Args, folder: &Path, mut loader: Loader, policy: &Policy, mut 
 }
 
 fn is_tracked(row: &Row) -> bool {
-    row.fails && row.verdict == Verdict::Regressed
+    row.verdict == Verdict::Regressed && (row.fails || row.explains_total)
 }
 
 /// Asks for every regressed part of `cases`, so that a part which a round lacks is one that gave no result.

@@ -15,10 +15,11 @@ pub fn settle(job: &mut [Row], metric: &Metric, policy: &Policy) {
         row.verdict = Verdict::Gone;
     }
     // Where the total fails, its kernels are its explanation and no further failures.
-    let has_hidden_loss =
-        !job.iter().any(|row| is_total(row) && row.verdict == Verdict::Regressed) && has_net_loss(job);
+    let is_slower = job.iter().any(|row| is_total(row) && row.verdict == Verdict::Regressed && row.fails);
+    let has_hidden_loss = !is_slower && has_net_loss(job);
     for row in job.iter_mut().filter(|row| !is_total(row)) {
         if row.kernel.is_some() {
+            row.explains_total = is_slower && is_clearly_slower(row) && !row.is_waived;
             row.fails &= is_clearly_slower(row) && has_hidden_loss;
             row.cannot_tell = false;
         }

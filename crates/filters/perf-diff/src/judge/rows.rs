@@ -99,6 +99,7 @@ impl<'a> Rows<'a> {
             tolerance: self.policy.own_tolerance_of(&new.spelling, part.as_deref()).unwrap_or(tolerance),
             is_waived: self.policy.is_waived(&new.spelling, part.as_deref()),
             fails: false,
+            explains_total: false,
             cannot_tell: false,
             needs_samples: false,
             reason: None,

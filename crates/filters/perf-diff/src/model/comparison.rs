@@ -135,6 +135,8 @@ pub struct Row {
     pub is_waived: bool,
     /// Whether this row fails the gate.
     pub fails: bool,
+    /// Whether it is a kernel that is clearly slower, in a job whose total fails the gate.
+    pub explains_total: bool,
     /// Whether a side has no sample to trust. The verdict is then `undecided`, and the gate cannot pass.
     pub cannot_tell: bool,
     /// Whether more samples of this case could change the gate's answer.
