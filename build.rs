@@ -3,9 +3,11 @@
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
+    // Zig, which links the archive's binaries, can export only all symbols or none.
+    let is_zig = std::env::var("RUSTC_LINKER").is_ok_and(|linker| linker.contains("zig"));
     for symbol in ["__gnu_h2f_ieee", "__gnu_f2h_ieee"] {
-        println!(
-            "cargo::rustc-link-arg-bin=kernel-run=-Wl,--undefined={symbol},--export-dynamic-symbol={symbol}"
-        );
+        let export =
+            if is_zig { "--export-dynamic".into() } else { format!("--export-dynamic-symbol={symbol}") };
+        println!("cargo::rustc-link-arg-bin=kernel-run=-Wl,-u,{symbol},{export}");
     }
 }
