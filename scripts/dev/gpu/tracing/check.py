@@ -31,7 +31,11 @@ class Trace(NamedTuple):
     log: str
 
     def launches(self, kernel: str) -> int:
-        return sum(r["launches"] for r in self.records if "kernel" in r and kernel in r["kernel"])
+        return sum(
+            r["launches"]
+            for r in self.records
+            if "kernel" in r and kernel in r["kernel"]
+        )
 
 
 def run(command: list[str]) -> subprocess.CompletedProcess[str]:
@@ -41,7 +45,11 @@ def run(command: list[str]) -> subprocess.CompletedProcess[str]:
 
 def trace(command: list[str], options: list[str]) -> Trace:
     done = run(["kernel-trace", *options, "--", *command])
-    return Trace(done.returncode, [json.loads(line) for line in done.stdout.splitlines()], done.stderr)
+    return Trace(
+        done.returncode,
+        [json.loads(line) for line in done.stdout.splitlines()],
+        done.stderr,
+    )
 
 
 def report(name: str, is_met: bool, found: str) -> None:
@@ -50,14 +58,28 @@ def report(name: str, is_met: bool, found: str) -> None:
         misses.append(name)
 
 
-def expect(command: list[str], options: list[str], kernel: str, launches: range, error: str = "") -> None:
+def expect(
+    command: list[str],
+    options: list[str],
+    kernel: str,
+    launches: range,
+    error: str = "",
+) -> None:
     """Checks the count of the kernels whose name holds `kernel`, and that the trace is whole or says `error`."""
     result = trace(command, options)
     said = result.records[-1].get("error", "") if result.records else "no record"
-    is_met = result.launches(kernel) in launches and result.status == bool(error) and error in said
+    is_met = (
+        result.launches(kernel) in launches
+        and result.status == bool(error)
+        and error in said
+    )
     name = " ".join([Path(word).name for word in command[-2:]] + options)
     log = "" if is_met else "\n" + result.log[-800:]
-    report(name, is_met, f"exit {result.status}, {result.launches(kernel)} launches. {said}{log}")
+    report(
+        name,
+        is_met,
+        f"exit {result.status}, {result.launches(kernel)} launches. {said}{log}",
+    )
 
 
 def exactly(count: int) -> range:
@@ -96,15 +118,26 @@ def check_counts(kernels: str, model: list[str]) -> None:
 
 def check_memory(kernels: str) -> None:
     """Both runs are long enough for CUPTI's own pools to have filled."""
-    for mode, options, counts in [("tiny", [], (10**6, 10**7)), ("graphs", STEP, (3 * 10**5, 10**6))]:
+    for mode, options, counts in [
+        ("tiny", [], (10**6, 10**7)),
+        ("graphs", STEP, (3 * 10**5, 10**6)),
+    ]:
         peaks = []
         for count in counts:
             result = trace([kernels, mode, str(count)], options)
             peak = re.search(r"peak kB (\d+)", result.log)
-            peaks.append(int(peak[1]) / 1024 if peak and result.status == 0 else float("nan"))
+            peaks.append(
+                int(peak[1]) / 1024 if peak and result.status == 0 else float("nan")
+            )
         is_met = peaks[1] < peaks[0] * 1.1 and result.launches("") == 10**7
-        found = f"{peaks[0]:.0f} MB after {counts[0]}, {peaks[1]:.0f} MB after {counts[1]}"
-        report(f"memory, {mode}", is_met, found + ("" if is_met else "\n" + result.log[-800:]))
+        found = (
+            f"{peaks[0]:.0f} MB after {counts[0]}, {peaks[1]:.0f} MB after {counts[1]}"
+        )
+        report(
+            f"memory, {mode}",
+            is_met,
+            found + ("" if is_met else "\n" + result.log[-800:]),
+        )
 
 
 def check_times(kernels: str) -> None:
@@ -113,10 +146,18 @@ def check_times(kernels: str) -> None:
     lines = run(["ncu", "--csv", *options.split(), *command]).stdout.splitlines()
     rows = list(csv.DictReader(line for line in lines if line.startswith('"')))
     records = trace(command, []).records[:-1]
-    report("kernels to compare with ncu", len(records) == 3 and len(rows) == 60, f"{len(records)}")
+    report(
+        "kernels to compare with ncu",
+        len(records) == 3 and len(rows) == 60,
+        f"{len(records)}",
+    )
     for record in records if rows else []:
         name = record["kernel"].split("(")[0]
-        times = [float(row["Metric Value"].replace(",", "")) for row in rows if name in row["Kernel Name"]]
+        times = [
+            float(row["Metric Value"].replace(",", ""))
+            for row in rows
+            if name in row["Kernel Name"]
+        ]
         ours, theirs = record["time_ms"] * 1000, statistics.mean(times) / 1000
         found = f"{ours:.2f} us, ncu {theirs:.2f} us: {ours / theirs - 1:+.2%}"
         report(name, abs(ours / theirs - 1) <= 0.02, found)
@@ -132,32 +173,62 @@ def wall_times(command: list[str], pairs: int) -> tuple[float, float, str]:
             times[is_traced].append(time.perf_counter() - start)
     plain, traced = map(statistics.median, times)
     spread = " and ".join(f"{min(side):.2f} to {max(side):.2f}" for side in times)
-    return plain, traced, f"{plain:.3f} s, traced {traced:.3f} s: {traced / plain - 1:+.1%} ({spread})"
+    return (
+        plain,
+        traced,
+        f"{plain:.3f} s, traced {traced:.3f} s: {traced / plain - 1:+.1%} ({spread})",
+    )
 
 
 def check_wall(kernels: str, model: list[str], pairs: int) -> None:
-    for name, command in [("125 us kernels", [kernels, "plain", "24000"]), ("the model", model)]:
+    for name, command in [
+        ("125 us kernels", [kernels, "plain", "24000"]),
+        ("the model", model),
+    ]:
         if command:
             plain, traced, found = wall_times(command, pairs)
             report(f"wall time, {name}", traced <= plain * 1.03, found)
     for name, count in [("one launch", 1), ("500,000 empty kernels", 500_000)]:
-        print(f"wall time, {name}: {wall_times([kernels, 'tiny', str(count)], pairs)[2]}", flush=True)
+        print(
+            f"wall time, {name}: {wall_times([kernels, 'tiny', str(count)], pairs)[2]}",
+            flush=True,
+        )
 
 
 def main() -> int:
     parts = ["counts", "memory", "times", "wall"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
-    parser.add_argument("--model", help="a training script to trace too, which obeys PROFILE=FILE")
-    parser.add_argument("--pairs", type=int, default=5, help="runs with and without tracing, for wall times")
+    parser.add_argument(
+        "--model", help="a training script to trace too, which obeys PROFILE=FILE"
+    )
+    parser.add_argument(
+        "--pairs",
+        type=int,
+        default=5,
+        help="runs with and without tracing, for wall times",
+    )
     args = parser.parse_args()
-    if not all(map(shutil.which, ["nvidia-smi", "nvcc", "ncu"])) or run(["nvidia-smi", "-L"]).returncode:
-        print("skipped the checks of kernel-trace: they need an NVIDIA GPU, nvcc and ncu")
+    if (
+        not all(map(shutil.which, ["nvidia-smi", "nvcc", "ncu"]))
+        or run(["nvidia-smi", "-L"]).returncode
+    ):
+        print(
+            "skipped the checks of kernel-trace: they need an NVIDIA GPU, nvcc and ncu"
+        )
         return 0
     model = [sys.executable, args.model] if args.model else []
     with tempfile.TemporaryDirectory() as folder:
         kernels = f"{folder}/kernels"
-        build = ["nvcc", "-O2", "-arch=native", str(HERE / "kernels.cu"), "-o", kernels, "-ldl"]
+        build = [
+            "nvcc",
+            "-O2",
+            "-arch=native",
+            str(HERE / "kernels.cu"),
+            "-o",
+            kernels,
+            "-ldl",
+        ]
         subprocess.run(build, check=True)
         if "counts" in args.only:
             check_counts(kernels, model)

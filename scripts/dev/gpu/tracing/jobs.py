@@ -9,7 +9,7 @@ import triton
 import triton.language as tl
 
 
-@triton.jit  # type: ignore
+@triton.jit
 def double(values):  # type: ignore
     places = values + tl.arange(0, 128)
     tl.store(places, tl.load(places) * 2)
