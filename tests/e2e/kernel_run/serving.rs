@@ -40,7 +40,9 @@ fn the_reference_is_computed_again_only_when_it_may_differ() {
 fn workers_of_a_search_never_time_at_once() {
     let sandbox = sandbox();
     // Only a timed launch finds a number in its output, and it fails unless it can have the lock to itself.
-    let timed = r#"if (first == y[0] && !system("flock -ns $TUNE_LOCK true")) abort()"#;
+    // Its place in the queue must keep the others from beginning a check, too.
+    let is_open = "flock -ns $TUNE_LOCK true || flock -nx $TUNE_LOCK-queue true";
+    let timed = format!(r#"if (first == y[0] && !system("{is_open}")) abort()"#);
     sandbox.write("s.toml", format!("[constants]\nFLAW = '{timed}'\n[parameters]\nFACTOR = [1, 2, 3, 4]"));
     let run = sandbox.sh("tune-search s.toml --serve --jobs 2 -- run --serve scale.toml").ok();
     assert_eq!(run.rows("status"), ["ok"; 4]);

@@ -1,7 +1,9 @@
 //! Takes turns on the device with the other workers of a search, through the lock in `$TUNE_LOCK`.
 //!
-//! Several workers may check their kernels at once, but one that is timing has the device to itself.
+//! Several workers may check their kernels at once, but one that is timing has the device to itself. Workers that
+//! wait to time go first. The checks therefore pile up and run side by side, instead of one between each two timings.
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io;
 
@@ -15,8 +17,14 @@ const LARGEST_SHARED: usize = 256 << 20;
 
 /// The right to use the device, until it is dropped. Outside a search it holds nothing.
 pub struct Turn {
-    lock: Option<File>,
+    locks: Option<Locks>,
     may_share: bool,
+}
+
+struct Locks {
+    device: File,
+    /// Each worker that times, or waits to, has a shared lock on this file.
+    timing_queue: File,
 }
 
 impl Turn {
@@ -24,25 +32,51 @@ impl Turn {
     pub fn take(job: &Job<'_>, plan: &Plan) -> Result<Self> {
         let may_share = plan.bytes() <= LARGEST_SHARED;
         let Some(mut path) = std::env::var_os("TUNE_LOCK").filter(|_| job.args.serve) else {
-            return Ok(Self { lock: None, may_share });
+            return Ok(Self { locks: None, may_share });
         };
         // Workers with leases of their own are on different devices, and need not wait for each other.
         if let Some(label) = devices::leased_label() {
             path.push(format!("-{}", label.to_string().replace('/', "-")));
         }
         job.enter("waiting for the device")?;
-        let lock = File::options().create(true).append(true).open(&path).map_err(trouble)?;
-        if may_share { lock.lock_shared() } else { lock.lock() }.map_err(trouble)?;
-        Ok(Self { lock: Some(lock), may_share })
+        let locks = Locks::open(&path).map_err(trouble)?;
+        if may_share { locks.share() } else { locks.device.lock() }.map_err(trouble)?;
+        Ok(Self { locks: Some(locks), may_share })
     }
 
     /// Runs `work` while no other worker uses the device.
     pub fn alone<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let Some(lock) = self.lock.as_ref().filter(|_| self.may_share) else { return work() };
-        lock.unlock().and_then(|()| lock.lock()).map_err(trouble)?;
+        let Some(locks) = self.locks.as_ref().filter(|_| self.may_share) else { return work() };
+        locks.begin_timing().map_err(trouble)?;
         let result = work()?;
-        lock.unlock().and_then(|()| lock.lock_shared()).map_err(trouble)?;
+        locks.end_timing().map_err(trouble)?;
         Ok(result)
+    }
+}
+
+impl Locks {
+    fn open(path: &OsStr) -> io::Result<Self> {
+        let open = |path: &OsStr| File::options().create(true).append(true).open(path);
+        Ok(Self { device: open(path)?, timing_queue: open(&[path, "queue".as_ref()].join("-".as_ref()))? })
+    }
+
+    /// Waits until the queue is empty, and then shares the device.
+    fn share(&self) -> io::Result<()> {
+        self.timing_queue.lock()?;
+        self.timing_queue.unlock()?;
+        self.device.lock_shared()
+    }
+
+    fn begin_timing(&self) -> io::Result<()> {
+        self.timing_queue.lock_shared()?;
+        self.device.unlock()?;
+        self.device.lock()
+    }
+
+    fn end_timing(&self) -> io::Result<()> {
+        self.device.unlock()?;
+        self.timing_queue.unlock()?;
+        self.share()
     }
 }
 
