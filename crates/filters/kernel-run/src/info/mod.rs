@@ -5,6 +5,7 @@ mod kernel;
 mod metadata;
 mod origin;
 mod plan;
+mod references;
 pub mod verdicts;
 
 use std::path::Path;
@@ -21,6 +22,7 @@ use crate::target::Target;
 use crate::trial;
 use crate::worker::Job;
 use origin::Origin;
+use references::References;
 
 /// How many first rounds are tried for one that stays within every operator's domain.
 const ATTEMPTS: u64 = 3;
@@ -49,8 +51,9 @@ pub fn run(job: &mut Job<'_>) -> Result<()> {
     if args.inputs.is_none() {
         job.record.set_number("seed", args.seed);
     }
+    let references = References::new(args, &case);
     if args.reference {
-        let (inputs, expected, _) = first_round(job, &case)?;
+        let (inputs, expected, _) = first_round(job, &case, &references)?;
         return trial::dump_reference(job, &plan::of(job, &case, inputs, expected, false));
     }
     let (origin, kinds) = Origin::of(job, &case)?;
@@ -62,12 +65,12 @@ pub fn run(job: &mut Job<'_>) -> Result<()> {
             let goal = compiler::Goal { kind, arch: arch.into(), processor: String::new() };
             compiler::compile(job, &goal, &case, command)?;
         }
-        return Ok(());
+        return compute_ahead(job, &case, &references);
     }
     let mut target = Target::choose(job, &kinds)?;
     // The kernel is built before the inputs, so that a kernel which does not compile costs little.
     let (call, built) = kernel::build(job, &target, &case, origin)?;
-    let (inputs, expected, further) = first_round(job, &case)?;
+    let (inputs, expected, further) = first_round(job, &case, &references)?;
     let is_cpu = target.kind == Kind::Cpu;
     let first = plan::of(job, &case, inputs, expected, is_cpu);
     // The first round is checked first, since its faults are the easiest to read, but timed last.
@@ -76,8 +79,8 @@ pub fn run(job: &mut Job<'_>) -> Result<()> {
         for (number, round) in (2..).zip(&further) {
             job.record.set_number("rounds", number);
             job.enter("computing the reference")?;
-            let inputs = case.generate(round);
-            let expected = case.evaluate(&inputs, args.looseness);
+            let inputs = case.generate(&round.draws);
+            let expected = references.of(&round.name, &inputs);
             let plan = plan::of(job, &case, inputs, expected, is_cpu);
             trial::check_once(job, target, &plan, &call)
                 .with_context(|| format!("on the inputs of round {number}"))?;
@@ -89,29 +92,50 @@ pub fn run(job: &mut Job<'_>) -> Result<()> {
     outcome
 }
 
-/// The first inputs and their results, and the rounds that are to follow.
-type FirstRound = (Vec<Arc<Tensor>>, Vec<Expected>, Vec<akg::Round>);
+/// Leaves the results of all rounds for a later run, as far as there is room for them.
+fn compute_ahead(job: &mut Job<'_>, case: &Case, references: &References<'_>) -> Result<()> {
+    if !references.can_be_kept() {
+        return Ok(());
+    }
+    let (_, _, further) = first_round(job, case, references)?;
+    for round in further.iter().take_while(|_| references.can_be_kept()) {
+        references.of(&round.name, &case.generate(&round.draws));
+    }
+    Ok(())
+}
 
-fn first_round(job: &mut Job<'_>, case: &Case) -> Result<FirstRound> {
+/// One choice of inputs, with a name that tells it from the case's others.
+struct Round {
+    name: String,
+    draws: akg::Round,
+}
+
+/// The first inputs and their results, and the rounds that are to follow.
+type FirstRound = (Vec<Arc<Tensor>>, Vec<Expected>, Vec<Round>);
+
+fn first_round(job: &mut Job<'_>, case: &Case, references: &References<'_>) -> Result<FirstRound> {
     job.enter("computing the reference")?;
     let args = job.args;
-    let evaluate = |inputs: Vec<Arc<Tensor>>, further| {
-        let expected = if args.no_check { Vec::new() } else { case.evaluate(&inputs, args.looseness) };
+    let evaluate = |name: &str, inputs: Vec<Arc<Tensor>>, further| {
+        let expected = if args.no_check { Vec::new() } else { references.of(name, &inputs) };
         (inputs, expected, further)
     };
     let unchecked = |expected: &[Expected]| expected.iter().map(Expected::unchecked).sum::<usize>();
     let mut result = (Vec::new(), Vec::new(), Vec::new());
     if let Some(inputs) = plan::given_inputs(job, case)? {
         case.check_indices(&inputs).map_err(|cause| anyhow!("{}: --inputs: {cause}", case.path.display()))?;
-        result = evaluate(inputs, Vec::new());
+        result = evaluate("given", inputs, Vec::new());
     } else if args.akg_rule {
-        result = evaluate(case.generate(&case.akg_round(args.seed)), Vec::new());
+        result = evaluate("akg", case.generate(&case.akg_round(args.seed)), Vec::new());
     } else {
         for attempt in 0..ATTEMPTS {
             drop(result);
             let count = if args.reference || args.no_check { 1 } else { args.rounds.into() };
-            let mut rounds: Vec<_> = case.rounds(args.seed.wrapping_add(attempt << 32)).take(count).collect();
-            result = evaluate(case.generate(&rounds.remove(0)), rounds);
+            let draws = case.rounds(args.seed.wrapping_add(attempt << 32)).take(count);
+            let named = |(number, draws)| Round { name: format!("{attempt}-{number}"), draws };
+            let mut rounds: Vec<Round> = draws.enumerate().map(named).collect();
+            let first = rounds.remove(0);
+            result = evaluate(&first.name, case.generate(&first.draws), rounds);
             if unchecked(&result.1) == 0 {
                 break;
             }
