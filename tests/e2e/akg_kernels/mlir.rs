@@ -118,7 +118,19 @@ fn a_present_akg_has_another_launcher_and_leaves_device_code_alone() {
         )
     );
     assert_eq!(sandbox.sh("cat records").rows("device"), ["ascend:1"]);
-    sandbox.sh(&format!("{CASES} -f any.info -e ascend")).exits(1).says("dynamic Ascend kernel");
+
+    // A present AKG keeps each kernel in a folder of its own under .akg.
+    sandbox.sh("mkdir .akg && mv akg_kernel_meta .akg/Fused_Add").ok();
+    assert_eq!(run("", "--prebuilt"), "");
+
+    let dynamic = format!("LD_LIBRARY_PATH=$PWD {CASES} -f any.info -e ascend");
+    sandbox.write("calls", "").sh(&dynamic).ok().shows("precision correct");
+    assert!(sandbox.read("calls").contains(
+        "--ascend-opt=dynamic-shape=true opt-level=2 arch=Ascend910B2 -o K_opt.mlir\n\
+         bishengir-compile K_opt.mlir -o akg_kernel_meta/libFused_Add.so -block-dim=48 "
+    ));
+    let object = "kernel-run --device ascend --kernel .akg/Fused_Add/Fused_Add.o any.info";
+    sandbox.sh(&format!("fake {object}")).exits(1).says("a dynamic kernel needs its libFused_Add.so");
 }
 
 #[test]
@@ -134,4 +146,35 @@ fn a_device_is_not_leased_while_its_cases_compile() {
         "cpu:0 Ascend910B2\n"
     );
     assert_eq!(sandbox.sh("cat records").rows("device"), ["ascend:0"]);
+}
+
+#[test]
+fn the_reference_is_ready_before_the_device_is_leased() {
+    let sandbox = sandbox();
+    let real = sandbox.sh("command -v kernel-run").ok().stdout.trim().to_owned();
+    sandbox.script("bin/npu-smi", "echo 0 0 0 Ascend 910B2").script(
+        "bin/kernel-run",
+        &format!(
+            r#"[[ $GPU_POOL_DEVICE != ascend* ]] || ls "$KERNEL_RUN_REFERENCES"/* >rounds; exec {real} "$@""#
+        ),
+    );
+    calls(&sandbox, "-f add.info -e ascend --records records");
+    assert_eq!(
+        sandbox.sh("cat records").rows("rounds"),
+        [sandbox.read("rounds").lines().count().to_string()]
+    );
+}
+
+#[test]
+fn a_run_takes_the_reference_that_was_computed_ahead_if_it_is_whole() {
+    let sandbox = sandbox();
+    sandbox.sh("mkdir ahead && cc -shared -fPIC $FIXTURES/akg-kernels/cpu.c -o k.so").ok();
+    let run = "KERNEL_RUN_REFERENCES=ahead kernel-run --samples 0 --kernel k.so add.info";
+    let spoil =
+        "for file in ahead/*/*; do { head -n 1 $file; head -c 999 /dev/zero; } >zeros; mv zeros $file; done";
+    sandbox.sh(&format!("{run} --list && {run}")).ok();
+    assert_eq!(sandbox.sh("ls ahead").ok().stdout, "");
+    sandbox.sh(&format!("{run} --list && {spoil} && {run} --seed 1")).ok();
+    sandbox.sh(run).exits(1).says("values differ");
+    sandbox.sh(&format!("{run} --list && truncate -s -1 ahead/*/* && {run}")).ok();
 }

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use compile::akg::Backend;
 use compile::{Artifact, BYPASSED, Cache, Failure, Request, file_types};
 use records::{Record, Status};
 use runtimes::Launch;
@@ -22,7 +23,9 @@ impl Built {
     /// Compiles `request` for `target` unless it is compiled already, and points `launch` to the result.
     pub fn new(job: &Job<'_>, target: &Target, mut request: Request, launch: &mut Launch) -> Result<Self> {
         request.source.metadata().with_context(|| format!("cannot read {}", request.source.display()))?;
-        if file_types::is_compiled(&request.source) {
+        if file_types::is_compiled(&request.source)
+            || Backend::of(target.kind).is_device_object(&request.source)
+        {
             launch.image = request.source;
             return Ok(Self(None));
         }

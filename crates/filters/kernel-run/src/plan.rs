@@ -38,6 +38,8 @@ pub struct Call {
     pub arguments: Vec<Argument>,
     /// Scratch buffers of the kernel's own, which are numbered after the plan's.
     pub workspaces: Vec<Buffer>,
+    /// Whether a dynamic kernel takes the results of its tiling function as plain arguments.
+    pub takes_tiles_by_value: bool,
 }
 
 #[derive(Clone, Copy)]

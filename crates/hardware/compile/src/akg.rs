@@ -41,10 +41,13 @@ impl Backend {
                 ..plain
             },
             Kind::Rocm => Self { file_names: &["{}.hsaco"], ..plain },
-            // AKG-MLIR compiles its Ascend kernels for 40 blocks.
-            Kind::Ascend => {
-                Self { process: "aicore", file_names: &["lib{}.so", "{}.so"], default_blocks: 40, ..plain }
-            }
+            // An AKG-MLIR that writes no JSON compiles its Ascend kernels for 40 blocks.
+            Kind::Ascend => Self {
+                process: "aicore",
+                file_names: &["lib{}.so", "{}.o", "{}.so"],
+                default_blocks: 40,
+                ..plain
+            },
             Kind::Cpu => plain,
         }
     }
@@ -64,9 +67,17 @@ impl Backend {
         self.file_names.iter().map(|pattern| folder.join(pattern.replace("{}", name))).collect()
     }
 
+    /// Whether `path` is an object file that this kind of device loads as it is.
+    pub fn is_device_object(self, path: &Path) -> bool {
+        self.kind == Kind::Ascend && file_types::extension(path) == "o"
+    }
+
     /// The kinds of device that the kernel at `path` can be for, given a case that is to run on this kind.
     /// `is_chosen_by_user` is false if this kind is merely the one that the case was written for.
     pub fn kinds_for(self, path: &Path, is_chosen_by_user: bool) -> Vec<Kind> {
+        if self.is_device_object(path) {
+            return vec![self.kind];
+        }
         // An Ascend kernel is a shared object, like one for the CPU, and a CPU kernel may serve a case that was
         // written for Ascend. So unless the user says otherwise, only AKG's `libK.so` is taken for an NPU's.
         let has_lib_prefix = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"lib"));

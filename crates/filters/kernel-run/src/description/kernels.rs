@@ -89,7 +89,7 @@ impl Description {
             ..Request::default()
         };
         let built = Built::new(job, target, request, &mut launch)?;
-        Ok((Call { launch, arguments, workspaces: Vec::new() }, built))
+        Ok((Call { launch, arguments, workspaces: Vec::new(), takes_tiles_by_value: false }, built))
     }
 }
 

@@ -53,7 +53,6 @@ pub fn compile(job: &mut Job<'_>, goal: &Goal, case: &Case, command: &str) -> Re
             ("AKG_ARCH", arch),
             ("AKG_DYNAMIC", if case.is_dynamic { "1" } else { "" }),
             ("AKG_LAYOUTS", &layouts),
-            ("AKG_ARGUMENTS", &case.arguments().len().to_string()),
             ("KERNEL_META_DIR", META_FOLDER),
             ("MS_COMPILER_CACHE_PATH", "."),
         ],

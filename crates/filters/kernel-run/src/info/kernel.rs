@@ -83,7 +83,9 @@ pub fn build(job: &mut Job<'_>, target: &Target, case: &Case, origin: Origin<'_>
         is_writable: true,
         expected: None,
     });
-    Ok((Call { launch, arguments, workspaces: workspaces.collect() }, built))
+    // The AKG-MLIR that passes tiles by value is the one that calls its kernels object files, the dynamic ones too.
+    let takes_tiles_by_value = metadata.bin_file_suffix.as_deref() == Some(".o");
+    Ok((Call { launch, arguments, workspaces: workspaces.collect(), takes_tiles_by_value }, built))
 }
 
 fn request(source: &Path, kind: Kind) -> Request {

@@ -20,6 +20,7 @@ pub struct Metadata {
     #[serde(rename = "is_dynamic")]
     pub is_dynamic: Option<bool>,
     pub block_dim: Option<u32>,
+    pub bin_file_suffix: Option<String>,
     pub workspace: Workspace,
     host_shapes: Vec<Vec<String>>,
     device_shapes: Vec<Vec<String>>,

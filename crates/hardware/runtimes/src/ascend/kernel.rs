@@ -1,10 +1,11 @@
-//! An Ascend kernel as bishengir-compile makes it: a shared object with a host function that queues it.
+//! An Ascend kernel as bishengir-compile makes it: a shared object with a host function that queues it, or device code.
 
 use std::ptr;
 use std::rc::Rc;
 
 use super::driver::{Handle, Queue};
 use super::memory::Allocation;
+use super::object::Object;
 use crate::device::{Kernel, Memory};
 use crate::error::{Error, Result};
 use crate::launch::{Convention, Launch, Parameter, layout};
@@ -15,9 +16,23 @@ type Host = unsafe extern "C" fn(blocks: u32, l2_control: Handle, stream: Handle
 /// The limit on a kernel's tiling data, a thousand times what AKG's own runtime has room for.
 const MOST_TILING_WORDS: usize = 1 << 20;
 
+/// How a dynamic kernel takes the key and the data that its tiling function chose.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Tiles {
+    /// The key's address, and a buffer on the device with its layout.
+    InBuffer,
+    /// An argument for the key, and one for each word.
+    ByValue,
+}
+
+enum Code {
+    Host(Host),
+    Object(Object),
+}
+
 pub struct Loaded {
     queue: Rc<Queue>,
-    function: Host,
+    code: Code,
     blocks: u32,
     words: Vec<u64>,
     events: [Handle; 2],
@@ -25,10 +40,7 @@ pub struct Loaded {
 }
 
 impl Loaded {
-    pub fn new(queue: &Rc<Queue>, launch: &Launch, parameters: &[Parameter]) -> Result<Self> {
-        let (library, name) = (Library::of_kernel(&launch.image)?, &launch.symbol);
-        // SAFETY: this is what the compiler generates.
-        let function = unsafe { find(library, name) }?;
+    pub fn new(queue: &Rc<Queue>, launch: &Launch, parameters: &[Parameter], tiles: Tiles) -> Result<Self> {
         let mut events = [ptr::null_mut(); 2];
         for event in &mut events {
             // SAFETY: the pointer is to a live variable.
@@ -36,16 +48,35 @@ impl Loaded {
         }
         let mut words: Vec<u64> = parameters.iter().map(|parameter| parameter.bits).collect();
         let mut tiling = None;
-        if let Convention::Shaped(shapes) = &launch.convention {
-            words = words.iter().zip(shapes).flat_map(|(&address, shape)| memref(address, shape)).collect();
-            tiling = append_tiling(queue, library, name, &mut words)?;
-        }
-        Ok(Self { queue: Rc::clone(queue), function, blocks: launch.grid[0], words, events, _tiling: tiling })
+        let code = if launch.image.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("o")) {
+            if let Convention::Shaped(_) = launch.convention {
+                return Err(Error::Launch(format!("a dynamic kernel needs its lib{}.so", launch.symbol)));
+            }
+            Code::Object(Object::of(&queue.driver, launch)?)
+        } else {
+            let (library, name) = (Library::of_kernel(&launch.image)?, &launch.symbol);
+            // SAFETY: this is what the compiler generates.
+            let function = unsafe { find(library, name) }?;
+            if let Convention::Shaped(shapes) = &launch.convention {
+                words =
+                    words.iter().zip(shapes).flat_map(|(&address, shape)| memref(address, shape)).collect();
+                tiling = append_tiling(queue, library, name, &mut words, tiles)?;
+            }
+            Code::Host(function)
+        };
+        Ok(Self { queue: Rc::clone(queue), code, blocks: launch.grid[0], words, events, _tiling: tiling })
     }
 
-    fn enqueue(&mut self) {
-        // SAFETY: a kernel can do anything, so it runs in a process of its own that may crash.
-        unsafe { (self.function)(self.blocks, ptr::null_mut(), self.queue.stream, self.words.as_mut_ptr()) }
+    fn enqueue(&mut self) -> Result<()> {
+        let Queue { driver, stream } = &*self.queue;
+        match &self.code {
+            Code::Object(object) => object.enqueue(driver, self.blocks, &mut self.words, *stream),
+            Code::Host(function) => {
+                // SAFETY: a kernel can do anything, so it runs in a process of its own that may crash.
+                unsafe { function(self.blocks, ptr::null_mut(), *stream, self.words.as_mut_ptr()) };
+                Ok(())
+            }
+        }
     }
 }
 
@@ -66,6 +97,7 @@ fn append_tiling(
     library: Library,
     name: &str,
     words: &mut Vec<u64>,
+    tiles: Tiles,
 ) -> Result<Option<Allocation>> {
     // SAFETY: this is what the compiler generates.
     let count = unsafe {
@@ -78,27 +110,34 @@ fn append_tiling(
     if count > MOST_TILING_WORDS {
         return Err(Error::Launch(format!("the kernel asks for {count} words of tiling data")));
     }
-    // The host function reads the key at each launch.
-    words.push(Box::into_raw(Box::new(0_u64)).expose_provenance() as u64);
-    let mut data = vec![0_u64; count];
-    let mut on_host =
-        [words.clone(), memref(data.as_mut_ptr().expose_provenance() as u64, &[count])].concat();
+    // It is never freed, since a host function that gets its address reads it at each launch.
+    let key = Box::into_raw(Box::new(0_u64));
+    let (key_address, mut data) = (key.expose_provenance() as u64, vec![0_u64; count]);
+    let data_layout = memref(data.as_mut_ptr().expose_provenance() as u64, &[count]);
+    let mut on_host = [words.clone(), vec![key_address], data_layout].concat();
     // SAFETY: as above, and `data` has the size that the kernel asked for.
     unsafe {
         find::<unsafe extern "C" fn(*mut u64)>(library, &format!("{name}_tiling_function"))?(
             on_host.as_mut_ptr(),
         )
     };
+    if tiles == Tiles::ByValue {
+        // SAFETY: the key is a live box.
+        words.push(unsafe { *key });
+        words.extend(data);
+        return Ok(None);
+    }
     let bytes: Vec<u8> = data.iter().flat_map(|word| word.to_ne_bytes()).collect();
     let mut tiling = Allocation::new(queue, bytes.len())?;
     tiling.write(0, &bytes)?;
+    words.push(key_address);
     words.extend(memref(tiling.address, &[count]));
     Ok(Some(tiling))
 }
 
 impl Kernel for Loaded {
     fn run(&mut self) -> Result<()> {
-        self.enqueue();
+        self.enqueue()?;
         // SAFETY: the handle is the runtime's own.
         unsafe { call!(self.queue.driver, synchronize(self.queue.stream)) }.map_err(Error::Crash)
     }
@@ -109,7 +148,7 @@ impl Kernel for Loaded {
         // SAFETY: the handles are the runtime's own, and the pointer is to a live variable.
         unsafe {
             call!(driver, record_event(start, *stream)).map_err(Error::Crash)?;
-            self.enqueue();
+            self.enqueue()?;
             call!(driver, record_event(end, *stream))
                 .and_then(|()| call!(driver, synchronize(*stream)))
                 .and_then(|()| call!(driver, elapsed(&mut milliseconds, start, end)))
