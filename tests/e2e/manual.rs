@@ -129,11 +129,13 @@ fn links_lead_somewhere_and_the_readme_lists_every_page() {
 
 #[test]
 fn help_wraps_no_example_in_the_middle_of_a_command() {
-    for tool in ["tune-search", "kernel-run", "gpu-pool"] {
-        let help = crate::support::Sandbox::new().sh(&format!("{tool} -h")).ok().stdout;
-        for example in help.split_once("Examples:\n").unwrap().1.replace("\\\n", "").trim_end().lines() {
-            let program = example.split_whitespace().next().unwrap();
-            assert!([tool, "tune-search", "ls", "printf"].contains(&program), "{tool}: {example}");
+    let sandbox = Sandbox::new();
+    let filters = sandbox.sh("ls $ROOT/crates/bin | sed 's/[.]rs$//'").ok().stdout;
+    for filter in filters.lines() {
+        let help = sandbox.sh(&format!("{filter} -h")).ok().stdout;
+        let examples = help.split_once("Examples:\n").unwrap().1.replace("\\\n", "").replace("|\n", "|");
+        for example in examples.trim_end().lines() {
+            assert!(example.contains(filter), "{filter}: {example}");
         }
     }
 }

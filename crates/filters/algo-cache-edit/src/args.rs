@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 const EXAMPLES: &str = "\
-Exit status: 0; 1 if check finds a problem, diff a difference or show a damaged row; 2 if the job could not be
-done, in which case no file has changed.
+Exit status: 0; 1 if check finds a problem, diff a difference or show a damaged row; 2 if the job
+could not be done, in which case no file has changed.
 
 Examples:
   algo-cache-edit check -f te_algo.csv

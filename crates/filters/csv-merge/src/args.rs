@@ -28,11 +28,11 @@ pub struct Args {
     #[arg(long, value_name = "COLS", value_delimiter = ',', allow_hyphen_values = true)]
     pub(crate) sort: Vec<String>,
 
-    /// The columns that make a group for --keep [default: case,part]
+    /// For --keep: the columns by which rows are alike [default: case,part]
     #[arg(long, value_name = "COLS", value_delimiter = ',', requires = "keep")]
     pub(crate) by: Vec<String>,
 
-    /// Keep one row of each group: first, last, min:COL or max:COL (min and max prefer ok rows)
+    /// Keep one of the rows that are alike: first, last, min:COL or max:COL (min and max prefer ok rows)
     #[arg(long, value_name = "WHICH")]
     pub(crate) keep: Option<Keep>,
 

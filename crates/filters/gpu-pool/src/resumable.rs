@@ -17,49 +17,47 @@ use journal::run::{Run, Subject};
 
 use crate::history;
 
-const HEADING: &str = "For flows that can be resumed";
-
 #[derive(clap::Args)]
 #[group(id = "resumable")]
 pub struct Options {
     /// Lock FILE, which must be open on standard input, for as long as the caller keeps it open
-    #[arg(long, value_name = "FILE", help_heading = HEADING, conflicts_with_all = ["lease", "list", "journal"])]
+    #[arg(long, value_name = "FILE", hide = true, conflicts_with_all = ["lease", "list", "journal"])]
     run_lock: Option<PathBuf>,
 
     /// Under that lock, start a run afresh or go on with the last one, whose journal must be COMMAND's
-    #[arg(long, value_name = "HOW", help_heading = HEADING, requires = "run_lock")]
+    #[arg(long, value_name = "HOW", hide = true, requires = "run_lock")]
     run_begin: Option<Beginning>,
 
     /// Name a journal, which a resumed run keeps; a * in the name stands for any text
-    #[arg(long, value_name = "FILE", help_heading = HEADING, requires = "run_begin")]
+    #[arg(long, value_name = "FILE", hide = true, requires = "run_begin")]
     run_journal: Vec<PathBuf>,
 
     /// Name a result, which every run moves aside before it writes its own
-    #[arg(long, value_name = "FILE", help_heading = HEADING, requires = "run_begin")]
+    #[arg(long, value_name = "FILE", hide = true, requires = "run_begin")]
     run_result: Vec<PathBuf>,
 
     /// Move earlier files to DIR instead of .previous beside them
-    #[arg(long, value_name = "DIR", help_heading = HEADING, requires = "run_begin")]
+    #[arg(long, value_name = "DIR", hide = true, requires = "run_begin")]
     run_previous: Option<PathBuf>,
 
     /// Refuse to resume if a program or library anywhere in DIR has changed
-    #[arg(long, value_name = "DIR", help_heading = HEADING, requires = "run_begin")]
+    #[arg(long, value_name = "DIR", hide = true, requires = "run_begin")]
     run_build: Vec<PathBuf>,
 
     /// Refuse to resume if a source file in DIR, outside DIR/build, has changed
-    #[arg(long, value_name = "DIR", help_heading = HEADING, requires = "run_begin")]
+    #[arg(long, value_name = "DIR", hide = true, requires = "run_begin")]
     run_source: Vec<PathBuf>,
 
     /// Refuse to resume if one of the files in LIST, each ended by a NUL, has changed
-    #[arg(long, value_name = "LIST", help_heading = HEADING, requires = "run_begin")]
+    #[arg(long, value_name = "LIST", hide = true, requires = "run_begin")]
     run_case_files: Option<PathBuf>,
 
     /// Refuse to resume if a program that a line of FILE names has changed
-    #[arg(long, value_name = "FILE", help_heading = HEADING, requires = "run_begin")]
+    #[arg(long, value_name = "FILE", hide = true, requires = "run_begin")]
     run_commands: Option<PathBuf>,
 
     /// Refuse to resume if a program that TEXT names has changed
-    #[arg(long, value_name = "TEXT", help_heading = HEADING, requires = "run_begin")]
+    #[arg(long, value_name = "TEXT", hide = true, requires = "run_begin")]
     run_command: Vec<OsString>,
 }
 

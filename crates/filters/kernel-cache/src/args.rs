@@ -14,7 +14,8 @@ Exit status: 0 if all compiled; 1 if any did not; 2 if kernel-cache could not do
 Examples:
   kernel-cache -D TILE=32 -I include -o gemm.so gemm.c -- -O3 -march=native
   kernel-cache --compiler nvrtc --arch sm_90 --name 'scale<float, 4>' scale.cu -- --use_fast_math
-  printf '{\"source\":\"gemm.cu\",\"defines\":{\"TILE\":%d}}\\n' 16 32 64 | kernel-cache --compiler hiprtc --arch gfx942";
+  printf '{\"source\":\"gemm.cu\",\"defines\":{\"TILE\":%d}}\\n' 16 32 64 | \\
+      kernel-cache --compiler hiprtc --arch gfx942";
 
 fn after_help() -> String {
     format!(

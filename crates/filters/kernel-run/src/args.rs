@@ -128,27 +128,27 @@ pub struct Verdicts {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Timing")]
 pub struct Sampling {
-    /// Take exactly N samples; with 0, check the kernel without timing it
+    /// Time exactly N launches; with 0, check the kernel without timing it
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=10_000_000))]
     pub samples: Option<u32>,
 
-    /// Launch for this long before the first sample [default: until the times stop falling]
+    /// Launch for this long before timing begins [default: until the times stop falling]
     #[arg(long, value_name = "SECS", value_parser = seconds_from_zero)]
     pub warm_up: Option<Duration>,
 
-    /// Stop sampling once the median is known to this many percent
+    /// Stop timing once the median is known to this many percent
     #[arg(long, value_name = "PCT", default_value_t = 0.5, value_parser = positive)]
     pub precision: f64,
 
-    /// Sample for at least this long; under --serve, where other workers wait, 0.03 unless given
+    /// Time launches for at least this long; under --serve, where other workers wait, 0.03 unless given
     #[arg(long, value_name = "SECS", default_value = "0.1", default_value_if("serve", "true", "0.03"), value_parser = cli::values::seconds)]
     pub min_time: Duration,
 
-    /// Stop sampling after this long, even if the median is not yet stable
+    /// Stop timing after this long, even if the median is not yet stable
     #[arg(long, value_name = "SECS", default_value = "2", value_parser = cli::values::seconds)]
     pub max_time: Duration,
 
-    /// Empty the last-level cache before each sample
+    /// Empty the last-level cache before each timed launch
     #[arg(long)]
     pub cold: bool,
 }

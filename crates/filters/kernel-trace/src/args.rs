@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use clap::builder::NonEmptyStringValueParser;
 
 const EXAMPLES: &str = "\
-Exit status: 0 if the program succeeded and the trace is whole; otherwise 1, with records that say why;
-2 if tracing cannot be set up.
+Exit status: 0 if the program succeeded and the trace is whole; otherwise 1, with records that say
+why; 2 if tracing cannot be set up.
 
 Examples:
-  kernel-trace -- python train.py | csv-merge --to table
+  kernel-trace -- python train.py | csv-merge --columns launches,total_ms,part
   kernel-trace --range step -o new.jsonl -- ./solver --size 4096";
 
 /// Run an unmodified program, and print what its kernels took on the GPU.

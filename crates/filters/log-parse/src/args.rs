@@ -8,7 +8,7 @@ use crate::formats;
 
 const EXAMPLES: &str = "\
 Exit status: 0, also when a benchmark failed, since that is a record for the gate (1 with --strict);
-2 if an input is empty or unreadable, a raw log holds no known result, or the output cannot be written.
+2 if an input is empty or unreadable, a raw log holds no known result, or the output fails.
 
 Examples:
   gpu-pool -- drv-run --miopen /opt/rocm < resnet50.txt | log-parse > new.jsonl

@@ -5,15 +5,16 @@ use std::path::PathBuf;
 use rust_decimal::Decimal;
 
 const EXAMPLES: &str = "\
-Exit status: 0 if the gate passes; 1 if a case or the whole suite regressed, or a case failed or is missing;
-2 if an input is bad, there is nothing to compare, a case has no sample to trust, or the report cannot be written.
+Exit status: 0 if the gate passes; 1 if a case or the whole suite regressed, or a case failed or
+is missing; 2 if an input is bad, there is nothing to compare, a case has no sample to trust, or
+the report cannot be written.
 
 Examples:
   perf-diff last-week.csv tonight.csv
   perf-diff --tolerance 3 --tolerance-for '*transpose*=8' --waive 'flaky/*' old/ new/
   perf-diff --metric time_ms:3 --metric energy_j:10 --label old=main --label new=patched old/ new/
   perf-diff --format html -o report.html old.jsonl new.jsonl
-  perf-diff --undecided old.jsonl new.jsonl | gpu-pool --repeat 5 -- drv-run | log-parse >> new.jsonl
+  perf-diff --undecided old.jsonl new.jsonl | gpu-pool -- drv-run | log-parse >> new.jsonl
   perf-diff --history results/*.csv";
 
 const JUDGING: &str = "Finer control of the verdicts";
@@ -113,7 +114,8 @@ pub struct Args {
 #[derive(clap::Args)]
 pub struct SearchArgs {
     /// Print the commits that the search in DIR blames; perf-bisect does this for you
-    #[arg(long, value_name = "DIR", conflicts_with_all = ["format", "history", "undecided", "undecided_parts"])]
+    #[arg(long, value_name = "DIR", help_heading = SCRIPTS)]
+    #[arg(conflicts_with_all = ["format", "history", "undecided", "undecided_parts"])]
     pub bisect: Option<PathBuf>,
 
     /// With --bisect: print two commits and the cases to run on them next, or nothing if the search is over
