@@ -76,7 +76,7 @@ hold_lock() {
 }
 
 # begin_run LOCK OPTION...: goes on with the last run if --resume was given, and otherwise starts afresh.
-# The options are gpu-pool's, and docs/flows/resuming.md describes them.
+# The options are gpu-pool's, and docs/internals/stored-formats.md describes them.
 begin_run() {
     local how=afresh
     if [[ ${given[--resume]:-} ]]; then how=resume; fi
