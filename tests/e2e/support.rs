@@ -98,7 +98,9 @@ impl Sandbox {
         let filters = Path::new(env!("CARGO_BIN_EXE_gpu-pool")).parent().unwrap();
         let path = [self.path("bin"), filters.into(), Path::new(ROOT).join("scripts")];
         let inherited = env::var_os("PATH").unwrap_or_default();
-        let mut command = Command::new("bash");
+        // Under nohup, or in a script's background, these signals would be ignored by all that a test starts.
+        let mut command = Command::new("env");
+        command.args(["--default-signal=HUP,INT,QUIT", "bash"]);
         command.args(["-o", "pipefail", "-c", line]).current_dir(&self.0).stdin(Stdio::null());
         for (name, _) in env::vars().filter(|(name, _)| {
             name.contains("_DEVICE") || name.starts_with("GPU_POOL") || name.starts_with("KERNEL_CACHE")
