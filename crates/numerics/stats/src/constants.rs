@@ -83,6 +83,13 @@ pub const NOISY_CASE_FREEDOM: f64 = 1.0;
 /// Above this probability a case is more likely noisy than not, and its interval takes the fewer degrees.
 pub const NOISY_CASE_THRESHOLD: f64 = 0.5;
 
+// Recognising two levels
+
+/// Samples lie on two levels if one gap takes more than this share of their range, which smooth noise rarely gives.
+pub const LEAST_LEVEL_GAP_SHARE: f64 = 0.4;
+/// A shift between the levels explains a change if less than this share of it is left over.
+pub const MOST_CHANGE_WITHIN_LEVELS: f64 = 0.25;
+
 // Finding slow tails
 
 /// From this many new samples, a single slow one is an outlier, as any machine has now and then. Among fewer it

@@ -30,6 +30,7 @@ mod suite;
 mod t_test;
 mod tails;
 mod trends;
+mod two_levels;
 mod variance;
 mod whole_suite;
 

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use statrs::function::beta::beta_reg;
 use statrs::function::erf::erfc_inv;
+use statrs::function::factorial::ln_binomial;
 
 use crate::constants::{BISECTION_BOUNDS, BISECTION_STEPS, TRIGAMMA_SERIES_FROM};
 
@@ -62,6 +63,15 @@ pub fn solve_falling(f: impl Fn(f64) -> f64, target: f64) -> f64 {
         if f(middle) > target { low = middle } else { high = middle }
     }
     high
+}
+
+/// The chance that at least `in_second` of so many `slow` samples fall to the second of two sides, which have
+/// these numbers of `samples`. It is the upper tail of the hypergeometric distribution.
+pub fn chance_of_at_least(in_second: usize, slow: usize, samples: [usize; 2]) -> f64 {
+    let ([first, second], slow) = (samples.map(|count| count as u64), slow as u64);
+    let all_ways = ln_binomial(first + second, slow);
+    let chance = |count| (ln_binomial(second, count) + ln_binomial(first, slow - count) - all_ways).exp();
+    (in_second as u64..=slow.min(second)).map(chance).sum()
 }
 
 #[cfg(test)]

@@ -3,13 +3,12 @@
 //! The t test limits outliers, and so cannot see a tail. Here the slow samples of both sides are counted. With
 //! nothing changed each of them is as likely to be old as new, which is Fisher's exact test.
 
-use statrs::function::factorial::ln_binomial;
-
 use crate::assessment::SlowTail;
 use crate::constants::{LONE_OUTLIER_FROM_SAMPLES, ROUNDING_SLACK, SUSPECT_TAIL_P_VALUE};
 use crate::pair::Pair;
 use crate::robust::{log_mean, median};
 use crate::shared_levels;
+use crate::special::chance_of_at_least;
 
 /// The slow samples of a case, where they are enough to move its mean by more than the tolerance.
 pub struct Tail {
@@ -94,12 +93,12 @@ impl Split {
 
     /// The chance that so many of the slow samples, or more, are new.
     pub fn p_value(&self) -> f64 {
-        self.chance_of_at_least(self.slow.slow_samples[1])
+        chance_of_at_least(self.slow.slow_samples[1], self.all_slow(), self.samples)
     }
 
     /// The p-value if as many of the slow samples were new as can be.
     pub fn least_p_value(&self) -> f64 {
-        self.chance_of_at_least(self.all_slow().min(self.samples[1]))
+        chance_of_at_least(self.all_slow().min(self.samples[1]), self.all_slow(), self.samples)
     }
 
     /// The same shares of slow samples, with `more` samples on each side.
@@ -122,14 +121,5 @@ impl Split {
 
     fn all_slow(&self) -> usize {
         self.slow.slow_samples[0] + self.slow.slow_samples[1]
-    }
-
-    /// The upper tail of the hypergeometric distribution.
-    fn chance_of_at_least(&self, new_slow: usize) -> f64 {
-        let [old, new] = self.samples.map(|count| count as u64);
-        let slow = self.all_slow() as u64;
-        let all_ways = ln_binomial(old + new, slow);
-        let chance = |count| (ln_binomial(new, count) + ln_binomial(old, slow - count) - all_ways).exp();
-        (new_slow as u64..=slow.min(new)).map(chance).sum()
     }
 }
