@@ -40,7 +40,8 @@ pub fn assess_groups(pairs: &[Pair], group_of: &[usize], alpha: f64) -> GroupedA
     let sides = shared_levels::take_out(pairs, alpha);
     let (summaries, rough_priors) = limit_outliers(&sides, &mut outlier_rule);
     let priors = share_noise_level(&sides, &summaries);
-    let tests = run_t_tests(pairs, &sides, &summaries, &priors, alpha);
+    let mut tests = run_t_tests(pairs, &summaries, &priors);
+    two_levels::correct(&mut tests, &sides, &summaries, alpha);
     let margins: Vec<f64> = tests.iter().map(|test| quantiles.at(test.freedom) * test.error).collect();
     let tails: Vec<Option<Tail>> =
         pairs.iter().zip(&summaries).map(|(pair, summary)| Tail::find(pair, summary.reach)).collect();
@@ -91,25 +92,9 @@ fn sizes(sides: &[Sides]) -> Vec<f64> {
     sides.iter().map(Sides::size).collect()
 }
 
-fn run_t_tests(
-    pairs: &[Pair],
-    sides: &[Sides],
-    summaries: &[Summary],
-    priors: &[Variance],
-    alpha: f64,
-) -> Vec<TTest> {
-    let mut tests = Vec::with_capacity(pairs.len());
-    for (index, summary) in summaries.iter().enumerate() {
-        let mut test = TTest::new(summary, priors[index], pairs[index].samples_a_side());
-        // The exact test takes time, and only a small p-value can mislead.
-        if test.p_value < alpha
-            && let Some(exact) = two_levels::p_value(&sides[index], summary.change())
-        {
-            test.p_value = test.p_value.max(exact);
-        }
-        tests.push(test);
-    }
-    tests
+fn run_t_tests(pairs: &[Pair], summaries: &[Summary], priors: &[Variance]) -> Vec<TTest> {
+    let test = |index: usize| TTest::new(&summaries[index], priors[index], pairs[index].samples_a_side());
+    (0..pairs.len()).map(test).collect()
 }
 
 fn test_whole_suites(
