@@ -89,7 +89,7 @@ fn the_ascend_chain() {
 }
 
 #[test]
-fn a_present_akg_has_another_launcher_and_leaves_device_code_alone() {
+fn a_current_akg_has_another_launcher_and_leaves_device_code_alone() {
     let sandbox = sandbox();
     sandbox
         .write("akg/lib/libcpu_launch_runtime.so", "")
@@ -119,7 +119,10 @@ fn a_present_akg_has_another_launcher_and_leaves_device_code_alone() {
     );
     assert_eq!(sandbox.sh("cat records").rows("device"), ["ascend:1"]);
 
-    // A present AKG keeps each kernel in a folder of its own under .akg.
+    // The kernel of an older AKG must not be found before the new one.
+    sandbox.write("akg_kernel_meta/libFused_Add.so", "stale");
+    run("", "");
+    // A current AKG keeps each kernel in a folder of its own under .akg.
     sandbox.sh("mkdir .akg && mv akg_kernel_meta .akg/Fused_Add").ok();
     assert_eq!(run("", "--prebuilt"), "");
 
@@ -151,6 +154,7 @@ fn a_device_is_not_leased_while_its_cases_compile() {
 #[test]
 fn the_reference_is_ready_before_the_device_is_leased() {
     let sandbox = sandbox();
+    sandbox.sh("so ascend.c libk.so -DBLOCKS=40 $PWD/acl.so").ok();
     let real = sandbox.sh("command -v kernel-run").ok().stdout.trim().to_owned();
     sandbox.script("bin/npu-smi", "echo 0 0 0 Ascend 910B2").script(
         "bin/kernel-run",
@@ -158,7 +162,13 @@ fn the_reference_is_ready_before_the_device_is_leased() {
             r#"[[ $GPU_POOL_DEVICE != ascend* ]] || ls "$KERNEL_RUN_REFERENCES"/* >rounds; exec {real} "$@""#
         ),
     );
-    calls(&sandbox, "-f add.info -e ascend --records records");
+    // Somebody else has the CPU's lease all the while.
+    let leased = "gpu-pool --devices cpu:0 --lease -- env -u GPU_POOL_DEVICE -u GPU_POOL_DEVICE_NAME";
+    sandbox
+        .sh(&format!(
+            "{leased} {CASES} -f add.info -e ascend --prebuilt --records records -- --kernel $PWD/libk.so"
+        ))
+        .ok();
     assert_eq!(
         sandbox.sh("cat records").rows("rounds"),
         [sandbox.read("rounds").lines().count().to_string()]
@@ -177,4 +187,12 @@ fn a_run_takes_the_reference_that_was_computed_ahead_if_it_is_whole() {
     sandbox.sh(&format!("{run} --list && {spoil} && {run} --seed 1")).ok();
     sandbox.sh(run).exits(1).says("values differ");
     sandbox.sh(&format!("{run} --list && truncate -s -1 ahead/*/* && {run}")).ok();
+}
+
+#[test]
+fn one_dynamic_case_at_two_shapes_has_two_references() {
+    let sandbox = sandbox();
+    sandbox.sh("mkdir ahead; cp any.info two.info; sed 's/.3, 5./[2, 5]/' add.info >two_static.info").ok();
+    sandbox.sh("KERNEL_RUN_REFERENCES=ahead kernel-run --list --kernel k.so any.info two.info").ok();
+    assert_eq!(sandbox.sh("ls ahead").ok().stdout.lines().count(), 2);
 }

@@ -27,6 +27,8 @@ pub struct Case {
     pub path: PathBuf,
     /// The text of the file to compile.
     pub text: String,
+    /// For a dynamic case, the text of the static file that gives it its shapes.
+    pub static_text: Option<String>,
     /// The kernel's results, in AKG's order: the real outputs, then the inputs that it overwrites.
     pub outcomes: Vec<Outcome>,
     pub(crate) arguments: Vec<Argument>,
@@ -93,6 +95,7 @@ impl Case {
         } else {
             None
         };
+        let static_text = concrete.as_ref().map(|source| source.text.clone());
         let concrete = concrete.as_ref().unwrap_or(&source);
         let file = File::parse(concrete)?;
         let counts = |file: &File| (file.inputs.len(), file.outputs.len());
@@ -114,6 +117,7 @@ impl Case {
             is_dynamic,
             path: path.into(),
             text: source.text,
+            static_text,
             outcomes,
             arguments,
             file,

@@ -70,6 +70,11 @@ pub fn compile(job: &mut Job<'_>, goal: &Goal, case: &Case, command: &str) -> Re
     }
     let path = kernel_file(&made.path, name, kind).map_err(anyhow::Error::msg)?;
     if let (Some(to), Some(from)) = (&job.args.keep, path.parent()) {
+        // Another compiler's kernel of this name would be found before the new one.
+        let kept = to.join(path.file_name().unwrap_or_default());
+        for stale in backend.kernel_files(to, name).iter().take_while(|&file| *file != kept) {
+            let _ = fs::remove_file(stale);
+        }
         copy_files(from, to).map_err(|error| {
             child::machine_trouble(format!("cannot copy the compiler's files to {}: {error:#}", to.display()))
         })?;

@@ -41,7 +41,7 @@ fn find_kernel(job: &Job<'_>, case: &Case, wanted: Kind) -> Result<PathBuf> {
     }
     let meta = std::env::var_os("KERNEL_META_DIR").unwrap_or(META_FOLDER.into());
     if !meta.is_empty() {
-        // A present AKG-MLIR gives each kernel a folder of its own.
+        // A current AKG-MLIR gives each kernel a folder of its own.
         for folder in [PathBuf::from(&meta), Path::new(&meta).join(&case.name)] {
             places.extend(Backend::of(wanted).kernel_files(&folder, &case.name));
         }

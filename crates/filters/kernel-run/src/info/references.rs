@@ -48,8 +48,9 @@ impl<'a> References<'a> {
         let parent = std::env::var_os(FOLDER_VARIABLE).filter(|parent| !parent.is_empty());
         let parent = parent.filter(|_| args.inputs.is_none() && !args.no_check);
         let folder = parent.map(|parent| {
-            let version = env!("CARGO_PKG_VERSION");
-            let key = format!("{version} {} {} {} {}", args.seed, args.looseness, args.akg_rule, case.text);
+            let options = (env!("CARGO_PKG_VERSION"), args.seed, args.looseness, args.akg_rule);
+            let key =
+                format!("{options:?} {} {}", case.text, case.static_text.as_deref().unwrap_or_default());
             Path::new(&parent).join(blake3::hash(key.as_bytes()).to_hex())
         });
         Self { args, case, folder }
@@ -64,7 +65,9 @@ impl<'a> References<'a> {
     /// The results for `inputs`, which are those of the round with this name.
     pub fn of(&self, round: &str, inputs: &[Arc<Tensor>]) -> Vec<Expected> {
         let path = self.folder.as_ref().map(|folder| folder.join(round));
-        if let Some(Ok(kept)) = path.as_deref().map(read) {
+        if let Some(Ok(kept)) = path.as_deref().map(read)
+            && self.fit(&kept)
+        {
             return kept;
         }
         let computed = self.case.evaluate(inputs, self.args.looseness);
@@ -73,6 +76,12 @@ impl<'a> References<'a> {
             let _ = write(&path, &computed);
         }
         computed
+    }
+
+    /// Whether `results` have the shapes of the case's outputs.
+    fn fit(&self, results: &[Expected]) -> bool {
+        let wanted = self.case.outcomes.iter().map(|outcome| &self.case.arguments()[outcome.argument].shape);
+        results.iter().map(|result| result.tensor.shape()).eq(wanted)
     }
 }
 
