@@ -1,7 +1,7 @@
 //! The commands in the README and the manual, run among stand-ins for the files and programs that they name.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::support::{ROOT, Sandbox};
 use crate::tune_search::rocprim;
@@ -107,6 +107,15 @@ fn the_description_and_the_space_in_the_manual_work() {
         .shows("\n928\n");
 }
 
+/// The names that GitHub gives to a page's headings.
+fn anchors(page: &Path) -> Vec<String> {
+    let name = |heading: &str| {
+        let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+        words.chars().filter(|&letter| letter.is_alphanumeric() || "-_".contains(letter)).collect()
+    };
+    fs::read_to_string(page).unwrap().lines().filter(|line| line.starts_with('#')).map(name).collect()
+}
+
 #[test]
 fn links_lead_somewhere_and_the_readme_lists_every_page() {
     let readme = fs::read_to_string(format!("{ROOT}/README.md")).unwrap();
@@ -116,13 +125,15 @@ fn links_lead_somewhere_and_the_readme_lists_every_page() {
                 || readme.contains(&format!("({})", page.strip_prefix(ROOT).unwrap().display())),
             "{page:?}"
         );
-        for link in fs::read_to_string(&page)
-            .unwrap()
-            .split("](")
-            .skip(1)
-            .map(|rest| rest.split([')', '#']).next().unwrap())
-        {
-            assert!(link.contains("://") || page.parent().unwrap().join(link).exists(), "{link} in {page:?}");
+        for rest in fs::read_to_string(&page).unwrap().split("](").skip(1) {
+            let link = rest.split(')').next().unwrap();
+            if link.contains("://") {
+                continue;
+            }
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            assert!(target.exists(), "{link} in {page:?}");
+            assert!(anchor.is_empty() || anchors(&target).contains(&anchor.to_owned()), "{link} in {page:?}");
         }
     }
 }
