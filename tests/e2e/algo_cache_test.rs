@@ -110,8 +110,9 @@ fn a_hung_subject_is_stopped() {
     assert_eq!(verdicts(&run.shows("timed out after 0.1 s")), "Fsssss");
 
     let terminate = "algo-cache-test -- sh -c 'echo $$ >pid; exec sleep 600' &
-        until [[ -s pid ]]; do sleep 0.01; done; kill $!; wait $!; echo $?; kill -0 $(cat pid)";
-    sandbox.sh(terminate).exits(1).prints("143\n");
+        until [[ -s pid ]]; do sleep 0.01; done; kill $!; wait $!; echo $?
+        $FIXTURES/wait-until $FIXTURES/has-ended $(cat pid)";
+    sandbox.sh(terminate).ok().prints("143\n");
 }
 
 #[test]

@@ -79,7 +79,7 @@ fn a_killed_flow_stops_its_pool_and_a_refused_resume_keeps_the_results() {
     }
     let flow = "perf-gate --old old --new new --devices cpu:0 --out out <<< bench";
     sandbox
-        .sh(&format!("touch hold; {flow} & $FIXTURES/wait-until test -e held; kill -KILL $!; {flow} --resume && ! kill -0 $(< held)"))
+        .sh(&format!("touch hold; {flow} & $FIXTURES/wait-until test -e held; kill -KILL $!; {flow} --resume && $FIXTURES/has-ended $(< held)"))
         .ok();
     let samples = sandbox.read("out/samples.jsonl");
     sandbox.sh(&format!("{flow} --resume --timeout 5")).exits(2);
