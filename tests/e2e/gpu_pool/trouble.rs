@@ -93,9 +93,18 @@ fn running_out_of_processes_at_any_point_fails_no_job() {
     }
     let line = format!(
         "chmod 777 .; cp \"$(type -P gpu-pool)\" .; echo true > in
-        for limit in {{1..12}} {{3..6}} {{3..6}} {{3..6}}; do {as_user} prlimit --nproc=$limit ./{POOL} < in; echo $?; done | sort -u"
+        for limit in {{1..12}} 99; do {as_user} prlimit --nproc=$limit ./{POOL} < in; echo $?; done | sort -u"
     );
-    sandbox.sh(&line).ok().prints("0\n2\n").says("cannot start a thread").says("cannot run /bin/sh");
+    sandbox.sh(&line).ok().prints("0\n2\n").says("cannot start a thread");
+
+    // Which step meets a limit depends on the order of the pool's threads. So the first job sets the limit, for
+    // the process that starts the second.
+    sandbox.write("in", "prlimit --pid $PPID --nproc=1\ntrue\n");
+    sandbox
+        .sh(&format!("{as_user} ./{POOL} < in"))
+        .exits(2)
+        .says("cannot run /bin/sh")
+        .says("0 of 2 jobs failed");
 }
 
 /// Runs the pool on the file `in` with a reader that leaves at once, and then makes the file `closed`.
