@@ -125,7 +125,7 @@ fn mistakes_are_trouble_and_no_verdict() {
         ("-- ./absent", "./absent is not a program"),
     ];
     for (arguments, message) in cases {
-        Sandbox::new().sh(&format!("algo-cache-test {arguments}")).exits(2).says(message).prints("");
+        Sandbox::new().sh(&format!("algo-cache-test {arguments}")).refuses(message).prints("");
     }
     Sandbox::new().sh("algo-cache-test -- true >/dev/full").exits(2);
 }

@@ -95,7 +95,7 @@ fn set_adds_replaces_and_removes_columns() {
 #[test]
 fn a_misspelt_column_is_an_error() {
     for options in ["--sort tmie", "--where tmie=1", "--keep min:tmie", "--keep first --by tmie"] {
-        merge(RUNS, options).exits(2).says("no input has a column \"tmie\"; there are: case, part");
+        merge(RUNS, options).refuses("no input has a column \"tmie\"; there are: case, part");
     }
     merge("case,latency\na,1\n", "--keep min:time_ms").exits(2);
 }
@@ -116,8 +116,8 @@ fn the_output_file_is_replaced_whole_or_not_at_all() {
     sandbox.sh("chmod 640 all; csv-merge all more -o all && stat -c %a all").ok().prints("640\n");
     sandbox.sh("csv-merge more bad -o all").exits(2);
     sandbox.sh("cat all; ls -A").prints("case\na\nb\nall\nbad\nmore\n");
-    sandbox.sh("csv-merge absent").exits(2).says("cannot read absent");
-    sandbox.sh("csv-merge all > /dev/full").exits(2).says("No space left");
+    sandbox.sh("csv-merge absent").refuses("cannot read absent");
+    sandbox.sh("csv-merge all > /dev/full").refuses("No space left");
     assert_eq!(sandbox.sh("csv-merge <(echo case; seq 50000) | head -n 1").ok().stderr, "");
 }
 
@@ -151,10 +151,10 @@ fn an_output_that_cannot_be_written_is_exit_2_in_every_format() {
     sandbox.write("in.csv", format!("case,time_ms\n{rows}")).write("out", "earlier result");
     for format in ["csv", "jsonl", "miopen", "gbench"] {
         let merge = format!("csv-merge --to {format} in.csv");
-        sandbox.sh(&format!("{merge} > /dev/full")).exits(2).says("No space left");
-        sandbox.sh(&format!("{merge} -o missing/out")).exits(2).says("cannot write missing/out");
+        sandbox.sh(&format!("{merge} > /dev/full")).refuses("No space left");
+        sandbox.sh(&format!("{merge} -o missing/out")).refuses("cannot write missing/out");
         // A limit on the size of files stands for a disk that fills up halfway.
-        sandbox.sh(&format!("trap '' XFSZ; ulimit -f 1; {merge} -o out")).exits(2).says("cannot write out");
+        sandbox.sh(&format!("trap '' XFSZ; ulimit -f 1; {merge} -o out")).refuses("cannot write out");
         assert_eq!(sandbox.read("out"), "earlier result");
     }
 }
@@ -171,8 +171,8 @@ fn columns_are_selected_ordered_and_renamed_after_the_other_steps() {
     merge("--columns host,n,time_ms=ms --set n=7 --where case=z --to jsonl")
         .ok()
         .prints("{\"n\":7,\"ms\":3}\n");
-    merge("--columns case,tme_ms").exits(2).says("no input has a column \"tme_ms\"").prints("");
-    merge("--columns case,host=CASE").exits(2).says("two columns would be named");
-    merge("--columns case=").exits(2).says("expected COL or COL=NEW");
-    merge("--columns case --to miopen").exits(2).says("--to csv");
+    merge("--columns case,tme_ms").refuses("no input has a column \"tme_ms\"").prints("");
+    merge("--columns case,host=CASE").refuses("two columns would be named");
+    merge("--columns case=").refuses("expected COL or COL=NEW");
+    merge("--columns case --to miopen").refuses("--to csv");
 }

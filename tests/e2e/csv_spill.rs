@@ -83,14 +83,8 @@ fn a_kill_leaves_no_file() {
 fn a_folder_that_cannot_take_the_rows_is_named_and_the_output_stays() {
     let sandbox = sandbox();
     sandbox.write("out.csv", "old");
-    sandbox
-        .sh("TMPDIR=gone csv-merge --batch-size 0 in.csv -o out.csv")
-        .exits(2)
-        .says("cannot be kept in gone");
-    sandbox
-        .sh("trap '' XFSZ; ulimit -f 8; csv-merge --batch-size 0 in.csv -o out.csv")
-        .exits(2)
-        .says("TMPDIR");
+    sandbox.sh("TMPDIR=gone csv-merge --batch-size 0 in.csv -o out.csv").refuses("cannot be kept in gone");
+    sandbox.sh("trap '' XFSZ; ulimit -f 8; csv-merge --batch-size 0 in.csv -o out.csv").refuses("TMPDIR");
     assert_eq!(sandbox.read("out.csv"), "old");
     sandbox.sh("TMPDIR=gone csv-merge in.csv -o out.csv").ok();
 }

@@ -166,7 +166,7 @@ fn without_a_listing_indices_are_trusted_and_auto_uses_the_cores() {
         ("CUDA_VISIBLE_DEVICES=4,GPU-ab", "cuda:1", "cuda:GPU-ab CUDA=GPU-ab"),
     ];
     assert_jobs_get(&sandbox, &cases);
-    sandbox.sh("gpu-pool --devices cuda").exits(2).says("no driver");
+    sandbox.sh("gpu-pool --devices cuda").refuses("no driver");
     let run = sandbox.sh("gpu-pool --list").ok().says("no GPU found (nvidia-smi failed").says("one per core");
     assert_eq!(run.rows("kind"), vec!["cpu"; std::thread::available_parallelism().unwrap().get()]);
 }

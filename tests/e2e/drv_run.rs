@@ -213,7 +213,7 @@ fn what_drv_run_cannot_do_is_exit_2() {
         ("--log-dir bin/args", "cannot make the log folder"),
         ("> /dev/full", "No space left"),
     ] {
-        sandbox.sh(&format!("drv-run {options} <<< true")).exits(2).says(message);
+        sandbox.sh(&format!("drv-run {options} <<< true")).refuses(message);
     }
     assert_eq!(sandbox.sh("drv-run < <(yes true) | head -n 1").ok().stderr, "");
 }

@@ -155,7 +155,7 @@ fn a_closed_pipe_leaves_the_earlier_reports_alone() {
     let sandbox = sandbox();
     let tune =
         "tune-search s.csv --strategy exhaustive --journal j --best best --t4 t4 --html page -- measure";
-    sandbox.sh(&format!("echo old | tee best t4 page; unread {tune}")).exits(2).says("output was closed");
+    sandbox.sh(&format!("echo old | tee best t4 page; unread {tune}")).refuses("output was closed");
     sandbox.sh("cat best t4 page").prints("old\nold\nold\n");
     sandbox.sh(tune).ok().says("best: X=1");
     assert_eq!(sandbox.read("calls"), "3\n1\n2\n");
@@ -174,7 +174,7 @@ fn trouble_with_the_machine_is_exit_2_and_no_record() {
         ("CC=full-cc kernel-cache k.c", "No space left"),
         ("TMPDIR=absent drv-run <<< 'head -c 17M /dev/zero'", "cannot keep a log"),
     ] {
-        sandbox.sh(line).exits(2).says(message).prints("");
+        sandbox.sh(line).refuses(message).prints("");
     }
 }
 

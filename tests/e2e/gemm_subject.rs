@@ -78,6 +78,6 @@ fn bad_input_is_named_and_costs_nothing() {
     sandbox.sh(&format!("{CACHED} gemm-subject")).exits(1).says("cache:2: algo_id: \"72x\"");
     assert_eq!(sandbox.read("cache"), damaged);
     for arguments in ["-m", "-m 0", "-k -1", "-n 1e3", "-m 65536 -n 65536", "--bogus"] {
-        sandbox.sh(&format!("gemm-subject {arguments}")).exits(2).says("gemm-subject: ");
+        sandbox.sh(&format!("gemm-subject {arguments}")).refuses("gemm-subject: ");
     }
 }

@@ -137,13 +137,12 @@ fn commands_come_out_of_real_captures() {
 #[test]
 fn input_with_nothing_known_is_trouble() {
     let sandbox = Sandbox::new();
-    sandbox.sh("log-parse < /dev/null").exits(2).says("empty");
-    sandbox.sh("echo hello | log-parse").exits(2).says("no result");
-    sandbox.sh("echo hello | log-parse --commands").exits(2).says("MIOPEN_ENABLE_LOGGING_CMD");
+    sandbox.sh("log-parse < /dev/null").refuses("empty");
+    sandbox.sh("echo hello | log-parse").refuses("no result");
+    sandbox.sh("echo hello | log-parse --commands").refuses("MIOPEN_ENABLE_LOGGING_CMD");
     sandbox
         .sh("echo 'BenchmarkA 1 2 ns/op' | log-parse absent.log -")
-        .exits(2)
-        .says("absent.log")
+        .refuses("absent.log")
         .shows("BenchmarkA");
 }
 

@@ -78,7 +78,7 @@ fn misuse_and_trouble_are_exit_2() {
         ("--filename m.txt --install_path rocm --override FOO", "takes NAME=VALUE"),
         ("--filename", "needs a value"),
     ] {
-        sandbox.sh(&format!("miopen-perf {arguments}")).exits(2).says(message);
+        sandbox.sh(&format!("miopen-perf {arguments}")).refuses(message);
     }
     sandbox.sh(COMPARE).exits(2).shows("ERR: Results path does not exist");
     sandbox

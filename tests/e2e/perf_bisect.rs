@@ -105,8 +105,8 @@ fn commits_that_do_not_build_or_run_give_a_range() {
         named(&sandbox, &run, "previous_commit commit commits_in_range confidence suspects"),
         ["c1 c4 3 0.33 c2 c3 c4"]
     );
-    bisect(&sandbox, "a", "good c2").exits(2).says("does not build").prints("");
-    bisect(&sandbox, "a", "good c3").exits(2).says("gives no result").prints("");
+    bisect(&sandbox, "a", "good c2").refuses("does not build").prints("");
+    bisect(&sandbox, "a", "good c3").refuses("gives no result").prints("");
 }
 
 #[test]
@@ -114,14 +114,14 @@ fn nothing_is_named_without_evidence() {
     let sandbox = repository(Sandbox::new(), "plain c1 c2; add c3 a=1.5; plain c4 c5 c6; add c7 b=0.5");
     bisect(&sandbox, "b c", "good main").ok().says("nothing to find").prints("");
     assert_eq!(count(&sandbox, "built"), 2);
-    bisect(&sandbox, "a", "good main --max-rounds 1").exits(2).says("still under suspicion").prints("");
+    bisect(&sandbox, "a", "good main --max-rounds 1").refuses("still under suspicion").prints("");
     bisect(&sandbox, "a", "good main --resume").exits(1).says("round 2: ").says("% at ");
     bisect(&sandbox, "a", "good main --tolerance 90").ok().says("set --tolerance well below").prints("");
-    bisect(&sandbox, "a", "main good").exits(2).says("not an ancestor");
-    bisect(&sandbox, "a", "main c7").exits(2).says("the same commit");
-    bisect(&sandbox, "a", "good absent").exits(2).says("absent is not a commit");
-    bisect(&sandbox, "a", "good").exits(2).says("GOOD, BAD and --build are required");
-    bisect(&sandbox, "a", "good main c1").exits(2).says("unknown argument c1");
+    bisect(&sandbox, "a", "main good").refuses("not an ancestor");
+    bisect(&sandbox, "a", "main c7").refuses("the same commit");
+    bisect(&sandbox, "a", "good absent").refuses("absent is not a commit");
+    bisect(&sandbox, "a", "good").refuses("GOOD, BAD and --build are required");
+    bisect(&sandbox, "a", "good main c1").refuses("unknown argument c1");
 }
 
 #[test]
@@ -167,6 +167,6 @@ fn a_stored_search_is_read_without_its_disturbed_rounds_and_those_on_other_model
         ))
     };
     assert_eq!(decide("true").exits(1).rows("previous_commit commit change_pct"), ["c1 c2 20"]);
-    decide("sed -i s/c2/c9/ samples.jsonl").exits(2).says("samples.jsonl:3: this is no sample of a round");
-    decide("sed -i '/^c1/d' commits").exits(2).says("commits: this is no range");
+    decide("sed -i s/c2/c9/ samples.jsonl").refuses("samples.jsonl:3: this is no sample of a round");
+    decide("sed -i '/^c1/d' commits").refuses("commits: this is no range");
 }

@@ -51,13 +51,13 @@ fn what_is_missing_failed_or_empty_fails_and_what_is_new_passes() {
 
 #[test]
 fn bad_input_never_passes() {
-    times("a,1", "a,-1").exits(2).says("new.csv:2: column \"time_ms\": -1 is negative");
-    times("a,1;b,inf", "a,1").exits(2).says("old.csv:3:");
-    times("a,1", "a,NaN").exits(2).says("new.csv:2:");
-    times("a,1", "a,1,5").exits(2).says("new.csv:2:");
-    times("", "").exits(2).says("nothing to compare");
-    diff("", "case,ms", "a,1", "a,1").exits(2).says("old.csv:2: there is no column \"time_ms\"");
-    diff("", "case\ttime_ms", "a\t1,234", "a\t1,234").exits(2).says("could be 1.234 or 1234");
+    times("a,1", "a,-1").refuses("new.csv:2: column \"time_ms\": -1 is negative");
+    times("a,1;b,inf", "a,1").refuses("old.csv:3:");
+    times("a,1", "a,NaN").refuses("new.csv:2:");
+    times("a,1", "a,1,5").refuses("new.csv:2:");
+    times("", "").refuses("nothing to compare");
+    diff("", "case,ms", "a,1", "a,1").refuses("old.csv:2: there is no column \"time_ms\"");
+    diff("", "case\ttime_ms", "a\t1,234", "a\t1,234").refuses("could be 1.234 or 1234");
 }
 
 #[test]
@@ -176,17 +176,17 @@ fn no_baseline_in_a_folder_is_passed_over() {
 fn a_baseline_that_measured_nothing_passes_nothing_but_one_repair() {
     let run = |old: &str, new: &str| diff("--format jsonl", "case,part,status,time_ms", old, new);
     let both = "a,,,1;b,,,1";
-    run("a,,crashed,;b,,timeout,", both).exits(2).says("old.csv: there is no ok time_ms").says("a: crashed");
+    run("a,,crashed,;b,,timeout,", both).refuses("old.csv: there is no ok time_ms").says("a: crashed");
     for old in ["a,,,;b,,,", "a,,skipped,;b,,skipped,", "other,,failed,"] {
-        run(old, both).exits(2).says("nothing to compare").prints("");
+        run(old, both).refuses("nothing to compare").prints("");
     }
-    run("a,,crashed,", "a,,skipped,;b,,,1").exits(2).says("nothing to compare");
+    run("a,,crashed,", "a,,skipped,;b,,,1").refuses("nothing to compare");
     diff("--waive b", "case,status,time_ms", "a,crashed,", "a,,1;b,failed,")
         .ok()
         .says("nothing was compared");
     let (dead, half) = ("a,,failed,;b,,failed,", "a,,,1;b,,failed,");
     run(dead, half).exits(1);
-    diff("--waive b", "case,part,status,time_ms", dead, half).exits(2).says("nothing to compare");
+    diff("--waive b", "case,part,status,time_ms", dead, half).refuses("nothing to compare");
     run("x/iterations:5,,failed,", "x/iterations:9,,,1").ok();
     run("a,x,failed,;a,y,failed,", "a,x,,1;a,y,,1").ok().says("nothing was compared");
     run("a,,failed,;b,,failed,;c,,,1", "a,,,1;b,,,1;c,,,1").ok();

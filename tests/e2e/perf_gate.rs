@@ -70,5 +70,5 @@ fn it_never_decides_on_too_little() {
     let sandbox = builds();
     sandbox.sh(&format!("echo bench noisy | {GATE} --samples 1")).ok().shows("10+10");
     sandbox.script("old/bin/bench", "exit 1");
-    sandbox.sh(&format!("echo bench slow | {GATE}")).exits(2).says("the old build gave no result");
+    sandbox.sh(&format!("echo bench slow | {GATE}")).refuses("the old build gave no result");
 }

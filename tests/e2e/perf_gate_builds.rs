@@ -60,9 +60,9 @@ fn a_run_that_is_not_shown_to_use_its_build_is_refused() {
     let sandbox = scripts("old", "new");
     sandbox.script("harness", "echo BenchmarkK 1 7 ns/op").script("chooser", "$DRV_RUN_PREFIX/bench");
     let folders = "--old old --new new";
-    gate(&sandbox, folders, "./harness").exits(2).says("used no program, script or library of that folder");
-    gate(&sandbox, folders, "sh -c 'true; new/bench'").exits(2).says("new/bench in place of");
-    sandbox.sh("perf-diff perf-gate-out/{old,new}.jsonl").exits(2).says("cannot tell which code");
+    gate(&sandbox, folders, "./harness").refuses("used no program, script or library of that folder");
+    gate(&sandbox, folders, "sh -c 'true; new/bench'").refuses("new/bench in place of");
+    sandbox.sh("perf-diff perf-gate-out/{old,new}.jsonl").refuses("cannot tell which code");
     gate(&sandbox, folders, "./chooser").exits(1);
     gate(&sandbox, "--old old --new new --trust-builds", "./harness").ok();
     gate(&sandbox, "--old new --new ./new", "./harness").ok();
@@ -73,14 +73,14 @@ fn a_run_that_is_not_shown_to_use_its_build_is_refused() {
 #[test]
 fn a_copied_build_that_still_uses_its_original_is_refused() {
     let sandbox = with_library("-Wl,-rpath,$PWD/new", ".");
-    gate(&sandbox, "--old old --new new", "bench").exits(2).says("new/libk.so in place of");
+    gate(&sandbox, "--old old --new new", "bench").refuses("new/libk.so in place of");
     sandbox.sh("cp -r new third").ok();
-    gate(&sandbox, "--old old --new third", "bench").exits(2).says("new/libk.so in place of");
+    gate(&sandbox, "--old old --new third", "bench").refuses("new/libk.so in place of");
     let sandbox = scripts("old", "new");
     for folder in ["old", "new"] {
         sandbox.script(&format!("{folder}/run"), &format!("exec {}", sandbox.path("new/bench").display()));
     }
-    gate(&sandbox, "--old old --new new", "run").exits(2).says("new/bench in place of");
+    gate(&sandbox, "--old old --new new", "run").refuses("new/bench in place of");
 }
 
 #[test]
@@ -94,7 +94,7 @@ fn a_folder_whose_name_no_search_path_can_hold_still_gives_its_libraries() {
 fn a_command_that_starts_on_neither_side_is_no_regression() {
     let sandbox = scripts("old", "new");
     for lines in ["absent", "env absent", "bench\nabsent"] {
-        gate(&sandbox, "--old old --new old", lines).exits(2).says("did not start on either side");
+        gate(&sandbox, "--old old --new old", lines).refuses("did not start on either side");
     }
     sandbox.sh("rm new/bench").ok();
     gate(&sandbox, "--old old --new new", "bench").exits(1).shows("1 failed");
@@ -173,8 +173,8 @@ fn two_commits_are_built_once_and_the_checkout_is_left_alone() {
             .shows(&format!("new: HEAD, commit {head:.12} of "));
     }
     assert_eq!(sandbox.read("count"), "\n\n");
-    gate("HEAD~1..HEAD", "false").exits(2).says("HEAD~1 does not build");
-    gate("HEAD~1..absent", "true").exits(2).says("absent is not a commit");
+    gate("HEAD~1..HEAD", "false").refuses("HEAD~1 does not build");
+    gate("HEAD~1..absent", "true").refuses("absent is not a commit");
     assert_eq!(state(), before);
 }
 
@@ -196,7 +196,7 @@ fn a_case_can_have_a_name_a_wrapper_and_a_result_file() {
     );
     let twice =
         "printf 'a: bench 1\\na: bench 2\\n' | drv-run --result-file r.gz | log-parse >r; perf-diff r r";
-    sandbox.sh(twice).exits(2).says("r:2: two different commands are named \"a\"");
+    sandbox.sh(twice).refuses("r:2: two different commands are named \"a\"");
 }
 
 #[test]
@@ -208,6 +208,6 @@ fn a_builds_script_does_not_reach_into_the_current_folder_unseen() {
             .script(&format!("{folder}/run"), "./bench")
             .script(&format!("{folder}/import"), "$PYTHONPATH/bench");
     }
-    gate(&sandbox, "--old old --new new", "run").exits(2).says("bench in place of");
+    gate(&sandbox, "--old old --new new", "run").refuses("bench in place of");
     gate(&sandbox, "--old old --new new", "PYTHONPATH=. import").exits(1).shows("+100.00%");
 }

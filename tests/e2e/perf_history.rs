@@ -29,8 +29,8 @@ fn hashes_are_ordered_by_dates_or_by_the_user_or_refused() {
         sandbox.write(&format!("bare/{hash}.csv"), format!("case,time_ms\nk,{time}\n"));
     }
     sandbox.sh("perf-diff --history dated").exits(1).shows("ordered by date").shows("07bcabc");
-    sandbox.sh("perf-diff --history bare").exits(2).says("came first");
-    sandbox.sh("perf-diff --history bare/*").exits(2).says("came first");
+    sandbox.sh("perf-diff --history bare").refuses("came first");
+    sandbox.sh("perf-diff --history bare/*").refuses("came first");
     sandbox.sh(&format!("perf-diff --history bare/{{{}}}.csv", hashes.join(","))).exits(1);
 }
 
@@ -47,7 +47,7 @@ fn the_order_of_rows_counts_only_if_the_user_says_so() {
     sandbox.sh("perf-diff --history numbered").exits(1);
     sandbox
         .write("words", format!("commit,case,time_ms\n{}", rows(["a", "b", "c", "d", "e", "f", "g", "h"])));
-    sandbox.sh("perf-diff --history words").exits(2).says("--order given");
+    sandbox.sh("perf-diff --history words").refuses("--order given");
     sandbox.sh("perf-diff --history --order given words").ok().shows("1 improved");
 }
 

@@ -43,10 +43,10 @@ fn several_metrics_have_their_own_tolerances_and_directions() {
     let crashed = run("--metric score --metric time_ms", "a,,1,100;b,crashed,,;c,,,5").exits(1);
     assert_eq!(crashed.rows("case").iter().filter(|case| *case == "b").count(), 1);
 
-    run("--metric time_ms --metric scroe", new).exits(2).says("no column \"scroe\"");
-    run("--metric time_ms --metric time_ms:3", new).exits(2).says("twice");
-    run("--metric time_ms --metric qps --better higher", new).exits(2).says("--better COL=higher");
-    run("--history --metric time_ms --metric score", new).exits(2).says("takes one --metric");
+    run("--metric time_ms --metric scroe", new).refuses("no column \"scroe\"");
+    run("--metric time_ms --metric time_ms:3", new).refuses("twice");
+    run("--metric time_ms --metric qps --better higher", new).refuses("--better COL=higher");
+    run("--history --metric time_ms --metric score", new).refuses("takes one --metric");
 }
 
 #[test]
@@ -74,5 +74,5 @@ fn the_sides_have_labels_and_commits() {
     let named = run("--format jsonl --label 'new=my branch'").ok();
     assert_eq!(named.rows("old_label old_commit new_label new_commit"), ["old.csv abc123 my branch def456"]);
     run("--format html --label old=trunk").ok().shows("trunk");
-    run("--label trunk").exits(2).says("expected old=TEXT or new=TEXT");
+    run("--label trunk").refuses("expected old=TEXT or new=TEXT");
 }

@@ -103,7 +103,7 @@ fn commits_and_warnings_stay_text_in_a_history_page() {
 fn a_format_without_a_history_is_refused_before_any_input_is_read() {
     for format in ["junit", "test-perf"] {
         let run = Sandbox::new().sh(&format!("perf-diff --history --format {format} absent"));
-        run.exits(2).says("--history reports as table").prints("");
+        run.refuses("--history reports as table").prints("");
     }
 }
 
@@ -157,13 +157,13 @@ fn a_full_disk_is_exit_2_and_leaves_the_earlier_report() {
     let sandbox = slow_runs();
     sandbox.write("out/report", "earlier");
     for options in FAILING_REPORTS {
-        sandbox.sh(&format!("perf-diff {options} > /dev/full")).exits(2).says("cannot write");
+        sandbox.sh(&format!("perf-diff {options} > /dev/full")).refuses("cannot write");
         // A limit on the size of files makes a write fail halfway, as a full disk does.
         let limited = format!("trap '' XFSZ; ulimit -f 8; perf-diff -o out/report {options}");
-        sandbox.sh(&limited).exits(2).says("cannot write out/report");
+        sandbox.sh(&limited).refuses("cannot write out/report");
         sandbox.sh("ls -A out; cat out/report").ok().prints("report\nearlier");
     }
-    sandbox.sh("perf-diff fast fast > /dev/full").exits(2).says("cannot write");
+    sandbox.sh("perf-diff fast fast > /dev/full").refuses("cannot write");
 }
 
 #[test]
@@ -172,7 +172,7 @@ fn a_folder_that_cannot_be_written_is_exit_2() {
     for path in ["absent/report", "old/report"] {
         for inputs in ["old old", "old new", "--history old old new new"] {
             let run = sandbox.sh(&format!("perf-diff -o {path} {inputs}"));
-            run.exits(2).says(&format!("cannot write {path}"));
+            run.refuses(&format!("cannot write {path}"));
         }
     }
 }
@@ -185,7 +185,7 @@ fn a_closed_pipe_hides_no_trouble_with_the_reports_of_a_search() {
     let search = |options: &str| {
         sandbox.sh(&format!("{CLOSED_PIPE}; tune-search space.csv --html /dev/fd/4 {options}"))
     };
-    search("--best /dev/full -- measure").exits(2).says("cannot write /dev/full");
+    search("--best /dev/full -- measure").refuses("cannot write /dev/full");
     search("-- crash").exits(1).says("no winner");
 }
 
@@ -238,13 +238,13 @@ fn history_does_not_pass_a_newest_commit_that_lacks_results() {
         commit(name, "a/iterations:1,1\nb,1\n");
     }
     commit(5, "");
-    history().exits(2).says("5.csv: the newest commit has no record");
+    history().refuses("5.csv: the newest commit has no record");
     commit(6, "a/iterations:2,1\n");
     assert_eq!(history().exits(1).says("5.csv has no record").rows("case verdict commit"), ["b missing 6"]);
     commit(7, "a/iterations:2,1\n");
     history().ok();
     sandbox.write("table", "commit,benchmark,time_ms\n1,a,1\n1,b,9\n");
-    sandbox.sh("perf-diff --history table").exits(2).says("table:3: a commit has several rows");
+    sandbox.sh("perf-diff --history table").refuses("table:3: a commit has several rows");
     sandbox.write("moved", "commit,time_ms,device_name\n1,1,A\n2,1,A\n3,1,B\n4,1,B\n");
     sandbox.sh("perf-diff --history moved").ok().says("different devices");
 }

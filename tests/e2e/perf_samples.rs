@@ -163,7 +163,7 @@ fn a_time_of_zero_measured_nothing() {
         diff("--format test-perf", "case,time_ms", old, new).exits(1).shows("the time is 0");
     }
     diff("--metric latency_us", "case,latency_us", "a,1", "a,0").exits(1);
-    times("a,0;b,1", "a,1;b,1").exits(2).says("a: cannot tell: the time is 0 in OLD");
+    times("a,0;b,1", "a,1;b,1").refuses("a: cannot tell: the time is 0 in OLD");
     times("a,0;a,1;a,1", "a,1;a,1").ok().shows("set aside for a time of 0: 1 in OLD");
 }
 
@@ -179,12 +179,12 @@ fn disturbed_samples_are_set_aside_and_never_decide() {
 
     let all = busy.clone() + "b,false,1";
     for options in ["--format jsonl", "--format jsonl --fail-on-undecided"] {
-        let run = run(options, &all).exits(2).says("cannot tell");
+        let run = run(options, &all).refuses("cannot tell");
         assert_eq!(run.rows("verdict cannot_tell needs_samples"), ["undecided true true", "same - -"]);
     }
     run("--undecided", &all).ok().prints("a\n");
     run("--waive a", &all).ok();
     run("", &(busy.clone() + "b,,2")).exits(1);
     diff("--undecided", "case,disturbed,time_ms", &busy, &clean).ok().prints("a\n");
-    diff("", "case,disturbed,time_ms", &busy, &clean).exits(2).says("every sample in OLD was disturbed");
+    diff("", "case,disturbed,time_ms", &busy, &clean).refuses("every sample in OLD was disturbed");
 }

@@ -115,6 +115,6 @@ fn perf_gate_traces_both_sides_and_keeps_the_programs_own_timers() {
     gate("--new-append raw-exit").exits(1).shows("ended before its last kernels");
     gate("--old-append raw-exit").exits(2);
     let absent = "printf 'job\\nabsent\\n' | perf-gate --devices cpu:0 --samples 2 --trace --new-env A=1";
-    sandbox.sh(absent).exits(2).says("did not start");
-    gate("--old . --new . --env CUPTI_LIBRARY=absent").exits(2).says("no whole trace");
+    sandbox.sh(absent).refuses("did not start");
+    gate("--old . --new . --env CUPTI_LIBRARY=absent").refuses("no whole trace");
 }

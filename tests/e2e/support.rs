@@ -160,6 +160,12 @@ impl Run {
         self.exits(0)
     }
 
+    /// The command could not do its job: it exited with 2, and stderr contains `cause`.
+    #[track_caller]
+    pub fn refuses(self, cause: &str) -> Self {
+        self.exits(2).says(cause)
+    }
+
     /// Stderr contains `text`.
     #[track_caller]
     pub fn says(self, text: &str) -> Self {

@@ -34,15 +34,14 @@ fn tables_joined_by_cat_keep_their_own_headers() {
     let rows = run(table, "csv-merge --to jsonl t.csv").ok().rows("case status time_ms");
     assert_eq!(rows, ["a ok -", "b - 1", "c - 2", "d - 4"]);
     run("case,note\na,b\ncase,host\nc,d\n", "csv-merge t.csv")
-        .exits(2)
-        .says("t.csv:3: this row could be data or the header");
+        .refuses("t.csv:3: this row could be data or the header");
 }
 
 #[test]
 fn a_table_without_a_header_does_not_lose_its_first_row_unnoticed() {
-    run("gemm,1.5\nconv,2\n", "csv-merge t.csv").exits(2).says("t.csv:1: \"gemm,1.5\" is a row of data");
-    run("memcpy,device,1.5\n", "csv-merge t.csv").exits(2).says("is a row of data");
-    run("64,128\n32,16\n", "tune-search --count t.csv").exits(2).says("t.csv:1: \"64,128\" is a row of data");
+    run("gemm,1.5\nconv,2\n", "csv-merge t.csv").refuses("t.csv:1: \"gemm,1.5\" is a row of data");
+    run("memcpy,device,1.5\n", "csv-merge t.csv").refuses("is a row of data");
+    run("64,128\n32,16\n", "tune-search --count t.csv").refuses("t.csv:1: \"64,128\" is a row of data");
     run("name,1024\ngemm,2\n", "csv-merge t.csv").ok().says("t.csv:1: taking \"name,1024\" as the header");
 }
 
@@ -65,7 +64,7 @@ fn a_quoted_header_cell_may_hold_a_line_break() {
         assert_eq!(rows, ["x a 0.5"]);
     }
     run("m;\"n\n(columns)\"\n1;2\n", "csv-merge t.csv").ok().prints("m,\"n\n(columns)\"\n1,2\n");
-    run("case,\"a\nb\"\nx\n", "csv-merge t.csv").exits(2).says("t.csv:3: the row has 1 fields");
+    run("case,\"a\nb\"\nx\n", "csv-merge t.csv").refuses("t.csv:3: the row has 1 fields");
 }
 
 #[test]
@@ -79,7 +78,7 @@ fn a_number_that_could_mean_two_things_is_an_error() {
         ("case|time_ms\na|0.5\nb|1,234\n", "t.csv:3: \"1,234\" could be 1.234 or 1234"),
         ("case,time_ms\na,\"1,234\"\n", "it could be 1.234 or 1234"),
     ] {
-        run(table, "perf-diff t.csv t.csv").exits(2).says(message);
+        run(table, "perf-diff t.csv t.csv").refuses(message);
     }
 }
 
@@ -107,10 +106,9 @@ fn a_table_in_a_log_has_the_same_decimal_rules() {
 
 #[test]
 fn candidates_have_the_same_decimal_rules() {
-    run("B;W\n512;1\n1.024;2\n", "tune-search --count t.csv").exits(2).says("t.csv:3: \"1.024\" could be");
+    run("B;W\n512;1\n1.024;2\n", "tune-search --count t.csv").refuses("t.csv:3: \"1.024\" could be");
     run("B,W\n512,1\n\"1,024\",2\n", "tune-search --count t.csv")
-        .exits(2)
-        .says("t.csv:3: B is \"1,024\", which could be 1.024 or 1024");
+        .refuses("t.csv:3: B is \"1,024\", which could be 1.024 or 1024");
     run("TILE;W\n16,128;1\n32,128;2\n", "tune-search --count t.csv").ok().prints("2\n");
 }
 
@@ -123,14 +121,14 @@ fn a_cache_has_the_same_decimal_rules() {
         )
     };
     get(["1,234", "0,5"]).ok().prints("1.234\n0.5\n");
-    get(["800", "1,234"]).exits(2).says("t.csv:3: \"1,234\" could be 1.234 or 1234");
-    get(["1.900", "800"]).exits(2).says("t.csv:2: \"1.900\" could be 1.900 or 1900");
+    get(["800", "1,234"]).refuses("t.csv:3: \"1,234\" could be 1.234 or 1234");
+    get(["1.900", "800"]).refuses("t.csv:2: \"1.900\" could be 1.900 or 1900");
 }
 
 #[test]
 fn an_update_that_would_mix_the_decimal_marks_of_a_cache_is_refused() {
     let update = r#"echo '{"M":3,"N":3,"K":3,"solidx":9,"us":0.25}' | algo-cache-edit update -f t.csv"#;
-    run("M;N;K;solidx;us\n1;1;1;7;1,234\n2;2;2;8;0,5\n", update).exits(2).says("check --fix").prints("");
+    run("M;N;K;solidx;us\n1;1;1;7;1,234\n2;2;2;8;0,5\n", update).refuses("check --fix").prints("");
 }
 
 #[test]

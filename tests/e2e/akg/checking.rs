@@ -51,11 +51,10 @@ fn odd_cases_are_skipped_or_refused_with_the_reason() {
     };
     assert_eq!(edited("s/\"Exp\"/\"Custom\"/").ok().says("never executed").rows("status"), ["skipped"]);
     edited("s/\"Exp\"/\"Exq\"/")
-        .exits(2)
-        .says("e.info:20: operator 3 (Exq, making output_0_2): there is no such operator");
-    edited("s/\\[64,/[640000000,/").exits(2).says("above the limit of 8 GiB");
-    edited("s/\\[64,/[-1,/").exits(2).says("e_static.info");
+        .refuses("e.info:20: operator 3 (Exq, making output_0_2): there is no such operator");
+    edited("s/\\[64,/[640000000,/").refuses("above the limit of 8 GiB");
+    edited("s/\\[64,/[-1,/").refuses("e_static.info");
     sandbox.sh("cp Fused_Softmax.info e_static.info; kernel-run --reference e.info").ok();
-    edited("$d").exits(2).says("not an AKG case: EOF");
+    edited("$d").refuses("not an AKG case: EOF");
     edited("1s/^/\\xef\\xbb\\xbf/; s/$/\\r/").ok();
 }

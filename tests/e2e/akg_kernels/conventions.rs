@@ -26,7 +26,7 @@ fn dynamic_kernels_get_the_shapes_that_they_were_compiled_for() {
     sandbox.write("k_shape_info.json", format!("{{{MERGED}}}"));
     sandbox.sh("so cpu.c k.so -DRANK=1 && run --kernel k.so any.info").ok();
     sandbox.write("k_shape_info.json", format!("{{{}}}", MERGED.replace("*5", "*6")));
-    sandbox.sh("run --kernel k.so any.info").exits(2).says("is [18], for a tensor of [3, 5]");
+    sandbox.sh("run --kernel k.so any.info").refuses("is [18], for a tensor of [3, 5]");
 }
 
 #[test]
@@ -39,19 +39,18 @@ fn workspaces_follow_the_outputs_and_are_guarded() {
         .exits(1)
         .says("workspace 0: a write out of");
     sandbox.write("k.json", r#"{"workspace": {"size": [18446744073709551615, 5]}}"#);
-    sandbox.sh("run --kernel k.so add.info").exits(2).says("--max-memory");
+    sandbox.sh("run --kernel k.so add.info").refuses("--max-memory");
     sandbox
         .write("k.json", "{\n\"workspace\": 3}")
         .sh("run --kernel k.so add.info")
-        .exits(2)
-        .says("k.json: ")
+        .refuses("k.json: ")
         .says("line 2");
 }
 
 #[test]
 fn a_kernel_is_found_beside_the_case_and_then_in_the_meta_folder() {
     let sandbox = sandbox();
-    sandbox.sh("run add.info").exits(2).says("there is no add.c; there is no akg_kernel_meta/Fused_Add.so");
+    sandbox.sh("run add.info").refuses("there is no add.c; there is no akg_kernel_meta/Fused_Add.so");
     sandbox
         .sh("mkdir m && so cpu.c m/Fused_Add.so -DFLAW=1 && KERNEL_META_DIR=m run add.info")
         .exits(1)
@@ -69,15 +68,14 @@ fn a_kernel_is_found_beside_the_case_and_then_in_the_meta_folder() {
 #[test]
 fn ptx_is_launched_as_its_json_says() {
     let sandbox = sandbox();
-    sandbox.write("k.ptx", "entry0 3").sh("run --kernel k.ptx add.info").exits(2).says("there is no k.json");
+    sandbox.write("k.ptx", "entry0 3").sh("run --kernel k.ptx add.info").refuses("there is no k.json");
     sandbox.write("k.json", sheet("7", "32", r#", "kernelName": "entry0""#));
     assert_eq!(sandbox.sh("run --kernel k.ptx add.info").ok().rows("device time_ms"), ["cuda 0.25"]);
     assert_eq!(sandbox.read("launch"), "7,2,1 32,1,4 * * *");
     sandbox
         .write("k.json", sheet("0", "32", ""))
         .sh("run --kernel k.ptx add.info")
-        .exits(2)
-        .says("\"blockIdx.x\": 0 cannot");
+        .refuses("\"blockIdx.x\": 0 cannot");
 }
 
 #[test]
@@ -90,8 +88,7 @@ fn dynamic_ptx_needs_its_tile_sizes() {
         .write("k.json", sheet(r#"["s0*5", 40009]"#, "40009", &more));
     sandbox
         .sh("run --kernel k.ptx any.info")
-        .exits(2)
-        .says("tile sizes for argIndex [3, 4]")
+        .refuses("tile sizes for argIndex [3, 4]")
         .says("k_runtime_arg.txt");
     sandbox.write("k_runtime_arg.txt", r#"{"3": 8, "4": 1, "5": -8}"#).sh("run --kernel k.ptx any.info").ok();
     let memrefs = " * * 0 15 1".repeat(3);
@@ -108,10 +105,7 @@ fn ascend_kernels_run_through_the_runtime_library() {
         sandbox.sh(&format!("so ascend.c libFused_Add.so $PWD/acl.so -DBLOCKS=40 && {npu} --cold add.info"));
     assert_eq!(run.ok().rows("device device_name time_ms"), ["ascend Ascend910B2 0.25"]);
     sandbox.sh(&format!("DEVICE_ID=1 {npu} add.info")).ok().shows("Ascend910B4");
-    sandbox
-        .sh(&format!("DEVICE_ID=2 {npu} add.info"))
-        .exits(2)
-        .says("DEVICE_ID=2: expected a number below 2");
+    sandbox.sh(&format!("DEVICE_ID=2 {npu} add.info")).refuses("DEVICE_ID=2: expected a number below 2");
     let run = sandbox.sh(&format!("FAKE_FAIL=aclrtSynchronizeStream {npu} add.info")).exits(1);
     assert_eq!(
         run.rows("status error"),

@@ -70,6 +70,6 @@ fn misuse_is_refused() {
         ("-f add.info -ci", "needs a value"),
         ("-f add.info -- --bogus", "--bogus"),
     ] {
-        sandbox.sh(&format!("akg-cases {arguments}")).exits(2).says(message).prints("");
+        sandbox.sh(&format!("akg-cases {arguments}")).refuses(message).prints("");
     }
 }

@@ -100,7 +100,7 @@ fn aiters_other_tables_are_keyed_on_their_shapes() {
         sandbox.sh("ace check a && awk -F, '{ for (i = NF; i; i--) printf \"%s%s\", $i, (i > 1 ? FS : RS) }' a | ace check").ok();
         sandbox.sh("ace merge a b").ok().prints(&format!("{header}\n{shape},32,7\n{other_shape},16,9\n"));
         sandbox.sh("(cat a; tail -1 b) | ace check").exits(1).shows("with 16 instead of 32");
-        sandbox.sh("ace bench --retune -f a").exits(2).says("no entry has a command");
+        sandbox.sh("ace bench --retune -f a").refuses("no entry has a command");
     }
     if crate::support::data("rocm-runs").is_some() {
         sandbox.sh("for table in $DATA/rocm-runs/*.csv; do ace check $table || exit; done").ok();

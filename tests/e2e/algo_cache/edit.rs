@@ -47,7 +47,7 @@ fn delete_takes_an_entrys_own_header_along() {
         let gone = if file == "override.txt" { 2 } else { 1 };
         sandbox.sh(&format!("ace delete -f {file} --where {second} | cmp - <(head -n -{gone} {file})")).ok();
     }
-    sandbox.sh("ace delete -f te.csv").exits(2).says("delete needs --where");
+    sandbox.sh("ace delete -f te.csv").refuses("delete needs --where");
 }
 
 #[test]
@@ -70,11 +70,11 @@ fn a_bad_edit_is_refused_and_changes_nothing() {
         ),
         ("aiter.csv us=1,5", "for decimals"),
     ] {
-        sandbox.sh(&format!("ace set --in-place -f {edit}")).exits(2).says(cause);
+        sandbox.sh(&format!("ace set --in-place -f {edit}")).refuses(cause);
     }
     sandbox.sh("diff -r $FIXTURES/algo-cache . | grep -v '^Only in'").prints("");
-    sandbox.sh("echo a,b | ace show").exits(2).says("<stdin>:1: not a TransformerEngine");
-    sandbox.sh("ace show -f /dev/zero").exits(2).says("limit of 1 MiB");
+    sandbox.sh("echo a,b | ace show").refuses("<stdin>:1: not a TransformerEngine");
+    sandbox.sh("ace show -f /dev/zero").refuses("limit of 1 MiB");
 }
 
 #[test]
@@ -99,7 +99,7 @@ fn a_kill_or_a_full_disk_leaves_the_old_file() {
     sandbox.write("big.csv", &old);
     // Past the limit on file size a write kills the process, or fails if that signal is ignored.
     assert_ne!(sandbox.sh("ulimit -f 8; ace set -f big.csv --in-place aidx=1").status, 0);
-    sandbox.sh("trap '' XFSZ; ulimit -f 8; ace set -f big.csv --in-place aidx=1").exits(2).says("big.csv");
+    sandbox.sh("trap '' XFSZ; ulimit -f 8; ace set -f big.csv --in-place aidx=1").refuses("big.csv");
     assert_eq!(sandbox.read("big.csv"), old);
     sandbox.sh("ace set -f big.csv aidx=1 >/dev/full").exits(2);
 }
@@ -124,9 +124,8 @@ fn migrate_goes_up_and_down_without_losing_a_value() {
     sandbox.sh("ace check h4 && ace diff te.csv h4").ok();
     sandbox
         .sh("ace set -f h4 --where m=64 scale_mode=2 | ace migrate --to H1")
-        .exits(2)
-        .says("<stdin>:4: scale_mode is 2");
-    sandbox.sh("ace migrate -f aiter.csv --to H1").exits(2).says("only TransformerEngine");
+        .refuses("<stdin>:4: scale_mode is 2");
+    sandbox.sh("ace migrate -f aiter.csv --to H1").refuses("only TransformerEngine");
 }
 
 #[test]
@@ -151,5 +150,5 @@ fn a_row_with_a_bad_number_is_shown_as_failed_and_found_by_line() {
 
 #[test]
 fn a_number_is_written_in_one_spelling() {
-    sandbox().sh("ace set -f te.csv m=032").exits(2).says("write it as 32").prints("");
+    sandbox().sh("ace set -f te.csv m=032").refuses("write it as 32").prints("");
 }

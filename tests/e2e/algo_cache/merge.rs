@@ -31,12 +31,12 @@ fn workspace_ranges_follow_transformer_engines_rules() {
 fn what_does_not_belong_together_is_refused() {
     let sandbox = sandbox();
     sandbox.sh("sed s/2.9.1/3.0/ tunableop.csv >newer; echo old >out").ok();
-    sandbox.sh("ace merge tunableop.csv newer -o out").exits(2).says("PT_VERSION is 2.9.1 and 3.0");
-    sandbox.sh("cat tunableop.csv newer | ace merge").exits(2).says("different version stamps");
+    sandbox.sh("ace merge tunableop.csv newer -o out").refuses("PT_VERSION is 2.9.1 and 3.0");
+    sandbox.sh("cat tunableop.csv newer | ace merge").refuses("different version stamps");
     sandbox.sh("ace merge --force tunableop.csv newer").ok().prints(&sandbox.read("tunableop.csv"));
-    sandbox.sh("ace merge te.csv aiter.csv").exits(2).says("TransformerEngine and AITER");
-    sandbox.sh("ace merge te.csv <(ace migrate -f te.csv --to H3)").exits(2).says("migrate");
-    sandbox.sh("head -c -4 te.csv >torn; ace merge torn -o out").exits(2).says("torn:4");
+    sandbox.sh("ace merge te.csv aiter.csv").refuses("TransformerEngine and AITER");
+    sandbox.sh("ace merge te.csv <(ace migrate -f te.csv --to H3)").refuses("migrate");
+    sandbox.sh("head -c -4 te.csv >torn; ace merge torn -o out").refuses("torn:4");
     sandbox.sh("ace merge --drop-damaged torn | ace get m").ok().prints("32\n");
     assert_eq!(sandbox.read("out"), "old\n");
 }
@@ -54,9 +54,9 @@ fn copies_are_named_as_tunableop_looks_for_them() {
 #[test]
 fn no_copy_is_replaced_unless_all_can_be() {
     let sandbox = sandbox();
-    sandbox.sh("echo old | tee x x0; mkdir x1; ace merge tunableop.csv --per-gpu 2 -o x").exits(2).says("x1");
+    sandbox.sh("echo old | tee x x0; mkdir x1; ace merge tunableop.csv --per-gpu 2 -o x").refuses("x1");
     sandbox.sh("cat x x0").prints("old\nold\n");
-    sandbox.sh("ace merge tunableop.csv --per-gpu 2 -o -").exits(2).says("needs -o FILE").prints("");
+    sandbox.sh("ace merge tunableop.csv --per-gpu 2 -o -").refuses("needs -o FILE").prints("");
 }
 
 #[test]
@@ -66,10 +66,10 @@ fn a_time_that_was_cut_short_does_not_win() {
     sandbox.write("whole", cache("Default,9.5\n")).write("cut", cache("Gemm_Hipblaslt_1,1"));
     sandbox.write("open", cache("Gemm_Hipblaslt_1,1.5"));
     sandbox.sh("ace check cut").exits(1).shows("cut:2: PyTorch loads a torn row");
-    sandbox.sh("ace merge whole cut").exits(2).says("cut:2");
+    sandbox.sh("ace merge whole cut").refuses("cut:2");
     sandbox.sh("ace merge --drop-damaged whole cut | ace get time").ok().prints("9.5\n");
     sandbox.sh("ace merge whole open | ace get time").ok().prints("1.5\n");
-    sandbox.sh("ace show -f open | sed s/tn_1/tn_2/ | ace update -f cut").exits(2).says("line=2");
+    sandbox.sh("ace show -f open | sed s/tn_1/tn_2/ | ace update -f cut").refuses("line=2");
     sandbox.sh("ace show -f open | ace update -f cut").ok().prints(&sandbox.read("open"));
 }
 
@@ -100,7 +100,7 @@ fn diff_goes_by_key() {
     assert_eq!(changes("us=55").rows("change change_pct"), ["time 10"]);
     assert_eq!(changes("solidx=3 us=25").rows("change new change_pct"), ["algorithm hipblaslt/3 -50"]);
     sandbox.sh("ace set -f aiter.csv --where N=32 us=51 | ace diff --tolerance 5 aiter.csv -").ok();
-    sandbox.sh("ace diff --tolerance nan aiter.csv aiter.csv").exits(2).says("percent");
+    sandbox.sh("ace diff --tolerance nan aiter.csv aiter.csv").refuses("percent");
     sandbox
         .sh("sed s/0123abc/f/ override.txt | ace diff override.txt -")
         .exits(1)

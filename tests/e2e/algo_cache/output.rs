@@ -45,13 +45,10 @@ fn a_failed_write_is_exit_2_whatever_the_verdict() {
         "merge te.csv",
         "bench -f te.csv",
     ] {
-        sandbox.sh(&format!("ace {verb} >/dev/full")).exits(2).says("No space left");
-        sandbox.sh(&format!("ace {verb} -o absent/out")).exits(2).says("cannot write absent/out");
+        sandbox.sh(&format!("ace {verb} >/dev/full")).refuses("No space left");
+        sandbox.sh(&format!("ace {verb} -o absent/out")).refuses("cannot write absent/out");
     }
-    sandbox
-        .sh("ace show -f te.csv | ace update -f absent/new --in-place")
-        .exits(2)
-        .says("cannot write absent/new");
+    sandbox.sh("ace show -f te.csv | ace update -f absent/new --in-place").refuses("cannot write absent/new");
 }
 
 #[test]

@@ -51,7 +51,7 @@ fn every_format_gives_the_command_for_its_problem() {
 #[test]
 fn records_of_another_version_are_refused() {
     let update = "sed s/2.9.1/3.0/ tunableop.csv | ace show | ace update -f tunableop.csv";
-    sandbox().sh(update).exits(2).says("different version stamps");
+    sandbox().sh(update).refuses("different version stamps");
 }
 
 #[test]

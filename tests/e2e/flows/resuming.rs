@@ -23,7 +23,7 @@ fn sees_rebuild(sandbox: &Sandbox, flow: &str, file: &str) {
     let name = file.rsplit('/').next().unwrap();
     let run =
         sandbox.sh(&format!("{ON_CPU} {REBUILD} cp '{file}' kept && rebuild '{file}' && {flow} --resume"));
-    run.exits(2).says(&format!("{name} is different"));
+    run.refuses(&format!("{name} is different"));
     sandbox.sh(&format!("cat kept >'{file}'")).ok();
 }
 
@@ -62,8 +62,8 @@ fn programs_and_libraries_count_anywhere_in_a_build() {
         sandbox.write("new/bench.log", "written by a benchmark").script("beside-the-build", "");
         replays(&sandbox, command);
         let resume = format!("{ON_CPU} {command} --resume");
-        sandbox.sh(&format!("touch new/lib/libm.so; {resume}")).exits(2).says("new/lib/libm.so is new");
-        sandbox.sh(&format!("rm new/lib/libm.so new/bench; {resume}")).exits(2).says("new/bench is gone");
+        sandbox.sh(&format!("touch new/lib/libm.so; {resume}")).refuses("new/lib/libm.so is new");
+        sandbox.sh(&format!("rm new/lib/libm.so new/bench; {resume}")).refuses("new/bench is gone");
     }
 }
 
@@ -73,7 +73,7 @@ fn a_file_too_large_to_hash_is_known_by_its_times() {
     sandbox.sh(&format!("truncate -s 1G new/lib/libhuge.so; {ON_CPU} {flow}")).ok();
     replays(&sandbox, flow);
     let run = sandbox.sh(&format!("{ON_CPU} {REBUILD} rebuild new/lib/libhuge.so && {flow} --resume"));
-    run.exits(2).says("libhuge.so is different");
+    run.refuses("libhuge.so is different");
 }
 
 #[test]
@@ -109,10 +109,7 @@ fn cases_kernels_and_sources_count() {
     sandbox.sh(&format!("{ON_CPU} {prebuilt} && {}", ROCPRIM_TUNE.command)).ok();
     sees_rebuild(&sandbox, prebuilt, "meta/Fused_Add.so");
     sees_rebuild(&sandbox, ROCPRIM_TUNE.command, "src/include/sort.hpp");
-    sandbox
-        .sh(&format!("echo >>add.info; {ON_CPU} {prebuilt} --resume"))
-        .exits(2)
-        .says("the cases have changed");
+    sandbox.sh(&format!("echo >>add.info; {ON_CPU} {prebuilt} --resume")).refuses("the cases have changed");
     replays(sandbox.write("src/build/tune-0/generated.cpp", "code"), ROCPRIM_TUNE.command);
 }
 
@@ -152,7 +149,7 @@ fn a_second_run_is_kept_out() {
         waiting.push(std::thread::spawn(move || {
             sandbox.sh(&format!("{ON_CPU} {command}")).ok();
             let hold = "exec 9>>\"$(find out .state -name '*lock' -o -name contents 2>/dev/null)\"; flock 9";
-            sandbox.sh(&format!("{ON_CPU} {hold}; {command}")).exits(2).says("another run is using");
+            sandbox.sh(&format!("{ON_CPU} {hold}; {command}")).refuses("another run is using");
         }));
     }
     for thread in waiting {

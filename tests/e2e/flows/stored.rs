@@ -22,8 +22,7 @@ fn stored_runs_resume_until_a_rebuild() {
                 let rebuild = format!("echo >>{file}; touch -d tomorrow {file}");
                 with_stored_run(format)
                     .sh(&format!("{rebuild}; {resume}"))
-                    .exits(2)
-                    .says("the builds have changed");
+                    .refuses("the builds have changed");
             }
         }
     }
@@ -35,7 +34,7 @@ fn a_newer_or_damaged_fingerprint_is_refused() {
         [("s/\"version\":1/\"version\":2/", "has version 2"), ("s/builds.*//", "is damaged")]
     {
         let line = format!("sed -i '{edit}' out/m.fingerprint; {ON_CPU} {} --resume", MIOPEN_PERF.command);
-        with_stored_run("fingerprint-1").sh(&line).exits(2).says("m.fingerprint").says(message);
+        with_stored_run("fingerprint-1").sh(&line).refuses("m.fingerprint").says(message);
     }
 }
 
@@ -55,6 +54,5 @@ fn runs_of_akg_cases_and_rocprim_tune_resume_without_a_fingerprint() {
     assert_eq!(sandbox.read("runs"), runs);
     sandbox
         .sh(&format!("{take_back}; echo >>add.info; {ON_CPU} {akg} --resume"))
-        .exits(2)
-        .says("the cases have changed");
+        .refuses("the cases have changed");
 }

@@ -14,11 +14,8 @@ fn a_full_disk_is_trouble() {
         sandbox.sh(&format!("{ON_CPU} trap '' XFSZ; ulimit -f 0; {command}")).exits(2);
     }
     let sandbox = sandbox();
-    sandbox
-        .sh(&format!("{} --records /dev/full", AKG_CASES.command))
-        .exits(2)
-        .says("cannot write the records");
-    sandbox.sh("trap '' XFSZ; ulimit -f 0; algo-cache-test -- true").exits(2).says("cannot write in");
+    sandbox.sh(&format!("{} --records /dev/full", AKG_CASES.command)).refuses("cannot write the records");
+    sandbox.sh("trap '' XFSZ; ulimit -f 0; algo-cache-test -- true").refuses("cannot write in");
     for flow in FLOWS.split(' ') {
         sandbox.sh(&format!("{flow} --help >/dev/full")).exits(2);
     }
@@ -33,7 +30,7 @@ fn a_folder_that_cannot_be_written_is_trouble() {
     }
     let sandbox = sandbox();
     for command in [PERF_GATE.command, AKG_CASES.command, ROCPRIM_TUNE.command, "algo-cache-test -- true"] {
-        sandbox.sh(&format!("{ON_CPU} export TMPDIR=absent; {command}")).exits(2).says("temporary folder");
+        sandbox.sh(&format!("{ON_CPU} export TMPDIR=absent; {command}")).refuses("temporary folder");
     }
 }
 
@@ -48,13 +45,10 @@ fn a_missing_tool_is_trouble() {
         run.exits(2).shows("cannot find");
     }
     for command in ["akg-cases -f add.info --compile 'absent -O2'", "CC=absent akg-cases -f add.info"] {
-        sandbox.sh(command).exits(2).says("cannot find absent");
+        sandbox.sh(command).refuses("cannot find absent");
     }
     sandbox.script("bin/cmake", "exit 1");
-    sandbox
-        .sh(&format!("{ON_CPU} {} --compiler absent", ROCPRIM_TUNE.command))
-        .exits(2)
-        .says("cannot find absent");
+    sandbox.sh(&format!("{ON_CPU} {} --compiler absent", ROCPRIM_TUNE.command)).refuses("cannot find absent");
     assert_eq!(sandbox.read("out/gfx942_benchmark_sort.journal").lines().count(), 1);
 }
 

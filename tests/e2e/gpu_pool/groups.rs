@@ -33,9 +33,8 @@ fn groups_run_side_by_side_and_are_of_one_kind() {
         .prints("cpu:1,3\ncuda:0,1\n");
     sandbox
         .sh("gpu-pool --devices cuda,cpu:0-2 --gpus 4")
-        .exits(2)
-        .says("needs 4 devices of one kind, and this pool has 3");
-    sandbox.sh("gpu-pool --gpus 2 --slots 2").exits(2).says("--slots");
+        .refuses("needs 4 devices of one kind, and this pool has 3");
+    sandbox.sh("gpu-pool --gpus 2 --slots 2").refuses("--slots");
 }
 
 #[test]

@@ -105,9 +105,9 @@ fn another_commands_journal_or_another_file_is_refused_and_kept() {
     let sandbox = sandbox();
     sandbox.sh(&format!("echo a | {POOL} -- cat")).ok();
     let before = sandbox.read("j");
-    sandbox.sh(&format!("echo a | {POOL} -- tac")).exits(2).says("the journal of another command");
+    sandbox.sh(&format!("echo a | {POOL} -- tac")).refuses("the journal of another command");
     assert_eq!(sandbox.read("j"), before);
-    sandbox.sh(&format!("echo notes > j; {POOL}")).exits(2).says("this is no journal");
+    sandbox.sh(&format!("echo notes > j; {POOL}")).refuses("this is no journal");
 }
 
 #[test]

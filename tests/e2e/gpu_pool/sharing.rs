@@ -78,8 +78,7 @@ fn an_idle_pool_leaves_alone_the_devices_on_which_others_compute() {
     sandbox.sh(&line).ok().prints("stopped\ncuda:0\n");
     sandbox
         .sh(&format!("GPUPIPE_WATCH=off gpu-pool --idle {job}"))
-        .exits(2)
-        .says("cannot tell who computes on cuda:0");
+        .refuses("cannot tell who computes on cuda:0");
 }
 
 #[test]
@@ -104,7 +103,7 @@ fn a_lost_gpu_leaves_the_others_their_places() {
         ] {
             sandbox.sh(&format!("{choice} gpu-pool {job}")).ok().prints("cuda:2\nGPU-0002\n");
         }
-        sandbox.sh(&format!("gpu-pool --devices cuda:1 {job}")).exits(2).says("has lost cuda:1");
+        sandbox.sh(&format!("gpu-pool --devices cuda:1 {job}")).refuses("has lost cuda:1");
     }
 }
 

@@ -167,8 +167,7 @@ fn a_job_gets_several_gpus_of_one_node() {
         sbatch -Q --nodes=2 --gpus=4 -o /dev/null --wrap 'sleep 100'
         $FIXTURES/wait-until sh -c 'squeue -h -t running | grep -q .'
         gpu-pool --slurm 1 --wait 0.5 < in";
-    let run =
-        on(&cluster, script).exits(2).says("needs 2 GPUs, and Slurm gave 1").says("Slurm has granted none");
+    let run = on(&cluster, script).refuses("needs 2 GPUs, and Slurm gave 1").says("Slurm has granted none");
     let mut rows = run.rows("host device log");
     rows.sort();
     assert_eq!(rows, ["n1 cuda:0,1 0,1", "n2 cuda:0,1 0,1"]);

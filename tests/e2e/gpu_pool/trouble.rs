@@ -17,7 +17,7 @@ fn what_the_pool_cannot_do_is_exit_2() {
         ("gpu-pool --devices tpu:0", "expected auto"),
         ("gpu-pool --timeout 0", "above 0"),
     ] {
-        sandbox.sh(&format!("export GPU_POOL_DEVICES=cpu:0; {line}")).exits(2).says(message);
+        sandbox.sh(&format!("export GPU_POOL_DEVICES=cpu:0; {line}")).refuses(message);
     }
 }
 
@@ -38,7 +38,7 @@ fn output_that_cannot_be_kept_is_named_and_its_job_is_not_journalled() {
             .says("absent (TMPDIR names another folder)");
         sandbox.sh(&format!("{POOL} --journal j < in 2>&1")).shows("\n100000\n");
         // The journal has the job by now, and its output is as hard to keep when it comes from there.
-        sandbox.sh(&format!("TMPDIR=absent {POOL} --journal j < in")).exits(2).says("line 1: lost the job's");
+        sandbox.sh(&format!("TMPDIR=absent {POOL} --journal j < in")).refuses("line 1: lost the job's");
         assert_eq!(sandbox.read("runs").len(), 2);
     }
 }
@@ -76,10 +76,10 @@ fn a_job_that_cannot_be_started_is_exit_2_and_the_others_run() {
 #[test]
 fn running_out_of_files_fails_no_job() {
     let sandbox = sandbox();
-    sandbox.sh(&format!("ulimit -n 20; {POOL} <<< true")).exits(2).says("the limit on open files");
+    sandbox.sh(&format!("ulimit -n 20; {POOL} <<< true")).refuses("the limit on open files");
     // The jobs never end, so each lane that gets one keeps its files.
     let line = format!("ulimit -n 64; {POOL} --slots 64 < <(yes exec sleep 1000)");
-    sandbox.sh(&line).exits(2).says("Too many open files").says("gpu-pool: 0 of ");
+    sandbox.sh(&line).refuses("Too many open files").says("gpu-pool: 0 of ");
 }
 
 #[test]
@@ -100,11 +100,7 @@ fn running_out_of_processes_at_any_point_fails_no_job() {
     // Which step meets a limit depends on the order of the pool's threads. So the first job sets the limit, for
     // the process that starts the second.
     sandbox.write("in", "prlimit --pid $PPID --nproc=1\ntrue\n");
-    sandbox
-        .sh(&format!("{as_user} ./{POOL} < in"))
-        .exits(2)
-        .says("cannot run /bin/sh")
-        .says("0 of 2 jobs failed");
+    sandbox.sh(&format!("{as_user} ./{POOL} < in")).refuses("cannot run /bin/sh").says("0 of 2 jobs failed");
 }
 
 /// Runs the pool on the file `in` with a reader that leaves at once, and then makes the file `closed`.
@@ -119,7 +115,7 @@ fn a_closed_pipe_keeps_a_failure_and_without_one_is_no_pass() {
     sandbox.write("in", "exit 3\nawait closed; echo x\n");
     sandbox.sh(&line).exits(1).says("line 1: exit status 3");
     sandbox.write("in", "await closed; echo x\nexec sleep 1000\n");
-    sandbox.sh(&format!("rm closed; {line}")).exits(2).says("the output was closed");
+    sandbox.sh(&format!("rm closed; {line}")).refuses("the output was closed");
     sandbox.sh(&format!("{POOL} < <(yes echo x) | head -n 1")).exits(2).prints("x\n");
 }
 
@@ -128,7 +124,7 @@ fn a_closed_pipe_does_not_hide_trouble() {
     let sandbox = sandbox();
     sandbox.write("in", "await closed; seq 100000 >&2; echo x; exit 1\n");
     let line = format!("TMPDIR=absent {}", into_closed_pipe("--devices cpu:0"));
-    sandbox.sh(&line).exits(2).says("lost the job's stderr");
+    sandbox.sh(&line).refuses("lost the job's stderr");
 }
 
 #[test]

@@ -98,7 +98,7 @@ fn the_default_architecture_is_the_leased_devices() {
         "for n in 0 1; do gpu-pool --devices cuda:$n --lease -- {compile}; done; {compile} -- -arch=native"
     );
     assert_eq!(sandbox.sh(&line).ok().rows("arch hit"), ["sm_80 false", "sm_90 false", "sm_80 true"]);
-    sandbox.sh(&format!("CUDA_VISIBLE_DEVICES= {compile}")).exits(2).says("--arch sm_90");
+    sandbox.sh(&format!("CUDA_VISIBLE_DEVICES= {compile}")).refuses("--arch sm_90");
 }
 
 #[test]

@@ -155,7 +155,7 @@ fn the_environment_option_files_and_the_current_folder_count() {
         ("echo -Ia >inner", "two miss"),
     ];
     assert_steps(&sandbox, "k.c -- @outer", &steps);
-    sandbox.sh("echo @outer >inner; kernel-cache k.c -- @outer").exits(2).says("names itself");
+    sandbox.sh("echo @outer >inner; kernel-cache k.c -- @outer").refuses("names itself");
     assert_steps(
         &sandbox,
         "-Ib $source",

@@ -69,6 +69,6 @@ fn what_cannot_be_asked_is_exit_2() {
         ("kernel-cache -Ib -o k.c k.c", "is the source"),
         ("KERNEL_CACHE_SIZE=lots kernel-cache k.c", "KERNEL_CACHE_SIZE=lots: expected a size"),
     ] {
-        sandbox.sh(line).exits(2).says(message);
+        sandbox.sh(line).refuses(message);
     }
 }

@@ -28,7 +28,7 @@ fn a_discarded_result_is_compiled_again() {
         "-Ib k.c",
         &[(&format!("kernel-cache --discard {key}"), "one miss"), ("", "one hit")],
     );
-    sandbox.sh("kernel-cache --discard ../requests").exits(2).says("no result has the key");
+    sandbox.sh("kernel-cache --discard ../requests").refuses("no result has the key");
 }
 
 #[test]
@@ -111,5 +111,5 @@ fn the_store_is_private_unless_shared_on_purpose() {
     sandbox
         .sh("umask 002; KERNEL_CACHE_SHARED=1 value -Ib k.c; stat -c %a .kernels/v1")
         .prints("one miss\n775\n");
-    sandbox.sh("kernel-cache -Ib k.c").exits(2).says("other users can write to the kernel cache");
+    sandbox.sh("kernel-cache -Ib k.c").refuses("other users can write to the kernel cache");
 }

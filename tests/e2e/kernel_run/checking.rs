@@ -125,8 +125,8 @@ fn a_kernel_is_not_its_own_reference() {
             "sed '/^.reference/,/^$/c [reference]\\n{table}' scale.toml >t.toml; run t.toml -D 'FLAW=y[1]++'"
         )
     };
-    sandbox.sh(&with("")).exits(2).says("the reference: t.toml: it is the kernel itself");
-    sandbox.sh(&with("defines = { FLOW = 0 }")).exits(2).says("neither [defines] nor the source has FLOW");
+    sandbox.sh(&with("")).refuses("the reference: t.toml: it is the kernel itself");
+    sandbox.sh(&with("defines = { FLOW = 0 }")).refuses("neither [defines] nor the source has FLOW");
     sandbox.sh(&with("defines = { FLAW = 0 }")).exits(1).says("1 of 100 values differ");
     let guard =
         "printf '#ifdef PLAIN\n#undef FLAW\n#define FLAW\n#endif\n' | cat - scale.c >t.c; mv t.c scale.c";
@@ -144,7 +144,7 @@ fn a_fill_must_fit_its_type() {
     ] {
         let extra = format!("[[argument]]\nname = 'z'\ntype = '{dtype}'\nshape = [1]\n{key}");
         sandbox.write("t.toml", sandbox.read("scale.toml") + &extra);
-        sandbox.sh("run t.toml").exits(2).says(&format!("{dtype} cannot hold {number}"));
+        sandbox.sh("run t.toml").refuses(&format!("{dtype} cannot hold {number}"));
     }
 }
 

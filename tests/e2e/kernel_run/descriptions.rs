@@ -30,8 +30,7 @@ fn a_mistake_is_exit_2_with_file_line_and_cause() {
     ] {
         let run = sandbox
             .sh(&format!("sed '{edit}' scale.toml >bad.toml; run bad.toml scale.toml"))
-            .exits(2)
-            .says(message);
+            .refuses(message);
         assert_eq!(run.rows("status"), ["failed", "ok"]);
     }
     sandbox
@@ -56,7 +55,7 @@ fn dumped_files_serve_as_inputs_and_as_expected_results() {
     let edit = "/^.reference/,+2d; s|^name = \"x\"|&\\nfile = \"a/input_0.npy\"|; s|^direction.*|&\\nexpect = \"a/output_0.npy\"|";
     sandbox.sh(&format!("sed '{edit}' scale.toml >files.toml; run files.toml")).ok();
     sandbox.sh("run files.toml -D FACTOR=3").exits(1).says("100 of 100 values differ");
-    sandbox.sh("run files.toml -D COUNT=50").exits(2).says("its shape is [100], not [50]");
+    sandbox.sh("run files.toml -D COUNT=50").refuses("its shape is [100], not [50]");
 }
 
 #[test]
@@ -93,5 +92,5 @@ fn arguments_of_every_kind_arrive_in_both_conventions() {
         sandbox.sh("kernel-run --samples 1 k.toml").ok();
     }
     sandbox.sh("cc -shared -fPIC k.c -o k.so && run k.toml --kernel k.so").ok();
-    sandbox.sh("kernel-run --device cuda k.toml").exits(2).says("the kernel is for cpu, not for cuda");
+    sandbox.sh("kernel-run --device cuda k.toml").refuses("the kernel is for cpu, not for cuda");
 }

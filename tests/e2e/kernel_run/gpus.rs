@@ -59,7 +59,7 @@ fn runs_checks_and_times(kind: &str, calls: [&str; 6]) {
         ["failed true", "ok false"]
     );
     sandbox.sh("FAKE_BLOCKING=1 gpu scale.toml").ok().says("include the launch gap");
-    sandbox.sh("FAKE_EMPTY=1 gpu scale.toml").exits(2).says("finds no device");
+    sandbox.sh("FAKE_EMPTY=1 gpu scale.toml").refuses("finds no device");
 }
 
 #[test]
@@ -97,7 +97,7 @@ fn only_an_absent_gpu_gives_way_to_the_cpu() {
     let Some(sandbox) = sandbox("cuda") else { return };
     let run = "KERNEL_RUN_CUDA_LIBRARY=$PWD/fake.so kernel-run --samples 0 scale.toml";
     assert_eq!(sandbox.sh(&format!("{run} && FAKE_EMPTY=1 {run}")).ok().rows("device"), ["cuda", "cpu"]);
-    sandbox.sh(&format!("FAKE_FAIL=cuInit {run}")).exits(2).says("cuInit: fakeFailure");
+    sandbox.sh(&format!("FAKE_FAIL=cuInit {run}")).refuses("cuInit: fakeFailure");
     sandbox
         .sh("gpu scale.toml -D REAL=double")
         .exits(1)
@@ -112,8 +112,7 @@ fn the_real_hip_runtime_has_every_call_of_the_table() {
         let hidden = format!("ROCR_VISIBLE_DEVICES=-1 KERNEL_RUN_HIP_LIBRARY={library}");
         sandbox
             .sh(&format!("{hidden} kernel-run --device rocm scale.toml"))
-            .exits(2)
-            .says("hipInit finds no device");
+            .refuses("hipInit finds no device");
     }
 }
 
@@ -145,9 +144,5 @@ fn a_disturbed_timing_is_taken_again_and_then_marked() {
     let run = sandbox.sh(&format!("echo 32 >state/reasons; {gpu}")).ok().says("the time is in doubt");
     assert!(run.rows("disturbed")[0].contains("thermal"));
     assert_eq!(timed_launches(), 3 * 3 + 1);
-    sandbox
-        .write("s.csv", "COUNT\n7\n")
-        .sh(&format!("tune-search s.csv -- env {gpu}"))
-        .exits(2)
-        .says("disturbed");
+    sandbox.write("s.csv", "COUNT\n7\n").sh(&format!("tune-search s.csv -- env {gpu}")).refuses("disturbed");
 }

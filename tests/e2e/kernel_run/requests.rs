@@ -8,7 +8,7 @@ fn defines_come_from_the_file_then_flags_then_stdin() {
         .ok();
     assert_eq!(run.rows("part COUNT FACTOR note"), ["COUNT=7 7 - -", "COUNT=5 FACTOR=0.5 5 0.5 x"]);
     run.says("note is no define");
-    sandbox.sh(r#"echo '{"count": 7}' | run scale.toml"#).exits(2).says("count is not under [defines]");
+    sandbox.sh(r#"echo '{"count": 7}' | run scale.toml"#).refuses("count is not under [defines]");
 }
 
 #[test]
@@ -18,7 +18,7 @@ fn requests_may_be_rows_of_a_csv() {
         sandbox.sh("printf 'COUNT\r\n7\r\n9' | run scale.toml").ok().rows("part"),
         ["COUNT=7", "COUNT=9"]
     );
-    let run = sandbox.sh("printf 'case;COUNT\nscale.toml\nscale.toml;7\n' | run").exits(2).says("<stdin>:2");
+    let run = sandbox.sh("printf 'case;COUNT\nscale.toml\nscale.toml;7\n' | run").refuses("<stdin>:2");
     assert_eq!(run.rows("part status"), ["COUNT=7 ok"]);
 }
 
@@ -33,11 +33,10 @@ fn paths_come_on_stdin_and_a_bad_line_stops_nothing() {
     let sandbox = sandbox();
     let run = sandbox
         .sh(r#"printf 'gone.toml\n{"case": 1,\n# note\nscale.toml\n' | run"#)
-        .exits(2)
-        .says("<stdin>:2: not a JSON record");
+        .refuses("<stdin>:2: not a JSON record");
     assert_eq!(run.rows("case status"), ["gone.toml failed", "scale.toml ok"]);
     sandbox.sh("echo '{COUNT: 5}' | run scale.toml").exits(2).prints("");
-    sandbox.sh("run").exits(2).says("no case is given");
+    sandbox.sh("run").refuses("no case is given");
     assert_eq!(
         sandbox
             .sh("echo scale.toml | gpu-pool --devices cpu:3 -- kernel-run --samples 1")

@@ -13,7 +13,7 @@ fn a_worker_outlives_what_cannot_have_damaged_it() {
     let is_same: Vec<bool> = ids.windows(2).map(|pair| pair[0] == pair[1]).collect();
     assert_eq!(is_same, [true, true, true, false, false, false, true, true]);
     sandbox.sh("run --serve scale.toml").ok().prints("");
-    sandbox.sh("run --serve scale.toml scale.toml").exits(2).says("one CASE at most");
+    sandbox.sh("run --serve scale.toml scale.toml").refuses("one CASE at most");
 }
 
 #[test]

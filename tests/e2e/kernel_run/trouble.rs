@@ -12,7 +12,7 @@ fn trouble_with_the_machine_fails_no_kernel() {
         ("run --compile ./full-cc $FIXTURES/akg-kernels/add.info", "No space left on device"),
         ("run --dump scale.toml/dump scale.toml", "cannot write to the folder scale.toml/dump"),
     ] {
-        let statuses = sandbox.sh(line).exits(2).says(message).rows("status");
+        let statuses = sandbox.sh(line).refuses(message).rows("status");
         assert!(statuses.iter().all(|status| status == "incomplete"), "{line}: {statuses:?}");
     }
 }

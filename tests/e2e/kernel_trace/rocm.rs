@@ -86,7 +86,7 @@ fn a_table_that_is_cut_short_or_missing_is_not_ok() {
 #[test]
 fn without_rocprofv3_or_under_another_profiler_it_is_exit_2() {
     let sandbox = sandbox();
-    sandbox.sh(&format!("ROCP_TOOL_LIBRARIES=tool.so {TRACE} -- true")).exits(2).says("another profiler");
+    sandbox.sh(&format!("ROCP_TOOL_LIBRARIES=tool.so {TRACE} -- true")).refuses("another profiler");
     let alone = "KERNEL_TRACE_KIND=rocm ROCM_PATH=absent PATH=/absent \"$tool\" -- /bin/true";
-    sandbox.sh(&format!("tool=$(type -P kernel-trace); {alone}")).exits(2).says("nor in absent/bin");
+    sandbox.sh(&format!("tool=$(type -P kernel-trace); {alone}")).refuses("nor in absent/bin");
 }

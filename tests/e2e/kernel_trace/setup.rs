@@ -35,7 +35,7 @@ fn a_libcupti_that_does_not_fit_is_refused() {
         (&format!("{named} STAND_IN_VERSION=140000"), "it has version 140000"),
         ("STAND_IN_ERROR=35", "cuptiActivityEnable gave error 35: this user may not profile"),
     ] {
-        sandbox.sh(&format!("{setting} {TRACE}")).exits(2).says(reason).prints("");
+        sandbox.sh(&format!("{setting} {TRACE}")).refuses(reason).prints("");
     }
     // An older driver gets the library of its own version.
     sandbox.sh("mv lib/libcupti.so.13 lib/libcupti.so.12; echo broken >lib/libcupti.so.13").ok();
@@ -53,7 +53,7 @@ fn what_is_known_to_be_wrong_stops_it_before_the_program_runs() {
         ("GPU_POOL_DEVICE=ascend:0 kernel-trace", "cannot be traced"),
         ("kernel-trace -o absent/out", "absent/out"),
     ] {
-        sandbox.sh(&format!("{start} -- touch ran")).exits(2).says(reason);
+        sandbox.sh(&format!("{start} -- touch ran")).refuses(reason);
         assert!(!sandbox.path("ran").exists(), "{start}");
     }
 }
@@ -61,7 +61,7 @@ fn what_is_known_to_be_wrong_stops_it_before_the_program_runs() {
 #[test]
 fn a_full_disk_is_exit_2_and_a_closed_pipe_hides_no_failure() {
     let sandbox = sandbox();
-    sandbox.sh(&format!("{TRACE} >/dev/full")).exits(2).says("No space left");
+    sandbox.sh(&format!("{TRACE} >/dev/full")).refuses("No space left");
     let closed = "rm -f pipe; mkfifo pipe; exec 3<>pipe 4>pipe 3<&-";
     sandbox.sh(&format!("{closed}; {TRACE} >&4")).ok();
     sandbox.sh(&format!("{closed}; {TRACE} dropped a=1 >&4")).exits(1);

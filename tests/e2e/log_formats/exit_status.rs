@@ -41,6 +41,6 @@ fn a_full_disk_is_exit_2() {
     let sandbox = Sandbox::new();
     sandbox.write("run.log", format!("{FAILED}./bin/MIOpenDriver conv -n 8\n"));
     for options in ["", "--strict", "--commands"] {
-        sandbox.sh(&format!("log-parse {options} run.log > /dev/full")).exits(2).says("No space left");
+        sandbox.sh(&format!("log-parse {options} run.log > /dev/full")).refuses("No space left");
     }
 }

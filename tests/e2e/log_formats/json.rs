@@ -39,7 +39,7 @@ fn any_command_has_a_wall_time() {
     assert!(
         (record["time_ms"].as_f64().unwrap() - 1000.0 * record["seconds"].as_f64().unwrap()).abs() < 1e-6
     );
-    sandbox.sh("echo text | log-parse --format wall").exits(2).says("needs drv-run's records");
+    sandbox.sh("echo text | log-parse --format wall").refuses("needs drv-run's records");
 }
 
 #[test]
@@ -48,8 +48,8 @@ fn every_reader_takes_gzip_and_names_a_spreadsheet() {
     sandbox.write("log", GBENCH).write("book.xlsx", b"PK\x03\x04rest");
     sandbox.sh("gzip log && log-parse log.gz | gzip >r.gz && csv-merge <r.gz | gzip >c.gz && perf-diff r.gz c.gz").ok();
     for command in ["log-parse", "csv-merge", "perf-diff r.gz"] {
-        sandbox.sh(&format!("{command} book.xlsx")).exits(2).says("book.xlsx: it is a spreadsheet");
-        sandbox.sh(&format!("head -c -9 c.gz >cut.gz; {command} cut.gz")).exits(2).says("cut.gz");
+        sandbox.sh(&format!("{command} book.xlsx")).refuses("book.xlsx: it is a spreadsheet");
+        sandbox.sh(&format!("head -c -9 c.gz >cut.gz; {command} cut.gz")).refuses("cut.gz");
     }
 }
 
@@ -70,11 +70,7 @@ fn a_rule_maps_a_table_and_stands_beside_the_built_in_formats() {
             "{table}"
         );
     }
-    sandbox
-        .write("rule", rule.replace("higher", "up"))
-        .sh("log-parse --rule rule log")
-        .exits(2)
-        .says("rule:3");
+    sandbox.write("rule", rule.replace("higher", "up")).sh("log-parse --rule rule log").refuses("rule:3");
 }
 
 #[test]

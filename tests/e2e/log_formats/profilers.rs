@@ -64,5 +64,5 @@ fn real_profiles_have_their_known_totals() {
         let run = sandbox.sh(&format!("log-parse $DATA/profilers/torch-bert-{card}.trace.json.gz")).ok();
         assert_eq!(run.rows(FIELDS).last().unwrap(), total);
     }
-    sandbox.sh("log-parse $DATA/profilers/rocprofv3-hip_api_stats.csv").exits(2).says("no result");
+    sandbox.sh("log-parse $DATA/profilers/rocprofv3-hip_api_stats.csv").refuses("no result");
 }

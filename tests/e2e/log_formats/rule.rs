@@ -27,7 +27,7 @@ fn a_bad_rule_names_its_line() {
         ("name = '{k}'\nresult = ['(?<gflops>.*)']", "r.toml:2: the name needs a group"),
         ("result = []\nresults = 1", "r.toml:2: unknown field"),
     ] {
-        Sandbox::new().write("r.toml", rule).sh("echo 1 | log-parse --rule r.toml").exits(2).says(message);
+        Sandbox::new().write("r.toml", rule).sh("echo 1 | log-parse --rule r.toml").refuses(message);
     }
 }
 

@@ -61,8 +61,8 @@ fn go_unit_lines_give_the_direction_wherever_they_stand() {
         diff("--metric score --better lower").ok();
         sandbox.sh("for n in 1 2 3 4; do log-parse new > $n.jsonl; done; perf-diff --history --metric score ?.jsonl").ok().shows("higher is better");
         sandbox.write("old", format!("Unit score better=lower\nUnit drops/s better=less\n{}", results(100)));
-        diff("--metric score").exits(2).says("contradicts an earlier record");
-        diff("--metric drops/s").exits(2).says("\"less\" is not higher or lower");
+        diff("--metric score").refuses("contradicts an earlier record");
+        diff("--metric drops/s").refuses("\"less\" is not higher or lower");
     }
 }
 

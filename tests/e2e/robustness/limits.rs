@@ -27,7 +27,7 @@ fn an_endless_line_is_refused() {
     let sandbox = sandbox();
     for reader in READERS {
         let endless = "rm -f in; mkfifo in; tr '\\0' a </dev/zero >in 2>/dev/null &";
-        sandbox.sh(&format!("{endless} ulimit -v 500000; {reader}")).exits(2).says("limit");
+        sandbox.sh(&format!("{endless} ulimit -v 500000; {reader}")).refuses("limit");
     }
 }
 
@@ -38,7 +38,7 @@ fn endless_lines_are_refused_where_a_file_is_read_whole() {
         ["--rule", ".toml; ", ".json; ", ".info; ", "kernel-run in"].iter().any(|word| reader.contains(word))
     }) {
         let endless = "rm -f in; mkfifo in; yes \"a = '$(printf %01000d 0)'\" >in 2>/dev/null &";
-        sandbox.sh(&format!("{endless} ulimit -v 500000; {reader}")).exits(2).says("limit");
+        sandbox.sh(&format!("{endless} ulimit -v 500000; {reader}")).refuses("limit");
     }
 }
 
@@ -74,8 +74,8 @@ fn a_huge_line_of_words_or_cells_is_not_split_whole() {
         let capped = |command: &str| sandbox.sh(&format!("ulimit -v 500000; {command} in"));
         let rows = capped("log-parse").ok().says("in:1: the line is over 4 MiB").rows("case time_ms");
         assert_eq!(rows.last().unwrap(), "BenchmarkKept-8 2");
-        capped("log-parse --commands").exits(2).says("in:1: the line is over 4 MiB");
-        capped("csv-merge").exits(2).says("in:1: the header is longer than the limit of 4 MiB");
+        capped("log-parse --commands").refuses("in:1: the line is over 4 MiB");
+        capped("csv-merge").refuses("in:1: the header is longer than the limit of 4 MiB");
     }
 }
 
@@ -94,5 +94,5 @@ fn under_a_title_a_row_may_be_huge_and_a_header_not() {
     sandbox.write("row", format!("Title\nname;t;note\nx;1;{huge}\n"));
     assert_eq!(sandbox.sh("csv-merge --to jsonl row").ok().rows("name t"), ["x 1"]);
     sandbox.write("header", format!("Title\ncase,time_ms,{huge}\nx,1,y\n"));
-    sandbox.sh("csv-merge header").exits(2).says("header:2: the header is longer than the limit");
+    sandbox.sh("csv-merge header").refuses("header:2: the header is longer than the limit");
 }

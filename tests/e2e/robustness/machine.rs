@@ -8,18 +8,17 @@ fn a_lack_of_memory_is_exit_2() {
     let sandbox = sandbox();
     let capped = |line: &str| sandbox.sh(&format!("ulimit -c 0 -v 400000; {line}"));
     capped("cp cache.csv big.csv; truncate -s 1G big.csv; algo-cache-edit show -f big.csv")
-        .exits(2)
-        .says("algo-cache-edit: out of memory");
-    capped("truncate -s 1G empty.csv; algo-cache-edit show -f empty.csv").exits(2).says("limit");
+        .refuses("algo-cache-edit: out of memory");
+    capped("truncate -s 1G empty.csv; algo-cache-edit show -f empty.csv").refuses("limit");
     // The kernel is not to blame, so there is no record.
-    capped("kernel-run -D COUNT=500000000 cases/scale.toml").exits(2).says("memory");
+    capped("kernel-run -D COUNT=500000000 cases/scale.toml").refuses("memory");
 }
 
 #[test]
 fn a_space_of_too_many_values_is_refused() {
     let line = r#"{ echo '[parameters]'; printf 'P%s = "range(100000)"\n' {1..200}; } > s.toml
         ulimit -v 1000000; tune-search s.toml --count"#;
-    Sandbox::new().sh(line).exits(2).says("s.toml:22").says("limit of 2000000 values");
+    Sandbox::new().sh(line).refuses("s.toml:22").says("limit of 2000000 values");
 }
 
 #[test]
@@ -41,7 +40,7 @@ fn a_lack_of_threads_is_exit_2() {
         for limit in 1..=2 {
             let run = sandbox.sh(&format!("{as_user} prlimit --nproc={limit} ./{filter} {arguments}"));
             if run.status != 0 || limit == 1 {
-                run.exits(2).says(&format!("{filter}: "));
+                run.refuses(&format!("{filter}: "));
             }
         }
     }

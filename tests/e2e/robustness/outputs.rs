@@ -22,7 +22,7 @@ const COMMANDS: [(&str, i32); 14] = [
 fn a_full_disk_is_exit_2() {
     let sandbox = sandbox();
     for (command, _) in COMMANDS {
-        sandbox.sh(&format!("{command} >/dev/full")).exits(2).says("No space left");
+        sandbox.sh(&format!("{command} >/dev/full")).refuses("No space left");
     }
 }
 

@@ -76,12 +76,11 @@ fn names_and_text_stay_data_in_generated_code() {
 #[test]
 fn what_cannot_be_emitted_is_refused_before_the_search_and_no_winner_overwrites_nothing() {
     let sandbox = shapes();
-    sandbox.sh(&format!("{TUNE} --emit rust=x -- tiled")).exits(2).says("c, json, python or vllm");
+    sandbox.sh(&format!("{TUNE} --emit rust=x -- tiled")).refuses("c, json, python or vllm");
     sandbox
         .write("shapes.csv", "M,N\n8,1\n16,2\n")
         .sh(&format!("{TUNE} --emit vllm=v -- tiled"))
-        .exits(2)
-        .says("differ in M and N");
+        .refuses("differ in M and N");
     assert!(!sandbox.path("calls").exists());
     sandbox
         .write("h", "earlier")

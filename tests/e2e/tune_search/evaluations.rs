@@ -93,7 +93,7 @@ fn a_run_in_which_nothing_works_stops_early() {
             .len(),
         20
     );
-    sandbox.sh("tune-search space.toml -- no-such-program").exits(2).says("cannot run no-such-program");
+    sandbox.sh("tune-search space.toml -- no-such-program").refuses("cannot run no-such-program");
     // A sweep begins in a corner, which alone is no reason to give up.
     sandbox
         .sh("tune-search space.toml --strategy exhaustive --budget 50 -- sh -c '[ {X} -gt 3 ] && bowl'")
@@ -138,7 +138,7 @@ fn the_default_and_given_starts_come_first() {
     let run = sandbox.sh("printf '[default]\nX = 8\nY = 14' >>space.toml; tune-search space.toml --budget 4 --start old.csv --start '{\"X\":7,\"Y\":12}' -- bowl");
     let run = run.ok().says("old.csv:5: the start has X=99").says("6.00 times as good as the default's 6");
     assert_eq!(run.rows("X Y"), ["8 14", "7 12", "5 4", "1 2"]);
-    sandbox.sh("tune-search space.toml --start '{\"X\":19,\"Y\":28}' -- bowl").exits(2).says("ruled out");
+    sandbox.sh("tune-search space.toml --start '{\"X\":19,\"Y\":28}' -- bowl").refuses("ruled out");
 }
 
 #[test]
@@ -157,7 +157,7 @@ fn results_export_as_t4_and_as_a_page() {
         page.contains("a&lt;b&gt;") && !page.contains("<b>") && page.matches("<meter").count() == 3,
         "{page}"
     );
-    sandbox.sh("rm calls; tune-search s.csv --html no/page -- bowl").exits(2).says("cannot write no/page");
+    sandbox.sh("rm calls; tune-search s.csv --html no/page -- bowl").refuses("cannot write no/page");
     assert!(!sandbox.path("calls").exists());
 }
 

@@ -36,13 +36,12 @@ fn a_bad_table_of_groups_is_refused() {
         ("M,ID\n8,8\n", "shapes.csv: a parameter cannot be called \"ID\""),
         (&format!("M\n{many}"), "shapes.csv:4098: more than the limit of 4096 groups"),
     ] {
-        sandbox.write("shapes.csv", table).sh(&format!("{TUNE} -- tiled")).exits(2).says(message);
+        sandbox.write("shapes.csv", table).sh(&format!("{TUNE} -- tiled")).refuses(message);
     }
     sandbox
         .write("shapes.csv", "M\n8\n")
         .sh(&format!("{TUNE} --best shapes.csv -- tiled"))
-        .exits(2)
-        .says("overwrite --groups");
+        .refuses("overwrite --groups");
 }
 
 #[test]

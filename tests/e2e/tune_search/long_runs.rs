@@ -25,18 +25,13 @@ fn a_journal_of_other_work_is_refused_and_left_alone() {
     let journal = sandbox.read("j");
     sandbox
         .sh("tune-search tiny.csv --journal j -- bowl")
-        .exits(2)
-        .says("j:1: this is the journal of another space");
-    sandbox.sh("tune-search space.toml --journal j -- bowl x").exits(2).says("another command");
-    sandbox
-        .sh("tune-search space.toml --journal j --maximize time_ms -- bowl")
-        .exits(2)
-        .says("another objective");
-    sandbox.sh("printf notes >n; tune-search space.toml --journal n -- bowl").exits(2).says("no journal");
+        .refuses("j:1: this is the journal of another space");
+    sandbox.sh("tune-search space.toml --journal j -- bowl x").refuses("another command");
+    sandbox.sh("tune-search space.toml --journal j --maximize time_ms -- bowl").refuses("another objective");
+    sandbox.sh("printf notes >n; tune-search space.toml --journal n -- bowl").refuses("no journal");
     sandbox
         .sh("sed '1s/journal 1/journal 2/' j >k; tune-search space.toml --journal k -- bowl")
-        .exits(2)
-        .says("has version 2");
+        .refuses("has version 2");
     sandbox.sh("echo '# a remark' >>space.toml; tune-search space.toml --budget 2 --journal j -- bowl").ok();
     assert_eq!((sandbox.read("j"), sandbox.read("n")), (journal, "notes".into()));
 }
@@ -86,7 +81,7 @@ fn a_report_never_replaces_the_journal_or_the_space() {
         ("--html space.toml", "would overwrite the space"),
         ("--best a --t4 a", "--t4 a would overwrite --best"),
     ] {
-        sandbox.sh(&format!("tune-search space.toml {options} -- bowl")).exits(2).says(message);
+        sandbox.sh(&format!("tune-search space.toml {options} -- bowl")).refuses(message);
     }
     assert!(!sandbox.path("calls").exists());
 }

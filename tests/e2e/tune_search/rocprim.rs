@@ -37,7 +37,7 @@ fn combined(sandbox: &Sandbox, kind: &str) -> (Value, Vec<Value>) {
 fn it_takes_the_scripts_flags_and_makes_its_commands_and_files() {
     let sandbox = sandbox();
     sandbox.sh("rocprim-tune --l -n x").ok().prints(&format!("{KEYS}\ndevice_segmented_radix_sort_pairs\n"));
-    sandbox.sh("tune nothing").exits(2).says("unknown target nothing");
+    sandbox.sh("tune nothing").refuses("unknown target nothing");
     sandbox
         .sh("tune --e 1 --s=64 -t5 --strategy exhaustive --rename RadixBits=LongBits")
         .ok()
@@ -79,7 +79,7 @@ fn runs_never_mix_and_broken_files_are_skipped_once() {
         .says("earlier run");
     let (context, entries) = combined(&sandbox, "keys");
     assert_eq!((&context["size"], entries.len()), (&"32".into(), 7));
-    sandbox.sh(&format!("tune --resume -s 16 {KEYS}")).exits(2).says("another command");
+    sandbox.sh(&format!("tune --resume -s 16 {KEYS}")).refuses("another command");
     sandbox
         .sh(&format!("rm log; tune --resume -n 2 -s 32 --seed 1 {KEYS} && grep -c ^--build log"))
         .ok()
@@ -91,8 +91,7 @@ fn runs_never_mix_and_broken_files_are_skipped_once() {
     assert_eq!(combined(&sandbox, "keys").1.len(), 14);
     sandbox
         .sh(&format!("(cd src/scripts/*/*; cp previous/*/*_keys_int_* .); tune -c {KEYS}"))
-        .exits(2)
-        .says("a report has one run_size");
+        .refuses("a report has one run_size");
 }
 
 #[test]
@@ -158,8 +157,8 @@ fn it_follows_the_checkouts_names_and_benchmarks() {
     sandbox
         .write("space.toml", "[parameters]\nRadixBits = [8]\n")
         .write(&file(".cpp"), "primbench::executor");
-    sandbox.sh(&tune).exits(2).says("Kernel Tuner");
-    sandbox.write(&file(".parallel.cpp.in"), "@Bits@").sh(&tune).exits(2).says("has no @RadixBits@");
+    sandbox.sh(&tune).refuses("Kernel Tuner");
+    sandbox.write(&file(".parallel.cpp.in"), "@Bits@").sh(&tune).refuses("has no @RadixBits@");
     let report = r#"{"context": {"results_version": "4.0.0"}, "specializations": [
         {"name": "int", "bytes_per_second": 8, "calls": {"kernel_calls_per_batch": 2, "ms_per_batch": 1}}]}"#;
     sandbox

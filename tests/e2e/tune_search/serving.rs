@@ -23,7 +23,7 @@ fn a_worker_is_started_once_and_told_the_best_time() {
     assert_eq!(run.rows("time_ms"), ["5", "2", "1", "2", "5", "10"]);
     assert_eq!([sandbox.read("starts"), sandbox.read("ends")], ["0\n", "\n"]);
     assert_eq!(sandbox.read("bests"), "\n5\n2\n1\n1\n1\n");
-    sandbox.sh(&format!("{SWEEP} --serve -- worker {{X}}")).exits(2).says("{X} cannot be filled in");
+    sandbox.sh(&format!("{SWEEP} --serve -- worker {{X}}")).refuses("{X} cannot be filled in");
 }
 
 #[test]
@@ -100,7 +100,7 @@ fn a_disturbed_evaluation_is_taken_again_and_never_wins() {
         assert_eq!(run.rows("time_ms disturbed"), ["0.1 another process", "2 -"]);
         assert_eq!(sandbox.read("calls"), "1\n1\n1\n2\n2\n");
         assert!(!sandbox.read("j").contains("another process"));
-        sandbox.sh(&format!("{SWEEP} {serve} --budget 1 -- worker")).exits(2).says("disturbed");
+        sandbox.sh(&format!("{SWEEP} {serve} --budget 1 -- worker")).refuses("disturbed");
     }
 }
 
@@ -124,8 +124,7 @@ fn a_worker_that_is_out_of_step_names_no_wrong_winner() {
     assert!(run.rows("time_ms") == ["1", "2", "3"] || run.stderr.contains("more measurements"));
     with_worker("echo $x")
         .sh(&format!("{tune} sh -c 'worker; echo 9'"))
-        .exits(2)
-        .says("more measurements than it was asked for");
+        .refuses("more measurements than it was asked for");
     let run = with_worker(r#"echo "{\"X\":$((x == 1 ? 99 : x)).0,\"time_ms\":$x}""#)
         .sh(&format!("{tune} worker"))
         .ok();

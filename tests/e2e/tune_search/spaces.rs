@@ -62,18 +62,13 @@ fn a_bad_space_is_an_error_before_any_run() {
             "s.toml:4: the default breaks a constraint",
         ),
     ] {
-        sandbox
-            .write("s.toml", SPACE.replace(from, to))
-            .sh("tune-search s.toml -- bowl")
-            .exits(2)
-            .says(message);
+        sandbox.write("s.toml", SPACE.replace(from, to)).sh("tune-search s.toml -- bowl").refuses(message);
     }
-    sandbox.write("s.csv", "X,Y\n1,2\n3\n").sh("tune-search s.csv -- bowl").exits(2).says("s.csv:3");
+    sandbox.write("s.csv", "X,Y\n1,2\n3\n").sh("tune-search s.csv -- bowl").refuses("s.csv:3");
     sandbox
         .write("s.json", "{\n\"General\": {}\n}")
         .sh("tune-search s.json -- bowl")
-        .exits(2)
-        .says("s.json:3: not a T1 file");
+        .refuses("s.json:3: not a T1 file");
     assert!(!sandbox.path("calls").exists());
 }
 

@@ -45,15 +45,11 @@ fn each_format_gives_its_winners_to_the_nearest_shapes() {
         let run = sandbox.sh(&format!("{TUNE} --budget 1 --start {starts} -- tiled")).ok();
         assert_eq!(run.rows("TILE").join(" "), tiles, "{starts}");
     }
-    sandbox
-        .sh(&format!("{TUNE} --start vllm --emit vllm=vllm -- tiled"))
-        .exits(2)
-        .says("would overwrite --start");
+    sandbox.sh(&format!("{TUNE} --start vllm --emit vllm=vllm -- tiled")).refuses("would overwrite --start");
     sandbox
         .write("torn", "{\n\"results\": [\n{]")
         .sh(&format!("{TUNE} --start torn -- tiled"))
-        .exits(2)
-        .says("torn:3: not valid JSON");
+        .refuses("torn:3: not valid JSON");
 }
 
 #[test]
@@ -138,9 +134,6 @@ fn no_report_overwrites_a_start() {
     let sandbox = shapes();
     sandbox.sh(&format!("{TUNE} --budget 1 --t4 t4 -- tiled")).ok();
     for option in ["--t4", "--html", "--best"] {
-        sandbox
-            .sh(&format!("{TUNE} --start t4 {option} ./t4 -- tiled"))
-            .exits(2)
-            .says("would overwrite --start");
+        sandbox.sh(&format!("{TUNE} --start t4 {option} ./t4 -- tiled")).refuses("would overwrite --start");
     }
 }

@@ -73,7 +73,7 @@ fn own_version(file: &Path, own: &Folder, all: &[&Folder]) -> Option<PathBuf> {
         .extend(["lib", "lib64"].map(|folder| Path::new(folder).join(file.file_name().unwrap_or_default())));
     let versions = places.iter().filter(|place| place.is_relative()).map(|place| own.real.join(place));
     let version =
-        versions.into_iter().find(|version| journal::run::is_program(version))?.canonicalize().ok()?;
+        versions.into_iter().find(|version| run_folder::is_program(version))?.canonicalize().ok()?;
     (!have_same_content(file, &version)).then_some(version)
 }
 

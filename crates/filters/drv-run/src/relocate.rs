@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use journal::run::is_program;
+use run_folder::is_program;
 
 use crate::folder::{self, Folder};
 use crate::invocation::Invocation;

@@ -9,7 +9,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use journal::run::is_program;
+use run_folder::is_program;
 use tempfile::TempDir;
 
 use crate::invocation::Invocation;

@@ -1,4 +1,4 @@
-//! The options with which a flow keeps a run that can be resumed. The rules are in [`journal::run`].
+//! The options with which a flow keeps a run that can be resumed. The rules are in [`run_folder`].
 //!
 //! A flow opens its lock file and passes it as standard input. A lock belongs to the open file, so it
 //! outlasts this process, and holds until the flow and all that it started have ended.
@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use cli::Exit;
-use journal::run::{Run, Subject};
+use run_folder::{Run, Subject};
 
 use crate::history;
 
@@ -70,7 +70,7 @@ enum Beginning {
 /// Does what `options` ask for, or returns `None` if they ask for nothing.
 pub fn run_if_asked(options: &Options, command: &[OsString]) -> Result<Option<Exit>> {
     let Some(lock) = &options.run_lock else { return Ok(None) };
-    journal::run::lock(&stdin_as(lock)?, lock)?;
+    run_folder::lock(&stdin_as(lock)?, lock)?;
     let run = Run {
         lock: lock.clone(),
         journals: options.run_journal.clone(),

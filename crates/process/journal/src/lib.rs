@@ -3,11 +3,8 @@
 //! The first line is `# gpupipe journal VERSION IDENTITY`, where the identity is a JSON object that says what
 //! the work depends on. Each further line is an entry, whose meaning is the filter's. An entry counts once
 //! its newline is there.
-//!
-//! The module [`run`] builds on journals: it decides whether a flow may go on with its last run.
 
-mod lock;
-pub mod run;
+pub mod lock;
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Write};

@@ -14,7 +14,7 @@ pub mod values;
 use std::process::ExitCode;
 
 pub use exit::{Exit, ignore_closed_pipe, is_closed_pipe, verdict_if_reader_left};
-pub use message::{excerpt, printable, use_colour, write_note};
+pub use message::{excerpt, first_few, printable, use_colour, write_note, write_stderr};
 pub use output::Output;
 pub use progress::Progress;
 pub use refusal::{Allocator, on_refusal_exit_with};

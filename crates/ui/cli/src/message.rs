@@ -48,6 +48,20 @@ macro_rules! note {
 #[doc(hidden)]
 pub fn write_note(message: fmt::Arguments<'_>) {
     // One write, so that the messages of a pipeline's filters do not mix within a line.
-    let line = format!("{}: {message}\n", program());
-    progress::hidden(|| drop(io::stderr().write_all(line.as_bytes())));
+    write_stderr(format!("{}: {message}\n", program()).as_bytes());
+}
+
+/// Writes `lines` to stderr as they are, with the progress bar out of their way.
+pub fn write_stderr(lines: &[u8]) {
+    progress::hidden(|| drop(io::stderr().write_all(lines)));
+}
+
+/// The first `most` of `items`, joined by commas, and then how many more there are: `a, b and 3 more`.
+pub fn first_few<T: fmt::Display>(items: impl IntoIterator<Item = T>, most: usize) -> String {
+    let mut items = items.into_iter();
+    let shown: Vec<String> = items.by_ref().take(most).map(|item| item.to_string()).collect();
+    match items.count() {
+        0 => shown.join(", "),
+        rest => format!("{} and {rest} more", shown.join(", ")),
+    }
 }

@@ -7,7 +7,7 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::previous;
+use crate::previous;
 
 /// These are the endings of code that is loaded or interpreted, and so needs no permission to execute.
 const CODE_ENDINGS: [&str; 6] = ["kdb", "spv", "jar", "py", "sh", "pl"];

@@ -11,8 +11,8 @@ use anyhow::{Context, Result, ensure};
 use cli::Output;
 use serde::{Deserialize, Serialize};
 
-use super::subject::Subject;
-use super::{named, programs};
+use crate::subject::Subject;
+use crate::{named, programs};
 
 /// The newest version that this release reads, and the one that it writes.
 const VERSION: u32 = 1;

@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 use input::{COMMAND_LIMIT, Input, Line};
 use serde_json::Value;
 
-use super::programs;
-use super::subject::Subject;
+use crate::programs;
+use crate::subject::Subject;
 
 /// A word can hold a command of its own, as after `sh -c`. Words are split again to this depth.
 const NESTING: u32 = 3;

@@ -8,9 +8,9 @@ use anyhow::{Context, Result};
 use crc::{CRC_32_CKSUM, Crc};
 use rustix::fs::Access;
 
-use super::fingerprint::{Fingerprint, Time};
-use super::programs;
-use super::subject::Subject;
+use crate::fingerprint::{Fingerprint, Time};
+use crate::programs;
+use crate::subject::Subject;
 
 /// The checksum that a flow stored when its run began.
 pub struct Stored {

@@ -21,7 +21,7 @@ pub use subject::Subject;
 
 /// Locks `file`, which was opened at `path`, until every copy of its descriptor is closed.
 pub fn lock(file: &File, path: &Path) -> Result<()> {
-    ensure!(crate::lock::acquire(file), "another run is using {}", path.display());
+    ensure!(journal::lock::acquire(file), "another run is using {}", path.display());
     Ok(())
 }
 
