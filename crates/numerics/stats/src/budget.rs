@@ -20,6 +20,7 @@ pub struct Thresholds {
 /// The tails and the whole suites take what they can use of their shares, and the cases get the rest.
 pub fn divide(
     alpha: f64,
+    rounds: Rounds,
     pairs: &[Pair],
     tests: &[TTest],
     tails: &[Option<Tail>],
@@ -32,12 +33,12 @@ pub fn divide(
     let mut suite_thresholds = vec![0.0; suites.len()];
     for (threshold, suite) in suite_thresholds.iter_mut().zip(suites) {
         if let Some(suite) = suite {
-            *threshold = of_suite * Rounds::Unknown.share(suite.samples);
+            *threshold = of_suite * Rounds::SmallSuite.share(suite.samples);
             // A false alarm also needs a change beyond the tolerance, which the mean of many cases rarely has.
             left -= of_suite.min(suite.chance_beyond_tolerance());
         }
     }
-    Thresholds { cases: case_thresholds(left, pairs, tests), tail, suites: suite_thresholds }
+    Thresholds { cases: case_thresholds(left, rounds, pairs, tests), tail, suites: suite_thresholds }
 }
 
 /// The threshold that a lone tail must get below, and the number of tails that could. Most have too few slow
@@ -81,7 +82,7 @@ fn tail_threshold(alpha: f64, tails: &[Option<Tail>]) -> (f64, f64) {
 ///
 /// It is Bonferroni's rule with weights. A quiet case that changes by more than the tolerance is
 /// significant at any threshold, so the budget goes to the noisy ones.
-fn case_thresholds(alpha: f64, pairs: &[Pair], tests: &[TTest]) -> Vec<f64> {
+fn case_thresholds(alpha: f64, rounds: Rounds, pairs: &[Pair], tests: &[TTest]) -> Vec<f64> {
     if pairs.is_empty() {
         return Vec::new();
     }
@@ -91,7 +92,6 @@ fn case_thresholds(alpha: f64, pairs: &[Pair], tests: &[TTest]) -> Vec<f64> {
     let weights: Vec<f64> =
         tests.iter().map(|test| (test.deviation / noisy).powi(2).clamp(LEAST_WEIGHT, 1.0)).collect();
     let total: f64 = weights.iter().sum();
-    let rounds = Rounds::of(pairs);
     let threshold =
         |(weight, pair): (&f64, &Pair)| alpha * weight / total * rounds.share(pair.samples_a_side());
     weights.iter().zip(pairs).map(threshold).collect()

@@ -126,8 +126,8 @@ pub const KEPT_FIRST_ROUND_SHARE: f64 = 0.1;
 pub const FEWEST_CASES_IN_A_ROUND: usize = 3;
 /// In a large suite, a case in a later round gets this share. It is lower because there can be many rounds.
 pub const LATER_ROUND_SHARE: f64 = 0.6;
-/// In a small suite the round is unknown, so every case gets this share, which leaves room for later rounds.
-pub const UNKNOWN_ROUND_SHARE: f64 = 0.85;
+/// In a small suite every case may go through all rounds, so each gets this share, which leaves room for them.
+pub const SMALL_SUITE_SHARE: f64 = 0.85;
 
 // Allowing for jumps
 

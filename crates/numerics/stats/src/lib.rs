@@ -40,4 +40,5 @@ pub use history::{Shift, Timeline, find_shifts};
 pub use pair::{Comparison, Decision, Pair, Tolerance};
 pub use repetitions::process_value;
 pub use robust::median;
+pub use rounds::Look;
 pub use suite::{assess, assess_groups, compare};

@@ -7,6 +7,7 @@ use crate::jumps::{self, Jump, Jumps};
 use crate::outliers::{OutlierRule, Summary};
 use crate::pair::{Comparison, Pair};
 use crate::prior;
+use crate::rounds::{Look, Rounds};
 use crate::shared_levels;
 use crate::sides::Sides;
 use crate::special::Quantiles;
@@ -27,13 +28,14 @@ pub fn compare(pairs: &[Pair], alpha: f64) -> Vec<Comparison> {
 /// Each value must be an independent sample; see [`process_value`](crate::process_value). Values must be in
 /// the order of measuring, since the n-th samples of all cases are taken to share noise.
 pub fn assess(pairs: &[Pair], alpha: f64) -> Assessment {
-    let GroupedAssessment { cases, mut suites } = assess_groups(pairs, &vec![0; pairs.len()], alpha);
+    let GroupedAssessment { cases, mut suites } =
+        assess_groups(pairs, &vec![0; pairs.len()], alpha, Look::Unknown);
     Assessment { cases, suite: suites.pop().flatten() }
 }
 
 /// Like [`assess`], but tests each group of cases as a suite, all under the one `alpha`. `group_of` holds the
 /// number of each pair's group, counted from 0.
-pub fn assess_groups(pairs: &[Pair], group_of: &[usize], alpha: f64) -> GroupedAssessment {
+pub fn assess_groups(pairs: &[Pair], group_of: &[usize], alpha: f64, look: Look) -> GroupedAssessment {
     let mut outlier_rule = OutlierRule::new();
     let mut quantiles = Quantiles::new(alpha / 2.0);
 
@@ -46,7 +48,7 @@ pub fn assess_groups(pairs: &[Pair], group_of: &[usize], alpha: f64) -> GroupedA
     let tails: Vec<Option<Tail>> =
         pairs.iter().zip(&summaries).map(|(pair, summary)| Tail::find(pair, summary.reach)).collect();
     let suite_tests = test_whole_suites(pairs, group_of, &summaries, &tests, &margins);
-    let thresholds = budget::divide(alpha, pairs, &tests, &tails, &suite_tests);
+    let thresholds = budget::divide(alpha, Rounds::of(pairs, look), pairs, &tests, &tails, &suite_tests);
 
     let cases: Vec<Case<'_>> = (0..pairs.len())
         .map(|index| Case {

@@ -1,0 +1,20 @@
+//! Reads result files into a series of samples per case and part, and matches the series of two sides.
+//!
+//! `files` finds the files, `loader` reads them, and `sample` says what each record adds to its series.
+//! `copies` then drops what was read twice.
+
+mod cases;
+mod copies;
+pub mod files;
+mod loader;
+pub mod pairing;
+mod places;
+mod provenance;
+mod sample;
+mod series;
+
+pub use cases::CaseId;
+pub use loader::Loader;
+pub use places::{PlaceId, Places};
+pub use provenance::Collector;
+pub use series::{Results, Sample, Series, SeriesByCase};

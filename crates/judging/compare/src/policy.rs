@@ -1,0 +1,99 @@
+//! What counts as a failure: tolerances and waivers, by case.
+
+use std::cell::Cell;
+
+use rust_decimal::Decimal;
+use wildmatch::WildMatch;
+
+use crate::model::{Verdict, title};
+use crate::options::Options;
+
+struct Pattern {
+    text: String,
+    matcher: WildMatch,
+    has_matched: Cell<bool>,
+}
+
+impl Pattern {
+    fn new(text: &str) -> Self {
+        Self { text: text.into(), matcher: WildMatch::new(text), has_matched: Cell::new(false) }
+    }
+
+    /// Whether it matches the case, the part, or both as reports show them. A match is remembered.
+    fn matches(&self, case: &str, part: Option<&str>) -> bool {
+        let is_match = self.matcher.matches(case)
+            || part.is_some_and(|part| {
+                self.matcher.matches(part) || self.matcher.matches(&title(case, Some(part)))
+            });
+        self.has_matched.set(self.has_matched.get() || is_match);
+        is_match
+    }
+}
+
+pub struct Policy {
+    pub tolerance: Decimal,
+    pub alpha: f64,
+    fails_on_undecided: bool,
+    tolerances: Vec<(Pattern, Decimal)>,
+    waivers: Vec<Pattern>,
+}
+
+impl Policy {
+    pub fn new(options: &Options) -> Self {
+        Self {
+            tolerance: options.tolerance,
+            alpha: options.alpha,
+            fails_on_undecided: options.fail_on_undecided,
+            tolerances: options
+                .tolerance_for
+                .iter()
+                .map(|(pattern, percent)| (Pattern::new(pattern), *percent))
+                .collect(),
+            waivers: options.waive.iter().map(|pattern| Pattern::new(pattern)).collect(),
+        }
+    }
+
+    /// Whether `verdict` fails the gate, unless its case is waived.
+    pub fn fails_on(&self, verdict: Verdict) -> bool {
+        verdict.is_failure() || (verdict == Verdict::Undecided && self.fails_on_undecided)
+    }
+
+    /// The tolerance of a case in percent.
+    pub fn tolerance_of(&self, case: &str, part: Option<&str>) -> Decimal {
+        self.own_tolerance_of(case, part).unwrap_or(self.tolerance)
+    }
+
+    /// The tolerance that `--tolerance-for` gives a case, for every metric. The last pattern that matches wins.
+    pub fn own_tolerance_of(&self, case: &str, part: Option<&str>) -> Option<Decimal> {
+        let mut tolerance = None;
+        for (pattern, percent) in &self.tolerances {
+            if pattern.matches(case, part) {
+                tolerance = Some(*percent);
+            }
+        }
+        tolerance
+    }
+
+    pub fn is_waived(&self, case: &str, part: Option<&str>) -> bool {
+        // Every pattern is tried, so that none is reported as unused because another matched first.
+        let mut is_waived = false;
+        for pattern in &self.waivers {
+            is_waived |= pattern.matches(case, part);
+        }
+        is_waived
+    }
+
+    /// A warning for each pattern that no case has matched.
+    pub fn unused_patterns(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
+        for pattern in self.tolerances.iter().map(|(pattern, _)| pattern).chain(&self.waivers) {
+            if !pattern.has_matched.get() {
+                warnings.push(format!(
+                    "the pattern \"{}\" matches no case; it must match a whole name, so add * where needed",
+                    pattern.text
+                ));
+            }
+        }
+        warnings
+    }
+}

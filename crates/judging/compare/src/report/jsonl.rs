@@ -1,0 +1,144 @@
+//! `--format jsonl`: a record per case and part.
+
+use std::fmt::Display;
+use std::io;
+
+use cli::Output;
+use records::{Record, field};
+
+use super::numbers::{nine_digits, precise};
+use crate::model::{Comparison, Measured, MetricUsed, Row, SetAsideReason, Side, SuiteVerdict};
+
+pub(super) fn write(comparison: &Comparison, out: &mut Output) -> io::Result<()> {
+    let mut fields = Fields::default();
+    for row in &comparison.rows {
+        set_row(&mut fields, row, &comparison.metrics[row.metric]);
+        set_context(&mut fields, row, comparison);
+        set_kernel(&mut fields, row);
+        fields.write_and_clear(out)?;
+    }
+    // Scripts expect a record for each case, so a suite gets one only where no case would explain exit 1.
+    if !comparison.rows.iter().any(|row| row.fails) {
+        for suite in comparison.suites.iter().filter(|suite| suite.fails) {
+            set_suite(&mut fields, suite, &comparison.metrics[suite.metric]);
+            fields.write_and_clear(out)?;
+        }
+    }
+    Ok(())
+}
+
+fn set_row(fields: &mut Fields, row: &Row, metric: &MetricUsed) {
+    fields.text(field::CASE, Some(&row.case));
+    fields.text(field::PART, row.part.as_deref());
+    fields.text("verdict", Some(row.verdict.name()));
+    fields.number("old", precise(&row.old));
+    fields.number("new", precise(&row.new));
+    fields.number("change_pct", row.change().map(percent));
+    fields.number("change_low_pct", row.interval.map(|[low, _]| percent(low)));
+    fields.number("change_high_pct", row.interval.map(|[_, high]| percent(high)));
+    fields.number("old_samples", Some(row.old.samples.len()));
+    fields.number("new_samples", Some(row.new.samples.len()));
+    fields.number("outliers", (row.outliers > 0).then_some(row.outliers));
+    fields.number("p_value", row.p_value.map(|p_value| format!("{p_value:.2e}")));
+    fields.number("tolerance_pct", Some(row.tolerance));
+    set_metric(fields, metric);
+    fields.text("old_solver", row.old.solver.as_deref());
+    fields.text("new_solver", row.new.solver.as_deref());
+    fields.text(field::ERROR, row.reason.as_deref());
+    fields.flag("waived", row.is_waived);
+    fields.flag("solver_changed", row.has_solver_changed);
+    fields.flag("devices_differ", row.have_devices_changed);
+    fields.flag("needs_samples", row.needs_samples);
+    fields.flag("cannot_tell", row.cannot_tell);
+    fields.flag("one_process", row.has_one_process_a_side);
+    fields.text(field::DEVICE_NAME, row.device_model.as_deref());
+    let repetitions = |side: &Measured| (side.repetitions > side.samples.len()).then_some(side.repetitions);
+    fields.number("old_repetitions", repetitions(&row.old));
+    fields.number("new_repetitions", repetitions(&row.new));
+    let set_aside = row.old.set_aside.iter().chain(&row.new.set_aside);
+    let disturbed = set_aside.filter(|one| one.reason == SetAsideReason::Disturbed).count();
+    fields.number("disturbed_samples", (disturbed > 0).then_some(disturbed));
+    fields.text("notes", (!row.notes.is_empty()).then(|| row.notes.join("; ")).as_deref());
+}
+
+fn set_metric(fields: &mut Fields, used: &MetricUsed) {
+    fields.text("metric", Some(&used.metric.name));
+    fields.text("better", Some(if used.metric.is_higher_better { "higher" } else { "lower" }));
+    fields.flag("better_assumed", used.metric.is_direction_assumed);
+}
+
+/// What was compared, and what became of the suite that `row` counts toward.
+fn set_context(fields: &mut Fields, row: &Row, comparison: &Comparison) {
+    let names = [["old_label", "old_commit"], ["new_label", "new_commit"]];
+    for ([label, commit], side) in names.into_iter().zip(Side::BOTH) {
+        let side = &comparison.sides[side];
+        fields.text(label, Some(&side.label));
+        if let [only] = side.commits.as_slice() {
+            fields.text(commit, Some(only));
+        }
+    }
+    if let Some(suite) = row.suite.map(|index| &comparison.suites[index]) {
+        fields.text("suite_verdict", Some(suite.verdict.name()));
+        fields.number("suite_change_pct", Some(percent(suite.change)));
+    }
+}
+
+/// The kernel of a trace's row, and its part in the change of the whole job.
+fn set_kernel(fields: &mut Fields, row: &Row) {
+    let Some(kernel) = &row.kernel else { return };
+    fields.text(field::KERNEL, Some(&kernel.name));
+    fields.number("old_launches", Some(kernel.launches[0]));
+    fields.number("new_launches", Some(kernel.launches[1]));
+    fields.number("difference_ms", Some(nine_digits(kernel.totals[1] - kernel.totals[0])));
+    fields.flag("fails", row.fails);
+}
+
+fn set_suite(fields: &mut Fields, suite: &SuiteVerdict, metric: &MetricUsed) {
+    fields.text(field::CASE, Some(&suite.title));
+    fields.text("verdict", Some(suite.verdict.name()));
+    fields.number("change_pct", Some(percent(suite.change)));
+    fields.number("change_low_pct", Some(percent(suite.interval[0])));
+    fields.number("change_high_pct", Some(percent(suite.interval[1])));
+    set_metric(fields, metric);
+    fields.number("cases", Some(suite.cases));
+    fields.flag("suite", true);
+}
+
+/// A change to at most nine decimals, so that a rounding error shows as 0.
+fn percent(change: f64) -> String {
+    nine_digits((change * 1e9).round() / 1e9)
+}
+
+/// A record that leaves out absent values and false flags.
+#[derive(Default)]
+pub struct Fields(Record);
+
+impl Fields {
+    /// Sets a text, if there is one.
+    pub fn text(&mut self, name: &str, text: Option<&str>) {
+        if let Some(text) = text {
+            self.0.set_text(name, text);
+        }
+    }
+
+    /// Sets a number, if there is one.
+    pub fn number(&mut self, name: &str, number: Option<impl Display>) {
+        if let Some(number) = number {
+            self.0.set_number(name, number);
+        }
+    }
+
+    /// Sets a flag, if it is true.
+    pub fn flag(&mut self, name: &str, is_set: bool) {
+        if is_set {
+            self.0.set_flag(name, true);
+        }
+    }
+
+    /// Writes the record as a line, and starts the next.
+    pub fn write_and_clear(&mut self, out: &mut Output) -> io::Result<()> {
+        records::write_json(out, self.0.iter())?;
+        self.0.clear();
+        Ok(())
+    }
+}

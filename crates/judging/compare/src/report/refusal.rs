@@ -1,0 +1,41 @@
+//! The report of a gate that could not compare anything, as when a build fails.
+
+use std::io::{self, Write};
+
+use cli::{Output, printable};
+use maud::html;
+use page::visible;
+use records::field;
+
+use super::format::Format;
+use super::jsonl::Fields;
+use super::{junit, markdown};
+
+/// Says that the gate cannot tell, and the `reason`. `detail` keeps its lines, like the end of a build's log. It
+/// may be empty.
+pub fn write_refusal(reason: &str, detail: &str, format: Format, out: &mut Output) -> io::Result<()> {
+    let headline = format!("CANNOT TELL: {}", visible(reason));
+    let shown: String = detail.lines().map(|line| visible(&line.replace('\t', "    ")) + "\n").collect();
+    match format {
+        Format::Table | Format::TestPerf => writeln!(out, "{shown}{}", printable(&headline)),
+        Format::Markdown => markdown::write_notice(&headline, &shown, out),
+        Format::Junit => junit::write_error(&headline, &shown, out),
+        Format::Html => {
+            let content = html! {
+                h1.failed { (headline) }
+                @if !shown.is_empty() { div.scroll { pre { (shown) } } }
+            };
+            super::html::write_page(&headline, content, out)
+        }
+        Format::Jsonl => {
+            let mut fields = Fields::default();
+            fields.text(field::CASE, Some("the whole suite"));
+            fields.text("verdict", Some("undecided"));
+            fields.flag("cannot_tell", true);
+            fields.flag("suite", true);
+            fields.text(field::ERROR, Some(reason));
+            fields.text("detail", Some(detail).filter(|detail| !detail.is_empty()));
+            fields.write_and_clear(out)
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! A comparison or a history as rows of text, which the table, Markdown and HTML formats lay out.
+
+use rust_decimal::Decimal;
+
+use super::breakdown::Section;
+use super::heading::{self, Fact};
+use super::numbers::{self, ABSENT, percent};
+use crate::metric::Metric;
+use crate::model::{Answer, Comparison, Row, SuiteVerdict, Verdict};
+
+/// With more unchanged cases than this, a sheet only counts them.
+const MOST_UNCHANGED: usize = 20;
+
+/// None of its text is escaped; that is the job of each format.
+pub struct Sheet {
+    /// What was compared.
+    pub heading: Vec<Fact>,
+    pub passes: bool,
+    /// The result in one line, such as `FAILED: 2 regressed, 14 same`.
+    pub outcome: String,
+    pub details: Vec<String>,
+    pub warnings: Vec<String>,
+    /// The headings between the verdict and the case.
+    pub columns: Vec<String>,
+    pub lines: Vec<Line>,
+    /// What changed in each traced job.
+    pub sections: Vec<Section>,
+}
+
+pub struct Line {
+    /// The index of its row or finding. A suite's line has none.
+    pub source: Option<usize>,
+    pub verdict: Verdict,
+    /// One text for each of the sheet's columns.
+    pub cells: Vec<String>,
+    pub title: String,
+    pub notes: Vec<String>,
+}
+
+/// Which lines of a comparison a sheet has.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Listing {
+    /// Unchanged cases are left out if they are many, and so are the kernels that are not to blame.
+    Short,
+    /// Only the kernels that are not to blame are left out.
+    Cases,
+    All,
+}
+
+impl Sheet {
+    pub fn of_comparison(comparison: &Comparison, listing: Listing) -> Self {
+        let Comparison { rows, suites, .. } = comparison;
+        let answer = comparison.answer();
+        let counted = || rows.iter().filter(|row| row.is_counted());
+        let is_unchanged = |row: &Row| row.verdict == Verdict::Same && row_notes(row).is_empty();
+        let unchanged = counted().filter(|row| is_unchanged(row)).count();
+        let hides_unchanged = listing == Listing::Short && unchanged > MOST_UNCHANGED;
+        let has_repeats = rows.iter().any(|row| row.old.samples.len() > 1 || row.new.samples.len() > 1);
+
+        let mut details = criteria(comparison);
+        if hides_unchanged {
+            details.push(format!("{unchanged} unchanged cases are not listed (--all lists them)"));
+        }
+        let mut columns = vec!["old".to_owned(), "new".into(), "change".into()];
+        if has_repeats {
+            columns.extend([format!("{} % interval", 100.0 - 100.0 * comparison.alpha), "samples".into()]);
+        }
+        // A suite is worth a line where it fails and its cases do not show why.
+        let is_explained = rows.iter().any(|row| row.fails);
+        let failing_suites = suites.iter().filter(|suite| suite.fails && !is_explained);
+        let mut lines: Vec<Line> = failing_suites.map(suite_line).collect();
+        let mut outcome = outcome(&answer, counted().map(|row| (row.verdict, row.is_waived)));
+        for line in &lines {
+            outcome += &format!("; {} is {}", line.title, line.verdict.name());
+        }
+        for (index, row) in rows.iter().enumerate() {
+            let is_hidden = !row.is_counted() || (hides_unchanged && is_unchanged(row));
+            if listing == Listing::All || !is_hidden {
+                lines.push(row_line(index, comparison, has_repeats));
+            }
+        }
+        Self {
+            heading: heading::of_comparison(comparison),
+            passes: answer == Answer::Passed,
+            outcome,
+            details,
+            warnings: comparison.warnings.clone(),
+            columns,
+            lines,
+            sections: comparison.breakdowns.iter().map(Section::of).collect(),
+        }
+    }
+}
+
+/// Each metric with its tolerance and its mean change.
+fn criteria(comparison: &Comparison) -> Vec<String> {
+    let mut details = Vec::new();
+    for (index, used) in comparison.metrics.iter().enumerate() {
+        details.push(criterion(&used.metric, used.tolerance));
+        if let Some(change) = comparison.geometric_mean_change(index) {
+            details.push(format!("geometric mean {}", percent(Some(change))));
+        }
+    }
+    details
+}
+
+/// A metric with its direction and its tolerance.
+pub fn criterion(metric: &Metric, tolerance: Decimal) -> String {
+    format!("{}, tolerance {tolerance} %", metric.describe())
+}
+
+/// Counts `verdicts`, each of which comes with whether it is waived.
+pub fn outcome(answer: &Answer, verdicts: impl Iterator<Item = (Verdict, bool)>) -> String {
+    let verdicts: Vec<(Verdict, bool)> = verdicts.collect();
+    let mut counts = Vec::new();
+    for wanted in Verdict::ALL {
+        let all = verdicts.iter().filter(|(verdict, _)| *verdict == wanted).count();
+        let waived = verdicts.iter().filter(|&&(verdict, is_waived)| verdict == wanted && is_waived).count();
+        if waived > 0 && wanted.can_fail() {
+            counts.push(format!("{all} {} ({waived} waived)", wanted.name()));
+        } else if all > 0 {
+            counts.push(format!("{all} {}", wanted.name()));
+        }
+    }
+    format!("{}: {}", answer.name(), counts.join(", "))
+}
+
+fn suite_line(suite: &SuiteVerdict) -> Line {
+    let interval = numbers::interval(Some(suite.interval));
+    Line {
+        source: None,
+        verdict: suite.verdict,
+        cells: vec![ABSENT.into(), ABSENT.into(), percent(Some(suite.change)), interval, ABSENT.into()],
+        title: suite.title.clone(),
+        notes: vec![format!("{} cases taken together; none is beyond doubt alone", suite.cases)],
+    }
+}
+
+fn row_line(index: usize, comparison: &Comparison, has_repeats: bool) -> Line {
+    let row = &comparison.rows[index];
+    let metric = comparison.metric_of(row);
+    let mut cells = vec![
+        numbers::value(metric, row.old.centre),
+        numbers::value(metric, row.new.centre),
+        percent(row.change()),
+    ];
+    if has_repeats {
+        cells.extend([numbers::interval(row.interval), numbers::sample_counts(row)]);
+    }
+    let title =
+        if comparison.metrics.len() > 1 { format!("{} ({})", row.title(), metric.name) } else { row.title() };
+    Line { source: Some(index), verdict: row.verdict, cells, title, notes: row_notes(row) }
+}
+
+/// What a reader should know of `row` besides its figures.
+pub fn row_notes(row: &Row) -> Vec<String> {
+    let mut notes = Vec::new();
+    if let Some(reason) = &row.reason {
+        notes.push(reason.clone());
+    }
+    notes.extend_from_slice(&row.notes);
+    if let Some((old, new)) = row.solver_change() {
+        notes.push(format!("solver changed from {old} to {new}"));
+    }
+    if row.old.centre == Some(0.0) && row.new.centre > Some(0.0) {
+        notes.push("the baseline is 0".into());
+    }
+    if row.is_waived {
+        notes.push("waived".into());
+    }
+    notes
+}

@@ -1,0 +1,149 @@
+//! Finds each case's steps, ramps and drifts, and decides which of them fail the gate.
+
+use anyhow::{Result, ensure};
+use stats::{Change, Timeline};
+
+use super::commits::Commits;
+use super::tracks::{self, FEWEST_COMMITS, Track};
+use crate::model::{Finding, History, Shape, Step};
+use compare::Scale;
+use compare::load::Loader;
+use compare::metric::Metric;
+use compare::model::Verdict;
+use compare::policy::Policy;
+
+/// A change over more results than this is called a drift, and not a ramp.
+const LONGEST_RAMP: usize = 10;
+
+/// Judges the `commits` that `loader` has read. It is an error if they are too few to show a step.
+pub fn analyse(commits: Commits, loader: &Loader, policy: &Policy) -> Result<History> {
+    let Commits { results, order, git_positions, provenance } = commits;
+    ensure!(
+        results.len() >= FEWEST_COMMITS,
+        "a history needs {FEWEST_COMMITS} commits or more, and this has {}; \
+         --commit-column reads several from one file",
+        results.len()
+    );
+    let metric = loader.metric();
+    let names: Vec<String> = results.keys().cloned().collect();
+    let positions = git_positions.unwrap_or_else(|| (0..names.len()).collect());
+    let tracks = tracks::by_case(results, loader);
+    let too_short = tracks.iter().filter(|track| track.points.len() < FEWEST_COMMITS).count();
+    ensure!(too_short < tracks.len(), "no case has a {} in {FEWEST_COMMITS} commits or more", metric.name);
+
+    let mut findings = Vec::new();
+    for (track, (changes, scale)) in tracks.iter().zip(find_changes(&tracks, &metric, policy)) {
+        let case = Case { track, scale, positions: &positions, policy };
+        findings.extend(case.findings(&changes));
+    }
+    findings
+        .sort_by(|a, b| a.verdict.cmp(&b.verdict).then_with(|| metric.worst_first(a.change(), b.change())));
+
+    let mut warnings: Vec<String> = loader.warnings.iter().cloned().chain(policy.unused_patterns()).collect();
+    if let [first, second, ..] = loader.places.device_names()[..] {
+        warnings.push(format!(
+            "the commits ran on different devices, such as {first} and {second}; each model that has \
+             {FEWEST_COMMITS} commits is judged alone, so a shift that came with a new model does not show"
+        ));
+    }
+    if too_short > 0 {
+        warnings.push(format!(
+            "cases with results in fewer than {FEWEST_COMMITS} commits, and so not tested: {too_short}"
+        ));
+    }
+    Ok(History { metric, tolerance: policy.tolerance, commits: names, order, provenance, findings, warnings })
+}
+
+/// The changes of each track, oldest first, and the scale of their levels.
+fn find_changes(tracks: &[Track], metric: &Metric, policy: &Policy) -> Vec<(Vec<Change>, Scale)> {
+    let (mut scales, mut timelines, mut commits) = (Vec::new(), Vec::new(), Vec::new());
+    for track in tracks {
+        let values: Vec<f64> = track.points.iter().map(|point| point.value).collect();
+        let scale = Scale::new(metric, values.iter());
+        let percent = policy.tolerance_of(&track.case, track.part.as_deref()).as_f64();
+        timelines
+            .push(Timeline { values: scale.to_logs(&values), tolerance: scale.tolerance(percent, &values) });
+        commits.push(track.points.iter().map(|point| point.commit).collect());
+        scales.push(scale);
+    }
+    stats::find_changes(&timelines, &commits, policy.alpha).into_iter().zip(scales).collect()
+}
+
+/// A track, and what its findings need.
+struct Case<'a> {
+    track: &'a Track,
+    scale: Scale,
+    /// The position of each measured commit among all commits.
+    positions: &'a [usize],
+    policy: &'a Policy,
+}
+
+impl Case<'_> {
+    /// A finding for each change and for a failure at the newest commit. A case with neither is `same`.
+    fn findings(&self, changes: &[Change]) -> Vec<Finding> {
+        let mut findings: Vec<Finding> = changes.iter().map(|change| self.of_change(change)).collect();
+        if let Some((verdict, reason)) = &self.track.failure {
+            let mut finding = self.finding(*verdict, Some(self.positions.len() - 1), None);
+            finding.reason = Some(reason.clone());
+            finding.cannot_tell = self.track.cannot_tell;
+            finding.fails &= !finding.cannot_tell;
+            findings.push(finding);
+        }
+        if findings.is_empty() {
+            findings.push(self.finding(Verdict::Same, None, None));
+        }
+        findings
+    }
+
+    fn of_change(&self, change: &Change) -> Finding {
+        let [previous_commit, commit] = [change.from, change.to].map(|index| self.track.points[index].commit);
+        let step = Step {
+            previous_commit,
+            shape: match change.to - change.from {
+                1 => Shape::Step,
+                2..=LONGEST_RAMP => Shape::Ramp,
+                _ => Shape::Drift,
+            },
+            commits_in_range: self.positions[commit] - self.positions[previous_commit],
+            before: self.scale.to_value(change.levels[0]),
+            after: self.scale.to_value(change.levels[1]),
+            is_undone: change.is_undone,
+        };
+        let mut finding = self.finding(change.decision.into(), Some(commit), Some(step));
+        if change.may_be_machine {
+            finding.reason = Some("most cases drifted alike, so the machine may be the cause".into());
+        } else if finding.verdict == Verdict::Undecided {
+            finding.reason = Some("only the newest commit shows it; measure it again".into());
+        }
+        finding
+    }
+
+    fn finding(&self, verdict: Verdict, commit: Option<usize>, step: Option<Step>) -> Finding {
+        let Self { track, policy, .. } = self;
+        let is_waived = policy.is_waived(&track.case, track.part.as_deref());
+        let still_stands = !track.is_retired && !step.is_some_and(|step| step.is_undone);
+        let mut notes = Vec::new();
+        if track.is_part_of_total() && verdict.is_failure() {
+            notes.push("only the job's total can fail".into());
+        }
+        if track.set_aside > 0 {
+            notes.push(format!("samples set aside as disturbed or for a time of 0: {}", track.set_aside));
+        }
+        Finding {
+            case: track.case.clone(),
+            part: track.part.clone(),
+            device_model: track.device_model.clone(),
+            verdict,
+            commit,
+            step,
+            reason: None,
+            notes,
+            points: track.points.clone(),
+            is_waived,
+            is_retired: track.is_retired,
+            fails: policy.fails_on(verdict) && still_stands && !is_waived && !track.is_part_of_total(),
+            cannot_tell: false,
+            tolerance: policy.tolerance_of(&track.case, track.part.as_deref()),
+        }
+    }
+}

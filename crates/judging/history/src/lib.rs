@@ -1,0 +1,44 @@
+//! Finds the commit at which each case shifted.
+//!
+//! `commits` reads the results of each commit, `order` sorts the commits, `tracks` regroups their results by
+//! case, and `findings` judges those. `report` and `plot` show the `model` that results.
+
+mod commits;
+mod findings;
+mod model;
+mod options;
+mod order;
+mod plot;
+mod report;
+mod tracks;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use cli::{Exit, Output};
+use compare::policy::Policy;
+use compare::{Format, Judge, Style};
+
+pub use options::{HELP_HEADING, Options};
+
+/// Judges the commits whose results are in `inputs`, and ends as [`compare::conclude`] does.
+pub fn run(
+    inputs: &[PathBuf],
+    options: &Options,
+    judging: &compare::Options,
+    format: Format,
+    style: Style,
+    out: Output,
+) -> Result<Exit> {
+    let mut loader = Judge::new(judging)?.loader();
+    ensure!(loader.metrics().len() == 1, "--history takes one --metric");
+    let write = report::writer(format).context("--history reports as table, jsonl, markdown or html")?;
+    let commits = commits::read_commits(inputs, options, &mut loader)?;
+    loader.warn_of_assumed_directions();
+    let mut policy = Policy::new(judging);
+    policy.tolerance = loader.metric().tolerance.unwrap_or(policy.tolerance);
+    let history = findings::analyse(commits, &loader, &policy)?;
+    compare::report::conclude_with(history.answer(), &history.warnings, out, |out| {
+        write(&history, style, out)
+    })
+}

@@ -1,0 +1,154 @@
+//! Regroups the results of the commits by case, part and device model.
+
+use std::collections::HashSet;
+
+use indexmap::{IndexMap, IndexSet};
+
+use compare::load::{CaseId, Loader, Places, Series, SeriesByCase, pairing};
+use compare::model::Verdict;
+
+use crate::model::Point;
+
+/// A step needs two commits before it and two after.
+pub const FEWEST_COMMITS: usize = 4;
+
+/// A kernel with more different numbers of launches than this runs under a harness.
+const MOST_STEADY_COUNTS: usize = 2;
+/// A commit's value leaves out one in this many of its samples at either end.
+const TRIMMED: usize = 10;
+
+/// One case and part over all commits.
+#[derive(Clone, Default)]
+pub struct Track {
+    pub case: String,
+    pub part: Option<String>,
+    /// The device model, only if the case has a track for each of several.
+    pub device_model: Option<String>,
+    pub points: Vec<Point>,
+    /// Why the newest commit has no result, if it should have one.
+    pub failure: Option<(Verdict, String)>,
+    /// Whether the case left the suite before the two newest commits.
+    pub is_retired: bool,
+    /// Whether the newest commit has only disturbed samples.
+    pub cannot_tell: bool,
+    /// The number of samples that were set aside as disturbed or for a time of 0.
+    pub set_aside: usize,
+    /// The distinct numbers of launches, if it is one kernel of a trace.
+    launches: HashSet<u64>,
+}
+
+impl Track {
+    /// Whether it is a kernel that the total of its job speaks for. A harness that picks the number of launches
+    /// keeps the total level, whatever becomes of the kernel.
+    pub fn is_part_of_total(&self) -> bool {
+        (1..=MOST_STEADY_COUNTS).contains(&self.launches.len())
+    }
+}
+
+/// A track before it is split by device model.
+#[derive(Default)]
+struct Gathered<'a> {
+    track: Track,
+    by_model: IndexMap<Option<&'a str>, Vec<Point>>,
+}
+
+/// The track of each case that has a result or a failure. There must be at least two commits.
+pub fn by_case(commits: IndexMap<String, SeriesByCase>, loader: &Loader) -> Vec<Track> {
+    let missing = missing_from_newest(&commits, loader);
+    let newest = commits.len() - 1;
+    let mut all: IndexMap<(CaseId, Option<String>), Gathered<'_>> = IndexMap::new();
+    for (commit, side) in commits.into_values().enumerate() {
+        for ((id, part), series) in side.series {
+            let Gathered { track, by_model } = all.entry((id, part.clone())).or_default();
+            track.case.clone_from(&series.spelling);
+            track.part = part;
+            if series.kernel.is_some() {
+                track.launches.extend(series.samples().map(|sample| sample.source.launches));
+            }
+            track.set_aside += series.disturbed.len() + series.zero_times as usize;
+            if commit + 1 == newest && missing.contains(&(track.case.clone(), track.part.clone())) {
+                track.failure = Some((Verdict::Missing, "the newest commit has no result".into()));
+            }
+            if commit == newest {
+                judge_newest(&series, track);
+            }
+            if !series.values.is_empty() {
+                track.points.push(Point { commit, value: trimmed_mean(series.values.clone()) });
+            }
+            if loader.places.has_several_models() {
+                for (model, value) in values_by_model(&series, &loader.places) {
+                    by_model.entry(model).or_default().push(Point { commit, value });
+                }
+            }
+        }
+    }
+    let mut tracks = Vec::new();
+    for Gathered { mut track, by_model } in all.into_values() {
+        let has_newest = track.points.last().is_some_and(|point| point.commit == newest);
+        track.is_retired = !has_newest && track.failure.is_none();
+        if !track.points.is_empty() || track.failure.is_some() {
+            tracks.extend(split(track, by_model));
+        }
+    }
+    tracks
+}
+
+fn judge_newest(series: &Series, track: &mut Track) {
+    if let Some(reason) = &series.failure {
+        track.failure = Some((Verdict::Failed, reason.clone()));
+    } else if series.values.is_empty() && !series.disturbed.is_empty() {
+        track.cannot_tell = true;
+        let reason = "cannot tell: every sample of the newest commit was disturbed; measure it again";
+        track.failure = Some((Verdict::Undecided, reason.into()));
+    } else if series.zero_times as usize > series.values.len() {
+        track.failure = Some((Verdict::Failed, "the time is 0, so nothing was measured".into()));
+    }
+}
+
+/// Unlike a median, this shows slow runs that recur.
+fn trimmed_mean(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    let cut = values.len().div_ceil(TRIMMED).min((values.len() - 1) / 2);
+    let kept = &values[cut..values.len() - cut];
+    kept.iter().map(|value| value / kept.len() as f64).sum()
+}
+
+fn values_by_model<'a>(series: &Series, places: &'a Places) -> Vec<(Option<&'a str>, f64)> {
+    let mut values: IndexMap<Option<&str>, Vec<f64>> = IndexMap::new();
+    for sample in series.samples() {
+        values.entry(places.model(sample.place)).or_default().push(sample.value);
+    }
+    values.into_iter().map(|(model, values)| (model, trimmed_mean(values))).collect()
+}
+
+/// A track for each device model, unless none of those would be long enough to test.
+fn split(mut track: Track, by_model: IndexMap<Option<&str>, Vec<Point>>) -> Vec<Track> {
+    let named_models = by_model.keys().flatten().count();
+    if named_models < 2 || by_model.values().all(|points| points.len() < FEWEST_COMMITS) {
+        return vec![track];
+    }
+    let mut tracks = Vec::new();
+    for (model, points) in by_model {
+        // A failure has no model, and is reported once.
+        let failure = track.failure.take();
+        tracks.push(Track { device_model: model.map(str::to_owned), points, failure, ..track.clone() });
+    }
+    tracks
+}
+
+/// The cases and parts that the newest commit lacks, although the one before it has them.
+fn missing_from_newest(
+    commits: &IndexMap<String, SeriesByCase>,
+    loader: &Loader,
+) -> HashSet<(String, Option<String>)> {
+    let mut previous = commits[commits.len() - 2].clone();
+    let newest = commits[commits.len() - 1].clone();
+    pairing::follow_renames(&mut previous, &newest);
+    pairing::pair(previous, newest, &loader.cases, &mut IndexSet::new())
+        .into_iter()
+        .filter(|pair| !pair.old.values.is_empty() && !pair.new.has_result() && pair.new.failure.is_none())
+        // Kernels come and go between builds.
+        .filter(|pair| pair.old.kernel.is_none())
+        .map(|pair| (pair.old.spelling, pair.part))
+        .collect()
+}

@@ -1,0 +1,121 @@
+//! The state of a search: the commits, and all that has been measured of them.
+
+use std::collections::{BTreeSet, HashSet};
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::Result;
+use bisect::Evidence;
+use cli::Exit;
+use compare::load::{CaseId, Loader};
+use compare::model::{Row, Verdict};
+use compare::{Comparison, Judge, Look, Options, Sides};
+
+use super::answer;
+use super::range::Range;
+use super::rounds::{self, Round};
+use super::track::Track;
+
+/// A search for the commits that made the regressed cases slower.
+pub struct Search {
+    range: Range,
+    loader: Loader,
+    ends: Comparison,
+    /// The index among the rows of `ends`, and the case, of each row that is followed.
+    tracked: Vec<(usize, CaseId)>,
+    /// The first round holds all samples of the ends.
+    rounds: Vec<Round>,
+    max_rounds: usize,
+}
+
+/// What to measure next, and how far the search has come.
+pub struct NextRound {
+    /// The hashes of the two commits to compare.
+    pub commits: Sides<String>,
+    /// The lines of input for drv-run.
+    pub cases: Vec<String>,
+    /// The number of followed cases whose search is over.
+    pub cases_done: usize,
+    /// The number of cases that are followed.
+    pub cases_in_all: usize,
+    /// The number of commits that are still under suspicion.
+    pub suspects: usize,
+}
+
+impl Search {
+    /// Starts from the samples of the two `ends`, which are judged as at their last `look`. `rev_list` holds the
+    /// lines of `git rev-list --topo-order --reverse --parents --boundary`. No case gets more than `max_rounds`.
+    pub fn new(
+        options: &Options,
+        ends: Sides<&Path>,
+        look: Look,
+        good: &str,
+        rev_list: &[String],
+        max_rounds: usize,
+    ) -> Result<Self> {
+        let range = Range::new(good, rev_list)?;
+        let judge = Judge::new(options)?;
+        let mut loader = judge.loader();
+        let results = loader.read_sides(ends)?;
+        let commits = [range.graph.good(), range.graph.bad()];
+        let rounds = vec![Round { commits, sides: [results.old.sides.clone(), results.new.sides.clone()] }];
+        let ends = judge.compare_loaded(results, &loader, look)?;
+        let tracked = ends.rows.iter().enumerate().filter(|(_, row)| is_tracked(row));
+        let tracked = tracked.map(|(index, row)| (index, loader.cases.id(&row.case))).collect();
+        Ok(Self { range, loader, ends, tracked, rounds, max_rounds })
+    }
+
+    /// Adds a file of records, each with its `round`, `old_commit`, `new_commit` and `build`. It may hold several
+    /// rounds, but must hold each of them whole.
+    pub fn add_round(&mut self, path: &Path) -> Result<()> {
+        self.rounds.extend(rounds::read(path, &self.range, &mut self.loader)?);
+        Ok(())
+    }
+
+    /// Leaves out a commit that does not build. A hash outside the range changes nothing.
+    pub fn mark_unbuildable(&mut self, hash: &str) {
+        let commit = self.range.find(hash);
+        self.range.unbuildable.extend(commit);
+    }
+
+    /// The round to measure next, or `None` if the search is over.
+    pub fn next(&self) -> Option<NextRound> {
+        let tracks = self.tracks();
+        let next = self.advance(&tracks);
+        let round = next.round?;
+        let suspects: BTreeSet<&usize> = next.progress.iter().flat_map(|case| &case.suspects).collect();
+        let cases: HashSet<&String> = round.cases.iter().map(|&index| &tracks[index].row.case).collect();
+        Some(NextRound {
+            commits: round.commits.map(|commit| self.range.hash(commit).to_owned()).into(),
+            // Every regressed part is asked for, so that a part which a round lacks is one that gave no result.
+            cases: self.ends.cases_with(|row| is_tracked(row) && cases.contains(&row.case)),
+            cases_done: next.progress.iter().filter(|case| case.is_complete).count(),
+            cases_in_all: tracks.len(),
+            suspects: suspects.len(),
+        })
+    }
+
+    /// Writes a record for each slowdown that was found, and says on stderr what was found and what is open. It is
+    /// an error if nothing was found while something is open.
+    pub fn answer(&self, out: &mut impl Write) -> Result<Exit> {
+        let tracks = self.tracks();
+        answer::write(&self.ends, &tracks, &self.advance(&tracks).progress, &self.rounds, &self.range, out)
+    }
+
+    fn tracks(&self) -> Vec<Track<'_>> {
+        self.tracked.iter().map(|&(row, case)| Track::new(&self.ends.rows[row], case, &self.ends)).collect()
+    }
+
+    fn advance(&self, tracks: &[Track<'_>]) -> bisect::Next {
+        let evidence: Vec<Evidence> = tracks
+            .iter()
+            .map(|track| track.evidence(&self.rounds, &self.range, &self.loader.places, self.max_rounds))
+            .collect();
+        let built: BTreeSet<usize> = self.rounds.iter().flat_map(|round| round.commits).collect();
+        bisect::advance(&self.range.graph, &evidence, &built)
+    }
+}
+
+fn is_tracked(row: &Row) -> bool {
+    row.verdict == Verdict::Regressed && (row.fails || row.explains_total)
+}
