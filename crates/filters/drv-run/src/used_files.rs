@@ -9,6 +9,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use input::possible_file_names;
 use run_folder::is_program;
 use tempfile::TempDir;
 
@@ -48,8 +49,7 @@ impl Watch {
         let program = cli::paths::to_text(&invocation.program);
         for word in [&program].into_iter().chain(&invocation.arguments) {
             used.reads_prefix |= word.contains(PREFIX_VARIABLE);
-            // A word can hold a command of its own, as after `sh -c`.
-            for name in pieces(word).chain([word.as_str()]) {
+            for name in possible_file_names(word) {
                 used.named.extend(on_search_path(name, &search_path).or_else(|| program_at(name)));
             }
         }
@@ -57,7 +57,7 @@ impl Watch {
             used.reads_prefix |= script.contains(PREFIX_VARIABLE);
             let code =
                 script.lines().filter(|line| line.starts_with("#!") || !line.trim_start().starts_with('#'));
-            let names: Vec<&str> = code.flat_map(pieces).collect();
+            let names: Vec<&str> = code.flat_map(possible_file_names).collect();
             let changes_folder = names.iter().any(|name| ["cd", "pushd", "os.chdir"].contains(name));
             let is_certain =
                 |name: &&str| name.starts_with('/') || (name.contains(['/', '.']) && !changes_folder);
@@ -79,11 +79,6 @@ impl Watch {
         }
         used
     }
-}
-
-fn pieces(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|letter: char| letter.is_whitespace() || "=;&|()<>'\"`!".contains(letter))
-        .filter(|piece| !piece.is_empty())
 }
 
 fn program_at(name: &str) -> Option<PathBuf> {

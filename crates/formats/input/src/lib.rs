@@ -1,9 +1,11 @@
 //! Files and standard input as numbered lines.
 //!
 //! This is the one place that knows how people's editors save text: LF, CRLF or CR line ends, no final
-//! newline, UTF-8 or UTF-16 with a byte-order mark, and gzip.
+//! newline, UTF-8 or UTF-16 with a byte-order mark, and gzip. [`possible_file_names`] finds the
+//! files that a line of a command list or a script may name.
 
 mod layers;
+mod names;
 mod packed;
 
 use std::collections::VecDeque;
@@ -17,6 +19,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 pub use layers::Attempt;
 use layers::Layers;
+pub use names::possible_file_names;
 pub use packed::unpack;
 
 /// The longest line of a result file or log. A record carries a whole log in one line.

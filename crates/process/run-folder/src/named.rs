@@ -14,8 +14,6 @@ use crate::subject::Subject;
 
 /// A word can hold a command of its own, as after `sh -c`. Words are split again to this depth.
 const NESTING: u32 = 3;
-/// A path within a word ends at one of these, as in `--plugin=a.so,b.so` or `make;./bench`.
-const SEPARATORS: [char; 10] = ['=', ':', ',', ';', '&', '|', '(', ')', '<', '>'];
 
 /// The files that each name in the subject's commands stands for. Most names stand for none.
 pub fn files_by_name(subject: &Subject, builds: &[PathBuf]) -> BTreeMap<String, Vec<PathBuf>> {
@@ -84,8 +82,7 @@ impl Names {
         if let Some((_, folders)) = word.split_once("PATH=") {
             self.search_folders.extend(folders.split(':').map(str::to_owned));
         }
-        self.words.extend(word.split(SEPARATORS).map(str::to_owned));
-        self.words.insert(word.to_owned());
+        self.words.extend(input::possible_file_names(word).into_iter().map(str::to_owned));
     }
 }
 

@@ -10,14 +10,14 @@ pub fn paths(command: &str) -> Vec<PathBuf> {
     let folders: Vec<PathBuf> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
     let mut paths = Vec::new();
     for word in words(command) {
-        // A word can hold further words or paths, as in `sh -c 'cc x'`, `CC=gcc` and `-Wl,--script=/a/b`.
+        // A word can hold a command of its own, as after `sh -c`, and what that writes to is no input.
         let inner = if word.contains(char::is_whitespace) { words(&word) } else { Vec::new() };
-        for piece in
-            inner.iter().chain([&word]).flat_map(|word| word.split(['=', ',']).chain([word.as_str()]))
-        {
+        let before_output = word.split('>').next().unwrap_or_default();
+        let texts = inner.iter().map(String::as_str).chain([before_output]);
+        for piece in texts.flat_map(input::possible_file_names) {
             match piece.find('/') {
                 Some(at) if at == 0 || piece.starts_with('-') => paths.push(piece[at..].into()),
-                None if !piece.is_empty() && !piece.starts_with('-') => {
+                None if !piece.starts_with('-') => {
                     let places: Vec<PathBuf> = folders.iter().map(|folder| folder.join(piece)).collect();
                     let found = places.iter().position(|place| place.is_file());
                     paths.extend(places.into_iter().take(found.map_or(usize::MAX, |at| at + 1)));
