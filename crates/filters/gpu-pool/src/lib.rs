@@ -41,11 +41,12 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use cli::Exit;
+use devices::Selection;
 
 pub use args::Args;
 
 /// Runs the filter.
-pub fn run(args: Args) -> Result<Exit> {
+pub fn run(mut args: Args) -> Result<Exit> {
     if args.keeper {
         child::keeper::serve()?;
         return Ok(Exit::Good);
@@ -63,11 +64,14 @@ pub fn run(args: Args) -> Result<Exit> {
     ensure!(args.gpus == 1 || args.slots == 1, "--slots cannot be combined with --gpus");
     if args.slurm.is_some() {
         ensure!(child::is_runnable(Path::new("srun")), "--slurm needs srun, which is not on the PATH");
-        if "auto".parse().as_ref() != Ok(&args.devices) {
+        if matches!(args.devices, Selection::Named(_)) {
             cli::note!("the device list is ignored: with --slurm, Slurm chooses the GPUs");
         }
         pool::allow_open_files(0, args.workers())?;
         return pool::run(args, &[]);
+    }
+    if let Selection::Timing { per_job } = &mut args.devices {
+        *per_job = args.gpus.into();
     }
     if args.list {
         return list::run(&args.devices);

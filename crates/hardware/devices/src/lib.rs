@@ -32,5 +32,5 @@ pub use kfd::kfd_gpus;
 pub use kind::{Kind, MASKS_THAT_SLURM_LEAVES};
 pub use label::Label;
 pub use machine::{Machine, ProbeError, ThisMachine};
-pub use selection::{Selection, accelerators, first_accelerator};
+pub use selection::{Selection, accelerators};
 pub use topology::Topology;

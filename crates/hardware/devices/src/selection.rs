@@ -16,19 +16,29 @@ const ENTRY_LIMIT: usize = 4096;
 
 /// A parsed device list.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Selection {
-    /// The list `auto` has no groups. A kind without entries means all of its devices.
-    groups: Vec<(Kind, Vec<String>)>,
+pub enum Selection {
+    /// The GPUs, or a CPU slot for each core if there are none.
+    Auto,
+    /// The GPUs, or the CPU slots of one job if there are none. Jobs that share the processor's caches and clock
+    /// spoil each other's times.
+    Timing {
+        /// How many devices one job needs.
+        per_job: usize,
+    },
+    /// These devices. A kind without entries means all of its devices.
+    Named(Vec<(Kind, Vec<String>)>),
 }
 
 impl FromStr for Selection {
     type Err = String;
 
     fn from_str(list: &str) -> Result<Self, String> {
-        let mut groups: Vec<(Kind, Vec<String>)> = Vec::new();
-        if list.trim().is_empty() || list.trim().eq_ignore_ascii_case("auto") {
-            return Ok(Self { groups });
+        match list.trim().to_ascii_lowercase().as_str() {
+            "" | "auto" => return Ok(Self::Auto),
+            "timing" => return Ok(Self::Timing { per_job: 1 }),
+            _ => {}
         }
+        let mut groups: Vec<(Kind, Vec<String>)> = Vec::new();
         for item in list.split(',').map(str::trim) {
             if let Some(kind) = Kind::parse(item) {
                 groups.push((kind, Vec::new()));
@@ -44,7 +54,7 @@ impl FromStr for Selection {
             };
             expand(entry, entries)?;
         }
-        Ok(Self { groups })
+        Ok(Self::Named(groups))
     }
 }
 
@@ -68,7 +78,7 @@ fn expand(entry: &str, entries: &mut Vec<String>) -> Result<(), String> {
 /// The selection of all devices of one kind.
 impl From<Kind> for Selection {
     fn from(kind: Kind) -> Self {
-        Self { groups: vec![(kind, Vec::new())] }
+        Self::Named(vec![(kind, Vec::new())])
     }
 }
 
@@ -76,7 +86,7 @@ impl Selection {
     /// The help text of an option that takes a device list.
     pub fn help() -> String {
         format!(
-            "The devices to use: auto, a kind ({}), or a kind with indices, UUIDs or PCI bus ids (cuda:0,2 or cpu:0-7)",
+            "The devices to use: auto, timing (one job at a time if there is no GPU), a kind ({}), or a kind with indices, UUIDs or PCI bus ids (cuda:0,2 or cpu:0-7)",
             Kind::names_in_words()
         )
     }
@@ -97,22 +107,11 @@ impl Selection {
     }
 
     fn resolve_with_lost(&self, machine: &dyn Machine, with_details: bool) -> Result<Vec<Device>> {
-        if self.groups.is_empty() {
-            return match first_vendor(machine, with_details) {
-                Ok(devices) => Ok(devices),
-                Err(NoneFound { reasons, has_devices: true }) => {
-                    bail!(
-                        "this machine has GPUs, but none can be used{reasons}; --devices cpu runs without one"
-                    )
-                }
-                Err(NoneFound { reasons, .. }) => {
-                    cli::note!("no GPU found{reasons}; using {} CPU slots, one per core", machine.cores());
-                    Ok(vendors::visible(Kind::Cpu, machine, false).devices)
-                }
-            };
-        }
+        let Self::Named(groups) = self else {
+            return first_vendor(machine, with_details).or_else(|none| self.on_the_cpu(machine, none));
+        };
         let mut devices = Vec::new();
-        for (kind, entries) in &self.groups {
+        for (kind, entries) in groups {
             let needs_pci = entries.iter().any(|entry| pci_address(entry).is_some());
             let visible = vendors::visible(*kind, machine, with_details || needs_pci);
             let chosen = match entries.as_slice() {
@@ -129,6 +128,22 @@ impl Selection {
         Ok(devices)
     }
 
+    /// The CPU slots that stand in for the GPUs of a machine that has none.
+    fn on_the_cpu(&self, machine: &dyn Machine, none: NoneFound) -> Result<Vec<Device>> {
+        let NoneFound { reasons, has_devices } = none;
+        if has_devices {
+            bail!("this machine has GPUs, but none can be used{reasons}; --devices cpu runs without one");
+        }
+        if let Self::Timing { per_job } = *self {
+            cli::note!(
+                "no GPU found{reasons}; timing one job at a time on the CPU (GPU_POOL_DEVICES=cpu uses every core)"
+            );
+            return Ok((0..per_job).filter_map(|slot| on_trust(Kind::Cpu, &slot.to_string())).collect());
+        }
+        cli::note!("no GPU found{reasons}; using {} CPU slots, one per core", machine.cores());
+        Ok(vendors::visible(Kind::Cpu, machine, false).devices)
+    }
+
     /// Whether the list allows the device that an outer pool has leased to this process.
     ///
     /// The mask is then that one device, so a list inherited from outside, such as `cuda:2,3`, is also
@@ -136,10 +151,10 @@ impl Selection {
     pub fn allows(&self, machine: &dyn Machine, label: &str, lock_name: &str) -> bool {
         let Some(label) = job::lease_in(label) else { return false };
         let kind = label.kind();
-        if self.groups.is_empty() {
+        let Self::Named(groups) = self else {
             return kind != Kind::Cpu || first_vendor(machine, false).is_err();
-        }
-        for (_, entries) in self.groups.iter().filter(|(own, _)| *own == kind) {
+        };
+        for (_, entries) in groups.iter().filter(|(own, _)| *own == kind) {
             if entries.is_empty() || label.places().iter().all(|place| entries.contains(place)) {
                 return true;
             }
@@ -153,15 +168,10 @@ impl Selection {
     }
 }
 
-/// The first visible device of any kind but the CPU, such as the one that Slurm gave to a job step.
+/// The visible devices of one kind other than the CPU, such as those that Slurm gave to a job step.
 ///
 /// Slurm sets every vendor's mask, so a device that its vendor's tool lists comes before one that is only
 /// named in a mask.
-pub fn first_accelerator(machine: &dyn Machine) -> Option<Device> {
-    accelerators(machine).into_iter().next()
-}
-
-/// All visible devices of the kind that [`first_accelerator`] finds.
 pub fn accelerators(machine: &dyn Machine) -> Vec<Device> {
     let usable = |kind| {
         let mut devices = vendors::visible(kind, machine, false).devices;
