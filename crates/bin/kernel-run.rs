@@ -4,5 +4,5 @@
 static ALLOCATOR: cli::Allocator = cli::Allocator;
 
 fn main() -> std::process::ExitCode {
-    compile::serve_if_asked().unwrap_or_else(|| cli::main(kernel_run::run))
+    kernel_run::main()
 }

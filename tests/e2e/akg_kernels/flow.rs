@@ -64,12 +64,61 @@ fn misuse_is_refused() {
     for (arguments, message) in [
         ("", "give --file or --dir"),
         ("-d bin", "no .info case"),
-        ("-f add.info -e tpu", "--backend takes"),
-        ("-f add.info -t 0", "--threads takes"),
-        ("-f add.info --pro 1", "could be any of"),
-        ("-f add.info -ci", "needs a value"),
+        ("-f add.info -e tpu", "possible values: cpu, gpu, ascend"),
+        ("-f add.info -t 0", "0 is not in 1..=1024"),
+        ("-f add.info --pro 1", "unexpected argument '--pro'"),
+        ("-f add.info -ci", "a value is required"),
         ("-f add.info -- --bogus", "--bogus"),
     ] {
         sandbox.sh(&format!("akg-cases {arguments}")).refuses(message).prints("");
     }
+}
+
+#[test]
+fn options_are_spelt_as_py_benchmark_takes_them() {
+    let sandbox = sandbox();
+    for options in ["-tr7", "-tr=7", "--prof_t 7", "-tr 1 -tr 7 -O2 -ol 1 -af No -dump1 -time 1 -p '' -e ''"]
+    {
+        let run = sandbox.sh(&format!("akg-cases '-f#my cases/add.info' --prebuilt {options}")).ok();
+        run.shows(&format!("{CORRECT}Fused_Add : Running  7  times"));
+    }
+}
+
+#[test]
+fn a_script_that_cargo_does_not_install_is_named() {
+    let install =
+        "mkdir cargo; for name in akg-cases kernel-run gpu-pool; do cp $(type -P $name) cargo; done";
+    let run = sandbox().sh(&format!("{install}; PATH=$PWD/cargo AKG_MLIR_HOME=akg akg-cases -f add.info"));
+    run.refuses("cannot find akg-compile-mlir").says("scripts folder");
+}
+
+#[test]
+fn a_stopped_run_leaves_no_temporary_folder() {
+    let sandbox = sandbox();
+    sandbox.script("bin/compiler", "echo >$BEGAN; exec sleep 600").sh("mkdir scratch; mkfifo began").ok();
+    let start = "BEGAN=$PWD/began TMPDIR=$PWD/scratch akg-cases -f add.info --compile compiler";
+    sandbox
+        .sh(&format!("{start} & read <began; ls scratch/.*/cases; kill $!; wait $!"))
+        .exits(143)
+        .shows("cases");
+    sandbox.sh("find scratch -name cases").ok().prints("");
+}
+
+/// 5e80b1d was stopped in the third case. Its fingerprint is kept without the entry for that machine's `cc`.
+#[test]
+fn a_run_that_the_shell_script_left_half_done_resumes() {
+    let sandbox = sandbox();
+    let restore = r#"mkdir cases; for name in a b c; do
+            cp add.info cases/$name.info; cp $FIXTURES/akg-kernels/cpu.c cases/$name.c
+        done
+        name=$(printf '%s\0' "$PWD" akg_kernel_meta cases '' --samples 7 --seed 3 --device cpu | sha256sum)
+        mkdir -p state/gpupipe/akg-cases
+        cp -r $FIXTURES/akg-kernels/half-done state/gpupipe/akg-cases/${name::32}"#;
+    sandbox.sh(restore).ok();
+    let resume =
+        "XDG_STATE_HOME=state akg-cases -d cases -e cpu -tr 7 --prebuilt --resume --records all -- --seed 3";
+    sandbox.sh(resume).ok().shows("total file 3");
+    let records = sandbox.sh("cat all");
+    assert_eq!(records.rows("case status"), ["cases/a.info ok", "cases/b.info ok", "cases/c.info ok"]);
+    assert_eq!(records.rows("run_id")[..2], ["r9142a7120c7bbecf", "r0baf95ec3d150078"]);
 }

@@ -159,7 +159,7 @@ fn the_reference_is_ready_before_the_device_is_leased() {
     sandbox.script("bin/npu-smi", "echo 0 0 0 Ascend 910B2").script(
         "bin/kernel-run",
         &format!(
-            r#"[[ $GPU_POOL_DEVICE != ascend* ]] || ls "$KERNEL_RUN_REFERENCES"/* >rounds; exec {real} "$@""#
+            r#"[[ $GPU_POOL_DEVICE != ascend* ]] || ls "$KERNEL_RUN_PREPARED"/* >rounds; exec {real} "$@""#
         ),
     );
     // Somebody else has the CPU's lease all the while.
@@ -178,21 +178,45 @@ fn the_reference_is_ready_before_the_device_is_leased() {
 #[test]
 fn a_run_takes_the_reference_that_was_computed_ahead_if_it_is_whole() {
     let sandbox = sandbox();
-    sandbox.sh("mkdir ahead && cc -shared -fPIC $FIXTURES/akg-kernels/cpu.c -o k.so").ok();
-    let run = "KERNEL_RUN_REFERENCES=ahead kernel-run --samples 0 --kernel k.so add.info";
+    sandbox.sh("cc -shared -fPIC $FIXTURES/akg-kernels/cpu.c -o k.so").ok();
+    let run = "kernel-run --prepared ahead --samples 0 --kernel k.so add.info";
     let spoil =
         "for file in ahead/*/*; do { head -n 1 $file; head -c 999 /dev/zero; } >zeros; mv zeros $file; done";
-    sandbox.sh(&format!("{run} --list && {run}")).ok();
+    sandbox.sh(&format!("{run} --prepare && {run}")).ok();
     assert_eq!(sandbox.sh("ls ahead").ok().stdout, "");
-    sandbox.sh(&format!("{run} --list && {spoil} && {run} --seed 1")).ok();
+    sandbox.sh(&format!("{run} --prepare && {spoil} && {run} --seed 1")).ok();
     sandbox.sh(run).exits(1).says("values differ");
-    sandbox.sh(&format!("{run} --list && truncate -s -1 ahead/*/* && {run}")).ok();
+    sandbox.sh(&format!("{run} --prepare && truncate -s -1 ahead/*/* && {run}")).ok();
 }
 
 #[test]
 fn one_dynamic_case_at_two_shapes_has_two_references() {
     let sandbox = sandbox();
-    sandbox.sh("mkdir ahead; cp any.info two.info; sed 's/.3, 5./[2, 5]/' add.info >two_static.info").ok();
-    sandbox.sh("KERNEL_RUN_REFERENCES=ahead kernel-run --list --kernel k.so any.info two.info").ok();
+    sandbox.sh("cp any.info two.info; sed 's/.3, 5./[2, 5]/' add.info >two_static.info").ok();
+    sandbox.sh("kernel-run --prepared ahead --prepare --kernel k.so any.info two.info").ok();
     assert_eq!(sandbox.sh("ls ahead").ok().stdout.lines().count(), 2);
+}
+
+#[test]
+fn preparing_passes_every_case_on_and_leaves_the_verdict_to_the_run() {
+    let sandbox = sandbox();
+    sandbox
+        .write("broken.info", "{")
+        .script("bin/compiler", "echo $AKG_ARCH >>$CALLS; touch $AKG_KERNEL.ptx");
+    let prepare = "CALLS=$PWD/calls kernel-run --prepare=sm_80,sm_90 --device cuda --compile compiler";
+    let run = sandbox.sh(&format!("{prepare} broken.info add.info")).ok();
+    assert_eq!(run.rows("case status"), ["broken.info -", "add.info -"]);
+    assert_eq!(sandbox.read("calls"), "sm_80\nsm_90\n");
+}
+
+#[test]
+fn a_resumed_run_prepares_no_case_again() {
+    let sandbox = sandbox();
+    sandbox.sh("so ascend.c libk.so -DBLOCKS=40 $PWD/acl.so").ok();
+    let counting = r#"echo >>runs; PATH=${PATH#*/bin:} exec kernel-run "$@""#;
+    sandbox.script("bin/npu-smi", "echo 0 0 0 Ascend 910B2").script("bin/kernel-run", counting);
+    for flag in ["", "--resume"] {
+        calls(&sandbox, &format!("-f add.info -e ascend --prebuilt {flag} -- --kernel $PWD/libk.so"));
+        assert_eq!(sandbox.read("runs").lines().count(), 2);
+    }
 }

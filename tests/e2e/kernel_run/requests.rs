@@ -35,7 +35,7 @@ fn paths_come_on_stdin_and_a_bad_line_stops_nothing() {
         .sh(r#"printf 'gone.toml\n{"case": 1,\n# note\nscale.toml\n' | run"#)
         .refuses("<stdin>:2: not a JSON record");
     assert_eq!(run.rows("case status"), ["gone.toml failed", "scale.toml ok"]);
-    sandbox.sh("echo '{COUNT: 5}' | run scale.toml").exits(2).prints("");
+    sandbox.sh("echo '{COUNT: 5}' | run scale.toml").refuses("<stdin>:1: not a JSON record").prints("");
     sandbox.sh("run").refuses("no case is given");
     assert_eq!(
         sandbox

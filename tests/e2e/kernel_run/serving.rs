@@ -3,17 +3,26 @@ use super::sandbox;
 #[test]
 fn a_worker_outlives_what_cannot_have_damaged_it() {
     let sandbox = sandbox();
-    let flaws = ["", "nonsense", ";", "abort()", "y[7]++", "for (;;)", ""];
+    let flaws = ["", "nonsense", ";", "abort()", "y[7]++", ""];
     let lines: String = flaws.iter().map(|flaw| format!("{{\"FLAW\": \"{flaw}\"}}\n")).collect();
     let run =
-        sandbox.write("lines", lines + "{bad\n{}\n").sh("run --serve --timeout 1 scale.toml <lines").exits(2);
-    assert_eq!(run.rows("status").join(" "), "ok failed ok crashed wrong timeout ok failed ok");
-    assert!(!run.stdout.contains("kernel_run_") && run.rows("error")[7].contains("<stdin>:8"));
+        sandbox.write("lines", lines + "{bad\n{}\n").sh("run --serve scale.toml <lines").refuses("<stdin>:7");
+    assert_eq!(run.rows("status").join(" "), "ok failed ok crashed wrong ok failed ok");
+    assert!(!run.stdout.contains("kernel_run_") && run.rows("error")[6].contains("<stdin>:7"));
     let ids = run.rows("run_id");
     let is_same: Vec<bool> = ids.windows(2).map(|pair| pair[0] == pair[1]).collect();
-    assert_eq!(is_same, [true, true, true, false, false, false, true, true]);
+    assert_eq!(is_same, [true, true, true, false, false, true, true]);
     sandbox.sh("run --serve scale.toml").ok().prints("");
     sandbox.sh("run --serve scale.toml scale.toml").refuses("one CASE at most");
+}
+
+#[test]
+fn a_worker_that_hangs_is_replaced() {
+    let sandbox = sandbox();
+    sandbox.write("lines", "{\"FLAW\": \"for (;;)\"}\n".repeat(2));
+    let run = sandbox.sh("run --serve --timeout 1 scale.toml <lines").exits(1);
+    assert_eq!(run.rows("status"), ["timeout"; 2]);
+    assert_ne!(run.rows("run_id")[0], run.rows("run_id")[1]);
 }
 
 #[test]
@@ -51,10 +60,8 @@ fn workers_of_a_search_never_time_at_once() {
 #[test]
 fn a_clearly_slower_candidate_gets_few_samples() {
     let sandbox = sandbox();
-    let slow = r#"echo '{"FLAW": "int usleep(unsigned); usleep(5000)"}'"#;
-    let serve = "TUNE_BEST=best kernel-run --device cpu --serve scale.toml";
-    assert_eq!(
-        sandbox.sh(&format!("echo 0.1 >best; {slow} | {serve}")).ok().rows("samples stable"),
-        ["2 false"]
-    );
+    let serve = "TUNE_BEST=best kernel-run --device cpu --serve --warm-up 0 scale.toml";
+    // No launch is as fast as this best time.
+    let run = sandbox.sh(&format!("echo 0.000000001 >best; echo {{}} | {serve}")).ok();
+    assert_eq!(run.rows("samples stable"), ["2 false"]);
 }

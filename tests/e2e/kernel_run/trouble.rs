@@ -23,7 +23,5 @@ fn a_closed_pipe_does_not_hide_a_failure() {
     // The pipe's only reader has left before the command starts.
     let closed = "mkfifo pipe; exec 3<>pipe 4>pipe 3<&-; rm pipe;";
     sandbox.sh(&format!("{closed} run scale.toml -D 'FLAW=y[0] = 9' >&4")).exits(1);
-    sandbox.write("records", "{\"case\":\"a\",\"status\":\"ok\"}\n{\"case\":\"b\",\"status\":\"wrong\"}\n");
-    sandbox.sh(&format!("{closed} kernel-run --verdicts <records >&4")).exits(1);
     sandbox.sh(&format!("{closed} kernel-cache scale.c -- -no-such-option >&4")).exits(1);
 }

@@ -26,103 +26,93 @@ Examples:
 pub struct Args {
     /// The kind of device to run on [default: the leased kind of device, else a GPU, else the CPU]
     #[arg(long, value_parser = kind_parser())]
-    pub(crate) device: Option<Kind>,
+    pub device: Option<Kind>,
 
     /// Override a define
     #[arg(short = 'D', long = "define", value_name = "K=V", value_parser = cli::values::pair)]
-    pub(crate) defines: Vec<(String, String)>,
+    pub defines: Vec<(String, String)>,
 
     /// The kernel to check, as source or compiled, instead of the case's own; {op} stands for an AKG case's name
     #[arg(long, value_name = "FILE")]
-    pub(crate) kernel: Option<PathBuf>,
+    pub kernel: Option<PathBuf>,
 
     /// Answer each line of standard input with one record, and keep the device, inputs and reference
-    #[arg(long, conflicts_with_all = ["dump", "are_wanted"])]
-    pub(crate) serve: bool,
+    #[arg(long, conflicts_with_all = ["dump", "prepare"])]
+    pub serve: bool,
 
     /// Read the inputs from input_N.npy in this folder
     #[arg(long, value_name = "DIR", help_heading = "Checking")]
-    pub(crate) inputs: Option<PathBuf>,
+    pub inputs: Option<PathBuf>,
 
     /// Write input_N.npy and output_N.npy to this folder; with several cases, to a subfolder each
     #[arg(long, value_name = "DIR", help_heading = "Checking")]
-    pub(crate) dump: Option<PathBuf>,
+    pub dump: Option<PathBuf>,
 
     /// Seed for the random inputs
     #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Checking")]
-    pub(crate) seed: u64,
+    pub seed: u64,
 
     /// Compute only the expected results, for --dump
     #[arg(long, conflicts_with_all = ["kernel", "no_check"], help_heading = "Checking")]
-    pub(crate) reference: bool,
+    pub reference: bool,
 
     /// Time a kernel for which no correct result is known; writes out of bounds are still caught
     #[arg(long, help_heading = "Checking")]
-    pub(crate) no_check: bool,
+    pub no_check: bool,
 
     /// The longest that one launch may take
     #[arg(long, value_name = "SECS", default_value = "60", value_parser = cli::values::seconds)]
-    pub(crate) timeout: Duration,
+    pub timeout: Duration,
 
     /// Refuse a case whose tensors take more than this many GiB
     #[arg(long, value_name = "GIB", default_value_t = 8.0, value_parser = positive)]
-    pub(crate) max_memory: f64,
+    pub max_memory: f64,
 
     /// Compile an AKG case with this shell command
     #[arg(long, value_name = "COMMAND", conflicts_with_all = ["kernel", "reference"], help_heading = "AKG cases")]
-    pub(crate) compile: Option<String>,
+    pub compile: Option<String>,
 
     /// Copy the files that --compile made to this folder
     #[arg(long, value_name = "DIR", requires = "compile", help_heading = "AKG cases")]
-    pub(crate) keep: Option<PathBuf>,
+    pub keep: Option<PathBuf>,
 
     /// The tile sizes of a dynamic GPU kernel, in the order of its arguments
     #[arg(long, value_name = "N,...", value_delimiter = ',', value_parser = clap::value_parser!(u32).range(1..), help_heading = "AKG cases")]
-    pub(crate) tiles: Vec<u32>,
+    pub tiles: Vec<u32>,
 
     /// Run nothing, and print each case's kernel name and kind of device
     #[arg(long, conflicts_with = "reference", help_heading = "AKG cases")]
-    pub(crate) list: bool,
+    pub list: bool,
+
+    /// Open no device: compile for these architectures, compute the references, and pass each case on
+    #[arg(long, value_name = "ARCH,...", num_args = 0..=1, require_equals = true, value_delimiter = ',', conflicts_with_all = ["list", "reference", "dump"], help_heading = "AKG cases")]
+    pub prepare: Option<Vec<String>>,
+
+    /// The folder in which --prepare leaves reference results, and from which a run takes them
+    #[arg(long, value_name = "DIR", env = "KERNEL_RUN_PREPARED", help_heading = "AKG cases")]
+    pub prepared: Option<PathBuf>,
 
     /// Check on at most N sets of inputs, starting with those most likely to show an error
     #[arg(long, value_name = "N", default_value_t = 12, value_parser = clap::value_parser!(u8).range(1..), help_heading = "AKG cases")]
-    pub(crate) rounds: u8,
+    pub rounds: u8,
 
     /// Allow this many times the usual rounding error, for hardware with coarse approximations
     #[arg(long, value_name = "FACTOR", default_value_t = 1.0, value_parser = positive, help_heading = "AKG cases")]
-    pub(crate) looseness: f64,
+    pub looseness: f64,
 
     /// Use AKG's own inputs and tolerances, which pass many wrong kernels
     #[arg(long, conflicts_with_all = ["rounds", "looseness"], help_heading = "AKG cases")]
-    pub(crate) akg_rule: bool,
+    pub akg_rule: bool,
 
     #[command(flatten)]
-    pub(crate) verdicts: Verdicts,
-
-    #[command(flatten)]
-    pub(crate) sampling: Sampling,
+    pub sampling: Sampling,
 
     /// TOML descriptions and AKG .info files [default: those named on standard input]
     #[arg(value_name = "CASE")]
-    pub(crate) cases: Vec<PathBuf>,
+    pub cases: Vec<PathBuf>,
 
     #[arg(long, hide = true)]
-    pub(crate) worker: bool,
-}
-
-#[derive(clap::Args)]
-pub struct Verdicts {
-    /// Run nothing: print the records on standard input as py_benchmark.py's verdict lines
-    #[arg(long = "verdicts", conflicts_with = "cases", help_heading = "AKG cases")]
-    pub are_wanted: bool,
-
-    /// With --verdicts, also print py_benchmark.py's "profiling" lines
-    #[arg(long, requires = "are_wanted", help_heading = "AKG cases")]
-    pub say_profiling: bool,
-
-    /// With --verdicts, also print py_benchmark.py's "dir test fail" lines, on standard error
-    #[arg(long, requires = "are_wanted", help_heading = "AKG cases")]
-    pub say_failed_files: bool,
+    pub worker: bool,
 }
 
 #[derive(clap::Args)]

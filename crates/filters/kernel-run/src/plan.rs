@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use cli::Output;
 use runtimes::{Launch, Parameter};
 use tensor::{DType, Tensor, Tolerance, npy};
 
@@ -38,8 +39,6 @@ pub struct Call {
     pub arguments: Vec<Argument>,
     /// Scratch buffers of the kernel's own, which are numbered after the plan's.
     pub workspaces: Vec<Buffer>,
-    /// Whether a dynamic kernel takes the results of its tiling function as plain arguments.
-    pub takes_tiles_by_value: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -77,12 +76,14 @@ impl Plan {
 
 /// Writes `KIND_0.npy` and so on.
 pub fn dump<'a>(folder: &Path, kind: &str, tensors: impl IntoIterator<Item = &'a Tensor>) -> Result<()> {
-    let unwritable = |error: anyhow::Error| {
-        child::machine_trouble(format!("cannot write to the folder {}: {error:#}", folder.display()))
+    let unwritable = |error: std::io::Error| {
+        child::machine_trouble(format!("cannot write to the folder {}: {error}", folder.display()))
     };
-    std::fs::create_dir_all(folder).map_err(|error| unwritable(error.into()))?;
+    std::fs::create_dir_all(folder).map_err(unwritable)?;
     for (number, tensor) in tensors.into_iter().enumerate() {
-        npy::write(&folder.join(format!("{kind}_{number}.npy")), tensor).map_err(unwritable)?;
+        let mut out =
+            Output::create(Some(&folder.join(format!("{kind}_{number}.npy")))).map_err(unwritable)?;
+        npy::write(&mut out, tensor).and_then(|()| out.finish()).map_err(unwritable)?;
     }
     Ok(())
 }

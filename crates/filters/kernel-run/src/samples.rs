@@ -1,5 +1,6 @@
 //! Takes samples of a kernel's time until their median is known well enough.
 
+use std::ops::ControlFlow;
 use std::time::Duration;
 
 use records::{Record, field};
@@ -19,12 +20,21 @@ const MOST_SAMPLES: usize = 1_000_000;
 /// Times that have fallen by more than this share have not settled.
 const DRIFT: f64 = 0.02;
 
+/// Why sampling ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stop {
+    /// The median is known as well as was asked.
+    Stable,
+    /// The kernel cannot beat the best.
+    Outclassed,
+    /// The time or the number of samples ran out first.
+    AtLimit,
+}
+
 /// A kernel's samples, in milliseconds.
 pub struct Times {
     sorted: Vec<f64>,
-    is_stable: bool,
-    /// Whether sampling ended early because the kernel cannot beat the best.
-    pub is_outclassed: bool,
+    pub stop: Stop,
     /// The device during the samples.
     pub reading: Reading,
 }
@@ -33,7 +43,7 @@ impl Times {
     /// These samples, without a claim that they are enough.
     pub fn of(mut samples: Vec<f64>) -> Self {
         samples.sort_by(f64::total_cmp);
-        Self { sorted: samples, is_stable: false, is_outclassed: false, reading: Reading::default() }
+        Self { sorted: samples, stop: Stop::AtLimit, reading: Reading::default() }
     }
 
     /// Warms up and samples. A kernel that is clearly slower than `best_ms` gets few samples.
@@ -44,56 +54,21 @@ impl Times {
         clock: impl Fn() -> Duration,
     ) -> Result<Self, E> {
         let best_ms = best_ms.filter(|_| sampling.samples.is_none()).unwrap_or(f64::INFINITY);
-        let outclassed = |samples| Self { is_outclassed: true, ..Self::of(samples) };
-        let (mut samples, mut least) = (Vec::new(), f64::INFINITY);
-        let mut launches = 0;
-        while clock() < sampling.warm_up.unwrap_or(WARM_UP) {
-            let time = sample()?;
-            launches += 1;
-            if sampling.warm_up.is_none() {
-                samples.push(time);
-                least = least.min(time);
-                if clock() >= SHORTEST_LOOK && launches >= 2 && least / best_ms > HOPELESS {
-                    return Ok(outclassed(samples));
-                }
-            }
-        }
-        let (mut samples, mut least, mut next_look) = (Vec::new(), f64::INFINITY, FEWEST_SAMPLES);
-        let started = clock();
-        let mut settled = started;
+        let launches = match warm_up(sampling, best_ms, &mut sample, &clock)? {
+            WarmUp::Done { launches } => launches,
+            WarmUp::Hopeless(samples) => return Ok(Self::of(samples).ended(Stop::Outclassed)),
+        };
+        let mut rule = StoppingRule::new(sampling, best_ms, launches, clock());
         loop {
             let time = sample()?;
-            samples.push(time);
-            least = least.min(time);
-            let (count, now) = (samples.len(), clock());
-            launches += 1;
-            if is_clearly_slower(least / best_ms, count, launches) && !is_falling(&samples) {
-                return Ok(outclassed(samples));
+            if let ControlFlow::Break(stop) = rule.add(time, clock()) {
+                return Ok(Self::of(rule.samples).ended(stop));
             }
-            let is_last = match sampling.samples {
-                Some(all) => count >= all as usize,
-                None => now - started >= sampling.max_time || count >= MOST_SAMPLES,
-            };
-            // Sorting after each sample would leave the device idle.
-            let is_due =
-                sampling.samples.is_none() && count >= next_look && now - settled >= sampling.min_time;
-            if !is_last && !is_due {
-                continue;
-            }
-            let is_falling = is_falling(&samples);
-            if is_falling && sampling.warm_up.is_none() && !is_last && now - started < sampling.max_time / 2 {
-                // All that came so far was warm-up.
-                (samples, least, next_look, settled) = (Vec::new(), f64::INFINITY, FEWEST_SAMPLES, now);
-                continue;
-            }
-            let mut times = Self::of(samples.clone());
-            times.is_stable =
-                count >= FEWEST_SAMPLES && !is_falling && times.uncertainty() * 100.0 <= sampling.precision;
-            if is_last || times.is_stable {
-                return Ok(times);
-            }
-            next_look = count + count / 8 + 1;
         }
+    }
+
+    fn ended(self, stop: Stop) -> Self {
+        Self { stop, ..self }
     }
 
     pub fn median(&self) -> f64 {
@@ -122,11 +97,91 @@ impl Times {
         }
         record.set_number("spread_pct", format_args!("{:.2}", self.width(0.25) * 100.0));
         record.set_number("samples", self.sorted.len());
-        record.set_flag("stable", self.is_stable && self.reading.disturbed.is_none());
+        record.set_flag("stable", self.stop == Stop::Stable && self.reading.disturbed.is_none());
         self.reading.describe(record);
         if let Some(reason) = &self.reading.disturbed {
             record.warn(&format!("the time is in doubt after several attempts: {reason}"));
         }
+    }
+}
+
+enum WarmUp {
+    Done {
+        launches: usize,
+    },
+    /// These samples are too slow for any warm-up to mend.
+    Hopeless(Vec<f64>),
+}
+
+fn warm_up<E>(
+    sampling: &Sampling,
+    best_ms: f64,
+    mut sample: impl FnMut() -> Result<f64, E>,
+    clock: impl Fn() -> Duration,
+) -> Result<WarmUp, E> {
+    let (mut samples, mut least) = (Vec::new(), f64::INFINITY);
+    while clock() < sampling.warm_up.unwrap_or(WARM_UP) {
+        let time = sample()?;
+        samples.push(time);
+        least = least.min(time);
+        let may_give_up = sampling.warm_up.is_none() && clock() >= SHORTEST_LOOK && samples.len() >= 2;
+        if may_give_up && least / best_ms > HOPELESS {
+            return Ok(WarmUp::Hopeless(samples));
+        }
+    }
+    Ok(WarmUp::Done { launches: samples.len() })
+}
+
+/// Decides after each sample whether another is needed.
+struct StoppingRule<'a> {
+    sampling: &'a Sampling,
+    best_ms: f64,
+    /// This count includes the warm-up.
+    launches: usize,
+    started: Duration,
+    /// When the first of `samples` began.
+    settled: Duration,
+    samples: Vec<f64>,
+    least: f64,
+    /// The count at which the samples are next judged. Sorting after each one would leave the device idle.
+    next_look: usize,
+}
+
+impl<'a> StoppingRule<'a> {
+    fn new(sampling: &'a Sampling, best_ms: f64, launches: usize, now: Duration) -> Self {
+        let (samples, least, next_look) = (Vec::new(), f64::INFINITY, FEWEST_SAMPLES);
+        Self { sampling, best_ms, launches, started: now, settled: now, samples, least, next_look }
+    }
+
+    fn add(&mut self, time: f64, now: Duration) -> ControlFlow<Stop> {
+        self.samples.push(time);
+        self.least = self.least.min(time);
+        self.launches += 1;
+        let (sampling, count, spent) = (self.sampling, self.samples.len(), now - self.started);
+        if is_clearly_slower(self.least / self.best_ms, count, self.launches) && !is_falling(&self.samples) {
+            return ControlFlow::Break(Stop::Outclassed);
+        }
+        if sampling
+            .samples
+            .map_or(spent >= sampling.max_time || count >= MOST_SAMPLES, |all| count >= all as usize)
+        {
+            return ControlFlow::Break(if self.is_stable() { Stop::Stable } else { Stop::AtLimit });
+        }
+        if sampling.samples.is_some() || count < self.next_look || now - self.settled < sampling.min_time {
+            return ControlFlow::Continue(());
+        }
+        self.next_look = count + count / 8 + 1;
+        if sampling.warm_up.is_none() && spent < sampling.max_time / 2 && is_falling(&self.samples) {
+            // All that came so far was warm-up.
+            *self = Self { started: self.started, ..Self::new(sampling, self.best_ms, self.launches, now) };
+        }
+        if self.is_stable() { ControlFlow::Break(Stop::Stable) } else { ControlFlow::Continue(()) }
+    }
+
+    fn is_stable(&self) -> bool {
+        self.samples.len() >= FEWEST_SAMPLES
+            && !is_falling(&self.samples)
+            && Times::of(self.samples.clone()).uncertainty() * 100.0 <= self.sampling.precision
     }
 }
 
@@ -173,7 +228,7 @@ mod tests {
         };
         let now = || Duration::from_micros((clock.get() * 1e3) as u64);
         let times = Times::collect(&args.sampling, best_ms, sample, now).unwrap();
-        (times.median(), times.sorted.len(), times.is_stable)
+        (times.median(), times.sorted.len(), times.stop == Stop::Stable)
     }
 
     #[test]

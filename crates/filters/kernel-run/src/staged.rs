@@ -35,13 +35,7 @@ impl<'a> Staged<'a> {
             Argument::Scalar(scalar) => scalar,
         };
         let parameters: Vec<Parameter> = call.arguments.iter().map(parameter).collect();
-        let kernel = job.watched(|| {
-            if call.takes_tiles_by_value {
-                target.device.load_with_tiles_by_value(&call.launch, &parameters)
-            } else {
-                target.device.load(&call.launch, &parameters)
-            }
-        })?;
+        let kernel = job.watched(|| target.device.load(&call.launch, &parameters))?;
         Ok(Self { plan, roles, buffers, kernel })
     }
 

@@ -1,123 +1,39 @@
-//! Gives each request a worker process, and a record whatever becomes of that.
+//! Runs a worker process, and makes an answer of each request that it begins, whatever becomes of it.
 
-use std::collections::HashSet;
 use std::io::{self, Write};
 use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Result, bail, ensure};
-use child::{End, EndKind, Event, Limits, Supervisor, Wiring};
-use cli::{Exit, Output, Progress, note};
+use anyhow::{Result, ensure};
+use child::{End, EndKind, Event, Limits, Stamp, Supervisor, Wiring};
+use cli::{Output, note};
 use records::{Record, Status, field};
 
-use crate::args::Args;
-use crate::requests::Requests;
-use crate::worker::{DUMP_VARIABLE, IS_LAST, IS_TROUBLE, STAGE, TROUBLE};
+use crate::worker::{DUMP_VARIABLE, IS_LAST, IS_TROUBLE, REFUSED, STAGE, TROUBLE};
 
-pub fn run(args: &Args) -> Result<Exit> {
-    let mut requests: Box<dyn Iterator<Item = Result<Record>>> = Box::new(Requests::new(args));
-    if args.dump.is_some() {
-        // Where the files go depends on how many cases there are.
-        requests = Box::new(requests.collect::<Vec<_>>().into_iter());
+/// What became of a request.
+pub struct Answer {
+    pub record: Record,
+    /// The exit status that this answer calls for.
+    pub status: u8,
+}
+
+impl Answer {
+    pub fn print(&self, out: &mut Output) -> io::Result<()> {
+        records::write_json(out, self.record.iter())?;
+        out.flush()
     }
-    // A case from standard input may be one of many that a pool hands out.
-    let is_single = args.cases.len() == 1 && requests.size_hint().0 == 1;
-    let mut dumps = Dumps { is_single, taken: HashSet::new() };
-    let mut supervisor = Supervisor::new()?;
-    let mut out = Output::stdout()?;
-    let progress = Progress::start();
-    let (mut done, mut status) = (0, 0);
-    let mut closed_pipe = None;
-    loop {
-        let request = match supervisor.idle(|| requests.next()) {
-            Err(signal) => return Ok(Exit::Signal(signal)),
-            Ok(None) => break,
-            Ok(Some(Ok(request))) => request,
-            Ok(Some(Err(error))) => {
-                note!("{error:#}");
-                status = TROUBLE;
-                continue;
+
+    pub fn note_problems(&self) {
+        let case = self.record.text(field::CASE).unwrap_or_default();
+        for name in [field::WARNING, field::ERROR] {
+            match self.record.text(name) {
+                Some(message) if message.contains(case) => note!("{message}"),
+                Some(message) => note!("{}: {message}", cli::printable(case)),
+                None => {}
             }
-        };
-        if let Some(error) = closed_pipe {
-            // Cases are left, so only a failure is a verdict.
-            return if status > 0 {
-                Ok(Exit::Status(status))
-            } else {
-                cli::verdict_if_reader_left(Err(error), false)
-            };
-        }
-        let case = request.text(field::CASE).unwrap_or_default();
-        progress.update(done, (done + 1).max(args.cases.len() as u64), || cli::printable(case));
-        let dump = args.dump.as_deref().map(|folder| dumps.folder_for(folder, case));
-        let (record, is_trouble) = run_worker(&mut supervisor, &request, dump, &progress)?;
-        let written =
-            progress.suspend(|| records::write_json(&mut out, record.iter()).and_then(|()| out.flush()));
-        note_problems(case, &record);
-        status = status.max(if is_trouble { TROUBLE } else { record.status().is_failure().into() });
-        done += 1;
-        match written.map_err(anyhow::Error::from) {
-            Ok(()) => {}
-            Err(error) if cli::is_closed_pipe(&error) => closed_pipe = Some(error),
-            Err(error) => return Err(error),
         }
     }
-    ensure!(done > 0 || status > 0, "no case is given, as an argument or on standard input");
-    Ok(Exit::Status(status))
-}
-
-pub fn note_problems(case: &str, record: &Record) {
-    for name in [field::WARNING, field::ERROR] {
-        match record.text(name) {
-            Some(message) if message.contains(case) => note!("{message}"),
-            Some(message) => note!("{}: {message}", cli::printable(case)),
-            None => {}
-        }
-    }
-}
-
-/// Runs one request. It gives the record, and whether the worker could not do its job.
-fn run_worker(
-    supervisor: &mut Supervisor,
-    request: &Record,
-    dump: Option<PathBuf>,
-    progress: &Progress,
-) -> Result<(Record, bool)> {
-    let (mut input, mut reports) = (Vec::new(), Vec::new());
-    records::write_json(&mut input, request.iter())?;
-    let mut command = worker_command();
-    command.env(DUMP_VARIABLE, dump.unwrap_or_default());
-    // The worker keeps its own time limits, which differ from stage to stage.
-    let limits = Limits::with_timeout(None);
-    let stamp = child::Stamp::now();
-    let end = supervisor.run(command, Wiring::Separate { input: &input }, limits, None, |event| {
-        match event {
-            Event::Stdout(bytes) => reports.extend_from_slice(bytes),
-            Event::Stderr(bytes) => progress.suspend(|| drop(io::stderr().write_all(bytes))),
-        }
-        Ok(())
-    })?;
-    if end.kind() == EndKind::NotStarted {
-        bail!("cannot start a worker: {end}");
-    }
-    check_refusal(&end)?;
-    let mut record = last_report(&reports, request);
-    stamp.describe(&mut record);
-    let is_trouble = record.get(IS_TROUBLE).is_some();
-    record.remove(IS_TROUBLE);
-    record.remove(IS_LAST);
-    finish_report(&mut record, &end);
-    Ok((record, is_trouble))
-}
-
-/// A worker that got no memory or no thread says nothing about its case.
-pub fn check_refusal(end: &End) -> Result<()> {
-    ensure!(
-        *end != End::Exited(crate::worker::REFUSED.into()),
-        "the machine refused the worker what it needs"
-    );
-    Ok(())
 }
 
 /// This program with its own arguments, as a worker.
@@ -130,53 +46,113 @@ pub fn worker_command() -> Command {
     command
 }
 
-/// Makes a failure of a worker's last report if that is unfinished.
-pub fn finish_report(record: &mut Record, end: &End) {
-    let Some(stage) = record.text(STAGE).map(str::to_owned) else { return };
+/// Runs a worker on `request`, or on those that it finds itself, and hands each answer to `deliver`.
+///
+/// It returns how the worker ended, and whether its last answer left the further requests to a new worker.
+pub fn run_worker(
+    supervisor: &mut Supervisor,
+    command: Command,
+    request: Option<&Record>,
+    deliver: impl FnMut(Answer) -> io::Result<()>,
+) -> Result<(End, bool)> {
+    let (mut input, mut process, stamp) = (Vec::new(), Record::default(), Stamp::now());
+    stamp.describe(&mut process);
+    let mut reports = Reports { deliver, process, stamp, line: Vec::new(), state: State::Idle };
+    if let Some(request) = request {
+        records::write_json(&mut input, request.iter())?;
+        let mut record = Record::default();
+        record.set_text(field::CASE, request.text(field::CASE).unwrap_or_default());
+        record.set_text(STAGE, "starting");
+        reports.state = State::Working(record);
+    }
+    // The worker keeps its own time limits, which differ from stage to stage.
+    let (wiring, limits) = (Wiring::Separate { input: &input }, Limits::with_timeout(None));
+    let end = supervisor.run(command, wiring, limits, None, |event| match event {
+        Event::Stdout(bytes) => reports.take_in(bytes),
+        Event::Stderr(bytes) => {
+            cli::write_stderr(bytes);
+            Ok(())
+        }
+    })?;
+    ensure!(end.kind() != EndKind::NotStarted, "cannot start a worker: {end}");
+    // A worker that got no memory or no thread says nothing about its case.
+    ensure!(end != End::Exited(REFUSED.into()), "the machine refused the worker what it needs");
+    let needs_successor = !matches!(reports.state, State::Idle);
+    if let State::Working(record) = &reports.state {
+        reports.answer(as_failure(record.clone(), &end))?;
+    }
+    Ok((end, needs_successor))
+}
+
+enum State {
+    /// The worker has answered all that it began.
+    Idle,
+    /// The worker is on a request, and this is its latest report.
+    Working(Record),
+    /// The worker has given its last answer.
+    Retired,
+}
+
+/// Turns one worker's reports into answers.
+struct Reports<F> {
+    deliver: F,
+    /// Holds the worker's `run_id`.
+    process: Record,
+    /// Tells when the current request began.
+    stamp: Stamp,
+    line: Vec<u8>,
+    state: State,
+}
+
+impl<F: FnMut(Answer) -> io::Result<()>> Reports<F> {
+    fn take_in(&mut self, bytes: &[u8]) -> io::Result<()> {
+        for piece in bytes.split_inclusive(|&byte| byte == b'\n') {
+            self.line.extend_from_slice(piece);
+            if !piece.ends_with(b"\n") {
+                break;
+            }
+            let (line, mut record) = (std::mem::take(&mut self.line), Record::default());
+            if records::parse_json(&line, &mut record).is_err() {
+                continue;
+            }
+            match self.state {
+                State::Idle => self.stamp = Stamp::now(),
+                State::Working(_) => {}
+                State::Retired => continue,
+            }
+            if record.get(STAGE).is_some() {
+                self.state = State::Working(record);
+            } else {
+                self.answer(record)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn answer(&mut self, mut record: Record) -> io::Result<()> {
+        self.state = if record.get(IS_LAST).is_some() { State::Retired } else { State::Idle };
+        let status =
+            if record.get(IS_TROUBLE).is_some() { TROUBLE } else { record.status().is_failure().into() };
+        record.remove(IS_LAST);
+        record.remove(IS_TROUBLE);
+        self.stamp.describe(&mut record);
+        record.set_text(field::RUN_ID, self.process.text(field::RUN_ID).unwrap_or_default());
+        (self.deliver)(Answer { record, status })
+    }
+}
+
+/// Makes a failure of the last report of a worker that ended in the middle of a request.
+fn as_failure(mut record: Record, end: &End) -> Record {
+    let reason = format!("{end} while {}", record.text(STAGE).unwrap_or_default());
     record.remove(STAGE);
     // A worker that exits in the middle of a stage was taken down by the kernel, whatever its exit status.
     let status = if let End::Exited(_) = end { Status::Crashed } else { end.status() };
-    record.fail(status, &format!("{end} while {stage}"));
+    record.fail(status, &reason);
     // By this field a pool or a search knows that the record is no result.
     if end.kind() == EndKind::Stopped
         && let Some(code) = end.exit_code()
     {
         record.set_number(field::EXIT, code);
     }
-}
-
-/// The last whole record that the worker wrote, or one that says that it was still starting.
-fn last_report(reports: &[u8], request: &Record) -> Record {
-    for line in reports.rsplit(|&byte| byte == b'\n') {
-        let mut record = Record::default();
-        if records::parse_json(line, &mut record).is_ok() {
-            return record;
-        }
-    }
-    let mut record = Record::default();
-    record.set_text(field::CASE, request.text(field::CASE).unwrap_or_default());
-    record.set_text(STAGE, "starting");
     record
-}
-
-/// Keeps one case's files from replacing another's.
-struct Dumps {
-    is_single: bool,
-    taken: HashSet<PathBuf>,
-}
-
-impl Dumps {
-    fn folder_for(&mut self, parent: &Path, case: &str) -> PathBuf {
-        if self.is_single {
-            return parent.into();
-        }
-        let stem = Path::new(case).file_stem().unwrap_or_default().to_string_lossy();
-        let mut folder = parent.join(&*stem);
-        let mut number = 1;
-        while !self.taken.insert(folder.clone()) {
-            number += 1;
-            folder = parent.join(format!("{stem}-{number}"));
-        }
-        folder
-    }
 }

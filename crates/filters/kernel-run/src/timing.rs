@@ -7,7 +7,6 @@ use watch::Own;
 
 use crate::guarded::Guarded;
 use crate::samples::Times;
-pub use crate::samples::significant;
 use crate::staged::Staged;
 use crate::target::Target;
 use crate::worker::Job;

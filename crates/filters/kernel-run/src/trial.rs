@@ -8,7 +8,7 @@ use crate::fault::Fault;
 use crate::fresh::Fresh;
 use crate::guarded::{Extreme, poison_of};
 use crate::plan::{self, Buffer, Call, Plan};
-use crate::samples::Times;
+use crate::samples::{self, Stop, Times};
 use crate::staged::Staged;
 use crate::target::Target;
 use crate::timing;
@@ -68,14 +68,14 @@ impl<'a> Trial<'a> {
         }
         staged.check_bounds().context(AFTERWARDS)?;
         let mut doubt = None;
-        let may_win = |times: &&Times| !times.is_outclassed && times.reading.disturbed.is_none();
+        let may_win = |times: &&Times| times.stop != Stop::Outclassed && times.reading.disturbed.is_none();
         if let Some(usual_ms) = times.as_ref().filter(may_win).map(Times::median)
             && let Some(slower) =
                 turn.alone(|| self.fresh.slower_times(job, target, &mut staged, usual_ms))?
         {
             doubt = Some(format!(
                 "the kernel skips work on inputs that it has seen, where it takes {} ms; the time is that on new inputs",
-                timing::significant(usual_ms)
+                samples::significant(usual_ms)
             ));
             times = Some(slower);
         }

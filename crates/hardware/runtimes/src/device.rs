@@ -17,12 +17,6 @@ pub trait Device {
     /// Loads the kernel and binds it to its arguments.
     fn load(&self, launch: &Launch, parameters: &[Parameter]) -> Result<Box<dyn Kernel>>;
 
-    /// Like [`Device::load`], for a kernel that takes the results of its tiling function as plain arguments and not
-    /// in a buffer. Only the dynamic kernels of an NPU have such a function.
-    fn load_with_tiles_by_value(&self, launch: &Launch, parameters: &[Parameter]) -> Result<Box<dyn Kernel>> {
-        self.load(launch, parameters)
-    }
-
     /// Pushes all buffers out of the last-level cache.
     fn flush_cache(&mut self) -> Result<()>;
 }

@@ -1,6 +1,10 @@
 //! A kernel's file, launch sizes and arguments.
 
+use std::ffi::CString;
+use std::fmt::Display;
 use std::path::PathBuf;
+
+use crate::error::{Error, Result};
 
 /// How a function in a shared object takes its arguments.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -22,6 +26,15 @@ pub fn layout(shape: &[usize]) -> Vec<u64> {
     [0].into_iter().chain(shape.iter().copied()).chain(strides).map(|number| number as u64).collect()
 }
 
+/// How a dynamic kernel of an NPU takes the key and the data that its tiling function chose.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tiles {
+    /// The key's address, and a buffer on the device with its layout.
+    InBuffer,
+    /// An argument for the key, and one for each word.
+    ByValue,
+}
+
 /// A kernel and how to start it.
 #[derive(Clone, Debug)]
 pub struct Launch {
@@ -37,6 +50,31 @@ pub struct Launch {
     pub shared: u32,
     /// How the function takes its arguments. GPUs ignore this.
     pub convention: Convention,
+    /// How the kernel takes its tiles, if it has a tiling function.
+    pub tiles: Tiles,
+}
+
+impl Launch {
+    /// One thread of the kernel `symbol`, whose image is still to be set.
+    pub fn new(symbol: String, convention: Convention) -> Self {
+        let (image, tiles) = (PathBuf::new(), Tiles::InBuffer);
+        Self { image, symbol, grid: [1; 3], block: [1; 3], shared: 0, convention, tiles }
+    }
+
+    /// The image's bytes and the kernel's name, for a driver.
+    pub(crate) fn read(&self) -> Result<(Vec<u8>, CString)> {
+        let code = std::fs::read(&self.image).map_err(|error| self.bad_image(error))?;
+        let name = CString::new(self.symbol.as_str()).map_err(|error| self.no_kernel(error))?;
+        Ok((code, name))
+    }
+
+    pub(crate) fn bad_image(&self, cause: impl Display) -> Error {
+        Error::Image(format!("{}: {cause}", self.image.display()))
+    }
+
+    pub(crate) fn no_kernel(&self, cause: impl Display) -> Error {
+        Error::Launch(format!("there is no kernel {}: {cause}", self.symbol))
+    }
 }
 
 /// One argument of a kernel.

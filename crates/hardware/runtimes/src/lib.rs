@@ -18,7 +18,7 @@ use devices::Kind;
 pub use cpu::exports;
 pub use device::{Device, Kernel, Memory};
 pub use error::{Error, Result};
-pub use launch::{Class, Convention, Launch, Parameter, layout};
+pub use launch::{Class, Convention, Launch, Parameter, Tiles, layout};
 
 /// Opens the first device of `kind` that the inherited masks show.
 pub fn open(kind: Kind) -> Result<Box<dyn Device>> {

@@ -1,8 +1,7 @@
 //! NumPy's `.npy` files, versions 1 to 3, in either byte order and either axis order.
 
-use std::fs::{self, File, Permissions};
+use std::fs::File;
 use std::io::{self, BufReader, Read, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -96,32 +95,8 @@ fn is_fortran_order(header: &str) -> Option<bool> {
     (is_true || value.starts_with("False")).then_some(is_true)
 }
 
-/// Replaces the file, whole or not at all. NumPy has no bfloat16, so that is written as float32.
-pub fn write(path: &Path, tensor: &Tensor) -> Result<()> {
-    replace(path, tensor).with_context(|| format!("cannot write {}", path.display()))
-}
-
-fn replace(path: &Path, tensor: &Tensor) -> io::Result<()> {
-    if path == Path::new("-") {
-        return write_to(io::stdout().lock(), tensor);
-    }
-    let existing = fs::metadata(path).ok();
-    // A pipe or a device cannot be replaced, only written to.
-    if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-        return write_to(File::options().append(true).open(path)?, tensor);
-    }
-    let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-    let permissions = existing.map_or(Permissions::from_mode(0o666), |metadata| metadata.permissions());
-    let folder = target.parent().unwrap_or(Path::new("/"));
-    let file = tempfile::Builder::new().permissions(permissions).tempfile_in(folder)?;
-    write_to(file.as_file(), tensor)?;
-    file.as_file().sync_all()?;
-    file.persist(target)?;
-    Ok(())
-}
-
-/// Writes the bytes of a `.npy` file to `out`, with bfloat16 as float32.
-pub fn write_to(mut out: impl Write, tensor: &Tensor) -> io::Result<()> {
+/// Writes the bytes of a `.npy` file to `out`. NumPy has no bfloat16, so that is written as float32.
+pub fn write(mut out: impl Write, tensor: &Tensor) -> io::Result<()> {
     let widened = (tensor.dtype() == DType::BF16).then(|| tensor.cast(DType::F32)).flatten();
     let tensor = widened.as_ref().unwrap_or(tensor);
     let shape: String = tensor.shape().iter().map(|extent| format!("{extent},")).collect();
@@ -175,16 +150,11 @@ mod tests {
     }
 
     #[test]
-    fn writing_replaces_the_target_of_a_link_and_reports_a_full_disk() {
-        let folder = tempfile::tempdir().unwrap();
-        let [target, link] = ["target.npy", "link.npy"].map(|name| folder.path().join(name));
-        fs::write(&target, "earlier").unwrap();
-        std::os::unix::fs::symlink(&target, &link).unwrap();
-        let tensor = Tensor::from_numbers(DType::F32, &[2], &[1.5, -2.0]);
-        write(&link, &tensor).unwrap();
-        assert_eq!(read(&target, DType::F32, &[2]).unwrap(), tensor);
-        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
-        assert!(write_to(&mut [0; 64][..], &tensor).is_err());
+    fn what_is_written_reads_back_and_a_full_disk_is_reported() {
+        let (tensor, mut bytes) = (Tensor::from_numbers(DType::F32, &[2], &[1.5, -2.0]), Vec::new());
+        write(&mut bytes, &tensor).unwrap();
+        assert_eq!(parse(&bytes[..], &[2]).unwrap(), tensor);
+        assert!(write(&mut [0; 64][..], &tensor).is_err());
     }
 
     #[test]

@@ -54,14 +54,7 @@ impl Description {
         let entry = kernel.entry.clone().with_context(|| missing("entry"))?;
         let is_array = kernel.convention == Some(Convention::Array);
         let convention = if is_array { runtimes::Convention::Array } else { runtimes::Convention::Direct };
-        let mut launch = Launch {
-            image: PathBuf::new(),
-            symbol: entry.clone(),
-            grid: [1; 3],
-            block: [1; 3],
-            shared: 0,
-            convention,
-        };
+        let mut launch = Launch::new(entry.clone(), convention);
         if target.kind.is_gpu() {
             launch.grid = extents(kernel.grid.as_ref().with_context(|| missing("grid"))?, defines)?;
             launch.block = extents(kernel.block.as_ref().with_context(|| missing("block"))?, defines)?;
@@ -89,7 +82,7 @@ impl Description {
             ..Request::default()
         };
         let built = Built::new(job, target, request, &mut launch)?;
-        Ok((Call { launch, arguments, workspaces: Vec::new(), takes_tiles_by_value: false }, built))
+        Ok((Call { launch, arguments, workspaces: Vec::new() }, built))
     }
 }
 

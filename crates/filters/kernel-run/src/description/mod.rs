@@ -17,7 +17,7 @@ use records::{field, number};
 use crate::target::Target;
 use crate::trial::Trial;
 use crate::worker::Job;
-use crate::{timing, trial};
+use crate::{samples, trial};
 use defines::Defines;
 use document::Description;
 use problem::{Inputs, Problems};
@@ -76,7 +76,7 @@ pub fn run(job: &mut Job<'_>, kept: &mut Kept) -> Result<()> {
         *best = best.min(time_ms);
         for (name, amount, scale) in rates {
             if let Some(amount) = amount {
-                job.record.set_number(name, timing::significant(amount * scale / time_ms));
+                job.record.set_number(name, samples::significant(amount * scale / time_ms));
             }
         }
     }

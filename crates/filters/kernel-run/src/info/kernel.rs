@@ -8,7 +8,7 @@ use compile::akg::Backend;
 use compile::{Compiler, Request};
 use devices::Kind;
 use records::Status;
-use runtimes::{Convention, Launch, Parameter};
+use runtimes::{Convention, Launch, Parameter, Tiles};
 use tensor::DType;
 
 use super::compiler;
@@ -23,14 +23,7 @@ use crate::worker::Job;
 pub fn build(job: &mut Job<'_>, target: &Target, case: &Case, origin: Origin<'_>) -> Result<(Call, Built)> {
     let mut shapes: Vec<Vec<usize>> =
         case.arguments().iter().map(|argument| argument.shape.clone()).collect();
-    let mut launch = Launch {
-        image: Default::default(),
-        symbol: case.name.clone(),
-        grid: [1; 3],
-        block: [1; 3],
-        shared: 0,
-        convention: Convention::Array,
-    };
+    let mut launch = Launch::new(case.name.clone(), Convention::Array);
     let (path, built) = match origin {
         Origin::Command(command) => {
             let (path, built) = compiler::compile(job, &compiler::Goal::of(target), case, command)?;
@@ -84,8 +77,10 @@ pub fn build(job: &mut Job<'_>, target: &Target, case: &Case, origin: Origin<'_>
         expected: None,
     });
     // The AKG-MLIR that passes tiles by value is the one that calls its kernels object files, the dynamic ones too.
-    let takes_tiles_by_value = metadata.bin_file_suffix.as_deref() == Some(".o");
-    Ok((Call { launch, arguments, workspaces: workspaces.collect(), takes_tiles_by_value }, built))
+    if metadata.bin_file_suffix.as_deref() == Some(".o") {
+        launch.tiles = Tiles::ByValue;
+    }
+    Ok((Call { launch, arguments, workspaces: workspaces.collect() }, built))
 }
 
 fn request(source: &Path, kind: Kind) -> Request {

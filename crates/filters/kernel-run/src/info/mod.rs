@@ -6,7 +6,6 @@ mod metadata;
 mod origin;
 mod plan;
 mod references;
-pub mod verdicts;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -26,8 +25,6 @@ use references::References;
 
 /// How many first rounds are tried for one that stays within every operator's domain.
 const ATTEMPTS: u64 = 3;
-/// The field that names an architecture for which `--list` compiles a case, so that a later run finds it cached.
-const COMPILE_FOR: &str = "compile_for";
 
 pub fn is_case(path: &Path) -> bool {
     // AKG turns cases off by renaming them to .info_failed and .info.failed.
@@ -39,7 +36,7 @@ pub fn is_case(path: &Path) -> bool {
 pub fn run(job: &mut Job<'_>) -> Result<()> {
     let (args, path) = (job.args, job.case());
     ensure!(args.defines.is_empty(), "{}: an AKG case has no defines", path.display());
-    let case = Case::read_telling_name(&path, |name| job.record.set_text(verdicts::KERNEL, name));
+    let case = Case::read_telling_name(&path, |name| job.record.set_text("kernel", name));
     let case = case.map_err(|error| match error.downcast::<Unsupported>() {
         Ok(reason) => Fault::error(Status::Skipped, reason.to_string()),
         Err(error) => error,
@@ -57,13 +54,18 @@ pub fn run(job: &mut Job<'_>) -> Result<()> {
         return trial::dump_reference(job, &plan::of(job, &case, inputs, expected, false));
     }
     let (origin, kinds) = Origin::of(job, &case)?;
+    let kind = args.device.unwrap_or(kinds[0]);
     if args.list {
-        let kind = args.device.unwrap_or(kinds[0]);
         job.record.set_text(records::field::DEVICE, kind.name());
         job.record.set_flag("dynamic", case.is_dynamic);
-        if let (Origin::Command(command), Some(arch)) = (origin, job.request.text(COMPILE_FOR)) {
-            let goal = compiler::Goal { kind, arch: arch.into(), processor: String::new() };
-            compiler::compile(job, &goal, &case, command)?;
+        return Ok(());
+    }
+    if let Some(architectures) = &args.prepare {
+        if let Origin::Command(command) = origin {
+            for arch in architectures {
+                let goal = compiler::Goal { kind, arch: arch.clone(), processor: String::new() };
+                compiler::compile(job, &goal, &case, command)?;
+            }
         }
         return compute_ahead(job, &case, &references);
     }

@@ -1,6 +1,6 @@
-//! A case's reference results, which `--list` can compute ahead so that the run holds its device for less time.
+//! A case's reference results, which `--prepare` computes ahead so that the run holds its device for less time.
 //!
-//! They wait in the folder `$KERNEL_RUN_REFERENCES`, a file for each round, until the run has used them. A round
+//! They wait in the folder of `--prepared`, a file for each round, until the run has used them. A round
 //! that is not there, or cannot be read, is computed by the run itself.
 
 use std::fs::{self, File};
@@ -15,7 +15,6 @@ use tensor::{DType, Tensor, Tolerance};
 
 use crate::args::Args;
 
-const FOLDER_VARIABLE: &str = "KERNEL_RUN_REFERENCES";
 /// The folder takes no more than this share of its disk's free space.
 const DISK_SHARE: f64 = 0.25;
 
@@ -45,13 +44,12 @@ struct Layout {
 
 impl<'a> References<'a> {
     pub fn new(args: &'a Args, case: &'a Case) -> Self {
-        let parent = std::env::var_os(FOLDER_VARIABLE).filter(|parent| !parent.is_empty());
-        let parent = parent.filter(|_| args.inputs.is_none() && !args.no_check);
+        let parent = args.prepared.as_ref().filter(|_| args.inputs.is_none() && !args.no_check);
         let folder = parent.map(|parent| {
             let options = (env!("CARGO_PKG_VERSION"), args.seed, args.looseness, args.akg_rule);
             let key =
                 format!("{options:?} {} {}", case.text, case.static_text.as_deref().unwrap_or_default());
-            Path::new(&parent).join(blake3::hash(key.as_bytes()).to_hex())
+            parent.join(blake3::hash(key.as_bytes()).to_hex())
         });
         Self { args, case, folder }
     }
@@ -71,7 +69,7 @@ impl<'a> References<'a> {
             return kept;
         }
         let computed = self.case.evaluate(inputs, self.args.looseness);
-        if let Some(path) = path.filter(|_| self.args.list) {
+        if let Some(path) = path.filter(|_| self.args.prepare.is_some()) {
             // Without the file, the run only takes longer.
             let _ = write(&path, &computed);
         }
@@ -87,7 +85,8 @@ impl<'a> References<'a> {
 
 impl Drop for References<'_> {
     fn drop(&mut self) {
-        if let Some(folder) = self.folder.as_ref().filter(|_| !self.args.list) {
+        if let Some(folder) = self.folder.as_ref().filter(|_| self.args.prepare.is_none() && !self.args.list)
+        {
             let _ = fs::remove_dir_all(folder);
         }
     }

@@ -8,22 +8,13 @@ use super::memory::Allocation;
 use super::object::Object;
 use crate::device::{Kernel, Memory};
 use crate::error::{Error, Result};
-use crate::launch::{Convention, Launch, Parameter, layout};
+use crate::launch::{Convention, Launch, Parameter, Tiles, layout};
 use crate::library::{Library, call};
 
 type Host = unsafe extern "C" fn(blocks: u32, l2_control: Handle, stream: Handle, arguments: *mut u64);
 
 /// The limit on a kernel's tiling data, a thousand times what AKG's own runtime has room for.
 const MOST_TILING_WORDS: usize = 1 << 20;
-
-/// How a dynamic kernel takes the key and the data that its tiling function chose.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Tiles {
-    /// The key's address, and a buffer on the device with its layout.
-    InBuffer,
-    /// An argument for the key, and one for each word.
-    ByValue,
-}
 
 enum Code {
     Host(Host),
@@ -40,7 +31,7 @@ pub struct Loaded {
 }
 
 impl Loaded {
-    pub fn new(queue: &Rc<Queue>, launch: &Launch, parameters: &[Parameter], tiles: Tiles) -> Result<Self> {
+    pub fn new(queue: &Rc<Queue>, launch: &Launch, parameters: &[Parameter]) -> Result<Self> {
         let mut events = [ptr::null_mut(); 2];
         for event in &mut events {
             // SAFETY: the pointer is to a live variable.
@@ -60,7 +51,7 @@ impl Loaded {
             if let Convention::Shaped(shapes) = &launch.convention {
                 words =
                     words.iter().zip(shapes).flat_map(|(&address, shape)| memref(address, shape)).collect();
-                tiling = append_tiling(queue, library, name, &mut words, tiles)?;
+                tiling = append_tiling(queue, library, name, &mut words, launch.tiles)?;
             }
             Code::Host(function)
         };

@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::launch::{Launch, Parameter};
 use crate::library::call;
 use driver::{Driver, Queue};
-use kernel::{Loaded, Tiles};
+use kernel::Loaded;
 use memory::Allocation;
 
 /// Over twice the 910B's L2 cache, of 192 MiB.
@@ -59,11 +59,7 @@ impl Device for Npu {
     }
 
     fn load(&self, launch: &Launch, parameters: &[Parameter]) -> Result<Box<dyn Kernel>> {
-        Ok(Box::new(Loaded::new(&self.queue, launch, parameters, Tiles::InBuffer)?))
-    }
-
-    fn load_with_tiles_by_value(&self, launch: &Launch, parameters: &[Parameter]) -> Result<Box<dyn Kernel>> {
-        Ok(Box::new(Loaded::new(&self.queue, launch, parameters, Tiles::ByValue)?))
+        Ok(Box::new(Loaded::new(&self.queue, launch, parameters)?))
     }
 
     fn flush_cache(&mut self) -> Result<()> {

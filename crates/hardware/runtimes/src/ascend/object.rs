@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::ffi::{CString, c_char, c_int, c_void};
+use std::ffi::{c_char, c_int, c_void};
 use std::path::PathBuf;
 use std::ptr;
 
@@ -54,10 +54,7 @@ impl Object {
     }
 
     fn register(driver: &Driver, launch: &Launch) -> Result<Self> {
-        let path = launch.image.display();
-        let code = std::fs::read(&launch.image)
-            .map_err(|error| Error::Image(format!("cannot read {path}: {error}")))?;
-        let name = CString::new(launch.symbol.as_str()).map_err(|error| Error::Launch(error.to_string()))?;
+        let (code, name) = launch.read()?;
         // The runtime may read the code and the name again, and kernels are never unloaded.
         let (code, name) = (code.leak(), name.into_raw());
         let binary =
@@ -73,10 +70,10 @@ impl Object {
                 runtime.function("rtFunctionRegister").map_err(Error::Driver)?;
             driver
                 .check("rtDevBinaryRegister", register_binary(&binary, &mut handle))
-                .map_err(|cause| Error::Image(format!("{path}: {cause}")))?;
+                .map_err(|cause| launch.bad_image(cause))?;
             driver
                 .check("rtFunctionRegister", register_function(handle, stub, name, name, 0))
-                .map_err(|cause| Error::Launch(format!("there is no kernel {}: {cause}", launch.symbol)))?;
+                .map_err(|cause| launch.no_kernel(cause))?;
             Ok(Self { stub, enqueue: runtime.function("rtKernelLaunch").map_err(Error::Driver)? })
         }
     }

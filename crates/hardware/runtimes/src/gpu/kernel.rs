@@ -1,6 +1,6 @@
 //! Launching and timing a kernel on a GPU.
 
-use std::ffi::{CString, c_int, c_void};
+use std::ffi::{c_int, c_void};
 use std::ptr;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -50,20 +50,17 @@ pub struct Loaded {
 
 impl Loaded {
     pub fn new(queue: Rc<Queue>, launch: &Launch, parameters: &[Parameter]) -> Result<Self> {
-        let (driver, path) = (&queue.driver, launch.image.display());
-        let mut image = std::fs::read(&launch.image)
-            .map_err(|error| Error::Image(format!("cannot read {path}: {error}")))?;
+        let driver = &queue.driver;
+        let (mut image, symbol) = launch.read()?;
         // PTX is a C string. HIP may read the image again at the first launch, so it is kept.
         image.push(0);
-        let symbol =
-            CString::new(launch.symbol.as_str()).map_err(|error| Error::Launch(error.to_string()))?;
         let (mut module, mut function, mut events) = (ptr::null_mut(), ptr::null_mut(), [ptr::null_mut(); 2]);
         // SAFETY: the pointers are to live variables, and the handles are the driver's own.
         unsafe {
             call!(driver, load_module(&mut module, image.leak().as_ptr()))
-                .map_err(|cause| Error::Image(format!("{path}: {cause}")))?;
+                .map_err(|cause| launch.bad_image(cause))?;
             call!(driver, find_function(&mut function, module, symbol.as_ptr()))
-                .map_err(|cause| Error::Launch(format!("there is no kernel {}: {cause}", launch.symbol)))?;
+                .map_err(|cause| launch.no_kernel(cause))?;
             for event in &mut events {
                 call!(driver, create_event(event, 0)).map_err(Error::Driver)?;
             }
