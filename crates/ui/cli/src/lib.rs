@@ -8,7 +8,6 @@ mod output;
 pub mod paths;
 mod progress;
 mod refusal;
-mod replacement;
 pub mod values;
 
 use std::process::ExitCode;

@@ -5,13 +5,16 @@ use std::io::{self, BufWriter, Write};
 use std::os::fd::AsFd;
 use std::path::Path;
 
-use crate::replacement::Replacement;
+use atomic_write_file::AtomicWriteFile;
+use atomic_write_file::unix::OpenOptionsExt;
 
 /// A buffered destination. Nothing counts as written until [`Output::finish`] succeeds.
 pub struct Output {
     name: String,
     writer: BufWriter<File>,
-    replacement: Option<Replacement>,
+    /// The file behind `writer`, if it is to take another's place. Where the file system allows, it has no name
+    /// until then, so that a kill leaves nothing behind.
+    replacement: Option<AtomicWriteFile>,
 }
 
 impl Output {
@@ -32,21 +35,18 @@ impl Output {
 
     fn file(path: &Path) -> io::Result<Self> {
         let name = path.display().to_string();
-        let existing = fs::metadata(path).ok();
         let is_stream = path.starts_with("/dev/fd") || path == Path::new("/dev/stdout");
-        if is_stream || existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+        if is_stream || fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
             return Ok(Self::new(name, File::options().append(true).open(path)?, None));
         }
         // Through a symbolic link it is the target that is replaced.
         let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-        let (file, replacement) = Replacement::of(target)?;
-        if let Some(metadata) = existing {
-            file.set_permissions(metadata.permissions())?;
-        }
-        Ok(Self::new(name, file, Some(replacement)))
+        // The permissions are kept, but not the owner, who may have no id inside a container.
+        let replacement = AtomicWriteFile::options().preserve_owner(false).open(target)?;
+        Ok(Self::new(name, replacement.as_file().try_clone()?, Some(replacement)))
     }
 
-    fn new(name: String, file: File, replacement: Option<Replacement>) -> Self {
+    fn new(name: String, file: File, replacement: Option<AtomicWriteFile>) -> Self {
         Self { name, writer: BufWriter::with_capacity(1 << 16, file), replacement }
     }
 
@@ -54,7 +54,7 @@ impl Output {
     pub fn finish(mut self) -> io::Result<()> {
         self.flush()?;
         if let Some(replacement) = self.replacement {
-            replacement.finish(self.writer.get_ref()).map_err(|error| named(&self.name, &error))?;
+            replacement.commit().map_err(|error| named(&self.name, &error))?;
         }
         Ok(())
     }
