@@ -27,7 +27,7 @@ mod sensor;
 mod timeline;
 mod watched;
 
-pub use monitor::{Monitor, SWITCH_VARIABLE, Watch};
+pub use monitor::{Monitor, Watch};
 pub use processes::Own;
 pub use reading::Reading;
 pub use timeline::Timeline;

@@ -12,7 +12,7 @@ use crate::timeline::{Moment, Timeline};
 use crate::watched::{PERIOD, Watched};
 
 /// With this variable set to `off`, no device is watched.
-pub const SWITCH_VARIABLE: &str = "GPUPIPE_WATCH";
+const SWITCH_VARIABLE: &str = "GPUPIPE_WATCH";
 
 /// The period grows by itself for each so many snapshots, so that a day takes about 40,000 of them.
 const SNAPSHOTS_PER_STEP: usize = 1000;
@@ -101,7 +101,7 @@ impl Monitor {
                 let _ = answer.send(log.moments);
             } else {
                 for device in &log.monitor.devices {
-                    locked(device).note_rest();
+                    locked(device).note_pause();
                 }
             }
         });
@@ -148,13 +148,17 @@ impl Log {
 
     /// Takes the first snapshots, and tells `ready` whether a device can be read as soon as the work may begin.
     fn begin(&mut self, ready: &Sender<bool>) {
-        let companies: Vec<_> =
-            self.monitor.devices.iter().filter_map(|device| locked(device).company(self.own)).collect();
-        if companies.iter().any(|company| company.strangers() > 0) {
-            self.add(Watched::look_at_rest);
+        let listings: Vec<_> = self
+            .monitor
+            .devices
+            .iter()
+            .filter_map(|device| locked(device).list_processes(self.own))
+            .collect();
+        if listings.iter().any(|processes| processes.foreign_count() > 0) {
+            self.add(Watched::look_while_paused);
             let _ = ready.send(true);
         } else {
-            let _ = ready.send(!companies.is_empty());
+            let _ = ready.send(!listings.is_empty());
             self.add(Watched::look);
         }
     }

@@ -5,24 +5,24 @@
 
 use std::collections::HashMap;
 
-use crate::processes::{Owner, Processes, Unlisted};
+use crate::processes::{Owner, ProcessTable, Unlisted};
 
-/// Who was on a device at one moment.
+/// The processes that a device listed at one moment.
 #[derive(Clone, Debug, Default)]
-pub struct Company {
+pub struct DeviceProcesses {
     /// These processes are certainly ours.
     pub ours: Vec<u32>,
     /// These processes are certainly not ours.
     pub others: Vec<u32>,
-    /// These may be anybody's. One id can stand for several processes.
+    /// These processes may be ours or not. One id can stand for several processes.
     pub unknown: Vec<u32>,
     /// Our processes that may be among the unknown.
     pub unlisted: Unlisted,
     /// One of these processes has been there longest.
-    pub eldest: Vec<u32>,
+    pub longest_running: Vec<u32>,
 }
 
-impl Company {
+impl DeviceProcesses {
     pub fn is_listed(&self, pid: u32) -> bool {
         [&self.ours, &self.others, &self.unknown].iter().any(|pids| pids.contains(&pid))
     }
@@ -31,20 +31,21 @@ impl Company {
         !self.ours.is_empty() || !self.unknown.is_empty()
     }
 
-    /// Whether somebody else has come since the moment `before`.
-    pub fn has_more_than(&self, before: &Self) -> bool {
+    /// Whether a process that is not ours has come since the moment `before`.
+    pub fn has_new_foreign_since(&self, before: &Self) -> bool {
         self.others.iter().any(|&pid| !before.is_listed(pid))
-            || (self.unknown.len() > before.unknown.len() && self.surplus() > before.surplus())
+            || (self.unknown.len() > before.unknown.len()
+                && self.foreign_among_unknown() > before.foreign_among_unknown())
     }
 
     /// How many of the unknown processes cannot be ours.
-    pub fn surplus(&self) -> usize {
+    pub fn foreign_among_unknown(&self) -> usize {
         self.unknown.len().saturating_sub(self.unlisted.all)
     }
 
     /// How many processes are not ours.
-    pub fn strangers(&self) -> usize {
-        self.others.len() + self.surplus()
+    pub fn foreign_count(&self) -> usize {
+        self.others.len() + self.foreign_among_unknown()
     }
 }
 
@@ -60,22 +61,26 @@ pub struct Owners {
 
 impl Owners {
     /// Sorts the processes that `list` gives.
-    pub fn sort(&mut self, mut list: impl FnMut() -> Vec<u32>, processes: &impl Processes) -> Company {
+    pub fn sort(
+        &mut self,
+        mut list: impl FnMut() -> Vec<u32>,
+        machine: &impl ProcessTable,
+    ) -> DeviceProcesses {
         let mut listed = list();
         self.known.retain(|pid, _| listed.contains(pid));
         let new: Vec<u32> = listed.iter().copied().filter(|pid| !self.known.contains_key(pid)).collect();
         for &pid in &new {
-            self.known.insert(pid, processes.owner_of(pid));
+            self.known.insert(pid, machine.owner_of(pid));
         }
-        let mut company = Company::default();
+        let mut processes = DeviceProcesses::default();
         if self.known.values().any(|&owner| owner == Owner::Unknown) {
-            company.unlisted = processes.unlisted(&listed);
+            processes.unlisted = machine.unlisted(&listed);
             // A process of ours that left after the listing is missing from the count, so it must leave the list too.
             let still_listed = list();
             listed.retain(|pid| still_listed.contains(pid));
         }
         let are_we_absent =
-            company.unlisted.all == 0 && self.known.values().any(|&owner| owner == Owner::Unknown);
+            processes.unlisted.all == 0 && self.known.values().any(|&owner| owner == Owner::Unknown);
         for pid in listed {
             let Some(owner) = self.known.get_mut(&pid) else { continue };
             // A process of ours can stay in the list for a moment after its end, so it gets a second look.
@@ -83,31 +88,31 @@ impl Owners {
                 *owner = Owner::Other;
             }
             match owner {
-                Owner::We => company.ours.push(pid),
-                Owner::Other => company.others.push(pid),
-                Owner::Unknown => company.unknown.push(pid),
+                Owner::We => processes.ours.push(pid),
+                Owner::Other => processes.others.push(pid),
+                Owner::Unknown => processes.unknown.push(pid),
             }
         }
-        company.eldest = self.eldest(new);
+        processes.longest_running = self.longest_running(new);
         self.were_we_absent = are_we_absent;
         if are_we_absent {
-            company.unlisted = Unlisted { all: company.unknown.len(), measured: company.unknown.len() };
+            processes.unlisted = Unlisted { all: processes.unknown.len(), measured: processes.unknown.len() };
         }
-        company
+        processes
     }
 
     /// Notes the `new` processes, and returns those that came first. In a tie ours are taken to be the younger.
-    fn eldest(&mut self, new: Vec<u32>) -> Vec<u32> {
+    fn longest_running(&mut self, new: Vec<u32>) -> Vec<u32> {
         self.arrivals.push(new);
         self.arrivals.retain_mut(|pids| {
             pids.retain(|pid| self.known.contains_key(pid));
             !pids.is_empty()
         });
-        let mut eldest = self.arrivals.first().cloned().unwrap_or_default();
-        if eldest.iter().any(|pid| self.known[pid] != Owner::We) {
-            eldest.retain(|pid| self.known[pid] != Owner::We);
+        let mut longest_running = self.arrivals.first().cloned().unwrap_or_default();
+        if longest_running.iter().any(|pid| self.known[pid] != Owner::We) {
+            longest_running.retain(|pid| self.known[pid] != Owner::We);
         }
-        eldest
+        longest_running
     }
 
     /// Whether a process is listed that has outlived ours, and the next call will tell whose it is.
@@ -123,7 +128,7 @@ mod tests {
     /// A container that is shown the host's ids, with this many processes of ours on the device.
     struct Container(usize);
 
-    impl Processes for Container {
+    impl ProcessTable for Container {
         fn owner_of(&self, _: u32) -> Owner {
             Owner::Unknown
         }
@@ -137,8 +142,8 @@ mod tests {
     fn ids_that_match_nothing_are_counted() {
         let mut owners = Owners::default();
         let mut sort = |listed: &[u32], ours| {
-            let company = owners.sort(|| listed.to_vec(), &Container(ours));
-            (company.others.clone(), company.surplus())
+            let processes = owners.sort(|| listed.to_vec(), &Container(ours));
+            (processes.others.clone(), processes.foreign_among_unknown())
         };
         assert_eq!(sort(&[7], 0), (vec![7], 0), "it was there before us");
         assert_eq!(sort(&[7, 8], 1), (vec![7], 0));

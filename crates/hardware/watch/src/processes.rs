@@ -37,7 +37,7 @@ pub enum Owner {
 }
 
 /// The questions that `owners` asks, as a trait so that tests can stand in for the machine.
-pub trait Processes {
+pub trait ProcessTable {
     fn owner_of(&self, pid: u32) -> Owner;
     /// How many of our processes may have a context without being `listed` by their own ids.
     fn unlisted(&self, listed: &[u32]) -> Unlisted;
@@ -47,7 +47,7 @@ pub trait Processes {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Unlisted {
     pub all: usize,
-    /// This many of them are being measured. The others wait for their turn.
+    /// How many of those processes are being measured. The others wait for their turn.
     pub measured: usize,
 }
 
@@ -71,7 +71,7 @@ impl Proc {
     }
 
     /// Whether a descendant of the root is ours.
-    fn counts(&self, pid: u32) -> bool {
+    fn is_own_descendant(&self, pid: u32) -> bool {
         let program = |pid: u32| fs::read_link(format!("/proc/{pid}/exe")).ok();
         matches!(self.own, Own::Below(_)) || program(pid) == program(std::process::id())
     }
@@ -83,13 +83,13 @@ impl Proc {
     }
 }
 
-impl Processes for Proc {
+impl ProcessTable for Proc {
     fn owner_of(&self, pid: u32) -> Owner {
         if matches!(self.own, Own::Nobody) && !is_named(pid, &[SHARED_SERVER]) {
             return Owner::Other;
         }
         let root = self.root();
-        let is_ours = ancestors(pid).any(|ancestor| ancestor == root) && self.counts(pid);
+        let is_ours = ancestors(pid).any(|ancestor| ancestor == root) && self.is_own_descendant(pid);
         if pid == std::process::id() || is_ours || is_named(pid, &[SHARED_SERVER]) {
             return Owner::We;
         }
@@ -106,7 +106,7 @@ impl Processes for Proc {
     fn unlisted(&self, listed: &[u32]) -> Unlisted {
         let this = std::process::id();
         let mut hidden = descendants_of(self.root());
-        hidden.retain(|&pid| pid != this && !listed.contains(&pid) && self.counts(pid));
+        hidden.retain(|&pid| pid != this && !listed.contains(&pid) && self.is_own_descendant(pid));
         hidden.retain(|&pid| self.may_have_context(pid) || is_named(pid, &CONTAINER_CLIENTS));
         match self.own {
             Own::Below(_) => Unlisted { all: hidden.len(), measured: hidden.len() },

@@ -25,11 +25,11 @@ pub trait Sensor: Send {
 /// How far a device can be believed about whose work it did.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Attribution {
-    /// For all we know, it gives any work to the eldest process.
+    /// For all we know, the driver gives any work to the process that has run longest.
     Doubtful,
-    /// It names a process that worked, which may hide another.
+    /// The driver names a process that worked, which may hide another.
     OneAtATime,
-    /// It reports on each process.
+    /// The driver reports on each process.
     Exact,
 }
 

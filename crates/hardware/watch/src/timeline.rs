@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::{Duration, SystemTime};
 
-use crate::owners::Company;
+use crate::owners::DeviceProcesses;
 use crate::reading::Reading;
 use crate::sensor::{Snapshot, WORKING_PCT, Work};
 
@@ -20,7 +20,7 @@ const MARGIN: Duration = Duration::from_millis(150);
 pub struct Moment {
     pub at: SystemTime,
     pub device: Snapshot,
-    pub company: Company,
+    pub processes: DeviceProcesses,
     /// Whether the device has shown by now that it can tell our work from another's.
     pub is_work_believed: bool,
     /// Whether the device was busy although none of our work had run for a while.
@@ -67,8 +67,8 @@ fn read(moments: &[Moment], start: SystemTime, end: SystemTime) -> Reading {
         (Some(before), Some(after)) if is_long && after > before => Some(after - before),
         _ => None,
     };
-    let neighbour = neighbour(around, moments, start, end);
-    Reading { sm_clock_mhz: clock(around), energy_j, disturbed: neighbour.or(slowdown.map(String::from)) }
+    let foreign = foreign_activity(around, moments, start, end);
+    Reading { sm_clock_mhz: clock(around), energy_j, disturbed: foreign.or(slowdown.map(String::from)) }
 }
 
 /// The median clock while the device was busy, or else of all the time. An idle device lowers its clock.
@@ -92,32 +92,33 @@ fn energy_at(moments: &[Moment], time: SystemTime) -> Option<f64> {
 }
 
 /// Describes another process's activity in the interval. Work is reported late, so `all` moments count.
-fn neighbour(around: &[Moment], all: &[Moment], start: SystemTime, end: SystemTime) -> Option<String> {
+fn foreign_activity(around: &[Moment], all: &[Moment], start: SystemTime, end: SystemTime) -> Option<String> {
     let used = |pid: Option<&u32>| match pid {
         Some(pid) => Some(format!("another process ({pid}) used the device")),
         None => Some("another process used the device".into()),
     };
     let working = working(all, start, end);
-    let was_there = |pid: u32| around.iter().any(|moment| moment.company.is_listed(pid));
-    let is_other = |pid: &u32| all.iter().any(|moment| moment.company.others.contains(pid));
+    let was_there = |pid: u32| around.iter().any(|moment| moment.processes.is_listed(pid));
+    let is_other = |pid: &u32| all.iter().any(|moment| moment.processes.others.contains(pid));
     if let Some(pid) = working.iter().find(|pid| was_there(**pid) && is_other(pid)) {
         return used(Some(pid));
     }
-    for Moment { company, .. } in around {
-        let working_unknown = company.unknown.iter().filter(|pid| working.contains(pid)).count();
-        if company.surplus() > 0 && working_unknown > company.unlisted.measured {
+    for Moment { processes, .. } in around {
+        let working_unknown = processes.unknown.iter().filter(|pid| working.contains(pid)).count();
+        if processes.foreign_among_unknown() > 0 && working_unknown > processes.unlisted.measured {
             return used(None);
         }
     }
-    // A neighbour that was busy at both ends of the watch is taken to have been so throughout.
+    // Another process that was busy at both ends of the watch is taken to have been so throughout.
     let busy: Vec<&Moment> = all.iter().filter(|moment| moment.is_busy_without_us).collect();
     if busy.len() > 1 || busy.iter().any(|moment| moment.at + REACH >= start && moment.at <= end + REACH) {
-        return used(busy[0].company.others.first().filter(|_| busy[0].company.strangers() == 1));
+        return used(busy[0].processes.others.first().filter(|_| busy[0].processes.foreign_count() == 1));
     }
     // Making or ending a context takes the device too, and a short visit can end before its work is reported.
     for pair in around.windows(2) {
-        let (before, after) = (&pair[0].company, &pair[1].company);
-        if after.has_more_than(before) || before.others.iter().any(|pid| !after.others.contains(pid)) {
+        let (before, after) = (&pair[0].processes, &pair[1].processes);
+        if after.has_new_foreign_since(before) || before.others.iter().any(|pid| !after.others.contains(pid))
+        {
             return Some("another process came to the device or left it".into());
         }
     }
@@ -130,7 +131,7 @@ fn working(moments: &[Moment], start: SystemTime, end: SystemTime) -> BTreeSet<u
     let could_be_ours = |work: &Work| {
         let first = moments.partition_point(|moment| moment.at + MARGIN < work.from);
         let mut meanwhile = moments[first..].iter().take_while(|moment| moment.at <= work.to + MARGIN);
-        meanwhile.any(|moment| moment.company.may_have_ours())
+        meanwhile.any(|moment| moment.processes.may_have_ours())
     };
     let reported = moments.iter().flat_map(|moment| moment.device.work.iter().flatten());
     let within = reported.filter(|work| work.from <= end && work.to >= start);
@@ -155,7 +156,7 @@ mod tests {
             let mut moment = Moment {
                 at: at(tenth),
                 device,
-                company: Company::default(),
+                processes: DeviceProcesses::default(),
                 is_work_believed: true,
                 is_busy_without_us: false,
             };
@@ -188,7 +189,7 @@ mod tests {
     #[test]
     fn a_resident_disturbs_only_when_it_works_however_late_that_is_reported() {
         let resident = |tenth, moment: &mut Moment| {
-            moment.company.others = vec![7];
+            moment.processes.others = vec![7];
             moment.device.work = if tenth == 22 { work(&[7], 5) } else { work(&[8], tenth) };
         };
         assert_eq!(marks(resident), [true, false]);
@@ -198,8 +199,8 @@ mod tests {
     fn a_device_that_may_give_our_work_to_a_resident_is_believed_only_while_we_are_away() {
         let resident = |tenth, moment: &mut Moment| {
             moment.is_work_believed = false;
-            moment.company.others = vec![7];
-            moment.company.ours.extend((tenth < 20).then_some(8));
+            moment.processes.others = vec![7];
+            moment.processes.ours.extend((tenth < 20).then_some(8));
             moment.device.work = work(&[7], tenth).filter(|_| tenth == 5 || tenth == 25);
         };
         assert_eq!(marks(resident), [false, true]);
@@ -208,7 +209,7 @@ mod tests {
     #[test]
     fn a_visit_or_a_slowdown_marks_its_own_interval() {
         assert_eq!(
-            marks(|tenth, moment| moment.company.others.extend((tenth == 25).then_some(7))),
+            marks(|tenth, moment| moment.processes.others.extend((tenth == 25).then_some(7))),
             [false, true]
         );
         assert_eq!(
@@ -220,8 +221,8 @@ mod tests {
     #[test]
     fn among_unknown_ids_more_must_work_than_are_measured() {
         let crowd = |tenth, moment: &mut Moment| {
-            moment.company.unknown = vec![7, 8, 9];
-            moment.company.unlisted = Unlisted { all: 2, measured: 1 };
+            moment.processes.unknown = vec![7, 8, 9];
+            moment.processes.unlisted = Unlisted { all: 2, measured: 1 };
             moment.device.work = if tenth == 25 { work(&[7, 9], tenth) } else { work(&[7], tenth) };
         };
         assert_eq!(marks(crowd), [false, true]);

@@ -12,7 +12,7 @@ use devices::Kind;
 
 use crate::amd::Amd;
 use crate::nvidia::Nvidia;
-use crate::owners::{Company, Owners};
+use crate::owners::{DeviceProcesses, Owners};
 use crate::processes::{Own, Proc};
 use crate::sensor::{Attribution, Sensor, WORKING_PCT, Work};
 use crate::timeline::Moment;
@@ -23,24 +23,24 @@ pub const PERIOD: Duration = Duration::from_millis(100);
 const WORK_LAG: Duration = Duration::from_millis(450);
 /// A device's share of busy time may still show work that ended this long ago.
 const BUSY_LAG: Duration = Duration::from_millis(1200);
-/// Another process counts as an idle resident when it has not worked for this long.
+/// Another process counts as idle when it has not worked for this long.
 const QUIET: Duration = Duration::from_secs(5);
 
 pub struct Watched {
     kind: Kind,
     name: String,
-    /// This is `None` until the first look, and `Some(None)` if the device cannot be read.
+    /// The sensor is `None` until the first look, and `Some(None)` if the device cannot be read.
     sensor: Option<Option<Box<dyn Sensor>>>,
     owners: Owners,
     attribution: Attribution,
-    /// Who was there at the last look.
-    company: Option<Company>,
+    /// The processes that were listed at the last look.
+    processes: Option<DeviceProcesses>,
     /// Since when the same other processes have been there without working.
     quiet_since: Instant,
     /// Whether those processes have ever been seen to come or to work.
     are_others_active: bool,
     /// When our own work last ended.
-    rest_since: Option<Instant>,
+    paused_since: Option<Instant>,
 }
 
 impl Watched {
@@ -52,63 +52,63 @@ impl Watched {
             sensor: None,
             owners: Owners::default(),
             attribution: Attribution::Doubtful,
-            company: None,
+            processes: None,
             quiet_since: Instant::now(),
             are_others_active: false,
-            rest_since: None,
+            paused_since: None,
         }
     }
 
-    /// Who is on the device, which takes far less time than a whole look. `None` means that it cannot be read.
-    pub fn company(&mut self, own: Own) -> Option<Company> {
+    /// Lists the processes on the device, which is far quicker than a whole look. `None` means that it cannot be read.
+    pub fn list_processes(&mut self, own: Own) -> Option<DeviceProcesses> {
         let sensor = self.sensor.get_or_insert_with(|| open(self.kind, &self.name)).as_mut()?;
-        let processes = Proc { own, device_file: sensor.device_file() };
-        let company = self.owners.sort(|| sensor.processes().unwrap_or_default(), &processes);
-        match &self.company {
-            _ if company.strangers() == 0 => self.are_others_active = false,
-            Some(before) if company.has_more_than(before) => self.note_activity(),
+        let machine = Proc { own, device_file: sensor.device_file() };
+        let processes = self.owners.sort(|| sensor.processes().unwrap_or_default(), &machine);
+        match &self.processes {
+            _ if processes.foreign_count() == 0 => self.are_others_active = false,
+            Some(before) if processes.has_new_foreign_since(before) => self.note_activity(),
             Some(_) => {}
             None => self.quiet_since = Instant::now(),
         }
-        self.company = Some(company.clone());
-        Some(company)
+        self.processes = Some(processes.clone());
+        Some(processes)
     }
 
     pub fn look(&mut self, own: Own) -> Option<Moment> {
-        let company = self.company(own)?;
+        let processes = self.list_processes(own)?;
         let sensor = self.sensor.as_mut()?.as_mut()?;
         let (at, mut device) = (SystemTime::now(), sensor.read());
-        // This question is slow, and alone on the device we know the answer.
-        if company.strangers() > 0 {
+        // Asking which process worked is slow, and needless while all of them are ours.
+        if processes.foreign_count() > 0 {
             device.work = sensor.work();
             self.attribution = self.attribution.max(sensor.attribution());
         }
         for Work { pid, .. } in device.work.iter().flatten() {
-            if company.is_listed(*pid) && !company.eldest.contains(pid) {
+            if processes.is_listed(*pid) && !processes.longest_running.contains(pid) {
                 self.attribution = self.attribution.max(Attribution::OneAtATime);
             }
-            let is_believed = self.attribution > Attribution::Doubtful || !company.may_have_ours();
-            if is_believed && company.others.contains(pid) {
+            let is_believed = self.attribution > Attribution::Doubtful || !processes.may_have_ours();
+            if is_believed && processes.others.contains(pid) {
                 self.note_activity();
             }
         }
         let is_work_believed = self.attribution > Attribution::Doubtful;
-        Some(Moment { at, device, company, is_work_believed, is_busy_without_us: false })
+        Some(Moment { at, device, processes, is_work_believed, is_busy_without_us: false })
     }
 
     /// Looks at the device while none of our work runs. If it is busy and others are there, this goes on looking
     /// until our own work can no longer be the reason.
-    pub fn look_at_rest(&mut self, own: Own) -> Vec<Moment> {
+    pub fn look_while_paused(&mut self, own: Own) -> Vec<Moment> {
         let (since, began) = (Instant::now(), SystemTime::now());
         let mut moments: Vec<Moment> = Vec::new();
         let mut is_busy_without_us = false;
         while let Some(moment) = self.look(own) {
-            let is_busy = moment.company.strangers() > 0 && moment.device.busy_pct >= Some(WORKING_PCT);
+            let is_busy = moment.processes.foreign_count() > 0 && moment.device.busy_pct >= Some(WORKING_PCT);
             let work = moment.device.work.clone();
             moments.push(moment);
             let is_explained = match self.attribution {
                 Attribution::Doubtful => false,
-                // A job's processes are younger than a resident, so they cannot hide its work.
+                // The driver favours older processes, so a job that started later cannot hide another's work.
                 Attribution::OneAtATime => matches!(own, Own::Below(_)) && !self.are_others_active,
                 Attribution::Exact => true,
             };
@@ -134,8 +134,8 @@ impl Watched {
     /// Takes the last looks of a watch.
     pub fn look_at_end(&mut self, own: Own) -> Vec<Moment> {
         let ended = Instant::now();
-        self.rest_since = Some(ended);
-        let mut moments = self.look_at_rest(own);
+        self.paused_since = Some(ended);
+        let mut moments = self.look_while_paused(own);
         if self.are_others_active || self.owners.needs_second_look() {
             // The report on the last part of the watch is still to come.
             thread::sleep((WORK_LAG / 2).saturating_sub(ended.elapsed()));
@@ -146,20 +146,20 @@ impl Watched {
 
     /// Whether nobody computes on the device, or `None` if it cannot tell.
     pub fn is_idle(&mut self) -> Option<bool> {
-        self.company(Own::Nobody)?;
+        self.list_processes(Own::Nobody)?;
         self.sensor.as_mut()?.as_mut()?.processes()?;
-        let moment = self.look_at_rest(Own::Nobody).pop()?;
-        if moment.company.strangers() > 0 {
+        let moment = self.look_while_paused(Own::Nobody).pop()?;
+        if moment.processes.foreign_count() > 0 {
             return Some(self.quiet_since.elapsed() > QUIET);
         }
         // A process in another container may be in no list.
-        let may_be_ours = self.rest_since.is_some_and(|since| since.elapsed() < BUSY_LAG);
+        let may_be_ours = self.paused_since.is_some_and(|since| since.elapsed() < BUSY_LAG);
         Some(may_be_ours || moment.device.busy_pct < Some(WORKING_PCT))
     }
 
     /// Notes that a watch has ended without its last looks.
-    pub fn note_rest(&mut self) {
-        self.rest_since = Some(Instant::now());
+    pub fn note_pause(&mut self) {
+        self.paused_since = Some(Instant::now());
     }
 
     fn note_activity(&mut self) {
