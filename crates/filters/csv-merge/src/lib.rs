@@ -20,7 +20,7 @@ use cli::{Exit, Output};
 use input::Input;
 use records::{Reader, Record};
 
-pub use args::Args;
+use args::Args;
 use args::Target;
 use row::Packer;
 use rows::Rows;

@@ -1,8 +1,6 @@
 //! Sorts the rows that are in memory.
 
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
-use std::thread;
 
 use crate::row::Row;
 
@@ -13,9 +11,6 @@ pub type KeyOf<'a> = dyn Fn(Row<'_>, &mut Vec<u8>) -> bool + Sync + 'a;
 const HEAD_BYTES: usize = size_of::<u128>();
 /// Up to this many keys are compared whole, since they fit the cache.
 const FEW: usize = 32;
-/// More rows than this are sorted by two threads, once they are split into `SHARES` runs of equal key prefixes.
-const MANY: usize = 10_000;
-const SHARES: usize = 4;
 
 /// A row while it is sorted.
 pub struct Entry {
@@ -57,40 +52,19 @@ pub fn of(packed: &[u8], key_of: &KeyOf<'_>) -> Vec<Range<usize>> {
 /// sorted by a piece of the key that they carry, and those that tie by the next piece. Keys need no end, since
 /// any two differ before it.
 fn sort(entries: &mut [Entry], keys: &[u8]) {
-    let is_worth_a_thread = entries.len() > MANY;
     let mut ties = vec![entries];
-    while ties.len() < SHARES && split_last(&mut ties, keys) {}
-    let shares = Mutex::new(ties);
-    let next_share = || shares.lock().unwrap_or_else(PoisonError::into_inner).pop();
-    let work = || {
-        while let Some(share) = next_share() {
-            let mut ties = vec![share];
-            while split_last(&mut ties, keys) {}
+    while let Some(entries) = ties.pop() {
+        if entries.len() <= FEW {
+            entries.sort_unstable_by_key(|entry| &keys[entry.key..]);
+            continue;
         }
-    };
-    thread::scope(|scope| {
-        if is_worth_a_thread {
-            // If no second thread can be started, this one does all the work.
-            _ = thread::Builder::new().spawn_scoped(scope, work);
+        for entry in &mut *entries {
+            entry.head = keys[entry.key..].first_chunk().map_or(0, |head| u128::from_be_bytes(*head));
+            entry.key += HEAD_BYTES;
         }
-        work();
-    });
-}
-
-/// Replaces the last of `ties`, if there is one, with the ties that its next piece leaves.
-fn split_last(ties: &mut Vec<&mut [Entry]>, keys: &[u8]) -> bool {
-    let Some(entries) = ties.pop() else { return false };
-    if entries.len() <= FEW {
-        entries.sort_unstable_by_key(|entry| &keys[entry.key..]);
-        return true;
+        entries.sort_unstable_by_key(|entry| entry.head);
+        ties.extend(entries.chunk_by_mut(|a, b| a.head == b.head).filter(|tie| tie.len() > 1));
     }
-    for entry in &mut *entries {
-        entry.head = keys[entry.key..].first_chunk().map_or(0, |head| u128::from_be_bytes(*head));
-        entry.key += HEAD_BYTES;
-    }
-    entries.sort_unstable_by_key(|entry| entry.head);
-    ties.extend(entries.chunk_by_mut(|a, b| a.head == b.head).filter(|tie| tie.len() > 1));
-    true
 }
 
 /// Grows by an eighth where `Vec` would double, since `ulimit -v` counts memory that is never touched.
