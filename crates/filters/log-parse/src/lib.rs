@@ -23,10 +23,10 @@ use cli::{Exit, note};
 use input::Input;
 use records::{BadRecord, Reader, Record, field};
 
-pub use args::Args;
+use args::Args;
 use naming::{Processes, Programs};
 use parser::Found;
-use runs::{holds_records, log_of};
+use runs::{Run, holds_records, log_of};
 use scanner::{Choice, Scanner};
 use sink::Sink;
 
@@ -119,32 +119,25 @@ impl Filter {
     }
 
     /// Parses the log of one `drv-run` record. A record without a log is a measurement already, and passes through.
-    fn parse_run(&mut self, run: &mut Record) -> Result<()> {
-        if [field::LOG, field::LOG_FILE, field::SECONDS].iter().all(|name| run.get(name).is_none())
-            || run.get(field::TIME_MS).is_some()
-        {
-            return self.sink.write(run);
-        }
+    fn parse_run(&mut self, record: &mut Record) -> Result<()> {
+        let Some(run) = Run::of(record) else { return self.sink.write(record) };
         let mut found = Vec::new();
+        if self.choice.is(formats::WALL) {
+            found.extend(run.duration());
+        }
         let mut programs = Programs::default();
-        if self.choice.is(formats::WALL) && run.status() == records::Status::Ok {
-            found.extend(runs::duration_of(run));
-        }
-        let scanned = log_of(run).and_then(|mut log| {
-            Scanner::new(&self.choice, run.text(field::COMMAND).or(run.text(field::CASE))).scan(
-                &mut log,
-                &mut |one| {
-                    found.push(programs.tell_apart(one));
-                    Ok(())
-                },
-            )
-        });
+        let mut collect = |one| {
+            found.push(programs.tell_apart(one));
+            Ok(())
+        };
+        let scanned = log_of(record)
+            .and_then(|mut log| Scanner::new(&self.choice, run.command).scan(&mut log, &mut collect));
         if let Err(error) = scanned {
-            run.fail(records::Status::Incomplete, &format!("{error:#}"));
+            record.fail(records::Status::Incomplete, &format!("{error:#}"));
         }
-        run.remove(field::LOG);
-        for record in naming::in_run(found, run) {
-            self.sink.write(&record)?;
+        record.remove(field::LOG);
+        for result in naming::in_run(found, record) {
+            self.sink.write(&result)?;
         }
         Ok(())
     }

@@ -4,15 +4,37 @@ use std::io::{BufRead, BufReader, Read};
 
 use anyhow::{Result, bail};
 use input::{Input, Line};
-use records::{Record, field, number};
+use records::{Record, Status, field, number};
 
 use crate::parser::Found;
 
-/// How long the command of a `drv-run` record took, as its result.
-pub fn duration_of(run: &Record) -> Option<Found> {
-    let mut record = Record::default();
-    record.set_number(field::TIME_MS, number::shift(run.text(field::SECONDS)?, 3)?);
-    Some(Found { record, ..Found::default() })
+/// A `drv-run` record whose results have yet to be read.
+pub struct Run<'a> {
+    /// The command line, which tells some parsers what was measured.
+    pub command: Option<&'a str>,
+    /// How long the command took, if it succeeded.
+    seconds: Option<&'a str>,
+}
+
+impl<'a> Run<'a> {
+    /// The run in `record`, or `None` if the record is a measurement already.
+    pub fn of(record: &'a Record) -> Option<Self> {
+        let has = |name| record.get(name).is_some();
+        if has(field::TIME_MS) || ![field::LOG, field::LOG_FILE, field::SECONDS].into_iter().any(has) {
+            return None;
+        }
+        Some(Self {
+            command: record.text(field::COMMAND).or(record.text(field::CASE)),
+            seconds: record.text(field::SECONDS).filter(|_| record.status() == Status::Ok),
+        })
+    }
+
+    /// How long the command took, as its result.
+    pub fn duration(&self) -> Option<Found> {
+        let mut record = Record::default();
+        record.set_number(field::TIME_MS, number::shift(self.seconds?, 3)?);
+        Some(Found { record, ..Found::default() })
+    }
 }
 
 /// The log of a `drv-run` record.
