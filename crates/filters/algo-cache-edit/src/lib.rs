@@ -30,7 +30,7 @@ mod workspace;
 use anyhow::Result;
 use cli::Exit;
 
-pub use args::Args;
+use args::Args;
 use args::Verb;
 
 /// Runs the filter.

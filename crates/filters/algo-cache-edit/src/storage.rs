@@ -25,7 +25,7 @@ pub fn read(path: &Path) -> Result<Cache> {
 /// Where a verb writes. If the reader of a pipe leaves, the rest of the output is dropped and the verb goes on, so
 /// that its exit status and the other files that it writes are the same as with a reader that stays.
 pub struct Destination {
-    /// This is `None` once the reader has left.
+    /// The output, or `None` once its reader has left.
     out: Option<Output>,
     /// A cache that is replaced stays locked from before it is read.
     _lock: Option<File>,

@@ -12,7 +12,7 @@ use cli::{Exit, Output};
 use compile::{Cache, Settings};
 use records::Record;
 
-pub use args::Args;
+use args::Args;
 use job::Job;
 
 /// Runs the filter as a program, which at a stopping signal waits until its compilers are gone.
@@ -25,8 +25,7 @@ pub fn main() -> ExitCode {
     })
 }
 
-/// Runs the filter.
-pub fn run(args: Args) -> Result<Exit> {
+fn run(args: Args) -> Result<Exit> {
     let mut settings = Settings::from_env()?;
     settings.size_limit = args.max_size.unwrap_or(settings.size_limit);
     if args.no_cache {

@@ -11,7 +11,7 @@ use cli::{Exit, Output};
 use records::{Record, field};
 use tracers::{Trace, Tracer};
 
-pub use args::Args;
+use args::Args;
 
 /// Runs the filter.
 pub fn run(args: Args) -> Result<Exit> {

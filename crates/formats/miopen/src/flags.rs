@@ -14,15 +14,15 @@ const COMMON: &str = "F:forw=0 V:verify=1 i:iter=10 t:time=0 w:wall=0";
 /// What a flag means for a case's identity.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
-    /// It describes the problem or the algorithm.
+    /// The flag describes the problem or the algorithm.
     Problem,
-    /// It describes the problem in three dimensions; in two the driver ignores it.
+    /// The flag describes the problem in three dimensions; in two the driver ignores it.
     Depth,
-    /// It describes the problem of a transposed convolution only.
+    /// The flag describes the problem of a transposed convolution only.
     Transposed,
     /// A tensor layout, whose default depends on the number of dimensions.
     Layout,
-    /// It says how to measure or what to print.
+    /// The flag says how to measure or what to print.
     Method,
 }
 

@@ -8,6 +8,9 @@ use tempfile::TempDir;
 
 use crate::resources;
 
+/// What a compiler built, or why it rejected the source. Trouble in running the compiler is an error instead.
+pub type Outcome<T> = Result<T, Failure>;
+
 /// A compiled kernel.
 #[derive(Debug)]
 pub struct Artifact {

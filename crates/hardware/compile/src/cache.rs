@@ -9,8 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use tempfile::TempDir;
 
-use crate::artifact::Hold;
-use crate::artifact::{Artifact, Failure};
+use crate::artifact::{Artifact, Hold, Outcome};
 use crate::compilers::{self, Compiled, Layout, Plan, Planner};
 use crate::digest::{self, Digest, Key};
 use crate::inputs::{Check, FilesRead, Manifest, survey};
@@ -49,18 +48,18 @@ impl Cache {
 
     /// The artefact, or why the compiler made none. An error means that the compiler could not be asked,
     /// or is trouble with the machine (see [`child::is_machine_trouble`]).
-    pub fn compile(&self, request: &Request) -> Result<Result<Artifact, Failure>> {
+    pub fn compile(&self, request: &Request) -> Result<Outcome<Artifact>> {
         self.compile_queued(request, Instant::now())
     }
 
     /// Like [`Cache::compile`], for a request that has waited since `asked`. What was seen of the files
     /// since then need not be looked at again.
-    pub fn compile_queued(&self, request: &Request, asked: Instant) -> Result<Result<Artifact, Failure>> {
+    pub fn compile_queued(&self, request: &Request, asked: Instant) -> Result<Outcome<Artifact>> {
         let plan = self.planner.plan(request, asked)?;
         let (plan, result) = match self.look_up(&plan.key, asked) {
             Some(entry) => (plan, Ok(self.hit(entry))),
             None => {
-                // Its time in the queue must not come between hashing the source and compiling it.
+                // The source may have changed while the request was queued, so it is hashed again.
                 let plan = self.planner.plan(request, Instant::now())?;
                 let result = self.miss(&plan)?;
                 (plan, result)
@@ -78,8 +77,8 @@ impl Cache {
     pub fn folder(
         &self,
         key_parts: &[&[u8]],
-        make: impl FnOnce(&Path) -> Result<Result<(String, Vec<PathBuf>), Failure>>,
-    ) -> Result<Result<Artifact, Failure>> {
+        make: impl FnOnce(&Path) -> Result<Outcome<(String, Vec<PathBuf>)>>,
+    ) -> Result<Outcome<Artifact>> {
         let request = Key::new("folder").with_all(key_parts).finish();
         if let Some(entry) = self.look_up(&request, Instant::now()) {
             return Ok(Ok(self.hit(entry)));
@@ -187,7 +186,7 @@ impl Cache {
         Ok(make().map_err(trouble::in_temporary_folder)?)
     }
 
-    fn miss(&self, plan: &Plan<'_>) -> Result<Result<Artifact, Failure>> {
+    fn miss(&self, plan: &Plan<'_>) -> Result<Outcome<Artifact>> {
         let store = self.writable();
         let longest_wait = plan.request.timeout.unwrap_or(LONGEST_WAIT);
         let _lock = store.as_ref().ok().and_then(|store| store.lock_key(&plan.key, longest_wait));

@@ -22,7 +22,7 @@ mod store;
 mod stored_format;
 mod trouble;
 
-pub use artifact::{Artifact, Failure};
+pub use artifact::{Artifact, Failure, Outcome};
 pub use cache::{BYPASSED, Cache};
 pub use compilers::serve_if_asked;
 pub use request::{Compiler, Request};

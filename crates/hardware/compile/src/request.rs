@@ -52,13 +52,6 @@ impl Compiler {
         }
     }
 
-    /// The names of all back ends, for a help text or a message: `cc, nvrtc, ... or hipcc`.
-    pub fn names_in_words() -> String {
-        let mut names: Vec<&str> = Self::value_variants().iter().map(|compiler| compiler.name()).collect();
-        let last = names.pop().unwrap_or_default();
-        format!("{} or {last}", names.join(", "))
-    }
-
     /// The environment variables that say where the compilers are, for a help text.
     pub const VARIABLES: &str = "CC, CXX, NVCC, HIPCC, NVRTC_LIBRARY, HIPRTC_LIBRARY";
 

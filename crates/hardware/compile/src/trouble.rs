@@ -16,7 +16,7 @@ use crate::artifact::Failure;
 /// The C library's words for a write that found no room. Compilers run in the C locale.
 const NO_ROOM: [&str; 4] =
     ["No space left on device", "Disk quota exceeded", "File too large", "File size limit exceeded"];
-/// Its words for other errors that no source can be blamed for.
+/// The C library's words for other errors that no source can be blamed for.
 const OTHER_CAUSES: [&str; 4] =
     ["Read-only file system", "Input/output error", "Cannot allocate memory", "Too many open files"];
 /// The size of the trial write after a compile. It spans several blocks of any usual file system.

@@ -6,5 +6,5 @@ pub const DIRECT_LINK: u32 = 20;
 pub const SAME_NODE: u32 = 60;
 /// The distance between devices of different NUMA nodes, and between those of which nothing is known.
 pub const FAR: u32 = 70;
-/// This is added for devices of different models, of which the slower would hold up the faster.
+/// The distance that is added for devices of different models, of which the slower would hold up the faster.
 pub const UNLIKE: u32 = 100;

@@ -6,7 +6,7 @@ use std::str::FromStr;
 pub(crate) const CUDA_MASK: &str = "CUDA_VISIBLE_DEVICES";
 pub(crate) const ROCR_MASK: &str = "ROCR_VISIBLE_DEVICES";
 const HIP_MASK: &str = "HIP_VISIBLE_DEVICES";
-/// These pick from the GPUs that [`ROCR_MASK`] leaves. The first of them that is set counts.
+/// The variables that pick from the GPUs that [`ROCR_MASK`] leaves. The first of them that is set counts.
 pub(crate) const HIP_MASKS: [&str; 3] = [HIP_MASK, CUDA_MASK, "GPU_DEVICE_ORDINAL"];
 pub(crate) const ASCEND_MASK: &str = "ASCEND_RT_VISIBLE_DEVICES";
 
@@ -73,7 +73,7 @@ impl Kind {
     }
 
     /// The names of all kinds, for a help text or a message: `cuda, rocm, ascend or cpu`.
-    pub fn names_in_words() -> String {
+    pub(crate) fn names_in_words() -> String {
         let accelerators: Vec<&str> = Self::accelerators().map(Self::name).collect();
         format!("{} or {}", accelerators.join(", "), Self::Cpu)
     }

@@ -37,26 +37,23 @@ impl std::fmt::Display for ProbeError {
 pub trait Machine {
     /// An environment variable.
     fn variable(&self, name: &str) -> Option<String>;
-    /// The standard output of a vendor's tool, run with no ROCr mask so that it lists every device.
-    fn output(&self, program: &str, arguments: &[&str]) -> Result<String, ProbeError>;
-    /// Like [`Machine::output`], but also gives what a tool printed before it failed.
-    fn partial_output(&self, program: &str, arguments: &[&str]) -> (String, Option<ProbeError>) {
-        match self.output(program, arguments) {
-            Ok(text) => (text, None),
-            Err(error) => (String::new(), Some(error)),
+    /// The standard output of a vendor's tool, run with no ROCr mask so that it lists every device, and why the
+    /// tool failed if it did.
+    fn partial_output(&self, program: &str, arguments: &[&str]) -> (String, Option<ProbeError>);
+    /// Like [`Machine::partial_output`], for a caller that has no use for the output of a tool that failed.
+    fn output(&self, program: &str, arguments: &[&str]) -> Result<String, ProbeError> {
+        match self.partial_output(program, arguments) {
+            (text, None) => Ok(text),
+            (_, Some(error)) => Err(error),
         }
     }
     /// The names in a folder.
-    fn entries(&self, _folder: &str) -> Vec<String> {
-        Vec::new()
-    }
+    fn entries(&self, folder: &str) -> Vec<String>;
     /// The `properties` of the KFD topology nodes that this process may use, in node order. Those of a
     /// node's first memory bank follow its own.
     fn kfd_nodes(&self) -> Vec<String>;
     /// The text of a file in sysfs, trimmed.
-    fn attribute(&self, _path: &str) -> Option<String> {
-        None
-    }
+    fn attribute(&self, path: &str) -> Option<String>;
     /// How many cores this process may use.
     fn cores(&self) -> usize;
 }
@@ -67,13 +64,6 @@ pub struct ThisMachine;
 impl Machine for ThisMachine {
     fn variable(&self, name: &str) -> Option<String> {
         std::env::var_os(name).map(|value| value.to_string_lossy().into_owned())
-    }
-
-    fn output(&self, program: &str, arguments: &[&str]) -> Result<String, ProbeError> {
-        match self.partial_output(program, arguments) {
-            (text, None) => Ok(text),
-            (_, Some(error)) => Err(error),
-        }
     }
 
     fn partial_output(&self, program: &str, arguments: &[&str]) -> (String, Option<ProbeError>) {

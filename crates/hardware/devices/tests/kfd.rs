@@ -15,8 +15,12 @@ impl Machine for Topology {
         self.mask.clone().filter(|_| name == "ROCR_VISIBLE_DEVICES")
     }
 
-    fn output(&self, program: &str, _: &[&str]) -> Result<String, ProbeError> {
-        Err(ProbeError::Absent(program.into()))
+    fn partial_output(&self, program: &str, _: &[&str]) -> (String, Option<ProbeError>) {
+        (String::new(), Some(ProbeError::Absent(program.into())))
+    }
+
+    fn entries(&self, _: &str) -> Vec<String> {
+        Vec::new()
     }
 
     fn kfd_nodes(&self) -> Vec<String> {

@@ -47,7 +47,7 @@ pub fn files(folder: &Path, ending: &str) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-/// Its path is absolute, since the program may change its folder.
+/// Makes a folder with an absolute path, since the program may change its folder.
 fn create_in(place: &Path) -> io::Result<TempDir> {
     let private = Permissions::from_mode(0o700);
     tempfile::Builder::new().prefix("kernel-trace.").permissions(private).tempdir_in(path::absolute(place)?)

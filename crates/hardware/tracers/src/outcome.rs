@@ -8,7 +8,7 @@ const MOST_GAPS_SHOWN: usize = 3;
 /// The launches of a command and all its processes.
 #[derive(Default)]
 pub struct Trace {
-    /// Those that were recorded.
+    /// The launches that were recorded.
     pub totals: Totals,
     gaps: Vec<String>,
 }
@@ -19,9 +19,7 @@ impl Trace {
         if self.gaps.is_empty() {
             return None;
         }
-        let (shown, rest) = self.gaps.split_at(self.gaps.len().min(MOST_GAPS_SHOWN));
-        let more = if rest.is_empty() { String::new() } else { format!("; and {} more", rest.len()) };
-        Some(shown.join("; ") + &more)
+        Some(cli::first_few(&self.gaps, MOST_GAPS_SHOWN))
     }
 
     pub(crate) fn add_gap(&mut self, reason: impl Into<String>) {

@@ -31,12 +31,7 @@ pub struct Reader<'a> {
 impl<'a> Reader<'a> {
     /// Looks at the start of `input` to see how it is written.
     pub fn new(input: Input<'a>) -> Result<Self> {
-        Self::with_metric(input, None)
-    }
-
-    /// Like [`Reader::new`], for a caller that will use the column `metric` as a number.
-    pub fn with_metric(input: Input<'a>, metric: Option<&str>) -> Result<Self> {
-        Self::with_metrics(input, metric.as_slice())
+        Self::with_metrics(input, &[])
     }
 
     /// Like [`Reader::new`], for a caller that will use the columns `metrics` as numbers.

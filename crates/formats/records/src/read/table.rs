@@ -30,7 +30,7 @@ pub struct Table {
     metrics: Vec<String>,
     /// The header has spaces around its names, so those around cells are not content either.
     is_padded: bool,
-    /// This is `None` where the comma separates cells, and so is never a decimal mark.
+    /// The decimal marks seen so far, or `None` where the comma separates cells, and so is never a decimal mark.
     marks: Option<DecimalMarks>,
 }
 

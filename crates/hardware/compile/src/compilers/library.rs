@@ -11,7 +11,7 @@ use super::depfile::read_depfile;
 use super::plan::{Compiled, Plan, source_text};
 use super::process;
 use super::rtc::{self, Answer, Job};
-use crate::artifact::Failure;
+use crate::artifact::{Failure, Outcome};
 use crate::request::{Compiler, Request};
 use crate::store::Notes;
 use crate::trouble;
@@ -30,7 +30,7 @@ pub fn arguments(request: &Request) -> Vec<OsString> {
     vec!["-Rpass-analysis=kernel-resource-usage".into(), beside]
 }
 
-pub fn run(plan: &Plan<'_>, output: &Path, scratch: &Path) -> Result<Result<Compiled, Failure>> {
+pub fn run(plan: &Plan<'_>, output: &Path, scratch: &Path) -> Result<Outcome<Compiled>> {
     let (request, is_nvrtc) = (plan.request, plan.request.compiler == Compiler::Nvrtc);
     let mut options = plan.all_arguments();
     for folder in &plan.tool.toolkit_headers {

@@ -105,10 +105,7 @@ pub fn folders_in(variable: &str) -> Vec<PathBuf> {
 }
 
 pub fn on_path(name: &str) -> Option<PathBuf> {
-    if name.contains('/') {
-        return Some(name.into()).filter(|path: &PathBuf| child::is_executable(path));
-    }
-    folders_in("PATH").into_iter().map(|folder| folder.join(name)).find(|path| child::is_executable(path))
+    which::which(name).ok()
 }
 
 fn program(compiler: Compiler, name: &str) -> Option<PathBuf> {

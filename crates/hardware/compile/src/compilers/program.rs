@@ -11,7 +11,7 @@ use super::layout::Layout;
 use super::options::Options;
 use super::plan::{Compiled, Plan};
 use super::process;
-use crate::artifact::Failure;
+use crate::artifact::{Failure, Outcome};
 use crate::request::{Compiler, Request};
 use crate::store::Notes;
 
@@ -55,12 +55,7 @@ fn command(plan: &Plan<'_>, source: &Path, arguments: Vec<OsString>) -> Command 
     command
 }
 
-pub fn run(
-    plan: &Plan<'_>,
-    layout: &Layout,
-    output: &Path,
-    scratch: &Path,
-) -> Result<Result<Compiled, Failure>> {
+pub fn run(plan: &Plan<'_>, layout: &Layout, output: &Path, scratch: &Path) -> Result<Outcome<Compiled>> {
     let [depfile, assembled, linked] =
         ["headers.d", "assembled.d", "linked.d"].map(|name| scratch.join(name));
     let mut command = command(plan, &plan.request.source, plan.all_arguments());

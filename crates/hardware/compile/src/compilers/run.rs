@@ -7,17 +7,12 @@ use anyhow::Result;
 use super::layout::Layout;
 use super::plan::{Compiled, Plan, hash_source};
 use super::{hidden, library, linked, program};
-use crate::artifact::Failure;
+use crate::artifact::{Failure, Outcome};
 use crate::inputs::FilesRead;
 use crate::trouble;
 
 /// Compiles to `output`. Every other file that the compiler writes goes to the folder `scratch`.
-pub fn run(
-    plan: &Plan<'_>,
-    layout: &Layout,
-    output: &Path,
-    scratch: &Path,
-) -> Result<Result<Compiled, Failure>> {
+pub fn run(plan: &Plan<'_>, layout: &Layout, output: &Path, scratch: &Path) -> Result<Outcome<Compiled>> {
     let outcome = run_compiler(plan, layout, output, scratch)?;
     match &outcome {
         Ok(compiled) => trouble::check_success(&compiled.notes.log, scratch)?,
@@ -31,7 +26,7 @@ fn run_compiler(
     layout: &Layout,
     output: &Path,
     scratch: &Path,
-) -> Result<Result<Compiled, Failure>> {
+) -> Result<Outcome<Compiled>> {
     let compiler = plan.request.compiler;
     let outcome = if compiler.is_library() {
         library::run(plan, output, scratch)?

@@ -12,7 +12,7 @@ use std::{env, fs};
 use anyhow::{Context, Result};
 use child::End;
 
-use crate::artifact::{Artifact, Failure};
+use crate::artifact::{Artifact, Failure, Outcome};
 use crate::cache::Cache;
 use crate::compilers::process;
 use crate::inputs::as_path;
@@ -52,7 +52,7 @@ impl Script<'_> {
         &self,
         cache: &Cache,
         check: impl FnOnce(&Path) -> Result<(), String>,
-    ) -> Result<Result<Artifact, Failure>> {
+    ) -> Result<Outcome<Artifact>> {
         let command = words::anchored(self.command);
         let mut watched = words::paths(&command);
         let environment = self.environment(&command, &watched);
