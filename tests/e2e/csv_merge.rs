@@ -34,7 +34,7 @@ fn a_bad_row_is_an_error_with_its_line() {
         (b"{\"case\":\"a\"}\n{\"case\":\n", "in:2: not a JSON record"),
         (b"{\"case\":\"a\",\"gpupipe_format\":99}\n", "format version 99"),
     ] {
-        merge(input, "").exits(2).prints("").says(message);
+        merge(input, "").refuses(message).prints("");
     }
 }
 
@@ -97,7 +97,7 @@ fn a_misspelt_column_is_an_error() {
     for options in ["--sort tmie", "--where tmie=1", "--keep min:tmie", "--keep first --by tmie"] {
         merge(RUNS, options).refuses("no input has a column \"tmie\"; there are: case, part");
     }
-    merge("case,latency\na,1\n", "--keep min:time_ms").exits(2);
+    merge("case,latency\na,1\n", "--keep min:time_ms").refuses("no input has a column \"time_ms\"");
 }
 
 #[test]
@@ -114,7 +114,7 @@ fn the_output_file_is_replaced_whole_or_not_at_all() {
     let sandbox = Sandbox::new();
     sandbox.write("all", "case\nb\n").write("more", "case\na\n").write("bad", "case,x\nc\n");
     sandbox.sh("chmod 640 all; csv-merge all more -o all && stat -c %a all").ok().prints("640\n");
-    sandbox.sh("csv-merge more bad -o all").exits(2);
+    sandbox.sh("csv-merge more bad -o all").refuses("bad:2: the row has 1 fields");
     sandbox.sh("cat all; ls -A").prints("case\na\nb\nall\nbad\nmore\n");
     sandbox.sh("csv-merge absent").refuses("cannot read absent");
     sandbox.sh("csv-merge all > /dev/full").refuses("No space left");

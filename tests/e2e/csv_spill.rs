@@ -74,9 +74,9 @@ fn groups_that_tie_keep_the_order_of_their_first_rows() {
 #[test]
 fn a_kill_leaves_no_file() {
     let script = "mkdir tmp; mkfifo in; TMPDIR=tmp csv-merge --batch-size 0 -o tmp/out.csv in & exec 3> in; cat in.csv >&3
-        for _ in $(seq 500); do [ $(ls -l /proc/$!/fd | grep -c $PWD/tmp/) = 2 ] && echo spilled && break; sleep 0.02; done
+        until [ $(readlink /proc/$!/fd/* | grep $PWD/tmp/ | sort -u | wc -l) = 2 ]; do kill -0 $! || exit 1; sleep 0.02; done
         kill -9 $!; wait; ls -A tmp";
-    sandbox().sh(script).ok().prints("spilled\n");
+    sandbox().sh(script).ok().prints("");
 }
 
 #[test]

@@ -101,7 +101,7 @@ fn a_kill_or_a_full_disk_leaves_the_old_file() {
     assert_ne!(sandbox.sh("ulimit -f 8; ace set -f big.csv --in-place aidx=1").status, 0);
     sandbox.sh("trap '' XFSZ; ulimit -f 8; ace set -f big.csv --in-place aidx=1").refuses("big.csv");
     assert_eq!(sandbox.read("big.csv"), old);
-    sandbox.sh("ace set -f big.csv aidx=1 >/dev/full").exits(2);
+    sandbox.sh("ace set -f big.csv aidx=1 >/dev/full").refuses("cannot write standard output");
 }
 
 #[test]
@@ -131,9 +131,11 @@ fn migrate_goes_up_and_down_without_losing_a_value() {
 #[test]
 fn a_job_that_fails_leaves_the_folder_as_it_was() {
     let sandbox = sandbox();
-    sandbox.sh(r#"echo '{"a":1}' | ace update -f new --in-place"#).exits(2);
+    sandbox.sh(r#"echo '{"a":1}' | ace update -f new --in-place"#).refuses("the record is no entry of new");
     assert!(!sandbox.path("new").exists());
-    sandbox.sh(r"sed 's/$/\r/' te.csv >crlf; ace check crlf --fix --in-place --against absent").exits(2);
+    sandbox
+        .sh(r"sed 's/$/\r/' te.csv >crlf; ace check crlf --fix --in-place --against absent")
+        .refuses("cannot read absent");
     assert!(sandbox.read("crlf").contains('\r'));
 }
 

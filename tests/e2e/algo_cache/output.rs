@@ -55,6 +55,8 @@ fn a_failed_write_is_exit_2_whatever_the_verdict() {
 fn a_copy_that_cannot_be_written_leaves_the_other_files_as_they_were() {
     let sandbox = sandbox();
     sandbox.write("m.csv", "old").write("m0.csv", "old");
-    sandbox.sh("ln -s /dev/full m1.csv; ace merge tunableop.csv -o m.csv --per-gpu 2").exits(2);
+    sandbox
+        .sh("ln -s /dev/full m1.csv; ace merge tunableop.csv -o m.csv --per-gpu 2")
+        .refuses("cannot write m1.csv");
     sandbox.sh("cat m.csv m0.csv").prints("oldold");
 }

@@ -37,5 +37,5 @@ fn assert_steps(sandbox: &Sandbox, arguments: &str, steps: &[(&str, &str)]) {
     }
 }
 
-/// Waits until a file's stat data stands in for its content, which it does from an age of two seconds.
-const SETTLE: &str = "sleep 2.1";
+/// Waits until every file's stat data stands in for its content, which it does from an age of two seconds.
+const SETTLE: &str = "while [[ $(find . -newerct '2 seconds ago') ]]; do sleep 0.1; done";

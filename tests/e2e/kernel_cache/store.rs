@@ -34,8 +34,14 @@ fn a_discarded_result_is_compiled_again() {
 #[test]
 fn many_processes_share_one_compile() {
     let sandbox = project();
-    sandbox.script("bin/cc", "[[ $* = *-MD* ]] && echo >>runs && sleep 0.3; exec gcc \"$@\"");
-    let line = "seq 8 | xargs -P8 -I{} value -Ib k.c | sort | uniq -c | xargs; wc -l <runs";
+    // The compile cannot end before all eight processes have started.
+    let compiler = r#"if [[ $* = *-MD* ]]; then
+            echo >>runs
+            until [[ $(wc -l <started) = 8 ]]; do sleep 0.02; done
+        fi
+        exec gcc "$@""#;
+    sandbox.script("bin/cc", compiler).script("bin/ask", "echo >>started; exec value -Ib k.c");
+    let line = "seq 8 | xargs -P8 -I{} ask | sort | uniq -c | xargs; wc -l <runs";
     sandbox.sh(line).ok().prints("7 one hit 1 one miss\n1\n");
 }
 

@@ -5,16 +5,16 @@ use super::{assert_steps, project};
 #[test]
 fn a_temporary_folder_that_cannot_be_written_is_exit_2() {
     let run = project().sh("TMPDIR=$PWD/k.c kernel-cache -Ib k.c");
-    run.exits(2).prints("").says("cannot write to the temporary folder");
+    run.refuses("cannot write to the temporary folder").prints("");
 }
 
 #[test]
 fn a_compiler_that_meets_trouble_is_exit_2_and_nothing_is_stored() {
-    for fault in [
-        "echo 'ld: final link failed: No space left on device'; exit 1",
-        "echo 'OSError: [Errno 122] Disk quota exceeded'; exit 1",
-        "echo 'cc1: fatal error: opening k.d: Read-only file system'; exit 1",
-        "echo half >\"${@: -1}\"; echo 'cat: write error: No space left on device'; exit 0",
+    for (fault, cause) in [
+        ("echo 'ld: final link failed: No space left on device'; exit 1", "No space left"),
+        ("echo 'OSError: [Errno 122] Disk quota exceeded'; exit 1", "Disk quota exceeded"),
+        ("echo 'cc1: fatal error: opening k.d: Read-only file system'; exit 1", "Read-only file system"),
+        ("echo half >\"${@: -1}\"; echo 'cat: write error: No space left on device'; exit 0", "write error"),
     ] {
         let sandbox = project();
         sandbox.script(
@@ -22,7 +22,7 @@ fn a_compiler_that_meets_trouble_is_exit_2_and_nothing_is_stored() {
             &format!("[[ $* = *-MD* ]] && rm once 2>/dev/null || exec gcc \"$@\"\n{fault}"),
         );
         let run = sandbox.sh("touch once; kernel-cache -Ib k.c");
-        run.exits(2).prints("");
+        run.refuses(cause).prints("");
         assert_steps(&sandbox, "-Ib k.c", &[("", "one miss")]);
     }
 }
@@ -48,7 +48,7 @@ fn a_compiler_that_fills_the_temporary_disk_is_exit_2() {
         "on-small-disk",
         "mount -t tmpfs -o size=256k none small; TMPDIR=$PWD/small kernel-cache k.c",
     );
-    sandbox.sh("unshare -rm ./on-small-disk").exits(2).prints("");
+    sandbox.sh("unshare -rm ./on-small-disk").refuses("the temporary folder").prints("");
     assert_steps(&sandbox, "k.c", &[("", "one miss")]);
 }
 
@@ -56,6 +56,6 @@ fn a_compiler_that_fills_the_temporary_disk_is_exit_2() {
 fn a_limit_on_the_size_of_files_is_exit_2() {
     let sandbox = project();
     sandbox.write("k.c", "char large[2000000] = \"value=one\";");
-    sandbox.sh("ulimit -f 200; kernel-cache k.c").exits(2).prints("");
+    sandbox.sh("ulimit -f 200; kernel-cache k.c").refuses("File size limit exceeded").prints("");
     assert_steps(&sandbox, "k.c", &[("", "one miss")]);
 }

@@ -38,7 +38,7 @@ fn a_range_that_is_absent_empty_or_in_doubt_is_not_ok() {
             sandbox.sh(&format!("kernel-trace --range step -- gpu-program {words}")).exits(1).says(reason);
         assert_eq!(run.rows("part status").last().unwrap(), "gpu incomplete");
     }
-    sandbox.sh("kernel-trace --range '' -- gpu-program a=1").exits(2);
+    sandbox.sh("kernel-trace --range '' -- gpu-program a=1").refuses("a value is required for '--range");
     assert_eq!(
         launches(&sandbox.sh("kernel-trace -- gpu-program push:x a=1 pop hidden a=1").ok()),
         ["a 2", "- 2"]

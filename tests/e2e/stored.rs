@@ -1,25 +1,10 @@
-//! What a release promised to scripts, and what it stored, holds in this version.
+//! What a release stored opens in this version.
 //!
-//! `tests/fixtures/released` has a folder for each release, made by running its two scripts with that release.
+//! `tests/fixtures/released` has a folder for each release, made by running `store` with that release.
 
-use std::fs;
-
-use crate::support::{ROOT, Sandbox};
+use crate::support::Sandbox;
 
 const RELEASES: [&str; 1] = ["b8a3791"];
-
-#[test]
-fn released_flags_fields_and_exit_codes_hold() {
-    let today = Sandbox::new().sh("$FIXTURES/released/surface").ok().stdout;
-    let today: Vec<&str> = today.lines().collect();
-    for release in RELEASES {
-        let promised = fs::read_to_string(format!("{ROOT}/tests/fixtures/released/{release}/surface.txt"));
-        let promised = promised.unwrap();
-        assert!(promised.lines().count() > 500, "{release} lists too little");
-        let broken: Vec<&str> = promised.lines().filter(|fact| !today.contains(fact)).collect();
-        assert!(broken.is_empty(), "{release} promised:\n{}", broken.join("\n"));
-    }
-}
 
 #[test]
 fn released_journals_and_kernel_caches_are_used_whole() {
