@@ -4,9 +4,10 @@ use std::fs;
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use gpupipe_search::{Axis, Constraint, Goal, Groups, JointSearch, Point, Search, Sharing, Space, Strategy};
+use gpupipe_search::{Axis, Constraint, Goal, Groups, JointSearch, Point, Sharing, Space, Strategy};
 use rustix::time::{ClockId, clock_gettime};
 
+use crate::measured::alone;
 use crate::table::verdict;
 
 /// Unlike the wall clock, this leaves out the turns of other programs.
@@ -33,15 +34,15 @@ fn asks(space: Arc<Space>, evaluations: usize) -> (f64, f64) {
     // Long searches are resumed from random results, to keep the benchmark short.
     let resumed = if evaluations > 200 { evaluations - 40 } else { 0 };
     let [mut earlier, mut search] = [Strategy::Random, Strategy::Model]
-        .map(|strategy| Search::new(space.clone(), strategy, Goal::Minimize, 0, evaluations));
-    for point in std::iter::from_fn(|| earlier.ask()).take(resumed) {
-        search.tell(&point, time_of(&point));
+        .map(|strategy| alone(&space, strategy, Goal::Minimize, 0, evaluations));
+    for point in std::iter::from_fn(|| earlier.ask(0)).take(resumed) {
+        search.tell(0, &point, time_of(&point));
     }
     let timed = |_| {
         let start = cpu_seconds();
-        let point = search.ask().expect("the space is larger than the budget");
+        let point = search.ask(0).expect("the space is larger than the budget");
         let elapsed = (cpu_seconds() - start) * 1e3;
-        search.tell(&point, time_of(&point));
+        search.tell(0, &point, time_of(&point));
         elapsed
     };
     let times: Vec<f64> = (resumed..evaluations).map(timed).collect();

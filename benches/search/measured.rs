@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 
-use gpupipe_search::{Axis, Goal, Point, Search, Space, Strategy};
+use gpupipe_search::{Axis, Goal, Groups, JointSearch, Point, Sharing, Space, Strategy};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 use rand_distr::StandardNormal;
@@ -31,6 +31,12 @@ pub const TRANSFER: [(&str, &[&str]); 3] = [
 
 pub fn folder() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../../shared/data/spaces")
+}
+
+/// The search of one space, as tune-search makes it. Its only group is 0.
+pub fn alone(space: &Arc<Space>, strategy: Strategy, goal: Goal, seed: u64, budget: usize) -> JointSearch {
+    let groups = Groups::new(Vec::new(), vec![(Vec::new(), Arc::clone(space))]);
+    JointSearch::new(&groups, strategy, Sharing::Together, goal, seed, budget)
 }
 
 /// The values of a table's parameters, and the time unless it failed.
@@ -101,18 +107,18 @@ impl Measured {
 
     /// After each evaluation, the optimum over the true time of the point that measured best.
     pub fn progress(&self, setting: Setting, seed: u64, budget: usize) -> Vec<f64> {
-        let mut search = Search::new(self.space.clone(), setting.strategy, Goal::Minimize, seed, budget);
+        let mut search = alone(&self.space, setting.strategy, Goal::Minimize, seed, budget);
         let mut random = SmallRng::seed_from_u64(!seed);
         let (mut pending, mut best, mut score) = (VecDeque::new(), f64::MAX, 0.0);
         let evaluate = |done: usize| {
             while pending.len() < setting.jobs.min(budget - done) {
-                pending.push_back(search.ask().expect("the space is larger than the budget"));
+                pending.push_back(search.ask(0).expect("the space is larger than the budget"));
             }
             let point = pending.pop_front().expect("a pending point");
             let time = self.times[&point];
             let seen =
                 time.map(|time| time * (1.0 + setting.noise * random.sample::<f64, _>(StandardNormal)));
-            search.tell(&point, seen);
+            search.tell(0, &point, seen);
             if let Some((time, seen)) = time.zip(seen).filter(|&(_, seen)| seen < best) {
                 (best, score) = (seen, self.optimum / time);
             }

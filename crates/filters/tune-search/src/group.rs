@@ -81,7 +81,7 @@ impl Group {
             demanded: None,
             index,
             default: problem.default.clone().filter(|default| space.contains(default)),
-            fallback: Search::new(Arc::clone(space), Strategy::Random, goal, seed, budget),
+            fallback: Search::random(Arc::clone(space), goal, seed),
             is_exhaustive: args.strategy == Strategy::Exhaustive,
             patience: args.patience as usize,
             queue: starts.into(),

@@ -26,7 +26,7 @@ pub enum Sharing {
     Apart,
 }
 
-/// Like [`Search`], for several groups at once. Only [`Strategy::Model`] learns from others.
+/// The search of one or several groups. Only [`Strategy::Model`] learns from others.
 pub struct JointSearch {
     searches: Vec<Search>,
     union: Arc<Space>,
@@ -54,9 +54,7 @@ impl JointSearch {
         let seeds = (0..spaces.len() as u64).map(|group| seed.wrapping_add(group << 32));
         let is_modelled = strategy == Strategy::Model;
         let is_shared = is_modelled && sharing == Sharing::Together && spaces.len() > 1;
-        // Where a model finds nothing, a random search takes over.
-        let plain = if is_modelled { Strategy::Random } else { strategy };
-        let search = |(space, seed)| Search::new(Arc::clone(space), plain, goal, seed, budget);
+        let search = |(space, seed)| Search::new(Arc::clone(space), strategy, goal, seed, budget);
         Self {
             searches: spaces.iter().zip(seeds.clone()).map(search).collect(),
             union: Arc::clone(union),

@@ -1,9 +1,9 @@
 //! Chooses which configuration of a kernel to measure next. See docs/methods/search.md for the method.
 //!
-//! A [`Space`] says which [`Point`]s exist. A [`Search`] hands them out one at a time and is told how each did;
+//! A [`Space`] says which [`Point`]s exist. A [`JointSearch`] hands them out one at a time and is told how each did;
 //! any number may be pending. Nothing here reads a clock, so the same seed and results give the same sequence.
-//! A [`JointSearch`] does the same for several [`Groups`], which learn from each other and from [`Earlier`]
-//! searches, and [`pick`] chooses a few points for them all. The numbers that shape the search are all in `constants`.
+//! Its [`Groups`] learn from each other and from [`Earlier`] searches, and [`pick`] chooses a few points for them
+//! all. The numbers that shape the search are all in `constants`.
 
 mod annealing;
 mod constants;

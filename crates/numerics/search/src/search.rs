@@ -1,4 +1,4 @@
-//! A search, which is asked for points and told their results.
+//! One group's search without a model, which is asked for points and told their results.
 
 use std::sync::Arc;
 
@@ -9,8 +9,6 @@ use crate::annealing::Annealing;
 use crate::constants::random_search::DRAWS;
 use crate::goal::Goal;
 use crate::history::History;
-use crate::model::Model;
-use crate::model::knowledge::{Knowledge, Member};
 use crate::space::{Point, Space};
 
 /// How the next point is chosen.
@@ -28,7 +26,6 @@ pub enum Strategy {
 }
 
 enum Chooser {
-    Model(Box<Model>),
     Annealing(Annealing),
     Random,
     Exhaustive,
@@ -48,15 +45,20 @@ pub struct Search {
 
 impl Search {
     /// `budget` only paces the search, which goes on for as long as it is asked. It may be `usize::MAX`.
-    pub fn new(space: Arc<Space>, strategy: Strategy, goal: Goal, seed: u64, budget: usize) -> Search {
+    pub(crate) fn new(space: Arc<Space>, strategy: Strategy, goal: Goal, seed: u64, budget: usize) -> Search {
         let chooser = match strategy {
-            Strategy::Model => Chooser::Model(Box::new(Model::new(&space))),
             Strategy::Annealing => Chooser::Annealing(Annealing::new(budget)),
-            Strategy::Random => Chooser::Random,
+            // The models are in `JointSearch`, which comes here only where they find nothing.
+            Strategy::Random | Strategy::Model => Chooser::Random,
             Strategy::Exhaustive => Chooser::Exhaustive,
         };
         let random = SmallRng::seed_from_u64(seed);
         Self { space, goal, chooser, history: History::default(), random, swept: None, is_used_up: false }
+    }
+
+    /// A search that hands out the points in a random order.
+    pub fn random(space: Arc<Space>, goal: Goal, seed: u64) -> Search {
+        Self::new(space, Strategy::Random, goal, seed, usize::MAX)
     }
 
     /// A point that was never asked, claimed or told; `None` once there is none. It is pending until it is told.
@@ -64,17 +66,9 @@ impl Search {
         if self.is_used_up {
             return None;
         }
-        let space = &*self.space;
-        let history = &self.history;
-        let random = &mut self.random;
         let point = match &mut self.chooser {
             Chooser::Annealing(annealing) => {
-                annealing.propose(space, history, random).or_else(|| self.draw())
-            }
-            Chooser::Model(model) => {
-                let known =
-                    Knowledge { space, members: &[Member { space, history, earlier: &[] }], built: None };
-                model.propose(&known, 0, random).or_else(|| self.draw())
+                annealing.propose(&self.space, &self.history, &mut self.random).or_else(|| self.draw())
             }
             Chooser::Random => self.draw(),
             Chooser::Exhaustive => None,

@@ -1,23 +1,23 @@
 use std::sync::Arc;
 
-use gpupipe_search::{Axis, Goal, Point, Search, Space, Strategy, importance};
+use gpupipe_search::{Axis, Goal, JointSearch, Point, Space, Strategy, importance};
 
-use crate::measured::{Measured, NAMES, PLAIN, Setting, mean};
+use crate::measured::{Measured, NAMES, PLAIN, Setting, alone, mean};
 use crate::{has_measured_spaces, numbers, rule, space};
 
 type Results = Vec<(Point, Option<f64>)>;
 
-fn run(mut search: Search, budget: usize, value: impl Fn(&[u32]) -> Option<f64>) -> Results {
+fn run(mut search: JointSearch, budget: usize, value: impl Fn(&[u32]) -> Option<f64>) -> Results {
     let evaluate = |_| {
-        let point = search.ask().unwrap();
-        search.tell(&point, value(&point));
+        let point = search.ask(0).unwrap();
+        search.tell(0, &point, value(&point));
         (point.clone(), value(&point))
     };
     (0..budget).map(evaluate).collect()
 }
 
-fn model(space: &Arc<Space>, seed: u64) -> Search {
-    Search::new(space.clone(), Strategy::Model, Goal::Minimize, seed, usize::MAX)
+fn model(space: &Arc<Space>, seed: u64) -> JointSearch {
+    alone(space, Strategy::Model, Goal::Minimize, seed, usize::MAX)
 }
 
 /// A cost that is 1 at its optimum, where no value is a power of two.
@@ -41,7 +41,7 @@ fn the_model_nears_the_optimum_of_a_billion_points_whatever_the_sign_and_goal() 
         (Goal::Maximize, |time| -time),
     ];
     for (goal, view) in views {
-        let search = Search::new(space.clone(), Strategy::Model, goal, 0, 120);
+        let search = alone(&space, Strategy::Model, goal, 0, 120);
         let found = best(&run(search, 120, |point| Some(view(bowl(point)))));
         assert!(found < 1.1, "{goal:?}: {found}");
     }
@@ -51,9 +51,7 @@ fn the_model_nears_the_optimum_of_a_billion_points_whatever_the_sign_and_goal() 
 fn annealing_beats_random() {
     let space = space(vec![numbers(1..=10); 9], vec![]);
     let [annealing, random] = [Strategy::Annealing, Strategy::Random].map(|strategy| {
-        best(&run(Search::new(space.clone(), strategy, Goal::Minimize, 0, 300), 300, |point| {
-            Some(bowl(point))
-        }))
+        best(&run(alone(&space, strategy, Goal::Minimize, 0, 300), 300, |point| Some(bowl(point))))
     });
     assert!(annealing < 1.15 && random > 1.2, "{annealing} {random}");
 }
@@ -73,8 +71,7 @@ fn the_model_learns_where_failures_lie() {
 fn a_seed_fixes_the_sequence() {
     let space = space(vec![numbers(1..=10); 4], vec![rule(&[0, 1], |p| p[0] <= p[1])]);
     for strategy in [Strategy::Model, Strategy::Random, Strategy::Annealing] {
-        let with =
-            |seed| run(Search::new(space.clone(), strategy, Goal::Minimize, seed, 40), 40, |p| Some(bowl(p)));
+        let with = |seed| run(alone(&space, strategy, Goal::Minimize, seed, 40), 40, |p| Some(bowl(p)));
         assert_eq!(with(1), with(1));
         assert_ne!(with(1), with(2));
     }
@@ -96,11 +93,10 @@ fn listed_and_constrained_spaces_are_searched_as_well() {
 #[test]
 fn a_resumed_search_uses_a_long_journal_and_repeats_none_of_it() {
     let space = space(vec![numbers(1..=10); 7], vec![]);
-    let journal =
-        run(Search::new(space.clone(), Strategy::Random, Goal::Minimize, 0, 2000), 2000, |p| Some(bowl(p)));
+    let journal = run(alone(&space, Strategy::Random, Goal::Minimize, 0, 2000), 2000, |p| Some(bowl(p)));
     let mut search = model(&space, 0);
     for (point, value) in &journal {
-        search.tell(point, *value);
+        search.tell(0, point, *value);
     }
     let results = run(search, 15, |p| Some(bowl(p)));
     assert!(best(&results) < best(&journal));
@@ -115,7 +111,7 @@ fn importance_finds_the_axes_that_matter() {
     );
     let time = |p: &[u32]| Some(f64::from(p[0] + 1) * if p[3] == p[4] { 1.0 } else { 1.6 });
     for strategy in [Strategy::Model, Strategy::Random] {
-        let results = run(Search::new(space.clone(), strategy, Goal::Minimize, 0, 80), 80, time);
+        let results = run(alone(&space, strategy, Goal::Minimize, 0, 80), 80, time);
         let shares = importance(&space, Goal::Minimize, &results);
         assert!((shares.iter().sum::<f64>() - 1.0).abs() < 1e-9);
         assert!(

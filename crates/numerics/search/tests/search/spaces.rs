@@ -1,25 +1,26 @@
 use std::sync::Arc;
 
 use clap::ValueEnum;
-use gpupipe_search::{Axis, Barren, Goal, Point, Search, Space, Strategy};
+use gpupipe_search::{Axis, Barren, Goal, Point, Space, Strategy};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
+use crate::measured::alone;
 use crate::{numbers, rule, space};
 
 /// Every strategy hands out just `points`, with some pending, some failing and one claimed.
 fn is_used_up_exactly(space: &Arc<Space>, points: &[Point]) {
     for &strategy in Strategy::value_variants() {
-        let mut search = Search::new(space.clone(), strategy, Goal::Maximize, 1, usize::MAX);
+        let mut search = alone(space, strategy, Goal::Maximize, 1, usize::MAX);
         let mut asked = vec![points[points.len() / 2].clone()];
-        search.claim(&asked[0]);
-        while let Some(point) = search.ask() {
+        search.claim(0, &asked[0]);
+        while let Some(point) = search.ask(0) {
             asked.push(point);
             if let Some(at) = asked.len().checked_sub(3) {
-                search.tell(&asked[at], [Some(0.0), None, Some(-1e308), Some(1e308), Some(2.5)][at % 5]);
+                search.tell(0, &asked[at], [Some(0.0), None, Some(-1e308), Some(1e308), Some(2.5)][at % 5]);
             }
         }
-        assert_eq!(search.ask(), None);
+        assert_eq!(search.ask(0), None);
         asked.sort();
         assert_eq!(asked, points, "{strategy:?}");
     }
@@ -112,11 +113,11 @@ fn a_space_too_large_to_list_is_still_searched() {
     let all: Vec<usize> = (0..18).collect();
     let space = space(vec![numbers(1..=10); 18], vec![rule(&all, |point| point.iter().sum::<u32>() == 40)]);
     for strategy in [Strategy::Model, Strategy::Random, Strategy::Annealing, Strategy::Exhaustive] {
-        let mut search = Search::new(space.clone(), strategy, Goal::Minimize, 0, 30);
+        let mut search = alone(&space, strategy, Goal::Minimize, 0, 30);
         for _ in 0..30 {
-            let point = search.ask().unwrap();
+            let point = search.ask(0).unwrap();
             assert_eq!(point.iter().sum::<u32>(), 40);
-            search.tell(&point, Some(f64::from(point[0])));
+            search.tell(0, &point, Some(f64::from(point[0])));
         }
     }
 }
