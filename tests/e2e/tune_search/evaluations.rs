@@ -58,7 +58,6 @@ fn anything_but_one_ok_record_is_a_failed_configuration() {
         (r#"echo '{"time_ms":1}'; echo one >&2; echo two >&2; exit 3"#, "failed exit status 3: two"),
         (r#"echo '{"time_ms":1,"status":"wrong","error":"off"}'; exit 1"#, "wrong off"),
         ("kill -SEGV $$", "crashed killed by SIGSEGV"),
-        ("sleep 60", "timeout timed out after 2 s"),
         (":", "failed the command printed no record"),
         (
             r#"echo '{"time_ms":1}'; echo '{"time_ms":1,"case":"b"}'"#,
@@ -74,10 +73,37 @@ fn anything_but_one_ok_record_is_a_failed_configuration() {
         cases.iter().map(|(script, _)| format!("{}\n", serde_json::json!({ "DO": script }))).collect();
     let run = sandbox()
         .write("s.jsonl", lines)
-        .sh("tune-search s.jsonl --strategy exhaustive --patience 99 --timeout 2 -- bash -c '{DO}'");
-    let run = run.ok().says("exit status 3: two\n    one\n").says("time_ms 5 (11 evaluations, 10 failed)");
+        .sh("tune-search s.jsonl --strategy exhaustive --patience 99 -- bash -c '{DO}'");
+    let run = run.ok().says("exit status 3: two\n    one\n").says("time_ms 5 (10 evaluations, 9 failed)");
     for ((row, time), (_, start)) in run.rows("status error").iter().zip(run.rows("time_ms")).zip(cases) {
         assert!(row.starts_with(start) && (time == "-") != (start == "ok -"), "{row}");
+    }
+}
+
+#[test]
+fn a_command_that_never_ends_is_a_timeout() {
+    for serve in ["", "--serve"] {
+        let run =
+            sandbox().sh(&format!("tune-search tiny.csv {serve} --timeout 0.1 -- sleep infinity")).exits(1);
+        assert_eq!(run.rows("status error"), ["timeout timed out after 0.1 s"; 3]);
+    }
+}
+
+#[test]
+fn trouble_with_the_machine_ends_the_search_and_is_no_result() {
+    for (serve, abort) in [
+        ("", r#"echo the disk is full >&2; echo '{"tune_abort": true}'; exit 2"#),
+        ("--serve", r#"echo '{"tune_abort": true, "error": "the disk is full"}'"#),
+    ] {
+        let sandbox = sandbox();
+        let body = format!(
+            "while read -r line; do if [[ -e full && $line = *12* ]]; then {abort}; else echo 1; fi; done"
+        );
+        sandbox.write("full", "").script("bin/measure", &body);
+        let tune = format!("tune-search tiny.csv {serve} --strategy exhaustive --journal j -- measure");
+        let run = sandbox.sh(&tune).refuses("an evaluation aborted the search: the disk is full");
+        assert_eq!(run.rows("X"), ["1"]);
+        assert_eq!(sandbox.sh(&format!("rm full; {tune}")).ok().rows("status"), ["ok"; 3]);
     }
 }
 

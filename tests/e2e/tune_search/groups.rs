@@ -138,7 +138,6 @@ fn the_page_has_a_table_of_shapes_winners_and_gains() {
 
 #[test]
 fn picks_are_measured_for_groups_that_the_time_never_reached() {
-    let tune =
-        "tune-search tiles.toml --groups shapes.csv --start '{\"TILE\":8,\"num_warps\":8}' --max-time 0.2";
-    shapes().sh(&format!("{tune} --pick 1 -- sh -c 'sleep 0.2; tiled'")).ok().says("for 3 of 3 groups");
+    let tune = "tune-search tiles.toml --groups shapes.csv --start '{\"TILE\":8,\"num_warps\":8}' --max-time 0.000001";
+    shapes().sh(&format!("{tune} --pick 1 -- tiled")).ok().says("for 3 of 3 groups");
 }

@@ -31,15 +31,13 @@ fn a_worker_that_goes_wrong_costs_one_configuration() {
     let failure = r#"echo '{"status":"failed","error":"illegal address"}'"#;
     for (flaw, status) in [
         ("kill -SEGV $$", "crashed"),
-        ("sleep 600", "timeout"),
         ("echo hello; continue", "failed"),
         (&*format!("{failure}; exit 1"), "failed"),
         (&*format!("{failure}; while read -r _; do {failure}; done; exit"), "failed"),
         ("echo 2; exit", "ok"),
     ] {
         let sandbox = with_worker(&format!("if ((x == 2)); then {flaw}; fi; echo $x"));
-        let timeout = if status == "timeout" { "--timeout 2" } else { "" };
-        let run = sandbox.sh(&format!("{SWEEP} --serve {timeout} -- worker")).ok();
+        let run = sandbox.sh(&format!("{SWEEP} --serve -- worker")).ok();
         assert_eq!(run.rows("status"), ["ok", status, "ok", "ok", "ok", "ok"], "{flaw}");
         assert_eq!(run.rows("time_ms")[2..], ["3", "4", "5", "6"], "{flaw}");
         assert_eq!(sandbox.read("starts"), "0\n0\n", "{flaw}");
@@ -54,16 +52,35 @@ fn a_second_answer_does_not_pass_for_the_next_configuration() {
     assert_eq!(run.rows("time_ms"), ["1", "2", "3", "4", "5", "6"]);
 }
 
+/// Sweeps with `options` until the statuses are as `expected`. Some workers hang and the others must start within
+/// the timeout, so a slow machine gets a longer one.
+#[track_caller]
+fn assert_statuses_under_a_timeout(body: &str, options: &str, expected: &[&str]) {
+    let mut statuses = Vec::new();
+    for limit in [1, 5, 25] {
+        let run = with_worker(body).sh(&format!("{SWEEP} --serve {options} --timeout {limit} -- worker"));
+        statuses = run.rows("X status");
+        statuses.sort();
+        if statuses == expected {
+            break;
+        }
+    }
+    assert_eq!(statuses, expected);
+}
+
+#[test]
+fn a_worker_that_hangs_is_replaced() {
+    let body = "if ((x == 1)); then sleep infinity; fi; echo $x";
+    assert_statuses_under_a_timeout(body, "--budget 2", &["1 timeout", "2 ok"]);
+}
+
 #[test]
 fn waiting_for_the_lock_is_no_timeout() {
-    let hang = "flock $TUNE_LOCK sh -c 'touch held; sleep 600'";
+    // The holder ignores TERM, so the other worker waits for the timeout and the grace after it.
+    let hang = "trap '' TERM; flock $TUNE_LOCK sh -c 'touch held; sleep infinity'";
     let wait = "until [ -e held ]; do sleep 0.01; done; flock $TUNE_LOCK true";
-    let sandbox = with_worker(&format!("if ((x == 2)); then sleep 0.2; {hang}; else {wait}; fi; echo $x"));
-    let run = sandbox.sh(&format!("{SWEEP} --serve --jobs 2 --budget 2 --timeout 3 -- worker")).ok();
-    assert_eq!(
-        run.rows("X status").iter().filter(|row| ["1 ok", "2 timeout"].contains(&row.as_str())).count(),
-        2
-    );
+    let body = format!("if ((x == 2)); then {hang}; else {wait}; fi; echo $x");
+    assert_statuses_under_a_timeout(&body, "--jobs 2 --budget 2", &["1 ok", "2 timeout"]);
 }
 
 #[test]
@@ -115,13 +132,13 @@ fn the_triton_examples_space_has_a_default_for_each_of_its_shapes() {
 fn a_worker_that_is_out_of_step_names_no_wrong_winner() {
     let tune = format!("{SWEEP} --serve --budget 3 --");
     for greeting in [r#"{"ready":1}"#, r#"{"status":"ready"}"#] {
-        let sandbox = with_worker("sleep 0.05; echo $x");
+        let sandbox = with_worker("[[ -z $last ]] || echo $last; last=$x");
         sandbox.script("bin/greeter", &format!("echo '{greeting}'; exec worker"));
         sandbox.sh(&format!("{tune} greeter")).exits(1).says("no winner");
     }
-    // The second sample is in time for the wait, or else it is noticed as left over.
-    let run = with_worker("echo $x; sleep 0.02; echo $x").sh(&format!("{tune} worker"));
-    assert!(run.rows("time_ms") == ["1", "2", "3"] || run.stderr.contains("more measurements"));
+    // Both samples come in one write, so they are known to belong together.
+    let run = with_worker(r#"cat <<<"$x"$'\n'"$x""#).sh(&format!("{tune} worker")).ok();
+    assert_eq!(run.rows("time_ms"), ["1", "2", "3"]);
     with_worker("echo $x")
         .sh(&format!("{tune} sh -c 'worker; echo 9'"))
         .refuses("more measurements than it was asked for");

@@ -16,6 +16,8 @@ use crate::objective::{Objective, rank};
 pub const ID: &str = "tune_id";
 /// The field that marks a run of `--confirm`.
 pub const REPEAT: &str = "tune_repeat";
+/// The field with which a command says that the machine is in trouble, and not the configuration.
+const ABORT: &str = "tune_abort";
 
 /// The field that holds a bare number, until the objective gives it a name.
 pub const BARE: &str = "tune_number";
@@ -156,6 +158,13 @@ impl Outcome {
         }
         measured.sort_by(|a, b| rank(objective.goal, a.1, b.1));
         Ok(measured.swap_remove(measured.len() / 2).2)
+    }
+
+    /// Why the command asks for the search to end, if it does.
+    pub fn reason_to_abort(&self) -> Option<String> {
+        let record = self.samples().ok()?.into_iter().find(|record| record.text(ABORT) == Some("true"))?;
+        let reason = record.text(field::ERROR).map(str::to_owned).or_else(|| self.tail().pop());
+        Some(reason.unwrap_or_else(|| "it gave no reason".into()))
     }
 
     /// Whether the command succeeded, but every sample of it is in doubt.

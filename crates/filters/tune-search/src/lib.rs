@@ -25,7 +25,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail, ensure};
 use cli::{Exit, Output, note};
 
-pub use args::Args;
+use args::Args;
 use group::Group;
 use objective::Objective;
 use report::{Reports, Results};

@@ -120,11 +120,6 @@ impl Schedule<'_, '_> {
     fn work(&mut self, inbox: &Receiver<Message>) -> Result<Option<i32>> {
         let (started, replayed) = (Instant::now(), self.done());
         loop {
-            if self.args.max_time.is_some_and(|limit| started.elapsed() >= limit) {
-                for group in self.tuning.groups.iter_mut() {
-                    group.stop_exploring();
-                }
-            }
             let (done, patience) = (self.done(), self.args.patience as usize);
             let has_only_failed = self.tuning.groups.iter().all(|group| group.best.is_none());
             let is_hopeless = has_only_failed && done >= patience;
@@ -150,6 +145,11 @@ impl Schedule<'_, '_> {
             match inbox.recv()? {
                 Message::Signal(signal) => return Ok(Some(signal)),
                 Message::Finished(worker, outcome) => self.finish(worker, outcome)?,
+            }
+            if self.args.max_time.is_some_and(|limit| started.elapsed() >= limit) {
+                for group in self.tuning.groups.iter_mut() {
+                    group.stop_exploring();
+                }
             }
         }
     }
@@ -199,6 +199,9 @@ impl Schedule<'_, '_> {
         // After either of these the worker's keeper takes no more evaluations.
         if let End::Cancelled | End::Interrupted(_) = outcome.end {
             bail!("an evaluation was {}", outcome.end);
+        }
+        if let Some(reason) = outcome.reason_to_abort() {
+            bail!("an evaluation aborted the search: {}", cli::printable(&reason));
         }
         let mut record = outcome.record(&self.problem.record(group, &task.point), self.objective);
         if task.is_repeat {

@@ -7,6 +7,7 @@ mod shared;
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io;
+use std::mem;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -29,6 +30,15 @@ const TICK: Duration = Duration::from_millis(50);
 const SHORTEST_WAIT: Duration = Duration::from_millis(200);
 const LONGEST_WAIT: Duration = Duration::from_secs(1);
 
+/// What is known of the worker that gets the next question.
+#[derive(Clone, Copy, PartialEq)]
+enum Worker {
+    /// It has given no answer yet, and may still have to be started.
+    Fresh,
+    /// It has answered, and `failed` says whether its last answer was a failure.
+    Answered { failed: bool },
+}
+
 pub struct Server {
     objective: String,
     command: Vec<OsString>,
@@ -39,8 +49,7 @@ pub struct Server {
     shared: Arc<Shared>,
     is_cancelled: Arc<AtomicBool>,
     process: Option<Process>,
-    /// Whether the last answer of `process` was a failure, if it has given one.
-    has_failed: Option<bool>,
+    worker: Worker,
     /// Whether only the order of the lines says that the last answer of `process` was not about an earlier question.
     may_be_late: bool,
     /// Whether a worker of this job has stayed silent after a measurement.
@@ -65,7 +74,7 @@ impl Server {
             is_cancelled,
             process: None,
             objective: Objective::new(args).field,
-            has_failed: None,
+            worker: Worker::Fresh,
             may_be_late: false,
             prints_one_line: false,
         })
@@ -78,13 +87,12 @@ impl Server {
         if self.process.as_mut().is_some_and(Process::has_spoken_or_ended) {
             self.dismiss();
         }
-        let has_failed = self.has_failed;
+        let worker = self.worker;
         let outcome = self.ask(configuration)?;
-        let Some(has_failed) = has_failed else { return checked(outcome, configuration) };
+        let Worker::Answered { failed } = worker else { return checked(outcome, configuration) };
         // After an illegal access a GPU's context fails every call, and a worker need not know that. So a second
         // failure in a row counts only if a new worker confirms it.
-        let may_be_poisoned =
-            has_failed && outcome.answer().is_none_or(|answer| answer.status().is_failure());
+        let may_be_poisoned = failed && outcome.answer().is_none_or(|answer| answer.status().is_failure());
         let has_left = outcome.end.is_success() && outcome.stdout.is_empty();
         let is_late = contradiction(&outcome, configuration).is_some();
         if (may_be_poisoned || has_left || is_late) && !self.is_cancelled.load(Ordering::SeqCst) {
@@ -102,7 +110,7 @@ impl Server {
     }
 
     fn dismiss(&mut self) {
-        self.has_failed = None;
+        self.worker = Worker::Fresh;
         let Some(mut process) = self.process.take() else { return };
         let rest = Outcome { end: End::Exited(0), stdout: process.close(), stderr: Vec::new() };
         if self.may_be_late
@@ -130,17 +138,17 @@ impl Server {
 
     /// Puts the question to the worker, or to a new one, and keeps the worker if its answer speaks for that.
     fn ask(&mut self, configuration: &Record) -> io::Result<Outcome> {
-        let is_new = usize::from(self.has_failed.take().is_none());
+        let is_fresh = mem::replace(&mut self.worker, Worker::Fresh) == Worker::Fresh;
         let asked = Instant::now();
         let mut process = self.process.take().map_or_else(|| self.start(), Ok)?;
-        self.shared.starting.fetch_add(is_new, Ordering::SeqCst);
+        self.shared.starting.fetch_add(is_fresh.into(), Ordering::SeqCst);
         let end = self.converse(&mut process, configuration);
-        self.shared.starting.fetch_sub(is_new, Ordering::SeqCst);
+        self.shared.starting.fetch_sub(is_fresh.into(), Ordering::SeqCst);
         let (stdout, stderr) = process.take_output();
         let mut outcome = Outcome { end: end?, stdout, stderr };
         let Some(answer) = outcome.answer().filter(|_| outcome.end.is_success()) else { return Ok(outcome) };
         let is_measurement = answer::is_measurement(&answer, &self.objective);
-        if !(is_measurement || answer::is_excuse(&answer))
+        if !(is_measurement || answer::reports_failure(&answer))
             || matches!(answer.status(), Status::Crashed | Status::Timeout)
             || answer::contradiction(&answer, configuration).is_some()
         {
@@ -155,10 +163,10 @@ impl Server {
         if is_measurement {
             self.prints_one_line = is_one_line;
         }
-        self.may_be_late = is_new == 0 && !says_which;
+        self.may_be_late = !is_fresh && !says_which;
         if is_one_line {
             self.process = Some(process);
-            self.has_failed = Some(answer.status().is_failure());
+            self.worker = Worker::Answered { failed: answer.status().is_failure() };
         } else if self.may_be_late {
             // The first line may be left over from the last question, so a new worker is asked.
             drop(process);

@@ -10,7 +10,7 @@ pub fn is_measurement(answer: &Record, objective: &str) -> bool {
 }
 
 /// Whether the record names a status that explains why nothing was measured.
-pub fn is_excuse(answer: &Record) -> bool {
+pub fn reports_failure(answer: &Record) -> bool {
     let status = answer.status();
     status != Status::Ok
         && answer.text(field::STATUS).is_some_and(|text| text.eq_ignore_ascii_case(status.name()))
