@@ -4,5 +4,5 @@
 static ALLOCATOR: cli::Allocator = cli::Allocator;
 
 fn main() -> std::process::ExitCode {
-    cli::main(gpu_pool::run)
+    gpu_pool::main()
 }

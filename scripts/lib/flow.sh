@@ -5,7 +5,6 @@
 # that the flow gives on purpose.
 set -Eeuo pipefail
 flow=$(basename "$(readlink -f "$0")")
-flow_library=${BASH_SOURCE[0]%/*}
 PATH=${here:?}:$PATH:$here/../target/release:$here/../target/debug
 trap 'if ((BASH_SUBSHELL == 0)); then trouble "the job could not be done"; fi; exit 2' ERR
 trap 'exit 2' PIPE
@@ -27,13 +26,6 @@ trouble() { note "$1"; exit 2; }
 # misuse TEXT: ends a flow whose command line is wrong.
 misuse() { note "$1 (see --help)"; exit 2; }
 
-# finish STATUS...: exits with the worst of these statuses, where any above 1 is 2.
-finish() {
-    local status worst=0
-    for status; do worst=$((status > worst ? status : worst)); done
-    exit $((worst > 1 ? 2 : worst))
-}
-
 # need PROGRAM...: a missing tool must not pass for a failed case.
 need() {
     local program
@@ -50,38 +42,11 @@ need_room() {
     ((status == 0)) || trouble "cannot write in $1"
 }
 
-# choose_devices: on a machine without GPUs, makes the pools run one job at a time unless the user has named devices.
-# Jobs that share the processor's caches and clock spoil each other's times.
-choose_devices() {
-    local status
-    if [[ ${given[--devices]:-}${given[--slurm]:-}${GPU_POOL_DEVICES:-}${GPU_POOL_LEASES:-} ]]; then return; fi
-    status=$(gpu-pool --status 2>/dev/null) || return 0
-    if [[ $status == '{"device":"cpu:'* && ${given[--gpus]:-1} =~ ^[1-9][0-9]{0,3}$ ]]; then
-        export GPU_POOL_DEVICES=cpu:0-$((BASH_REMATCH - 1))
-        note "no GPU found; timing one job at a time on the CPU (GPU_POOL_DEVICES=cpu uses every core)"
-    fi
-}
-
-# make_scratch: sets `scratch` to a new folder, which is removed when the flow ends.
-make_scratch() {
-    scratch=$(mktemp -d) || trouble "cannot make a temporary folder"
-    scratch=$(readlink -f -- "$scratch")
-    trap 'rm -rf -- "$scratch" || true' EXIT
-}
-
-# hold_lock FILE [OPTION...]: keeps other runs out until this flow and all that it started have ended.
+# hold_lock FILE: keeps other runs out until this flow and all that it started have ended.
 hold_lock() {
     local descriptor
-    mkdir -p -- "$(dirname -- "$1")" && exec {descriptor}>>"$1" && gpu-pool --run-lock="$1" "${@:2}" <&"$descriptor"
-}
-
-# begin_run LOCK OPTION...: goes on with the last run if --resume was given, and otherwise starts afresh.
-# The options are gpu-pool's, and docs/internals/stored-formats.md describes them.
-begin_run() {
-    local how=afresh
-    if [[ ${given[--resume]:-} ]]; then how=resume; fi
-    hold_lock "$1" --run-begin="$how" "${@:2}" || trouble "the run could not ${how/afresh/start}"
+    mkdir -p -- "$(dirname -- "$1")" && exec {descriptor}>>"$1" && run-folder lock -- "$1" <&"$descriptor"
 }
 
 # shellcheck source=scripts/lib/options.sh
-source "$flow_library/options.sh"
+source "${BASH_SOURCE[0]%/*}/options.sh"

@@ -1,17 +1,16 @@
 #!/usr/bin/env bash
 # The flows' command lines. A flow defines `usage`, fills in the lists below and calls parse_options.
 
-filters=()              # These are the filters that the flow runs. The first gives it its version.
+filters=()              # These are the programs that the flow runs. The first gives it its version.
 switches=()             # These options take no value. If `--` is among them, operands may follow it.
 valued=()               # These options take a value.
 abbreviated=()          # These options may be cut to a unique start.
 declare -A long_of=()   # This maps each short option to its long name.
-most_operands=0         # This many operands may stand among the options, without `--`.
-unknown_hint=           # This is added to the message about an unknown argument.
+mixes_operands=         # If this is set, operands may also stand among the options.
 
 declare -A given=()     # This holds the defaults, and then each option's last value, or `yes` for a switch.
-in_order=()             # This holds every option as it came, as `--name` or `--name=value`.
-operands=()             # These are the words after `--`, or those that are no option.
+in_order=()             # This holds every option with a value as it came, as `--name=value`.
+operands=()
 
 # is_among WORD WORDS...
 is_among() {
@@ -33,39 +32,38 @@ expand_option() {
 }
 
 # parse_options ARGUMENT...: fills in `given`, `in_order` and `operands`, and answers --help and --version.
-# shellcheck disable=SC2034 # The flows read `operands`.
 parse_options() {
-    local option version
+    local word name rest option version
     while (($#)); do
-        if [[ $1 == -*=* ]]; then set -- "${1%%=*}" "${1#*=}" "${@:2}"; fi
-        # A short option may have its value attached, as in -tr100 or -fFILE.
-        if [[ $1 =~ ^(-[a-z]+)([0-9]+)$ && ${long_of[${BASH_REMATCH[1]}]:-} ]] ||
-            [[ $1 =~ ^(-[a-z])(.+)$ && ${long_of[${BASH_REMATCH[1]}]:-} && -z ${long_of[$1]:-} ]]; then
-            set -- "${BASH_REMATCH[@]:1}" "${@:2}"
-        fi
-        expand_option "$1"
-        if is_among "$option" -h --help; then
+        word=$1
+        shift
+        # The rest of the word is a value, as in --size=64 and -n5, or more short options, as in -vc.
+        if [[ $word == -[!-]* ]]; then name=${word:0:2}; else name=${word%%=*}; fi
+        rest=${word#"$name"}
+        expand_option "$name"
+        if is_among "$option" "${valued[@]}"; then
+            if [[ $rest ]]; then set -- "${rest#=}" "$@"; fi
+            (($#)) || misuse "$name needs a value"
+            given[$option]=$1
+            in_order+=("$option=$1")
+            shift
+        elif is_among "$option" "${switches[@]}" && [[ $rest != [=-]* ]]; then
+            given[$option]=yes
+            if [[ $option == -- ]]; then operands+=("$@"); return; fi
+            if [[ $rest ]]; then set -- "-$rest" "$@"; fi
+        elif is_among "$option" -h --help; then
             say "$(usage)"
             exit 0
-        elif [[ $option == --version ]]; then
+        elif [[ $word == --version ]]; then
             version=$("${filters[0]}" --version)
             say "${flow:?} ${version#* }"
             exit 0
-        elif is_among "$option" "${switches[@]}"; then
-            given[$option]=yes
-            shift
-            if [[ $option == -- ]]; then operands=("$@"); return; fi
-            in_order+=("$option")
-        elif is_among "$option" "${valued[@]}"; then
-            (($# > 1)) || misuse "$1 needs a value"
-            given[$option]=$2
-            in_order+=("$option=$2")
-            shift 2
-        elif [[ $1 != -* ]] && ((${#operands[@]} < most_operands)); then
-            operands+=("$1")
-            shift
+        elif [[ $word != -* && $mixes_operands ]]; then
+            operands+=("$word")
+        elif [[ $word != -* ]] && is_among -- "${switches[@]}"; then
+            misuse "unknown argument $word; a command goes after --"
         else
-            misuse "unknown argument $1$unknown_hint"
+            misuse "unknown argument $word"
         fi
     done
 }
@@ -79,17 +77,5 @@ pass_on() {
     done
 }
 
-# expand_tildes: reads a leading ~/ in a value as the home folder, which a shell does not do in --path=~/x.
-expand_tildes() {
-    local name
-    for name in "${!given[@]}"; do
-        if [[ ${given[$name]} == \~/* ]]; then given[$name]=${HOME:-}${given[$name]:1}; fi
-    done
-}
-
-# check_value OPTION PATTERN DESCRIPTION: the option's value, if it has one, must match the pattern.
-check_value() {
-    # In a UTF-8 locale no pattern matches a path that has other bytes.
-    local LC_ALL=C
-    [[ -z ${given[$1]+set} || ${given[$1]} =~ ^($2)$ ]] || misuse "$1 takes $3, not ${given[$1]}"
-}
+# check_value OPTION PATTERN DESCRIPTION: the option's value must match the pattern.
+check_value() { [[ ${given[$1]} =~ ^($2)$ ]] || misuse "$1 takes $3, not ${given[$1]}"; }

@@ -118,7 +118,7 @@ fn a_hung_subject_is_stopped() {
 #[test]
 fn mistakes_are_trouble_and_no_verdict() {
     let cases = [
-        ("true", "the subject goes after --"),
+        ("true", "a command goes after --"),
         ("--", "needs a subject"),
         ("--timeout", "needs a value"),
         ("--timeout 0 -- true", "above 0"),
@@ -127,7 +127,7 @@ fn mistakes_are_trouble_and_no_verdict() {
     for (arguments, message) in cases {
         Sandbox::new().sh(&format!("algo-cache-test {arguments}")).refuses(message).prints("");
     }
-    Sandbox::new().sh("algo-cache-test -- true >/dev/full").exits(2);
+    Sandbox::new().sh("algo-cache-test -- true >/dev/full").refuses("cannot write standard output");
 }
 
 #[test]

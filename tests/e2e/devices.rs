@@ -121,7 +121,7 @@ fn nothing_outside_the_inherited_mask_is_leased() {
     ] {
         let Some(sandbox) = made_up(tool) else { return };
         let run = sandbox.sh(&format!("{masks} gpu-pool --devices {list} --lease -- echo ran"));
-        run.exits(2).prints("").says(&format!("inherited: {masks}"));
+        run.refuses(&format!("inherited: {masks}")).prints("");
     }
 }
 

@@ -126,7 +126,9 @@ fn a_stopped_repeat_does_not_count_against_a_finalist() {
 fn a_search_in_which_every_evaluation_is_stopped_ends_without_a_verdict() {
     let sandbox = sandbox();
     sandbox.write("s.toml", "[parameters]\nX = 'range(999)'");
-    let run = sandbox.sh("tune-search s.toml --patience 4 --journal j -- sh -c 'kill $$'").exits(2);
+    let run = sandbox
+        .sh("tune-search s.toml --patience 4 --journal j -- sh -c 'kill $$'")
+        .refuses("4 evaluations were cut short");
     assert_eq!((run.records().len(), sandbox.read("j").lines().count()), (4, 1));
 }
 

@@ -4,18 +4,28 @@ use std::fs;
 
 use crate::support::{ROOT, Sandbox};
 
+fn stems_in(folder: &str) -> Vec<String> {
+    let paths = fs::read_dir(format!("{ROOT}/{folder}")).unwrap().map(|entry| entry.unwrap().path());
+    paths.map(|path| path.file_stem().unwrap().display().to_string()).collect()
+}
+
 pub fn filters() -> Vec<String> {
-    let stems = fs::read_dir(format!("{ROOT}/crates/bin")).unwrap().map(|entry| entry.unwrap().path());
-    stems.map(|path| path.file_stem().unwrap().display().to_string()).collect()
+    stems_in("crates/filters")
+}
+
+/// The filters, the tools and the flows' helper.
+fn binaries() -> Vec<String> {
+    stems_in("crates/bin")
 }
 
 #[test]
 fn the_archive_unpacked_elsewhere_runs_the_pipeline_and_the_flows() {
     let sandbox = Sandbox::new();
     sandbox.script("bin/gzip", "exec $(type -Pa gzip | sed -n 2p) -1 \"$@\"");
+    // Under `make -C`, a nested make says which folder it enters.
     let dist = format!(
-        "\"$ROOT/scripts/dev/dist\" out \"$(dirname \"$(type -P gpu-pool)\")\" {}",
-        filters().join(" ")
+        "MAKEFLAGS=w \"$ROOT/scripts/dev/dist\" out \"$(dirname \"$(type -P gpu-pool)\")\" {}",
+        binaries().join(" ")
     );
     sandbox
         .sh(&format!("mkdir 'some where' && tar -xf \"$({dist})\" -C 'some where' --strip-components 1"))
@@ -28,7 +38,7 @@ fn the_archive_unpacked_elsewhere_runs_the_pipeline_and_the_flows() {
     sandbox.sh("grep -rlF \"$ROOT\" 'some where'").exits(1);
     sandbox.sh("find 'some where' -type l \\( -lname '/*' -o -xtype l \\)").ok().prints("");
     let installed = unpacked("ls \"$P/bin\"").stdout;
-    for name in filters().iter().map(String::as_str).chain(["perf-gate"]) {
+    for name in binaries().iter().map(String::as_str).chain(["miopen-perf", "akg-compile-mlir"]) {
         assert!(installed.lines().any(|line| line == name), "{name} is not in the archive");
         unpacked(&format!("type -P {name}")).shows("/some where/bin/");
     }
@@ -47,15 +57,15 @@ fn the_archive_unpacked_elsewhere_runs_the_pipeline_and_the_flows() {
     unpacked(&format!(
         "cd \"$P/share\"; for name in $(ls ../bin); do for page in {pages}; do grep -q help $page || grep -q '^.TH' $page || exit; done; done"
     ));
-    unpacked("source \"$P/share/bash-completion/completions/perf-gate\"; complete -p perf-gate")
-        .shows("--max-samples");
+    unpacked("source \"$P/share/bash-completion/completions/miopen-perf\"; complete -p miopen-perf")
+        .shows("--install_path");
     for page in [
         "bash-completion/completions/gpu-pool",
         "zsh/site-functions/_gpu-pool",
         "fish/vendor_completions.d/gpu-pool.fish",
     ] {
         assert!(
-            !unpacked(&format!("cat \"$P/share/{page}\"")).shows("timeout").stdout.contains("keeper"),
+            !unpacked(&format!("cat \"$P/share/{page}\"")).shows("timeout").stdout.contains("--worker "),
             "{page}"
         );
     }
@@ -93,11 +103,9 @@ fn make_bench_fails_on_a_missed_target_and_on_a_broken_benchmark() {
 }
 
 #[test]
-fn every_filter_has_examples_a_version_and_a_page() {
-    for filter in filters() {
-        Sandbox::new()
-            .sh(&format!("{filter} --help && {filter} --version && test -s $ROOT/docs/filters/{filter}.md"))
-            .ok()
-            .shows("Examples:");
+fn every_binary_has_examples_a_version_and_a_page() {
+    for name in binaries() {
+        let line = format!("{name} --help && {name} --version && test -s $ROOT/docs/f*/{name}.md");
+        Sandbox::new().sh(&line).ok().shows("Examples:");
     }
 }

@@ -84,9 +84,7 @@ fn an_inner_pool_shares_out_the_jobs_devices() {
         "printf 'a\\nb\\n' | gpu-pool -- ./job | sort; gpu-pool --gpus 2 -- ./job <<< a; gpu-pool --gpus 3",
     );
     let run = sandbox.sh("gpu-pool --devices cuda:1,3 --gpus 2 --lease -- ./outer");
-    run.exits(2)
-        .prints("cuda:1 GPU-0001\ncuda:3 GPU-0003\ncuda:1,3 GPU-0001,GPU-0003\n")
-        .says("this pool has 2");
+    run.refuses("this pool has 2").prints("cuda:1 GPU-0001\ncuda:3 GPU-0003\ncuda:1,3 GPU-0001,GPU-0003\n");
 }
 
 #[test]

@@ -113,7 +113,7 @@ fn another_commands_journal_or_another_file_is_refused_and_kept() {
 #[test]
 fn a_journal_that_cannot_grow_stops_the_pool_and_loses_no_output() {
     let line = format!("trap '' XFSZ; ulimit -f 1; yes 'seq 1000' | head -50 | {POOL} | grep -c '^1000$'");
-    sandbox().sh(&line).exits(2).prints("1\n").says("cannot write j");
+    sandbox().sh(&line).refuses("cannot write j").prints("1\n");
 }
 
 #[test]

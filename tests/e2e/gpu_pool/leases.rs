@@ -74,7 +74,7 @@ fn a_lease_passes_stdio_and_status_through() {
         .says("err");
     sandbox.sh(&format!("{lease} -- sh -c 'kill -KILL $$'")).exits(137);
     sandbox.sh(&format!("{lease} --timeout 0.1 -- sleep 100")).exits(124).says("timed out after 0.1 s");
-    sandbox.sh(lease).exits(2);
+    sandbox.sh(lease).refuses("<COMMAND>");
 }
 
 #[test]

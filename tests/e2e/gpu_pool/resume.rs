@@ -82,7 +82,7 @@ fn a_killed_flow_stops_its_pool_and_a_refused_resume_keeps_the_results() {
         .sh(&format!("touch hold; {flow} & $FIXTURES/wait-until test -e held; kill -KILL $!; {flow} --resume && $FIXTURES/has-ended $(< held)"))
         .ok();
     let samples = sandbox.read("out/samples.jsonl");
-    sandbox.sh(&format!("{flow} --resume --timeout 5")).exits(2);
+    sandbox.sh(&format!("{flow} --resume --timeout 5")).refuses("another command");
     sandbox.sh(&format!("echo >> new/bin/bench; {flow} --resume")).refuses("the builds have changed");
     assert_eq!(sandbox.read("out/samples.jsonl"), samples);
 }

@@ -9,7 +9,7 @@ fn the_status_and_a_waiting_pool_name_the_holder() {
         gpu-pool --devices cpu:0-1 --status; echo $pool $(id -un) > who
         gpu-pool --devices cpu:1 --wait 0 <<< 'echo ran' || gpu-pool --devices cpu:1 --wait 0.1 --lease -- echo ran
         status=$?; touch over; wait; gpu-pool --devices cpu:1 --status; exit $status";
-    let run = sandbox.sh(line).exits(2);
+    let run = sandbox.sh(line).refuses("gave up waiting");
     let who = sandbox.read("who");
     let (pid, user) = who.trim().split_once(' ').unwrap();
     let held = format!("cpu:1 true {user} {pid} sh <<< 'touch held; await over'");
@@ -25,10 +25,10 @@ fn a_bounded_wait_is_no_bound_on_jobs_or_input() {
 }
 
 #[test]
-fn a_plain_flock_as_the_first_release_takes_it_is_a_lease() {
+fn another_programs_flock_is_a_lease() {
     let line = "gpu-pool --devices cpu:0-1; flock .locks/cpu-1.lock sh -c 'touch held; await over' & await held
         gpu-pool --devices cpu:1 --status; gpu-pool --devices cpu:0-1 --gpus 2 --wait 0 <<< true; touch over; wait";
-    let run = sandbox().sh(line).says("gave up waiting").shows("flock .locks/cpu-1.lock");
+    let run = sandbox().sh(line).says("cpu:1 is held by another program");
     assert_eq!(run.rows("leased"), ["true"]);
 }
 
@@ -69,7 +69,7 @@ fn an_idle_pool_leaves_alone_the_devices_on_which_others_compute() {
     sandbox.sh(&format!("{pool} --gpus 2 {job}")).ok().prints("cuda:1,2\n");
     sandbox.sh(&format!("{pool} --lease -- printenv GPU_POOL_DEVICE")).ok().prints("cuda:1\n");
     let run = sandbox.sh(&format!("{pool} --gpus 3 --wait 0.2 {job}"));
-    run.exits(2).prints("").says("a process outside the pools computes on cuda:0");
+    run.refuses("a process outside the pools computes on cuda:0").prints("");
     // The outsider stops working, and stays.
     let line = format!(
         "{pool} --devices cuda:0 {job} 2> err & $FIXTURES/wait-until grep -q waiting err
@@ -110,19 +110,34 @@ fn a_lost_gpu_leaves_the_others_their_places() {
 #[test]
 fn a_machine_with_gpus_never_falls_back_to_the_cpu() {
     let sandbox = sandbox_with_gpus(1);
-    sandbox
-        .sh("CUDA_VISIBLE_DEVICES= gpu-pool <<< 'echo ran'")
-        .exits(2)
-        .prints("")
-        .says("this machine has GPUs");
+    sandbox.sh("CUDA_VISIBLE_DEVICES= gpu-pool <<< 'echo ran'").refuses("this machine has GPUs").prints("");
     for failure in [
         "echo 'Driver/library version mismatch'; exit 18",
         "echo 'Unable to determine the device handle'; exit 15",
     ] {
         sandbox.script("bin/nvidia-smi", failure);
-        sandbox.sh("gpu-pool <<< 'echo ran'").exits(2).prints("").says("none can be used (nvidia-smi failed");
+        sandbox.sh("gpu-pool <<< 'echo ran'").refuses("none can be used (nvidia-smi failed").prints("");
     }
     sandbox.sh("gpu-pool --devices cpu <<< 'echo ran'").ok().prints("ran\n");
+}
+
+#[test]
+fn without_gpus_timing_takes_the_cpu_slots_of_one_job() {
+    let sandbox = sandbox();
+    if !sandbox.has("a machine without GPUs", "gpu-pool --list | grep -q cpu:") {
+        return;
+    }
+    let pool = "gpu-pool --devices timing --repeat 3 <<< 'echo $GPU_POOL_DEVICE'";
+    sandbox.sh(pool).ok().prints(&"cpu:0\n".repeat(3)).says("timing one job at a time on the CPU");
+    sandbox.sh(&format!("{pool} --gpus 3")).ok().prints(&"cpu:0,1,2\n".repeat(3));
+    let nested = sandbox.sh(&format!("gpu-pool --devices cpu:5 --lease -- {pool}")).ok();
+    assert_eq!(nested.prints(&"cpu:5\n".repeat(3)).stderr, "");
+}
+
+#[test]
+fn timing_takes_every_gpu() {
+    let run = sandbox_with_gpus(2).sh("gpu-pool --devices timing --list").ok();
+    assert_eq!(run.rows("device"), ["cuda:0", "cuda:1"]);
 }
 
 #[test]
@@ -131,10 +146,10 @@ fn without_gpus_a_flow_times_one_job_at_a_time_and_says_so_once() {
     if !sandbox.has("a machine without GPUs", "gpu-pool --list | grep -q cpu:") {
         return;
     }
-    for build in ["old", "new"] {
-        sandbox.script(&format!("{build}/bin/bench"), "echo BenchmarkK 1 $((900 + RANDOM % 200)) ns/op");
-    }
-    let run = sandbox.sh("perf-gate --old old --new new --samples 3 --max-samples 6 --out out <<< bench >&2; cat out/samples.jsonl");
+    sandbox.write("rocm/share/miopen/perf_models/m", "./bin/MIOpenDriver conv -F 1\n");
+    sandbox.script("rocm/bin/MIOpenDriver", "echo 'GPU Kernel Time Forward Conv. Elapsed: 1 ms (average)'");
+    let run =
+        sandbox.sh("miopen-perf --filename m --install_path rocm --repeat 6 >&2; cat perf_results/m.jsonl");
     assert_eq!(run.stderr.matches("no GPU found").count(), 1, "{}", run.stderr);
-    assert!(run.rows("device").len() >= 6 && run.rows("device").iter().all(|device| device == "cpu:0"));
+    assert_eq!(run.rows("device"), ["cpu:0"; 6]);
 }

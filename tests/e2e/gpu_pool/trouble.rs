@@ -32,9 +32,8 @@ fn output_that_cannot_be_kept_is_named_and_its_job_is_not_journalled() {
         sandbox.write("in", format!("echo >> runs; {job}\n"));
         sandbox
             .sh(&format!("TMPDIR=absent {POOL} --journal j < in"))
-            .exits(2)
+            .refuses(&format!("line 1: lost the job's {lost}: "))
             .prints(printed)
-            .says(&format!("line 1: lost the job's {lost}: "))
             .says("absent (TMPDIR names another folder)");
         sandbox.sh(&format!("{POOL} --journal j < in 2>&1")).shows("\n100000\n");
         // The journal has the job by now, and its output is as hard to keep when it comes from there.
@@ -49,10 +48,9 @@ fn a_result_that_cannot_wait_on_disk_for_its_turn_is_still_printed() {
     sandbox.write("in", "exec sleep 1000\necho result; echo note >&2\n");
     sandbox
         .sh("TMPDIR=absent gpu-pool --devices cpu:0-1 --keep-order < in")
-        .exits(2)
+        .refuses("TMPDIR names another")
         .prints("result\n")
-        .says("note\n")
-        .says("TMPDIR names another");
+        .says("note\n");
 }
 
 #[test]
@@ -60,16 +58,16 @@ fn a_full_stderr_is_exit_2_and_neither_that_nor_a_closed_one_costs_a_result() {
     let sandbox = sandbox();
     sandbox.write("in", "await closed; echo note >&2; echo a\necho b\n");
     sandbox.sh(&format!("{POOL} < in 2> >(exec <&-; touch closed)")).ok().prints("a\nb\n");
-    sandbox.sh(&format!("{POOL} < in 2> /dev/full")).exits(2).prints("a\nb\n");
+    // With stderr full there can be no message.
+    sandbox.sh(&format!("{POOL} < in 2> /dev/full; echo $?")).prints("a\nb\n2\n");
 }
 
 #[test]
 fn a_job_that_cannot_be_started_is_exit_2_and_the_others_run() {
     sandbox()
         .sh(&format!("printf 'echo a\\0b\\necho c\\n' | {POOL}"))
-        .exits(2)
+        .refuses("line 1: cannot run /bin/sh")
         .prints("c\n")
-        .says("line 1: cannot run /bin/sh")
         .says("1 of the jobs could not be started");
 }
 
@@ -116,7 +114,7 @@ fn a_closed_pipe_keeps_a_failure_and_without_one_is_no_pass() {
     sandbox.sh(&line).exits(1).says("line 1: exit status 3");
     sandbox.write("in", "await closed; echo x\nexec sleep 1000\n");
     sandbox.sh(&format!("rm closed; {line}")).refuses("the output was closed");
-    sandbox.sh(&format!("{POOL} < <(yes echo x) | head -n 1")).exits(2).prints("x\n");
+    sandbox.sh(&format!("{POOL} < <(yes echo x) | head -n 1")).refuses("the output was closed").prints("x\n");
 }
 
 #[test]

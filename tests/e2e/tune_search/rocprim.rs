@@ -16,7 +16,7 @@ echo "$GPU_POOL_DEVICE $*" >>"$LOG"; out=${*: -1}; exec >"${out#*=}"
 printf '{"context": {"num_cpus": 1, "hdp_gcn_arch_name": "gfx942:xnack-", "hdp_name": "MI", "size": "%s"}, "benchmarks": [\n' "$6"
 printf '{"name": "{\\"v\\":\\"%s\\"}/iterations:3/manual_time", "real_time": 1, "time_unit": "ms", ' "$(<../values)"
 case $(<../values) in
-    ${HANGS:-none}*) sleep 60 ;;
+    ${HANGS:-none}*) sleep infinity ;;
     ${ERRS:-none}*) echo '"error_occurred": true, "error_message": "out of memory"}]}' ;;
     *) echo '"bytes_per_second": 8e9, "items_per_second": 2e9}]}' ;;
 esac"#;
@@ -60,14 +60,33 @@ fn it_takes_the_scripts_flags_and_makes_its_commands_and_files() {
 }
 
 #[test]
-fn failed_builds_hangs_and_errors_are_told_and_stop_nothing() {
+fn failed_builds_and_errors_are_told_and_stop_nothing() {
     let sandbox = sandbox();
-    let run =
-        sandbox.sh(&format!("BROKEN=short HANGS=double ERRS=float tune -n 1 --timeout 2 {KEYS}")).exits(1);
-    run.says("error: no such type").says("timed out").says("out of memory").says("best for KeyType=int8_t");
-    assert_eq!(combined(&sandbox, "keys").1.len(), 4);
+    let run = sandbox.sh(&format!("BROKEN=short ERRS=float tune -n 1 {KEYS}")).exits(1);
+    run.says("error: no such type").says("out of memory").says("best for KeyType=int8_t");
+    assert_eq!(combined(&sandbox, "keys").1.len(), 5);
     sandbox.sh(&format!("BROKEN='*' tune --patience 3 {KEYS}")).exits(1).says("no result to combine");
     assert!(!sandbox.path(&format!("{STEM}_keys.json")).exists());
+}
+
+#[test]
+fn a_benchmark_that_hangs_is_told_and_the_search_goes_on() {
+    let run = sandbox().sh(&format!("HANGS='*' tune --patience 3 --timeout 0.1 {KEYS}"));
+    run.exits(1).says("timed out after 0.1 s").says("evaluations all failed");
+}
+
+#[test]
+fn short_options_may_be_run_together_and_follow_a_target() {
+    let run = sandbox().sh(&format!("tune {KEYS} -vn1 -a=gfx90a")).ok();
+    run.shows(&format!("Tuning {KEYS} for gfx90a with 1 max")).says("[0] KeyType=");
+}
+
+#[test]
+fn a_result_without_json_names_is_not_combined() {
+    let sandbox = sandbox();
+    let report = r#"{"context": {"num_cpus": 1}, "benchmarks": [{"name": "sort<int>", "real_time": 1, "time_unit": "ms"}]}"#;
+    sandbox.write(&format!("{STEM}_keys_1.json"), report);
+    sandbox.sh(&format!("tune -c {KEYS}")).exits(1).says("needs the names of --name_format json");
 }
 
 #[test]
@@ -132,8 +151,15 @@ fn the_last_run_survives_a_slip_and_can_start_the_next() {
     let sandbox = sandbox();
     let winners = format!("csv-merge {STEM}_keys.best.jsonl");
     let first = sandbox.sh(&format!("tune -n 1 {KEYS} >&2 && {winners}")).ok().stdout;
-    for slip in ["--strategy none", "--start none", "--timeout 2m", "--build-timeout x"] {
-        sandbox.sh(&format!("tune {slip} {KEYS}")).exits(2);
+    for (slip, cause) in [
+        ("--strategy none", "invalid value 'none'"),
+        ("--start none", "none: No such file"),
+        ("--timeout 2m", "--timeout takes a number"),
+        ("--build-timeout x", "--build-timeout takes a number"),
+        ("--resume=yes", "unknown argument --resume=yes"),
+        ("-vx", "unknown argument -x"),
+    ] {
+        sandbox.sh(&format!("tune {slip} {KEYS}")).refuses(cause);
         assert!(sandbox.path(&format!("{STEM}_keys.journal")).exists(), "{slip}");
     }
     let next = format!("tune -n 1 --seed 1 --start {STEM}_keys.best.jsonl {KEYS} >&2 && {winners}");

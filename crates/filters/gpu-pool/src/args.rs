@@ -109,13 +109,6 @@ pub struct Args {
     #[arg(long, value_name = "SECS", env = "GPU_POOL_WORKER_TIMEOUT", default_value = "30", value_parser = worker_timeout, help_heading = SLURM)]
     pub(crate) worker_timeout: Duration,
 
-    #[command(flatten)]
-    pub(crate) resumable: crate::resumable::Options,
-
-    /// Serve as the process that supervises one lane's jobs; only the pool itself passes this
-    #[arg(long, hide = true)]
-    pub(crate) keeper: bool,
-
     /// Serve as a worker on a Slurm node; only the pool itself passes this
     #[arg(long, hide = true)]
     pub(crate) worker: bool,

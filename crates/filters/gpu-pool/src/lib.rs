@@ -26,7 +26,6 @@ mod outcome;
 mod pool;
 mod queue;
 mod readings;
-mod resumable;
 mod scheduler;
 mod shared;
 mod slurm;
@@ -38,25 +37,23 @@ mod waiting;
 mod worker;
 
 use std::path::Path;
+use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use cli::Exit;
 use devices::Selection;
 
-pub use args::Args;
+use args::Args;
 
-/// Runs the filter.
-pub fn run(mut args: Args) -> Result<Exit> {
-    if args.keeper {
-        child::keeper::serve()?;
-        return Ok(Exit::Good);
-    }
+/// Runs the filter, or one of its supervising processes.
+pub fn main() -> ExitCode {
+    child::keeper::serve_if_asked().unwrap_or_else(|| cli::main(run))
+}
+
+fn run(mut args: Args) -> Result<Exit> {
     if args.worker {
         worker::run(args.gpus.into())?;
         return Ok(Exit::Good);
-    }
-    if let Some(exit) = resumable::run_if_asked(&args.resumable, &args.command)? {
-        return Ok(exit);
     }
     if let Some(program) = args.command.first() {
         ensure!(child::is_runnable(Path::new(program)), "cannot run {}: no such program", program.display());

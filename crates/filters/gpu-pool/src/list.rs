@@ -52,9 +52,7 @@ pub fn status(selection: &Selection) -> Result<Exit> {
             record.set_text("user", &holder.user);
             record.set_number("pid", holder.pid);
             record.set_text("command", &holder.command);
-            if let Some(since) = &holder.since {
-                record.set_text("since", since);
-            }
+            record.set_text("since", &holder.since);
         }
         records::write_json(&mut out, record.iter())?;
     }

@@ -1,7 +1,7 @@
 //! Adds what the watch saw of the device to the records that a job printed.
 
 use std::io::{self, BufRead, BufReader, Read};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use records::{Record, field};
 use watch::{Reading, Timeline, Watch};
@@ -18,16 +18,17 @@ pub fn add(watch: Watch, stdout: &mut Spool) {
     }
     let timeline = watch.finish();
     let (whole, mut described) = (timeline.whole(), Spool::new());
-    let copied = for_each_line(stdout, |line, record| {
-        let reading = record.as_deref().and_then(|record| reading_for(record, &timeline, &whole));
-        let (Some(reading), Some(record)) = (reading, record) else {
+    let copied = for_each_line(stdout, |line, sample| {
+        if let Some(mut sample) = sample
+            && let Some(reading) = sample.lacking_reading(&timeline, &whole)
+        {
+            reading.describe(&mut sample.0);
+            let mut rewritten = Vec::new();
+            records::write_json(&mut rewritten, sample.0.iter())?;
+            described.append(&rewritten);
+        } else {
             described.append(line);
-            return Ok(());
-        };
-        reading.describe(record);
-        let mut rewritten = Vec::new();
-        records::write_json(&mut rewritten, record.iter())?;
-        described.append(&rewritten);
+        }
         Ok(())
     });
     // Without its marks a disturbed sample would pass for a clean one, so a failure here counts as lost output.
@@ -42,50 +43,59 @@ pub fn add(watch: Watch, stdout: &mut Spool) {
 /// Why the first disturbed record in `stdout` is in doubt.
 pub fn disturbance(stdout: &mut Spool) -> Option<String> {
     let mut reason = None;
-    let _ = for_each_line(stdout, |_, record| {
-        if let (None, Some(record)) = (&reason, record) {
-            reason = record.text(field::DISTURBED).map(|text| cli::excerpt(text, 200));
+    let _ = for_each_line(stdout, |_, sample| {
+        if let (None, Some(sample)) = (&reason, sample) {
+            reason = sample.0.text(field::DISTURBED).map(|text| cli::excerpt(text, 200));
         }
         Ok(())
     });
     reason
 }
 
-/// The reading for the time in which `record` was measured. One job can make several samples in turn.
-fn reading_for(record: &Record, timeline: &Timeline, whole: &Reading) -> Option<Reading> {
-    if Reading::is_in(record) {
-        return None;
-    }
-    let started = record.text(field::STARTED).and_then(|text| humantime::parse_rfc3339(text).ok());
-    let seconds = record.text(field::SECONDS).and_then(|text| text.parse().ok());
-    let reading = match (started, seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())) {
-        (Some(started), Some(length)) => timeline.during(started, length)?,
-        _ => whole.clone(),
-    };
-    (reading != Reading::default()).then_some(reading)
-}
-
-/// Calls `visit` with each line of `output`, and with the record that the line is, if it is one of ours.
+/// Calls `visit` with each line of `output`, and with the sample that the line is, if it is one.
 fn for_each_line(
     output: &mut Spool,
-    mut visit: impl FnMut(&[u8], Option<&mut Record>) -> io::Result<()>,
+    mut visit: impl FnMut(&[u8], Option<Sample>) -> io::Result<()>,
 ) -> io::Result<()> {
-    let mut reader = BufReader::new(output.reader()?);
-    let (mut line, mut record) = (Vec::new(), Record::default());
+    let (mut reader, mut line) = (BufReader::new(output.reader()?), Vec::new());
     while (&mut reader).take(LINE_LIMIT).read_until(b'\n', &mut line)? > 0 {
-        let is_record =
-            line.starts_with(b"{") && records::parse_json(&line, &mut record).is_ok() && is_ours(&record);
-        visit(&line, is_record.then_some(&mut record))?;
+        visit(&line, Sample::parse(&line))?;
         line.clear();
     }
     Ok(())
 }
 
-/// Other programs print JSON too, and their readers may not expect more fields.
-fn is_ours(record: &Record) -> bool {
-    let has = |name| record.get(name).is_some();
-    has(field::CASE)
-        || has(field::TIME_MS)
-        || has(field::FORMAT_VERSION)
-        || (has(field::RUN_ID) && has(field::STARTED))
+/// A record of a measurement or of a run. Other programs print JSON too, and their readers may not expect more fields.
+struct Sample(Record);
+
+impl Sample {
+    fn parse(line: &[u8]) -> Option<Self> {
+        let mut record = Record::default();
+        if !line.starts_with(b"{") || records::parse_json(line, &mut record).is_err() {
+            return None;
+        }
+        let has = |name| record.get(name).is_some();
+        let is_measurement = has(field::CASE) || has(field::TIME_MS) || has(field::FORMAT_VERSION);
+        let is_run = has(field::RUN_ID) && has(field::STARTED);
+        (is_measurement || is_run).then_some(Self(record))
+    }
+
+    /// When the sample was taken, and for how long. One job can take several in turn.
+    fn interval(&self) -> Option<(SystemTime, Duration)> {
+        let started = humantime::parse_rfc3339(self.0.text(field::STARTED)?).ok()?;
+        let seconds = self.0.text(field::SECONDS)?.parse().ok()?;
+        Some((started, Duration::try_from_secs_f64(seconds).ok()?))
+    }
+
+    /// What the watch saw while the sample was taken, unless the sample has a reading already.
+    fn lacking_reading(&self, timeline: &Timeline, whole: &Reading) -> Option<Reading> {
+        if Reading::is_in(&self.0) {
+            return None;
+        }
+        let reading = match self.interval() {
+            Some((started, length)) => timeline.during(started, length)?,
+            None => whole.clone(),
+        };
+        (reading != Reading::default()).then_some(reading)
+    }
 }

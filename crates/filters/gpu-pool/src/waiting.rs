@@ -67,7 +67,7 @@ impl<'a> Waiting<'a> {
                     obstacles.push(format!("a process outside the pools computes on {label}"))
                 }
                 Use::Held(None) if !target.lock.is_ours() => {
-                    obstacles.push(format!("{label} is held by another pool"))
+                    obstacles.push(format!("{label} is held by another program"))
                 }
                 _ => usable.push(target.kind),
             }
@@ -76,10 +76,6 @@ impl<'a> Waiting<'a> {
         if usable.iter().any(|kind| count_of(kind) >= self.args.gpus.into()) {
             return None;
         }
-        if obstacles.len() > MOST_NAMED {
-            obstacles.truncate(MOST_NAMED);
-            obstacles.push("--status shows the rest".into());
-        }
-        Some(obstacles.join("; "))
+        Some(cli::first_few(obstacles, MOST_NAMED))
     }
 }

@@ -92,9 +92,7 @@ fn files_of_word(word: &str, builds: &[PathBuf]) -> Vec<PathBuf> {
     // drv-run takes a relative path from each build, and that path may lead out of the build.
     files.extend(builds.iter().map(|build| build.join(&path)));
     if !word.contains('/') {
-        let folders = env::var_os("PATH").unwrap_or_default();
-        let mut places = env::split_paths(&folders).map(|folder| folder.join(word));
-        files.extend(places.find(|place| child::is_executable(place)));
+        files.extend(which::which(word));
     }
     files.retain(|file| programs::is_program(file) || programs::is_source(file));
     files

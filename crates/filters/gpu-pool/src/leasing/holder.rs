@@ -30,8 +30,8 @@ pub struct Holder {
     /// The pool's process.
     pub pid: u32,
     pub command: String,
-    /// When the job began, in RFC 3339. A pool that leaves no note does not tell.
-    pub since: Option<String>,
+    /// When the job began, in RFC 3339.
+    pub since: String,
 }
 
 /// This process's note on one lock. Leases work without it.
@@ -54,7 +54,7 @@ impl Note {
             user: String::new(),
             pid: std::process::id(),
             command: cli::excerpt(command, COMMAND_WIDTH),
-            since: Some(humantime::format_rfc3339_millis(SystemTime::now().max(UNIX_EPOCH)).to_string()),
+            since: humantime::format_rfc3339_millis(SystemTime::now().max(UNIX_EPOCH)).to_string(),
         };
         self.put(&serde_json::to_string(&holder).unwrap_or_default());
     }
@@ -82,37 +82,12 @@ impl Holder {
         };
         fs::read_dir(folder).ok()?.flatten().filter_map(read).max_by(|a, b| a.since.cmp(&b.since))
     }
-
-    /// The process that has locked `file`, by the kernel's list.
-    pub fn of_file(file: &File) -> Option<Self> {
-        let found = file.metadata().ok()?;
-        let (major, minor) = (rustix::fs::major(found.dev()), rustix::fs::minor(found.dev()));
-        let place = format!("{major:02x}:{minor:02x}:{}", found.ino());
-        let pid = fs::read_to_string("/proc/locks").ok()?.lines().find_map(|line| {
-            match line.split_whitespace().collect::<Vec<_>>()[..] {
-                [_, "FLOCK", _, "WRITE", pid, locked, ..] if locked == place => pid.parse::<u32>().ok(),
-                _ => None,
-            }
-        })?;
-        let words = fs::read(format!("/proc/{pid}/cmdline")).ok()?;
-        let words = String::from_utf8_lossy(&words);
-        Some(Self {
-            version: NOTE_VERSION,
-            user: user_name(fs::metadata(format!("/proc/{pid}")).ok()?.uid()),
-            pid,
-            command: cli::excerpt(&shell_words::join(words.split_terminator('\0')), COMMAND_WIDTH),
-            since: None,
-        })
-    }
 }
 
 impl fmt::Display for Holder {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{} (process {}", self.user, self.pid)?;
-        if let Some(since) = &self.since {
-            write!(out, ", since {}", cli::excerpt(since, 30))?;
-        }
-        write!(out, ", for {})", cli::excerpt(&self.command, 80))
+        let (since, command) = (cli::excerpt(&self.since, 30), cli::excerpt(&self.command, 80));
+        write!(out, "{} (process {}, since {since}, for {command})", self.user, self.pid)
     }
 }
 

@@ -69,15 +69,9 @@ impl Lock {
         let file = folder::open_existing(&path_of(folder, name)).ok();
         let is_marked = Mark::open(folder, name).is_ok_and(|mark| mark.is_set_by_another());
         let is_locked = |file: &File| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock));
-        let in_kernel = || file.as_ref().and_then(Holder::of_file);
-        if is_marked {
-            Use::Held(Holder::noted(folder, name).or_else(in_kernel))
-        } else if file.as_ref().is_some_and(is_locked) {
-            // This is a pool of the first release, another program, or a file system without marks.
-            Use::Held(match (in_kernel(), Holder::noted(folder, name)) {
-                (Some(holder), Some(noted)) if holder.pid == noted.pid => Some(noted),
-                (holder, noted) => holder.or(noted),
-            })
+        // A lock without a mark is another program's, or lies on a file system without marks.
+        if is_marked || file.as_ref().is_some_and(is_locked) {
+            Use::Held(Holder::noted(folder, name))
         } else {
             Use::Free
         }
