@@ -4,18 +4,10 @@ use std::fs;
 
 use crate::support::{ROOT, Sandbox};
 
-fn stems_in(folder: &str) -> Vec<String> {
-    let paths = fs::read_dir(format!("{ROOT}/{folder}")).unwrap().map(|entry| entry.unwrap().path());
-    paths.map(|path| path.file_stem().unwrap().display().to_string()).collect()
-}
-
-pub fn filters() -> Vec<String> {
-    stems_in("crates/filters")
-}
-
 /// The filters, the tools and the flows' helper.
 fn binaries() -> Vec<String> {
-    stems_in("crates/bin")
+    let paths = fs::read_dir(format!("{ROOT}/crates/bin")).unwrap().map(|entry| entry.unwrap().path());
+    paths.map(|path| path.file_stem().unwrap().display().to_string()).collect()
 }
 
 #[test]

@@ -23,7 +23,7 @@ fn sandbox(fatal: u32) -> Sandbox {
 /// Kills `flow`, resumes it, and runs it afresh; `redone` is how many runs the killed job had made.
 fn check(sandbox: &Sandbox, flow: &str, runs: usize, redone: usize, verify: impl Fn(Run)) {
     let flow = format!("SANDBOX=$PWD GPU_POOL_DEVICES=cpu:0 {flow}");
-    sandbox.sh(&flow).exits(2);
+    sandbox.sh(&format!("{flow} >&2")).refuses("the run did not finish");
     verify(sandbox.sh(&format!("{flow} --resume")));
     assert_eq!(sandbox.read("runs").len(), runs + redone);
     verify(sandbox.sh(&flow));
@@ -62,8 +62,9 @@ fn perf_gate_in_its_second_round() {
 #[test]
 fn akg_cases() {
     let sandbox = sandbox(2);
-    let counting =
-        r#"[[ $* = *--list* || $* = *--verdicts* ]] || count-run; PATH=${PATH#*/bin:} exec kernel-run "$@""#;
+    // A tool starts the filters that lie beside it, so a copy of it starts this kernel-run.
+    sandbox.sh("cp $(type -P akg-cases) bin && ln -s $(type -P gpu-pool) bin").ok();
+    let counting = r#"[[ $* = *--list* ]] || count-run; PATH=${PATH#*/bin:} exec kernel-run "$@""#;
     sandbox.script("bin/kernel-run", counting);
     check(&sandbox, "akg-cases -d $ROOT/examples/akg --prebuilt", 3, 1, |run| {
         assert_eq!(run.ok().stdout.matches("precision correct").count(), 3);
