@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use akg::Case;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use compile::akg::Backend;
 use compile::{BYPASSED, Cache, Script};
 use devices::Kind;
@@ -60,8 +60,12 @@ pub fn compile(job: &mut Job<'_>, goal: &Goal, case: &Case, command: &str) -> Re
         timeout: job.args.timeout.max(COMPILE_TIMEOUT),
     };
     let cache = Cache::from_env()?;
-    let made =
-        script.run(&cache, |folder| kernel_file(folder, name, kind).map(drop))?.map_err(artifact::failed)?;
+    let made = match script.run(&cache, |folder| kernel_file(folder, name, kind).map(drop))? {
+        Ok(made) => made,
+        // The case's run shows this log, beside its verdict.
+        Err(failure) if job.args.prepare.is_some() => bail!(failure.reason),
+        Err(failure) => return Err(artifact::failed(failure)),
+    };
     if !made.hit {
         let _ = io::stderr().write_all(made.log.as_bytes());
     }
