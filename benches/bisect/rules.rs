@@ -1,7 +1,7 @@
 //! The searches that are compared. Each pays for measuring the two ends.
 
 use gpupipe_bisect::{Difference, Evidence, Graph, advance};
-use stats::{Decision, Pair, Tolerance};
+use stats::{Decision, Look, Pair, Tolerance};
 
 use crate::machine::{COMMITS, Machine};
 
@@ -42,7 +42,7 @@ pub fn perf_bisect(machine: &mut Machine<'_>) -> Vec<Named> {
 /// The evidence of the ends, if the gate finds the bad one worse.
 fn gate_ends(machine: &mut Machine<'_>) -> Option<Evidence> {
     let tolerance = Tolerance::of_percent(TOLERANCE_PERCENT, false);
-    let mut pairs = [Pair { values: Default::default(), devices: Default::default(), tolerance }];
+    let mut pairs = [Pair { values: Default::default(), devices: Default::default(), group: 0, tolerance }];
     let mut differences = Vec::new();
     while differences.len() < MOST_SAMPLES {
         for _ in 0..SAMPLES {
@@ -51,7 +51,12 @@ fn gate_ends(machine: &mut Machine<'_>) -> Option<Evidence> {
             pairs[0].values[1].push(new);
             differences.push(Difference { commits: ENDS, change: new - old });
         }
-        let result = stats::assess(&pairs, ALPHA).cases[0].comparison;
+        let look = Look::Round {
+            number: differences.len() / SAMPLES,
+            of_at_most: MOST_SAMPLES / SAMPLES,
+            first_samples: SAMPLES,
+        };
+        let result = &stats::assess(&pairs, ALPHA, look).cases[0];
         match result.decision {
             Decision::Undecided => {}
             Decision::Same | Decision::Better => return None,

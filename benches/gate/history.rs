@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use gpupipe_stats::{Decision, Timeline, Tolerance};
+use gpupipe_stats::{Change, Decision, Timeline, Tolerance, find_changes};
 
 use crate::noise::Noise;
 
@@ -16,18 +16,16 @@ pub fn print(out: &mut impl Write, name: &str, noise: &Noise) -> io::Result<()> 
             });
             Timeline { values: values.collect(), tolerance: Tolerance::of_percent(5.0, false) }
         };
-        let shifts =
-            gpupipe_stats::find_shifts(&cases.iter().enumerate().map(timeline).collect::<Vec<_>>(), 0.05);
-        shifts
-            .iter()
-            .map(|shifts| {
-                shifts
-                    .iter()
-                    .filter(|shift| shift.decision == Decision::Worse)
-                    .map(|shift| shift.at)
-                    .collect()
-            })
-            .collect()
+        let timelines: Vec<Timeline> = cases.iter().enumerate().map(timeline).collect();
+        let commits: Vec<Vec<usize>> = cases.iter().map(|runs| (0..runs.len()).collect()).collect();
+        let worse_at = |changes: Vec<Change>| {
+            changes
+                .iter()
+                .filter(|change| change.decision == Decision::Worse)
+                .map(|change| change.to)
+                .collect()
+        };
+        find_changes(&timelines, &commits, 0.05).into_iter().map(worse_at).collect()
     };
     write!(out, "{name}: no step: {} regressions named", worsenings(0, 0.0).concat().len())?;
     for step in [10.0, 20.0] {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use gpupipe_stats::{Decision, Pair, Tolerance, assess, process_value};
+use gpupipe_stats::{Decision, Look, Pair, Tolerance, assess, process_value};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
@@ -18,14 +18,14 @@ pub struct Verdicts {
     pub is_suite_worse: bool,
 }
 
-pub type Rule = fn(&[Pair]) -> Verdicts;
+pub type Rule = fn(&[Pair], Look) -> Verdicts;
 
 /// The function behind perf-diff's verdicts.
-pub fn gate(pairs: &[Pair]) -> Verdicts {
-    let assessment = assess(pairs, 0.05);
+pub fn gate(pairs: &[Pair], look: Look) -> Verdicts {
+    let assessment = assess(pairs, 0.05, look);
     Verdicts {
-        cases: assessment.cases.iter().map(|case| case.comparison.decision).collect(),
-        is_suite_worse: assessment.suite.is_some_and(|suite| suite.decision == Decision::Worse),
+        cases: assessment.cases.iter().map(|case| case.decision).collect(),
+        is_suite_worse: assessment.suites[0].is_some_and(|suite| suite.decision == Decision::Worse),
     }
 }
 
@@ -109,14 +109,17 @@ fn measure_in_rounds(rule: Rule, cases: &[Samples], plan: Plan) -> (Verdicts, f6
     let pair = |(sides, &count): (&Samples, &usize)| Pair {
         values: [0, 1].map(|side| sides[side][..count].to_vec()),
         devices: Default::default(),
+        group: 0,
         tolerance: Tolerance::of_percent(plan.tolerance, false),
     };
     let mut counts = vec![plan.first; cases.len()];
-    let mut rounds = plan.most / plan.first;
+    let of_at_most = plan.most / plan.first;
+    let mut number = 0;
     loop {
-        let verdicts = rule(&cases.iter().zip(&counts).map(pair).collect::<Vec<_>>());
-        rounds -= 1;
-        if rounds == 0 || !verdicts.cases.contains(&Decision::Undecided) {
+        number += 1;
+        let look = Look::Round { number, of_at_most, first_samples: plan.first };
+        let verdicts = rule(&cases.iter().zip(&counts).map(pair).collect::<Vec<_>>(), look);
+        if number == of_at_most || !verdicts.cases.contains(&Decision::Undecided) {
             return (verdicts, counts.iter().sum::<usize>() as f64 / counts.len() as f64);
         }
         for (count, &decision) in counts.iter_mut().zip(&verdicts.cases) {

@@ -85,7 +85,7 @@ fn device_models_and_disturbed_samples_do_not_hide_a_step() {
     let run = sandbox.write("h", &table).sh("perf-diff --history --format jsonl h").exits(1);
     assert_eq!(run.rows("verdict commit device_name"), ["regressed 5 A"]);
     sandbox.write("h", "commit,time_ms,disturbed\n1,1,\n2,1,\n3,1,\n4,1,\n5,1,a neighbour\n");
-    sandbox.sh("perf-diff --history h").exits(2).shows("CANNOT TELL");
+    sandbox.sh("perf-diff --history h").refuses("only disturbed samples").shows("CANNOT TELL");
 }
 
 #[test]

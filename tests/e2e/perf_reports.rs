@@ -1,6 +1,8 @@
 //! perf-diff's reports and its history, and what becomes of a report that cannot be written.
 
-use crate::support::{Run, Sandbox, data};
+use expect_test::expect_file;
+
+use crate::support::{ROOT, Run, Sandbox, data};
 
 const NAME: &str = "a|b<T> & <script>";
 
@@ -21,20 +23,38 @@ fn two_runs() -> Sandbox {
     sandbox
 }
 
+/// Each format, and the extension of its golden files. A history has the first four.
+const FORMATS: [(&str, &str); 6] = [
+    ("table", "txt"),
+    ("markdown", "md"),
+    ("html", "html"),
+    ("jsonl", "jsonl"),
+    ("junit", "xml"),
+    ("test-perf", "test-perf"),
+];
+
+/// Holds the reports on the inputs in `folder` against the golden files there. `UPDATE_EXPECT=1` rewrites those.
+fn matches_golden_files(folder: &str, options: &str, formats: &[(&str, &str)]) {
+    let folder = format!("{ROOT}/tests/fixtures/perf-diff/{folder}");
+    for (format, extension) in formats {
+        let run = Sandbox::new().sh(&format!("cd '{folder}' && perf-diff --format {format} {options}"));
+        expect_file![format!("{folder}/report.{extension}")].assert_eq(&run.exits(1).stdout);
+    }
+}
+
 #[test]
-fn the_table_has_the_worst_first_and_the_figures_before_the_name() {
-    let run = two_runs()
-        .sh("perf-diff old new")
-        .exits(1)
-        .shows("geometric mean +41.42%")
-        .shows("FAILED: 2 regressed, 1 same");
-    let lines: Vec<&str> = run.stdout.strip_prefix("old: old\nnew: new\n\n").unwrap().lines().collect();
-    assert!(
-        lines[1].starts_with("regressed")
-            && lines[1].contains("+100.00%")
-            && lines[1].ends_with(&format!("4+4  {NAME}"))
-    );
-    assert_eq!(lines[2].find("-n 1"), lines[0].find("case"));
+fn the_reports_of_a_comparison_are_as_recorded() {
+    matches_golden_files("comparison", "--waive flaky old.csv new.csv", &FORMATS);
+}
+
+#[test]
+fn the_reports_of_a_trace_are_as_recorded() {
+    matches_golden_files("trace", "--tolerance 3 old.csv new.csv", &FORMATS);
+}
+
+#[test]
+fn the_reports_of_a_history_are_as_recorded() {
+    matches_golden_files("history", "--history --order given commits.csv", &FORMATS[..4]);
 }
 
 #[test]
@@ -54,14 +74,6 @@ fn every_report_says_what_was_compared() {
             .shows("new, commit v2")
             .shows("lower is assumed to be better");
     }
-}
-
-#[test]
-fn markdown_leads_with_failures_folds_the_rest_and_has_a_marker() {
-    let text = two_runs().sh("perf-diff --format markdown old new").exits(1).stdout;
-    let places =
-        ["### FAILED", "**regressed**", "<details>", "`steady`", "</details>", "<!-- gpupipe perf-diff -->"];
-    assert!(places.map(|words| text.find(words).unwrap()).is_sorted(), "{text}");
 }
 
 #[test]

@@ -113,7 +113,7 @@ fn perf_gate_traces_both_sides_and_keeps_the_programs_own_timers() {
     gate("--new-append copy=10x5").exits(1).shows("+5.00%").shows("copy (new)").shows("job [BenchmarkStep]");
     gate("--old . --new .").ok().shows("PASSED: 2 same");
     gate("--new-append raw-exit").exits(1).shows("ended before its last kernels");
-    gate("--old-append raw-exit").exits(2);
+    gate("--old-append raw-exit").refuses("the old build gave no");
     let absent = "printf 'job\\nabsent\\n' | perf-gate --devices cpu:0 --samples 2 --trace --new-env A=1";
     sandbox.sh(absent).refuses("did not start");
     gate("--old . --new . --env CUPTI_LIBRARY=absent").refuses("no whole trace");

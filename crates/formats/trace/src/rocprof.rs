@@ -25,8 +25,6 @@ pub struct Launch {
     pub end_ns: u64,
     /// The number that the launch shares with the call that made it, if the file has it.
     pub correlation_id: Option<u64>,
-    /// The host thread that made the launch, if the file has it.
-    pub thread_id: Option<u64>,
 }
 
 impl Launch {
@@ -69,7 +67,6 @@ impl Columns {
             start_ns,
             end_ns,
             correlation_id: self.cell(&cells, "Correlation_Id").parse().ok(),
-            thread_id: self.cell(&cells, "Thread_Id").parse().ok(),
         })
     }
 

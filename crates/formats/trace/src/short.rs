@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::geometry::split_part;
 use crate::mangling::demangle;
 
 /// Template arguments that say how data is held or passed, and not what is done with it.
@@ -17,20 +16,15 @@ const PLUMBING_SUFFIXES: [&str; 2] = ["Metadata", "OffsetCalculator"];
 /// How many words [`short_names`] adds to tell a kernel from its namesakes.
 const MOST_ADDED_WORDS: usize = 3;
 
-/// The kernel's own name and, if it is a template over an operation, that operation's, as in
-/// `elementwise_kernel<direct_copy_kernel_cuda>`. `name` may be mangled. A `part` keeps its geometry.
-pub fn short_name(name: &str) -> String {
-    let (kernel, geometry) = split_part(name);
-    shorten(&demangle(kernel)) + geometry
-}
-
-/// A short name for each of `names`, in order. Different kernels get different names: namesakes are followed
+/// A short name for each of `names`, which may be mangled: the kernel's own name and, if it is a template over an
+/// operation, that operation's, as in `elementwise_kernel<direct_copy_kernel_cuda>`.
+///
+/// Different kernels get different names: namesakes are followed
 /// by the first words in which they differ, as in `fill [float]`, or else by a number.
 pub fn short_names<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<String> {
-    let parts: Vec<_> =
-        names.into_iter().map(split_part).map(|(kernel, geometry)| (demangle(kernel), geometry)).collect();
+    let kernels = demangle(names);
     let mut namesakes: BTreeMap<String, BTreeSet<&str>> = BTreeMap::new();
-    for (kernel, _) in &parts {
+    for kernel in &kernels {
         namesakes.entry(shorten(kernel)).or_default().insert(kernel);
     }
     let mut labels = BTreeMap::new();
@@ -53,7 +47,7 @@ pub fn short_names<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<String> 
             labels.insert(kernel, label);
         }
     }
-    parts.iter().map(|(kernel, geometry)| format!("{}{geometry}", labels[kernel.as_ref()])).collect()
+    kernels.iter().map(|kernel| labels[kernel.as_str()].clone()).collect()
 }
 
 fn common_words<'a>(kernels: &BTreeSet<&'a str>) -> BTreeSet<&'a str> {
@@ -127,8 +121,8 @@ mod tests {
             ("void a::<unnamed>::map<4, a::BinaryFunctor<float, b::Mul<float> > >(int)", "map<Mul>"),
             (
                 "void a::each<128, a::gpu_kernel_impl<a::copy(a::It&)::{lambda()#3}::operator()() \
-                 const::{lambda(float)#1}>(a::It&)::{lambda(int)#1}>(int) <<<6x1x1, 128x1x1>>>",
-                "each<copy> <<<6x1x1, 128x1x1>>>",
+                 const::{lambda(float)#1}>(a::It&)::{lambda(int)#1}>(int)",
+                "each<copy>",
             ),
             ("blocked[v1,cw51](Array<long long, 1>)", "blocked"),
             ("void a::cut_off<4, a::Fill<flo...", "cut_off<Fill>"),
@@ -136,30 +130,22 @@ mod tests {
             ("my kernel (second try)", "my kernel (second try)"),
             ("<(", "<("),
         ] {
-            assert_eq!(short_name(full), short);
+            assert_eq!(short_names([full]), [short]);
         }
     }
 
     #[test]
     fn different_kernels_of_a_report_get_different_names() {
         let names = [
-            "void fill<float>(float*) <<<1x1x1, 32x1x1>>>",
+            "void fill<float>(float*)",
             "void fill<double>(double*)",
-            "void fill<float>(float*) <<<2x1x1, 32x1x1>>>",
+            "void fill<float>(float*)",
             "void tile<4, 8>()",
             "void tile<8, 4>()",
             "_Z5scaleIfEvPT_i",
             "void scale<float>(float*, int)",
         ];
-        let expected = [
-            "fill [float] <<<1x1x1, 32x1x1>>>",
-            "fill [double]",
-            "fill [float] <<<2x1x1, 32x1x1>>>",
-            "tile",
-            "tile #2",
-            "scale",
-            "scale",
-        ];
+        let expected = ["fill [float]", "fill [double]", "fill [float]", "tile", "tile #2", "scale", "scale"];
         assert_eq!(short_names(names), expected);
     }
 }

@@ -5,11 +5,9 @@ use std::collections::{BTreeMap, HashMap};
 
 use records::{Record, Status, field, number};
 
-use crate::geometry::{self, Geometry};
+use crate::geometry::Geometry;
 use crate::mangling::demangle;
-
-/// The `part` of the record that sums all kernels of a run.
-pub const GPU_PART: &str = "gpu";
+use crate::part::{GPU_PART, kernel_part};
 
 /// Whether `record` is one of those that [`Totals::records`] gives.
 pub fn is_trace_record(record: &Record) -> bool {
@@ -71,11 +69,12 @@ impl Totals {
         let mut records = Vec::new();
         let mut all = Sum::default();
         for ((kernel, shape), sum) in self.by_cost() {
-            let mut record = start_record(run, &geometry::part(&kernel, shape), flaw);
+            let shape = shape.map(Geometry::spelt);
+            let mut record = start_record(run, &kernel_part(&kernel, shape.as_ref()), flaw);
             record.set_text(field::KERNEL, &kernel);
             if let Some(Geometry { grid, block }) = shape {
-                record.set_text(field::GRID, &geometry::spell(grid));
-                record.set_text(field::BLOCK, &geometry::spell(block));
+                record.set_text(field::GRID, &grid);
+                record.set_text(field::BLOCK, &block);
             }
             set_times(&mut record, sum, sum.launches);
             record.fill_from(run);
@@ -91,10 +90,10 @@ impl Totals {
 
     fn by_cost(&self) -> Vec<((String, Option<Geometry>), Sum)> {
         let mut sums: BTreeMap<_, Sum> = BTreeMap::new();
-        for (name, geometries) in &self.kernels {
-            let kernel = demangle(name);
+        let names = demangle(self.kernels.keys().map(String::as_str));
+        for (kernel, geometries) in names.iter().zip(self.kernels.values()) {
             for (&shape, &sum) in geometries {
-                sums.entry((kernel.to_string(), shape)).or_default().add(sum);
+                sums.entry((kernel.clone(), shape)).or_default().add(sum);
             }
         }
         let mut sums: Vec<_> = sums.into_iter().collect();

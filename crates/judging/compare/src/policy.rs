@@ -5,7 +5,7 @@ use std::cell::Cell;
 use rust_decimal::Decimal;
 use wildmatch::WildMatch;
 
-use crate::model::{Verdict, title};
+use crate::model::{Outcome, Part, Verdict, title};
 use crate::options::Options;
 
 struct Pattern {
@@ -20,10 +20,10 @@ impl Pattern {
     }
 
     /// Whether it matches the case, the part, or both as reports show them. A match is remembered.
-    fn matches(&self, case: &str, part: Option<&str>) -> bool {
+    fn matches(&self, case: &str, part: &Part) -> bool {
         let is_match = self.matcher.matches(case)
-            || part.is_some_and(|part| {
-                self.matcher.matches(part) || self.matcher.matches(&title(case, Some(part)))
+            || part.text().is_some_and(|part| {
+                self.matcher.matches(&part) || self.matcher.matches(&title(case, Some(&part)))
             });
         self.has_matched.set(self.has_matched.get() || is_match);
         is_match
@@ -53,18 +53,24 @@ impl Policy {
         }
     }
 
-    /// Whether `verdict` fails the gate, unless its case is waived.
-    pub fn fails_on(&self, verdict: Verdict) -> bool {
-        verdict.is_failure() || (verdict == Verdict::Undecided && self.fails_on_undecided)
+    /// What `verdict` means for the gate.
+    pub fn outcome_of(&self, verdict: Verdict, is_waived: bool) -> Outcome {
+        match verdict {
+            Verdict::Improved | Verdict::New | Verdict::Gone | Verdict::Same => Outcome::Passes,
+            _ if is_waived => Outcome::Excused,
+            Verdict::Untrusted => Outcome::CannotTell,
+            Verdict::Undecided if !self.fails_on_undecided => Outcome::Excused,
+            Verdict::Undecided | Verdict::Regressed | Verdict::Failed | Verdict::Missing => Outcome::Fails,
+        }
     }
 
     /// The tolerance of a case in percent.
-    pub fn tolerance_of(&self, case: &str, part: Option<&str>) -> Decimal {
+    pub fn tolerance_of(&self, case: &str, part: &Part) -> Decimal {
         self.own_tolerance_of(case, part).unwrap_or(self.tolerance)
     }
 
     /// The tolerance that `--tolerance-for` gives a case, for every metric. The last pattern that matches wins.
-    pub fn own_tolerance_of(&self, case: &str, part: Option<&str>) -> Option<Decimal> {
+    pub fn own_tolerance_of(&self, case: &str, part: &Part) -> Option<Decimal> {
         let mut tolerance = None;
         for (pattern, percent) in &self.tolerances {
             if pattern.matches(case, part) {
@@ -74,7 +80,7 @@ impl Policy {
         tolerance
     }
 
-    pub fn is_waived(&self, case: &str, part: Option<&str>) -> bool {
+    pub fn is_waived(&self, case: &str, part: &Part) -> bool {
         // Every pattern is tried, so that none is reported as unused because another matched first.
         let mut is_waived = false;
         for pattern in &self.waivers {

@@ -63,6 +63,6 @@ fn wanted_parts(rows: &[&Row], wanted: impl Fn(&Row) -> bool) -> Option<String> 
         return None;
     }
     let open = rows.iter().filter(|row| wanted(row));
-    let parts: IndexSet<&str> = open.map(|row| row.part.as_deref()).collect::<Option<_>>()?;
+    let parts: IndexSet<_> = open.map(|row| row.part.text()).collect::<Option<_>>()?;
     Some(Vec::from_iter(parts).join("\n"))
 }

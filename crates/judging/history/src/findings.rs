@@ -5,11 +5,11 @@ use stats::{Change, Timeline};
 
 use super::commits::Commits;
 use super::tracks::{self, FEWEST_COMMITS, Track};
-use crate::model::{Finding, History, Shape, Step};
+use crate::model::{Finding, History, Reason, Shape, Step};
 use compare::Scale;
 use compare::load::Loader;
 use compare::metric::Metric;
-use compare::model::Verdict;
+use compare::model::{Outcome, Verdict};
 use compare::policy::Policy;
 
 /// A change over more results than this is called a drift, and not a ramp.
@@ -60,7 +60,7 @@ fn find_changes(tracks: &[Track], metric: &Metric, policy: &Policy) -> Vec<(Vec<
     for track in tracks {
         let values: Vec<f64> = track.points.iter().map(|point| point.value).collect();
         let scale = Scale::new(metric, values.iter());
-        let percent = policy.tolerance_of(&track.case, track.part.as_deref()).as_f64();
+        let percent = policy.tolerance_of(&track.case, &track.part).as_f64();
         timelines
             .push(Timeline { values: scale.to_logs(&values), tolerance: scale.tolerance(percent, &values) });
         commits.push(track.points.iter().map(|point| point.commit).collect());
@@ -82,12 +82,9 @@ impl Case<'_> {
     /// A finding for each change and for a failure at the newest commit. A case with neither is `same`.
     fn findings(&self, changes: &[Change]) -> Vec<Finding> {
         let mut findings: Vec<Finding> = changes.iter().map(|change| self.of_change(change)).collect();
-        if let Some((verdict, reason)) = &self.track.failure {
-            let mut finding = self.finding(*verdict, Some(self.positions.len() - 1), None);
-            finding.reason = Some(reason.clone());
-            finding.cannot_tell = self.track.cannot_tell;
-            finding.fails &= !finding.cannot_tell;
-            findings.push(finding);
+        if let Some(reason) = &self.track.failure {
+            let finding = self.finding(reason.verdict(), Some(self.positions.len() - 1), None);
+            findings.push(Finding { reason: Some(reason.clone()), ..finding });
         }
         if findings.is_empty() {
             findings.push(self.finding(Verdict::Same, None, None));
@@ -111,24 +108,21 @@ impl Case<'_> {
         };
         let mut finding = self.finding(change.decision.into(), Some(commit), Some(step));
         if change.may_be_machine {
-            finding.reason = Some("most cases drifted alike, so the machine may be the cause".into());
+            finding.reason = Some(Reason::MayBeMachine);
         } else if finding.verdict == Verdict::Undecided {
-            finding.reason = Some("only the newest commit shows it; measure it again".into());
+            finding.reason = Some(Reason::OnlyNewest);
         }
         finding
     }
 
     fn finding(&self, verdict: Verdict, commit: Option<usize>, step: Option<Step>) -> Finding {
         let Self { track, policy, .. } = self;
-        let is_waived = policy.is_waived(&track.case, track.part.as_deref());
+        let is_waived = policy.is_waived(&track.case, &track.part);
         let still_stands = !track.is_retired && !step.is_some_and(|step| step.is_undone);
-        let mut notes = Vec::new();
-        if track.is_part_of_total() && verdict.is_failure() {
-            notes.push("only the job's total can fail".into());
-        }
-        if track.set_aside > 0 {
-            notes.push(format!("samples set aside as disturbed or for a time of 0: {}", track.set_aside));
-        }
+        let outcome = match policy.outcome_of(verdict, is_waived) {
+            Outcome::Fails if !still_stands || track.is_part_of_total() => Outcome::Excused,
+            outcome => outcome,
+        };
         Finding {
             case: track.case.clone(),
             part: track.part.clone(),
@@ -137,13 +131,13 @@ impl Case<'_> {
             commit,
             step,
             reason: None,
-            notes,
+            set_aside: track.set_aside,
+            is_part_of_total: track.is_part_of_total(),
             points: track.points.clone(),
             is_waived,
             is_retired: track.is_retired,
-            fails: policy.fails_on(verdict) && still_stands && !is_waived && !track.is_part_of_total(),
-            cannot_tell: false,
-            tolerance: policy.tolerance_of(&track.case, track.part.as_deref()),
+            outcome,
+            tolerance: policy.tolerance_of(&track.case, &track.part),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The result of looking for shifts in a run of commits.
 
 use compare::metric::Metric;
-use compare::model::{Answer, Provenance, Verdict, percent_change, title};
+use compare::model::{Answer, Outcome, Part, Provenance, Verdict, percent_change, title_on};
 use rust_decimal::Decimal;
 
 pub struct History {
@@ -20,9 +20,9 @@ pub struct History {
 
 impl History {
     pub fn answer(&self) -> Answer {
-        if self.findings.iter().any(|finding| finding.fails) {
+        if self.findings.iter().any(|finding| finding.outcome == Outcome::Fails) {
             Answer::Failed
-        } else if self.findings.iter().any(|finding| finding.cannot_tell && !finding.is_waived) {
+        } else if self.findings.iter().any(|finding| finding.outcome == Outcome::CannotTell) {
             Answer::CannotTell("cannot tell: the newest commit has a case with only disturbed samples".into())
         } else {
             Answer::Passed
@@ -43,7 +43,7 @@ impl History {
 /// One step of a case, or a case that failed or never shifted.
 pub struct Finding {
     pub case: String,
-    pub part: Option<String>,
+    pub part: Part,
     /// The device model, only if the case ran on several.
     pub device_model: Option<String>,
     pub verdict: Verdict,
@@ -51,29 +51,25 @@ pub struct Finding {
     pub commit: Option<usize>,
     pub step: Option<Step>,
     /// Why the case failed, is missing or is undecided.
-    pub reason: Option<String>,
-    /// What every report says of the case's samples, such as how many were set aside.
-    pub notes: Vec<String>,
+    pub reason: Option<Reason>,
+    /// The number of samples that were set aside as disturbed or for a time of 0.
+    pub set_aside: usize,
+    /// Whether it is a kernel that the total of its job speaks for.
+    pub is_part_of_total: bool,
     /// All results of the case, oldest first.
     pub points: Vec<Point>,
     pub is_waived: bool,
     /// Whether the case has left the suite, so that its steps do not count.
     pub is_retired: bool,
-    /// Whether this finding fails the gate.
-    pub fails: bool,
-    /// Whether the newest commit has no sample of the case to trust.
-    pub cannot_tell: bool,
+    /// What the verdict means for the gate.
+    pub outcome: Outcome,
     /// The case's tolerance, in percent.
     pub tolerance: Decimal,
 }
 
 impl Finding {
     pub fn title(&self) -> String {
-        let title = title(&self.case, self.part.as_deref());
-        match &self.device_model {
-            Some(model) => format!("{title} on {model}"),
-            None => title,
-        }
+        title_on(&self.case, self.part.text().as_deref(), self.device_model.as_deref())
     }
 
     /// The size of the step, in percent.
@@ -84,6 +80,34 @@ impl Finding {
 
     pub fn is_undone(&self) -> bool {
         self.step.is_some_and(|step| step.is_undone)
+    }
+}
+
+/// Why a finding is no plain step.
+#[derive(Clone)]
+pub enum Reason {
+    /// The newest commit failed with this status and error.
+    Failed(String),
+    /// Most times of the newest commit are 0.
+    NoTime,
+    /// The newest commit lacks the case, although the one before it has it.
+    Missing,
+    /// Every sample of the newest commit was disturbed.
+    AllDisturbed,
+    /// Most cases drifted alike.
+    MayBeMachine,
+    /// Only the newest commit is worse.
+    OnlyNewest,
+}
+
+impl Reason {
+    pub fn verdict(&self) -> Verdict {
+        match self {
+            Self::Failed(_) | Self::NoTime => Verdict::Failed,
+            Self::Missing => Verdict::Missing,
+            Self::AllDisturbed => Verdict::Untrusted,
+            Self::MayBeMachine | Self::OnlyNewest => Verdict::Undecided,
+        }
     }
 }
 

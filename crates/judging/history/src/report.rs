@@ -3,6 +3,7 @@
 use std::io;
 
 use cli::Output;
+use compare::model::Verdict;
 use compare::report::heading::{Fact, short_commit, where_and_when};
 use compare::report::jsonl::Fields;
 use compare::report::numbers::{self, ABSENT, nine_digits, percent};
@@ -11,7 +12,7 @@ use compare::report::{html, markdown, table};
 use compare::{Answer, Format, Style};
 use records::field;
 
-use crate::model::{Finding, History, Shape};
+use crate::model::{Finding, History, Reason, Shape};
 use crate::plot;
 
 type Writer = fn(&History, Style, &mut Output) -> io::Result<()>;
@@ -38,7 +39,7 @@ fn write_html(history: &History, _: Style, out: &mut Output) -> io::Result<()> {
         (html::summary(&sheet))
         (html::cases(&sheet, maud::html! { "by commit" }, plot))
     };
-    html::write_page(&sheet.outcome, content, out)
+    html::write_page(&sheet.headline, content, out)
 }
 
 fn write_jsonl(history: &History, style: Style, out: &mut Output) -> io::Result<()> {
@@ -53,18 +54,19 @@ fn write_jsonl(history: &History, style: Style, out: &mut Output) -> io::Result<
 fn set_finding(fields: &mut Fields, finding: &Finding, history: &History) {
     let step = finding.step;
     fields.text(field::CASE, Some(&finding.case));
-    fields.text(field::PART, finding.part.as_deref());
+    fields.text(field::PART, finding.part.text().as_deref());
     fields.text("verdict", Some(finding.verdict.name()));
     fields.text("commit", history.commit_of(finding));
     fields.text("previous_commit", step.map(|step| history.commits[step.previous_commit].as_str()));
     fields.text("shape", step.map(|step| step.shape.name()));
     fields.number("commits_in_range", step.map(|step| step.commits_in_range));
     fields.text(field::DEVICE_NAME, finding.device_model.as_deref());
-    fields.text("notes", (!finding.notes.is_empty()).then(|| finding.notes.join("; ")).as_deref());
-    fields.flag("cannot_tell", finding.cannot_tell);
+    let notes = sample_notes(finding).join("; ");
+    fields.text("notes", (!notes.is_empty()).then_some(&notes));
+    fields.flag("cannot_tell", finding.verdict == Verdict::Untrusted);
     fields.text("metric", Some(&history.metric.name));
     fields.flag("better_assumed", history.metric.is_direction_assumed);
-    fields.text(field::ERROR, finding.reason.as_deref());
+    fields.text(field::ERROR, finding.reason.as_ref().map(in_words));
     fields.number("old", step.map(|step| nine_digits(step.before)));
     fields.number("new", step.map(|step| nine_digits(step.after)));
     fields.number("change_pct", finding.change().map(nine_digits));
@@ -81,7 +83,10 @@ fn sheet_of(history: &History, lists_all: bool) -> Sheet {
     Sheet {
         heading: heading(history),
         passes: answer == Answer::Passed,
-        outcome: sheet::outcome(&answer, findings.iter().map(|finding| (finding.verdict, finding.is_waived))),
+        headline: sheet::headline(
+            &answer,
+            findings.iter().map(|finding| (finding.verdict, finding.is_waived)),
+        ),
         details: vec![sheet::criterion(&history.metric, history.tolerance)],
         warnings: history.warnings.clone(),
         columns: ["commit", "before", "after", "change"].map(str::to_owned).into(),
@@ -124,7 +129,7 @@ fn finding_line(index: usize, history: &History) -> Line {
 fn finding_notes(finding: &Finding) -> Vec<String> {
     let mut notes = Vec::new();
     if let Some(reason) = &finding.reason {
-        notes.push(reason.clone());
+        notes.push(in_words(reason).into());
     }
     if let Some(step) = finding.step.filter(|step| step.commits_in_range > 1) {
         let count = step.commits_in_range;
@@ -133,7 +138,7 @@ fn finding_notes(finding: &Finding) -> Vec<String> {
             shape => format!("a {} over {count} commits", shape.name()),
         });
     }
-    notes.extend_from_slice(&finding.notes);
+    notes.extend(sample_notes(finding));
     if finding.is_undone() {
         notes.push("undone later".into());
     }
@@ -144,4 +149,29 @@ fn finding_notes(finding: &Finding) -> Vec<String> {
         notes.push("waived".into());
     }
     notes
+}
+
+/// The notes that have no field of their own in a record.
+fn sample_notes(finding: &Finding) -> Vec<String> {
+    let mut notes = Vec::new();
+    if finding.is_part_of_total && finding.verdict.is_failure() {
+        notes.push("only the job's total can fail".into());
+    }
+    if finding.set_aside > 0 {
+        notes.push(format!("samples set aside as disturbed or for a time of 0: {}", finding.set_aside));
+    }
+    notes
+}
+
+fn in_words(reason: &Reason) -> &str {
+    match reason {
+        Reason::Failed(error) => error,
+        Reason::NoTime => "the time is 0, so nothing was measured",
+        Reason::Missing => "the newest commit has no result",
+        Reason::AllDisturbed => {
+            "cannot tell: every sample of the newest commit was disturbed; measure it again"
+        }
+        Reason::MayBeMachine => "most cases drifted alike, so the machine may be the cause",
+        Reason::OnlyNewest => "only the newest commit shows it; measure it again",
+    }
 }

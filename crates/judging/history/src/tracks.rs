@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use indexmap::{IndexMap, IndexSet};
 
 use compare::load::{CaseId, Loader, Places, Series, SeriesByCase, pairing};
-use compare::model::Verdict;
+use compare::model::Part;
 
-use crate::model::Point;
+use crate::model::{Point, Reason};
 
 /// A step needs two commits before it and two after.
 pub const FEWEST_COMMITS: usize = 4;
@@ -21,16 +21,14 @@ const TRIMMED: usize = 10;
 #[derive(Clone, Default)]
 pub struct Track {
     pub case: String,
-    pub part: Option<String>,
+    pub part: Part,
     /// The device model, only if the case has a track for each of several.
     pub device_model: Option<String>,
     pub points: Vec<Point>,
     /// Why the newest commit has no result, if it should have one.
-    pub failure: Option<(Verdict, String)>,
+    pub failure: Option<Reason>,
     /// Whether the case left the suite before the two newest commits.
     pub is_retired: bool,
-    /// Whether the newest commit has only disturbed samples.
-    pub cannot_tell: bool,
     /// The number of samples that were set aside as disturbed or for a time of 0.
     pub set_aside: usize,
     /// The distinct numbers of launches, if it is one kernel of a trace.
@@ -56,21 +54,21 @@ struct Gathered<'a> {
 pub fn by_case(commits: IndexMap<String, SeriesByCase>, loader: &Loader) -> Vec<Track> {
     let missing = missing_from_newest(&commits, loader);
     let newest = commits.len() - 1;
-    let mut all: IndexMap<(CaseId, Option<String>), Gathered<'_>> = IndexMap::new();
+    let mut all: IndexMap<(CaseId, Part), Gathered<'_>> = IndexMap::new();
     for (commit, side) in commits.into_values().enumerate() {
         for ((id, part), series) in side.series {
             let Gathered { track, by_model } = all.entry((id, part.clone())).or_default();
             track.case.clone_from(&series.spelling);
             track.part = part;
-            if series.kernel.is_some() {
+            if track.part.kernel().is_some() {
                 track.launches.extend(series.samples().map(|sample| sample.source.launches));
             }
             track.set_aside += series.disturbed.len() + series.zero_times as usize;
             if commit + 1 == newest && missing.contains(&(track.case.clone(), track.part.clone())) {
-                track.failure = Some((Verdict::Missing, "the newest commit has no result".into()));
+                track.failure = Some(Reason::Missing);
             }
             if commit == newest {
-                judge_newest(&series, track);
+                track.failure = failure_of_newest(&series).or(track.failure.take());
             }
             if !series.values.is_empty() {
                 track.points.push(Point { commit, value: trimmed_mean(series.values.clone()) });
@@ -93,15 +91,13 @@ pub fn by_case(commits: IndexMap<String, SeriesByCase>, loader: &Loader) -> Vec<
     tracks
 }
 
-fn judge_newest(series: &Series, track: &mut Track) {
-    if let Some(reason) = &series.failure {
-        track.failure = Some((Verdict::Failed, reason.clone()));
+fn failure_of_newest(series: &Series) -> Option<Reason> {
+    if let Some(error) = &series.failure {
+        Some(Reason::Failed(error.clone()))
     } else if series.values.is_empty() && !series.disturbed.is_empty() {
-        track.cannot_tell = true;
-        let reason = "cannot tell: every sample of the newest commit was disturbed; measure it again";
-        track.failure = Some((Verdict::Undecided, reason.into()));
-    } else if series.zero_times as usize > series.values.len() {
-        track.failure = Some((Verdict::Failed, "the time is 0, so nothing was measured".into()));
+        Some(Reason::AllDisturbed)
+    } else {
+        (series.zero_times as usize > series.values.len()).then_some(Reason::NoTime)
     }
 }
 
@@ -137,10 +133,7 @@ fn split(mut track: Track, by_model: IndexMap<Option<&str>, Vec<Point>>) -> Vec<
 }
 
 /// The cases and parts that the newest commit lacks, although the one before it has them.
-fn missing_from_newest(
-    commits: &IndexMap<String, SeriesByCase>,
-    loader: &Loader,
-) -> HashSet<(String, Option<String>)> {
+fn missing_from_newest(commits: &IndexMap<String, SeriesByCase>, loader: &Loader) -> HashSet<(String, Part)> {
     let mut previous = commits[commits.len() - 2].clone();
     let newest = commits[commits.len() - 1].clone();
     pairing::follow_renames(&mut previous, &newest);
@@ -148,7 +141,7 @@ fn missing_from_newest(
         .into_iter()
         .filter(|pair| !pair.old.values.is_empty() && !pair.new.has_result() && pair.new.failure.is_none())
         // Kernels come and go between builds.
-        .filter(|pair| pair.old.kernel.is_none())
+        .filter(|pair| pair.part.kernel().is_none())
         .map(|pair| (pair.old.spelling, pair.part))
         .collect()
 }

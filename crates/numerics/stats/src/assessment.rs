@@ -1,21 +1,10 @@
 //! Everything that the test of a suite finds out.
 
-use crate::pair::{Comparison, Decision};
+use crate::pair::Decision;
 
 /// The result of [`assess`](crate::assess).
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Assessment {
-    /// The result for each pair, in order.
-    pub cases: Vec<CaseAssessment>,
-    /// The change of all cases together, if there are several.
-    pub suite: Option<SuiteChange>,
-}
-
-/// The result of [`assess_groups`](crate::assess_groups).
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct GroupedAssessment {
     /// The result for each pair, in order.
     pub cases: Vec<CaseAssessment>,
     /// The change of each group that has several cases, by the group's number.
@@ -24,11 +13,16 @@ pub struct GroupedAssessment {
 
 /// The result for one pair.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct CaseAssessment {
-    /// The decision and the estimates. If a slow tail makes the case worse, the centres are the logarithms of
-    /// the means of all samples.
-    pub comparison: Comparison,
+    /// What the samples show.
+    pub decision: Decision,
+    /// The estimates for old and new. If a slow tail makes the case worse, they are the logarithms of the means
+    /// of all samples.
+    pub centres: [f64; 2],
+    /// Half the width of the 1 - alpha interval of their difference, for this case alone.
+    pub margin: f64,
+    /// The chance of a difference this large, in its direction, from noise alone.
+    pub p_value: f64,
     /// The indices of the old and of the new samples that the centres leave out as outliers.
     pub set_aside: [Vec<usize>; 2],
     /// The slow samples, if they are the reason why the case is worse or undecided.
@@ -39,7 +33,6 @@ pub struct CaseAssessment {
 
 /// Samples that are far worse than a case's usual ones.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct SlowTail {
     /// How many of the old and of the new samples are slow.
     pub slow_samples: [usize; 2],
@@ -49,7 +42,6 @@ pub struct SlowTail {
 
 /// What would decide an undecided case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Advice {
     /// About this many more samples a side.
     MoreSamples(usize),
@@ -59,7 +51,6 @@ pub enum Advice {
 
 /// The change of the geometric mean of several cases.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct SuiteChange {
     /// What the samples show, against the mean of the cases' tolerances.
     pub decision: Decision,

@@ -4,7 +4,7 @@ use crate::advice::{self, Unsure};
 use crate::assessment::CaseAssessment;
 use crate::jumps::{self, Jumps};
 use crate::outliers::Summary;
-use crate::pair::{Comparison, Decision, Pair};
+use crate::pair::{Decision, Pair};
 use crate::sides::Sides;
 use crate::special::{normal_quantile, rough_t_quantile};
 use crate::t_test::TTest;
@@ -46,7 +46,7 @@ pub struct Judge {
 impl Judge {
     pub fn assess(&self, case: &Case<'_>) -> CaseAssessment {
         let usual = self.assess_usual_samples(case);
-        if usual.comparison.decision != Decision::Worse
+        if usual.decision != Decision::Worse
             && let Some(tail) = case.tail
             && let Some(split) = tail.suspect_split(case.pair.tolerance.worse)
         {
@@ -54,7 +54,7 @@ impl Judge {
                 return self.fail_for_tail(case, tail, &split);
             }
             // A case that is undecided anyway has no tail to speak of unless samples were set aside.
-            if usual.comparison.decision != Decision::Undecided || !usual.set_aside[1].is_empty() {
+            if usual.decision != Decision::Undecided || !usual.set_aside[1].is_empty() {
                 return self.doubt_for_tail(usual, tail, &split);
             }
         }
@@ -93,24 +93,25 @@ impl Judge {
             }
             _ => None,
         };
-        let set_aside = case.summary.set_aside.clone();
-        let outliers = set_aside[0].len() + set_aside[1].len();
-        let comparison = Comparison { decision, centres: case.summary.centres, margin, p_value, outliers };
-        CaseAssessment { comparison, set_aside, slow_tail: None, advice }
+        CaseAssessment {
+            decision,
+            centres: case.summary.centres,
+            margin,
+            p_value,
+            set_aside: case.summary.set_aside.clone(),
+            slow_tail: None,
+            advice,
+        }
     }
 
     /// The slow samples are real, so all samples count, and the change is that of the mean.
     fn fail_for_tail(&self, case: &Case<'_>, tail: &Tail, split: &Split) -> CaseAssessment {
         let freedom = case.pair.values[1].len() as f64 - 1.0;
-        let comparison = Comparison {
+        CaseAssessment {
             decision: Decision::Worse,
             centres: tail.centres,
             margin: rough_t_quantile(normal_quantile(self.alpha / 2.0), freedom) * tail.error,
             p_value: split.p_value(),
-            outliers: 0,
-        };
-        CaseAssessment {
-            comparison,
             set_aside: Default::default(),
             slow_tail: Some(split.slow),
             advice: None,
@@ -119,13 +120,14 @@ impl Judge {
 
     /// The slow samples may be real, so the interval must reach to the change of the mean.
     fn doubt_for_tail(&self, usual: CaseAssessment, tail: &Tail, split: &Split) -> CaseAssessment {
-        let [old, new] = usual.comparison.centres;
-        let margin = usual.comparison.margin.max(tail.change() - (new - old));
+        let [old, new] = usual.centres;
+        let margin = usual.margin.max(tail.change() - (new - old));
         CaseAssessment {
-            comparison: Comparison { decision: Decision::Undecided, margin, ..usual.comparison },
-            set_aside: usual.set_aside,
+            decision: Decision::Undecided,
+            margin,
             slow_tail: Some(split.slow),
             advice: Some(advice::for_tail(split, self.tail_threshold)),
+            ..usual
         }
     }
 }

@@ -15,7 +15,6 @@ use crate::trends::{Trend, find_trends};
 
 /// A step, a ramp or a drift in a [`Timeline`].
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct Change {
     /// The index of the last value at the old level.
     pub from: usize,

@@ -89,8 +89,8 @@ pub const NOISY_CASE_THRESHOLD: f64 = 0.5;
 pub const LEAST_LEVEL_GAP_SHARE: f64 = 0.4;
 /// A shift between the levels explains a change if less than this share of it is left over.
 pub const MOST_CHANGE_WITHIN_LEVELS: f64 = 0.25;
-/// From this share of cases on two levels, their exact p-values count in full. With fewer they count for more, and
-/// together take no more than this share of alpha beside the others'.
+/// If under this share of the cases have two levels, their exact p-values are scaled down in proportion. Together
+/// they then take no more than this share of alpha beside the other cases.
 pub const COMMON_TWO_LEVEL_SHARE: f64 = 0.25;
 
 // Finding slow tails

@@ -6,8 +6,9 @@
 use crate::constants::{COMMIT_OUTLIER_DEVIATIONS, NEIGHBOURHOOD, NO_VARIANCE, SHORTEST_STRETCH, WINDOW};
 use crate::pair::{Decision, Pair, Tolerance};
 use crate::robust::{median, robust_deviation};
+use crate::rounds::Look;
 use crate::stretches::{drop_weak_cuts, find_bounds, is_abrupt, windows};
-use crate::suite::compare;
+use crate::suite::assess;
 
 /// One case's value at each commit, oldest first.
 pub struct Timeline {
@@ -53,12 +54,12 @@ pub fn find_shifts(timelines: &[Timeline], alpha: f64) -> Vec<Vec<Shift>> {
             let [before, after] = windows(around);
             cuts.push(Cut { case, at: around[1], is_step: !is_level && is_abrupt(&smooth, &before, &after) });
             let values = [before, after].map(|range| smooth[range].to_vec());
-            pairs.push(Pair { values, devices: Default::default(), tolerance: timeline.tolerance });
+            pairs.push(Pair { values, devices: Default::default(), group: 0, tolerance: timeline.tolerance });
         }
     }
     // Each cut was chosen as the best of all commits, so alpha is divided among them.
     let commits = timelines.iter().map(|timeline| timeline.values.len()).max().unwrap_or(1);
-    for (cut, comparison) in cuts.iter().zip(compare(&pairs, alpha / commits as f64)) {
+    for (cut, comparison) in cuts.iter().zip(assess(&pairs, alpha / commits as f64, Look::Unknown).cases) {
         let decision = comparison.decision;
         if cut.is_step && matches!(decision, Decision::Worse | Decision::Better) {
             shifts[cut.case].push(Shift { at: cut.at, decision, levels: comparison.centres });

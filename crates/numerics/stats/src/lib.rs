@@ -1,7 +1,7 @@
 //! Decides whether benchmarks changed. It knows numbers only, nothing of files or tables.
 //!
 //! [`assess`] tests a whole suite at once, since cases lend each other their noise level and share one
-//! false-alarm budget. [`find_shifts`] finds steps in a history. Values are logarithms, signed so that
+//! false-alarm budget. [`find_changes`] finds steps and drifts in a history. Values are logarithms, signed so that
 //! higher is worse. `docs/methods/statistics.md` gives the method and its sources.
 //!
 //! Start reading at `suite.rs`, which calls the steps of the test in order. Every number that was chosen
@@ -34,11 +34,11 @@ mod two_levels;
 mod variance;
 mod whole_suite;
 
-pub use assessment::{Advice, Assessment, CaseAssessment, GroupedAssessment, SlowTail, SuiteChange};
+pub use assessment::{Advice, Assessment, CaseAssessment, SlowTail, SuiteChange};
 pub use changes::{Change, find_changes};
-pub use history::{Shift, Timeline, find_shifts};
-pub use pair::{Comparison, Decision, Pair, Tolerance};
+pub use history::Timeline;
+pub use pair::{Decision, Pair, Tolerance};
 pub use repetitions::process_value;
 pub use robust::median;
 pub use rounds::Look;
-pub use suite::{assess, assess_groups, compare};
+pub use suite::assess;

@@ -1,4 +1,4 @@
-//! What goes into the test for one case, and what comes out.
+//! What goes into the test for one case, and the decisions that can come out.
 
 use crate::constants::ROUNDING_SLACK;
 
@@ -26,6 +26,8 @@ pub struct Pair {
     pub values: [Vec<f64>; 2],
     /// A number for the device of each value; empty if unknown.
     pub devices: [Vec<u32>; 2],
+    /// The number of the cases that it is also tested together with, as a suite. Groups count from 0.
+    pub group: usize,
     /// The case's tolerance.
     pub tolerance: Tolerance,
 }
@@ -42,21 +44,6 @@ pub enum Decision {
     /// The whole interval lies beyond the tolerance on the better side, or the estimate does and is beyond the
     /// noise.
     Better,
-}
-
-/// The result for one [`Pair`].
-#[derive(Clone, Copy, Debug)]
-pub struct Comparison {
-    /// What the samples show.
-    pub decision: Decision,
-    /// The estimates for old and new.
-    pub centres: [f64; 2],
-    /// Half the width of the 1 - alpha interval of their difference, for this case alone.
-    pub margin: f64,
-    /// The chance of a difference this large, in its direction, from noise alone.
-    pub p_value: f64,
-    /// How many samples were set aside.
-    pub outliers: usize,
 }
 
 impl Decision {

@@ -2,19 +2,19 @@
 
 use std::collections::HashMap;
 
-use statrs::function::beta::beta_reg;
+use statrs::distribution::{ContinuousCDF, DiscreteCDF, Hypergeometric, StudentsT};
 use statrs::function::erf::erfc_inv;
-use statrs::function::factorial::ln_binomial;
 
 use crate::constants::{BISECTION_BOUNDS, BISECTION_STEPS, TRIGAMMA_SERIES_FROM};
 
 /// The chance that Student's t with `freedom` degrees exceeds `t`.
 pub fn tail(t: f64, freedom: f64) -> f64 {
-    let half = beta_reg(freedom / 2.0, 0.5, freedom / (freedom + t * t)) / 2.0;
-    if t > 0.0 { half } else { 1.0 - half }
+    StudentsT::new(0.0, 1.0, freedom).map_or(f64::NAN, |student| student.sf(t))
 }
 
 /// The inverse of [`tail`] for one chance below a half. Results are kept, since a suite needs few distinct ones.
+///
+/// It bisects, since statrs's `inverse_cdf` is eight times too small at one degree of freedom and the least alpha.
 pub struct Quantiles {
     chance: f64,
     known: HashMap<u64, f64>,
@@ -68,10 +68,9 @@ pub fn solve_falling(f: impl Fn(f64) -> f64, target: f64) -> f64 {
 /// The chance that at least `in_second` of so many `slow` samples fall to the second of two sides, which have
 /// these numbers of `samples`. It is the upper tail of the hypergeometric distribution.
 pub fn chance_of_at_least(in_second: usize, slow: usize, samples: [usize; 2]) -> f64 {
-    let ([first, second], slow) = (samples.map(|count| count as u64), slow as u64);
-    let all_ways = ln_binomial(first + second, slow);
-    let chance = |count| (ln_binomial(second, count) + ln_binomial(first, slow - count) - all_ways).exp();
-    (in_second as u64..=slow.min(second)).map(chance).sum()
+    let Some(fewer) = (in_second as u64).checked_sub(1) else { return 1.0 };
+    let [first, second] = samples.map(|count| count as u64);
+    Hypergeometric::new(first + second, second, slow as u64).map_or(f64::NAN, |draw| draw.sf(fewer))
 }
 
 #[cfg(test)]
@@ -83,6 +82,14 @@ mod tests {
         assert!((Quantiles::new(0.025).at(10.0) - 2.228_138_85).abs() < 1e-7);
         assert!((rough_t_quantile(normal_quantile(0.025), 10.0) - 2.228).abs() < 0.01);
         assert!((tail(-1.0, 1.0) - 0.75).abs() < 1e-12);
+        assert!((chance_of_at_least(3, 3, [5, 5]) - 1.0 / 12.0).abs() < 1e-12);
         assert!((trigamma(1.0) - std::f64::consts::PI.powi(2) / 6.0).abs() < 1e-7);
+    }
+
+    #[test]
+    fn the_quantile_of_the_least_alpha_is_accurate() {
+        // With one degree of freedom, the quantile is a cotangent.
+        let exact = (std::f64::consts::PI * 5e-10).tan().recip();
+        assert!((Quantiles::new(5e-10).at(1.0) / exact - 1.0).abs() < 1e-6);
     }
 }

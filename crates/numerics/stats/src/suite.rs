@@ -1,11 +1,11 @@
-//! Tests every case of a suite for a change. [`assess_groups`] lists the steps.
+//! Tests every case of a suite for a change. [`assess`] lists the steps.
 
-use crate::assessment::{Assessment, GroupedAssessment};
+use crate::assessment::Assessment;
 use crate::budget;
 use crate::case::{Case, Judge};
 use crate::jumps::{self, Jump, Jumps};
 use crate::outliers::{OutlierRule, Summary};
-use crate::pair::{Comparison, Pair};
+use crate::pair::Pair;
 use crate::prior;
 use crate::rounds::{Look, Rounds};
 use crate::shared_levels;
@@ -17,25 +17,12 @@ use crate::two_levels;
 use crate::variance::Variance;
 use crate::whole_suite::{Member, SuiteTest};
 
-/// Compares each pair, so that with nothing changed any is called worse in about `alpha` of suites at most.
-pub fn compare(pairs: &[Pair], alpha: f64) -> Vec<Comparison> {
-    assess(pairs, alpha).cases.into_iter().map(|case| case.comparison).collect()
-}
-
-/// Compares each pair, and all of them together. With nothing changed, anything is called worse in about
+/// Compares each pair, and each group of them together. With nothing changed, anything is called worse in about
 /// `alpha` of suites at most.
 ///
 /// Each value must be an independent sample; see [`process_value`](crate::process_value). Values must be in
 /// the order of measuring, since the n-th samples of all cases are taken to share noise.
-pub fn assess(pairs: &[Pair], alpha: f64) -> Assessment {
-    let GroupedAssessment { cases, mut suites } =
-        assess_groups(pairs, &vec![0; pairs.len()], alpha, Look::Unknown);
-    Assessment { cases, suite: suites.pop().flatten() }
-}
-
-/// Like [`assess`], but tests each group of cases as a suite, all under the one `alpha`. `group_of` holds the
-/// number of each pair's group, counted from 0.
-pub fn assess_groups(pairs: &[Pair], group_of: &[usize], alpha: f64, look: Look) -> GroupedAssessment {
+pub fn assess(pairs: &[Pair], alpha: f64, look: Look) -> Assessment {
     let mut outlier_rule = OutlierRule::new();
     let mut quantiles = Quantiles::new(alpha / 2.0);
 
@@ -47,7 +34,7 @@ pub fn assess_groups(pairs: &[Pair], group_of: &[usize], alpha: f64, look: Look)
     let margins: Vec<f64> = tests.iter().map(|test| quantiles.at(test.freedom) * test.error).collect();
     let tails: Vec<Option<Tail>> =
         pairs.iter().zip(&summaries).map(|(pair, summary)| Tail::find(pair, summary.reach)).collect();
-    let suite_tests = test_whole_suites(pairs, group_of, &summaries, &tests, &margins);
+    let suite_tests = test_whole_suites(pairs, &summaries, &tests, &margins);
     let thresholds = budget::divide(alpha, Rounds::of(pairs, look), pairs, &tests, &tails, &suite_tests);
 
     let cases: Vec<Case<'_>> = (0..pairs.len())
@@ -70,7 +57,7 @@ pub fn assess_groups(pairs: &[Pair], group_of: &[usize], alpha: f64, look: Look)
     for (test, &threshold) in suite_tests.iter().zip(&thresholds.suites) {
         suites.push(test.as_ref().map(|test| test.decide(threshold, &mut quantiles)));
     }
-    GroupedAssessment { cases: cases.iter().map(|case| judge.assess(case)).collect(), suites }
+    Assessment { cases: cases.iter().map(|case| judge.assess(case)).collect(), suites }
 }
 
 /// Summarises each case. Also returns the rough estimates of the noise by which outliers were recognised.
@@ -101,13 +88,12 @@ fn run_t_tests(pairs: &[Pair], summaries: &[Summary], priors: &[Variance]) -> Ve
 
 fn test_whole_suites(
     pairs: &[Pair],
-    group_of: &[usize],
     summaries: &[Summary],
     tests: &[TTest],
     margins: &[f64],
 ) -> Vec<Option<SuiteTest>> {
     let mut groups: Vec<Vec<Member<'_>>> = Vec::new();
-    for (index, &group) in group_of.iter().enumerate().take(pairs.len()) {
+    for (index, &Pair { group, .. }) in pairs.iter().enumerate() {
         groups.resize_with(groups.len().max(group + 1), Vec::new);
         groups[group].push(Member {
             change: summaries[index].change(),

@@ -85,10 +85,10 @@ fn change_within(levels: [[&[f64]; 2]; 2]) -> Option<f64> {
 
 #[cfg(test)]
 mod tests {
-    use crate::{Comparison, Decision, Pair, Tolerance, compare};
+    use crate::{CaseAssessment, Decision, Look, Pair, Tolerance, assess};
 
     /// The first case of a suite whose `others` are quiet and unchanged. Each side is its times with their counts.
-    fn first_of(others: usize, old: &[(f64, usize)], new: &[(f64, usize)]) -> Comparison {
+    fn first_of(others: usize, old: &[(f64, usize)], new: &[(f64, usize)]) -> CaseAssessment {
         let pair = |sides: [&[(f64, usize)]; 2], seed: usize| Pair {
             values: [0, 1].map(|side| {
                 let times = sides[side].iter().flat_map(|&(time, count)| vec![time; count]).enumerate();
@@ -96,12 +96,13 @@ mod tests {
                 times.map(|(place, time)| time.ln() + noise(place)).collect()
             }),
             devices: Default::default(),
+            group: 0,
             tolerance: Tolerance::of_percent(3.0, false),
         };
         let quiet = [(1.0, old.iter().map(|&(_, count)| count).sum())];
         let mut pairs = vec![pair([old, new], 0)];
         pairs.extend((1..=others).map(|seed| pair([&quiet, &quiet], seed)));
-        compare(&pairs, 0.05).remove(0)
+        assess(&pairs, 0.05, Look::Unknown).cases.remove(0)
     }
 
     #[test]

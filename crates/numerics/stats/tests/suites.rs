@@ -1,6 +1,6 @@
 //! False alarms and power on simulated suites.
 
-use gpupipe_stats::{Decision, Pair, Tolerance, compare};
+use gpupipe_stats::{Decision, Look, Pair, Tolerance, assess};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 use rand_distr::StandardNormal;
@@ -21,6 +21,7 @@ fn suite(
     let pair = |case: usize| Pair {
         values: [side(case as f64), side(case as f64 + if case == 0 { change } else { 0.0 })],
         devices: Default::default(),
+        group: 0,
         tolerance: Tolerance::of_percent(3.0, false),
     };
     (0..cases).map(pair).collect()
@@ -30,7 +31,12 @@ fn suite(
 fn alarms(mut draw: impl FnMut(&mut SmallRng) -> Vec<Pair>) -> usize {
     let mut random = SmallRng::seed_from_u64(1);
     (0..200)
-        .filter(|_| compare(&draw(&mut random), 0.05).iter().any(|one| one.decision == Decision::Worse))
+        .filter(|_| {
+            assess(&draw(&mut random), 0.05, Look::Unknown)
+                .cases
+                .iter()
+                .any(|one| one.decision == Decision::Worse)
+        })
         .count()
 }
 
@@ -67,6 +73,7 @@ fn discrete(random: &mut SmallRng, change: f64, sample: fn(&mut SmallRng, usize)
         values: [0.0, if case == 0 { change } else { 0.0 }]
             .map(|shift| (0..3).map(|_| shift + sample(random, case)).collect()),
         devices: Default::default(),
+        group: 0,
         tolerance: Tolerance::of_percent(3.0, false),
     };
     (0..100).map(pair).collect()
@@ -101,7 +108,7 @@ fn a_change_of_one_jump_is_undecided_until_more_samples_show_it() {
     let decide = |samples: usize| {
         let mut pairs = discrete(&mut SmallRng::seed_from_u64(1), 0.0, two_speeds);
         pairs[0].values = [0.0, 1.2_f64.ln()].map(|level| vec![level; samples]);
-        compare(&pairs, 0.05)[0].decision
+        assess(&pairs, 0.05, Look::Unknown).cases[0].decision
     };
     assert_eq!([decide(3), decide(10)], [Decision::Undecided, Decision::Worse]);
 }
@@ -119,7 +126,10 @@ fn a_second_speed_is_not_trimmed_from_one_side_alone() {
                 }
             }
         }
-        assert!(compare(&pairs, 0.05).iter().all(|one| one.decision != Decision::Worse), "{slow:?}");
+        assert!(
+            assess(&pairs, 0.05, Look::Unknown).cases.iter().all(|one| one.decision != Decision::Worse),
+            "{slow:?}"
+        );
     }
 }
 
@@ -136,6 +146,30 @@ fn a_few_jumps_do_not_hide_a_slowdown_of_many_cases() {
             pair.values[side][run] += 0.18;
         }
     }
-    let worse = compare(&pairs, 0.05).iter().filter(|one| one.decision == Decision::Worse).count();
+    let worse = assess(&pairs, 0.05, Look::Unknown)
+        .cases
+        .iter()
+        .filter(|one| one.decision == Decision::Worse)
+        .count();
     assert_eq!(worse, 10);
+}
+
+#[test]
+fn a_told_round_is_not_guessed_from_the_numbers_of_samples() {
+    let thrice_as_many = suite(&mut SmallRng::seed_from_u64(1), [100, 15], 0.1, 0.0, |_| 0.0);
+    let caught = |look: Look| {
+        let is_caught = |step: &u32| {
+            let mut pairs = thrice_as_many.clone();
+            // These cases stand for those that the first round settled.
+            for pair in &mut pairs[..97] {
+                pair.values.iter_mut().for_each(|side| side.truncate(5));
+            }
+            pairs[0].values[1].iter_mut().for_each(|value| *value += f64::from(*step) / 100.0);
+            assess(&pairs, 0.05, look).cases[0].decision == Decision::Worse
+        };
+        (1..60).filter(is_caught).count()
+    };
+    let round = |number| Look::Round { number, of_at_most: 6, first_samples: 5 };
+    assert_eq!(caught(round(3)), caught(Look::Unknown));
+    assert!(caught(round(1)) > caught(round(3)));
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::load::{PlaceId, Places, Series};
-use crate::model::Row;
+use crate::model::{Condition, Row, Side};
 
 /// Whether one side used a solver that the other did not. A side that names none cannot differ.
 pub fn has_solver_changed(old: &Series, new: &Series) -> bool {
@@ -41,14 +41,14 @@ pub fn warnings(rows: &[Row], device_change: Option<[PlaceId; 2]>, places: &Plac
         (count > 0).then(|| format!("{count} of {} cases", rows.len()))
     };
     let mut warnings = Vec::new();
-    if let (Some(change), Some(share)) = (device_change, share(|row| row.have_devices_changed)) {
+    if let (Some(change), Some(share)) = (device_change, share(|row| row.has(Condition::DevicesDiffer))) {
         let [old, new] = change.map(|place| places.describe(place));
         warnings.push(format!(
             "the sides ran on different devices in {share}, such as {old} and {new}; \
              two cards of one model can differ by 14 %, which perf-gate avoids"
         ));
     }
-    if let Some(share) = share(|row| row.has_one_process_a_side) {
+    if let Some(share) = share(|row| row.has(Condition::OneProcessASide)) {
         warnings.push(format!(
             "{share} ran in one process a side, so their verdicts rest on its repetitions, which cannot show \
              how much two processes differ; run each side several times, as perf-gate does"
@@ -64,5 +64,5 @@ pub fn warnings(rows: &[Row], device_change: Option<[PlaceId; 2]>, places: &Plac
 }
 
 fn is_one_process_against_several(row: &Row) -> bool {
-    [&row.old, &row.new].iter().any(|side| side.samples.len() == 1 && side.repetitions > 1)
+    Side::BOTH.iter().any(|&side| row.sides[side].samples.len() == 1 && row.sides[side].repetitions > 1)
 }

@@ -3,16 +3,13 @@
 //! A program that launches a kernel equally often in each run is judged by the kernel's total. A harness that
 //! runs for a set time launches a slower kernel less often, so there only the mean of one launch tells anything.
 
-use std::num::NonZeroU64;
-
 use indexmap::IndexMap;
 use records::field;
-use trace::GPU_PART;
 
 use crate::load::pairing::Paired;
-use crate::load::{Sample, Series};
+use crate::load::{RunKey, Sample, Series};
 use crate::metric::Metric;
-use crate::model::KernelUse;
+use crate::model::{KernelUse, Note, Part, Side, Sides};
 
 /// Counts that vary have still grown if the gap between the sides is this many times their widest range.
 const CLEAR_GAP: f64 = 2.0;
@@ -20,10 +17,6 @@ const CLEAR_GAP: f64 = 2.0;
 const CLEAR_SPEEDUP: f64 = 1.02;
 /// Even so its total grows by at most this factor, since a harness overshoots its time only by its last guess.
 const MOST_OVERSHOOT: f64 = 1.5;
-
-const BY_TOTAL: &str = "it is launched another number of times, so these are totals";
-const BY_MEAN: &str =
-    "launch counts vary from run to run, so each kernel's mean launch is taken equally often";
 
 /// Whether `metric` is a time that a trace gives for each kernel.
 pub fn is_kernel_time(metric: &Metric) -> bool {
@@ -47,7 +40,7 @@ pub fn weigh(pairs: Vec<Paired>, metric: &Metric) -> Vec<Paired> {
             weighed.extend(others);
             continue;
         }
-        let given = others.iter().position(|pair| pair.part.as_deref() == Some(GPU_PART));
+        let given = others.iter().position(|pair| pair.part == Part::Gpu);
         let total = weigh_job(&mut kernels, given.map(|index| others.remove(index)), metric);
         // Without a total on both sides, every kernel would only repeat what its row says.
         let has_kernels =
@@ -62,39 +55,35 @@ pub fn weigh(pairs: Vec<Paired>, metric: &Metric) -> Vec<Paired> {
 }
 
 fn is_kernel(pair: &Paired) -> bool {
-    pair.old.kernel.is_some() || pair.new.kernel.is_some()
+    pair.part.kernel().is_some()
 }
-
-/// A run is known by its `run_id`, or else by its file and its place in that.
-type Run = Result<NonZeroU64, (usize, usize)>;
 
 /// Sets the values of `kernels`, and returns their total. That is the `given` one if it can be compared.
 fn weigh_job(kernels: &mut [Paired], given: Option<Paired>, metric: &Metric) -> Paired {
     let counts = chosen_counts(kernels, metric);
-    let mut sums: [IndexMap<Run, Sample>; 2] = Default::default();
+    let mut sums: Sides<IndexMap<RunKey, Sample>> = Default::default();
     let mut totals = Vec::new();
     for (kernel, &count) in kernels.iter().zip(&counts) {
-        let of_runs = [&kernel.old, &kernel.new].map(|series| totals_by_run(series, count, metric));
-        for (sums, of_runs) in sums.iter_mut().zip(&of_runs) {
-            for (&run, sample) in of_runs {
-                sums.entry(run).or_insert(Sample { value: 0.0, ..*sample }).value += sample.value;
+        let of_runs = kernel.sides().map(|series| totals_by_run(series, count, metric));
+        for side in Side::BOTH {
+            for (&run, sample) in &of_runs[side] {
+                sums[side].entry(run).or_insert(Sample { value: 0.0, ..*sample }).value += sample.value;
             }
         }
         totals.push(of_runs);
     }
-    let names: Vec<&str> = kernels.iter().filter_map(|kernel| kernel.part.as_deref()).collect();
-    let short_parts = trace::short_names(names);
-    for (((kernel, totals), count), short_part) in
-        kernels.iter_mut().zip(totals).zip(&counts).zip(short_parts)
+    let names: Vec<&str> = kernels.iter().filter_map(|kernel| kernel.part.kernel()).collect();
+    let short_names = trace::short_names(names);
+    for (((kernel, totals), count), short_name) in
+        kernels.iter_mut().zip(totals).zip(&counts).zip(short_names)
     {
-        let runs = sums.each_ref().map(IndexMap::len);
-        describe(kernel, &totals, runs, count.is_some(), short_part);
+        let runs = sums.as_ref().map(IndexMap::len);
+        describe(kernel, &totals, runs, count.is_some(), short_name);
         let is_count_changed = kernel.kernel.as_ref().is_some_and(|used| used.is_launched_otherwise());
         if metric.name == field::TOTAL_MS || (metric.name == field::TIME_MS && is_count_changed) {
-            for (series, totals) in [&mut kernel.old, &mut kernel.new].into_iter().zip(totals) {
-                series.replace(totals.into_values().collect());
-            }
-            kernel.note = (metric.name == field::TIME_MS).then_some(BY_TOTAL);
+            kernel.old.replace(totals.old.into_values().collect());
+            kernel.new.replace(totals.new.into_values().collect());
+            kernel.note = (metric.name == field::TIME_MS).then_some(Note::ByTotals);
         }
     }
     let has_chosen_count = counts.iter().any(Option::is_some);
@@ -102,10 +91,10 @@ fn weigh_job(kernels: &mut [Paired], given: Option<Paired>, metric: &Metric) -> 
         Some(given) if !has_chosen_count => given,
         given => {
             let mut total = given.unwrap_or_else(|| absent_total(kernels));
-            let [old, new] = sums.map(|sums| sums.into_values().collect());
+            let Sides { old, new } = sums.map(|sums| sums.into_values().collect());
             total.old.replace(old);
             total.new.replace(new);
-            total.note = has_chosen_count.then_some(BY_MEAN);
+            total.note = has_chosen_count.then_some(Note::ByMeanLaunch);
             total
         }
     }
@@ -113,7 +102,7 @@ fn weigh_job(kernels: &mut [Paired], given: Option<Paired>, metric: &Metric) -> 
 
 /// A total without samples, for records that have none. It has the failures and disturbances of the kernels.
 fn absent_total(kernels: &[Paired]) -> Paired {
-    let mut total = Paired { part: Some(GPU_PART.into()), ..Paired::default() };
+    let mut total = Paired { part: Part::Gpu, ..Paired::default() };
     for kernel in kernels {
         for (all, one) in [(&mut total.old, &kernel.old), (&mut total.new, &kernel.new)] {
             all.spelling.clone_from(&kernel.new.spelling);
@@ -128,38 +117,35 @@ fn absent_total(kernels: &[Paired]) -> Paired {
 
 fn describe(
     kernel: &mut Paired,
-    totals: &[IndexMap<Run, Sample>; 2],
-    runs: [usize; 2],
+    totals: &Sides<IndexMap<RunKey, Sample>>,
+    runs: Sides<usize>,
     has_chosen_count: bool,
-    short_part: String,
+    short_name: String,
 ) {
-    let Some(named) = kernel.new.kernel.as_ref().or(kernel.old.kernel.as_ref()) else { return };
     // An autotuner may pick a kernel in only some runs.
-    let typical = |side: usize| match totals[side].len() {
+    let typical = |side: Side| match totals[side].len() {
         0 => 0.0,
         present => {
             stats::median(totals[side].values().map(|total| total.value)) * present as f64 / runs[side] as f64
         }
     };
     kernel.kernel = Some(Box::new(KernelUse {
-        name: named.name.clone(),
-        short_part,
-        geometry: named.geometry.clone(),
-        launches: [&kernel.old, &kernel.new]
-            .map(|series| Counts::of(series).map_or(0.0, |counts| counts.typical)),
-        totals: [0, 1].map(typical),
+        short_name,
+
+        launches: kernel.sides().map(|series| Counts::of(series).map_or(0.0, |counts| counts.typical)),
+        totals: Sides::from_fn(typical),
         has_chosen_count,
     }));
 }
 
 /// The kernel's total in each run, or what it would be with `count` launches.
-fn totals_by_run(series: &Series, count: Option<f64>, metric: &Metric) -> IndexMap<Run, Sample> {
-    let mut totals: IndexMap<Run, Sample> = IndexMap::new();
+fn totals_by_run(series: &Series, count: Option<f64>, metric: &Metric) -> IndexMap<RunKey, Sample> {
+    let mut totals: IndexMap<RunKey, Sample> = IndexMap::new();
     let mut files: IndexMap<usize, usize> = IndexMap::new();
     for sample in series.samples() {
         let place = files.entry(sample.source.file).or_default();
         *place += 1;
-        let run = sample.source.run.ok_or((sample.source.file, *place));
+        let run = sample.source.run_key(*place);
         let value = mean_launch(&sample, metric) * count.unwrap_or(sample.source.launches as f64);
         totals.insert(run, Sample { value, ..sample });
     }

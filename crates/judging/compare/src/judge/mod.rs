@@ -2,18 +2,17 @@
 //!
 //! `entry` is what programs call. `suite` lists the steps, and `rows` those for one case. `models` splits a case by device model. `presence`
 //! settles the cases that lack samples, `exact` those with one a side, and `statistical` the rest, after
-//! `processes` has made their samples independent. A trace is made comparable by `launches` first, and `blame`
-//! then says which of its kernels count.
+//! `processes` has made their samples independent. A trace is made comparable by `launches` first. `outcome`
+//! then decides what each verdict means for the gate, and `explain` lists the kernels behind a change.
 
 mod baseline;
-mod blame;
 mod conditions;
 mod entry;
 mod exact;
 mod explain;
 mod launches;
 mod models;
-mod notes;
+mod outcome;
 mod presence;
 mod processes;
 mod rows;

@@ -4,6 +4,7 @@ use indexmap::IndexSet;
 
 use crate::load::pairing::Paired;
 use crate::load::{Places, Series};
+use crate::model::{Note, Side};
 
 /// The samples of one case and part that may be compared with each other.
 pub struct OnModel<'a> {
@@ -12,7 +13,7 @@ pub struct OnModel<'a> {
     pub model: Option<&'a str>,
     /// Whether the case also has samples to compare on another model.
     pub is_one_of_several: bool,
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
 }
 
 /// Samples without a model are a model of their own where there are several.
@@ -41,9 +42,10 @@ pub fn split<'a>(paired: Paired, places: &'a Places, warnings: &mut IndexSet<Str
     }
 
     let mut notes = Vec::new();
-    for (name, own, other) in [("OLD", &old, &new), ("NEW", &new, &old)] {
+    for (side, own, other) in [(Side::Old, &old, &new), (Side::New, &new, &old)] {
+        let name = side.in_capitals();
         for model in own.difference(other) {
-            notes.push(format!("the samples on {model} are set aside, since only {name} has any"));
+            notes.push(Note::ModelOfOneSide { model: model.to_string(), side });
             warnings.insert(format!("some cases ran on {model} only in {name}, and were not compared there"));
         }
     }

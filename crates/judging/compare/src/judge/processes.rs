@@ -38,7 +38,7 @@ pub fn reduce(series: &Series, scale: &Scale) -> Independent {
     }
     let mut processes: IndexMap<_, (PlaceId, Vec<f64>), foldhash::fast::RandomState> = IndexMap::default();
     for (index, sample) in series.samples().enumerate() {
-        let process = sample.source.run.ok_or(index);
+        let process = sample.source.run_key(index);
         processes.entry(process).or_insert((sample.place, Vec::new())).1.push(sample.value);
     }
     let mut reduced = Independent { values: Vec::new(), places: Vec::new(), far_repetitions: Vec::new() };

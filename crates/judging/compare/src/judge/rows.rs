@@ -1,16 +1,19 @@
 //! Makes a row for each case and part, and chooses how it is judged.
 
 use indexmap::IndexSet;
-use rust_decimal::Decimal;
+
 use stats::Look;
 
 use super::models::{self, OnModel};
 use super::presence::{self, Presence};
 use super::statistical::Tests;
-use super::{conditions, exact, notes};
+use super::{conditions, exact};
 use crate::load::pairing::Paired;
 use crate::load::{PlaceId, Places, Series};
-use crate::model::{Measured, MetricUsed, Row, SetAside, SetAsideReason, SuiteVerdict, Verdict};
+use crate::model::{
+    Basis, Condition, Measured, MetricUsed, Note, Outcome, Row, SetAside, SetAsideReason, Side, SuiteVerdict,
+    Verdict,
+};
 use crate::policy::Policy;
 
 /// The rows so far. Those with repeated samples get their verdicts in [`Rows::finish`].
@@ -58,64 +61,79 @@ impl<'a> Rows<'a> {
     }
 
     fn judge(&mut self, case: OnModel<'a>, metric_index: usize) -> Option<Row> {
-        let MetricUsed { metric, tolerance, .. } = &self.metrics[metric_index];
-        let mut row = self.unjudged_row(&case, metric_index, *tolerance);
-        let Paired { old, new, .. } = &case.paired;
-        match presence::check(old, new, metric) {
-            Presence::Neither => return None,
-            Presence::Decided(verdict, reason) => (row.verdict, row.reason) = (verdict, reason),
-            Presence::CannotTell { reason, would_samples_help } => {
-                row.reason = Some(reason);
-                row.cannot_tell = true;
-                row.needs_samples = would_samples_help;
-            }
-            Presence::Both if old.values.len() == 1 && new.values.len() == 1 => {
-                row.verdict = exact::verdict(&old.digits, &new.digits, row.tolerance, metric);
-                // More samples were asked for than are left, and one a side shows no noise.
-                row.needs_samples = !old.disturbed.is_empty() || !new.disturbed.is_empty();
-            }
-            Presence::Both => self.tests.add(self.rows.len(), &mut row, &case.paired, case.model, metric),
-        }
-        Some(row)
-    }
-
-    fn unjudged_row(&mut self, case: &OnModel<'_>, metric: usize, tolerance: Decimal) -> Row {
+        let MetricUsed { metric, tolerance } = &self.metrics[metric_index];
         let Paired { part, old, new, kernel, note } = &case.paired;
-        let device_change = conditions::device_change(old, new, self.places);
-        self.first_device_change = self.first_device_change.or(device_change);
-        Row {
+        let tolerance = self.policy.own_tolerance_of(&new.spelling, part).unwrap_or(*tolerance);
+        let is_waived = self.policy.is_waived(&new.spelling, part);
+        let sides = case.paired.sides();
+        let (verdict, basis) = match presence::check(sides, metric) {
+            Presence::Neither => return None,
+            Presence::Lacking(reason) if kernel.is_some() && reason.verdict() == Verdict::Missing => {
+                (Verdict::Gone, Basis::NoComparison(reason))
+            }
+            Presence::Lacking(reason) => (reason.verdict(), Basis::NoComparison(reason)),
+            Presence::Both if old.values.len() == 1 && new.values.len() == 1 => {
+                (exact::verdict(&old.digits, &new.digits, tolerance, metric), Basis::OneSample)
+            }
+            // The test needs the whole suite, so until it has run there is no evidence.
+            Presence::Both => (Verdict::Undecided, Basis::Test { p_value: 1.0, interval: None }),
+        };
+        let mut notes: Vec<Note> = note.iter().cloned().chain(case.notes).collect();
+        notes.extend(Side::BOTH.into_iter().flat_map(|side| untrusted(side, sides[side])));
+        let mut row = Row {
             case: new.spelling.clone(),
             part: part.clone(),
             command: new.command.as_deref().or(old.command.as_deref()).map(str::to_owned),
             kernel: kernel.clone(),
-            metric,
+            metric: metric_index,
             device_model: case.model.filter(|_| case.is_one_of_several).map(str::to_owned),
             suite: None,
-            verdict: Verdict::Undecided,
-            old: measured(old),
-            new: measured(new),
-            interval: None,
-            p_value: None,
-            outliers: 0,
-            tolerance: self.policy.own_tolerance_of(&new.spelling, part.as_deref()).unwrap_or(tolerance),
-            is_waived: self.policy.is_waived(&new.spelling, part.as_deref()),
-            fails: false,
-            explains_total: false,
-            cannot_tell: false,
+            tolerance,
+            is_waived,
+            sides: sides.map(measured),
+            verdict,
+            basis,
+            notes,
+            conditions: self.conditions(old, new),
+            outcome: Outcome::CannotTell,
             needs_samples: false,
-            reason: None,
-            notes: [
-                Vec::from_iter(note.map(str::to_owned)),
-                case.notes.clone(),
-                notes::untrusted("OLD", old),
-                notes::untrusted("NEW", new),
-            ]
-            .concat(),
-            has_one_process_a_side: false,
-            has_solver_changed: conditions::has_solver_changed(old, new),
-            have_devices_changed: device_change.is_some(),
+        };
+        if let Basis::Test { .. } = row.basis {
+            self.tests.add(self.rows.len(), &mut row, sides, case.model, metric);
         }
+        Some(row)
     }
+
+    fn conditions(&mut self, old: &Series, new: &Series) -> Vec<Condition> {
+        let mut found = Vec::new();
+        if conditions::has_solver_changed(old, new) {
+            found.push(Condition::SolverChanged);
+        }
+        if let Some(change) = conditions::device_change(old, new, self.places) {
+            self.first_device_change.get_or_insert(change);
+            found.push(Condition::DevicesDiffer);
+        }
+        found
+    }
+}
+
+/// What was set aside of one side before any test.
+fn untrusted(side: Side, series: &Series) -> Vec<Note> {
+    let mut notes = Vec::new();
+    if !series.disturbed.is_empty() {
+        let causes: IndexSet<String> = series.disturbed.iter().map(|one| one.cause.clone()).collect();
+        let count = series.disturbed.len();
+        notes.push(Note::Disturbed {
+            side,
+            count,
+            all: count + series.values.len(),
+            causes: Vec::from_iter(causes),
+        });
+    }
+    if series.zero_times > 0 && !series.values.is_empty() {
+        notes.push(Note::ZeroTimes { side, count: series.zero_times });
+    }
+    notes
 }
 
 fn measured(series: &Series) -> Measured {

@@ -3,12 +3,14 @@
 use indexmap::IndexSet;
 use stats::{CaseAssessment, Look, Pair, SuiteChange};
 
-use super::notes;
-use super::processes::{self, Independent};
+use super::processes::{self};
 use super::scale::Scale;
-use crate::load::pairing::Paired;
+use crate::load::Series;
 use crate::metric::Metric;
-use crate::model::{MetricUsed, Row, SetAside, SetAsideReason, SuiteVerdict, percent_change};
+use crate::model::{
+    Basis, Condition, MetricUsed, Note, Outcome, Row, SetAside, SetAsideReason, Side, Sides, SuiteVerdict,
+    percent_change,
+};
 
 /// The cases that are also judged together.
 #[derive(PartialEq, Eq, Hash)]
@@ -30,50 +32,49 @@ pub struct Tests<'a> {
     /// The index of each pair's row, and the scale of its values.
     rows: Vec<(usize, Scale)>,
     groups: IndexSet<Group<'a>>,
-    /// The index into `groups` for each pair.
-    group_of: Vec<usize>,
 }
 
 impl<'a> Tests<'a> {
-    /// Adds the samples of `paired`, which ran on `model`. `row` is its row, and will be at `index`.
+    /// Adds the samples of `sides`, which ran on `model`. `row` is their row, and will be at `index`.
     pub fn add(
         &mut self,
         index: usize,
         row: &mut Row,
-        paired: &Paired,
+        sides: Sides<&Series>,
         model: Option<&'a str>,
         metric: &Metric,
     ) {
-        let sides = [&paired.old, &paired.new];
-        let scale = Scale::new(metric, paired.old.values.iter().chain(&paired.new.values));
+        let scale = Scale::new(metric, sides.old.values.iter().chain(&sides.new.values));
         // One process against several needs no repetitions: the several show how much processes differ.
-        row.has_one_process_a_side = sides.into_iter().all(processes::is_one);
-        let [old, new]: [Independent; 2] = if row.has_one_process_a_side {
+        let Sides { old, new } = if processes::is_one(sides.old) && processes::is_one(sides.new) {
+            row.conditions.push(Condition::OneProcessASide);
             sides.map(processes::repetitions)
         } else {
             sides.map(|series| processes::reduce(series, &scale))
         };
-        let far = [&old.far_repetitions[..], &new.far_repetitions];
-        row.notes.extend(notes::listing("set aside as the worst repetition of a process", far, metric));
+        if !old.far_repetitions.is_empty() || !new.far_repetitions.is_empty() {
+            row.notes
+                .push(Note::WorstRepetitions(Sides { old: old.far_repetitions, new: new.far_repetitions }));
+        }
 
-        self.pairs.push(Pair {
-            values: [scale.to_logs(&old.values), scale.to_logs(&new.values)],
-            devices: [old.places, new.places],
-            tolerance: scale.tolerance(row.tolerance.as_f64(), &old.values),
-        });
-        (row.old.samples, row.new.samples) = (old.values, new.values);
-        self.rows.push((index, scale));
         let group = if row.is_waived || row.kernel.is_some() {
             Group::Alone { row: index }
         } else {
             Group::Suite { metric: row.metric, model }
         };
-        self.group_of.push(self.groups.insert_full(group).0);
+        self.pairs.push(Pair {
+            values: [scale.to_logs(&old.values), scale.to_logs(&new.values)],
+            devices: [old.places, new.places],
+            group: self.groups.insert_full(group).0,
+            tolerance: scale.tolerance(row.tolerance.as_f64(), &old.values),
+        });
+        (row.sides.old.samples, row.sides.new.samples) = (old.values, new.values);
+        self.rows.push((index, scale));
     }
 
     /// Sets the verdict and the estimates of each row that was added. Returns the verdicts on the suites.
     pub fn run(self, alpha: f64, look: Look, rows: &mut [Row], metrics: &[MetricUsed]) -> Vec<SuiteVerdict> {
-        let assessment = stats::assess_groups(&self.pairs, &self.group_of, alpha, look);
+        let assessment = stats::assess(&self.pairs, alpha, look);
         let mut suites = Vec::new();
         let mut suite_of_group = vec![None; self.groups.len()];
         for (number, change) in assessment.suites.iter().enumerate() {
@@ -82,39 +83,36 @@ impl<'a> Tests<'a> {
                 suites.push(suite_verdict(change, metric, model, metrics));
             }
         }
-        for (((index, scale), case), group) in self.rows.iter().zip(&assessment.cases).zip(self.group_of) {
+        for (((index, scale), case), pair) in self.rows.iter().zip(&assessment.cases).zip(&self.pairs) {
             let row = &mut rows[*index];
-            row.suite = suite_of_group[group];
-            fill_in(row, case, scale, &metrics[row.metric].metric);
+            row.suite = suite_of_group[pair.group];
+            fill_in(row, case, scale);
         }
         suites
     }
 }
 
-fn fill_in(row: &mut Row, case: &CaseAssessment, scale: &Scale, metric: &Metric) {
-    let result = &case.comparison;
-    let [old, new] = result.centres.map(|centre| scale.to_value(centre));
-    let [low, high] = scale.to_range(result.centres[1], result.margin);
-    row.verdict = result.decision.into();
-    row.old.centre = Some(old);
-    row.new.centre = Some(new);
-    if let (Some(low), Some(high)) = (percent_change(old, low), percent_change(old, high)) {
-        row.interval = Some([low, high]);
-    }
-    row.p_value = Some(result.p_value);
-    row.outliers = result.outliers;
+fn fill_in(row: &mut Row, case: &CaseAssessment, scale: &Scale) {
+    let [old, new] = case.centres.map(|centre| scale.to_value(centre));
+    let [low, high] = scale.to_range(case.centres[1], case.margin).map(|end| percent_change(old, end));
+    row.verdict = case.decision.into();
+    row.basis = Basis::Test { p_value: case.p_value, interval: low.zip(high).map(Into::into) };
+    (row.sides.old.centre, row.sides.new.centre) = (Some(old), Some(new));
 
-    if let Some(tail) = &case.slow_tail {
-        row.notes.push(notes::slow_tail(tail, [row.old.samples.len(), row.new.samples.len()]));
+    if let Some(tail) = case.slow_tail {
+        row.notes.push(Note::SlowTail { slow_samples: tail.slow_samples.into(), factor: tail.height.exp() });
     }
-    let mut outliers: [Vec<f64>; 2] = Default::default();
-    for (number, side) in [&mut row.old, &mut row.new].into_iter().enumerate() {
-        outliers[number] = case.set_aside[number].iter().map(|&index| side.samples[index]).collect();
+    let indexes = Sides::from(case.set_aside.each_ref());
+    let outliers: Sides<Vec<f64>> =
+        Sides::from_fn(|side| indexes[side].iter().map(|&index| row.sides[side].samples[index]).collect());
+    for side in Side::BOTH {
         let set_aside = |&value: &f64| SetAside { value, reason: SetAsideReason::Outlier };
-        side.set_aside.extend(outliers[number].iter().map(set_aside));
+        row.sides[side].set_aside.extend(outliers[side].iter().map(set_aside));
     }
-    row.notes.extend(notes::listing("set aside as outliers", [&outliers[0], &outliers[1]], metric));
-    row.notes.extend(case.advice.map(notes::advice));
+    if outliers != Sides::default() {
+        row.notes.push(Note::Outliers(outliers));
+    }
+    row.notes.extend(case.advice.map(Note::Advice));
 }
 
 fn suite_verdict(
@@ -139,6 +137,6 @@ fn suite_verdict(
         change: percent(change),
         interval: [change - found.margin, change + found.margin].map(percent),
         cases: found.cases,
-        fails: false,
+        outcome: Outcome::CannotTell,
     }
 }

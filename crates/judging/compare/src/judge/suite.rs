@@ -6,9 +6,9 @@ use anyhow::{Result, bail, ensure};
 use stats::Look;
 
 use super::rows::Rows;
-use super::{baseline, blame, explain, launches};
+use super::{baseline, explain, launches, outcome};
 use crate::load::{Loader, Results, pairing};
-use crate::model::{Answer, Comparison, MetricUsed, Row, Sides, SuiteVerdict, Verdict};
+use crate::model::{Answer, Comparison, MetricUsed, Row, Sides, Verdict};
 use crate::policy::Policy;
 
 /// Compares two sides that `loader` has read. It is an error if there is nothing to compare.
@@ -37,22 +37,17 @@ pub fn compare(results: Sides<Results>, loader: &Loader, policy: &Policy, look: 
     if metrics.len() > 1 {
         drop_repeated_failures(&mut rows);
     }
-    judge_rows(&mut rows, policy);
-    let mut breakdowns = Vec::new();
-    for job in rows.chunk_by_mut(|a, b| (&a.case, a.metric) == (&b.case, b.metric)) {
-        if job.iter().any(|row| row.kernel.is_some()) {
-            let metric = &metrics[job[0].metric].metric;
-            blame::settle(job, metric, policy);
-            breakdowns.extend(explain::breakdown(job).filter(|_| launches::is_kernel_time(metric)));
-        }
-    }
-    judge_suites(&mut rows, &mut suites, policy);
+    outcome::decide(&mut rows, &mut suites, &metrics, policy);
+    let timed_jobs = rows
+        .chunk_by(outcome::is_same_job)
+        .filter(|job| launches::is_kernel_time(&metrics[job[0].metric].metric));
+    let breakdowns = timed_jobs.filter_map(explain::breakdown).collect();
     rows.sort_by(|a, b| {
-        let by_verdict = (!a.fails, a.verdict, a.metric).cmp(&(!b.fails, b.verdict, b.metric));
+        let by_verdict = (!a.fails(), a.verdict, a.metric).cmp(&(!b.fails(), b.verdict, b.metric));
         by_verdict.then_with(|| metrics[a.metric].metric.worst_first(a.change(), b.change()))
     });
 
-    if rows.iter().all(|row| row.old.samples.is_empty() && !row.cannot_tell) {
+    if rows.iter().all(|row| row.sides.old.samples.is_empty() && row.verdict != Verdict::Untrusted) {
         warnings.insert("OLD has no ok sample, so nothing was compared".into());
     }
     warnings.extend(policy.unused_patterns());
@@ -76,39 +71,8 @@ pub fn compare(results: Sides<Results>, loader: &Loader, policy: &Policy, look: 
 
 /// A case that crashed has failed once, not once more for each metric of which it has no sample.
 fn drop_repeated_failures(rows: &mut Vec<Row>) {
-    let is_bare = |row: &Row| row.old.samples.is_empty() && row.new.samples.is_empty();
+    let is_bare = |row: &Row| row.sides.old.samples.is_empty() && row.sides.new.samples.is_empty();
     let with_samples = rows.iter().filter(|row| row.verdict == Verdict::Failed && !is_bare(row));
     let mut reported: HashSet<String> = with_samples.map(Row::title).collect();
     rows.retain(|row| row.verdict != Verdict::Failed || !is_bare(row) || reported.insert(row.title()));
-}
-
-/// Decides which rows fail the gate, and which more samples could settle.
-fn judge_rows(rows: &mut [Row], policy: &Policy) {
-    for row in rows {
-        let is_undecided = row.verdict == Verdict::Undecided && !row.cannot_tell;
-        row.fails = policy.fails_on(row.verdict) && !row.is_waived && !row.cannot_tell;
-        row.needs_samples = (row.needs_samples || is_undecided) && !row.is_waived;
-    }
-}
-
-/// Decides which suites fail the gate, and whose cases must all be measured again.
-fn judge_suites(rows: &mut [Row], suites: &mut [SuiteVerdict], policy: &Policy) {
-    let mut has_failure = suites.iter().any(|suite| suite.verdict.is_failure());
-    let mut waits_for_suite: Vec<bool> =
-        suites.iter().map(|suite| suite.verdict == Verdict::Undecided).collect();
-    for row in rows.iter() {
-        has_failure |= row.fails && row.verdict.is_failure();
-        if let Some(suite) = row.suite
-            && row.needs_samples
-        {
-            waits_for_suite[suite] = false;
-        }
-    }
-    // Measuring a whole suite again is worth it only if nothing else would settle it, or the gate's answer.
-    for row in rows {
-        row.needs_samples |= !has_failure && row.suite.is_some_and(|suite| waits_for_suite[suite]);
-    }
-    for suite in suites {
-        suite.fails = policy.fails_on(suite.verdict);
-    }
 }

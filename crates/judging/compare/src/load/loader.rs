@@ -10,10 +10,10 @@ use records::{Reader, Record, Status, field};
 use super::cases::Cases;
 use super::places::Places;
 use super::provenance::Collector;
-use super::series::{Kernel, Results, SeriesByCase};
+use super::series::{Results, SeriesByCase};
 use super::{copies, files, sample};
 use crate::metric::Metric;
-use crate::model::Sides;
+use crate::model::{Part, Sides};
 
 /// Holds what all sides share, so that a case or a place has one number in all of them.
 pub struct Loader {
@@ -130,14 +130,8 @@ impl Loader {
         {
             self.warnings.insert(warning.into());
         }
-        let kernel = trace::kernel_of(record)
-            .map(|name| Kernel { name: name.into(), geometry: trace::geometry_of(record) });
-        let kernel_part = kernel.as_ref().map(|kernel| format!("{} {}", kernel.name, kernel.geometry));
-        let part = kernel_part.as_deref().map(str::trim_end).or(sample::text(record, field::PART));
+        let part = Part::of(record);
         let series = side.series_of(case, part, &mut self.cases);
-        if series.kernel.is_none() {
-            series.kernel = kernel.map(Box::new);
-        }
         if let Some(command) = sample::text(record, field::COMMAND)
             && **series.command.get_or_insert_with(|| command.into()) != *command
         {
@@ -147,7 +141,7 @@ impl Loader {
             series.lacks_metric = true;
             return Ok(());
         }
-        sample::add(record, self.file, &self.metrics[metric], series, &mut self.places)
+        sample::add(record, part, self.file, &self.metrics[metric], series, &mut self.places)
     }
 
     /// Warns of each direction that is still a guess. Call it when everything has been read.

@@ -17,4 +17,4 @@ pub use cases::CaseId;
 pub use loader::Loader;
 pub use places::{PlaceId, Places};
 pub use provenance::Collector;
-pub use series::{Results, Sample, Series, SeriesByCase};
+pub use series::{Results, RunKey, Sample, Series, SeriesByCase};

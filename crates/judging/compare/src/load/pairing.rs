@@ -7,21 +7,28 @@ use miopen::{Command, Direction};
 
 use super::cases::{CaseId, Cases};
 use super::series::{Series, SeriesByCase};
-use crate::model::KernelUse;
+use crate::model::{KernelUse, Note, Part, Side, Sides};
 
 /// One case and part. A side that does not have it is an empty series.
 #[derive(Clone, Default)]
 pub struct Paired {
-    pub part: Option<String>,
+    pub part: Part,
     pub old: Series,
     pub new: Series,
     /// What the part's kernel took, once the trace that it belongs to has been weighed.
     pub kernel: Option<Box<KernelUse>>,
     /// What a reader should know of how its values were made.
-    pub note: Option<&'static str>,
+    pub note: Option<Note>,
 }
 
-type Parts = IndexMap<Option<String>, Series>;
+impl Paired {
+    /// Both series.
+    pub fn sides(&self) -> Sides<&Series> {
+        Sides { old: &self.old, new: &self.new }
+    }
+}
+
+type Parts = IndexMap<Part, Series>;
 
 /// Matches the series by case and part. The cases of NEW come first, in its order.
 pub fn pair(
@@ -49,13 +56,13 @@ pub fn pair(
         let spelling =
             new.values().chain(old.values()).next().map(|series| series.spelling.clone()).unwrap_or_default();
         let (failure, is_skipped) =
-            new.get(&None).map_or((None, false), |whole| (whole.failure.clone(), whole.is_skipped));
-        let has_parts = old.keys().chain(new.keys()).any(Option::is_some);
-        let parts: IndexSet<Option<String>> = new.keys().chain(old.keys()).cloned().collect();
+            new.get(&Part::Whole).map_or((None, false), |whole| (whole.failure.clone(), whole.is_skipped));
+        let has_parts = old.keys().chain(new.keys()).any(|part| *part != Part::Whole);
+        let parts: IndexSet<Part> = new.keys().chain(old.keys()).cloned().collect();
         for part in parts {
             let [old, mut new] = [&mut old, &mut new].map(|side| side.swap_remove(&part).unwrap_or_default());
             // A failure without a part fails all of its case, and needs no row of its own.
-            if part.is_none() && has_parts && !old.has_result() && !new.has_result() {
+            if part == Part::Whole && has_parts && !old.has_result() && !new.has_result() {
                 continue;
             }
             new.failure = new.failure.or_else(|| failure.clone());
@@ -88,16 +95,16 @@ fn align_directions(old: &mut Parts, new: &mut Parts, command: &Command, warning
 
 /// The direction that `side` measured, if it is a row of test_perf.py and `other` names its directions.
 fn unnamed_direction(side: &Parts, other: &Parts, command: &Command) -> Option<Direction> {
-    if side.len() != 1 || !side.get(&None)?.has_result() {
+    if side.len() != 1 || !side.get(&Part::Whole)?.has_result() {
         return None;
     }
-    let last_of_other = other.keys().flatten().filter_map(|part| Direction::from_part(part)).max()?;
+    let last_of_other = other.keys().filter_map(|part| Direction::from_part(&part.text()?)).max()?;
     Some(command.directions().pop().unwrap_or(last_of_other))
 }
 
 fn name_only_part(side: &mut Parts, direction: Direction) {
     if let Some((_, series)) = side.pop() {
-        side.insert(Some(direction.part().to_owned()), series);
+        side.insert(Part::Named(direction.part().into()), series);
     }
 }
 
@@ -109,15 +116,16 @@ pub fn follow_renames(old: &mut SeriesByCase, new: &SeriesByCase) {
         let is_option = |piece: &&str| OPTIONS.iter().any(|option| piece.starts_with(option));
         name.split('/').filter(|piece| !is_option(piece)).collect::<Vec<_>>().join("/")
     };
-    let mut unmatched: HashMap<_, [Vec<_>; 2]> = HashMap::new();
-    for (index, (side, other)) in [(&*old, new), (new, &*old)].into_iter().enumerate() {
-        for (key, series) in side.series.iter().filter(|(key, _)| !other.series.contains_key(*key)) {
+    let mut unmatched: HashMap<_, Sides<Vec<_>>> = HashMap::new();
+    let sides = Sides { old: &old.series, new: &new.series };
+    for side in Side::BOTH {
+        for (key, series) in sides[side].iter().filter(|(key, _)| !sides[side.other()].contains_key(*key)) {
             let name = without_options(&series.spelling);
-            let part = key.1.as_deref().map(without_options);
-            unmatched.entry((name, part)).or_default()[index].push(key.clone());
+            let part = key.1.text().as_deref().map(without_options);
+            unmatched.entry((name, part)).or_default()[side].push(key.clone());
         }
     }
-    for [from, to] in unmatched.into_values() {
+    for Sides { old: from, new: to } in unmatched.into_values() {
         if let ([from], [to]) = (from.as_slice(), to.as_slice())
             && let Some(index) = old.series.get_index_of(from)
         {

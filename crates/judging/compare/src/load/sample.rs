@@ -8,6 +8,7 @@ use records::{Record, Status, field, number};
 use super::places::Places;
 use super::series::{Disturbed, Sample, Series, Source};
 use crate::metric::Metric;
+use crate::model::Part;
 
 /// A series keeps at most this many solver names, which is enough to show that the solver varies.
 const MOST_SOLVERS: usize = 8;
@@ -27,6 +28,7 @@ pub fn lacks_only(record: &Record, index: usize, metrics: &[Metric]) -> bool {
 /// `file` is the number of the file that holds `record`.
 pub fn add(
     record: &Record,
+    part: Part<&str>,
     file: usize,
     metric: &Metric,
     series: &mut Series,
@@ -40,7 +42,7 @@ pub fn add(
             if let Some(seen) = text(record, field::FOREIGN_CODE) {
                 return Err(format!("cannot tell which code was measured: {}", cli::excerpt(seen, 1000)));
             }
-            let launches = series.kernel.as_ref().and_then(|_| text(record, field::LAUNCHES));
+            let launches = part.kernel().and_then(|_| text(record, field::LAUNCHES));
             let launches = launches.map(parse_launches).transpose()?.unwrap_or(0);
             let sample = Sample {
                 value: parse(value.text, metric)?,

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 
 use super::cases::{CaseId, Cases};
 use super::places::PlaceId;
-use crate::model::Provenance;
+use crate::model::{Part, Provenance};
 
 /// Where a sample was read, and which process made it.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -20,6 +20,23 @@ pub struct Source {
     pub launches: u64,
 }
 
+/// Tells the processes of one case apart.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum RunKey {
+    /// The hash of the record's `run_id`.
+    Id(NonZeroU64),
+    /// A record without one is a process of its own, known by its file and its place among the case's samples.
+    Position { file: usize, row: usize },
+}
+
+impl Source {
+    /// The process of the sample that is the `row`th of its series.
+    pub fn run_key(self, row: usize) -> RunKey {
+        self.run.map_or(RunKey::Position { file: self.file, row }, RunKey::Id)
+    }
+}
+
+/// One measured value.
 #[derive(Clone, Copy)]
 pub struct Sample {
     pub value: f64,
@@ -34,14 +51,6 @@ pub struct Disturbed {
     pub cause: String,
 }
 
-/// A kernel of a trace, with one launch geometry.
-#[derive(Clone)]
-pub struct Kernel {
-    pub name: String,
-    /// It is empty if the records have none.
-    pub geometry: String,
-}
-
 /// What one side has for one case and part.
 #[derive(Clone, Default)]
 pub struct Series {
@@ -49,7 +58,7 @@ pub struct Series {
     pub spelling: String,
     /// The command that ran, if the case has a name of its own.
     pub command: Option<Box<str>>,
-    pub kernel: Option<Box<Kernel>>,
+
     /// The ok samples that can be trusted.
     pub values: Vec<f64>,
     /// Where each of `values` was measured.
@@ -125,7 +134,7 @@ pub struct SeriesByCase {
     pub name: String,
     /// The number of the metric among the loader's.
     pub metric: usize,
-    pub series: IndexMap<(CaseId, Option<String>), Series, RandomState>,
+    pub series: IndexMap<(CaseId, Part), Series, RandomState>,
     /// The index of the series that got the last sample.
     latest: usize,
 }
@@ -143,20 +152,20 @@ impl SeriesByCase {
     }
 
     /// The series of this case and part, which is created if it is new.
-    pub fn series_of(&mut self, case: &str, part: Option<&str>, cases: &mut Cases) -> &mut Series {
+    pub fn series_of(&mut self, case: &str, part: Part<&str>, cases: &mut Cases) -> &mut Series {
         // Results come in rounds or sorted, so trying the next and the same series mostly saves two cache misses.
         if self.is_at(self.latest + 1, case, part) {
             self.latest += 1;
         } else if !self.is_at(self.latest, case, part) {
-            let entry = self.series.entry((cases.id(case), part.map(str::to_owned)));
+            let entry = self.series.entry((cases.id(case), part.convert()));
             self.latest = entry.index();
             entry.or_insert_with(|| Series { spelling: case.into(), ..Series::default() });
         }
         &mut self.series[self.latest]
     }
 
-    fn is_at(&self, index: usize, case: &str, part: Option<&str>) -> bool {
+    fn is_at(&self, index: usize, case: &str, part: Part<&str>) -> bool {
         let Some(((_, own_part), series)) = self.series.get_index(index) else { return false };
-        own_part.as_deref() == part && series.spelling == case
+        own_part.convert() == part && series.spelling == case
     }
 }

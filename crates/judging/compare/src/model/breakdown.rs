@@ -1,18 +1,18 @@
-//! What the kernels of a traced job took on each side. Every pair is of OLD and NEW.
+//! What the kernels of a traced job took on each side.
+
+use trace::Geometry;
+
+use super::side::Sides;
 
 /// One kernel with one launch geometry.
 #[derive(Clone)]
 pub struct KernelUse {
-    /// The kernel's name in full.
-    pub name: String,
-    /// The name and geometry under which reports for people show it.
-    pub short_part: String,
-    /// The grid and block, such as `<<<6x1x1, 128x1x1>>>`. It is empty if the records have none.
-    pub geometry: String,
+    /// The name under which reports for people show it.
+    pub short_name: String,
     /// The typical number of launches in a run.
-    pub launches: [f64; 2],
+    pub launches: Sides<f64>,
     /// Its milliseconds in a typical run. Where a harness picks the count, both are for the same count.
-    pub totals: [f64; 2],
+    pub totals: Sides<f64>,
     /// Whether a harness picks the count, so that it means nothing.
     pub has_chosen_count: bool,
 }
@@ -20,7 +20,7 @@ pub struct KernelUse {
 impl KernelUse {
     /// Whether both sides launch it, each its own number of times.
     pub fn is_launched_otherwise(&self) -> bool {
-        let [old, new] = self.launches;
+        let Sides { old, new } = self.launches;
         !self.has_chosen_count && old > 0.0 && new > 0.0 && old != new
     }
 }
@@ -30,7 +30,7 @@ pub struct Breakdown {
     /// The case, and its device model where that matters.
     pub title: String,
     /// The milliseconds of all kernels together.
-    pub totals: [f64; 2],
+    pub totals: Sides<f64>,
     /// Whether those differ beyond the noise and the tolerance.
     pub has_total_changed: bool,
     /// The greatest loss is first.
@@ -41,7 +41,7 @@ impl Breakdown {
     /// The percentage of the job's difference that `kernel` explains. Gains and losses cancel, so it can be
     /// above 100 or below 0. A job that did not change has no shares.
     pub fn share_of(&self, kernel: &KernelChange) -> Option<f64> {
-        let share = 100.0 * kernel.difference() / (self.totals[1] - self.totals[0]);
+        let share = 100.0 * kernel.difference() / (self.totals.new - self.totals.old);
         (self.has_total_changed && share.is_finite()).then_some(share)
     }
 }
@@ -50,13 +50,25 @@ impl Breakdown {
 pub struct KernelChange {
     pub short_name: String,
     /// Its milliseconds in a typical run.
-    pub totals: [f64; 2],
-    /// What happened to it, in our own words, such as `gone`.
-    pub remarks: Vec<String>,
+    pub totals: Sides<f64>,
+    /// What happened to it.
+    pub remarks: Vec<Remark>,
 }
 
 impl KernelChange {
     pub fn difference(&self) -> f64 {
-        self.totals[1] - self.totals[0]
+        self.totals.new - self.totals.old
     }
+}
+
+/// What happened to a kernel, besides its time.
+pub enum Remark {
+    /// Only NEW launches it.
+    New,
+    /// Only OLD launches it.
+    Gone,
+    /// The sides launch it these different numbers of times.
+    Launches(Sides<f64>),
+    /// These are the geometries that only one side uses. `None` stands for records without a geometry.
+    Geometries(Sides<Vec<Option<Geometry<Box<str>>>>>),
 }

@@ -13,3 +13,9 @@ pub fn percent_change(old: f64, new: f64) -> Option<f64> {
     let change = if old == new { 0.0 } else { (new / old - 1.0) * 100.0 };
     change.is_finite().then_some(change)
 }
+
+/// The [`title`] of a case that may have a row for each of several device models.
+pub fn title_on(case: &str, part: Option<&str>, device_model: Option<&str>) -> String {
+    let title = title(case, part);
+    device_model.map_or_else(|| title.clone(), |model| format!("{title} on {model}"))
+}

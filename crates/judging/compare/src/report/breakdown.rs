@@ -1,8 +1,9 @@
 //! "What changed" in a traced job, as rows of text.
 
 use super::numbers::{self, ABSENT, percent};
+use super::words;
 use crate::metric::Metric;
-use crate::model::{Breakdown, KernelChange};
+use crate::model::{Breakdown, KernelChange, Sides};
 
 /// The headings of the columns before the kernel.
 pub const COLUMNS: [&str; 5] = ["old", "new", "difference", "of the total", "share"];
@@ -41,15 +42,19 @@ impl Section {
 
 fn line(kernel: &KernelChange, breakdown: &Breakdown) -> KernelLine {
     let time = Metric::time();
-    let [old, new] = kernel.totals.map(|total| numbers::value(&time, (total > 0.0).then_some(total)));
+    let Sides { old, new } = kernel.totals.map(|total| numbers::value(&time, (total > 0.0).then_some(total)));
     let difference = kernel.difference();
     let sign = if difference < 0.0 { '-' } else { '+' };
     let cells = vec![
         old,
         new,
         format!("{sign}{}", time.show(difference.abs())),
-        percent(Some(100.0 * difference / breakdown.totals[0])),
+        percent(Some(100.0 * difference / breakdown.totals.old)),
         breakdown.share_of(kernel).map_or_else(|| ABSENT.into(), |share| format!("{share:.0}%")),
     ];
-    KernelLine { cells, kernel: kernel.short_name.clone(), remark: kernel.remarks.join("; ") }
+    KernelLine {
+        cells,
+        kernel: kernel.short_name.clone(),
+        remark: Vec::from_iter(kernel.remarks.iter().map(words::remark)).join("; "),
+    }
 }

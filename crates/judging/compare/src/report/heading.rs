@@ -67,8 +67,5 @@ fn to_the_minute(moment: &str) -> String {
 }
 
 fn list(names: &[&str]) -> String {
-    match names.split_at(names.len().min(MOST_NAMED)) {
-        (named, []) => named.join(" and "),
-        (named, rest) => format!("{} and {} more", named.join(", "), rest.len()),
-    }
+    if names.len() > MOST_NAMED { cli::first_few(names, MOST_NAMED) } else { names.join(" and ") }
 }

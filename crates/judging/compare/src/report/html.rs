@@ -30,7 +30,7 @@ pub(super) fn write(comparison: &Comparison, sheet: &Sheet, out: &mut Output) ->
         }
         (cases(sheet, heading, plot))
     };
-    write_page(&sheet.outcome, content, out)
+    write_page(&sheet.headline, content, out)
 }
 
 /// Writes a whole page around `content`.
@@ -41,7 +41,7 @@ pub fn write_page(title: &str, content: Markup, out: &mut Output) -> io::Result<
 /// The answer, what was compared, and the warnings.
 pub fn summary(sheet: &Sheet) -> Markup {
     html! {
-        h1 class=(if sheet.passes { "improved" } else { "failed" }) { (visible(&sheet.outcome)) }
+        h1 class=(if sheet.passes { "improved" } else { "failed" }) { (visible(&sheet.headline)) }
         dl {
             @for fact in &sheet.heading { dt { (fact.name) } dd { (visible(&fact.text)) } }
         }

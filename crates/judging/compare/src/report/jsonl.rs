@@ -7,7 +7,10 @@ use cli::Output;
 use records::{Record, field};
 
 use super::numbers::{nine_digits, precise};
-use crate::model::{Comparison, Measured, MetricUsed, Row, SetAsideReason, Side, SuiteVerdict};
+use super::words;
+use crate::model::{
+    Basis, Comparison, Condition, Measured, MetricUsed, Row, SetAsideReason, Side, SuiteVerdict, Verdict,
+};
 
 pub(super) fn write(comparison: &Comparison, out: &mut Output) -> io::Result<()> {
     let mut fields = Fields::default();
@@ -18,47 +21,54 @@ pub(super) fn write(comparison: &Comparison, out: &mut Output) -> io::Result<()>
         fields.write_and_clear(out)?;
     }
     // Scripts expect a record for each case, so a suite gets one only where no case would explain exit 1.
-    if !comparison.rows.iter().any(|row| row.fails) {
-        for suite in comparison.suites.iter().filter(|suite| suite.fails) {
-            set_suite(&mut fields, suite, &comparison.metrics[suite.metric]);
-            fields.write_and_clear(out)?;
-        }
+    for suite in comparison.suites_failing_alone() {
+        set_suite(&mut fields, suite, &comparison.metrics[suite.metric]);
+        fields.write_and_clear(out)?;
     }
     Ok(())
 }
 
 fn set_row(fields: &mut Fields, row: &Row, metric: &MetricUsed) {
     fields.text(field::CASE, Some(&row.case));
-    fields.text(field::PART, row.part.as_deref());
+    fields.text(field::PART, row.part.text().as_deref());
     fields.text("verdict", Some(row.verdict.name()));
-    fields.number("old", precise(&row.old));
-    fields.number("new", precise(&row.new));
+    fields.number("old", precise(&row.sides.old));
+    fields.number("new", precise(&row.sides.new));
     fields.number("change_pct", row.change().map(percent));
-    fields.number("change_low_pct", row.interval.map(|[low, _]| percent(low)));
-    fields.number("change_high_pct", row.interval.map(|[_, high]| percent(high)));
-    fields.number("old_samples", Some(row.old.samples.len()));
-    fields.number("new_samples", Some(row.new.samples.len()));
-    fields.number("outliers", (row.outliers > 0).then_some(row.outliers));
-    fields.number("p_value", row.p_value.map(|p_value| format!("{p_value:.2e}")));
+    fields.number("change_low_pct", row.interval().map(|[low, _]| percent(low)));
+    fields.number("change_high_pct", row.interval().map(|[_, high]| percent(high)));
+    fields.number("old_samples", Some(row.sides.old.samples.len()));
+    fields.number("new_samples", Some(row.sides.new.samples.len()));
+    fields.number("outliers", set_aside_as(SetAsideReason::Outlier, row));
+    if let Basis::Test { p_value, .. } = row.basis {
+        fields.number("p_value", Some(format!("{p_value:.2e}")));
+    }
     fields.number("tolerance_pct", Some(row.tolerance));
     set_metric(fields, metric);
-    fields.text("old_solver", row.old.solver.as_deref());
-    fields.text("new_solver", row.new.solver.as_deref());
-    fields.text(field::ERROR, row.reason.as_deref());
+    fields.text("old_solver", row.sides.old.solver.as_deref());
+    fields.text("new_solver", row.sides.new.solver.as_deref());
+    fields.text(field::ERROR, row.reason().as_deref());
     fields.flag("waived", row.is_waived);
-    fields.flag("solver_changed", row.has_solver_changed);
-    fields.flag("devices_differ", row.have_devices_changed);
+    fields.flag("solver_changed", row.has(Condition::SolverChanged));
+    fields.flag("devices_differ", row.has(Condition::DevicesDiffer));
     fields.flag("needs_samples", row.needs_samples);
-    fields.flag("cannot_tell", row.cannot_tell);
-    fields.flag("one_process", row.has_one_process_a_side);
+    fields.flag("cannot_tell", row.verdict == Verdict::Untrusted && row.kernel.is_none());
+    fields.flag("one_process", row.has(Condition::OneProcessASide));
     fields.text(field::DEVICE_NAME, row.device_model.as_deref());
     let repetitions = |side: &Measured| (side.repetitions > side.samples.len()).then_some(side.repetitions);
-    fields.number("old_repetitions", repetitions(&row.old));
-    fields.number("new_repetitions", repetitions(&row.new));
-    let set_aside = row.old.set_aside.iter().chain(&row.new.set_aside);
-    let disturbed = set_aside.filter(|one| one.reason == SetAsideReason::Disturbed).count();
-    fields.number("disturbed_samples", (disturbed > 0).then_some(disturbed));
-    fields.text("notes", (!row.notes.is_empty()).then(|| row.notes.join("; ")).as_deref());
+    fields.number("old_repetitions", repetitions(&row.sides.old));
+    fields.number("new_repetitions", repetitions(&row.sides.new));
+    fields.number("disturbed_samples", set_aside_as(SetAsideReason::Disturbed, row));
+    fields.text(
+        "notes",
+        (!row.notes.is_empty()).then(|| words::notes(row, &metric.metric).join("; ")).as_deref(),
+    );
+}
+
+/// The number of samples that were set aside for `reason`, if any were.
+fn set_aside_as(reason: SetAsideReason, row: &Row) -> Option<usize> {
+    let set_aside = row.sides.old.set_aside.iter().chain(&row.sides.new.set_aside);
+    Some(set_aside.filter(|one| one.reason == reason).count()).filter(|&count| count > 0)
 }
 
 fn set_metric(fields: &mut Fields, used: &MetricUsed) {
@@ -86,11 +96,11 @@ fn set_context(fields: &mut Fields, row: &Row, comparison: &Comparison) {
 /// The kernel of a trace's row, and its part in the change of the whole job.
 fn set_kernel(fields: &mut Fields, row: &Row) {
     let Some(kernel) = &row.kernel else { return };
-    fields.text(field::KERNEL, Some(&kernel.name));
-    fields.number("old_launches", Some(kernel.launches[0]));
-    fields.number("new_launches", Some(kernel.launches[1]));
-    fields.number("difference_ms", Some(nine_digits(kernel.totals[1] - kernel.totals[0])));
-    fields.flag("fails", row.fails);
+    fields.text(field::KERNEL, row.part.kernel());
+    fields.number("old_launches", Some(kernel.launches.old));
+    fields.number("new_launches", Some(kernel.launches.new));
+    fields.number("difference_ms", Some(nine_digits(kernel.totals.new - kernel.totals.old)));
+    fields.flag("fails", row.fails());
 }
 
 fn set_suite(fields: &mut Fields, suite: &SuiteVerdict, metric: &MetricUsed) {

@@ -3,109 +3,82 @@
 use std::io::{self, Write};
 
 use cli::Output;
-use page::escape;
+use page::visible;
+use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
-use super::numbers;
-use super::sheet::{Listing, Sheet, row_notes};
+use super::sheet::{Listing, Sheet};
+use super::{numbers, words};
 use crate::metric::Metric;
-use crate::model::{Comparison, Row, SuiteVerdict, Verdict};
+use crate::model::{Comparison, Outcome, Row, Sides, Verdict};
+
+const NAME: &str = "perf-diff";
 
 pub(super) fn write(comparison: &Comparison, out: &mut Output) -> io::Result<()> {
     let sheet = Sheet::of_comparison(comparison, Listing::Cases);
-    let rows: Vec<&Row> = comparison.rows.iter().filter(|row| row.is_counted()).collect();
-    let suites: Vec<&SuiteVerdict> = comparison.suites.iter().filter(|suite| suite.fails).collect();
-    let count = |holds: fn(&Row) -> bool| rows.iter().filter(|row| holds(row)).count();
-    let counts = format!(
-        r#"tests="{}" failures="{}" errors="{}" skipped="{}""#,
-        rows.len() + suites.len(),
-        count(|row| row.fails) + suites.len(),
-        count(is_error),
-        count(is_skipped)
-    );
-    writeln!(out, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
-    writeln!(out, "<testsuites {counts}>\n  <testsuite name=\"perf-diff\" {counts}>\n    <properties>")?;
-    for fact in &sheet.heading {
-        writeln!(out, r#"      <property name="{}" value="{}"/>"#, fact.name, escape(&fact.text))?;
+    let mut tests = TestSuite::new(NAME);
+    tests.add_properties(sheet.heading.iter().map(|fact| (fact.name.to_owned(), visible(&fact.text))));
+    for row in comparison.rows.iter().filter(|row| row.is_counted()) {
+        let metric = comparison.metric_of(row);
+        tests.add_test_case(test_case(&row.title(), metric, row.verdict, row.outcome, &message(row, metric)));
     }
-    writeln!(out, "    </properties>")?;
-    for row in rows {
-        write_row(row, comparison.metric_of(row), out)?;
-    }
-    for suite in suites {
-        write_suite(suite, &comparison.metrics[suite.metric].metric, out)?;
+    for suite in comparison.failing_suites() {
+        let change = numbers::percent(Some(suite.change));
+        let message = format!("{}: {change} over {} cases", suite.verdict.name(), suite.cases);
+        let metric = &comparison.metrics[suite.metric].metric;
+        tests.add_test_case(test_case(&suite.title, metric, suite.verdict, suite.outcome, &message));
     }
     let changes: Vec<String> = sheet.sections.iter().flat_map(|section| section.in_sentences()).collect();
-    let summary = [&sheet.outcome].into_iter().chain(&sheet.details).chain(&sheet.warnings).chain(&changes);
-    let summary: Vec<String> = summary.map(|line| escape(line)).collect();
-    writeln!(out, "    <system-out>{}</system-out>\n  </testsuite>\n</testsuites>", summary.join("\n"))
+    let summary = [&sheet.headline].into_iter().chain(&sheet.details).chain(&sheet.warnings).chain(&changes);
+    tests.set_system_out(Vec::from_iter(summary.map(|line| visible(line))).join("\n"));
+    write_suite(tests, out)
 }
 
+/// Writes a report of one error.
 pub(super) fn write_error(headline: &str, detail: &str, out: &mut Output) -> io::Result<()> {
-    let mut status = quick_junit::TestCaseStatus::non_success(quick_junit::NonSuccessKind::Error);
+    let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
     status.set_message(headline).set_description(detail);
-    let mut suite = quick_junit::TestSuite::new("perf-diff");
-    suite.add_test_case(quick_junit::TestCase::new("the whole suite", status));
-    let mut report = quick_junit::Report::new("perf-diff");
-    report.add_test_suite(suite);
+    let mut tests = TestSuite::new(NAME);
+    tests.add_test_case(TestCase::new("the whole suite", status));
+    write_suite(tests, out)
+}
+
+fn write_suite(tests: TestSuite, out: &mut Output) -> io::Result<()> {
+    let mut report = Report::new(NAME);
+    report.add_test_suite(tests);
+    // Through the serializer, a closed pipe would no longer be known as one.
     out.write_all(report.to_string().map_err(io::Error::other)?.as_bytes())
 }
 
-fn is_error(row: &Row) -> bool {
-    row.cannot_tell && !row.is_waived
-}
-
-/// An undecided or waived case has neither passed nor failed the gate.
-fn is_skipped(row: &Row) -> bool {
-    !row.fails && !is_error(row) && row.verdict.can_fail()
-}
-
-fn write_row(row: &Row, metric: &Metric, out: &mut Output) -> io::Result<()> {
-    let message = escape(&message(row, metric));
-    let body = if row.fails {
-        failure(row.verdict, &message)
-    } else if is_error(row) {
-        format!(r#"<error message="{message}"/>"#)
-    } else if is_skipped(row) {
-        format!(r#"<skipped message="{message}"/>"#)
-    } else {
-        format!("<system-out>{message}</system-out>")
+fn test_case(title: &str, metric: &Metric, verdict: Verdict, outcome: Outcome, message: &str) -> TestCase {
+    let status = match outcome {
+        Outcome::Fails => TestCaseStatus::non_success(NonSuccessKind::Failure),
+        Outcome::CannotTell => TestCaseStatus::non_success(NonSuccessKind::Error),
+        Outcome::Excused | Outcome::ExplainsTotal => TestCaseStatus::skipped(),
+        Outcome::Passes => TestCaseStatus::success(),
     };
-    write_test_case(&row.title(), metric, &body, out)
-}
-
-fn write_suite(suite: &SuiteVerdict, metric: &Metric, out: &mut Output) -> io::Result<()> {
-    let message = format!(
-        "{}: {} over {} cases",
-        suite.verdict.name(),
-        numbers::percent(Some(suite.change)),
-        suite.cases
-    );
-    write_test_case(&suite.title, metric, &failure(suite.verdict, &message), out)
-}
-
-/// `message` must have been escaped.
-fn failure(verdict: Verdict, message: &str) -> String {
-    format!(r#"<failure type="{}" message="{message}">{message}</failure>"#, verdict.name())
-}
-
-fn write_test_case(title: &str, metric: &Metric, body: &str, out: &mut Output) -> io::Result<()> {
-    let (class, name) = (escape(&metric.name), escape(title));
-    writeln!(out, r#"    <testcase classname="{class}" name="{name}">{body}</testcase>"#)
+    let (mut test, message) = (TestCase::new(visible(title), status), visible(message));
+    test.set_classname(visible(&metric.name)).status.set_message(&message);
+    if outcome == Outcome::Fails {
+        test.status.set_type(verdict.name()).set_description(message);
+    } else if outcome == Outcome::Passes {
+        test.set_system_out(message);
+    }
+    test
 }
 
 fn message(row: &Row, metric: &Metric) -> String {
-    let [old, new] = [&row.old, &row.new].map(|side| numbers::value(metric, side.centre));
+    let Sides { old, new } = row.sides.as_ref().map(|side| numbers::value(metric, side.centre));
     let mut parts = vec![format!("{}: {old} to {new}", row.verdict.name())];
     if row.change().is_some() {
         parts.push(numbers::percent(row.change()));
     }
-    if row.interval.is_some() {
+    if row.interval().is_some() {
         parts.push(format!(
             "interval {} %, {} samples",
-            numbers::interval(row.interval),
+            numbers::interval(row.interval()),
             numbers::sample_counts(row)
         ));
     }
-    parts.extend(row_notes(row));
+    parts.extend(words::beside_row(row, metric));
     parts.join("; ")
 }

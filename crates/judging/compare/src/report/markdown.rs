@@ -33,7 +33,7 @@ fn longest_run_of_backticks(text: &str) -> usize {
 }
 
 fn document(sheet: &Sheet) -> String {
-    let mut text = format!("### {}\n\n", plain_text(&sheet.outcome));
+    let mut text = format!("### {}\n\n", plain_text(&sheet.headline));
     for fact in &sheet.heading {
         text += &format!("- **{}:** {}\n", fact.name, plain_text(&fact.text));
     }

@@ -2,7 +2,8 @@
 //!
 //! To add a format, write it in a new file, and add it to [`Format`] and [`write_report`]. `sheet` has the rows
 //! of text that the formats for people share, with what `heading` says of the sides and `breakdown` of a trace's
-//! kernels. `numbers` spells numbers. `refusal` is the report of a gate that could not compare anything.
+//! kernels. `numbers` spells numbers, and `words` notes.
+//! `refusal` is the report of a gate that could not compare anything.
 
 mod breakdown;
 mod format;
@@ -17,6 +18,7 @@ mod refusal;
 pub mod sheet;
 pub mod table;
 mod test_perf;
+mod words;
 
 pub use format::{Format, Style, conclude, conclude_with, write_report};
 pub use refusal::write_refusal;

@@ -29,7 +29,7 @@ pub fn interval(interval: Option<[f64; 2]>) -> String {
 
 /// The numbers of old and new samples, such as `5+5`.
 pub fn sample_counts(row: &Row) -> String {
-    format!("{}+{}", row.old.samples.len(), row.new.samples.len())
+    format!("{}+{}", row.sides.old.samples.len(), row.sides.new.samples.len())
 }
 
 /// `value` to nine digits, which hides the rounding error of logarithms.

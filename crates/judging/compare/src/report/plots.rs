@@ -65,7 +65,7 @@ pub fn all_changes(comparison: &Comparison, metric: usize) -> Option<Markup> {
             @let x = x_axis.at(position.old_value);
             @let hint = format!("{} {}", percent(row.change()), row.title());
             a href={ "#" (row_id(position.row)) } class=(row.verdict.name()) {
-                @if let Some([low, high]) = row.interval {
+                @if let Some([low, high]) = row.interval() {
                     (svg::line("bar", [x, y_axis.at(log_ratio(low))], [x, y_axis.at(log_ratio(high))]))
                 }
                 (svg::dot("", [x, y_axis.at(position.change)], 4.0, &hint))
@@ -82,7 +82,7 @@ fn log_ratio(percent: f64) -> f64 {
 fn positions(rows: &[Row], metric: usize) -> Vec<Position> {
     let mut positions = Vec::new();
     for (index, row) in rows.iter().enumerate().filter(|(_, row)| row.metric == metric && row.is_counted()) {
-        let (Some(old), Some(change)) = (row.old.centre, row.change()) else { continue };
+        let (Some(old), Some(change)) = (row.sides.old.centre, row.change()) else { continue };
         let position = Position { row: index, old_value: old.log10(), change: log_ratio(change) };
         if position.old_value.is_finite() && position.change.is_finite() {
             positions.push(position);
@@ -111,13 +111,13 @@ fn round_percent(change: f64) -> String {
 /// A row's old and new samples as two strips of dots, in percent of the old value and over the tolerance's band.
 /// A cross is a sample that was set aside.
 pub fn samples(row: &Row, metric: &Metric) -> Markup {
-    let Some(origin) = row.old.centre.or(row.new.centre).filter(|&centre| centre > 0.0) else {
+    let Some(origin) = row.sides.old.centre.or(row.sides.new.centre).filter(|&centre| centre > 0.0) else {
         return html! {};
     };
     let change = |value: f64| 100.0 * (value / origin - 1.0);
     let tolerance = row.tolerance.as_f64();
     let reach = (STRIP_TOLERANCES * tolerance).max(LEAST_REACH);
-    let changes = row.old.samples.iter().chain(&row.new.samples).map(|&value| change(value));
+    let changes = row.sides.old.samples.iter().chain(&row.sides.new.samples).map(|&value| change(value));
     let axis = Axis::over(changes.chain([-reach.min(100.0), reach]), [18.0, 222.0]);
     let strip = |class: &str, side: &Measured, y: f64| {
         let stride = side.samples.len().div_ceil(MOST_DOTS).max(1);
@@ -137,8 +137,8 @@ pub fn samples(row: &Row, metric: &Metric) -> Markup {
     let content = html! {
         (svg::band([axis.at(-tolerance), 0.0], [axis.at(tolerance), 28.0]))
         @for tick in axis.ticks(4) { (svg::label("middle", [axis.at(tick), 39.0], &round_percent(tick))) }
-        (strip("old", &row.old, 7.0))
-        (strip("new", &row.new, 21.0))
+        (strip("old", &row.sides.old, 7.0))
+        (strip("new", &row.sides.new, 21.0))
     };
     svg::picture("strip", [240.0, 42.0], "samples", content)
 }

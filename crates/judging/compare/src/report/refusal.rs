@@ -39,3 +39,26 @@ pub fn write_refusal(reason: &str, detail: &str, format: Format, out: &mut Outpu
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use clap::ValueEnum;
+
+    use super::*;
+
+    #[test]
+    fn a_build_log_stays_text_in_every_format() {
+        let mut reports = String::new();
+        for &format in Format::value_variants() {
+            let file = tempfile::NamedTempFile::new().unwrap();
+            let mut out = Output::create(Some(file.path())).unwrap();
+            write_refusal("<new> does not build", "a.c:1: <b> & ```\n\t\x1b[31merror", format, &mut out)
+                .unwrap();
+            out.finish().unwrap();
+            let report = std::fs::read_to_string(file.path()).unwrap();
+            // The head of a page is the same as in every other report.
+            reports += &format!("== {format:?}\n{}", report.rsplit("</head>").next().unwrap());
+        }
+        expect_test::expect_file!["../../../../../tests/fixtures/perf-diff/refusals.txt"].assert_eq(&reports);
+    }
+}

@@ -5,6 +5,7 @@ use rust_decimal::Decimal;
 use super::breakdown::Section;
 use super::heading::{self, Fact};
 use super::numbers::{self, ABSENT, percent};
+use super::words;
 use crate::metric::Metric;
 use crate::model::{Answer, Comparison, Row, SuiteVerdict, Verdict};
 
@@ -17,7 +18,7 @@ pub struct Sheet {
     pub heading: Vec<Fact>,
     pub passes: bool,
     /// The result in one line, such as `FAILED: 2 regressed, 14 same`.
-    pub outcome: String,
+    pub headline: String,
     pub details: Vec<String>,
     pub warnings: Vec<String>,
     /// The headings between the verdict and the case.
@@ -49,13 +50,16 @@ pub enum Listing {
 
 impl Sheet {
     pub fn of_comparison(comparison: &Comparison, listing: Listing) -> Self {
-        let Comparison { rows, suites, .. } = comparison;
+        let Comparison { rows, .. } = comparison;
         let answer = comparison.answer();
         let counted = || rows.iter().filter(|row| row.is_counted());
-        let is_unchanged = |row: &Row| row.verdict == Verdict::Same && row_notes(row).is_empty();
+        let is_unchanged = |row: &Row| {
+            row.verdict == Verdict::Same && words::beside_row(row, comparison.metric_of(row)).is_empty()
+        };
         let unchanged = counted().filter(|row| is_unchanged(row)).count();
         let hides_unchanged = listing == Listing::Short && unchanged > MOST_UNCHANGED;
-        let has_repeats = rows.iter().any(|row| row.old.samples.len() > 1 || row.new.samples.len() > 1);
+        let has_repeats =
+            rows.iter().any(|row| row.sides.old.samples.len() > 1 || row.sides.new.samples.len() > 1);
 
         let mut details = criteria(comparison);
         if hides_unchanged {
@@ -65,13 +69,10 @@ impl Sheet {
         if has_repeats {
             columns.extend([format!("{} % interval", 100.0 - 100.0 * comparison.alpha), "samples".into()]);
         }
-        // A suite is worth a line where it fails and its cases do not show why.
-        let is_explained = rows.iter().any(|row| row.fails);
-        let failing_suites = suites.iter().filter(|suite| suite.fails && !is_explained);
-        let mut lines: Vec<Line> = failing_suites.map(suite_line).collect();
-        let mut outcome = outcome(&answer, counted().map(|row| (row.verdict, row.is_waived)));
+        let mut lines: Vec<Line> = comparison.suites_failing_alone().map(suite_line).collect();
+        let mut headline = headline(&answer, counted().map(|row| (row.verdict, row.is_waived)));
         for line in &lines {
-            outcome += &format!("; {} is {}", line.title, line.verdict.name());
+            headline += &format!("; {} is {}", line.title, line.verdict.name());
         }
         for (index, row) in rows.iter().enumerate() {
             let is_hidden = !row.is_counted() || (hides_unchanged && is_unchanged(row));
@@ -82,7 +83,7 @@ impl Sheet {
         Self {
             heading: heading::of_comparison(comparison),
             passes: answer == Answer::Passed,
-            outcome,
+            headline,
             details,
             warnings: comparison.warnings.clone(),
             columns,
@@ -109,17 +110,16 @@ pub fn criterion(metric: &Metric, tolerance: Decimal) -> String {
     format!("{}, tolerance {tolerance} %", metric.describe())
 }
 
-/// Counts `verdicts`, each of which comes with whether it is waived.
-pub fn outcome(answer: &Answer, verdicts: impl Iterator<Item = (Verdict, bool)>) -> String {
-    let verdicts: Vec<(Verdict, bool)> = verdicts.collect();
+/// The answer, and the number of each verdict. Each of `verdicts` comes with whether it is waived.
+pub fn headline(answer: &Answer, verdicts: impl Iterator<Item = (Verdict, bool)>) -> String {
+    let mut verdicts: Vec<(Verdict, bool)> = verdicts.collect();
+    verdicts.sort_unstable();
     let mut counts = Vec::new();
-    for wanted in Verdict::ALL {
-        let all = verdicts.iter().filter(|(verdict, _)| *verdict == wanted).count();
-        let waived = verdicts.iter().filter(|&&(verdict, is_waived)| verdict == wanted && is_waived).count();
-        if waived > 0 && wanted.can_fail() {
-            counts.push(format!("{all} {} ({waived} waived)", wanted.name()));
-        } else if all > 0 {
-            counts.push(format!("{all} {}", wanted.name()));
+    for alike in verdicts.chunk_by(|a, b| a.0.name() == b.0.name()) {
+        let count = format!("{} {}", alike.len(), alike[0].0.name());
+        match alike.iter().filter(|(verdict, is_waived)| *is_waived && verdict.can_fail()).count() {
+            0 => counts.push(count),
+            waived => counts.push(format!("{count} ({waived} waived)")),
         }
     }
     format!("{}: {}", answer.name(), counts.join(", "))
@@ -140,33 +140,14 @@ fn row_line(index: usize, comparison: &Comparison, has_repeats: bool) -> Line {
     let row = &comparison.rows[index];
     let metric = comparison.metric_of(row);
     let mut cells = vec![
-        numbers::value(metric, row.old.centre),
-        numbers::value(metric, row.new.centre),
+        numbers::value(metric, row.sides.old.centre),
+        numbers::value(metric, row.sides.new.centre),
         percent(row.change()),
     ];
     if has_repeats {
-        cells.extend([numbers::interval(row.interval), numbers::sample_counts(row)]);
+        cells.extend([numbers::interval(row.interval()), numbers::sample_counts(row)]);
     }
     let title =
         if comparison.metrics.len() > 1 { format!("{} ({})", row.title(), metric.name) } else { row.title() };
-    Line { source: Some(index), verdict: row.verdict, cells, title, notes: row_notes(row) }
-}
-
-/// What a reader should know of `row` besides its figures.
-pub fn row_notes(row: &Row) -> Vec<String> {
-    let mut notes = Vec::new();
-    if let Some(reason) = &row.reason {
-        notes.push(reason.clone());
-    }
-    notes.extend_from_slice(&row.notes);
-    if let Some((old, new)) = row.solver_change() {
-        notes.push(format!("solver changed from {old} to {new}"));
-    }
-    if row.old.centre == Some(0.0) && row.new.centre > Some(0.0) {
-        notes.push("the baseline is 0".into());
-    }
-    if row.is_waived {
-        notes.push("waived".into());
-    }
-    notes
+    Line { source: Some(index), verdict: row.verdict, cells, title, notes: words::beside_row(row, metric) }
 }

@@ -53,7 +53,7 @@ impl Table {
         }
         writeln!(out, "{}", printable(&sheet.details.join("; ")))?;
         let colour_of = if sheet.passes { Verdict::Improved } else { Verdict::Failed };
-        writeln!(out, "{}", self.paint(colour_of, &sheet.outcome))
+        writeln!(out, "{}", self.paint(colour_of, &sheet.headline))
     }
 
     /// `name_column` is where the name starts if it stands beside its figures.
@@ -100,7 +100,7 @@ impl Table {
         const GREEN: &str = "32";
         let colour = match verdict {
             Verdict::Regressed | Verdict::Failed | Verdict::Missing => Some(BOLD_RED),
-            Verdict::Undecided => Some(YELLOW),
+            Verdict::Untrusted | Verdict::Undecided => Some(YELLOW),
             Verdict::Improved => Some(GREEN),
             Verdict::New | Verdict::Gone | Verdict::Same => None,
         };

@@ -5,24 +5,22 @@ use std::io::{self, Write};
 use cli::{Output, printable};
 
 use super::numbers::precise;
-use crate::model::{Comparison, Row, Verdict};
+use crate::model::{Comparison, Condition, Row, Sides, Verdict};
 
 pub(super) fn write(comparison: &Comparison, out: &mut Output) -> io::Result<()> {
-    for row in comparison.rows.iter().filter(|row| row.fails || row.has_solver_changed) {
+    for row in comparison.rows.iter().filter(|row| row.fails() || row.has(Condition::SolverChanged)) {
         writeln!(out, "{}", printable(&row.title()))?;
         if let Some((old, new)) = row.solver_change() {
             writeln!(out, "Winning solver changed from {} to {}", printable(old), printable(new))?;
         }
-        if row.fails {
+        if row.fails() {
             write_failure(row, out)?;
         }
         writeln!(out)?;
     }
     // test_perf.py has no line for a suite, and a failure must not be silent.
-    if !comparison.rows.iter().any(|row| row.fails) {
-        for suite in comparison.suites.iter().filter(|suite| suite.fails) {
-            writeln!(out, "FAILED for {}: {:+.2}%", printable(&suite.title), suite.change)?;
-        }
+    for suite in comparison.suites_failing_alone() {
+        writeln!(out, "FAILED for {}: {:+.2}%", printable(&suite.title), suite.change)?;
     }
     for used in comparison.metrics.iter().filter(|used| used.metric.is_direction_assumed) {
         writeln!(out, "Compared {}", printable(&used.metric.describe()))?;
@@ -33,14 +31,14 @@ pub(super) fn write(comparison: &Comparison, out: &mut Output) -> io::Result<()>
 fn write_failure(row: &Row, out: &mut Output) -> io::Result<()> {
     match row.verdict {
         Verdict::Failed => {
-            writeln!(out, "FAILED to run: {}", printable(row.reason.as_deref().unwrap_or_default()))
+            writeln!(out, "FAILED to run: {}", printable(row.reason().as_deref().unwrap_or_default()))
         }
         Verdict::Missing => writeln!(out, "FAILED: missing from the new results"),
         _ => {
             if let Some(change) = row.change() {
                 writeln!(out, "Speedup: {:.2}%", -change)?;
             }
-            let [old, new] = [&row.old, &row.new].map(|side| precise(side).unwrap_or_default());
+            let Sides { old, new } = row.sides.as_ref().map(|side| precise(side).unwrap_or_default());
             writeln!(out, "FAILED for new k_time: {new} - old k_time: {old}")
         }
     }

@@ -10,7 +10,7 @@ use records::{Record, field};
 use super::range::Range;
 use super::rounds::Round;
 use super::track::Track;
-use compare::model::{Comparison, Row, Verdict};
+use compare::model::{Comparison, Outcome, Row, Verdict};
 
 /// A record lists at most this many suspects.
 const MOST_SUSPECTS: usize = 100;
@@ -58,7 +58,7 @@ pub fn write(
 fn note_worst_within_tolerance(ends: &Comparison) {
     let is_surely_worse = |row: &&Row| {
         let sign = ends.metric_of(row).sign();
-        row.interval.is_some_and(|interval| interval.iter().all(|end| sign * end > 0.0))
+        row.interval().is_some_and(|interval| interval.iter().all(|end| sign * end > 0.0))
     };
     let passing = ends.rows.iter().filter(|row| row.verdict != Verdict::Regressed && !row.is_waived);
     let changes = passing.filter(is_surely_worse).filter_map(|row| Some((row, row.change()?)));
@@ -70,8 +70,8 @@ fn note_worst_within_tolerance(ends: &Comparison) {
 fn record_of(track: &Track<'_>, finding: &Finding, rounds: &[Round], range: &Range) -> Record {
     let mut record = Record::default();
     record.set_text(field::CASE, &track.row.case);
-    if let Some(part) = &track.row.part {
-        record.set_text(field::PART, part);
+    if let Some(part) = track.row.part.text() {
+        record.set_text(field::PART, &part);
     }
     let [before, after] = finding.between.map(|commit| range.hash(commit));
     record.set_text(field::COMMIT, after);
@@ -91,8 +91,8 @@ fn record_of(track: &Track<'_>, finding: &Finding, rounds: &[Round], range: &Ran
     if let Some(model) = &track.row.device_model {
         record.set_text(field::DEVICE_NAME, model);
     }
-    if let Some(kernel) = &track.row.kernel {
-        record.set_text(field::KERNEL, &kernel.name);
+    if let Some(kernel) = track.row.part.kernel() {
+        record.set_text(field::KERNEL, kernel);
     } else if track.is_total() {
         let losses = track.kernel_losses(rounds, finding.between);
         if let Some((kernel, _)) = losses.iter().max_by(|a, b| a.1.total_cmp(b.1)) {
@@ -142,24 +142,24 @@ fn why_incomplete(progress: &Progress, range: &Range) -> String {
 fn doubts_of_ends(ends: &Comparison) -> Vec<String> {
     let mut doubts = Vec::new();
     for row in ends.rows.iter().filter(|row| !row.is_waived && row.verdict != Verdict::Regressed) {
-        if row.verdict == Verdict::Undecided && (row.needs_samples || row.cannot_tell || row.fails) {
-            let reason = row.reason.as_deref().unwrap_or("it needs more than --max-samples");
+        if row.outcome == Outcome::CannotTell
+            || (row.verdict == Verdict::Undecided && (row.needs_samples || row.fails()))
+        {
+            let reason = row.reason().unwrap_or("it needs more than --max-samples".into());
             doubts.push(format!("{}: it is undecided whether the ends differ: {reason}", title(row)));
-        } else if row.fails {
+        } else if row.fails() {
             doubts.push(format!(
                 "{}: the bad commit gives no result, so there is no slowdown to follow",
                 title(row)
             ));
         }
     }
-    if !ends.rows.iter().any(|row| row.fails) {
-        for suite in ends.suites.iter().filter(|suite| suite.fails) {
-            let change = suite.change;
-            doubts.push(format!(
-                "{} changed by {change:+.1} %, but no case on its own; lower --tolerance",
-                suite.title
-            ));
-        }
+    for suite in ends.suites_failing_alone() {
+        let change = suite.change;
+        doubts.push(format!(
+            "{} changed by {change:+.1} %, but no case on its own; lower --tolerance",
+            suite.title
+        ));
     }
     doubts
 }

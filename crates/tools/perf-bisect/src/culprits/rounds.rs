@@ -9,11 +9,12 @@ use records::{Reader, Record, field};
 
 use super::range::Range;
 use compare::load::{Loader, SeriesByCase};
+use compare::model::{Side, Sides};
 
 pub struct Round {
     pub commits: [usize; 2],
-    /// For either commit, a side for each metric.
-    pub sides: [Vec<SeriesByCase>; 2],
+    /// For either commit, the samples of each metric.
+    pub sides: Sides<Vec<SeriesByCase>>,
 }
 
 /// perf-bisect marks each record with its `round`, `old_commit` and `new_commit`, and drv-run with its `build`.
@@ -28,7 +29,7 @@ pub fn read(path: &Path, range: &Range, loader: &mut Loader) -> Result<Vec<Round
         };
         let round = rounds
             .entry((name.to_owned(), commits))
-            .or_insert_with(|| Round { commits, sides: [empty.clone(), empty.clone()] });
+            .or_insert_with(|| Round { commits, sides: Sides::from_fn(|_| empty.clone()) });
         for of_metric in &mut round.sides[side] {
             loader.add(&record, of_metric).map_err(|cause| reader.error(cause))?;
         }
@@ -37,8 +38,8 @@ pub fn read(path: &Path, range: &Range, loader: &mut Loader) -> Result<Vec<Round
 }
 
 /// The name and the commits of the record's round, and which of those commits it measures.
-fn place_of<'a>(record: &'a Record, range: &Range) -> Option<(&'a str, [usize; 2], usize)> {
+fn place_of<'a>(record: &'a Record, range: &Range) -> Option<(&'a str, [usize; 2], Side)> {
     let [old, new] = ["old_commit", "new_commit"].map(|name| range.find(record.text(name)?));
-    let side = ["old", "new"].into_iter().position(|side| record.text(field::BUILD) == Some(side))?;
+    let side = record.text(field::BUILD)?.parse().ok()?;
     Some((record.text("round")?, [old?, new?], side))
 }

@@ -8,7 +8,7 @@ use anyhow::Result;
 use bisect::Evidence;
 use cli::Exit;
 use compare::load::{CaseId, Loader};
-use compare::model::{Row, Verdict};
+use compare::model::{Outcome, Row, Verdict};
 use compare::{Comparison, Judge, Look, Options, Sides};
 
 use super::answer;
@@ -58,7 +58,7 @@ impl Search {
         let mut loader = judge.loader();
         let results = loader.read_sides(ends)?;
         let commits = [range.graph.good(), range.graph.bad()];
-        let rounds = vec![Round { commits, sides: [results.old.sides.clone(), results.new.sides.clone()] }];
+        let rounds = vec![Round { commits, sides: results.as_ref().map(|end| end.sides.clone()) }];
         let ends = judge.compare_loaded(results, &loader, look)?;
         let tracked = ends.rows.iter().enumerate().filter(|(_, row)| is_tracked(row));
         let tracked = tracked.map(|(index, row)| (index, loader.cases.id(&row.case))).collect();
@@ -117,5 +117,5 @@ impl Search {
 }
 
 fn is_tracked(row: &Row) -> bool {
-    row.verdict == Verdict::Regressed && (row.fails || row.explains_total)
+    row.verdict == Verdict::Regressed && matches!(row.outcome, Outcome::Fails | Outcome::ExplainsTotal)
 }

@@ -1,0 +1,132 @@
+//! Decides what each verdict means for the gate, and which rows are worth more samples.
+//!
+//! In a traced job, the total says whether the job got slower. A kernel that comes or goes fails nothing. One that
+//! regressed while the total held fails, unless the other kernels that changed make up for it, since work often
+//! moves between kernels.
+
+use crate::metric::Metric;
+use crate::model::{Basis, MetricUsed, Outcome, Part, Reason, Row, Side, SuiteVerdict, Verdict};
+use crate::policy::Policy;
+
+/// What the rows of one case and metric show together.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Job {
+    /// It has no traced kernels.
+    Untraced,
+    /// Its total regressed, and fails the gate.
+    Slower,
+    /// Its total did not, but the kernels that changed are worse when taken together.
+    HidesLoss,
+    /// Neither its total nor its kernels are to blame.
+    Holds,
+}
+
+/// Sets the outcome of each row and suite. The rows of one job must follow each other.
+pub fn decide(rows: &mut [Row], suites: &mut [SuiteVerdict], metrics: &[MetricUsed], policy: &Policy) {
+    for rows in rows.chunk_by_mut(is_same_job) {
+        let job = Job::of(rows);
+        for row in rows {
+            row.outcome = outcome_of(row, job, policy);
+            row.needs_samples = needs_samples(row, job, &metrics[row.metric].metric, policy);
+        }
+    }
+    for suite in &mut *suites {
+        suite.outcome = policy.outcome_of(suite.verdict, false);
+    }
+    reopen_undecided_suites(rows, suites);
+}
+
+pub fn is_same_job(a: &Row, b: &Row) -> bool {
+    (&a.case, a.metric) == (&b.case, b.metric)
+}
+
+impl Job {
+    fn of(rows: &[Row]) -> Self {
+        if rows.iter().all(|row| row.kernel.is_none()) {
+            Self::Untraced
+        } else if rows
+            .iter()
+            .any(|row| row.part == Part::Gpu && row.verdict == Verdict::Regressed && !row.is_waived)
+        {
+            Self::Slower
+        } else if has_net_loss(rows) {
+            Self::HidesLoss
+        } else {
+            Self::Holds
+        }
+    }
+}
+
+fn outcome_of(row: &Row, job: Job, policy: &Policy) -> Outcome {
+    match (policy.outcome_of(row.verdict, row.is_waived), job) {
+        (own, _) if row.kernel.is_none() || own == Outcome::Passes => own,
+        // Where the total fails, its kernels are its explanation and no further failures.
+        (Outcome::Fails, Job::Slower) if is_clearly_slower(row) => Outcome::ExplainsTotal,
+        (Outcome::Fails, Job::HidesLoss) if is_clearly_slower(row) => Outcome::Fails,
+        _ => Outcome::Excused,
+    }
+}
+
+fn needs_samples(row: &Row, job: Job, metric: &Metric, policy: &Policy) -> bool {
+    let is_open = match &row.basis {
+        Basis::NoComparison(reason) => matches!(reason, Reason::AllDisturbed(_)),
+        // More samples were asked for than are left, and one a side shows no noise.
+        Basis::OneSample => Side::BOTH.iter().any(|&side| !row.sides[side].set_aside.is_empty()),
+        Basis::Test { .. } => row.verdict == Verdict::Undecided,
+    };
+    // Tiny kernels and a traced program's own timers are far noisier than the total. Waiting until each is
+    // cleared would take the most samples for every job.
+    let must_be_cleared = match row.part {
+        Part::Gpu => true,
+        Part::Kernel { .. } => false,
+        Part::Whole | Part::Named(_) => {
+            job == Job::Untraced
+                || row.outcome == Outcome::CannotTell
+                || policy.outcome_of(Verdict::Undecided, false) == Outcome::Fails
+        }
+    };
+    is_open && !row.is_waived && (must_be_cleared || looks_worse(row, metric))
+}
+
+/// Measuring a whole suite again is worth it only if nothing else would settle it, or the gate's answer.
+fn reopen_undecided_suites(rows: &mut [Row], suites: &[SuiteVerdict]) {
+    if suites.iter().any(|suite| suite.verdict.is_failure())
+        || rows.iter().any(|row| row.fails() && row.verdict.is_failure())
+    {
+        return;
+    }
+    let mut is_reopened: Vec<bool> = suites.iter().map(|suite| suite.verdict == Verdict::Undecided).collect();
+    for suite in rows.iter().filter(|row| row.needs_samples).filter_map(|row| row.suite) {
+        is_reopened[suite] = false;
+    }
+    for row in rows {
+        row.needs_samples |= row.suite.is_some_and(|suite| is_reopened[suite]);
+    }
+}
+
+/// This is true only after a statistical test, since one sample cannot show that a noisy kernel regressed.
+pub fn is_clearly_slower(row: &Row) -> bool {
+    row.verdict == Verdict::Regressed && matches!(row.basis, Basis::Test { .. })
+}
+
+pub fn has_changed(row: &Row) -> bool {
+    matches!(row.verdict, Verdict::Regressed | Verdict::Improved | Verdict::New | Verdict::Gone)
+}
+
+/// Whether the kernels that changed, taken together, are worse by more than their tolerance.
+fn has_net_loss(job: &[Row]) -> bool {
+    let (mut loss, mut allowed) = (0.0, 0.0);
+    for row in job.iter().filter(|row| has_changed(row)) {
+        if let Some(kernel) = &row.kernel {
+            loss += kernel.totals.new - kernel.totals.old;
+            allowed += kernel.totals.old * row.tolerance.as_f64() / 100.0;
+        }
+    }
+    loss > allowed
+}
+
+/// Whether the estimate is beyond the tolerance, and the interval lies wholly on the worse side.
+fn looks_worse(row: &Row, metric: &Metric) -> bool {
+    let (Some(change), Some(interval)) = (row.change(), row.interval()) else { return false };
+    metric.sign() * change > row.tolerance.as_f64() && interval.iter().all(|end| metric.sign() * end > 0.0)
+}

@@ -1,0 +1,61 @@
+//! Why the samples of a case could not be compared.
+
+use super::side::Side;
+use super::verdict::Verdict;
+
+/// Each reason settles the verdict.
+pub enum Reason {
+    /// NEW failed with this status and error.
+    Failed(String),
+    /// The time in NEW is 0.
+    NoTime,
+    /// NEW has a result, but not the metric of this name.
+    LacksMetric(String),
+    /// NEW skipped the case.
+    Skipped,
+    /// Only this side has the case.
+    OnlyIn(Side),
+    /// NEW has a result, and OLD failed with this status and error.
+    Repaired(String),
+    /// The command started on neither side, with this error.
+    NotStarted(String),
+    /// Every time in OLD is 0.
+    NoTimeInOld,
+    /// Every sample of these sides was disturbed.
+    AllDisturbed(Vec<Side>),
+}
+
+impl Reason {
+    /// The verdict that follows from it.
+    pub fn verdict(&self) -> Verdict {
+        match self {
+            Self::Failed(_) | Self::NoTime | Self::LacksMetric(_) => Verdict::Failed,
+            Self::Skipped | Self::OnlyIn(Side::Old) => Verdict::Missing,
+            Self::OnlyIn(Side::New) | Self::Repaired(_) => Verdict::New,
+            Self::NotStarted(_) | Self::NoTimeInOld | Self::AllDisturbed(_) => Verdict::Untrusted,
+        }
+    }
+
+    /// The reason in words, unless the verdict says it all.
+    pub fn in_words(&self) -> Option<String> {
+        Some(match self {
+            Self::OnlyIn(_) => return None,
+            Self::Failed(error) => error.clone(),
+            Self::NoTime => "the time is 0, so nothing was measured".into(),
+            Self::LacksMetric(metric) => format!("NEW has no {metric}"),
+            Self::Skipped => "skipped in NEW".into(),
+            Self::Repaired(error) => format!("in OLD: {error}"),
+            Self::NotStarted(error) => {
+                format!("cannot tell: the command did not start on either side ({error})")
+            }
+            Self::NoTimeInOld => "cannot tell: the time is 0 in OLD, so nothing was measured there".into(),
+            Self::AllDisturbed(sides) => {
+                let sides: Vec<&str> = sides.iter().map(|side| side.in_capitals()).collect();
+                format!(
+                    "cannot tell: every sample in {} was disturbed; measure it again",
+                    sides.join(" and ")
+                )
+            }
+        })
+    }
+}
