@@ -25,7 +25,6 @@ mod miopen_perf;
 mod perf_bisect;
 mod perf_diff;
 mod perf_gate;
-mod perf_gate_builds;
 mod perf_history;
 mod perf_metrics;
 mod perf_reports;

@@ -120,8 +120,8 @@ fn nothing_is_named_without_evidence() {
     bisect(&sandbox, "a", "main good").refuses("not an ancestor");
     bisect(&sandbox, "a", "main c7").refuses("the same commit");
     bisect(&sandbox, "a", "good absent").refuses("absent is not a commit");
-    bisect(&sandbox, "a", "good").refuses("GOOD, BAD and --build are required");
-    bisect(&sandbox, "a", "good main c1").refuses("unknown argument c1");
+    bisect(&sandbox, "a", "good").refuses("<BAD>");
+    bisect(&sandbox, "a", "good main c1").refuses("unexpected argument 'c1'");
 }
 
 #[test]
@@ -137,7 +137,7 @@ fn a_killed_search_goes_on_where_it_was() {
     search("good main --resume").exits(1).prints(&whole.stdout);
     // Only the two runs of the round that was killed are repeated.
     assert_eq!((count(&sandbox, "runs"), count(&sandbox, "built")), (runs + 2, builds));
-    search("c1 main --resume").exits(2).prints("");
+    search("c1 main --resume").refuses("--prefix old differs").prints("");
 }
 
 #[test]
@@ -157,16 +157,28 @@ fn a_trace_says_which_kernel_each_commit_slowed() {
     run.shows("\"change_pct\":3.00").shows("\"change_pct\":25.00");
 }
 
-/// The stored search has one case that is 20 % slower from commit `c2`, but only on one of two models of device.
 #[test]
-fn a_stored_search_is_read_without_its_disturbed_rounds_and_those_on_other_models() {
-    let sandbox = Sandbox::new();
-    let decide = |change: &str| {
-        sandbox.sh(&format!(
-            "cp $FIXTURES/bisect/* . && {change} && perf-diff --bisect . ends-old.jsonl ends-new.jsonl"
+fn a_search_goes_on_with_another_timeout_but_not_with_another_compiler() {
+    let sandbox = repository(Sandbox::new(), "plain c1 c2; add c3 a=1.5; plain c4 c5 c6");
+    bisect(&sandbox, "a", "good main --max-rounds 1").refuses("still under suspicion");
+    bisect(&sandbox, "a", "good main --resume --timeout 100").exits(1);
+    sandbox.script("bin/nvcc", "echo 13");
+    bisect(&sandbox, "a", "good main --resume").refuses("nvcc has changed");
+    assert!(!sandbox.path("out/culprits.jsonl").exists());
+}
+
+/// As ninja does, this build answers an interrupt by exiting with 2.
+#[test]
+fn an_interrupted_build_does_not_make_its_commit_unbuildable() {
+    let build = r#"trap 'exit 2' INT
+        if [[ -e changes/c1 && ! -e changes/c2 ]] && mkdir $TOP/once; then kill -INT $(<$TOP/pid) $$; fi"#;
+    let sandbox = repository(Sandbox::new(), "add c1 a=1.5; plain c2");
+    let search = |options: &str| {
+        sandbox.script("bin/build", build).sh(&format!(
+            "export TOP=$PWD GPUPIPE_BUILDS=$PWD/builds; echo $$ >pid; cd repo
+            exec perf-bisect good main --build build --out ../out {options} <<<'./bench a'"
         ))
     };
-    assert_eq!(decide("true").exits(1).rows("previous_commit commit change_pct"), ["c1 c2 20"]);
-    decide("sed -i s/c2/c9/ samples.jsonl").refuses("samples.jsonl:3: this is no sample of a round");
-    decide("sed -i '/^c1/d' commits").refuses("commits: this is no range");
+    search("").exits(-1);
+    assert_eq!(named(&sandbox, &search("--resume").exits(1), "commit commits_in_range"), ["c1 -"]);
 }

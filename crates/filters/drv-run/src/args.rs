@@ -90,6 +90,6 @@ pub struct Args {
     pub(crate) alternate: bool,
 
     /// Record whether each run used the code of its own folder
-    #[arg(long, env = "DRV_RUN_CHECK_CODE", value_parser = clap::builder::FalseyValueParser::new(), help_heading = SIDES)]
+    #[arg(long, help_heading = SIDES)]
     pub(crate) check_code: bool,
 }

@@ -2,7 +2,6 @@
 
 use std::env;
 use std::path::Path;
-use std::process::{Command, Stdio};
 
 use records::{Record, field};
 
@@ -34,17 +33,8 @@ fn from_git(folder: &Path, others: &[&Path]) -> Option<Record> {
     if is_shared && top != folder {
         return None;
     }
-    let output = Command::new("git")
-        .args(["log", "-1", "--no-show-signature", "--format=%H %cI"])
-        .current_dir(top)
-        // In a git hook these name the hook's repository.
-        .env_remove("GIT_DIR")
-        .env_remove("GIT_WORK_TREE")
-        .stdin(Stdio::null())
-        .output()
-        .ok()?;
-    let (commit, date) = str::from_utf8(&output.stdout).ok()?.trim().split_once(' ')?;
-    Some(fields(commit, date))
+    let head = git::Repository::at(top).commit("HEAD").ok()?;
+    Some(fields(&head.hash, &head.date))
 }
 
 /// The top of the git work tree that holds `folder`.

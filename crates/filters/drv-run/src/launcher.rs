@@ -4,30 +4,22 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use child::{End, Event, Keeper, Limits, Supervisor, Wiring};
+use child::{End, Event, Keeper, Limits, Request, Supervisor};
 use signal_hook::iterator::Signals;
 
 use crate::log::Log;
 
 pub struct Launcher {
     supervisor: Supervisor,
-    /// Whether commands run under a keeper, which stops them even when this process gets KILL.
-    uses_keeper: bool,
-    /// The keeper, which is started for the first command.
+    /// The keeper stops a command even when this process gets KILL. It is started for the first command.
     keeper: Option<Keeper>,
     /// The stopping signal that the keeper got, after which it takes no more commands.
     keeper_signal: Option<i32>,
 }
 
 impl Launcher {
-    /// A launcher that runs commands as children of this process.
-    pub fn direct() -> Result<Self> {
-        Ok(Self { supervisor: Supervisor::new()?, uses_keeper: false, keeper: None, keeper_signal: None })
-    }
-
-    /// A launcher that runs commands under a keeper, for a program that can act as one.
-    pub fn with_keeper() -> Result<Self> {
-        Ok(Self { uses_keeper: true, ..Self::direct()? })
+    pub fn new() -> Result<Self> {
+        Ok(Self { supervisor: Supervisor::new()?, keeper: None, keeper_signal: None })
     }
 
     /// Starts a keeper whose command is cancelled by any stopping signal, even one that has come already.
@@ -57,26 +49,25 @@ impl Launcher {
 
     /// Runs `command` with its output going to `log`, and gives how it ended and how long it took.
     pub fn run(&mut self, command: Command, limits: Limits, log: &mut Log) -> Result<(End, Duration)> {
-        if self.uses_keeper && self.keeper.is_none() {
-            self.keeper = Some(self.start_keeper()?);
-        }
-        let started = Instant::now();
-        let mut append = |(Event::Stdout(bytes) | Event::Stderr(bytes)): Event<'_>| log.append(bytes);
-        let Some(keeper) = &mut self.keeper else {
-            let end = self.supervisor.run(command, Wiring::Merged, limits, None, append)?;
-            return Ok((end, started.elapsed()));
+        let keeper = match self.keeper.take() {
+            Some(keeper) => keeper,
+            None => self.start_keeper()?,
         };
+        let keeper = self.keeper.insert(keeper);
+        let started = Instant::now();
         let canceller = keeper.canceller();
         let mut appended = Ok(());
-        let result = keeper.run_merged(&command, limits, |event| {
+        let result = keeper.run(&Request::merged(&command, limits), |event| {
+            let (Event::Stdout(bytes) | Event::Stderr(bytes)) = event;
             if appended.is_ok() {
-                appended = append(event);
+                appended = log.append(bytes);
             }
             if appended.is_err() {
                 canceller.cancel();
             }
         });
         appended?;
+        let result = result.map(|end| (end, keeper.elapsed()));
         match (result, self.supervisor.stop_signal()) {
             (Ok((End::Interrupted(signal), elapsed)), _) => {
                 self.keeper_signal = Some(signal);

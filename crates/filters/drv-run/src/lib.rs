@@ -30,7 +30,7 @@ use cli::{Exit, Output, note};
 use input::{COMMAND_LIMIT, Input, Line};
 use records::field;
 
-pub use args::Args;
+use args::Args;
 use build::Builds;
 use case::Case;
 use launcher::Launcher;
@@ -38,20 +38,14 @@ use runner::Runner;
 
 /// Runs the filter as a program, which starts itself again to supervise its commands.
 pub fn main() -> ExitCode {
-    child::keeper::serve_if_asked()
-        .unwrap_or_else(|| cli::main(|args| run_with(&args, Launcher::with_keeper()?)))
+    child::keeper::serve_if_asked().unwrap_or_else(|| cli::main(run))
 }
 
-/// Runs the filter within this process. Unlike under [`main`], a command runs on if the process gets KILL.
-pub fn run(args: Args) -> Result<Exit> {
-    run_with(&args, Launcher::direct()?)
-}
-
-fn run_with(args: &Args, launcher: Launcher) -> Result<Exit> {
-    let builds = Builds::new(args)?;
-    let mut runner = Runner::new(args, launcher)?;
+fn run(args: Args) -> Result<Exit> {
+    let builds = Builds::new(&args)?;
+    let mut runner = Runner::new(&args, Launcher::new()?)?;
     let mut has_failure = false;
-    let result = run_lines(args, &builds, &mut runner, &mut has_failure);
+    let result = run_lines(&args, &builds, &mut runner, &mut has_failure);
     if args.strict { cli::verdict_if_reader_left(result, has_failure) } else { result }
 }
 

@@ -85,9 +85,5 @@ fn have_same_content(a: &Path, b: &Path) -> bool {
 }
 
 fn list(files: &BTreeSet<PathBuf>) -> String {
-    let names: Vec<String> = files.iter().take(MOST_NAMED).map(|file| file.display().to_string()).collect();
-    match files.len() - names.len() {
-        0 => names.join(", "),
-        more => format!("{} and {more} more", names.join(", ")),
-    }
+    cli::first_few(files.iter().map(|file| file.display()), MOST_NAMED)
 }

@@ -62,11 +62,7 @@ pub struct Past {
 
 /// Opens the journal of `command`, and reads what earlier runs have finished.
 pub fn open(path: &Path, command: &[OsString]) -> Result<(History, Past)> {
-    let spelt = |word: &OsString| {
-        word.to_str().map_or_else(|| word.as_encoded_bytes().escape_ascii().to_string(), str::to_owned)
-    };
-    let identity =
-        serde_json::json!({ "command": command.iter().map(spelt).collect::<Vec<_>>(), "filter": "gpu-pool" });
+    let identity = journal::pool_identity(command);
     let mut entries: HashMap<Key, BTreeMap<u32, Entry>> = HashMap::new();
     let mut unfinished: Option<(Entry, blake3::Hasher)> = None;
     let journal = Journal::open(path, &identity, |line, place| {

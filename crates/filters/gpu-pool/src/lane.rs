@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 
 use anyhow::{Error, Result};
-use child::keeper::{Canceller, Request};
+use child::{Canceller, Request};
 
 use crate::job::Job;
 use crate::outcome::Outcome;
@@ -183,6 +183,6 @@ impl Lane<'_> {
             [] => (vec!["/bin/sh".into(), "-c".into(), OsString::from_vec(line.clone())], Vec::new()),
             command => (command.to_vec(), [line, &b"\n"[..]].concat()),
         };
-        Request { words, environment, input, limits: args.limits() }
+        Request::new(words, environment, input, args.limits())
     }
 }

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
-use child::keeper::{Request, inheritable};
+use child::Request;
+use child::keeper::inheritable;
 use child::{End, EndKind, Supervisor, Wiring};
 use cli::Exit;
 
@@ -25,12 +26,12 @@ pub fn run(args: &Args, targets: &[Arc<Target>]) -> Result<Exit> {
         }
     }
     let limits = args.limits();
-    let request = Request {
-        words: args.command.clone(),
-        environment: Placement::new(&group.targets(), 0).environment,
-        input: Vec::new(),
+    let request = Request::new(
+        args.command.clone(),
+        Placement::new(&group.targets(), 0).environment,
+        Vec::new(),
         limits,
-    };
+    );
     let end = Supervisor::new()?.run(request.command(), Wiring::Inherit, limits, None, |_| Ok(()))?;
     if let Some(code) = end.exit_code() {
         Ok(Exit::Status(code as u8))

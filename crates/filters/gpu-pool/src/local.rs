@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use child::keeper::Request;
+use child::Request;
 use child::{End, Keeper};
 use watch::Own;
 
@@ -87,7 +87,7 @@ impl Local {
         let current = match self.keeper.take() {
             Some((keeper, held)) if held.iter().map(Arc::as_ptr).eq(locked.iter().map(Arc::as_ptr)) => keeper,
             _ => {
-                let keeper = Keeper::start_holding(locked.iter().flat_map(|files| files.inherited()))
+                let keeper = Keeper::start(locked.iter().flat_map(|files| files.inherited()))
                     .context("cannot start a supervising process")?;
                 lane.register(keeper.canceller());
                 keeper

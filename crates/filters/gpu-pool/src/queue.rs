@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use child::keeper::Canceller;
+use child::Canceller;
 
 use crate::job::{Job, Line};
 use crate::outcome::Outcome;

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
 use child::End;
-use child::keeper::Request;
+use child::Request;
 use child::remote::Remote;
 use cli::note;
 

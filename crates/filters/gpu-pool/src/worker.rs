@@ -5,7 +5,7 @@
 use std::io;
 
 use anyhow::{Result, ensure};
-use child::keeper::Request;
+use child::Request;
 use child::{End, Event, Keeper};
 use devices::{Device, Kind, Label, Machine, ThisMachine};
 use watch::{Monitor, Own};
@@ -28,7 +28,7 @@ pub fn run(gpus: usize) -> Result<()> {
         (devices::HOST_VARIABLE, Some(host)),
     ];
     let environment = environment.map(|(name, value)| (name.to_owned(), value));
-    Ok(child::remote::serve_with(&about, &environment, |keeper, request, send| {
+    Ok(child::remote::serve(&about, &environment, |keeper, request, send| {
         run_job(&monitor, keeper, request, send)
     })?)
 }

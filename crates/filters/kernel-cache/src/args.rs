@@ -74,7 +74,7 @@ pub struct Args {
     pub(crate) jobs: Option<NonZeroUsize>,
 
     /// Evict the least recently used results above this size [default: $KERNEL_CACHE_SIZE, else 5G]
-    #[arg(long, value_name = "SIZE", value_parser = compile::parse_size)]
+    #[arg(long, value_name = "SIZE", value_parser = cli::values::size)]
     pub(crate) max_size: Option<u64>,
 
     /// Print a record with the store's hits, misses and size

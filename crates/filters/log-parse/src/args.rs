@@ -36,6 +36,10 @@ pub struct Args {
     #[arg(long)]
     pub(crate) commands: bool,
 
+    /// Keep the log of each drv-run record with a failure in this folder, and give its path as "log_file"
+    #[arg(long, value_name = "DIR", conflicts_with = "commands")]
+    pub(crate) failure_logs: Option<PathBuf>,
+
     /// Exit 1 if any benchmark failed
     #[arg(long)]
     pub(crate) strict: bool,

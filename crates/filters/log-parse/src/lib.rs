@@ -39,6 +39,7 @@ pub fn run(args: Args) -> Result<Exit> {
         choice: Choice::new(&args)?,
         sink: Sink::new()?,
         programs: Programs::default(),
+        failure_logs: args.failure_logs,
         bad_inputs: 0,
     };
     let result = filter.parse_files(&args.files);
@@ -58,6 +59,7 @@ struct Filter {
     sink: Sink,
     /// The benchmarks of all raw logs, whose records have no command to keep them apart.
     programs: Programs,
+    failure_logs: Option<PathBuf>,
     bad_inputs: usize,
 }
 
@@ -135,8 +137,12 @@ impl Filter {
         if let Err(error) = scanned {
             record.fail(records::Status::Incomplete, &format!("{error:#}"));
         }
+        let log = self.failure_logs.as_ref().zip(record.text(field::LOG).map(str::to_owned));
         record.remove(field::LOG);
-        for result in naming::in_run(found, record) {
+        for mut result in naming::in_run(found, record) {
+            if let Some((folder, log)) = log.as_ref().filter(|_| result.status().is_failure()) {
+                result.set_text(field::LOG_FILE, &cli::paths::to_text(runs::keep_log(log, folder)?));
+            }
             self.sink.write(&result)?;
         }
         Ok(())

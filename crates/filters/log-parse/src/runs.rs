@@ -1,8 +1,11 @@
 //! Input that holds `drv-run`'s records, each with the log of one run.
 
+use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use input::{Input, Line};
 use records::{Record, Status, field, number};
 
@@ -46,6 +49,16 @@ pub fn log_of(run: &Record) -> Result<Input<'_>> {
             Ok(Input::buffered(format!("the log of {case}"), log.unwrap_or_default().as_bytes()))
         }
     }
+}
+
+/// Writes `log` into `folder` and gives its path. Equal logs share a file, so a replayed run adds none.
+pub fn keep_log(log: &str, folder: &Path) -> Result<PathBuf> {
+    let mut hasher = DefaultHasher::new();
+    log.hash(&mut hasher);
+    let path = folder.join(format!("run-{:016x}.log", hasher.finish()));
+    let written = fs::create_dir_all(folder).and_then(|()| fs::write(&path, log));
+    written.with_context(|| format!("cannot write {}", path.display()))?;
+    Ok(path)
 }
 
 /// Whether `input` holds records rather than a raw log, by its first few lines.

@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStringExt;
 
-use child::keeper::Request;
+use child::Request;
 use child::{End, EndKind, Event, Keeper, Limits};
 use input::Input;
 use records::{Reader, Record, Status, Value, field, number};
@@ -46,12 +46,12 @@ pub fn request(args: &Args, configuration: &Record, worker: usize) -> io::Result
     let variables = configuration.iter().map(|(name, value)| (name, value.text.to_owned())).chain(own);
     let mut input = Vec::new();
     records::write_json(&mut input, configuration.iter())?;
-    Ok(Request {
-        words: args.command.iter().map(|word| substitute(word, configuration)).collect(),
-        environment: variables.map(|(name, text)| (format!("TUNE_{name}"), Some(text))).collect(),
+    Ok(Request::new(
+        args.command.iter().map(|word| substitute(word, configuration)).collect(),
+        variables.map(|(name, text)| (format!("TUNE_{name}"), Some(text))).collect(),
         input,
-        limits: Limits::with_timeout(args.timeout),
-    })
+        Limits::with_timeout(args.timeout),
+    ))
 }
 
 /// Replaces each `{Name}` in `word`. It takes one pass, so that braces in a value stay as they are.

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use child::Keeper;
-use child::keeper::{Canceller, Request};
+use child::{Canceller, Request};
 use records::Record;
 
 use crate::args::Args;

@@ -27,5 +27,5 @@ pub use cache::{BYPASSED, Cache};
 pub use compilers::serve_if_asked;
 pub use request::{Compiler, Request};
 pub use script::Script;
-pub use settings::{Settings, parse_size};
+pub use settings::Settings;
 pub use store::Statistics;

@@ -34,7 +34,7 @@ impl Settings {
         let seconds = |text: &str| text.parse().map_err(|_| "expected whole seconds".to_owned());
         Ok(Self {
             folder: folder.filter(|_| !is_bypassed),
-            size_limit: variable("KERNEL_CACHE_SIZE", parse_size)?.unwrap_or(5 << 30),
+            size_limit: variable("KERNEL_CACHE_SIZE", cli::values::size)?.unwrap_or(5 << 30),
             grace: Duration::from_secs(variable("KERNEL_CACHE_GRACE", seconds)?.unwrap_or(60)),
             is_shared: variable("KERNEL_CACHE_SHARED", parse_switch)?.unwrap_or(false),
         })
@@ -52,19 +52,5 @@ fn parse_switch(text: &str) -> Result<bool, String> {
         "1" | "true" | "yes" | "on" => Ok(true),
         "0" | "false" | "no" | "off" => Ok(false),
         _ => Err("expected 1 or 0".into()),
-    }
-}
-
-/// Reads a size in bytes from a number with an optional `K`, `M`, `G` or `T`, which are powers of 1024.
-pub fn parse_size(text: &str) -> Result<u64, String> {
-    let text = text.to_ascii_uppercase();
-    let text = text.strip_suffix("IB").or(text.strip_suffix('B')).unwrap_or(&text);
-    let (number, power) = (1..)
-        .zip(['K', 'M', 'G', 'T'])
-        .find_map(|(power, unit)| Some((text.strip_suffix(unit)?, power)))
-        .unwrap_or((text, 0));
-    match number.trim().parse::<f64>().map(|number| number * 1024f64.powi(power)) {
-        Ok(bytes) if bytes >= 1.0 && bytes.is_finite() => Ok(bytes as u64),
-        _ => Err("expected a size above 0, such as 500M or 5G".into()),
     }
 }

@@ -1,8 +1,8 @@
 //! A supervising process for one lane of jobs.
 //!
-//! The program starts itself again with `--keeper` and must then call [`serve`] or [`serve_if_asked`]. The two talk
-//! over a socket. When the socket closes, for whatever reason, the keeper
-//! stops its job and leaves; so even a parent that is killed outright leaves nothing running.
+//! The program starts itself again with `--keeper` and must then call [`serve_if_asked`]. The two talk over a socket.
+//! When the socket closes, for whatever reason, the keeper stops its job and leaves. So even a parent that is
+//! killed outright leaves nothing running.
 
 use std::fs::File;
 use std::io::{self, ErrorKind};
@@ -18,13 +18,11 @@ use rustix::io::{FdFlags, fcntl_dupfd_cloexec, fcntl_setfd};
 use rustix::process::{self, Pid, Signal, WaitOptions};
 
 use crate::end::End;
-pub use crate::link::Canceller;
-use crate::link::{self, Incoming, Job, Link};
-pub use crate::request::Request;
-use crate::request::{Limits, MergedRequest};
+use crate::link::{self, Canceller, Incoming, Link};
+use crate::request::Request;
 use crate::supervisor::Supervisor;
 use crate::tree;
-use crate::wiring::{Event, Wiring};
+use crate::wiring::Event;
 
 const FLAG: &str = "--keeper";
 
@@ -47,12 +45,17 @@ pub struct Keeper {
 impl Keeper {
     /// Starts a keeper. It and its jobs keep `held` open, so a lock on that file outlives this process
     /// for as long as any of them does.
-    pub fn start(held: Option<&File>) -> io::Result<Self> {
-        Self::start_holding(held)
+    pub fn start<'a>(held: impl IntoIterator<Item = &'a File>) -> io::Result<Self> {
+        Self::spawn(held, Stdio::null())
     }
 
-    /// Like [`Keeper::start`], with any number of files.
-    pub fn start_holding<'a>(held: impl IntoIterator<Item = &'a File>) -> io::Result<Self> {
+    /// Starts a keeper that keeps `locked` open until its job is gone, but does not hand it to the job.
+    pub fn start_guarding(locked: &File) -> io::Result<Self> {
+        // A keeper prints nothing, and gives each job an output of its own.
+        Self::spawn([], locked.try_clone()?.into())
+    }
+
+    fn spawn<'a>(held: impl IntoIterator<Item = &'a File>, stdout: Stdio) -> io::Result<Self> {
         let (ours, theirs) = UnixStream::pair()?;
         let link = Link::new(ours);
         let mut known = known_children();
@@ -64,7 +67,7 @@ impl Keeper {
             .arg(FLAG)
             .process_group(0)
             .stdin(OwnedFd::from(theirs))
-            .stdout(Stdio::null())
+            .stdout(stdout)
             .spawn()?;
         known.push(Pid::from_child(&process));
         Ok(Self { process, link })
@@ -84,28 +87,19 @@ impl Keeper {
     /// [`is_machine_trouble`](crate::is_machine_trouble) tells a keeper that could not start the job from one that
     /// was killed.
     pub fn run(&mut self, request: &Request, sink: impl FnMut(Event<'_>)) -> io::Result<End> {
-        let result = self.link.converse(request, sink);
-        self.clean_up_if_lost(result)
-    }
-
-    /// Like [`Keeper::run`], for the program, arguments and variables of `command` under [`Wiring::Merged`].
-    /// It also gives the time that the command took, without the keeper's own start.
-    pub fn run_merged(
-        &mut self,
-        command: &Command,
-        limits: Limits,
-        sink: impl FnMut(Event<'_>),
-    ) -> io::Result<(End, Duration)> {
-        let result = self.link.converse_merged(&MergedRequest::new(command, limits), sink);
-        Ok((self.clean_up_if_lost(result)?, self.link.elapsed))
-    }
-
-    fn clean_up_if_lost(&mut self, result: io::Result<End>) -> io::Result<End> {
-        let Err(error) = result else { return result };
+        let error = match self.link.converse(request, sink) {
+            Ok(end) => return Ok(end),
+            Err(error) => error,
+        };
         self.dismiss();
         kill_orphans();
         // A filter takes a broken pipe to mean that the reader of its output has left.
         Err(if error.kind() == ErrorKind::BrokenPipe { ErrorKind::UnexpectedEof.into() } else { error })
+    }
+
+    /// How long the last job took, without the keeper's own start.
+    pub fn elapsed(&self) -> Duration {
+        self.link.elapsed
     }
 
     fn dismiss(&mut self) {
@@ -150,27 +144,17 @@ pub fn serve_if_asked() -> Option<ExitCode> {
 }
 
 /// The keeper's side: runs jobs until the parent leaves.
-pub fn serve() -> io::Result<()> {
+fn serve() -> io::Result<()> {
     let socket = Arc::new(UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?));
     let mut supervisor = Supervisor::new()?;
     let mut requests = Incoming::buffered(&socket);
-    while let Ok(Ok(job)) = supervisor.idle(|| link::read_job(&mut requests)) {
-        let (command, wiring, limits) = match &job {
-            Job::Separate(request) => {
-                (request.command(), Wiring::Separate { input: &request.input }, request.limits)
-            }
-            Job::Merged(request) => (request.command(), Wiring::Merged, request.limits),
-        };
+    while let Ok(Ok(request)) = supervisor.idle(|| link::read_request(&mut requests)) {
         let sink = |event: Event<'_>| link::write_event(&*socket, event);
-        let started = Instant::now();
-        let end = match supervisor.run(command, wiring, limits, Some(socket.as_fd()), sink) {
-            Ok(end) => end,
+        let (command, started) = (request.command(), Instant::now());
+        match supervisor.run(command, request.wiring(), request.limits, Some(socket.as_fd()), sink) {
+            Ok(end) => link::write_end(&*socket, &end, started.elapsed())?,
             Err(error) => return link::write_trouble(&*socket, &error),
-        };
-        if let Job::Merged(_) = job {
-            link::write_elapsed(&*socket, started.elapsed())?;
         }
-        link::write_end(&*socket, &end)?;
     }
     Ok(())
 }

@@ -29,7 +29,8 @@ use std::path::Path;
 
 pub use end::{End, EndKind, record_was_stopped};
 pub use keeper::Keeper;
-pub use request::Limits;
+pub use link::Canceller;
+pub use request::{Limits, Request};
 pub use stamp::Stamp;
 pub use supervisor::Supervisor;
 pub use trouble::{is_machine_trouble, machine_trouble};
@@ -42,9 +43,5 @@ pub fn is_executable(path: &Path) -> bool {
 
 /// Whether a shell would find `program`.
 pub fn is_runnable(program: &Path) -> bool {
-    if program.as_os_str().as_encoded_bytes().contains(&b'/') {
-        return is_executable(program);
-    }
-    let folders = std::env::var_os("PATH").unwrap_or_else(|| "/bin:/usr/bin".into());
-    std::env::split_paths(&folders).any(|folder| is_executable(&folder.join(program)))
+    which::which(program).is_ok()
 }

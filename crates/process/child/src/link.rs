@@ -11,26 +11,18 @@ use std::time::Duration;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use crate::end::End;
-use crate::request::{MergedRequest, Request};
+use crate::request::Request;
 use crate::trouble::machine_trouble;
 use crate::wiring::Event;
 
 const REQUEST: u8 = b'r';
-const MERGED_REQUEST: u8 = b'm';
 const STDOUT: u8 = b'o';
 const STDERR: u8 = b'e';
 const ENDED: u8 = b'x';
-const ELAPSED: u8 = b'd';
 const TROUBLE: u8 = b't';
 const ALIVE: u8 = b'a';
 /// Far above any request, so that a longer frame is foreign text in the stream.
 const FRAME_LIMIT: usize = 128 << 20;
-
-/// A request of either form, as the process that runs it receives it.
-pub enum Job {
-    Separate(Request),
-    Merged(MergedRequest),
-}
 
 /// The side that sends requests.
 pub struct Link {
@@ -41,7 +33,7 @@ pub struct Link {
     /// Whether to answer output with a sign of life. Slurm relays over TCP with Nagle's algorithm, which holds
     /// each frame until the one before is acknowledged; without a reply to ride on, that takes 40 ms.
     pub acknowledges: bool,
-    /// How long the last merged job took, by the clock of the process that ran it.
+    /// How long the last job took, by the clock of the process that ran it.
     pub elapsed: Duration,
 }
 
@@ -95,28 +87,19 @@ impl Link {
         Canceller(Arc::clone(&self.socket))
     }
 
-    pub fn converse(&mut self, request: &Request, sink: impl FnMut(Event<'_>)) -> io::Result<End> {
-        self.exchange(REQUEST, &postcard::to_stdvec(request).map_err(garbled)?, sink)
-    }
-
-    pub fn converse_merged(
-        &mut self,
-        request: &MergedRequest,
-        sink: impl FnMut(Event<'_>),
-    ) -> io::Result<End> {
-        self.exchange(MERGED_REQUEST, &postcard::to_stdvec(request).map_err(garbled)?, sink)
-    }
-
-    fn exchange(&mut self, tag: u8, request: &[u8], mut sink: impl FnMut(Event<'_>)) -> io::Result<End> {
+    pub fn converse(&mut self, request: &Request, mut sink: impl FnMut(Event<'_>)) -> io::Result<End> {
         self.has_answered = false;
-        write_frame(&*self.socket, tag, request)?;
+        write_frame(&*self.socket, REQUEST, &postcard::to_stdvec(request).map_err(garbled)?)?;
         let mut bytes = Vec::new();
         loop {
             match read_frame(&mut self.replies, &mut bytes)? {
                 STDOUT => sink(Event::Stdout(&bytes)),
                 STDERR => sink(Event::Stderr(&bytes)),
-                ENDED => return postcard::from_bytes(&bytes).map_err(garbled),
-                ELAPSED => self.elapsed = postcard::from_bytes(&bytes).map_err(garbled)?,
+                ENDED => {
+                    let (end, elapsed) = postcard::from_bytes(&bytes).map_err(garbled)?;
+                    self.elapsed = elapsed;
+                    return Ok(end);
+                }
                 TROUBLE => return Err(machine_trouble(String::from_utf8_lossy(&bytes))),
                 ALIVE => {}
                 _ => return Err(garbled(())),
@@ -130,12 +113,11 @@ impl Link {
     }
 }
 
-pub fn read_job(source: &mut impl Read) -> io::Result<Job> {
+pub fn read_request(source: &mut impl Read) -> io::Result<Request> {
     let mut bytes = Vec::new();
     loop {
         match read_frame(source, &mut bytes)? {
-            REQUEST => return postcard::from_bytes(&bytes).map(Job::Separate).map_err(garbled),
-            MERGED_REQUEST => return postcard::from_bytes(&bytes).map(Job::Merged).map_err(garbled),
+            REQUEST => return postcard::from_bytes(&bytes).map_err(garbled),
             ALIVE => {}
             _ => return Err(garbled(())),
         }
@@ -149,12 +131,8 @@ pub fn write_event(out: impl Write, event: Event<'_>) -> io::Result<()> {
     }
 }
 
-pub fn write_end(out: impl Write, end: &End) -> io::Result<()> {
-    write_frame(out, ENDED, &postcard::to_stdvec(end).map_err(garbled)?)
-}
-
-pub fn write_elapsed(out: impl Write, elapsed: Duration) -> io::Result<()> {
-    write_frame(out, ELAPSED, &postcard::to_stdvec(&elapsed).map_err(garbled)?)
+pub fn write_end(out: impl Write, end: &End, elapsed: Duration) -> io::Result<()> {
+    write_frame(out, ENDED, &postcard::to_stdvec(&(end, elapsed)).map_err(garbled)?)
 }
 
 pub fn write_trouble(out: impl Write, error: &io::Error) -> io::Result<()> {

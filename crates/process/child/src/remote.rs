@@ -16,8 +16,9 @@ use std::time::{Duration, Instant};
 use rustix::process::{self, Pid, Signal};
 
 use crate::end::End;
-use crate::keeper::{Canceller, Keeper, Request};
-use crate::link::{self, Job, Link};
+use crate::keeper::Keeper;
+use crate::link::{self, Canceller, Link};
+use crate::request::Request;
 use crate::signals;
 use crate::wiring::Event;
 
@@ -143,12 +144,8 @@ fn wait_until(mut holds: impl FnMut() -> bool) -> bool {
 
 /// The worker's side: greets with `about`, and runs jobs with these further variables until its input ends.
 /// They run under a keeper, so that a killed worker leaves none behind.
-pub fn serve(about: &str, environment: &[(String, Option<String>)]) -> io::Result<()> {
-    serve_with(about, environment, |keeper, request, send| keeper.run(request, send))
-}
-
-/// Like [`serve`], where `run` gives each job to the keeper and sends its output on.
-pub fn serve_with(
+/// `run` gives each job to the keeper and sends its output on.
+pub fn serve(
     about: &str,
     environment: &[(String, Option<String>)],
     mut run: impl FnMut(&mut Keeper, &Request, &mut dyn FnMut(Event<'_>)) -> io::Result<End>,
@@ -156,7 +153,7 @@ pub fn serve_with(
     let mut keeper = Keeper::start(None)?;
     let (canceller, (sender, requests)) = (keeper.canceller(), mpsc::channel());
     thread::Builder::new().spawn(move || {
-        while let Ok(Job::Separate(request)) = link::read_job(&mut io::stdin()) {
+        while let Ok(request) = link::read_request(&mut io::stdin()) {
             if sender.send(request).is_err() {
                 break;
             }
@@ -184,7 +181,7 @@ pub fn serve_with(
             thread::sleep(signals::SPREAD);
         }
         is_busy.store(false, Ordering::SeqCst);
-        sent.and_then(|()| link::write_end(io::stdout(), &end))?;
+        sent.and_then(|()| link::write_end(io::stdout(), &end, keeper.elapsed()))?;
     }
     Ok(())
 }

@@ -1,11 +1,14 @@
 //! A command to run, in a form that can be sent to another process.
 
-use std::ffi::{OsStr, OsString};
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::iter::once;
 use std::process::Command;
 use std::time::Duration;
 
+use cli::paths::{from_text, to_text};
+
 use crate::grace;
+use crate::wiring::Wiring;
 
 /// How long a command may take.
 #[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
@@ -23,6 +26,15 @@ impl Limits {
     }
 }
 
+/// How a job for a keeper is connected.
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+pub enum Streams {
+    /// It reads these bytes, and its two outputs stay apart.
+    Input(Vec<u8>),
+    /// It has no input, and both outputs come as stdout, in the order written.
+    Merged,
+}
+
 /// A job for a keeper.
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Request {
@@ -30,67 +42,58 @@ pub struct Request {
     pub words: Vec<OsString>,
     /// Variables to set, or with `None` to remove. A path in a value is spelt by [`cli::paths::to_text`].
     pub environment: Vec<(String, Option<String>)>,
-    /// The job's standard input.
-    pub input: Vec<u8>,
+    /// The folder to run in, if not the keeper's own.
+    pub folder: Option<OsString>,
+    /// What the job reads, and how its output comes.
+    pub streams: Streams,
     /// Its time limits.
     pub limits: Limits,
 }
 
 impl Request {
-    /// The command that this request describes.
-    pub fn command(&self) -> Command {
-        match self.words.split_first() {
-            Some((program, arguments)) => {
-                let decode = |(name, value): &(String, Option<String>)| {
-                    (PathBuf::from(name), value.as_deref().map(cli::paths::from_text))
-                };
-                command(program, arguments, &Vec::from_iter(self.environment.iter().map(decode)))
-            }
-            None => Command::new(""),
-        }
+    /// A job that runs in the keeper's folder and reads `input`.
+    pub fn new(
+        words: Vec<OsString>,
+        environment: Vec<(String, Option<String>)>,
+        input: Vec<u8>,
+        limits: Limits,
+    ) -> Self {
+        Self { words, environment, folder: None, streams: Streams::Input(input), limits }
     }
-}
 
-/// A job without input whose two outputs come as one, and whose variables need not be UTF-8.
-#[derive(serde::Serialize, serde::Deserialize)]
-pub struct MergedRequest {
-    program: OsString,
-    arguments: Vec<OsString>,
-    environment: Vec<(OsString, Option<OsString>)>,
-    pub limits: Limits,
-}
-
-impl MergedRequest {
-    /// Takes the program, arguments and variables of `command`.
-    pub fn new(command: &Command, limits: Limits) -> Self {
+    /// A job with the program, arguments, variables and folder of `command`, whose two outputs come as one.
+    pub fn merged(command: &Command, limits: Limits) -> Self {
+        let variables = command.get_envs().map(|(name, value)| (to_text(name), value.map(to_text)));
         Self {
-            program: command.get_program().into(),
-            arguments: command.get_args().map(OsString::from).collect(),
-            environment: command
-                .get_envs()
-                .map(|(name, value)| (name.into(), value.map(Into::into)))
-                .collect(),
+            words: once(command.get_program()).chain(command.get_args()).map(OsString::from).collect(),
+            environment: variables.collect(),
+            folder: command.get_current_dir().map(OsString::from),
+            streams: Streams::Merged,
             limits,
         }
     }
 
+    /// The command that this request describes.
     pub fn command(&self) -> Command {
-        command(&self.program, &self.arguments, &self.environment)
+        let mut words = self.words.iter();
+        let mut command = Command::new(words.next().cloned().unwrap_or_default());
+        command.args(words);
+        for (name, value) in &self.environment {
+            match value {
+                Some(value) => command.env(from_text(name), from_text(value)),
+                None => command.env_remove(from_text(name)),
+            };
+        }
+        if let Some(folder) = &self.folder {
+            command.current_dir(folder);
+        }
+        command
     }
-}
 
-fn command<T: AsRef<OsStr>>(
-    program: &OsStr,
-    arguments: &[OsString],
-    environment: &[(T, Option<T>)],
-) -> Command {
-    let mut command = Command::new(program);
-    command.args(arguments);
-    for (name, value) in environment {
-        match value {
-            Some(value) => command.env(name, value),
-            None => command.env_remove(name),
-        };
+    pub(crate) fn wiring(&self) -> Wiring<'_> {
+        match &self.streams {
+            Streams::Input(input) => Wiring::Separate { input },
+            Streams::Merged => Wiring::Merged,
+        }
     }
-    command
 }

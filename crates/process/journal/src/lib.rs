@@ -6,6 +6,7 @@
 
 pub mod lock;
 
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::ops::Range;
@@ -86,7 +87,38 @@ impl Journal {
     }
 }
 
-fn check_header(line: &[u8], identity: &Value) -> Result<()> {
+/// The identity of gpu-pool's journal for `command`.
+pub fn pool_identity(command: &[OsString]) -> Value {
+    let spelt = |word: &OsString| {
+        word.to_str().map_or_else(|| word.as_encoded_bytes().escape_ascii().to_string(), str::to_owned)
+    };
+    serde_json::json!({ "command": command.iter().map(spelt).collect::<Vec<_>>(), "filter": "gpu-pool" })
+}
+
+/// The identity of the journal at `path`, or `None` if there is no journal yet.
+pub fn identity_of(path: &Path) -> Result<Option<Value>> {
+    let Ok(file) = File::open(path) else { return Ok(None) };
+    let mut line = Vec::new();
+    BufReader::new(file).take(LINE_LIMIT).read_until(b'\n', &mut line)?;
+    if !line.ends_with(b"\n") {
+        return Ok(None);
+    }
+    parse_header(&line).map(Some).with_context(|| format!("{}:1", path.display()))
+}
+
+/// Gives the journal at `path` another identity. The caller vouches that its entries still hold.
+pub fn replace_identity(path: &Path, identity: &Value) -> Result<()> {
+    let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
+    ensure!(lock::acquire(&file), "{}: another run is using this journal", path.display());
+    let mut entries = BufReader::new(&file);
+    entries.skip_until(b'\n')?;
+    let mut out = cli::Output::create(Some(path))?;
+    writeln!(out, "{MARK}{VERSION} {identity}")?;
+    std::io::copy(&mut entries, &mut out)?;
+    Ok(out.finish()?)
+}
+
+fn parse_header(line: &[u8]) -> Result<Value> {
     let line = String::from_utf8_lossy(line);
     let parts = input::without_mark(&line).strip_prefix(MARK).and_then(|rest| rest.split_once(' '));
     let (version, stored) = parts.context("this is no journal; name another file")?;
@@ -95,7 +127,11 @@ fn check_header(line: &[u8], identity: &Value) -> Result<()> {
         "the journal has version {}; this release reads up to {VERSION}",
         cli::excerpt(version, 20)
     );
-    let stored: Value = serde_json::from_str(stored).context("the journal's first line is damaged")?;
+    serde_json::from_str(stored).context("the journal's first line is damaged")
+}
+
+fn check_header(line: &[u8], identity: &Value) -> Result<()> {
+    let stored = parse_header(line)?;
     let Some(identity) = identity.as_object() else { return Ok(()) };
     for (key, value) in identity {
         ensure!(

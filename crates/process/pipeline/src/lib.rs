@@ -3,11 +3,13 @@
 //! A tool keeps the default action of the stopping signals, and starts its pools with [`pool`]. So Ctrl-C ends
 //! the whole pipeline, and a signal to the tool alone ends it too.
 
+use std::collections::BTreeSet;
 use std::env;
 use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::PathBuf;
 use std::process::{Child, ChildStdout, Command, Stdio};
+use std::sync::Mutex;
 use std::thread::{self, JoinHandle};
 
 use anyhow::{Context, Result, ensure};
@@ -30,10 +32,17 @@ pub fn filter(name: &str) -> Result<Command> {
     Ok(command)
 }
 
-/// A command that starts gpu-pool, which stops its jobs when this process ends.
+/// A command that starts gpu-pool, which stops its jobs when this process ends. Unless the user has named
+/// devices, it takes those that are fit for timing.
 pub fn pool() -> Result<Command> {
     let mut command = filter("gpu-pool")?;
     command.arg(format!("--owner={}", std::process::id()));
+    if ["GPU_POOL_DEVICES", "GPU_POOL_LEASES"]
+        .iter()
+        .all(|name| env::var_os(name).unwrap_or_default().is_empty())
+    {
+        command.env("GPU_POOL_DEVICES", "timing");
+    }
     Ok(command)
 }
 
@@ -88,9 +97,15 @@ impl Pipeline {
 }
 
 fn pass_on(messages: io::PipeReader) {
+    const FILTERS: [&str; 3] = ["gpu-pool: ", "drv-run: ", "log-parse: "];
+    static SHOWN: Mutex<BTreeSet<Vec<u8>>> = Mutex::new(BTreeSet::new());
     let (mut messages, mut line) = (BufReader::new(messages), Vec::new());
     while messages.read_until(b'\n', &mut line).is_ok_and(|length| length > 0) {
-        cli::write_stderr(&line);
+        // A tool starts the same filters for each round, and they would repeat themselves.
+        let is_a_filters = FILTERS.iter().any(|name| line.starts_with(name.as_bytes()));
+        if !is_a_filters || SHOWN.lock().is_ok_and(|mut shown| shown.insert(line.clone())) {
+            cli::write_stderr(&line);
+        }
         line.clear();
     }
 }

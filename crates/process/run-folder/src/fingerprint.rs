@@ -55,6 +55,23 @@ pub struct Fingerprint {
     cases: Stamps,
     /// This also holds the names that stand for no file, so that a program which turns up later is seen.
     pub named: BTreeMap<String, Stamps>,
+    /// The hash of each setting. A run that noted none has no such field.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    settings: BTreeMap<String, String>,
+}
+
+/// A hash that stays the same for as long as all of `subject` does.
+pub fn digest(subject: &Subject) -> String {
+    let Fingerprint { builds, sources, cases, named, settings, .. } = Fingerprint::take(subject, &[]);
+    let mut hasher = blake3::Hasher::new();
+    for (path, stamp) in [builds, sources, cases].into_iter().chain(named.into_values()).flatten() {
+        let content = stamp.blake3.unwrap_or_else(|| format!("{} {:?}", stamp.size, stamp.mtime));
+        hasher.update(format!("{path}\0{content}\0").as_bytes());
+    }
+    for (name, hash) in settings {
+        hasher.update(format!("{name}\0{hash}\0").as_bytes());
+    }
+    hasher.finalize().to_string()
 }
 
 impl Fingerprint {
@@ -75,6 +92,11 @@ impl Fingerprint {
             sources: stamps(&sources, ignored),
             cases: stamps(&subject.case_files, ignored),
             named: BTreeMap::new(),
+            settings: subject
+                .settings
+                .iter()
+                .map(|(name, value)| (name.clone(), short_hash(value)))
+                .collect(),
         };
         for (name, files) in named::files_by_name(subject, &builds) {
             fingerprint.named.insert(name, stamps(&files, ignored));
@@ -118,7 +140,12 @@ impl Fingerprint {
                 return Some(format!("the {what} have changed ({})", cli::printable(&difference)));
             }
         }
-        None
+        if earlier.settings.is_empty() {
+            return None;
+        }
+        let mut names = self.settings.keys().chain(earlier.settings.keys());
+        let changed = names.find(|&name| self.settings.get(name) != earlier.settings.get(name))?;
+        Some(format!("{} has changed", cli::printable(changed)))
     }
 
     /// Keeps the names of commands that have left the list, since their results stay in the journal.
@@ -152,6 +179,10 @@ impl Fingerprint {
         writeln!(out)?;
         Ok(out.finish()?)
     }
+}
+
+fn short_hash(value: &str) -> String {
+    blake3::hash(value.as_bytes()).to_hex()[..16].to_owned()
 }
 
 fn stamps(files: &[PathBuf], ignored: &[PathBuf]) -> Stamps {

@@ -108,7 +108,7 @@ impl Files {
             sources: self.source.clone(),
             command_list: self.commands.clone(),
             commands: vec![shell_words::join(self.words.iter().map(|word| word.to_string_lossy()))],
-            case_files: Vec::new(),
+            ..Subject::default()
         }
     }
 }

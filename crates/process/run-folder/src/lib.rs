@@ -14,6 +14,7 @@ mod run;
 mod subject;
 
 pub use helper::main;
+pub use fingerprint::digest;
 pub use programs::is_program;
-pub use run::{Run, lock};
+pub use run::{Run, lock, open_lock};
 pub use subject::Subject;

@@ -15,6 +15,15 @@ pub fn lock(file: &File, path: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Makes the file `path` and its folder if need be, and locks it. No child process inherits the lock.
+pub fn open_lock(path: &Path) -> Result<File> {
+    let folder = path.parent().unwrap_or(path);
+    let file = fs::create_dir_all(folder).and_then(|()| File::options().append(true).create(true).open(path));
+    let file = file.with_context(|| format!("cannot write in {}", folder.display()))?;
+    lock(&file, path)?;
+    Ok(file)
+}
+
 /// The files of a run. In `journals` and `results`, a `*` in a file's name stands for any text.
 #[derive(Debug, Default)]
 pub struct Run {
@@ -63,9 +72,14 @@ impl Run {
         self.begin(&fingerprint)
     }
 
+    /// Moves `results` to the folder for earlier files. A run may do so before it knows what it measures.
+    pub fn move_aside(&self, results: &[PathBuf]) -> Result<()> {
+        previous::move_results(&self.existing(results)?, self.previous.as_deref())
+    }
+
     fn begin(&self, fingerprint: &Fingerprint) -> Result<()> {
         // An earlier result must not pass for this run's if this one dies.
-        previous::move_results(&self.existing(&self.results)?, self.previous.as_deref())?;
+        self.move_aside(&self.results)?;
         fingerprint.write(&self.fingerprint_path())?;
         // A checksum in the lock would be checked in place of the fingerprint.
         fs::write(&self.lock, "").with_context(|| format!("cannot write {}", self.lock.display()))

@@ -1,5 +1,6 @@
 //! What a run measures.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 /// What a run measures. A run is not resumed once any of it has changed.
@@ -15,4 +16,6 @@ pub struct Subject {
     pub command_list: Option<PathBuf>,
     /// More commands, or parts of one, whose programs count.
     pub commands: Vec<String>,
+    /// Whatever else counts, by name, such as variables. Only a hash of each value is stored.
+    pub settings: BTreeMap<String, String>,
 }

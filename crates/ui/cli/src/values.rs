@@ -26,6 +26,20 @@ pub fn seconds(text: &str) -> Result<Duration, String> {
     }
 }
 
+/// Reads a size in bytes from a number with an optional `K`, `M`, `G` or `T`, which are powers of 1024.
+pub fn size(text: &str) -> Result<u64, String> {
+    let text = text.to_ascii_uppercase();
+    let text = text.strip_suffix("IB").or(text.strip_suffix('B')).unwrap_or(&text);
+    let (number, power) = (1..)
+        .zip(['K', 'M', 'G', 'T'])
+        .find_map(|(power, unit)| Some((text.strip_suffix(unit)?, power)))
+        .unwrap_or((text, 0));
+    match number.trim().parse::<f64>().map(|number| number * 1024f64.powi(power)) {
+        Ok(bytes) if bytes >= 1.0 && bytes.is_finite() => Ok(bytes as u64),
+        _ => Err("expected a size above 0, such as 500M or 5G".into()),
+    }
+}
+
 /// `NAME=VALUE`, split at the first `=`.
 pub fn pair(text: &str) -> Result<(String, String), String> {
     match text.split_once('=') {

@@ -10,7 +10,7 @@ use std::path::Path;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use child::keeper::{Canceller, Request};
+use child::{Canceller, Request};
 use child::{End, Event, Keeper, Limits};
 use rustix::fs::{CWD, Mode, OFlags};
 
@@ -50,15 +50,12 @@ impl Process {
         let mut words = Vec::from(["/bin/sh", "-c", r#"exec "$@" <"$0""#].map(OsString::from));
         words.push(pipe.into());
         words.extend_from_slice(command);
-        let request = Request {
+        let request = Request::new(
             words,
-            environment: environment
-                .iter()
-                .map(|(name, text)| (name.to_string(), Some(text.clone())))
-                .collect(),
-            input: Vec::new(),
-            limits: Limits::with_timeout(None),
-        };
+            environment.iter().map(|(name, text)| (name.to_string(), Some(text.clone()))).collect(),
+            Vec::new(),
+            Limits::with_timeout(None),
+        );
         let mut keeper = Keeper::start(held)?;
         let canceller = keeper.canceller();
         let (sender, news) = mpsc::sync_channel(64);

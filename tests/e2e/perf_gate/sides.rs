@@ -1,4 +1,4 @@
-//! perf-gate shows which code ran, and compares settings and commits as well as folders.
+//! perf-gate shows which code ran, and compares settings as well as folders.
 
 use crate::support::{Run, Sandbox};
 
@@ -67,7 +67,7 @@ fn a_run_that_is_not_shown_to_use_its_build_is_refused() {
     gate(&sandbox, "--old old --new new --trust-builds", "./harness").ok();
     gate(&sandbox, "--old new --new ./new", "./harness").ok();
     sandbox.sh("ln -sf ../new/bench old/bench").ok();
-    gate(&sandbox, folders, "bench").exits(2);
+    gate(&sandbox, folders, "bench").refuses("cannot tell which code");
 }
 
 #[test]
@@ -93,8 +93,12 @@ fn a_folder_whose_name_no_search_path_can_hold_still_gives_its_libraries() {
 #[test]
 fn a_command_that_starts_on_neither_side_is_no_regression() {
     let sandbox = scripts("old", "new");
-    for lines in ["absent", "env absent", "bench\nabsent"] {
-        gate(&sandbox, "--old old --new old", lines).refuses("did not start on either side");
+    for (lines, cause) in [
+        ("absent", "Name the program by its path"),
+        ("env absent", "Name the program by its path"),
+        ("bench\nabsent", "did not start on either side"),
+    ] {
+        gate(&sandbox, "--old old --new old", lines).refuses(cause);
     }
     sandbox.sh("rm new/bench").ok();
     gate(&sandbox, "--old old --new new", "bench").exits(1).shows("1 failed");
@@ -140,42 +144,7 @@ fn two_settings_of_one_build_are_compared() {
         gate(&sandbox, options, "SLOW=1 bench").exits(1).shows("+100.00%").shows(label);
     }
     gate(&sandbox, "--format wall --new-append 1 --tolerance 1e9", "true").ok().shows("2+2  true");
-    gate(&sandbox, "--new-env SLOW", "bench").exits(2);
-}
-
-#[test]
-fn two_commits_are_built_once_and_the_checkout_is_left_alone() {
-    let sandbox = Sandbox::new();
-    let commit = |time: u32| {
-        format!(
-            "echo 'echo BenchmarkK 1 {time} ns/op' >bench.sh; git add .; git -c user.name=a -c user.email=a@b commit -qm {time}"
-        )
-    };
-    sandbox
-        .sh(&format!(
-            "git init -q repo && cd repo && {} && {} && echo mine >bench.sh",
-            commit(100),
-            commit(200)
-        ))
-        .ok();
-    let state = || sandbox.sh("find repo -type f | sort | xargs cksum").ok().stdout;
-    let before = state();
-    let gate = |range: &str, build: &str| {
-        let folders =
-            format!("export GPUPIPE_BUILDS=$PWD/builds COUNT=$PWD/count; cd repo; {GATE} --out ../out");
-        sandbox.sh(&format!("{folders} --git {range} --build '{build}' <<<'sh bench.sh'"))
-    };
-    let head = sandbox.sh("git -C repo rev-parse HEAD").stdout;
-    for build in ["echo >>$COUNT", "echo >>$COUNT", "cp bench.sh $PREFIX; rm bench.sh"] {
-        gate("HEAD~1..", build)
-            .exits(1)
-            .shows("+100.00%")
-            .shows(&format!("new: HEAD, commit {head:.12} of "));
-    }
-    assert_eq!(sandbox.read("count"), "\n\n");
-    gate("HEAD~1..HEAD", "false").refuses("HEAD~1 does not build");
-    gate("HEAD~1..absent", "true").refuses("absent is not a commit");
-    assert_eq!(state(), before);
+    gate(&sandbox, "--new-env SLOW", "bench").refuses("expected NAME=VALUE");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! The perf-gate flow, on builds whose times are scripted.
+//! Rounds of samples, until each case is decided.
 
 use crate::support::Sandbox;
 
@@ -50,17 +50,22 @@ fn it_exits_as_perf_diff_does_and_never_reuses_an_earlier_run() {
     let sandbox = builds();
     sandbox.sh(&format!("echo bench dies | {GATE}")).exits(1).shows("1 failed");
     sandbox.sh(&format!("echo bench steady | {GATE}")).ok().shows("PASSED: 1 same");
-    sandbox.sh(&format!("{GATE} < /dev/null")).exits(2);
+    sandbox.sh(&format!("{GATE} < /dev/null")).refuses("there is no case");
     assert!(!sandbox.path("out/report.txt").exists());
 }
 
 #[test]
 fn a_bad_option_shows_before_anything_runs() {
     let sandbox = builds();
-    for options in
-        ["--tolerance x", "--new absent", "--rule absent.toml", "--samples 0", "--devices x", "--what"]
-    {
-        sandbox.sh(&format!("echo bench slow | {GATE} {options}")).exits(2);
+    for (options, cause) in [
+        ("--tolerance x", "expected a percentage"),
+        ("--new absent", "absent does not exist"),
+        ("--rule absent.toml", "absent.toml"),
+        ("--samples 0", "--samples"),
+        ("--devices x", "--devices"),
+        ("--what", "unexpected argument"),
+    ] {
+        sandbox.sh(&format!("echo bench slow | {GATE} {options}")).refuses(cause);
     }
     assert!(!sandbox.path("runs").exists() && !sandbox.path("out").exists());
 }

@@ -1,0 +1,8 @@
+//! The `perf-gate` tool.
+
+#[global_allocator]
+static ALLOCATOR: cli::Allocator = cli::Allocator;
+
+fn main() -> std::process::ExitCode {
+    perf_gate::main()
+}

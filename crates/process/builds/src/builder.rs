@@ -1,0 +1,121 @@
+//! Gives the build of a commit: a kept one, or a new one.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use child::End;
+use git::{Commit, Repository};
+use run_folder::Subject;
+
+use crate::steps::Steps;
+use crate::store::{Build, Claim, Entry, Store};
+use crate::{checkout, toolchain};
+
+/// This many digits of a hash go into the name of a build.
+const DIGITS: usize = 12;
+
+/// What came of building a commit. Trouble that says nothing about the commit is an error instead.
+pub enum Outcome {
+    /// The commit builds.
+    Built(Build),
+    /// The build command failed, or ran out of time.
+    Failed(Failure),
+}
+
+/// How a build command failed.
+pub struct Failure {
+    /// How it ended.
+    pub end: End,
+    /// The file with all that it printed.
+    pub log: PathBuf,
+}
+
+/// Builds the commits of one repository with one command.
+pub struct Builder {
+    repository: Repository,
+    command: String,
+    timeout: Duration,
+    /// The folder for the logs of builds that fail.
+    logs: PathBuf,
+    store: Store,
+    /// The compilers and the environment.
+    pub toolchain: Subject,
+    command_hash: String,
+    toolchain_hash: String,
+}
+
+impl Builder {
+    /// `command` runs in `sh` for at most `timeout`. The log of a build that fails goes into the folder `logs`.
+    pub fn new(repository: &Repository, command: &str, timeout: Duration, logs: &Path) -> Result<Self> {
+        let toolchain = toolchain::describe(command);
+        Ok(Self {
+            repository: repository.clone(),
+            command: command.into(),
+            timeout,
+            logs: logs.into(),
+            store: Store::open()?,
+            command_hash: repository.ask_about(&["hash-object", "--stdin"], &format!("{command}\n"))?,
+            toolchain_hash: run_folder::digest(&toolchain),
+            toolchain,
+        })
+    }
+
+    /// The build of `commit`. A resumed run passes the folders that it has `measured`, and goes on with those
+    /// even if today's environment would give another build.
+    pub fn build(&self, commit: &Commit, measured: &[PathBuf]) -> Result<Outcome> {
+        let start = format!("{}-{:.DIGITS$}", commit.hash, self.command_hash);
+        let own_name = format!("{start}-{:.DIGITS$}", self.toolchain_hash);
+        let mut homes = measured.iter().filter_map(|folder| folder.parent()?.file_name()?.to_str());
+        let name = homes.find(|name| name.starts_with(&start)).unwrap_or(&own_name);
+        let entry = self.store.entry(name)?;
+        while entry.claim()? == Claim::Empty {
+            ensure!(
+                name == own_name,
+                "the build of {:.10} that the last run measured is gone; without --resume it starts afresh",
+                commit.hash
+            );
+            cli::note!("building {:.10} {}", commit.hash, cli::excerpt(&commit.subject, 100));
+            if let Some(failure) = self.build_afresh(commit, &entry)? {
+                return Ok(Outcome::Failed(failure));
+            }
+            self.store.trim()?;
+        }
+        Ok(Outcome::Built(entry.into_build()))
+    }
+
+    fn build_afresh(&self, commit: &Commit, entry: &Entry) -> Result<Option<Failure>> {
+        let ended = self.run(commit, entry);
+        if ended.as_ref().is_ok_and(End::is_success) {
+            entry.finish()?;
+            return Ok(None);
+        }
+        let has_room = entry.check_room();
+        let log = self.logs.join(format!("build-{:.10}.log", commit.hash));
+        let kept = fs::create_dir_all(&self.logs).and_then(|()| fs::copy(entry.log(), &log));
+        entry.remove()?;
+        has_room?;
+        kept.with_context(|| format!("cannot write {}", log.display()))?;
+        let end =
+            ended.with_context(|| format!("cannot build {:.10} (see {})", commit.hash, log.display()))?;
+        Ok(Some(Failure { end, log }))
+    }
+
+    fn run(&self, commit: &Commit, entry: &Entry) -> Result<End> {
+        let mut steps = Steps::start(&entry.lock, &entry.log(), self.timeout)?;
+        checkout::write(&self.repository, &commit.hash, &entry.tree(), &mut steps)
+            .context("its files cannot all be checked out")?;
+        let mut shell = Command::new("sh");
+        git::confine(shell.args(["-c", &self.command]).env("PREFIX", entry.prefix()), &entry.tree());
+        let end = steps.run(&shell)?;
+        ensure!(!end.is_cut_short(), "the build was stopped: {end}");
+        if !end.is_success() {
+            // A scheduler signals each process of a job in turn, and ninja answers by exiting with 2. This leaves
+            // time for the signal to end this process too, before the commit is called broken.
+            std::thread::sleep(child::signals::SPREAD);
+        }
+        Ok(end)
+    }
+}

@@ -1,0 +1,195 @@
+//! The folder of kept builds. docs/internals/stored-formats.md gives its format.
+
+use std::fs::{self, File};
+use std::io::{ErrorKind, Write};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+use std::{env, thread};
+
+use anyhow::{Context, Result, anyhow};
+use serde::{Deserialize, Serialize};
+
+const FOLDER_VARIABLE: &str = "GPUPIPE_BUILDS";
+const SIZE_VARIABLE: &str = "GPUPIPE_BUILDS_MAX_SIZE";
+const DEFAULT_SIZE: &str = "50G";
+/// This file marks a finished build. Its time is that of the build's last use.
+const DONE: &str = "done";
+
+/// What [`DONE`] holds. In version 1 it is empty.
+#[derive(Serialize, Deserialize)]
+struct Done {
+    version: u32,
+    bytes: u64,
+}
+
+/// A finished build, which no other run removes while this value lives.
+pub struct Build {
+    /// The folder with its programs.
+    pub folder: PathBuf,
+    _lock: File,
+}
+
+/// The place of one build, finished or not.
+pub struct Entry {
+    home: PathBuf,
+    pub lock: File,
+}
+
+/// What [`Entry::claim`] found.
+#[derive(PartialEq, Eq)]
+pub enum Claim {
+    /// The build is finished, and others may use it too.
+    Finished,
+    /// The place is empty, and this process alone may build there.
+    Empty,
+}
+
+pub struct Store {
+    folder: PathBuf,
+    most_bytes: u64,
+}
+
+impl Store {
+    pub fn open() -> Result<Self> {
+        let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+        let cache = variable("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")));
+        let folder = variable(FOLDER_VARIABLE).or(cache.map(|cache| cache.join("gpupipe/builds")));
+        let folder = folder.with_context(|| format!("there is no home folder; set {FOLDER_VARIABLE}"))?;
+        let made = fs::create_dir_all(&folder).and_then(|()| folder.canonicalize());
+        let size = env::var(SIZE_VARIABLE).unwrap_or(DEFAULT_SIZE.into());
+        Ok(Self {
+            folder: made.with_context(|| format!("cannot write in {}", folder.display()))?,
+            most_bytes: cli::values::size(&size).map_err(|cause| anyhow!("{SIZE_VARIABLE}: {cause}"))?,
+        })
+    }
+
+    pub fn entry(&self, name: &str) -> Result<Entry> {
+        let lock = File::options()
+            .append(true)
+            .read(true)
+            .create(true)
+            .open(self.folder.join(format!("{name}.lock")));
+        let lock = lock.with_context(|| format!("cannot write in {}", self.folder.display()))?;
+        Ok(Entry { home: self.folder.join(name), lock })
+    }
+
+    /// Removes the least recently used builds until the rest fit the limit. Builds that are in use stay.
+    pub fn trim(&self) -> Result<()> {
+        let mut entries = Vec::new();
+        for found in fs::read_dir(&self.folder)?.flatten() {
+            let (name, home) = (found.file_name().to_string_lossy().into_owned(), found.path());
+            // The user may have chosen a folder that holds other things too.
+            if is_name_of_build(&name) && home.is_dir() {
+                let last_use = home.join(DONE).metadata().and_then(|done| done.modified()).ok();
+                entries.push((last_use, size_of(&home), name));
+            }
+        }
+        entries.sort();
+        let mut total: u64 = entries.iter().map(|(_, bytes, _)| bytes).sum();
+        for (last_use, bytes, name) in entries {
+            // An unfinished build is of no use to anybody.
+            if total <= self.most_bytes && last_use.is_some() {
+                break;
+            }
+            let entry = self.entry(&name)?;
+            if entry.lock.try_lock().is_ok()
+                && entry.is_finished() == last_use.is_some()
+                && entry.remove().is_ok()
+            {
+                total -= bytes;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Entry {
+    /// The commit's files, in which the build command runs.
+    pub fn tree(&self) -> PathBuf {
+        self.home.join("tree")
+    }
+
+    /// The folder into which the build command may install.
+    pub fn prefix(&self) -> PathBuf {
+        self.home.join("prefix")
+    }
+
+    pub fn log(&self) -> PathBuf {
+        self.home.join("log")
+    }
+
+    fn is_finished(&self) -> bool {
+        self.home.join(DONE).exists()
+    }
+
+    /// Waits while another run builds here. Users share the lock, and a builder has it alone.
+    pub fn claim(&self) -> Result<Claim> {
+        loop {
+            self.lock.lock_shared()?;
+            if self.is_finished() {
+                return Ok(Claim::Finished);
+            }
+            self.lock.unlock()?;
+            // Waiting for the lock could mean waiting until another run has both built and measured.
+            if self.lock.try_lock().is_ok() && !self.is_finished() {
+                self.remove()?;
+                fs::create_dir_all(self.prefix()).with_context(|| self.cannot_write())?;
+                return Ok(Claim::Empty);
+            }
+            thread::sleep(Duration::from_millis(50));
+        }
+    }
+
+    /// Fails if the disk is full, since a build that fails then says nothing about its commit.
+    pub fn check_room(&self) -> Result<()> {
+        fs::write(self.home.join("room"), vec![1; 1 << 20]).with_context(|| self.cannot_write())
+    }
+
+    /// Marks the build as finished.
+    pub fn finish(&self) -> Result<()> {
+        let mut out = cli::Output::create(Some(&self.home.join(DONE)))?;
+        serde_json::to_writer(&mut out, &Done { version: 2, bytes: measure(&self.home) })?;
+        writeln!(out)?;
+        Ok(out.finish()?)
+    }
+
+    /// The finished build, which counts as used now.
+    pub fn into_build(self) -> Build {
+        // A build that another user made cannot be touched, and is as good.
+        let _ = File::open(self.home.join(DONE)).and_then(|done| done.set_modified(SystemTime::now()));
+        let has_installed = fs::read_dir(self.prefix()).is_ok_and(|mut files| files.next().is_some());
+        Build { folder: if has_installed { self.prefix() } else { self.tree() }, _lock: self.lock }
+    }
+
+    /// The mark goes first, so that a half-removed build does not pass for a whole one.
+    pub fn remove(&self) -> Result<()> {
+        for removed in [fs::remove_file(self.home.join(DONE)), fs::remove_dir_all(&self.home)] {
+            if removed.as_ref().is_err_and(|error| error.kind() != ErrorKind::NotFound) {
+                return removed.with_context(|| self.cannot_write());
+            }
+        }
+        Ok(())
+    }
+
+    fn cannot_write(&self) -> String {
+        format!("cannot write in {}", self.home.display())
+    }
+}
+
+/// A name is a commit's hash, and then shorter hashes after dashes.
+fn is_name_of_build(name: &str) -> bool {
+    name.find('-').is_some_and(|length| length >= 40)
+        && name.chars().all(|c| c.is_ascii_hexdigit() || c == '-')
+}
+
+fn size_of(home: &Path) -> u64 {
+    let done = fs::read(home.join(DONE)).ok().and_then(|text| serde_json::from_slice::<Done>(&text).ok());
+    done.map_or_else(|| measure(home), |done| done.bytes)
+}
+
+/// The bytes that `folder` takes on the disk.
+fn measure(folder: &Path) -> u64 {
+    let files = walkdir::WalkDir::new(folder).into_iter().flatten();
+    files.filter_map(|file| file.metadata().ok()).map(|about| about.blocks() * 512).sum()
+}

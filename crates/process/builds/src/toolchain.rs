@@ -1,0 +1,86 @@
+//! What a build depends on besides its commit and its command: the compilers and the environment.
+
+use std::collections::BTreeSet;
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use cli::paths::to_text;
+use run_folder::Subject;
+use wildmatch::WildMatch;
+
+/// Build systems find these by themselves. Each is asked for its version, since it may be a wrapper or a link
+/// to a compiler cache.
+const COMPILERS: &str = "cc c++ gcc g++ clang clang++ gfortran nvcc hipcc rustc";
+/// These count by their files alone.
+const OTHER_TOOLS: &str = "as ld make cmake ninja go python python3";
+/// These variables name further compilers.
+const COMPILER_VARIABLES: [&str; 6] = ["CC", "CXX", "FC", "CUDACXX", "NVCC", "HIPCXX"];
+/// Toolkits keep a compiler in `bin` that need not be on the `PATH`: a variable, its default, and the compiler.
+const TOOLKITS: [(&str, &str, &str); 2] =
+    [("CUDA_HOME", "/usr/local/cuda", "nvcc"), ("ROCM_PATH", "/opt/rocm", "hipcc")];
+/// These variables describe a login, a CI job or gpupipe itself, or hold credentials. Any other may reach the
+/// compiler through a build script, and so counts.
+const IGNORED_VARIABLES: &str = "\
+    _ PWD OLDPWD SHLVL TMPDIR HOSTNAME TERM TERM_* COLORTERM NO_COLOR LS_COLORS COLUMNS LINES DISPLAY WINDOW* STY \
+    TMUX* SSH_* VSCODE_* KRB5CCNAME INVOCATION_ID JOURNAL_STREAM *SESSION* *_TTY *_PID *_SOCK *_SOCKET \
+    MAKEFLAGS MFLAGS MAKELEVEL MAKE_TERM* GIT_* GITHUB_* RUNNER_* ACTIONS_* CI_* GITLAB_* BUILDKITE* JENKINS_* \
+    HUDSON_* JOB_* CHANGE_* BRANCH_NAME EXECUTOR_NUMBER BUILD_ID BUILD_NUMBER BUILD_TAG BUILD_DISPLAY_NAME *_URL \
+    SLURM* SRUN_* PBS_* *_VISIBLE_DEVICES GPU_POOL_* GPUPIPE_* *TOKEN* *SECRET* *PASSWORD*";
+
+/// Describes the programs and settings with which `command` would build now.
+pub fn describe(command: &str) -> Subject {
+    let mut subject = Subject::default();
+    let ignored: Vec<WildMatch> = IGNORED_VARIABLES.split(' ').map(WildMatch::new).collect();
+    let words: BTreeSet<&str> =
+        command.split(|letter: char| !letter.is_alphanumeric() && letter != '_').collect();
+    for (name, value) in env::vars_os() {
+        let name = to_text(name);
+        // The build gets its own PWD, wherever the user stands.
+        let is_named = words.contains(name.as_str()) && name != "PWD";
+        if is_named || !ignored.iter().any(|pattern| pattern.matches(&name)) {
+            subject.settings.insert(format!("${name}"), to_text(value));
+        }
+    }
+    // `-march=native` compiles for the processor at hand.
+    let processors = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
+    let model = processors.lines().find(|line| line.starts_with("model name")).unwrap_or_default();
+    subject.settings.insert("the processor".into(), model.into());
+
+    let compilers = compilers();
+    for compiler in &compilers {
+        subject.settings.insert(format!("the version of {}", to_text(compiler)), version_of(compiler));
+    }
+    let quoted = shell_words::split(command).unwrap_or_default();
+    let named = quoted.iter().flat_map(|word| input::possible_file_names(word));
+    let programs = OTHER_TOOLS.split(' ').chain(named).filter_map(outside_the_commit).chain(compilers);
+    subject.commands = programs.map(|path| shell_words::quote(&to_text(path)).into_owned()).collect();
+    subject
+}
+
+fn compilers() -> BTreeSet<PathBuf> {
+    let mut names: Vec<String> = COMPILERS.split(' ').map(str::to_owned).collect();
+    for variable in COMPILER_VARIABLES {
+        names.extend(env::var(variable).unwrap_or_default().split_whitespace().map(str::to_owned));
+    }
+    for (variable, default, compiler) in TOOLKITS {
+        names.push(format!("{}/bin/{compiler}", env::var(variable).unwrap_or(default.into())));
+    }
+    names.iter().filter_map(|name| outside_the_commit(name)).collect()
+}
+
+/// The file that a word of a command names, unless it is a relative path, which leads into the commit's files.
+fn outside_the_commit(word: &str) -> Option<PathBuf> {
+    let in_home = ["~/", "$HOME/"].iter().find_map(|home| word.strip_prefix(home));
+    match in_home {
+        Some(rest) => Some(env::home_dir()?.join(rest)),
+        None if word.starts_with('/') => Some(word.into()),
+        None if word.contains('/') => None,
+        None => which::which(word).ok(),
+    }
+}
+
+fn version_of(compiler: &Path) -> String {
+    let output = Command::new(compiler).arg("--version").current_dir("/").stdin(Stdio::null()).output();
+    output.map(|output| cli::paths::bytes_to_text(&output.stdout)).unwrap_or_default()
+}

@@ -1,0 +1,175 @@
+//! Takes samples: `gpu-pool -- drv-run | log-parse`.
+
+use std::ffi::OsString;
+use std::io::{self, BufRead, BufReader, IsTerminal, Read};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use cli::Progress;
+use compare::{Side, Sides};
+use pipeline::Pipeline;
+use records::{Record, field};
+
+use crate::options::Options;
+use crate::variant::Variant;
+use crate::{folder, journals};
+
+/// A run that another process disturbed is repeated at most this often.
+const RETAKES: &str = "--retakes=2";
+const CASES_LIMIT: u64 = 1 << 30;
+
+/// The lines to run, as drv-run takes them.
+#[derive(Clone)]
+pub struct Cases(pub(crate) Vec<u8>);
+
+impl Cases {
+    /// The cases that the user gives.
+    pub fn from_stdin() -> Result<Self> {
+        if io::stdin().is_terminal() {
+            cli::note!("type a command on each line, and then Ctrl-D");
+        }
+        let mut cases = Self(Vec::new());
+        let length =
+            io::stdin().take(CASES_LIMIT).read_to_end(&mut cases.0).context("cannot read the cases")?;
+        ensure!((length as u64) < CASES_LIMIT, "the cases are longer than the limit of 1 GiB");
+        ensure!(cases.count() > 0, "there is no case; give a command on each line of standard input");
+        Ok(cases)
+    }
+
+    /// The cases on these lines.
+    pub fn from_lines(lines: &[String]) -> Self {
+        Self(lines.iter().flat_map(|line| [line.as_bytes(), b"\n"]).flatten().copied().collect())
+    }
+
+    fn count(&self) -> u64 {
+        let lines = self.0.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
+        lines.filter(|line| !line.is_empty() && !line.starts_with(b"#")).count() as u64
+    }
+}
+
+/// Some samples of some cases.
+pub struct Round<'a> {
+    /// What the two sides run.
+    pub variants: &'a Sides<Variant>,
+    /// The side that runs first. With several samples the sides then take turns.
+    pub first: Side,
+    /// The cases to run.
+    pub cases: &'a Cases,
+    /// How many samples to take of each case and side.
+    pub samples: u32,
+    /// The journal, from which finished runs are replayed.
+    pub journal: &'a Path,
+    /// What the progress bar says of the round.
+    pub title: &'a str,
+}
+
+/// Starts the filters with the user's options.
+pub struct Sampler<'a> {
+    options: &'a Options,
+    logs: PathBuf,
+    progress: Progress,
+}
+
+impl<'a> Sampler<'a> {
+    /// The logs of runs that fail are kept below the folder `out`.
+    pub fn new(options: &'a Options, out: &Path) -> Self {
+        Self { options, logs: out.join(folder::LOGS), progress: Progress::start() }
+    }
+
+    /// Has each filter check its options, so that a mistake shows before anything is built.
+    pub(crate) fn check_options(&self, variants: &Sides<Variant>) -> Result<()> {
+        let mut driver = pipeline::filter("drv-run")?;
+        driver.args(self.driver_words(variants, Side::Old));
+        try_on(driver, "")?;
+        try_on(self.parser()?, "{\"case\":\"check\"}\n")?;
+        try_on(self.pool()?, "")
+    }
+
+    /// Runs `round`, and hands each record to `sink` as it arrives.
+    pub fn run(&self, round: &Round<'_>, mut sink: impl FnMut(&mut Record) -> Result<()>) -> Result<()> {
+        let mut driver = vec![pipeline::path_of("drv-run")?.into()];
+        driver.extend(self.driver_words(round.variants, round.first));
+        journals::carry_over(round.journal, &driver)?;
+        let mut pool = self.pool()?;
+        pool.args([RETAKES, &format!("--repeat={}", round.samples)]).arg(option("--journal", round.journal));
+        pool.arg("--").args(driver);
+        for side in Side::BOTH {
+            pool.envs(round.variants[side].driver_variables(side));
+        }
+        let (pipeline, output) = Pipeline::start(vec![pool, self.parser()?], round.cases.0.clone())?;
+
+        let runs = round.cases.count() * u64::from(round.samples) * 2;
+        let (mut finished, mut last_run, mut record) = (0, None, Record::default());
+        self.progress.update(0, runs, || round.title.into());
+        for line in BufReader::new(output).split(b'\n') {
+            records::parse_json(&line?, &mut record).map_err(|cause| anyhow!("log-parse: {cause}"))?;
+            if record.text(field::RUN_ID) != last_run.as_deref() {
+                last_run = record.text(field::RUN_ID).map(str::to_owned);
+                finished += 1;
+                self.progress.update(finished, runs.max(finished), || round.title.into());
+            }
+            sink(&mut record)?;
+        }
+        for (name, end) in ["gpu-pool", "log-parse"].iter().zip(pipeline.wait()?) {
+            ensure!(end.is_success(), "the run did not finish ({name}: {end}); --resume goes on with it");
+        }
+        Ok(())
+    }
+
+    /// drv-run's options.
+    pub(crate) fn driver_words(&self, variants: &Sides<Variant>, first: Side) -> Vec<OsString> {
+        let options = self.options;
+        let mut words: Vec<String> = Vec::new();
+        if options.trace {
+            let range = options.range.iter().map(|name| format!("--range={name}"));
+            let tracer = ["kernel-trace".to_owned()].into_iter().chain(range).chain(["--".to_owned()]);
+            words.push(format!("--wrap={}", shell_words::join(tracer)));
+        }
+        for (name, values) in [("env", &options.env), ("wrap", &options.wrap), ("append", &options.append)] {
+            words.extend(values.iter().map(|value| format!("--{name}={value}")));
+        }
+        words.extend(options.result_file.iter().map(|name| format!("--result-file={name}")));
+        words.extend(["--measure", "--alternate"].map(str::to_owned));
+        words.push(format!("--timeout={}", options.timeout.as_secs_f64()));
+        if !options.trust_builds {
+            words.push("--check-code".into());
+        }
+        let order = if first == Side::Old { [Side::Old, Side::New] } else { [Side::New, Side::Old] };
+        let of_sides = order.into_iter().flat_map(|side| variants[side].driver_words(side));
+        words.into_iter().map(OsString::from).chain(of_sides).collect()
+    }
+
+    fn pool(&self) -> Result<Command> {
+        let options = self.options;
+        let mut pool = pipeline::pool()?;
+        pool.args(options.gpus.map(|count| format!("--gpus={count}")));
+        pool.args(options.slurm.map(|count| format!("--slurm={count}")));
+        pool.args(options.devices.iter().map(|list| format!("--devices={list}")));
+        Ok(pool)
+    }
+
+    fn parser(&self) -> Result<Command> {
+        let mut parser = pipeline::filter("log-parse")?;
+        parser.arg(option("--failure-logs", &self.logs));
+        parser.args(self.options.format.iter().map(|name| format!("--format={name}")));
+        parser.args(self.options.rule.iter().map(|file| option("--rule", file)));
+        Ok(parser)
+    }
+}
+
+/// An option and its value as one word, since the value may start with a dash.
+fn option(name: &str, value: &Path) -> OsString {
+    [name.as_ref(), value.as_os_str()].join("=".as_ref())
+}
+
+/// Runs `filter` on a short `input`, and fails with what it says if it fails.
+fn try_on(mut filter: Command, input: &str) -> Result<()> {
+    let (reader, mut writer) = io::pipe()?;
+    io::Write::write_all(&mut writer, input.as_bytes())?;
+    drop(writer);
+    let output = filter.stdin(reader).stdout(Stdio::null()).output().context("cannot start a filter")?;
+    let said = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "{}", said.split("\n\n").next().unwrap_or_default().trim());
+    Ok(())
+}
