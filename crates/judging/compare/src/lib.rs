@@ -6,8 +6,6 @@
 //! result is the plain data of `model`, which is all that `report` and `repeat` see. The public modules serve the
 //! judging of a history and of a bisection.
 
-#![allow(missing_docs, reason = "the public modules are shared only inside this workspace")]
-
 mod direction;
 mod judge;
 pub mod load;

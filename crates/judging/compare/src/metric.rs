@@ -9,11 +9,14 @@ use rust_decimal::Decimal;
 use crate::direction;
 use crate::options::{self, Better, Options};
 
+/// A column that is compared.
 #[derive(Clone)]
 pub struct Metric {
+    /// The column's name.
     pub name: String,
     /// The PCT of `--metric COL:PCT`.
     pub tolerance: Option<Decimal>,
+    /// Whether a rise is an improvement.
     pub is_higher_better: bool,
     /// Whether neither the user, the records nor the name gave the direction.
     pub is_direction_assumed: bool,
@@ -149,6 +152,7 @@ impl Metric {
         record.get(&self.name).or_else(spelt_otherwise).filter(|value| !value.text.is_empty())
     }
 
+    /// Whether it is a time in milliseconds.
     pub fn is_time(&self) -> bool {
         field::is_time(&self.name)
     }

@@ -42,7 +42,9 @@ pub struct Options {
 /// The way in which a metric improves.
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Better {
+    /// A smaller value is better
     Lower,
+    /// A larger value is better
     Higher,
 }
 

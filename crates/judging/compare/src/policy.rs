@@ -30,8 +30,11 @@ impl Pattern {
     }
 }
 
+/// The user's rules. It remembers which patterns have matched, so it serves one comparison.
 pub struct Policy {
+    /// The default tolerance, in percent.
     pub tolerance: Decimal,
+    /// The chance of any false alarm in a suite where nothing changed.
     pub alpha: f64,
     fails_on_undecided: bool,
     tolerances: Vec<(Pattern, Decimal)>,
@@ -39,6 +42,7 @@ pub struct Policy {
 }
 
 impl Policy {
+    /// The rules that `options` give.
     pub fn new(options: &Options) -> Self {
         Self {
             tolerance: options.tolerance,
@@ -80,6 +84,7 @@ impl Policy {
         tolerance
     }
 
+    /// Whether `--waive` covers the case.
     pub fn is_waived(&self, case: &str, part: &Part) -> bool {
         // Every pattern is tried, so that none is reported as unused because another matched first.
         let mut is_waived = false;

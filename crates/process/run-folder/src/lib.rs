@@ -13,8 +13,8 @@ mod programs;
 mod run;
 mod subject;
 
-pub use helper::main;
 pub use fingerprint::digest;
+pub use helper::main;
 pub use programs::is_program;
 pub use run::{Run, lock, open_lock};
 pub use subject::Subject;

@@ -21,12 +21,16 @@ pub struct Loader {
     metrics: Vec<Metric>,
     /// The number of the file that is being read, among those given to [`Loader::read`].
     file: usize,
+    /// The cases read so far.
     pub cases: Cases,
+    /// The hosts and devices read so far.
     pub places: Places,
+    /// What the user should know of the inputs.
     pub warnings: IndexSet<String>,
 }
 
 impl Loader {
+    /// A loader that has read nothing yet.
     pub fn new(metrics: Vec<Metric>) -> Self {
         Self {
             metrics,

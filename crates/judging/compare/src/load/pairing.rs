@@ -12,8 +12,11 @@ use crate::model::{KernelUse, Note, Part, Side, Sides};
 /// One case and part. A side that does not have it is an empty series.
 #[derive(Clone, Default)]
 pub struct Paired {
+    /// What the series measure of their case.
     pub part: Part,
+    /// The series of OLD.
     pub old: Series,
+    /// The series of NEW.
     pub new: Series,
     /// What the part's kernel took, once the trace that it belongs to has been weighed.
     pub kernel: Option<Box<KernelUse>>,

@@ -18,6 +18,7 @@ pub struct Places {
 }
 
 impl Places {
+    /// The number of a place, which is added if it is new.
     pub fn id(&mut self, host: Option<&str>, device: Option<&str>, device_name: Option<&str>) -> PlaceId {
         // CPU slots are not tied to cores, so all are one device.
         let is_cpu = device.and_then(Label::kind_in) == Some(Kind::Cpu);
@@ -40,6 +41,7 @@ impl Places {
         fields.any(|pair| matches!(pair, (Some(a), Some(b)) if a != b))
     }
 
+    /// All that is known of a place, for a message.
     pub fn describe(&self, place: PlaceId) -> String {
         let known: Vec<&str> = self.all[place as usize].iter().flatten().map(String::as_str).collect();
         known.join(" ")
@@ -50,6 +52,7 @@ impl Places {
         self.models.iter().map(String::as_str).collect()
     }
 
+    /// Whether the records name more than one model of device.
     pub fn has_several_models(&self) -> bool {
         self.models.len() > 1
     }

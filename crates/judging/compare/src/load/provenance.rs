@@ -10,6 +10,7 @@ use super::sample::text;
 use super::series::SeriesByCase;
 use crate::model::Provenance;
 
+/// What the records so far have said.
 #[derive(Default)]
 pub struct Collector {
     commits: IndexSet<String>,
@@ -20,6 +21,7 @@ pub struct Collector {
 }
 
 impl Collector {
+    /// Notes what one record says.
     pub fn add(&mut self, record: &Record) {
         let commit = text(record, field::COMMIT);
         insert(&mut self.commits, commit);

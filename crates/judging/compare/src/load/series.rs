@@ -26,7 +26,12 @@ pub enum RunKey {
     /// The hash of the record's `run_id`.
     Id(NonZeroU64),
     /// A record without one is a process of its own, known by its file and its place among the case's samples.
-    Position { file: usize, row: usize },
+    Position {
+        /// The number of the file.
+        file: usize,
+        /// The place among the samples.
+        row: usize,
+    },
 }
 
 impl Source {
@@ -39,8 +44,11 @@ impl Source {
 /// One measured value.
 #[derive(Clone, Copy)]
 pub struct Sample {
+    /// The metric's value.
     pub value: f64,
+    /// Where it was measured.
     pub place: PlaceId,
+    /// Where it was read, and which process made it.
     pub source: Source,
 }
 
@@ -67,20 +75,24 @@ pub struct Series {
     sources: Vec<Source>,
     /// The first of `values` as the file spells it.
     pub digits: String,
+    /// The ok samples that were set aside.
     pub disturbed: Vec<Disturbed>,
     /// The number of ok records with a time of 0, which measured nothing.
     pub zero_times: u32,
+    /// The distinct solvers that ran.
     pub solvers: Vec<String>,
     /// The reason of the first sample that is neither ok nor skipped.
     pub failure: Option<String>,
     /// Whether that failure is of a command that could not be started.
     pub has_not_started: bool,
+    /// Whether some record says that the case was skipped.
     pub is_skipped: bool,
     /// Whether some ok record has a time or another of the metrics, but not this one.
     pub lacks_metric: bool,
 }
 
 impl Series {
+    /// Adds a sample that can be trusted.
     pub fn push(&mut self, sample: Sample) {
         if sample.source != Source::default() {
             self.sources.resize(self.values.len(), Source::default());
@@ -131,9 +143,11 @@ impl Series {
 /// What OLD, NEW, or one commit of a history has of one metric.
 #[derive(Clone, Default)]
 pub struct SeriesByCase {
+    /// The path that it was read from.
     pub name: String,
     /// The number of the metric among the loader's.
     pub metric: usize,
+    /// The series in the order in which they were first read.
     pub series: IndexMap<(CaseId, Part), Series, RandomState>,
     /// The index of the series that got the last sample.
     latest: usize,
@@ -141,12 +155,14 @@ pub struct SeriesByCase {
 
 /// Everything that was read from OLD or from NEW.
 pub struct Results {
+    /// What was measured, where and when.
     pub provenance: Provenance,
     /// A side for each metric.
     pub sides: Vec<SeriesByCase>,
 }
 
 impl SeriesByCase {
+    /// Starts with no series.
     pub fn new(name: String, metric: usize) -> Self {
         Self { name, metric, ..Self::default() }
     }

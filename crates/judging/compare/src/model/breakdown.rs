@@ -48,6 +48,7 @@ impl Breakdown {
 
 /// One kernel over all its geometries, or all the kernels that are not listed.
 pub struct KernelChange {
+    /// The name under which reports for people show it.
     pub short_name: String,
     /// Its milliseconds in a typical run.
     pub totals: Sides<f64>,
@@ -56,6 +57,7 @@ pub struct KernelChange {
 }
 
 impl KernelChange {
+    /// How many more milliseconds it takes in NEW.
     pub fn difference(&self) -> f64 {
         self.totals.new - self.totals.old
     }

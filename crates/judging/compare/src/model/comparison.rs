@@ -10,6 +10,7 @@ use super::side::{Side, Sides};
 use super::verdict::{Outcome, Verdict};
 use crate::metric::Metric;
 
+/// All that was found about two sides.
 pub struct Comparison {
     /// What each side measured.
     pub sides: Sides<Provenance>,
@@ -23,6 +24,7 @@ pub struct Comparison {
     pub suites: Vec<SuiteVerdict>,
     /// What changed in each traced job in which something did.
     pub breakdowns: Vec<Breakdown>,
+    /// What the user should know of the comparison as a whole.
     pub warnings: Vec<String>,
 }
 
@@ -83,6 +85,7 @@ impl Comparison {
 
 /// A metric that was compared.
 pub struct MetricUsed {
+    /// The column and its direction.
     pub metric: Metric,
     /// The default tolerance, in percent.
     pub tolerance: Decimal,
@@ -94,6 +97,7 @@ pub struct SuiteVerdict {
     pub title: String,
     /// An index into [`Comparison::metrics`].
     pub metric: usize,
+    /// What the cases show together.
     pub verdict: Verdict,
     /// The typical change of a case, in percent.
     pub change: f64,

@@ -6,6 +6,7 @@ use super::side::{Side, Sides};
 
 /// How a row's values were made, or what to do about them.
 #[derive(Clone)]
+#[expect(missing_docs, reason = "each variant's sentence explains its fields")]
 pub enum Note {
     /// The sides launch the kernel different numbers of times, so its totals were compared.
     ByTotals,

@@ -54,8 +54,13 @@ pub enum Basis {
     NoComparison(Reason),
     /// One sample a side was held against the tolerance.
     OneSample,
-    /// A statistical test gave this p-value, and this interval of the change in percent.
-    Test { p_value: f64, interval: Option<[f64; 2]> },
+    /// A statistical test compared repeated samples.
+    Test {
+        /// The chance of a change this large from noise alone.
+        p_value: f64,
+        /// The interval of the change in percent, unless the old value is 0.
+        interval: Option<[f64; 2]>,
+    },
 }
 
 impl Row {
@@ -107,10 +112,13 @@ impl Row {
 
 /// A value that does not count toward the estimate.
 pub struct SetAside {
+    /// The metric's value.
     pub value: f64,
+    /// Why it does not count.
     pub reason: SetAsideReason,
 }
 
+/// Why a value does not count.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum SetAsideReason {
     /// It lies far from the other samples. It is also among [`Measured::samples`].

@@ -11,6 +11,7 @@ const HASH_DIGITS: usize = 12;
 pub struct Fact {
     /// What it is about, such as `old`.
     pub name: &'static str,
+    /// What it says.
     pub text: String,
 }
 

@@ -16,25 +16,33 @@ const MOST_UNCHANGED: usize = 20;
 pub struct Sheet {
     /// What was compared.
     pub heading: Vec<Fact>,
+    /// Whether the gate passes.
     pub passes: bool,
     /// The result in one line, such as `FAILED: 2 regressed, 14 same`.
     pub headline: String,
+    /// The metrics, tolerances and mean changes.
     pub details: Vec<String>,
+    /// What the user should know of the whole.
     pub warnings: Vec<String>,
     /// The headings between the verdict and the case.
     pub columns: Vec<String>,
+    /// The lines of the table, worst first.
     pub lines: Vec<Line>,
     /// What changed in each traced job.
     pub sections: Vec<Section>,
 }
 
+/// One line of the table.
 pub struct Line {
     /// The index of its row or finding. A suite's line has none.
     pub source: Option<usize>,
+    /// The verdict that starts the line.
     pub verdict: Verdict,
     /// One text for each of the sheet's columns.
     pub cells: Vec<String>,
+    /// The name of the case.
     pub title: String,
+    /// The sentences below the name.
     pub notes: Vec<String>,
 }
 
@@ -45,10 +53,12 @@ pub enum Listing {
     Short,
     /// Only the kernels that are not to blame are left out.
     Cases,
+    /// Nothing is left out.
     All,
 }
 
 impl Sheet {
+    /// The sheet of a comparison, with the lines that `listing` asks for.
     pub fn of_comparison(comparison: &Comparison, listing: Listing) -> Self {
         let Comparison { rows, .. } = comparison;
         let answer = comparison.answer();
