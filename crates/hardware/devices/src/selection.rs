@@ -136,7 +136,7 @@ impl Selection {
         }
         if let Self::Timing { per_job } = *self {
             cli::note!(
-                "no GPU found{reasons}; timing one job at a time on the CPU (GPU_POOL_DEVICES=cpu uses every core)"
+                "no GPU found; timing one job at a time on the CPU (GPU_POOL_DEVICES=cpu uses every core)"
             );
             return Ok((0..per_job).filter_map(|slot| on_trust(Kind::Cpu, &slot.to_string())).collect());
         }
