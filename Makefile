@@ -4,7 +4,7 @@ CARGO ?= cargo
 CARGO_TARGET_DIR ?= target
 NVCC ?= nvcc
 
-FILTERS := $(basename $(notdir $(wildcard crates/bin/*.rs)))
+PROGRAMS := $(basename $(notdir $(wildcard crates/bin/*.rs)))
 SHELL_SOURCES := .ci/run $(shell grep -rlE '^.!/(usr/bin/env bash|bin/sh)' scripts examples tests)
 PYTHON_SOURCES := $(shell find examples scripts tests/rocm -name '*.py')
 RELEASE := $(abspath $(CARGO_TARGET_DIR))/release
@@ -13,7 +13,7 @@ GEMM_SUBJECT := $(wildcard examples/gemm-subject/*.?pp)
 BENCHMARKS ?= $(foreach name,gate bisect search checker,'$(CARGO) bench --locked --workspace --bench $(name)') \
 	$(sort $(shell find scripts/bench -type f -executable))
 # .ci/run installs ruff and mypy in build/linters.
-export PATH := $(RELEASE):$(abspath build/linters/bin):$(PATH)
+export PATH := $(RELEASE):$(abspath scripts):$(abspath build/linters/bin):$(PATH)
 
 .PHONY: help build compilers demo test lint bench install dist tune rocprim-tune miopen-perf perf-gate algo-cache-test
 .PHONY: test-rocm debug-build demo-bisect akg akg-cuda akg-cases akg-classic
@@ -22,7 +22,7 @@ export PATH := $(RELEASE):$(abspath build/linters/bin):$(PATH)
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' Makefile | expand -t 18
 
-build: ## Build the filters
+build: ## Build the filters and tools
 	$(CARGO) build --release --locked
 
 # The demo and the tests share an unoptimised build, which takes a third of the time.
@@ -32,11 +32,11 @@ debug-build:
 demo: export PATH := $(abspath $(CARGO_TARGET_DIR))/debug:$(PATH)
 demo: debug-build build/demo/old/bin/MIOpenDriver build/demo/new/bin/MIOpenDriver ## Catch a slowed kernel, with no GPU
 	@echo "The new build has a slower forward kernel for 3x3 filters. The gate should name those cases."
-	scripts/perf-gate --old build/demo/old --new build/demo/new --devices cpu --out build/demo/results \
+	perf-gate --old build/demo/old --new build/demo/new --devices cpu --out build/demo/results \
 		< examples/conv-driver/small-model.txt; test $$? = 1
 	@echo "The gate failed, as it should. See build/demo/results/report.html."
 
-demo-bisect: export PATH := $(abspath $(CARGO_TARGET_DIR))/debug:$(abspath scripts):$(PATH)
+demo-bisect: export PATH := $(abspath $(CARGO_TARGET_DIR))/debug:$(PATH)
 demo-bisect: export GPUPIPE_BUILDS := $(abspath build/demo/bisect/builds)
 demo-bisect: debug-build ## Find a planted commit among 30, with no GPU
 	rm -rf build/demo/bisect && mkdir -p build/demo/bisect
@@ -67,8 +67,8 @@ lint: ## Run rustfmt, clippy, shellcheck, ruff and mypy
 bench: build ## Measure against the targets, each beside its peers; fails if one is missed
 	scripts/dev/bench $(BENCHMARKS)
 
-install: build ## Install filters, flows, man pages and completions under PREFIX
-	scripts/dev/install "$(DESTDIR)$(PREFIX)" "$(RELEASE)" $(FILTERS)
+install: build ## Install the programs, flows, man pages and completions under PREFIX
+	scripts/dev/install "$(DESTDIR)$(PREFIX)" "$(RELEASE)" $(PROGRAMS)
 
 # Zig's linker can target an older C library than this machine has.
 SYSTEM := $(shell uname -m)
@@ -83,7 +83,7 @@ dist: build/zig/bin/cargo-zigbuild ## Pack an archive and a .deb into build/, fo
 	$(CARGO) zigbuild --profile dist --locked --target $(SYSTEM)-unknown-linux-gnu.$(OLDEST_GLIBC)
 	python3 -m ziglang c++ -target $(SYSTEM)-linux-gnu.$(OLDEST_GLIBC) -std=c++17 -O2 -s -w \
 		examples/gemm-subject/main.cpp -o "$(DIST)/gemm-subject"
-	scripts/dev/dist build "$(DIST)" $(FILTERS)
+	scripts/dev/dist build "$(DIST)" $(PROGRAMS)
 
 miopen-perf: build build/demo/old/bin/MIOpenDriver ## Run miopen-perf twice on the stand-in driver, and compare
 	install -D -m 644 examples/conv-driver/small-model.txt build/demo/old/share/miopen/perf_models/small-model.txt
@@ -93,13 +93,13 @@ miopen-perf: build build/demo/old/bin/MIOpenDriver ## Run miopen-perf twice on t
 		--old_results_path build/demo/first --results_path build/demo/second
 
 perf-gate: build ## Gate two builds: make perf-gate OLD=DIR NEW=DIR CASES=FILE [ARGS=...]
-	scripts/perf-gate --old "$(OLD)" --new "$(NEW)" $(ARGS) < "$(CASES)"
+	perf-gate --old "$(OLD)" --new "$(NEW)" $(ARGS) < "$(CASES)"
 
 algo-cache-test: build ## Test a GEMM algorithm cache: make algo-cache-test [ARGS='-- SUBJECT...']
 	scripts/algo-cache-test $(ARGS)
 
 akg-cases: build ## Check and time the example AKG cases, with no GPU and no AKG
-	scripts/akg-cases -d examples/akg -tr 100 -ci 1 --prebuilt
+	akg-cases -d examples/akg -tr 100 -ci 1 --prebuilt
 
 akg: ## Install classic AKG's CPU compiler (a download of 750 MB)
 	scripts/dev/install-akg build/akg
@@ -108,10 +108,11 @@ akg-cuda: ## Install its GPU compiler too (needs micromamba)
 	scripts/dev/install-akg build/akg cuda
 
 akg-classic: build akg ## Check classic AKG on the static CPU cases of a folder: make akg-classic [CASES=DIR]
+	rm -rf build/akg-classic && mkdir -p build/akg-classic
 	grep -lE '"process": ?"cpu"' "$(or $(CASES),../shared/data/akg/cases)"/*.info | grep -v '_static.info$$' | \
-		kernel-run --list --compile akg-compile-classic | csv-merge --where dynamic!=true --to jsonl | \
-		gpu-pool --devices cpu -- kernel-run --samples 0 --compile akg-compile-classic >build/akg-classic.jsonl; \
-		status=$$?; kernel-run --verdicts <build/akg-classic.jsonl && exit $$status
+		kernel-run --list --compile akg-compile-classic | csv-merge --where dynamic!=true --columns case | \
+		tail -n +2 | xargs -d '\n' cp -t build/akg-classic
+	akg-cases -d build/akg-classic -t $$(nproc) -c 1 --compile akg-compile-classic --records build/akg-classic.jsonl
 
 # Renamed into place, since flows that run at once may each build it.
 build/gemm-subject: $(GEMM_SUBJECT)

@@ -2,7 +2,9 @@
 
 use super::{AKG_CASES, Flow, MIOPEN_PERF, ON_CPU, PERF_GATE, RESUMABLE, ROCPRIM_TUNE, sandbox};
 
-const FLOWS: &str = "perf-gate perf-bisect miopen-perf akg-cases rocprim-tune algo-cache-test akg-compile-classic akg-compile-mlir";
+const TOOLS: &str = "perf-gate perf-bisect akg-cases";
+const SCRIPTS: &str = "miopen-perf rocprim-tune algo-cache-test akg-compile-classic akg-compile-mlir";
+const NO_SPACE: &str = "cannot write";
 /// This opens descriptor 7 on a pipe whose reader has left.
 const CLOSED_PIPE: &str = "exec 7> >(true); wait $!;";
 
@@ -10,14 +12,14 @@ const CLOSED_PIPE: &str = "exec 7> >(true); wait $!;";
 fn a_full_disk_is_trouble() {
     for Flow { command, .. } in RESUMABLE {
         let sandbox = sandbox();
-        sandbox.sh(&format!("{ON_CPU} {command} >/dev/full")).exits(2);
-        sandbox.sh(&format!("{ON_CPU} trap '' XFSZ; ulimit -f 0; {command}")).exits(2);
+        sandbox.sh(&format!("{ON_CPU} {command} >/dev/full")).refuses(NO_SPACE);
+        sandbox.sh(&format!("{ON_CPU} trap '' XFSZ; ulimit -f 0; {command}")).refuses("cannot write");
     }
     let sandbox = sandbox();
     sandbox.sh(&format!("{} --records /dev/full", AKG_CASES.command)).refuses("cannot write the records");
     sandbox.sh("trap '' XFSZ; ulimit -f 0; algo-cache-test -- true").refuses("cannot write in");
-    for flow in FLOWS.split(' ') {
-        sandbox.sh(&format!("{flow} --help >/dev/full")).exits(2);
+    for flow in TOOLS.split(' ').chain(SCRIPTS.split(' ')) {
+        sandbox.sh(&format!("{flow} --help >/dev/full")).refuses(NO_SPACE);
     }
 }
 
@@ -25,8 +27,8 @@ fn a_full_disk_is_trouble() {
 fn a_folder_that_cannot_be_written_is_trouble() {
     for Flow { command, .. } in RESUMABLE {
         let sandbox = sandbox();
-        sandbox.sh(&format!("{ON_CPU} GPU_POOL_LOCK_DIR=$PWD/cases/locks; {command}")).exits(2);
-        sandbox.sh(&format!("rm -r out; touch out; {ON_CPU} {command}")).exits(2);
+        sandbox.sh(&format!("{ON_CPU} GPU_POOL_LOCK_DIR=$PWD/cases/locks; {command}")).refuses("cases/locks");
+        sandbox.sh(&format!("rm -r out; touch out; {ON_CPU} {command}")).refuses("out");
     }
     let sandbox = sandbox();
     for command in [PERF_GATE.command, AKG_CASES.command, ROCPRIM_TUNE.command, "algo-cache-test -- true"] {
@@ -39,6 +41,7 @@ fn a_missing_tool_is_trouble() {
     let sandbox = sandbox();
     // An installation has no build folder to fall back on.
     sandbox.sh("\"$ROOT/scripts/dev/install\" prefix nowhere").ok();
+    sandbox.sh("cp $(type -P perf-gate akg-cases) prefix/bin").ok();
     let commands = RESUMABLE.map(|flow| flow.command);
     for command in commands.into_iter().chain(["algo-cache-test -- true"]) {
         let run = sandbox.sh(&format!("PATH=$PWD/prefix/bin:/usr/bin:/bin; {command} 2>&1"));
@@ -74,7 +77,7 @@ fn a_closed_pipe_changes_no_verdict_and_no_result() {
 fn flows_find_their_library_through_a_link_to_a_checkout_or_an_installation() {
     let sandbox = sandbox();
     sandbox.sh("\"$ROOT/scripts/dev/install\" prefix nowhere && mv prefix 'my prefix'").ok();
-    for flow in FLOWS.split(' ') {
+    for flow in SCRIPTS.split(' ') {
         for folder in ["$ROOT/scripts", "my prefix/bin"] {
             let run = sandbox.sh(&format!("ln -sf \"{folder}/{flow}\" link && ./link --version"));
             run.ok().prints(&format!("{flow} {}\n", env!("CARGO_PKG_VERSION")));

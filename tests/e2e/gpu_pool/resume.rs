@@ -54,7 +54,7 @@ fn perf_gate_in_its_second_round() {
     sandbox.write("cases", "bench steady\nbench noisy\n");
     check(&sandbox, "perf-gate --old old --new new --max-samples 15 --out out < cases", 40, 2, |run| {
         run.ok();
-        let verdicts = sandbox.sh("cat out/verdicts.jsonl").rows("case old_samples new_samples");
+        let verdicts = sandbox.sh("sort out/verdicts.jsonl").rows("case old_samples new_samples");
         assert_eq!(verdicts, ["bench noisy 15 15", "bench steady 5 5"]);
     });
 }
@@ -83,7 +83,7 @@ fn a_killed_flow_stops_its_pool_and_a_refused_resume_keeps_the_results() {
         .sh(&format!("touch hold; {flow} & $FIXTURES/wait-until test -e held; kill -KILL $!; {flow} --resume && $FIXTURES/has-ended $(< held)"))
         .ok();
     let samples = sandbox.read("out/samples.jsonl");
-    sandbox.sh(&format!("{flow} --resume --timeout 5")).refuses("another command");
+    sandbox.sh(&format!("{flow} --resume --env A=1")).refuses("another command");
     sandbox.sh(&format!("echo >> new/bin/bench; {flow} --resume")).refuses("the builds have changed");
     assert_eq!(sandbox.read("out/samples.jsonl"), samples);
 }

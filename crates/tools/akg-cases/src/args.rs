@@ -2,8 +2,6 @@
 
 use std::env;
 use std::ffi::OsString;
-use std::os::unix::process::CommandExt;
-use std::process::{Command, ExitCode};
 
 use clap::builder::{BoolishValueParser, PossibleValue};
 use clap::{ArgAction, value_parser};
@@ -161,21 +159,15 @@ fn path(text: &str) -> Result<String, String> {
     })
 }
 
-/// If the command line has any of [`LONG_NAMES`], replaces this process by one that gets their long names.
-pub fn restart_with_long_options() -> Option<ExitCode> {
-    let given: Vec<OsString> = env::args_os().skip(1).collect();
-    let mut words = given.clone();
-    for word in words.iter_mut().take_while(|word| *word != "--") {
+/// The command line, with long names in place of those in [`LONG_NAMES`].
+pub fn with_long_names() -> Vec<OsString> {
+    let mut words: Vec<OsString> = env::args_os().collect();
+    for word in words.iter_mut().skip(1).take_while(|word| *word != "--") {
         if let Some(long) = long_form(&to_text(&*word)) {
             *word = from_text(&long).into();
         }
     }
-    if words == given {
-        return None;
-    }
-    let error = env::current_exe().map_or_else(|error| error, |this| Command::new(this).args(words).exec());
-    cli::note!("cannot start akg-cases: {error}");
-    Some(ExitCode::from(2))
+    words
 }
 
 /// The long form of a word such as `-tr`, `-tr=100` or `-tr100`.

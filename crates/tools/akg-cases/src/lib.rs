@@ -26,7 +26,7 @@ const STATIC_ENDING: &str = "_static.info";
 
 /// Runs the tool.
 pub fn main() -> ExitCode {
-    args::restart_with_long_options().unwrap_or_else(|| cli::main(run))
+    cli::main_from(args::with_long_names(), run)
 }
 
 fn run(args: Args) -> Result<Exit> {

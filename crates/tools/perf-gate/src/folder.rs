@@ -48,9 +48,9 @@ impl WithLog {
 impl fmt::Display for WithLog {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.tail().unwrap_or_default().as_str() {
-            "" => write!(out, "{}. It printed nothing.", self.reason),
+            "" => write!(out, "{}. It printed nothing", self.reason),
             tail => {
-                write!(out, "{}. Its output is in {}, and ends:\n{tail}", self.reason, self.log.display())
+                write!(out, "{}. All its output is in {}\n{tail}", self.reason, self.log.display())
             }
         }
     }

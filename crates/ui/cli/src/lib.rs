@@ -10,7 +10,10 @@ mod progress;
 mod refusal;
 pub mod values;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
+
+use anyhow::Context;
 
 pub use exit::{Exit, ignore_closed_pipe, is_closed_pipe, verdict_if_reader_left};
 pub use message::{excerpt, first_few, printable, use_colour, write_note, write_stderr};
@@ -20,10 +23,15 @@ pub use refusal::{Allocator, on_refusal_exit_with};
 
 /// Parses the command line, runs the filter and turns its result into the exit status.
 pub fn main<A: clap::Parser>(run: fn(A) -> anyhow::Result<Exit>) -> ExitCode {
+    main_from(std::env::args_os().collect(), run)
+}
+
+/// Like [`main`], with `words` as the command line.
+pub fn main_from<A: clap::Parser>(words: Vec<OsString>, run: fn(A) -> anyhow::Result<Exit>) -> ExitCode {
     let command = A::command();
     message::PROGRAM.get_or_init(|| command.get_name().to_owned());
     refusal::catch_lack_of_threads();
-    match parse_and_run(command, run) {
+    match parse_and_run(command, words, run) {
         Ok(Exit::Good) => ExitCode::SUCCESS,
         Ok(Exit::Bad) => ExitCode::from(1),
         Ok(Exit::Status(status)) => ExitCode::from(status),
@@ -49,17 +57,21 @@ fn with_compact_help(command: clap::Command) -> clap::Command {
 
 fn parse_and_run<A: clap::Parser>(
     command: clap::Command,
+    words: Vec<OsString>,
     run: fn(A) -> anyhow::Result<Exit>,
 ) -> anyhow::Result<Exit> {
     if let Some(page) = generate::asked_for() {
         generate::print(command, &page)?;
         return Ok(Exit::Good);
     }
-    match with_compact_help(command).try_get_matches().and_then(|matches| A::from_arg_matches(&matches)) {
+    match with_compact_help(command)
+        .try_get_matches_from(words)
+        .and_then(|matches| A::from_arg_matches(&matches))
+    {
         Ok(args) => run(args),
         Err(usage) if usage.use_stderr() => usage.exit(),
         Err(help) => {
-            help.print()?;
+            help.print().context("cannot write standard output")?;
             Ok(Exit::Good)
         }
     }

@@ -1,9 +1,7 @@
 //! Asks git where commits stand in a repository's history.
 
 use std::collections::{HashMap, HashSet};
-use std::io::Write;
 use std::path::Path;
-use std::process::{Command, Stdio};
 
 use super::names;
 
@@ -76,32 +74,5 @@ fn resolve(repository: &Path, names: &[&str]) -> Result<Vec<String>, String> {
 }
 
 fn git(repository: &Path, arguments: &[&str], input: &str) -> Result<String, String> {
-    let cannot_run = |error: std::io::Error| format!("cannot run git: {error}");
-    let mut command = Command::new("git");
-    // A partial clone would otherwise ask its server for each name that it does not know.
-    command.env("GIT_NO_LAZY_FETCH", "1").arg("-C").arg(repository).args(arguments);
-    let mut child = command
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .map_err(cannot_run)?;
-    let stdin = child.stdin.take();
-    // Git answers while it reads, so writing from this thread could fill both pipes. If the write fails, git
-    // has ended, and its status says why.
-    let output = std::thread::scope(|scope| {
-        scope.spawn(|| stdin.map(|mut stdin| stdin.write_all(input.as_bytes())));
-        child.wait_with_output()
-    })
-    .map_err(cannot_run)?;
-    if !output.status.success() {
-        let complaint = String::from_utf8_lossy(&output.stderr);
-        return Err(complaint
-            .lines()
-            .next()
-            .unwrap_or("git failed")
-            .trim_start_matches("fatal: ")
-            .to_owned());
-    }
-    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    ::git::Repository::at(repository).ask_about(arguments, input).map_err(|error| format!("{error:#}"))
 }

@@ -119,3 +119,28 @@ impl Search {
 fn is_tracked(row: &Row) -> bool {
     row.verdict == Verdict::Regressed && matches!(row.outcome, Outcome::Fails | Outcome::ExplainsTotal)
 }
+
+#[cfg(test)]
+mod tests {
+    use clap::{Args, FromArgMatches};
+
+    use super::*;
+
+    /// The stored search has one case that is 20 % slower from commit `c2`, but only on one of two models of device.
+    #[test]
+    fn disturbed_rounds_and_those_on_other_models_do_not_count() {
+        let stored = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../tests/fixtures/bisect");
+        let defaults = Options::augment_args(clap::Command::new("test")).get_matches_from(["test"]);
+        let options = Options::from_arg_matches(&defaults).unwrap();
+        let (old, new) = (stored.join("ends-old.jsonl"), stored.join("ends-new.jsonl"));
+        let commits = ["-c0", "c1 c0", "c2 c1", "c3 c2", "c4 c3", "c5 c4"].map(str::to_owned);
+        let ends = Sides { old: old.as_path(), new: new.as_path() };
+        let mut search = Search::new(&options, ends, Look::Unknown, "c0", &commits, 150).unwrap();
+        search.mark_unbuildable("c4");
+        search.add_round(&stored.join("samples.jsonl")).unwrap();
+        let mut answer = Vec::new();
+        assert_eq!(search.answer(&mut answer).unwrap(), Exit::Bad);
+        let answer = String::from_utf8(answer).unwrap();
+        assert!(answer.contains(r#""commit":"c2","previous_commit":"c1","change_pct":20.00"#), "{answer}");
+    }
+}
