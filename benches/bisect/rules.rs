@@ -1,7 +1,7 @@
 //! The searches that are compared. Each pays for measuring the two ends.
 
 use gpupipe_bisect::{Difference, Evidence, Graph, advance};
-use stats::{Decision, Look, Pair, Tolerance};
+use stats::{Decision, Look, Pair, Schedule, Tolerance};
 
 use crate::machine::{COMMITS, Machine};
 
@@ -10,7 +10,6 @@ const TOLERANCE_PERCENT: f64 = 3.0;
 // These are the flow's defaults.
 const ALPHA: f64 = 0.05;
 const SAMPLES: usize = 3;
-const MOST_SAMPLES: usize = 30;
 const MOST_ROUNDS: usize = 150;
 
 pub struct Named {
@@ -44,22 +43,18 @@ fn gate_ends(machine: &mut Machine<'_>) -> Option<Evidence> {
     let tolerance = Tolerance::of_percent(TOLERANCE_PERCENT, false);
     let mut pairs = [Pair { values: Default::default(), devices: Default::default(), group: 0, tolerance }];
     let mut differences = Vec::new();
-    while differences.len() < MOST_SAMPLES {
-        for _ in 0..SAMPLES {
+    let schedule = Schedule { per_round: SAMPLES, limit: None };
+    while let Some(samples) = schedule.next_round(differences.len()) {
+        for _ in 0..samples {
             let [old, new] = machine.run_both(ENDS);
             pairs[0].values[0].push(old);
             pairs[0].values[1].push(new);
             differences.push(Difference { commits: ENDS, change: new - old });
         }
-        let look = Look::Round {
-            number: differences.len() / SAMPLES,
-            of_at_most: MOST_SAMPLES / SAMPLES,
-            first_samples: SAMPLES,
-        };
+        let look = Look::Round { number: differences.len() / SAMPLES, first_samples: SAMPLES };
         let result = &stats::assess(&pairs, ALPHA, look).cases[0];
+        let blocking = result.advice.filter(|_| result.decision == Decision::LooksWorse);
         match result.decision {
-            Decision::Undecided => {}
-            Decision::Same | Decision::Better => return None,
             Decision::Worse => {
                 let whole_change = result.centres[1] - result.centres[0];
                 return Some(Evidence {
@@ -69,6 +64,8 @@ fn gate_ends(machine: &mut Machine<'_>) -> Option<Evidence> {
                     ..Evidence::default()
                 });
             }
+            open if open.is_open() && schedule.repeats(differences.len(), blocking) => {}
+            _ => return None,
         }
     }
     None

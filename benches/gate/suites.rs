@@ -117,13 +117,13 @@ fn measure_in_rounds(rule: Rule, cases: &[Samples], plan: Plan) -> (Verdicts, f6
     let mut number = 0;
     loop {
         number += 1;
-        let look = Look::Round { number, of_at_most, first_samples: plan.first };
+        let look = Look::Round { number, first_samples: plan.first };
         let verdicts = rule(&cases.iter().zip(&counts).map(pair).collect::<Vec<_>>(), look);
-        if number == of_at_most || !verdicts.cases.contains(&Decision::Undecided) {
+        if number == of_at_most || !verdicts.cases.iter().any(|case| case.is_open()) {
             return (verdicts, counts.iter().sum::<usize>() as f64 / counts.len() as f64);
         }
         for (count, &decision) in counts.iter_mut().zip(&verdicts.cases) {
-            if decision == Decision::Undecided {
+            if decision.is_open() {
                 *count += plan.first;
             }
         }

@@ -37,6 +37,10 @@ pub struct Options {
     /// Exit 1 if a case is undecided, as if it had regressed
     #[arg(long, help_heading = JUDGING)]
     pub fail_on_undecided: bool,
+
+    /// Pass even if a case looks worse than its tolerance and is undecided
+    #[arg(long, conflicts_with = "fail_on_undecided", help_heading = JUDGING)]
+    pub pass_on_undecided: bool,
 }
 
 /// The way in which a metric improves.

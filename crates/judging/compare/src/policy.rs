@@ -36,7 +36,10 @@ pub struct Policy {
     pub tolerance: Decimal,
     /// The chance of any false alarm in a suite where nothing changed.
     pub alpha: f64,
-    fails_on_undecided: bool,
+    /// What an undecided case means for the gate if it looks worse than its tolerance.
+    if_looks_worse: Outcome,
+    /// What any other undecided case means.
+    if_undecided: Outcome,
     tolerances: Vec<(Pattern, Decimal)>,
     waivers: Vec<Pattern>,
 }
@@ -44,10 +47,18 @@ pub struct Policy {
 impl Policy {
     /// The rules that `options` give.
     pub fn new(options: &Options) -> Self {
+        let (if_looks_worse, if_undecided) = if options.fail_on_undecided {
+            (Outcome::Fails, Outcome::Fails)
+        } else if options.pass_on_undecided {
+            (Outcome::Excused, Outcome::Excused)
+        } else {
+            (Outcome::CannotTell, Outcome::Excused)
+        };
         Self {
             tolerance: options.tolerance,
             alpha: options.alpha,
-            fails_on_undecided: options.fail_on_undecided,
+            if_looks_worse,
+            if_undecided,
             tolerances: options
                 .tolerance_for
                 .iter()
@@ -61,10 +72,12 @@ impl Policy {
     pub fn outcome_of(&self, verdict: Verdict, is_waived: bool) -> Outcome {
         match verdict {
             Verdict::Improved | Verdict::New | Verdict::Gone | Verdict::Same => Outcome::Passes,
+            Verdict::SlightlyWorse | Verdict::SlightlyBetter => Outcome::Passes,
             _ if is_waived => Outcome::Excused,
             Verdict::Untrusted => Outcome::CannotTell,
-            Verdict::Undecided if !self.fails_on_undecided => Outcome::Excused,
-            Verdict::Undecided | Verdict::Regressed | Verdict::Failed | Verdict::Missing => Outcome::Fails,
+            Verdict::LooksWorse => self.if_looks_worse,
+            Verdict::Undecided => self.if_undecided,
+            Verdict::Regressed | Verdict::Failed | Verdict::Missing => Outcome::Fails,
         }
     }
 

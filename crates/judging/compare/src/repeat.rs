@@ -2,14 +2,16 @@
 
 use indexmap::{IndexMap, IndexSet};
 use records::{Record, field};
+use stats::Schedule;
 
 use crate::model::{Comparison, Row};
 
 impl Comparison {
-    /// A line for each case that needs more samples. Where only some of its parts do, the line is a record
-    /// that names those.
-    pub fn cases_to_repeat(&self) -> Vec<String> {
-        self.cases_with(|row| row.needs_samples)
+    /// A line for each case that `schedule` measures again after so many `taken` samples a side. Where only some
+    /// of its parts need them, the line is a record that names those.
+    pub fn cases_to_repeat(&self, schedule: Schedule, taken: usize) -> Vec<String> {
+        let blocking = |row: &Row| row.advice().filter(|_| row.outcome.blocks());
+        self.cases_with(|row| row.needs_samples && schedule.repeats(taken, blocking(row)))
     }
 
     /// Like [`Comparison::cases_to_repeat`], for the rows that are `wanted`.

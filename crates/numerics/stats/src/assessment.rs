@@ -1,5 +1,7 @@
 //! Everything that the test of a suite finds out.
 
+use std::fmt;
+
 use crate::pair::Decision;
 
 /// The result of [`assess`](crate::assess).
@@ -47,6 +49,21 @@ pub enum Advice {
     MoreSamples(usize),
     /// No reasonable number of samples, since the noise is too large for the tolerance.
     TooNoisy,
+}
+
+impl fmt::Display for Advice {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::MoreSamples(1) => write!(out, "about 1 more sample a side is needed to decide"),
+            Self::MoreSamples(count) => write!(out, "about {count} more samples a side are needed to decide"),
+            Self::TooNoisy => {
+                write!(
+                    out,
+                    "the noise is too large for this tolerance; a wider one or a quieter machine is needed"
+                )
+            }
+        }
+    }
 }
 
 /// The change of the geometric mean of several cases.

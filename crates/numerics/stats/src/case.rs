@@ -54,7 +54,7 @@ impl Judge {
                 return self.fail_for_tail(case, tail, &split);
             }
             // A case that is undecided anyway has no tail to speak of unless samples were set aside.
-            if usual.decision != Decision::Undecided || !usual.set_aside[1].is_empty() {
+            if !usual.decision.is_open() || !usual.set_aside[1].is_empty() {
                 return self.doubt_for_tail(usual, tail, &split);
             }
         }
@@ -77,10 +77,10 @@ impl Judge {
             Decision::of(change, margin, case.is_significant() && !may_be_jump, case.pair.tolerance);
 
         let advice = match decision {
-            Decision::Undecided if may_be_jump => {
+            _ if decision.is_open() && may_be_jump => {
                 Some(advice::for_jump(case.pair.counts(), self.cases, self.alpha))
             }
-            Decision::Undecided => {
+            _ if decision.is_open() => {
                 let unsure = Unsure {
                     change,
                     margin,
@@ -123,7 +123,7 @@ impl Judge {
         let [old, new] = usual.centres;
         let margin = usual.margin.max(tail.change() - (new - old));
         CaseAssessment {
-            decision: Decision::Undecided,
+            decision: Decision::LooksWorse,
             margin,
             slow_tail: Some(split.slow),
             advice: Some(advice::for_tail(split, self.tail_threshold)),

@@ -37,10 +37,16 @@ pub struct Pair {
 pub enum Decision {
     /// Worse by more than the tolerance, beyond the noise.
     Worse,
-    /// The interval still reaches beyond the tolerance.
+    /// The estimate is worse by more than the tolerance, but that may be noise.
+    LooksWorse,
+    /// The estimate is within the tolerance, but the interval still reaches beyond it.
     Undecided,
-    /// The interval does not reach beyond the tolerance on the worse side.
+    /// Worse beyond the noise, but the whole interval is within the tolerance.
+    SlightlyWorse,
+    /// No change shows, and the interval does not reach beyond the tolerance on the worse side.
     Same,
+    /// Better beyond the noise, but by no more than the tolerance.
+    SlightlyBetter,
     /// The whole interval lies beyond the tolerance on the better side, or the estimate does and is beyond the
     /// noise.
     Better,
@@ -50,15 +56,22 @@ impl Decision {
     /// The decision on a `change` whose interval reaches `margin` to either side.
     pub(crate) fn of(change: f64, margin: f64, is_significant: bool, tolerance: Tolerance) -> Self {
         let (worse, better) = (tolerance.worse + ROUNDING_SLACK, -tolerance.better - ROUNDING_SLACK);
-        if is_significant && change > worse {
-            Self::Worse
+        if change > worse {
+            if is_significant { Self::Worse } else { Self::LooksWorse }
         } else if (is_significant && change < better) || change + margin < better {
             Self::Better
         } else if change + margin > worse {
             Self::Undecided
+        } else if is_significant {
+            if change > 0.0 { Self::SlightlyWorse } else { Self::SlightlyBetter }
         } else {
             Self::Same
         }
+    }
+
+    /// Whether the samples allow both a pass and a regression.
+    pub fn is_open(self) -> bool {
+        matches!(self, Self::LooksWorse | Self::Undecided)
     }
 }
 

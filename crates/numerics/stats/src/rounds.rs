@@ -19,8 +19,6 @@ pub enum Look {
     Round {
         /// The number of the round, from 1.
         number: usize,
-        /// The most rounds that there can be.
-        of_at_most: usize,
         /// The samples a side that the first round took. A case with no more was not measured again.
         first_samples: usize,
     },

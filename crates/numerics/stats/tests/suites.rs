@@ -110,7 +110,7 @@ fn a_change_of_one_jump_is_undecided_until_more_samples_show_it() {
         pairs[0].values = [0.0, 1.2_f64.ln()].map(|level| vec![level; samples]);
         assess(&pairs, 0.05, Look::Unknown).cases[0].decision
     };
-    assert_eq!([decide(3), decide(10)], [Decision::Undecided, Decision::Worse]);
+    assert_eq!([decide(3), decide(10)], [Decision::LooksWorse, Decision::Worse]);
 }
 
 #[test]
@@ -169,7 +169,7 @@ fn a_told_round_is_not_guessed_from_the_numbers_of_samples() {
         };
         (1..60).filter(is_caught).count()
     };
-    let round = |number| Look::Round { number, of_at_most: 6, first_samples: 5 };
+    let round = |number| Look::Round { number, first_samples: 5 };
     assert_eq!(caught(round(3)), caught(Look::Unknown));
     assert!(caught(round(1)) > caught(round(3)));
 }

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::iter::once;
 
 use anyhow::{Context, Result};
-use compare::{Comparison, Judge, Look, Side, Sides};
+use compare::{Comparison, Judge, Look, Schedule, Side, Sides};
 use run_folder::Subject;
 
 use crate::folder::{Folder, Samples};
@@ -48,49 +48,39 @@ impl Gate<'_> {
         self.try_once(folder, variants, cases)?;
         judge.compare(files, Look::Unknown)?;
 
-        let sizes = self.round_sizes();
+        let limit = self.options.max_samples.map(|limit| limit as usize);
+        let schedule = Schedule { per_round: self.samples_per_round as usize, limit };
+        let first_samples = schedule.next_round(0).context("there is no sample to take")?;
         let (mut samples, mut cases) = (Samples::create(folder)?, cases.clone());
-        let (mut taken, mut number) = (0, 0);
+        let (mut taken, mut number, mut count) = (0, 0, first_samples);
         loop {
-            let (count, journal) = (sizes[number], folder.journal(taken));
+            let journal = folder.journal(taken as u32);
             (taken, number) = (taken + count, number + 1);
             let title = format!("round {number}");
             let round = Round {
                 variants,
                 first: Side::Old,
                 cases: &cases,
-                samples: count,
+                samples: count as u32,
                 journal: &journal,
                 title: &title,
             };
             self.sampler.run(&round, |record| samples.add(record))?;
 
-            let look = Look::Round { number, of_at_most: sizes.len(), first_samples: sizes[0] as usize };
+            let look = Look::Round { number, first_samples };
             let comparison = judge.compare(files, look)?;
             let (done, open) = comparison.progress();
             cli::note!(
                 "after {taken} samples a side, {done} of {} cases are done, and {open} need more samples",
                 done + open
             );
-            let undecided = comparison.cases_to_repeat();
-            if undecided.is_empty() || number == sizes.len() {
-                return Ok((comparison, look));
+            let undecided = comparison.cases_to_repeat(schedule, taken);
+            match schedule.next_round(taken) {
+                Some(next) if !undecided.is_empty() => count = next,
+                _ => return Ok((comparison, look)),
             }
             cases = Cases::from_lines(&undecided);
         }
-    }
-
-    /// The number of samples a side in each round.
-    fn round_sizes(&self) -> Vec<u32> {
-        // One sample a side shows no noise, so no case would be undecided and get a second.
-        let mut wanted = self.samples_per_round.max(2);
-        let (mut sizes, mut left) = (Vec::new(), self.options.max_samples);
-        while left > 0 {
-            sizes.push(wanted.min(left));
-            left -= wanted.min(left);
-            wanted = self.samples_per_round;
-        }
-        sizes
     }
 
     /// Takes the first sample of each case, and stops at a mistake in the set-up. The first round replays it.

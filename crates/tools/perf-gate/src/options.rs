@@ -34,9 +34,9 @@ pub struct Options {
     #[arg(long, value_name = "NAME", requires = "trace", help_heading = MEASURING)]
     pub(crate) range: Option<String>,
 
-    /// The most samples a side for any case
-    #[arg(long, value_name = "N", default_value_t = 30, value_parser = value_parser!(u32).range(1..1_000_000), help_heading = MEASURING)]
-    pub(crate) max_samples: u32,
+    /// The most samples a side for any case [default: 30, and up to 150 for a case that keeps the gate from passing]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..1_000_000), help_heading = MEASURING)]
+    pub(crate) max_samples: Option<u32>,
 
     /// Stop a run after this long
     #[arg(long, value_name = "SECS", default_value = "3600", value_parser = values::seconds, help_heading = MEASURING)]

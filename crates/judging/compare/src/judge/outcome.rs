@@ -2,10 +2,10 @@
 //!
 //! In a traced job, the total says whether the job got slower. A kernel that comes or goes fails nothing. One that
 //! regressed while the total held fails, unless the other kernels that changed make up for it, since work often
-//! moves between kernels.
+//! moves between kernels. Tiny kernels and a traced program's own timers are far noisier than the total, so some
+//! always look worse. One keeps the gate from passing only if it stands out among the rows of its job.
 
-use crate::metric::Metric;
-use crate::model::{Basis, MetricUsed, Outcome, Part, Reason, Row, Side, SuiteVerdict, Verdict};
+use crate::model::{Basis, Outcome, Part, Reason, Row, Side, SuiteVerdict, Verdict};
 use crate::policy::Policy;
 
 /// What the rows of one case and metric show together.
@@ -22,12 +22,15 @@ enum Job {
 }
 
 /// Sets the outcome of each row and suite. The rows of one job must follow each other.
-pub fn decide(rows: &mut [Row], suites: &mut [SuiteVerdict], metrics: &[MetricUsed], policy: &Policy) {
+pub fn decide(rows: &mut [Row], suites: &mut [SuiteVerdict], policy: &Policy) {
     for rows in rows.chunk_by_mut(is_same_job) {
         let job = Job::of(rows);
+        let stands_out_below = policy.alpha / rows.len() as f64;
+        let may_hide_loss = has_net_loss(rows, |row| has_changed(row) || looks_worse(row, stands_out_below));
         for row in rows {
-            row.outcome = outcome_of(row, job, policy);
-            row.needs_samples = needs_samples(row, job, &metrics[row.metric].metric, policy);
+            let is_suspect = looks_worse(row, stands_out_below) && (may_hide_loss || row.kernel.is_none());
+            row.outcome = outcome_of(row, job, is_suspect, policy);
+            row.needs_samples = needs_samples(row, job, policy);
         }
     }
     for suite in &mut *suites {
@@ -49,7 +52,7 @@ impl Job {
             .any(|row| row.part == Part::Gpu && row.verdict == Verdict::Regressed && !row.is_waived)
         {
             Self::Slower
-        } else if has_net_loss(rows) {
+        } else if has_net_loss(rows, has_changed) {
             Self::HidesLoss
         } else {
             Self::Holds
@@ -57,35 +60,39 @@ impl Job {
     }
 }
 
-fn outcome_of(row: &Row, job: Job, policy: &Policy) -> Outcome {
+/// `is_suspect` says whether a row of a traced job looks worse, stands out, and would fail if that were proven.
+fn outcome_of(row: &Row, job: Job, is_suspect: bool, policy: &Policy) -> Outcome {
     match (policy.outcome_of(row.verdict, row.is_waived), job) {
+        (own, Job::Untraced) => own,
+        (Outcome::CannotTell, _) if row.verdict.is_open() && row.part != Part::Gpu && !is_suspect => {
+            Outcome::Excused
+        }
         (own, _) if row.kernel.is_none() || own == Outcome::Passes => own,
         // Where the total fails, its kernels are its explanation and no further failures.
         (Outcome::Fails, Job::Slower) if is_clearly_slower(row) => Outcome::ExplainsTotal,
         (Outcome::Fails, Job::HidesLoss) if is_clearly_slower(row) => Outcome::Fails,
+        (Outcome::Fails | Outcome::CannotTell, Job::Holds) if is_suspect => Outcome::CannotTell,
         _ => Outcome::Excused,
     }
 }
 
-fn needs_samples(row: &Row, job: Job, metric: &Metric, policy: &Policy) -> bool {
+fn needs_samples(row: &Row, job: Job, policy: &Policy) -> bool {
     let is_open = match &row.basis {
         Basis::NoComparison(reason) => matches!(reason, Reason::AllDisturbed(_)),
         // More samples were asked for than are left, and one a side shows no noise.
         Basis::OneSample => Side::BOTH.iter().any(|&side| !row.sides[side].set_aside.is_empty()),
-        Basis::Test { .. } => row.verdict == Verdict::Undecided,
+        Basis::Test { .. } => row.verdict.is_open(),
     };
-    // Tiny kernels and a traced program's own timers are far noisier than the total. Waiting until each is
-    // cleared would take the most samples for every job.
+    // Waiting until each kernel and timer of a traced job is cleared would take the most samples for every job.
     let must_be_cleared = match row.part {
         Part::Gpu => true,
         Part::Kernel { .. } => false,
         Part::Whole | Part::Named(_) => {
-            job == Job::Untraced
-                || row.outcome == Outcome::CannotTell
-                || policy.outcome_of(Verdict::Undecided, false) == Outcome::Fails
+            job == Job::Untraced || policy.outcome_of(Verdict::Undecided, false) == Outcome::Fails
         }
     };
-    is_open && !row.is_waived && (must_be_cleared || looks_worse(row, metric))
+    let may_matter = row.outcome == Outcome::CannotTell || looks_worse(row, policy.alpha / 2.0);
+    is_open && !row.is_waived && (must_be_cleared || may_matter)
 }
 
 /// Measuring a whole suite again is worth it only if nothing else would settle it, or the gate's answer.
@@ -95,7 +102,7 @@ fn reopen_undecided_suites(rows: &mut [Row], suites: &[SuiteVerdict]) {
     {
         return;
     }
-    let mut is_reopened: Vec<bool> = suites.iter().map(|suite| suite.verdict == Verdict::Undecided).collect();
+    let mut is_reopened: Vec<bool> = suites.iter().map(|suite| suite.verdict.is_open()).collect();
     for suite in rows.iter().filter(|row| row.needs_samples).filter_map(|row| row.suite) {
         is_reopened[suite] = false;
     }
@@ -113,10 +120,10 @@ pub fn has_changed(row: &Row) -> bool {
     matches!(row.verdict, Verdict::Regressed | Verdict::Improved | Verdict::New | Verdict::Gone)
 }
 
-/// Whether the kernels that changed, taken together, are worse by more than their tolerance.
-fn has_net_loss(job: &[Row]) -> bool {
+/// Whether the kernels that `count`, taken together, are worse by more than their tolerance.
+fn has_net_loss(job: &[Row], count: impl Fn(&Row) -> bool) -> bool {
     let (mut loss, mut allowed) = (0.0, 0.0);
-    for row in job.iter().filter(|row| has_changed(row)) {
+    for row in job.iter().filter(|row| count(row)) {
         if let Some(kernel) = &row.kernel {
             loss += kernel.totals.new - kernel.totals.old;
             allowed += kernel.totals.old * row.tolerance.as_f64() / 100.0;
@@ -125,8 +132,7 @@ fn has_net_loss(job: &[Row]) -> bool {
     loss > allowed
 }
 
-/// Whether the estimate is beyond the tolerance, and the interval lies wholly on the worse side.
-fn looks_worse(row: &Row, metric: &Metric) -> bool {
-    let (Some(change), Some(interval)) = (row.change(), row.interval()) else { return false };
-    metric.sign() * change > row.tolerance.as_f64() && interval.iter().all(|end| metric.sign() * end > 0.0)
+/// Whether the row is undecided with an estimate beyond its tolerance, and a p-value `below` this.
+fn looks_worse(row: &Row, below: f64) -> bool {
+    row.verdict == Verdict::LooksWorse && matches!(row.basis, Basis::Test { p_value, .. } if p_value < below)
 }

@@ -37,7 +37,7 @@ pub fn compare(results: Sides<Results>, loader: &Loader, policy: &Policy, look: 
     if metrics.len() > 1 {
         drop_repeated_failures(&mut rows);
     }
-    outcome::decide(&mut rows, &mut suites, &metrics, policy);
+    outcome::decide(&mut rows, &mut suites, policy);
     let timed_jobs = rows
         .chunk_by(outcome::is_same_job)
         .filter(|job| launches::is_kernel_time(&metrics[job[0].metric].metric));

@@ -2,6 +2,7 @@
 
 use anyhow::{Result, bail};
 use cli::Exit;
+use stats::Advice;
 
 /// The answer for all cases together.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -12,6 +13,16 @@ pub enum Answer {
     Failed,
     /// Nothing failed, but for this reason the gate cannot pass either.
     CannotTell(String),
+}
+
+/// Why the gate cannot tell of something that looks worse, and what would settle it.
+pub(super) fn unsettled(advice: Option<Advice>) -> String {
+    let advice =
+        advice.map_or_else(|| "more samples are needed to decide".into(), |advice| advice.to_string());
+    format!(
+        "cannot tell: it looks worse than its tolerance, but that may be noise; {advice} \
+         (--pass-on-undecided lets it pass)"
+    )
 }
 
 impl Answer {

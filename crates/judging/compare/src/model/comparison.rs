@@ -2,10 +2,10 @@
 
 use rust_decimal::Decimal;
 
-use super::answer::Answer;
+use super::answer::{Answer, unsettled};
 use super::breakdown::Breakdown;
 use super::provenance::Provenance;
-use super::row::Row;
+use super::row::{Basis, Row};
 use super::side::{Side, Sides};
 use super::verdict::{Outcome, Verdict};
 use crate::metric::Metric;
@@ -36,13 +36,34 @@ impl Comparison {
 
     /// The gate's answer. A failure stands even if another case cannot be told.
     pub fn answer(&self) -> Answer {
-        if self.rows.iter().any(Row::fails) || self.failing_suites().next().is_some() {
+        if self.rows.iter().any(Row::fails) || self.suites.iter().any(|suite| suite.outcome == Outcome::Fails)
+        {
             return Answer::Failed;
         }
         let untold: Vec<&Row> = self.rows.iter().filter(|row| row.outcome == Outcome::CannotTell).collect();
-        let Some(first) = untold.first() else { return Answer::Passed };
+        let Some(first) = untold.first() else {
+            return self.deciding_suites().next().map_or(Answer::Passed, |suite| {
+                Answer::CannotTell(format!("{}: {}", suite.title, unsettled(None)))
+            });
+        };
         let titles = cli::first_few(untold.iter().map(|row| cli::excerpt(&row.title(), 200)), 1);
-        Answer::CannotTell(format!("{titles}: {}", first.reason().unwrap_or_default()))
+        let why = first.reason().unwrap_or_else(|| unsettled(first.advice()));
+        Answer::CannotTell(format!("{titles}: {why}"))
+    }
+
+    /// The largest change for the worse, in percent, that the samples of any case allow. It is infinite if a case
+    /// has one sample a side, which shows no noise. Waived cases and kernels are left out.
+    pub fn largest_hidden_change(&self) -> Option<f64> {
+        let worst_of = |row: &Row| match row.basis {
+            Basis::NoComparison(_) => None,
+            Basis::OneSample => Some(f64::INFINITY),
+            Basis::Test { interval, .. } => {
+                let [low, high] = interval?;
+                Some(if self.metric_of(row).is_higher_better { -low } else { high })
+            }
+        };
+        let rows = self.rows.iter().filter(|row| row.is_counted() && !row.is_waived);
+        rows.filter_map(worst_of).max_by(f64::total_cmp)
     }
 
     /// How many cases are done, and how many need more samples.
@@ -51,15 +72,11 @@ impl Comparison {
         (done, self.rows.iter().filter(|row| row.needs_samples).count())
     }
 
-    /// The suites that fail the gate.
-    pub fn failing_suites(&self) -> impl Iterator<Item = &SuiteVerdict> {
-        self.suites.iter().filter(|suite| suite.outcome == Outcome::Fails)
-    }
-
-    /// The suites that fail the gate while no case does, so that only they can explain the answer.
-    pub fn suites_failing_alone(&self) -> impl Iterator<Item = &SuiteVerdict> {
-        let is_explained = self.rows.iter().any(Row::fails);
-        self.failing_suites().filter(move |_| !is_explained)
+    /// The suites that keep the gate from passing where no case explains the answer.
+    pub fn deciding_suites(&self) -> impl Iterator<Item = &SuiteVerdict> {
+        let is_explained =
+            |suite: &SuiteVerdict| self.rows.iter().any(|row| row.fails() || row.outcome == suite.outcome);
+        self.suites.iter().filter(move |suite| suite.outcome.blocks() && !is_explained(suite))
     }
 
     /// The metric that `row` compares.

@@ -1,6 +1,7 @@
 //! The result for one case and part.
 
 use rust_decimal::Decimal;
+use stats::Advice;
 use trace::Part;
 
 use super::breakdown::KernelUse;
@@ -69,9 +70,10 @@ impl Row {
         self.outcome == Outcome::Fails
     }
 
-    /// Whether reports for people list and count it. Of a trace's kernels, only those that are to blame count.
+    /// Whether reports for people list and count it. Of a trace's kernels, only those that keep the gate from
+    /// passing count.
     pub fn is_counted(&self) -> bool {
-        self.kernel.is_none() || self.fails()
+        self.kernel.is_none() || self.outcome.blocks()
     }
 
     /// Whether it was measured under `condition`.
@@ -87,6 +89,11 @@ impl Row {
     /// The interval of the change, in percent.
     pub fn interval(&self) -> Option<[f64; 2]> {
         if let Basis::Test { interval, .. } = self.basis { interval } else { None }
+    }
+
+    /// What would decide it, if it is undecided.
+    pub fn advice(&self) -> Option<Advice> {
+        self.notes.iter().find_map(|note| if let Note::Advice(advice) = note { Some(*advice) } else { None })
     }
 
     /// Why the case failed, is missing or cannot be told.

@@ -11,15 +11,21 @@ pub enum Verdict {
     Missing,
     /// A side has no sample to trust. Reports call this `undecided` too.
     Untrusted,
-    /// The noise hides whether it is within its tolerance.
+    /// It looks worse than its tolerance, but that may be noise. Reports call this `undecided` too.
+    LooksWorse,
+    /// It looks within its tolerance, but the noise could hide more.
     Undecided,
+    /// It is worse beyond the noise, but within its tolerance.
+    SlightlyWorse,
     /// It is better by more than its tolerance.
     Improved,
+    /// It is better beyond the noise, but within its tolerance.
+    SlightlyBetter,
     /// Only NEW has it.
     New,
     /// A traced kernel that only OLD launches.
     Gone,
-    /// It is within its tolerance.
+    /// It is within its tolerance, and no change is proven.
     Same,
 }
 
@@ -38,6 +44,13 @@ pub enum Outcome {
     Passes,
 }
 
+impl Outcome {
+    /// Whether the gate cannot pass with it.
+    pub fn blocks(self) -> bool {
+        matches!(self, Self::Fails | Self::CannotTell)
+    }
+}
+
 impl Verdict {
     /// Whether it fails the gate unless it is waived.
     pub fn is_failure(self) -> bool {
@@ -46,7 +59,17 @@ impl Verdict {
 
     /// Whether it fails the gate under the strictest options.
     pub fn can_fail(self) -> bool {
-        self.is_failure() || matches!(self, Self::Untrusted | Self::Undecided)
+        self.is_failure() || self.is_open() || self == Self::Untrusted
+    }
+
+    /// Whether its samples allow both a pass and a regression.
+    pub fn is_open(self) -> bool {
+        matches!(self, Self::LooksWorse | Self::Undecided)
+    }
+
+    /// Whether it is a proven change within the tolerance.
+    pub fn is_slight(self) -> bool {
+        matches!(self, Self::SlightlyWorse | Self::SlightlyBetter)
     }
 
     /// Its name in reports.
@@ -55,7 +78,9 @@ impl Verdict {
             Self::Regressed => "regressed",
             Self::Failed => "failed",
             Self::Missing => "missing",
-            Self::Untrusted | Self::Undecided => "undecided",
+            Self::Untrusted | Self::LooksWorse | Self::Undecided => "undecided",
+            Self::SlightlyWorse => "worse",
+            Self::SlightlyBetter => "better",
             Self::Improved => "improved",
             Self::New => "new",
             Self::Gone => "gone",
@@ -69,6 +94,9 @@ impl From<stats::Decision> for Verdict {
         match decision {
             stats::Decision::Worse => Self::Regressed,
             stats::Decision::Undecided => Self::Undecided,
+            stats::Decision::LooksWorse => Self::LooksWorse,
+            stats::Decision::SlightlyWorse => Self::SlightlyWorse,
+            stats::Decision::SlightlyBetter => Self::SlightlyBetter,
             stats::Decision::Same => Self::Same,
             stats::Decision::Better => Self::Improved,
         }

@@ -9,7 +9,8 @@ use records::{Record, field};
 use super::numbers::{nine_digits, precise};
 use super::words;
 use crate::model::{
-    Basis, Comparison, Condition, Measured, MetricUsed, Row, SetAsideReason, Side, SuiteVerdict, Verdict,
+    Basis, Comparison, Condition, Measured, MetricUsed, Outcome, Row, SetAsideReason, Side, SuiteVerdict,
+    Verdict,
 };
 
 pub(super) fn write(comparison: &Comparison, out: &mut Output) -> io::Result<()> {
@@ -20,8 +21,8 @@ pub(super) fn write(comparison: &Comparison, out: &mut Output) -> io::Result<()>
         set_kernel(&mut fields, row);
         fields.write_and_clear(out)?;
     }
-    // Scripts expect a record for each case, so a suite gets one only where no case would explain exit 1.
-    for suite in comparison.suites_failing_alone() {
+    // Scripts expect a record for each case, so a suite gets one only where no case would explain the answer.
+    for suite in comparison.deciding_suites() {
         set_suite(&mut fields, suite, &comparison.metrics[suite.metric]);
         fields.write_and_clear(out)?;
     }
@@ -31,7 +32,8 @@ pub(super) fn write(comparison: &Comparison, out: &mut Output) -> io::Result<()>
 fn set_row(fields: &mut Fields, row: &Row, metric: &MetricUsed) {
     fields.text(field::CASE, Some(&row.case));
     fields.text(field::PART, row.part.text().as_deref());
-    fields.text("verdict", Some(row.verdict.name()));
+    fields.text("verdict", Some(verdict_name(row.verdict)));
+    fields.text("proven_change", row.verdict.is_slight().then(|| row.verdict.name()));
     fields.number("old", precise(&row.sides.old));
     fields.number("new", precise(&row.sides.new));
     fields.number("change_pct", row.change().map(percent));
@@ -52,7 +54,8 @@ fn set_row(fields: &mut Fields, row: &Row, metric: &MetricUsed) {
     fields.flag("solver_changed", row.has(Condition::SolverChanged));
     fields.flag("devices_differ", row.has(Condition::DevicesDiffer));
     fields.flag("needs_samples", row.needs_samples);
-    fields.flag("cannot_tell", row.verdict == Verdict::Untrusted && row.kernel.is_none());
+    let is_untrusted = row.verdict == Verdict::Untrusted && row.kernel.is_none();
+    fields.flag("cannot_tell", is_untrusted || row.outcome == Outcome::CannotTell);
     fields.flag("one_process", row.has(Condition::OneProcessASide));
     fields.text(field::DEVICE_NAME, row.device_model.as_deref());
     let repetitions = |side: &Measured| (side.repetitions > side.samples.len()).then_some(side.repetitions);
@@ -63,6 +66,11 @@ fn set_row(fields: &mut Fields, row: &Row, metric: &MetricUsed) {
         "notes",
         (!row.notes.is_empty()).then(|| words::notes(row, &metric.metric).join("; ")).as_deref(),
     );
+}
+
+/// Scripts know `same` as the verdict on all that is within the tolerance, so a proven change has its own field.
+fn verdict_name(verdict: Verdict) -> &'static str {
+    if verdict.is_slight() { Verdict::Same.name() } else { verdict.name() }
 }
 
 /// The number of samples that were set aside for `reason`, if any were.
@@ -88,7 +96,7 @@ fn set_context(fields: &mut Fields, row: &Row, comparison: &Comparison) {
         }
     }
     if let Some(suite) = row.suite.map(|index| &comparison.suites[index]) {
-        fields.text("suite_verdict", Some(suite.verdict.name()));
+        fields.text("suite_verdict", Some(verdict_name(suite.verdict)));
         fields.number("suite_change_pct", Some(percent(suite.change)));
     }
 }
@@ -111,6 +119,7 @@ fn set_suite(fields: &mut Fields, suite: &SuiteVerdict, metric: &MetricUsed) {
     fields.number("change_high_pct", Some(percent(suite.interval[1])));
     set_metric(fields, metric);
     fields.number("cases", Some(suite.cases));
+    fields.flag("cannot_tell", suite.outcome == Outcome::CannotTell);
     fields.flag("suite", true);
 }
 

@@ -21,7 +21,7 @@ pub(super) fn write(comparison: &Comparison, out: &mut Output) -> io::Result<()>
         let metric = comparison.metric_of(row);
         tests.add_test_case(test_case(&row.title(), metric, row.verdict, row.outcome, &message(row, metric)));
     }
-    for suite in comparison.failing_suites() {
+    for suite in comparison.suites.iter().filter(|suite| suite.outcome.blocks()) {
         let change = numbers::percent(Some(suite.change));
         let message = format!("{}: {change} over {} cases", suite.verdict.name(), suite.cases);
         let metric = &comparison.metrics[suite.metric].metric;

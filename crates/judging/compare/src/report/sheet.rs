@@ -72,6 +72,11 @@ impl Sheet {
             rows.iter().any(|row| row.sides.old.samples.len() > 1 || row.sides.new.samples.len() > 1);
 
         let mut details = criteria(comparison);
+        match &answer {
+            Answer::Passed => details.extend(comparison.largest_hidden_change().map(could_hide)),
+            Answer::CannotTell(why) => details.push(why.clone()),
+            Answer::Failed => {}
+        }
         if hides_unchanged {
             details.push(format!("{unchanged} unchanged cases are not listed (--all lists them)"));
         }
@@ -79,7 +84,7 @@ impl Sheet {
         if has_repeats {
             columns.extend([format!("{} % interval", 100.0 - 100.0 * comparison.alpha), "samples".into()]);
         }
-        let mut lines: Vec<Line> = comparison.suites_failing_alone().map(suite_line).collect();
+        let mut lines: Vec<Line> = comparison.deciding_suites().map(suite_line).collect();
         let mut headline = headline(&answer, counted().map(|row| (row.verdict, row.is_waived)));
         for line in &lines {
             headline += &format!("; {} is {}", line.title, line.verdict.name());
@@ -100,6 +105,15 @@ impl Sheet {
             lines,
             sections: comparison.breakdowns.iter().map(Section::of).collect(),
         }
+    }
+}
+
+/// What a pass leaves open, if no case can be worse by more than `percent`.
+fn could_hide(percent: f64) -> String {
+    if percent.is_infinite() {
+        "one sample a side shows no noise, so a slowdown of any size could still hide".into()
+    } else {
+        format!("a slowdown of up to {:.1} % could still hide", percent.max(0.0))
     }
 }
 

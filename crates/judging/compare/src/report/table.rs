@@ -100,8 +100,10 @@ impl Table {
         const GREEN: &str = "32";
         let colour = match verdict {
             Verdict::Regressed | Verdict::Failed | Verdict::Missing => Some(BOLD_RED),
-            Verdict::Untrusted | Verdict::Undecided => Some(YELLOW),
-            Verdict::Improved => Some(GREEN),
+            Verdict::Untrusted | Verdict::LooksWorse | Verdict::Undecided | Verdict::SlightlyWorse => {
+                Some(YELLOW)
+            }
+            Verdict::Improved | Verdict::SlightlyBetter => Some(GREEN),
             Verdict::New | Verdict::Gone | Verdict::Same => None,
         };
         match colour {

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use cli::{Output, printable};
 
 use super::numbers::precise;
-use crate::model::{Comparison, Condition, Row, Sides, Verdict};
+use crate::model::{Answer, Comparison, Condition, Outcome, Row, Sides, Verdict};
 
 pub(super) fn write(comparison: &Comparison, out: &mut Output) -> io::Result<()> {
     for row in comparison.rows.iter().filter(|row| row.fails() || row.has(Condition::SolverChanged)) {
@@ -19,8 +19,11 @@ pub(super) fn write(comparison: &Comparison, out: &mut Output) -> io::Result<()>
         writeln!(out)?;
     }
     // test_perf.py has no line for a suite, and a failure must not be silent.
-    for suite in comparison.suites_failing_alone() {
+    for suite in comparison.deciding_suites().filter(|suite| suite.outcome == Outcome::Fails) {
         writeln!(out, "FAILED for {}: {:+.2}%", printable(&suite.title), suite.change)?;
+    }
+    if let Answer::CannotTell(why) = comparison.answer() {
+        writeln!(out, "CANNOT TELL: {}", printable(&why))?;
     }
     for used in comparison.metrics.iter().filter(|used| used.metric.is_direction_assumed) {
         writeln!(out, "Compared {}", printable(&used.metric.describe()))?;

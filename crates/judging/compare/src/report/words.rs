@@ -1,7 +1,5 @@
 //! Puts notes and remarks into sentences.
 
-use stats::Advice;
-
 use crate::metric::Metric;
 use crate::model::{Note, Remark, Row, Side, Sides};
 
@@ -18,6 +16,9 @@ pub fn beside_row(row: &Row, metric: &Metric) -> Vec<String> {
     }
     if row.sides.old.centre == Some(0.0) && row.sides.new.centre > Some(0.0) {
         sentences.push("the baseline is 0".into());
+    }
+    if row.verdict.is_slight() {
+        sentences.push("beyond the noise, but within the tolerance".into());
     }
     if row.is_waived {
         sentences.push("waived".into());
@@ -53,13 +54,7 @@ pub fn notes(row: &Row, metric: &Metric) -> Vec<String> {
             )
         }
         Note::Outliers(values) => format!("set aside as outliers: {}", listing(values, metric)),
-        Note::Advice(Advice::MoreSamples(1)) => "about 1 more sample a side is needed to decide".into(),
-        Note::Advice(Advice::MoreSamples(count)) => {
-            format!("about {count} more samples a side are needed to decide")
-        }
-        Note::Advice(Advice::TooNoisy) => {
-            "the noise is too large for this tolerance; a wider one or a quieter machine is needed".into()
-        }
+        Note::Advice(advice) => advice.to_string(),
     };
     row.notes.iter().map(sentence).collect()
 }

@@ -142,10 +142,9 @@ fn why_incomplete(progress: &Progress, range: &Range) -> String {
 fn doubts_of_ends(ends: &Comparison) -> Vec<String> {
     let mut doubts = Vec::new();
     for row in ends.rows.iter().filter(|row| !row.is_waived && row.verdict != Verdict::Regressed) {
-        if row.outcome == Outcome::CannotTell
-            || (row.verdict == Verdict::Undecided && (row.needs_samples || row.fails()))
+        if row.outcome == Outcome::CannotTell || (row.verdict.is_open() && (row.needs_samples || row.fails()))
         {
-            let reason = row.reason().unwrap_or("it needs more than --max-samples".into());
+            let reason = row.reason().unwrap_or("it needs more samples; raise --max-samples".into());
             doubts.push(format!("{}: it is undecided whether the ends differ: {reason}", title(row)));
         } else if row.fails() {
             doubts.push(format!(
@@ -154,7 +153,7 @@ fn doubts_of_ends(ends: &Comparison) -> Vec<String> {
             ));
         }
     }
-    for suite in ends.suites_failing_alone() {
+    for suite in ends.deciding_suites() {
         let change = suite.change;
         doubts.push(format!(
             "{} changed by {change:+.1} %, but no case on its own; lower --tolerance",
