@@ -98,12 +98,39 @@ fn a_regression_needs_size_and_evidence() {
 }
 
 #[test]
-fn undecided_cases_are_listed_once_and_fail_only_on_request() {
+fn a_case_that_looks_worse_and_is_undecided_keeps_the_gate_from_passing() {
     let noisy = |values: &str| samples("a b,x", values) + &samples("a b,y", values) + "c,,1";
     let run = |options: &str| diff(options, "case,part,time_ms", &noisy("1 1.5 0.7"), &noisy("1.2 0.8 1.7"));
     run("--undecided").ok().prints("a b\n");
-    run("").ok().shows("2 undecided");
+    run("").refuses("more samples a side are needed").shows("CANNOT TELL: 2 undecided");
+    for format in ["markdown", "html", "junit", "test-perf"] {
+        run(&format!("--format {format}")).refuses("looks worse").shows("CANNOT TELL").shows("more samples");
+    }
+    assert_eq!(run("--format jsonl").refuses("looks worse").rows("cannot_tell"), ["true", "true", "-"]);
+    run("--pass-on-undecided").ok().shows("PASSED: 2 undecided");
+    run("--waive 'a b'").ok();
     run("--fail-on-undecided").exits(1);
+}
+
+#[test]
+fn a_pass_says_how_large_a_slowdown_could_hide() {
+    let (old, new) = (samples("a", "1 1.1 0.9"), samples("a", "1.1 0.9 1"));
+    diff("", "case,time_ms", &old, &new).ok().shows("a slowdown of up to 25.6 % could still hide");
+    diff("--metric qps", "case,qps", &old, &new).ok().shows("a slowdown of up to 20.4 % could still hide");
+    diff("", "case,time_ms", "a,1", "a,1").ok().shows("a slowdown of any size could still hide");
+}
+
+#[test]
+fn a_proven_change_within_the_tolerance_is_listed_in_every_report() {
+    let steady: String = (0..30).map(|case| samples(&format!("c{case}"), "1.000 1.001 1.002")).collect();
+    let old = samples("up", "1.000 1.001 1.002") + &samples("down", "1.000 1.001 1.002") + &steady;
+    let new = samples("up", "1.070 1.071 1.072") + &samples("down", "0.950 0.951 0.952") + &steady;
+    let run = |format: &str| diff(&format!("--format {format}"), "case,time_ms", &old, &new).ok();
+    for format in ["table", "markdown", "html", "junit"] {
+        run(format).shows("PASSED: 1 worse, 1 better, 30 same").shows("+6.99%").shows("-5.00%");
+    }
+    run("markdown").shows("<summary>30 unchanged");
+    assert_eq!(run("jsonl").rows("case proven_change")[..2], ["up worse", "down better"]);
 }
 
 #[test]

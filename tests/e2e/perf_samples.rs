@@ -21,7 +21,7 @@ fn processes(levels: &[f64]) -> String {
 fn repetitions_inside_a_process_are_one_sample() {
     let (old, new) = (processes(&[1.0, 1.1, 0.92]), processes(&[1.12, 0.99, 1.09]));
     let options = "--format jsonl --tolerance 3";
-    let run = diff(options, "case,run_id,time_ms", &old, &new).ok();
+    let run = diff(options, "case,run_id,time_ms", &old, &new).refuses("looks worse");
     assert_eq!(run.rows("verdict old_samples old_repetitions needs_samples"), ["undecided 3 30 true"]);
     diff(options, "case,other,time_ms", &old, &new).exits(1);
     diff(options, "case,run_id,time_ms", &old, &processes(&[2.0, 2.1, 1.9])).exits(1);
@@ -34,7 +34,8 @@ fn one_process_is_judged_with_a_warning() {
     };
     let alone = run(&[1.0], &[1.2]).exits(1).says("cannot show how much two processes differ");
     assert_eq!(alone.rows("verdict new_samples one_process"), ["regressed 10 true"]);
-    let against_several = run(&[1.0, 1.15, 0.85, 1.1], &[1.2]).ok().says("one process on one side");
+    let against_several =
+        run(&[1.0, 1.15, 0.85, 1.1], &[1.2]).refuses("looks worse").says("one process on one side");
     assert_eq!(against_several.rows("verdict new_samples new_repetitions"), ["undecided 1 10"]);
     run(&[1.0], &[2.0, 2.02, 1.98, 2.01]).exits(1);
 }
@@ -143,7 +144,7 @@ fn a_slowdown_of_the_whole_suite_fails() {
     assert!(
         rows[..200].iter().all(|row| row.ends_with(" regressed -") && row.matches("regressed").count() == 1)
     );
-    assert_eq!(run("", 1.0).ok().records().len(), 200);
+    assert_eq!(run("--pass-on-undecided", 1.0).ok().records().len(), 200);
     run("--waive 'c*'", 1.04).ok();
     let rates = diff("--metric qps --tolerance 2", "case,qps", &noisy_suite(1.04, 2), &noisy_suite(1.0, 1));
     rates.exits(1);

@@ -45,6 +45,51 @@ fn only_undecided_cases_are_measured_again() {
     assert!(["old", "new"].iter().all(|build| runs.chunks(2).any(|pair| pair[0][1] == *build)));
 }
 
+/// Two builds of `bench NAME`, whose times in `NAME.old` and `NAME.new` repeat from run to run.
+fn builds_with_times(cases: &[(&str, &str, &str)]) -> Sandbox {
+    let sandbox = Sandbox::new();
+    for build in ["old", "new"] {
+        let body = format!(
+            r#"echo >> "runs.$1.{build}"; count=$(wc -l < "runs.$1.{build}")
+            set -- $(cat "$1.{build}"); shift $(((count - 1) % $#))
+            echo "BenchmarkK 1 $1 ns/op""#
+        );
+        sandbox.script(&format!("{build}/bin/bench"), &body);
+    }
+    for (name, old, new) in cases {
+        sandbox.write(&format!("{name}.old"), old).write(&format!("{name}.new"), new);
+    }
+    sandbox
+}
+
+const UNLIMITED_GATE: &str = "perf-gate --old old --new new --devices cpu:0 --samples 30 --out out";
+const NOISY: &str = "600 800 1000 1250 1650";
+const NOISY_AND_SLOWER: &str = "1490 720 1970 950 1190";
+
+#[test]
+fn only_a_case_that_looks_worse_gets_more_than_30_samples() {
+    let sandbox =
+        builds_with_times(&[("slower", NOISY, NOISY_AND_SLOWER), ("level", NOISY, "1250 600 1650 1000 800")]);
+    sandbox.sh(&format!("printf 'bench %s\\n' slower level | {UNLIMITED_GATE}")).exits(1);
+    let verdicts = sandbox.sh("cat out/verdicts.jsonl").rows("case verdict");
+    assert_eq!(verdicts, ["bench slower regressed", "bench level undecided"]);
+    let runs = |name: &str| sandbox.read(&format!("runs.{name}.new")).len();
+    assert!(runs("slower") > 30 && runs("level") == 30);
+}
+
+#[test]
+fn a_case_that_looks_worse_at_the_limit_cannot_be_told() {
+    let sandbox = builds_with_times(&[("slower", NOISY, NOISY_AND_SLOWER)]);
+    let run = sandbox.sh(&format!("echo bench slower | {UNLIMITED_GATE} --max-samples 5"));
+    run.refuses("more samples a side are needed").shows("CANNOT TELL").shows("5+5");
+}
+
+#[test]
+fn no_further_samples_go_to_a_case_that_they_cannot_settle() {
+    let sandbox = builds_with_times(&[("wild", "100 300 1000 3000 9000", "3450 115 10350 345 1150")]);
+    sandbox.sh(&format!("echo bench wild | {UNLIMITED_GATE}")).refuses("noise is too large").shows("30+30");
+}
+
 #[test]
 fn it_exits_as_perf_diff_does_and_never_reuses_an_earlier_run() {
     let sandbox = builds();

@@ -121,7 +121,7 @@ fn later_rounds_run_only_the_undecided_benchmarks() {
         return;
     }
     for line in ["bench", "named: bench --benchmark_filter=int"] {
-        let options = "--old b --new b --max-samples 4 --tolerance 0.1 --alpha 1e-9";
+        let options = "--old b --new b --max-samples 4 --tolerance 0.1 --alpha 1e-9 --pass-on-undecided";
         gate(&sandbox, options, line).ok().says("after 2 samples a side, 1 of 2 cases are done");
         assert_eq!(
             sandbox.sh("cat perf-gate-out/verdicts.jsonl").rows("verdict new_samples"),

@@ -1,7 +1,7 @@
 //! Estimates how many more samples would decide an undecided case.
 
 use crate::assessment::Advice;
-use crate::constants::{ADVICE_HEADROOM, ADVICE_STEP, MOST_ADVISED_SAMPLES};
+use crate::constants::{ADVICE_STEP, MOST_ADVISED_SAMPLES};
 use crate::jumps;
 use crate::special::{normal_quantile, rough_t_quantile};
 use crate::t_test::TTest;
@@ -19,25 +19,20 @@ pub struct Unsure<'a> {
     pub threshold: f64,
 }
 
-/// If a change beyond the tolerance looks real, the advice is what would make it significant. Otherwise it is
-/// what would clear the case. A change whose interval includes zero is taken to fade with more samples.
+/// The samples after which the change would be significant if it stays, or the case cleared if it fades.
 pub fn for_noise(case: &Unsure<'_>, alpha: f64) -> Advice {
-    let looks_real = case.change > case.margin;
-    let looks_worse = looks_real && case.change > case.tolerance;
-    let needed = normal_quantile(if looks_worse { case.threshold } else { alpha / 2.0 });
+    let looks_worse = case.change > case.tolerance;
+    // A change within the tolerance whose interval excludes zero is not expected to fade.
+    let may_fade = looks_worse || case.change <= case.margin;
+    let [to_prove, to_clear] = [case.threshold, alpha / 2.0].map(normal_quantile);
     let variance_factor = |more: f64| 1.0 / (case.counts[0] + more) + 1.0 / (case.counts[1] + more);
     fewest_samples(|more| {
         // This is the weight that the samples so far will have in the estimate.
         let weight = variance_factor(more as f64) / variance_factor(0.0);
-        let error = case.test.error * weight.sqrt();
-        let bound = rough_t_quantile(needed, case.test.freedom + 2.0 * more as f64) * error;
-        let headroom = ADVICE_HEADROOM * error * (1.0 - weight).sqrt();
-        if looks_worse {
-            case.change - headroom > bound
-        } else {
-            let change = if looks_real { case.change } else { case.change * weight };
-            change + headroom + bound < case.tolerance
-        }
+        let freedom = case.test.freedom + 2.0 * more as f64;
+        let bound = |needed| rough_t_quantile(needed, freedom) * case.test.error * weight.sqrt();
+        let faded = if may_fade { case.change * weight } else { case.change };
+        (looks_worse && case.change > bound(to_prove)) || faded + bound(to_clear) < case.tolerance
     })
 }
 

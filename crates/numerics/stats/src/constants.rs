@@ -154,9 +154,6 @@ pub const ROUNDING_SLACK: f64 = 1e-9;
 
 // Advising
 
-/// Advice leaves this many standard errors of room for the samples to come, so that it is enough in about
-/// three cases of four.
-pub const ADVICE_HEADROOM: f64 = 0.67;
 /// Each number of samples that is tried is this multiple of the last, since advice is only good to about that.
 pub const ADVICE_STEP: f64 = 1.1;
 /// A case that needs more further samples than this is too noisy. Hardly anyone would wait for so many runs.
