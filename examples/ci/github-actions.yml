@@ -13,13 +13,16 @@ jobs:
     steps:
       - uses: actions/checkout@v4
         with:
-          fetch-depth: 0
+          fetch-depth: 2
+      # HEAD is the request merged into its target, so its first parent differs by the request alone.
+      # The event's base.sha can be older, and would blame the request for others' commits.
       - name: Build both sides and measure them side by side
-        run: perf-gate --git "$BASE..HEAD" --build 'make install' --tolerance 3 --out gate < benchmarks/cases.txt
-        env:
-          BASE: ${{ github.event.pull_request.base.sha }}
+        run: perf-gate --git 'HEAD^1..HEAD' --build 'make install' --tolerance 3 --out gate < benchmarks/cases.txt
+      # A fork's token, and Dependabot's, cannot comment. Their reports are in the job's summary.
       - name: Keep one comment on the pull request up to date
-        if: always() && hashFiles('gate/report.md') != ''
+        if: >-
+          always() && hashFiles('gate/report.md') != '' &&
+          github.event.pull_request.head.repo.full_name == github.repository && github.actor != 'dependabot[bot]'
         run: |
           ours='.[] | select(.user.type == "Bot" and (.body | contains("<!-- gpupipe perf-diff -->"))) | .id'
           comment=$(gh api --paginate "$ISSUES/$NUMBER/comments" --jq "$ours" | tail -n 1)

@@ -4,6 +4,7 @@ mod akg;
 mod akg_kernels;
 mod algo_cache;
 mod algo_cache_test;
+mod ci_examples;
 mod conv_driver;
 mod csv_merge;
 mod csv_spill;

@@ -148,6 +148,7 @@ fn direction_tolerances_and_waivers() {
     rates("--tolerance-for 'do*=25'").ok();
     assert_eq!(rates("--waive down").ok().rows("verdict waived")[0], "regressed true");
     rates("--waive dow").exits(1).says("matches no case");
+    rates("--tolerance 90 --tolerance-for dow=5").refuses("matches no case");
 }
 
 #[test]
@@ -209,12 +210,24 @@ fn a_baseline_that_measured_nothing_passes_nothing_but_one_repair() {
     }
     run("a,,crashed,", "a,,skipped,;b,,,1").refuses("nothing to compare");
     diff("--waive b", "case,status,time_ms", "a,crashed,", "a,,1;b,failed,")
-        .ok()
-        .says("nothing was compared");
+        .refuses("nothing to compare");
     let (dead, half) = ("a,,failed,;b,,failed,", "a,,,1;b,,failed,");
     run(dead, half).exits(1);
     diff("--waive b", "case,part,status,time_ms", dead, half).refuses("nothing to compare");
-    run("x/iterations:5,,failed,", "x/iterations:9,,,1").ok();
-    run("a,x,failed,;a,y,failed,", "a,x,,1;a,y,,1").ok().says("nothing was compared");
+    run("x/iterations:5,,failed,", "x/iterations:9,,,1").refuses("nothing to compare");
+    run("a,x,failed,;a,y,failed,", "a,x,,1;a,y,,1").refuses("nothing to compare");
     run("a,,failed,;b,,failed,;c,,,1", "a,,,1;b,,,1;c,,,1").ok();
+}
+
+#[test]
+fn a_file_and_its_twin_in_a_folder_must_agree() {
+    let sandbox = Sandbox::new();
+    let records = |times: &str| format!("printf '{{\"case\":\"MIOpenDriver conv -F 1\",\"time_ms\":%s}}\\n' {times}");
+    let store = format!("mkdir old; {} >old/m.jsonl; csv-merge --to miopen -o old/m old/m.jsonl", records("1 1.01"));
+    sandbox.sh(&format!("{store}; gzip -k old/m.jsonl; cp /bin/true old/x; cp old/m.jsonl old/x.jsonl")).ok();
+    sandbox.sh("perf-diff old old").ok();
+    for replace in ["csv-merge --to miopen >new/m", "gzip >new/m.jsonl.gz"] {
+        let line = format!("rm -rf new; cp -r old new; {} | {replace}; perf-diff old new", records("3"));
+        sandbox.sh(&line).refuses("are not from the same run");
+    }
 }

@@ -4,21 +4,18 @@ use crate::perf_diff::{diff, samples, times};
 use crate::support::Sandbox;
 
 #[test]
-fn a_name_gives_the_direction_or_the_report_says_that_it_is_assumed() {
+fn a_name_gives_the_direction_or_the_metric_is_refused() {
     let halved = |name: &str, options: &str| {
         diff(&format!("--format jsonl --metric {name} {options}"), &format!("case,{name}"), "a,200", "a,100")
     };
-    for name in ["busbw", "algbw", "tok/s", "fps", "speedup"] {
-        assert_eq!(halved(name, "").exits(1).rows("better better_assumed"), ["higher -"]);
+    for name in ["busbw", "algbw", "tok/s", "fps", "speedup", "mfu"] {
+        assert_eq!(halved(name, "").exits(1).rows("better"), ["higher"]);
     }
     for name in ["error_rate", "latency_p99", "time_per_token"] {
-        assert_eq!(halved(name, "").ok().rows("verdict better_assumed"), ["improved -"]);
+        assert_eq!(halved(name, "").ok().rows("verdict"), ["improved"]);
     }
-    assert_eq!(halved("score", "").ok().says("only assumed").rows("better better_assumed"), ["lower true"]);
+    halved("score", "").refuses("whether a lower or a higher score is better").prints("");
     assert_eq!(halved("score", "--better lower").ok().stderr, "");
-    for format in ["markdown", "html", "junit"] {
-        diff(&format!("--format {format} --metric score"), "case,score", "a,1", "a,1").ok().shows("assumed");
-    }
 }
 
 #[test]

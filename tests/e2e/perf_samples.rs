@@ -67,8 +67,9 @@ fn the_folder_of_a_gate_can_be_a_side() {
         .script("old/bin/bench", "echo 'BenchmarkA 1 1000 ns/op'")
         .script("new/bin/bench", "echo 'BenchmarkA 1 1001 ns/op'");
     sandbox.sh("echo bench | perf-gate --devices cpu --old old --new new --samples 2 --out out").ok();
-    let run = sandbox.sh("perf-diff --format jsonl out out/new.jsonl").ok().says("several builds");
-    assert_eq!(run.rows("old_samples new_samples"), ["4 2"]);
+    let run = sandbox.sh("perf-diff --format jsonl out out/new.jsonl").ok();
+    assert_eq!(run.rows("old_samples change_pct"), ["2 0"]);
+    sandbox.sh("perf-diff out/samples.jsonl out/new.jsonl").refuses("several builds, such as old and new");
 }
 
 #[test]
@@ -87,8 +88,8 @@ fn device_models_are_never_pooled() {
 
     let fewer = run(&old, &samples("a,runner-1,T4", slow)).ok().says("on H100 only in OLD");
     assert_eq!(fewer.rows("verdict old_samples"), ["same 4"]);
-    run("a,,H100,1", "a,,T4,10").exits(1).says("different devices");
-    run(&old, "a,,,1").says("no device model in common");
+    run("a,,H100,1", "a,,T4,10").refuses("OLD ran on H100 and NEW on T4");
+    run(&old, "a,,,1").refuses("NEW on an unnamed device");
 }
 
 #[test]

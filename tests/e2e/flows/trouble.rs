@@ -31,7 +31,7 @@ fn a_folder_that_cannot_be_written_is_trouble() {
         sandbox.sh(&format!("rm -r out; touch out; {ON_CPU} {command}")).refuses("out");
     }
     let sandbox = sandbox();
-    for command in [PERF_GATE.command, AKG_CASES.command, ROCPRIM_TUNE.command, "algo-cache-test -- true"] {
+    for command in [PERF_GATE.command, AKG_CASES.command, "algo-cache-test -- true"] {
         sandbox.sh(&format!("{ON_CPU} export TMPDIR=absent; {command}")).refuses("temporary folder");
     }
 }

@@ -102,9 +102,11 @@ const GAINS: &[&str] = &[
     "accuracy",
     "occupancy",
     "ipc",
+    "mfu",
+    "hfu",
 ];
 /// A word that contains one of these is a gain, as `tflops` is.
-const GAIN_PIECES: &[&str] = &["flop", "throughput", "bandwidth", "speedup", "utilization", "efficiency"];
+const GAIN_PIECES: &[&str] = &["flop", "throughput", "bandwidth", "speedup", "utilization", "utilisation", "efficiency"];
 /// A word that ends in one of these is a gain, as `busbw` and `gbps` are.
 const GAIN_ENDINGS: &[&str] = &["bw", "bps", "iops"];
 const TIME_UNITS: &[&str] =
@@ -211,7 +213,7 @@ mod tests {
         let names = "gflops, TFLOP/s, bytes_per_second, GB/s, GiB/s, item_rate, Throughput, ops, Copy (MB/s), \
             tokens/s/gpu, gb_s, IOPS, busbw, algbw, bus_bw_gbps, tok/s, tok_s, fps, qps, speedup, latency_speedup, \
             hit_rate, itemsPerSecond, ops/ms, gflops_per_watt, eval/throughput, memory_bandwidth, per_gpu_qps, \
-            Time series (rows/s), transmission_rate, GFlops, MBps, tokens_per_gpu_second";
+            Time series (rows/s), transmission_rate, GFlops, MBps, mfu, tokens_per_gpu_second";
         all_give(Some(Better::Higher), names);
     }
 

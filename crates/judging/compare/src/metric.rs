@@ -18,8 +18,8 @@ pub struct Metric {
     pub tolerance: Option<Decimal>,
     /// Whether a rise is an improvement.
     pub is_higher_better: bool,
-    /// Whether neither the user, the records nor the name gave the direction.
-    pub is_direction_assumed: bool,
+    /// Whether the user, the records or the name gave the direction. Without one nothing can be judged.
+    pub has_direction: bool,
     /// Whether it is a length of time in any unit, so that 0 measured nothing.
     pub is_duration: bool,
     /// The field in which records may give the direction, unless the user has.
@@ -70,7 +70,7 @@ impl Metric {
         Self {
             tolerance: None,
             is_higher_better: direction == Some(Better::Higher),
-            is_direction_assumed: direction.is_none(),
+            has_direction: direction.is_some(),
             is_duration: direction::is_duration(&name),
             better_field: Some(field::better(&name)),
             declared: None,
@@ -97,7 +97,7 @@ impl Metric {
 
     fn choose_direction(&mut self, better: Better) {
         self.is_higher_better = better == Better::Higher;
-        self.is_direction_assumed = false;
+        self.has_direction = true;
         self.better_field = None;
         if let Some(whole) = &mut self.if_all_is_name {
             whole.choose_direction(better);
@@ -141,7 +141,7 @@ impl Metric {
         }
         self.declared = Some(better);
         self.is_higher_better = better == Better::Higher;
-        self.is_direction_assumed = false;
+        self.has_direction = true;
         Ok(())
     }
 
@@ -171,8 +171,7 @@ impl Metric {
     /// The name with its direction, such as `time_ms (lower is better)`.
     pub fn describe(&self) -> String {
         let way = if self.is_higher_better { "higher" } else { "lower" };
-        let doubt = if self.is_direction_assumed { "assumed to be " } else { "" };
-        format!("{} ({way} is {doubt}better)", self.name)
+        format!("{} ({way} is better)", self.name)
     }
 
     /// Like [`Metric::show`], without the zeros at the end of a round value.

@@ -107,17 +107,21 @@ impl Policy {
         is_waived
     }
 
-    /// A warning for each pattern that no case has matched.
-    pub fn unused_patterns(&self) -> Vec<String> {
+    /// A warning for each pattern that no case has matched. It is an error if that pattern was meant to tighten
+    /// the tolerance, since its cases would pass under the wider one.
+    pub fn unused_patterns(&self) -> anyhow::Result<Vec<String>> {
+        let tolerances = self.tolerances.iter().map(|(pattern, percent)| (pattern, *percent < self.tolerance));
         let mut warnings = Vec::new();
-        for pattern in self.tolerances.iter().map(|(pattern, _)| pattern).chain(&self.waivers) {
+        for (pattern, is_stricter) in tolerances.chain(self.waivers.iter().map(|pattern| (pattern, false))) {
             if !pattern.has_matched.get() {
-                warnings.push(format!(
+                let message = format!(
                     "the pattern \"{}\" matches no case; it must match a whole name, so add * where needed",
                     pattern.text
-                ));
+                );
+                anyhow::ensure!(!is_stricter, message);
+                warnings.push(message);
             }
         }
-        warnings
+        Ok(warnings)
     }
 }

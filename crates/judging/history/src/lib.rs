@@ -34,7 +34,7 @@ pub fn run(
     ensure!(loader.metrics().len() == 1, "--history takes one --metric");
     let write = report::writer(format).context("--history reports as table, jsonl, markdown or html")?;
     let commits = commits::read_commits(inputs, options, &mut loader)?;
-    loader.warn_of_assumed_directions();
+    loader.check_directions()?;
     let mut policy = Policy::new(judging);
     policy.tolerance = loader.metric().tolerance.unwrap_or(policy.tolerance);
     let history = findings::analyse(commits, &loader, &policy)?;

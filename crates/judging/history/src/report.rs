@@ -65,7 +65,6 @@ fn set_finding(fields: &mut Fields, finding: &Finding, history: &History) {
     fields.text("notes", (!notes.is_empty()).then_some(&notes));
     fields.flag("cannot_tell", finding.verdict == Verdict::Untrusted);
     fields.text("metric", Some(&history.metric.name));
-    fields.flag("better_assumed", history.metric.is_direction_assumed);
     fields.text(field::ERROR, finding.reason.as_ref().map(in_words));
     fields.number("old", step.map(|step| nine_digits(step.before)));
     fields.number("new", step.map(|step| nine_digits(step.after)));

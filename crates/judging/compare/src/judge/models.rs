@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 
 use crate::load::pairing::Paired;
 use crate::load::{Places, Series};
-use crate::model::{Note, Side};
+use crate::model::{Note, Side, Sides};
 
 /// The samples of one case and part that may be compared with each other.
 pub struct OnModel<'a> {
@@ -13,6 +13,8 @@ pub struct OnModel<'a> {
     pub model: Option<&'a str>,
     /// Whether the case also has samples to compare on another model.
     pub is_one_of_several: bool,
+    /// The models of each side, if they have none in common. The samples then say nothing about the code.
+    pub mismatch: Option<Sides<String>>,
     pub notes: Vec<Note>,
 }
 
@@ -21,24 +23,20 @@ const UNNAMED: &str = "an unnamed device";
 
 /// Splits a case by the models that both sides ran on. Sides with none in common stay whole.
 pub fn split<'a>(paired: Paired, places: &'a Places, warnings: &mut IndexSet<String>) -> Vec<OnModel<'a>> {
-    let whole = |paired, model| vec![OnModel { paired, model, is_one_of_several: false, notes: Vec::new() }];
+    let whole = |paired, model| OnModel { paired, model, is_one_of_several: false, mismatch: None, notes: Vec::new() };
     // A failure is the verdict on every model.
     if !places.has_several_models() || paired.new.failure.is_some() {
-        return whole(paired, None);
+        return vec![whole(paired, None)];
     }
     let [old, new] = [&paired.old, &paired.new].map(|series| models_of(series, places));
     let named: Vec<&str> = old.union(&new).copied().filter(|&model| model != UNNAMED).collect();
     if named.len() < 2 {
-        return whole(paired, named.first().copied());
+        return vec![whole(paired, named.first().copied())];
     }
     let common: Vec<&str> = new.intersection(&old).copied().collect();
     if common.is_empty() {
-        if !old.is_empty() && !new.is_empty() && old.len() + new.len() > 2 {
-            let warning = "some cases have no device model in common, so their samples of several models \
-                           were pooled, which can hide a change; measure both sides on the same models";
-            warnings.insert(warning.into());
-        }
-        return whole(paired, None);
+        let mismatch = Some(Sides { old, new }.map(|models| Vec::from_iter(models).join(" and ")));
+        return vec![OnModel { mismatch, ..whole(paired, None) }];
     }
 
     let mut notes = Vec::new();
@@ -54,7 +52,7 @@ pub fn split<'a>(paired: Paired, places: &'a Places, warnings: &mut IndexSet<Str
         for series in [&mut paired.old, &mut paired.new] {
             series.retain(|sample| places.model(sample.place).unwrap_or(UNNAMED) == model);
         }
-        OnModel { paired, model: Some(model), is_one_of_several: common.len() > 1, notes: notes.clone() }
+        OnModel { paired, model: Some(model), is_one_of_several: common.len() > 1, mismatch: None, notes: notes.clone() }
     };
     common.iter().map(on_model).collect()
 }

@@ -11,7 +11,7 @@ use super::{conditions, exact};
 use crate::load::pairing::Paired;
 use crate::load::{PlaceId, Places, Series};
 use crate::model::{
-    Basis, Condition, Measured, MetricUsed, Note, Outcome, Row, SetAside, SetAsideReason, Side, SuiteVerdict,
+    Basis, Condition, Measured, MetricUsed, Note, Outcome, Reason, Row, SetAside, SetAsideReason, Side, SuiteVerdict,
     Verdict,
 };
 use crate::policy::Policy;
@@ -72,6 +72,9 @@ impl<'a> Rows<'a> {
                 (Verdict::Gone, Basis::NoComparison(reason))
             }
             Presence::Lacking(reason) => (reason.verdict(), Basis::NoComparison(reason)),
+            Presence::Both if let Some(models) = case.mismatch => {
+                (Verdict::Untrusted, Basis::NoComparison(Reason::NoCommonModel(models)))
+            }
             Presence::Both if old.values.len() == 1 && new.values.len() == 1 => {
                 (exact::verdict(&old.digits, &new.digits, tolerance, metric), Basis::OneSample)
             }

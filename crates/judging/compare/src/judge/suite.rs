@@ -29,7 +29,7 @@ pub fn compare(results: Sides<Results>, loader: &Loader, policy: &Policy, look: 
         let metric = &metrics[index].metric;
         let nothing_to_compare = format!("{} and {} have no {} to compare", old.name, new.name, metric.name);
         pairing::follow_renames(&mut old, &new);
-        unusable_baseline = unusable_baseline.or_else(|| baseline::why_unusable(&old, &new, metric));
+        unusable_baseline = unusable_baseline.or_else(|| baseline::why_unusable(&old, metric));
         let cases = launches::weigh(pairing::pair(old, new, &loader.cases, &mut warnings), metric);
         ensure!(rows.add(cases, index, &mut warnings), nothing_to_compare);
     }
@@ -47,10 +47,7 @@ pub fn compare(results: Sides<Results>, loader: &Loader, policy: &Policy, look: 
         by_verdict.then_with(|| metrics[a.metric].metric.worst_first(a.change(), b.change()))
     });
 
-    if rows.iter().all(|row| row.sides.old.samples.is_empty() && row.verdict != Verdict::Untrusted) {
-        warnings.insert("OLD has no ok sample, so nothing was compared".into());
-    }
-    warnings.extend(policy.unused_patterns());
+    warnings.extend(policy.unused_patterns()?);
     let comparison = Comparison {
         sides: Sides { old: old.provenance, new: new.provenance },
         metrics,

@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use super::twins;
+
 /// Files with these extensions often lie beside results in a folder, and are not results.
 const OTHER_EXTENSIONS: [&str; 7] = ["html", "md", "xml", "log", "png", "svg", "pdf"];
 
-/// perf-gate writes these beside `samples.jsonl`, which has all the samples.
-const GATE_REPORTS: [&str; 3] = ["report.txt", "verdicts.jsonl", "journals"];
-const GATE_COPIES: [&str; 2] = ["old.jsonl", "new.jsonl"];
+/// perf-gate's folder is known by these files. Its result is that of its new build, which is the first.
+const GATE_FILES: [&str; 3] = ["new.jsonl", "old.jsonl", "samples.jsonl"];
 
 /// `path` itself, or the result files in and below that folder, in natural order.
 pub fn at(path: &Path) -> Result<Vec<PathBuf>> {
@@ -35,10 +36,19 @@ pub fn entries(path: &Path) -> Result<Vec<PathBuf>> {
     if !path.is_dir() {
         return Ok(vec![path.to_owned()]);
     }
+    if GATE_FILES.iter().all(|name| path.join(name).is_file()) {
+        return Ok(vec![path.join(GATE_FILES[0])]);
+    }
     let listing = fs::read_dir(path)
         .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>());
     let mut entries = listing.with_context(|| format!("cannot read the folder {}", path.display()))?;
     entries.retain(|entry| is_result(entry));
+    for entry in &entries {
+        if let Some(twin) = twins::fuller_twin(entry) {
+            twins::check(entry, &twin)?;
+        }
+    }
+    entries.retain(|entry| twins::fuller_twin(entry).is_none());
     entries.sort_by_cached_key(|entry| natural_key(&entry.to_string_lossy()));
     Ok(entries)
 }
@@ -50,16 +60,7 @@ fn is_result(entry: &Path) -> bool {
     let is_other_kind = uncompressed
         .extension()
         .is_some_and(|own| OTHER_EXTENSIONS.iter().any(|other| own.eq_ignore_ascii_case(other)));
-    // miopen-perf writes NAME beside NAME.jsonl, which has the same samples and more.
-    let is_copy = entry.with_added_extension("jsonl").exists() || (is_compressed && uncompressed.exists());
-    !is_hidden && !is_other_kind && !is_copy && !is_made_from_gate_samples(entry)
-}
-
-fn is_made_from_gate_samples(entry: &Path) -> bool {
-    let is_one_of = |names: &[&str]| names.iter().any(|name| entry.ends_with(name));
-    let is_beside = |name: &str| entry.with_file_name(name).exists();
-    (is_one_of(&GATE_REPORTS) || (is_one_of(&GATE_COPIES) && is_beside("journals")))
-        && is_beside("samples.jsonl")
+    !is_hidden && !is_other_kind
 }
 
 /// A key that sorts `run9` before `run10`: numbers go by their length first, and before other text.

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use indexmap::IndexSet;
 use input::Input;
 use records::{Reader, Record, Status, field};
@@ -54,7 +54,7 @@ impl Loader {
     /// Reads a file or folder for each side.
     pub fn read_sides(&mut self, paths: Sides<&Path>) -> Result<Sides<Results>> {
         let results = Sides { old: self.results(paths.old)?, new: self.results(paths.new)? };
-        self.warn_of_assumed_directions();
+        self.check_directions()?;
         Ok(results)
     }
 
@@ -76,10 +76,10 @@ impl Loader {
             }
         }
         if let (Some(first), Some(second)) = (collector.builds.first(), collector.builds.get_index(1)) {
-            self.warnings.insert(format!(
-                "{name} pools the samples of several builds, such as {first} and {second}; \
-                 csv-merge --where build=NAME selects one"
-            ));
+            bail!(
+                "{name} has the samples of several builds, such as {first} and {second}; csv-merge selects one \
+                 with --where build=NAME, or pools them with --set build="
+            );
         }
         Ok(Results { provenance: collector.finish(name, &sides, &self.places), sides })
     }
@@ -148,13 +148,15 @@ impl Loader {
         sample::add(record, part, self.file, &self.metrics[metric], series, &mut self.places)
     }
 
-    /// Warns of each direction that is still a guess. Call it when everything has been read.
-    pub fn warn_of_assumed_directions(&mut self) {
-        for metric in self.metrics.iter().filter(|metric| metric.is_direction_assumed) {
-            let name = &metric.name;
-            self.warnings
-                .insert(format!("it is only assumed that a lower {name} is better; choose with --better"));
+    /// Fails unless each metric's direction is known. Call it when everything has been read.
+    pub fn check_directions(&self) -> Result<()> {
+        for Metric { name, has_direction, .. } in &self.metrics {
+            ensure!(
+                has_direction,
+                "cannot tell whether a lower or a higher {name} is better; give --better lower or --better higher"
+            );
         }
+        Ok(())
     }
 }
 

@@ -12,6 +12,7 @@ mod places;
 mod provenance;
 mod sample;
 mod series;
+mod twins;
 
 pub use cases::CaseId;
 pub use loader::Loader;

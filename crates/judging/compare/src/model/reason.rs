@@ -1,6 +1,6 @@
 //! Why the samples of a case could not be compared.
 
-use super::side::Side;
+use super::side::{Side, Sides};
 use super::verdict::Verdict;
 
 /// Each reason settles the verdict.
@@ -23,6 +23,8 @@ pub enum Reason {
     NoTimeInOld,
     /// Every sample of these sides was disturbed.
     AllDisturbed(Vec<Side>),
+    /// The sides ran on these models of device, and on none in common.
+    NoCommonModel(Sides<String>),
 }
 
 impl Reason {
@@ -32,7 +34,7 @@ impl Reason {
             Self::Failed(_) | Self::NoTime | Self::LacksMetric(_) => Verdict::Failed,
             Self::Skipped | Self::OnlyIn(Side::Old) => Verdict::Missing,
             Self::OnlyIn(Side::New) | Self::Repaired(_) => Verdict::New,
-            Self::NotStarted(_) | Self::NoTimeInOld | Self::AllDisturbed(_) => Verdict::Untrusted,
+            Self::NotStarted(_) | Self::NoTimeInOld | Self::AllDisturbed(_) | Self::NoCommonModel(_) => Verdict::Untrusted,
         }
     }
 
@@ -49,6 +51,10 @@ impl Reason {
                 format!("cannot tell: the command did not start on either side ({error})")
             }
             Self::NoTimeInOld => "cannot tell: the time is 0 in OLD, so nothing was measured there".into(),
+            Self::NoCommonModel(Sides { old, new }) => format!(
+                "cannot tell: OLD ran on {old} and NEW on {new}; measure both on one model, or compare the \
+                 devices themselves after csv-merge --set device_name="
+            ),
             Self::AllDisturbed(sides) => {
                 let sides: Vec<&str> = sides.iter().map(|side| side.in_capitals()).collect();
                 format!(

@@ -82,7 +82,6 @@ fn set_aside_as(reason: SetAsideReason, row: &Row) -> Option<usize> {
 fn set_metric(fields: &mut Fields, used: &MetricUsed) {
     fields.text("metric", Some(&used.metric.name));
     fields.text("better", Some(if used.metric.is_higher_better { "higher" } else { "lower" }));
-    fields.flag("better_assumed", used.metric.is_direction_assumed);
 }
 
 /// What was compared, and what became of the suite that `row` counts toward.

@@ -25,9 +25,6 @@ pub(super) fn write(comparison: &Comparison, out: &mut Output) -> io::Result<()>
     if let Answer::CannotTell(why) = comparison.answer() {
         writeln!(out, "CANNOT TELL: {}", printable(&why))?;
     }
-    for used in comparison.metrics.iter().filter(|used| used.metric.is_direction_assumed) {
-        writeln!(out, "Compared {}", printable(&used.metric.describe()))?;
-    }
     Ok(())
 }
 
