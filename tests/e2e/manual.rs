@@ -12,6 +12,7 @@ const NOT_RUN: &[&str] = &[
     "kernel-trace",
     "--trace",
     "-e gpu",
+    "--prepare=sm_90",
     "build/cuda",
     ".ptx",
     "te_gemm.py",

@@ -209,8 +209,7 @@ fn a_baseline_that_measured_nothing_passes_nothing_but_one_repair() {
         run(old, both).refuses("nothing to compare").prints("");
     }
     run("a,,crashed,", "a,,skipped,;b,,,1").refuses("nothing to compare");
-    diff("--waive b", "case,status,time_ms", "a,crashed,", "a,,1;b,failed,")
-        .refuses("nothing to compare");
+    diff("--waive b", "case,status,time_ms", "a,crashed,", "a,,1;b,failed,").refuses("nothing to compare");
     let (dead, half) = ("a,,failed,;b,,failed,", "a,,,1;b,,failed,");
     run(dead, half).exits(1);
     diff("--waive b", "case,part,status,time_ms", dead, half).refuses("nothing to compare");
@@ -222,8 +221,10 @@ fn a_baseline_that_measured_nothing_passes_nothing_but_one_repair() {
 #[test]
 fn a_file_and_its_twin_in_a_folder_must_agree() {
     let sandbox = Sandbox::new();
-    let records = |times: &str| format!("printf '{{\"case\":\"MIOpenDriver conv -F 1\",\"time_ms\":%s}}\\n' {times}");
-    let store = format!("mkdir old; {} >old/m.jsonl; csv-merge --to miopen -o old/m old/m.jsonl", records("1 1.01"));
+    let records =
+        |times: &str| format!("printf '{{\"case\":\"MIOpenDriver conv -F 1\",\"time_ms\":%s}}\\n' {times}");
+    let store =
+        format!("mkdir old; {} >old/m.jsonl; csv-merge --to miopen -o old/m old/m.jsonl", records("1 1.01"));
     sandbox.sh(&format!("{store}; gzip -k old/m.jsonl; cp /bin/true old/x; cp old/m.jsonl old/x.jsonl")).ok();
     sandbox.sh("perf-diff old old").ok();
     for replace in ["csv-merge --to miopen >new/m", "gzip >new/m.jsonl.gz"] {

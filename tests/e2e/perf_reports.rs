@@ -68,7 +68,9 @@ fn every_report_says_what_was_compared() {
     }
     for format in ["table", "markdown", "junit", "html"] {
         sandbox
-            .sh(&format!("perf-diff --metric score --better lower --label old=main --format {format} old new"))
+            .sh(&format!(
+                "perf-diff --metric score --better lower --label old=main --format {format} old new"
+            ))
             .ok()
             .shows("main, commit aaaaaaaaaaaa, on H100, measured 2026-11-02 13:05 UTC")
             .shows("new, commit v2")

@@ -8,6 +8,7 @@
 //! environment, the vendors' tools and sysfs. Each module in `vendors` knows one vendor's listing and the
 //! rules of its masks. A [`Topology`] says which devices are close to each other.
 
+mod compilers;
 mod device;
 mod distance;
 mod endings;
@@ -23,6 +24,7 @@ mod topology;
 mod vendors;
 mod visible;
 
+pub use compilers::GPU_COMPILERS;
 pub use device::{Details, Device};
 pub use endings::{COMPILED_ENDINGS, GPU_SOURCE_ENDINGS};
 pub use job::{

@@ -10,8 +10,10 @@ const VENDOR_WORDS: [&str; 14] = [
     "nvidia", "amd", "huawei", "hip", "rocr", "nvcc", "nvrtc", "hipcc", "hiprtc", "ptx", "cubin", "hsaco",
     "aicore", "npu",
 ];
-/// These paths below `crates` may name vendors. Log, trace and cache formats are named after the programs that write them.
-const EXEMPT: [&str; 5] = [
+/// These paths below `crates` may name vendors. Log, trace and cache formats are named after the programs that write them,
+/// and akg-cases has the flags and variables of AKG's script.
+const EXEMPT: [&str; 6] = [
+    "tools/akg-cases",
     "hardware",
     "formats/miopen",
     "formats/trace",

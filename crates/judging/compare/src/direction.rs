@@ -106,7 +106,8 @@ const GAINS: &[&str] = &[
     "hfu",
 ];
 /// A word that contains one of these is a gain, as `tflops` is.
-const GAIN_PIECES: &[&str] = &["flop", "throughput", "bandwidth", "speedup", "utilization", "utilisation", "efficiency"];
+const GAIN_PIECES: &[&str] =
+    &["flop", "throughput", "bandwidth", "speedup", "utilization", "utilisation", "efficiency"];
 /// A word that ends in one of these is a gain, as `busbw` and `gbps` are.
 const GAIN_ENDINGS: &[&str] = &["bw", "bps", "iops"];
 const TIME_UNITS: &[&str] =

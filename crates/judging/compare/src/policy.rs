@@ -110,7 +110,8 @@ impl Policy {
     /// A warning for each pattern that no case has matched. It is an error if that pattern was meant to tighten
     /// the tolerance, since its cases would pass under the wider one.
     pub fn unused_patterns(&self) -> anyhow::Result<Vec<String>> {
-        let tolerances = self.tolerances.iter().map(|(pattern, percent)| (pattern, *percent < self.tolerance));
+        let tolerances =
+            self.tolerances.iter().map(|(pattern, percent)| (pattern, *percent < self.tolerance));
         let mut warnings = Vec::new();
         for (pattern, is_stricter) in tolerances.chain(self.waivers.iter().map(|pattern| (pattern, false))) {
             if !pattern.has_matched.get() {

@@ -39,7 +39,8 @@ pub fn analyse(commits: Commits, loader: &Loader, policy: &Policy) -> Result<His
     findings
         .sort_by(|a, b| a.verdict.cmp(&b.verdict).then_with(|| metric.worst_first(a.change(), b.change())));
 
-    let mut warnings: Vec<String> = loader.warnings.iter().cloned().chain(policy.unused_patterns()?).collect();
+    let mut warnings: Vec<String> =
+        loader.warnings.iter().cloned().chain(policy.unused_patterns()?).collect();
     if let [first, second, ..] = loader.places.device_names()[..] {
         warnings.push(format!(
             "the commits ran on different devices, such as {first} and {second}; each model that has \

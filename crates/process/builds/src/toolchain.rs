@@ -6,19 +6,17 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use cli::paths::to_text;
+use devices::{GPU_COMPILERS, Kind};
 use run_folder::Subject;
 use wildmatch::WildMatch;
 
 /// Build systems find these by themselves. Each is asked for its version, since it may be a wrapper or a link
 /// to a compiler cache.
-const COMPILERS: &str = "cc c++ gcc g++ clang clang++ gfortran nvcc hipcc rustc";
+const COMPILERS: &str = "cc c++ gcc g++ clang clang++ gfortran rustc";
 /// These count by their files alone.
 const OTHER_TOOLS: &str = "as ld make cmake ninja go python python3";
 /// These variables name further compilers.
-const COMPILER_VARIABLES: [&str; 6] = ["CC", "CXX", "FC", "CUDACXX", "NVCC", "HIPCXX"];
-/// Toolkits keep a compiler in `bin` that need not be on the `PATH`: a variable, its default, and the compiler.
-const TOOLKITS: [(&str, &str, &str); 2] =
-    [("CUDA_HOME", "/usr/local/cuda", "nvcc"), ("ROCM_PATH", "/opt/rocm", "hipcc")];
+const COMPILER_VARIABLES: [&str; 3] = ["CC", "CXX", "FC"];
 /// These variables describe a login, a CI job or gpupipe itself, or hold credentials. Any other may reach the
 /// compiler through a build script, and so counts.
 const IGNORED_VARIABLES: &str = "\
@@ -26,7 +24,7 @@ const IGNORED_VARIABLES: &str = "\
     TMUX* SSH_* VSCODE_* KRB5CCNAME INVOCATION_ID JOURNAL_STREAM *SESSION* *_TTY *_PID *_SOCK *_SOCKET \
     MAKEFLAGS MFLAGS MAKELEVEL MAKE_TERM* GIT_* GITHUB_* RUNNER_* ACTIONS_* CI_* GITLAB_* BUILDKITE* JENKINS_* \
     HUDSON_* JOB_* CHANGE_* BRANCH_NAME EXECUTOR_NUMBER BUILD_ID BUILD_NUMBER BUILD_TAG BUILD_DISPLAY_NAME *_URL \
-    SLURM* SRUN_* PBS_* *_VISIBLE_DEVICES GPU_POOL_* GPUPIPE_* *TOKEN* *SECRET* *PASSWORD*";
+    SLURM* SRUN_* PBS_* GPU_POOL_* GPUPIPE_* *TOKEN* *SECRET* *PASSWORD*";
 
 /// Describes the programs and settings with which `command` would build now.
 pub fn describe(command: &str) -> Subject {
@@ -38,7 +36,8 @@ pub fn describe(command: &str) -> Subject {
         let name = to_text(name);
         // The build gets its own PWD, wherever the user stands.
         let is_named = words.contains(name.as_str()) && name != "PWD";
-        if is_named || !ignored.iter().any(|pattern| pattern.matches(&name)) {
+        let is_device_mask = Kind::ALL.iter().any(|kind| kind.is_pinned_by(&name));
+        if is_named || !(is_device_mask || ignored.iter().any(|pattern| pattern.matches(&name))) {
             subject.settings.insert(format!("${name}"), to_text(value));
         }
     }
@@ -60,11 +59,12 @@ pub fn describe(command: &str) -> Subject {
 
 fn compilers() -> BTreeSet<PathBuf> {
     let mut names: Vec<String> = COMPILERS.split(' ').map(str::to_owned).collect();
-    for variable in COMPILER_VARIABLES {
+    for variable in COMPILER_VARIABLES.into_iter().chain(GPU_COMPILERS.map(|compiler| compiler.variable)) {
         names.extend(env::var(variable).unwrap_or_default().split_whitespace().map(str::to_owned));
     }
-    for (variable, default, compiler) in TOOLKITS {
-        names.push(format!("{}/bin/{compiler}", env::var(variable).unwrap_or(default.into())));
+    for compiler in GPU_COMPILERS {
+        let toolkit = env::var(compiler.toolkit_variable).unwrap_or(compiler.toolkit.into());
+        names.extend([compiler.name.into(), format!("{toolkit}/bin/{}", compiler.name)]);
     }
     names.iter().filter_map(|name| outside_the_commit(name)).collect()
 }

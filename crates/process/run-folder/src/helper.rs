@@ -18,8 +18,8 @@ Exit status: 0 if the run may go ahead, 2 if not.
 
 Examples:
   exec 3>>out/run.lock && run-folder lock out/run.lock <&3
-  run-folder start --lock out/run.lock --journal out/journal --result out/times.csv --build /opt/rocm
-  run-folder resume --lock out/run.lock --journal out/journal --result out/times.csv --build /opt/rocm";
+  run-folder start --lock out/run.lock --journal out/journal --build /opt/rocm
+  run-folder resume --lock out/run.lock --journal out/journal --build /opt/rocm";
 
 /// Keep the files of a script's run, so that it can be resumed and no earlier result is lost.
 #[derive(clap::Parser)]

@@ -23,7 +23,13 @@ const UNNAMED: &str = "an unnamed device";
 
 /// Splits a case by the models that both sides ran on. Sides with none in common stay whole.
 pub fn split<'a>(paired: Paired, places: &'a Places, warnings: &mut IndexSet<String>) -> Vec<OnModel<'a>> {
-    let whole = |paired, model| OnModel { paired, model, is_one_of_several: false, mismatch: None, notes: Vec::new() };
+    let whole = |paired, model| OnModel {
+        paired,
+        model,
+        is_one_of_several: false,
+        mismatch: None,
+        notes: Vec::new(),
+    };
     // A failure is the verdict on every model.
     if !places.has_several_models() || paired.new.failure.is_some() {
         return vec![whole(paired, None)];
@@ -52,7 +58,13 @@ pub fn split<'a>(paired: Paired, places: &'a Places, warnings: &mut IndexSet<Str
         for series in [&mut paired.old, &mut paired.new] {
             series.retain(|sample| places.model(sample.place).unwrap_or(UNNAMED) == model);
         }
-        OnModel { paired, model: Some(model), is_one_of_several: common.len() > 1, mismatch: None, notes: notes.clone() }
+        OnModel {
+            paired,
+            model: Some(model),
+            is_one_of_several: common.len() > 1,
+            mismatch: None,
+            notes: notes.clone(),
+        }
     };
     common.iter().map(on_model).collect()
 }

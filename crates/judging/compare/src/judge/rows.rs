@@ -11,8 +11,8 @@ use super::{conditions, exact};
 use crate::load::pairing::Paired;
 use crate::load::{PlaceId, Places, Series};
 use crate::model::{
-    Basis, Condition, Measured, MetricUsed, Note, Outcome, Reason, Row, SetAside, SetAsideReason, Side, SuiteVerdict,
-    Verdict,
+    Basis, Condition, Measured, MetricUsed, Note, Outcome, Reason, Row, SetAside, SetAsideReason, Side,
+    SuiteVerdict, Verdict,
 };
 use crate::policy::Policy;
 

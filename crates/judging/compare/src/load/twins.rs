@@ -49,8 +49,11 @@ fn times_in(path: &Path) -> Result<Times> {
     let (mut reader, mut record) = (Reader::new(Input::open(path)?)?, Record::default());
     let mut times = Times::new();
     while reader.read(&mut record)? {
-        let Some(case) = record.text(field::CASE).filter(|_| record.status() != Status::Skipped) else { continue };
-        let case = miopen::Command::parse(case).map_or_else(|| case.to_owned(), |command| command.as_stored());
+        let Some(case) = record.text(field::CASE).filter(|_| record.status() != Status::Skipped) else {
+            continue;
+        };
+        let case =
+            miopen::Command::parse(case).map_or_else(|| case.to_owned(), |command| command.as_stored());
         let time = record.text(field::TIME_MS).filter(|_| record.status() == Status::Ok);
         let part = record.text(field::PART).unwrap_or_default().to_owned();
         times.entry(case).or_default().entry(part).or_default().push(time.unwrap_or_default().into());

@@ -34,7 +34,9 @@ impl Reason {
             Self::Failed(_) | Self::NoTime | Self::LacksMetric(_) => Verdict::Failed,
             Self::Skipped | Self::OnlyIn(Side::Old) => Verdict::Missing,
             Self::OnlyIn(Side::New) | Self::Repaired(_) => Verdict::New,
-            Self::NotStarted(_) | Self::NoTimeInOld | Self::AllDisturbed(_) | Self::NoCommonModel(_) => Verdict::Untrusted,
+            Self::NotStarted(_) | Self::NoTimeInOld | Self::AllDisturbed(_) | Self::NoCommonModel(_) => {
+                Verdict::Untrusted
+            }
         }
     }
 
