@@ -5,7 +5,7 @@ use crate::support::{Run, Sandbox, json_lines};
 const FLAGS: &str = "-V 0 -i 10 -w 1 -t 1 -G 1";
 const HEADER: &str = "Driver,k_time,wall_time,solver_id,solver_name,fdb_key\r\n";
 const MODEL: &str = "rocm/share/miopen/perf_models/m.txt";
-const RUN: &str = "GPU_POOL_DEVICES=cpu:0-1 miopen-perf --filename m.txt --install_path rocm";
+const RUN: &str = "GPU_POOL_DEVICES=cpu:0-1 miopen-perf --filename m.txt --install_path rocm --repeat 1";
 const COMPARE: &str = "miopen-perf --filename m.txt --compare_results --old_results_path old";
 
 /// An install with this model, whose driver echoes its command, runs `quirk` and then reports its times.
@@ -219,4 +219,16 @@ fn defect_10_a_library_line_does_not_replace_the_command() {
         install("MIOpenDriver conv -F 1 -n 0\n", "echo 'MIOpen(HIP): MIOpenDriver Info2 [Run] text' >&2");
     sandbox.sh(RUN).ok();
     assert_eq!(sandbox.read("perf_results/m.txt"), result_file(&["1.000"]));
+}
+
+#[test]
+fn by_default_noise_does_not_fail_a_build_against_itself() {
+    let sandbox = Sandbox::new();
+    // Each night the times go round the same five values, but start at another.
+    let driver = r#"times=(1.00 1.04 1.12 0.97 1.02)
+        echo "GPU Kernel Time Forward Conv. Elapsed: ${times[(GPU_POOL_ROUND + NIGHT) % 5]} ms (average)""#;
+    sandbox.script("rocm/bin/MIOpenDriver", driver);
+    sandbox.write("rocm/share/miopen/perf_models/m.txt", "./bin/MIOpenDriver conv -F 1\n");
+    let night = "miopen-perf --filename m.txt --install_path rocm";
+    sandbox.sh(&format!("NIGHT=0 {night} --results_path old && NIGHT=2 {night} && {COMPARE}")).ok();
 }

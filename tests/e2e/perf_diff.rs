@@ -46,7 +46,8 @@ fn what_is_missing_failed_or_empty_fails_and_what_is_new_passes() {
         assert_eq!(run("a,,ok,1", new).exits(1).rows("verdict"), [verdict], "{new}");
     }
     assert_eq!(run("a,x,,1;a,y,,1", "a,x,,1;a,,timeout,").exits(1).rows("verdict"), ["failed"; 2]);
-    assert_eq!(run("a,,failed,;s,,skipped,", "a,,,1;b,,,1;s,,skipped,").ok().rows("verdict"), ["new"; 2]);
+    let repaired = run("a,,failed,;c,,,1;s,,skipped,", "a,,,1;b,,,1;c,,,1;s,,skipped,");
+    assert_eq!(repaired.ok().rows("verdict"), ["new", "new", "same"]);
 }
 
 #[test]

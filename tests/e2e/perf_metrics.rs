@@ -36,8 +36,9 @@ fn several_metrics_have_their_own_tolerances_and_directions() {
         ["a time_ms regressed 3", "b time_ms same 3", "a score same 25", "c score same 25"]
     );
     run("--metric time_ms --metric score --better score=higher", new).exits(1);
-    run("--metric time_ms --metric score", new).ok();
-    let crashed = run("--metric score --metric time_ms", "a,,1,100;b,crashed,,;c,,,5").exits(1);
+    run("--metric time_ms --metric score --better lower", new).ok();
+    let crashed =
+        run("--metric score --metric time_ms --better higher", "a,,1,100;b,crashed,,;c,,,5").exits(1);
     assert_eq!(crashed.rows("case").iter().filter(|case| *case == "b").count(), 1);
 
     run("--metric time_ms --metric scroe", new).refuses("no column \"scroe\"");

@@ -226,7 +226,9 @@ fn history_of_real_series() {
     let sandbox = Sandbox::new();
     let history = "perf-diff --history --format jsonl --tolerance 5 --commit-column";
     let mut commits = sandbox
-        .sh(&format!("{history} index --metric value $DATA/other-bench/history/tigerbeetle.csv"))
+        .sh(&format!(
+            "{history} index --metric value --better lower $DATA/other-bench/history/tigerbeetle.csv"
+        ))
         .rows("commit");
     commits.sort();
     assert_eq!(commits, ["15", "71"]);
