@@ -149,11 +149,18 @@ fn a_mask_in_a_drv_run_line_cannot_leave_the_lease() {
     let Some(sandbox) = made_up("rocminfo") else { return };
     sandbox
         .write("in", "HIP_VISIBLE_DEVICES=3 A=1 sh -c 'echo $A $ROCR_VISIBLE_DEVICES $HIP_VISIBLE_DEVICES'");
-    let run = sandbox.sh("gpu-pool --devices rocm:2 -- drv-run --env ROCR_VISIBLE_DEVICES=0 < in").ok();
-    assert_eq!(
-        run.shows("HIP_VISIBLE_DEVICES was not set").rows("device device_name log"),
-        ["rocm:2 gfx942 1 2\n"]
-    );
+    let pool = "gpu-pool --devices rocm:2 -- drv-run";
+    let run = sandbox.sh(&format!("sed s/=3/=0/ in | {pool} --env ROCR_VISIBLE_DEVICES=0")).ok();
+    assert_eq!(run.rows("device device_name log"), ["rocm:2 gfx942 1 2\n"]);
+    for line in ["cat in", "echo env ROCR_VISIBLE_DEVICES=0 true"] {
+        let run = sandbox.sh(&format!("{line} | {pool}")).says("gpu-pool chooses the devices");
+        assert_eq!(run.rows("status not_started"), ["failed true"]);
+    }
+    sandbox
+        .sh(&format!("{pool} --env HIP_VISIBLE_DEVICES=1 <<< true"))
+        .exits(1)
+        .prints("")
+        .says("cannot be set");
     assert_eq!(sandbox.sh("drv-run < in").ok().rows("log warning"), ["1 3\n -"]);
 }
 

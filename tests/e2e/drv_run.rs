@@ -36,12 +36,67 @@ fn public_model_files_run_line_for_line() {
 }
 
 #[test]
-fn shell_syntax_is_only_text() {
+fn what_only_a_shell_could_run_is_refused() {
     let sandbox = sandbox("");
-    sandbox.write("in", r#"args a; touch x $(touch x) `id` > x | * ~ $HOME 'b #c' "d'e" f\ g h#i"#);
-    let logs = sandbox.sh("drv-run < in").ok().rows("log");
-    assert_eq!(logs, ["[a;][touch][x][$(touch][x)][`id`][>][x][|][*][~][$HOME][b #c][d'e][f g][h#i]"]);
-    assert!(!sandbox.path("x").exists());
+    for line in [
+        "args a&&args b",
+        "args || args",
+        "args; args",
+        "args | args",
+        "args > x",
+        "args <in",
+        "args &",
+        "args $HOME",
+        "args \"${HOME}\"",
+        "args $(id)",
+        "args `id`",
+        "args i?",
+        "args bin/*",
+        "args ~/x",
+        "A=~/x args",
+        "args {1,2}",
+        "name: args && args",
+        r#"{"case":"args && args"}"#,
+    ] {
+        let run = sandbox.write("in", line).sh("drv-run < in").ok().says("write sh -c");
+        assert_eq!(run.rows("status not_started log"), ["failed true "], "{line}");
+    }
+    sandbox.sh("drv-run --append '> x' <<< args").refuses("--append: \">\" needs a shell");
+    sandbox
+        .sh("printf 'args\\nargs && args' | perf-gate --new-env A=1")
+        .refuses("<stdin>:2: \"&&\" needs a shell");
+}
+
+#[test]
+fn what_a_shell_passes_on_as_text_stays_text() {
+    let sandbox = sandbox("");
+    sandbox.write("in", r#"f(x): args 'a; $b' "d'e|" f\ \> h#i -$ -! --filter=*Conv* '~' '{1,2}' # a && b"#);
+    let expected = ["[a; $b][d'e|][f >][h#i][-$][-!][--filter=*Conv*][~][{1,2}]"];
+    assert_eq!(sandbox.sh("drv-run < in").ok().rows("log"), expected);
+    assert_eq!(sandbox.sh("drv-run < in | drv-run").ok().rows("log"), expected);
+}
+
+#[test]
+fn a_driver_line_keeps_its_verification_and_its_wrapper() {
+    for (line, log) in [
+        ("MIOpenDriver conv -V 1", "conv -V 1 -i 10 -w 1 -t 1"),
+        ("MIOpenDriver rnn_seq --verify 1", "rnn_seq --verify 1 -w 1 -t 1"),
+        ("MIOpenDriver conv -V 1 -V 0", "conv -V 1 -V 0 -V 0 -i 10 -w 1 -t 1 -G 1"),
+        ("sh -c 'A=wrapped: exec \"$@\"' - MIOpenDriver pool", "wrapped:pool -V 0 -i 10 -w 1 -t 1"),
+        ("MIOpen(HIP): Command [LogCmd] ./bin/MIOpenDriver pool", "pool -V 0 -i 10 -w 1 -t 1"),
+    ] {
+        assert_eq!(sandbox("").write("in", line).sh("drv-run --miopen rocm < in").ok().rows("log"), [log]);
+    }
+}
+
+#[test]
+fn a_record_hides_a_secret_and_runs_again_only_with_that_secret() {
+    let sandbox = sandbox("");
+    let first = sandbox.sh("echo 'A=4 HF_TOKEN=xyz printenv HF_TOKEN' | drv-run | tee record").ok();
+    assert!(first.rows("case")[0].starts_with("A=4 HF_TOKEN=hidden-"));
+    assert_eq!(first.rows("log"), ["xyz\n"]);
+    assert_eq!(sandbox.sh("HF_TOKEN=xyz drv-run < record").ok().rows("case log"), first.rows("case log"));
+    sandbox.sh("HF_TOKEN=other drv-run --strict < record").exits(1).says("export that variable");
 }
 
 #[test]
@@ -178,7 +233,7 @@ fn each_prefix_runs_the_line_in_turn() {
     ] {
         assert_eq!(sandbox.sh(&format!("echo bench | {command}")).ok().rows("build"), builds);
     }
-    sandbox.sh(&format!("echo args | {both}")).ok().shows("all ran the same copy");
+    sandbox.sh(&format!("echo args | {both}")).ok().shows("foreign_code");
     let run = sandbox.sh(&format!("mv v2/bin/bench bin/; echo bench | {both}")).ok();
     assert_eq!(run.rows("status"), ["ok", "failed"]);
 }

@@ -1,6 +1,7 @@
 //! What holds for every flow alike.
 
 mod resuming;
+mod secrets;
 mod stored;
 mod trouble;
 

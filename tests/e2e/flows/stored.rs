@@ -12,7 +12,7 @@ fn with_stored_run(format: &str) -> Sandbox {
 
 #[test]
 fn stored_runs_resume_until_a_rebuild() {
-    for format in ["checksum", "fingerprint-1"] {
+    for format in ["checksum", "fingerprint-1", "fingerprint-2"] {
         for flow in [PERF_GATE, MIOPEN_PERF] {
             let resume =
                 format!("{ON_CPU} {} --resume", flow.command.replace("--filename", "--repeat 1 --filename"));
@@ -30,9 +30,19 @@ fn stored_runs_resume_until_a_rebuild() {
 }
 
 #[test]
+fn a_fingerprint_vouches_for_journals_that_are_older_than_the_same_programs() {
+    for flow in [PERF_GATE, MIOPEN_PERF] {
+        let sandbox = with_stored_run("fingerprint-1");
+        let age = "touch -d '1 hour ago' out/m.journal out/journals/after-0; touch new/bin/MIOpenDriver";
+        sandbox.sh(&format!("{age}; {ON_CPU} {} --resume", flow.command)).ok();
+        assert!(!sandbox.path("runs").exists());
+    }
+}
+
+#[test]
 fn a_newer_or_damaged_fingerprint_is_refused() {
     for (edit, message) in
-        [("s/\"version\":1/\"version\":2/", "has version 2"), ("s/builds.*//", "is damaged")]
+        [("s/\"version\":1/\"version\":3/", "has version 3"), ("s/builds.*//", "is damaged")]
     {
         let line = format!("sed -i '{edit}' out/m.fingerprint; {ON_CPU} {} --resume", MIOPEN_PERF.command);
         with_stored_run("fingerprint-1").sh(&line).refuses("m.fingerprint").says(message);

@@ -127,3 +127,55 @@ fn version_1_is_read() {
         .prints("1^@0 2^@0 1^@0 1^@1 2^@1 1^@1\n")
         .says("line 2: exit status 1 on cpu:7");
 }
+
+#[test]
+fn version_2_is_read() {
+    let sandbox = sandbox();
+    sandbox
+        .write("job", "#!/bin/sh\necho $A $MAKER\n")
+        .sh("chmod +x job; cp $FIXTURES/journals/gpu-pool-2 j")
+        .ok();
+    sandbox.sh(&format!("MAKER=new {POOL} -- ./job A=1 <<< 1")).ok().prints("stored\n");
+    sandbox.sh(&format!("{POOL} -- ./job A=2 <<< 1")).refuses("another command");
+}
+
+#[test]
+fn a_job_runs_again_once_a_program_or_build_that_it_names_has_changed() {
+    for (line, command, program) in [
+        ("v1/bin/bench", "", "v1/bin/bench"),
+        ("cd v1/bin && ./bench", "", "v1/bin/bench"),
+        ("x", "-- v1/bin/bench", "v1/bin/bench"),
+        ("x", "-- sh -c '$0/bin/bench' v1", "v1/bin/bench"),
+        (r#"{"case":"v1/bin/bench"}"#, "-- drv-run", "v1/bin/bench"),
+        ("bench", "-- drv-run --prefix a=v1", "v1/deep/libk.so"),
+    ] {
+        let sandbox = sandbox();
+        sandbox.script("v1/bin/bench", &format!("echo >> '{}'", sandbox.path("runs").display()));
+        sandbox.write("v1/deep/libk.so", "code").write("in", line);
+        let pool = format!("{POOL} {command} < in");
+        sandbox.sh(&format!("{pool} && touch -d tomorrow {program} && {pool}")).ok();
+        assert_eq!(sandbox.read("runs").len(), 1, "{line}");
+        sandbox.sh(&format!("echo >> {program} && {pool} && {pool}")).ok().says("programs have changed");
+        assert_eq!(sandbox.read("runs").len(), 2, "{line}");
+    }
+}
+
+#[test]
+fn other_lines_keep_their_results_and_an_upgrade_of_gpupipe_voids_none() {
+    let sandbox = sandbox();
+    sandbox.script("a", "echo a >> runs").script("b", "echo b >> runs").write("in", "./a\n./b\n");
+    let upgraded = "mkdir next && cp $(type -P gpu-pool drv-run) next && PATH=$PWD/next:$PATH";
+    sandbox.sh(&format!("{POOL} -- drv-run < in && echo >> b && {upgraded} && {POOL} -- drv-run < in")).ok();
+    assert_eq!(sandbox.read("runs"), "a\nb\nb\n");
+}
+
+#[test]
+fn entries_of_version_1_do_not_hold_for_a_younger_program() {
+    let sandbox = sandbox();
+    sandbox.sh("cp $FIXTURES/journals/gpu-pool-1 j; touch -d '1 hour ago' j").ok();
+    sandbox.write("job", "#!/bin/sh\necho new");
+    // The first run writes to the journal, which must not make the other line's entry look young.
+    for line in [1, 2] {
+        sandbox.sh(&format!("{POOL} -- sh -c '. ./job' <<< {line}")).ok().prints("new\n");
+    }
+}

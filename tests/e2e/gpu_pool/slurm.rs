@@ -172,3 +172,17 @@ fn a_job_gets_several_gpus_of_one_node() {
     rows.sort();
     assert_eq!(rows, ["n1 cuda:0,1 0,1", "n2 cuda:0,1 0,1"]);
 }
+
+#[test]
+fn each_worker_gets_one_gpu_and_its_share_of_cpus_however_the_allocation_counts() {
+    let Some(cluster) = cluster() else { return };
+    cluster.script(
+        "bin/meet",
+        "touch met$1; for other in 1 2 3 4; do await met$other; done; echo $GPU_POOL_HOST $SLURM_STEP_GPUS $SLURM_CPUS_ON_NODE",
+    );
+    let script = "seq -f 'meet %g' 4 > in
+        for counts in '-n4 -c2 --gpus=4' '-n4 -c2 -N2 --gpus-per-node=2' '-n4 -c2 --gpus-per-task=1' '-N2 -c4 --gres=gpu:2'; do
+            sbatch -Q $counts -o out --wrap 'gpu-pool --slurm 4 < in' && drained && sort out | xargs; rm -f met?
+        done";
+    on(&cluster, script).ok().prints(&"n1 0 2 n1 1 2 n2 0 2 n2 1 2\n".repeat(4));
+}

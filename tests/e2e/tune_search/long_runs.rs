@@ -30,8 +30,8 @@ fn a_journal_of_other_work_is_refused_and_left_alone() {
     sandbox.sh("tune-search space.toml --journal j --maximize time_ms -- bowl").refuses("another objective");
     sandbox.sh("printf notes >n; tune-search space.toml --journal n -- bowl").refuses("no journal");
     sandbox
-        .sh("sed '1s/journal 1/journal 2/' j >k; tune-search space.toml --journal k -- bowl")
-        .refuses("has version 2");
+        .sh("sed '1s/journal 2/journal 3/' j >k; tune-search space.toml --journal k -- bowl")
+        .refuses("has version 3");
     sandbox.sh("echo '# a remark' >>space.toml; tune-search space.toml --budget 2 --journal j -- bowl").ok();
     assert_eq!((sandbox.read("j"), sandbox.read("n")), (journal, "notes".into()));
 }

@@ -18,8 +18,8 @@ Examples:
 
 /// Run each input line as a command, and print a record with its log.
 ///
-/// A line is split into words as a shell would split it, but no shell runs it: ; | > and $(...) are only
-/// text. Leading NAME=value words set variables. A line may also be a JSON record with a "case", whose
+/// A line is split into words as a shell would split it, but no shell runs it, so a line with && | > or $X
+/// is refused; write sh -c '...' for that. Leading NAME=value words set variables. A line may also be a JSON record with a "case", whose
 /// other fields pass through. "NAME: command" gives the case a name.
 #[derive(clap::Parser)]
 #[command(name = "drv-run", version, after_help = EXAMPLES)]
@@ -89,7 +89,11 @@ pub struct Args {
     #[arg(long, requires = "sides", help_heading = SIDES)]
     pub(crate) alternate: bool,
 
-    /// Record whether each run used the code of its own folder
+    /// Do not check that each run used the code of its own folder
     #[arg(long, help_heading = SIDES)]
-    pub(crate) check_code: bool,
+    pub(crate) trust_builds: bool,
+
+    /// Check that after all, as is the default
+    #[arg(long, overrides_with = "trust_builds", help_heading = SIDES)]
+    check_code: bool,
 }

@@ -6,10 +6,10 @@ use anyhow::{Result, anyhow, bail, ensure};
 use records::Record;
 
 use crate::args::Args;
-use crate::case::Case;
+use crate::case::{self, Case};
 use crate::folder::Folder;
 use crate::invocation::Invocation;
-use crate::{benchmark_filter, commit, measure, relocate};
+use crate::{benchmark_filter, commit, lease, measure, relocate};
 
 /// The variables that say where a program's code is found.
 const CODE_PATHS: [&str; 3] = ["PATH", "LD_LIBRARY_PATH", "PYTHONPATH"];
@@ -37,13 +37,18 @@ impl Build {
                 .collect()
         };
         let words = |option: &str, shared: &[String], of_side: &[(String, String)]| {
-            shell_words::split(&[shared, &own(of_side)].concat().join(" "))
-                .map_err(|_| anyhow!("{option}: a quote never closes"))
+            let words = case::split(&[shared, &own(of_side)].concat().join(" "));
+            words
+                .and_then(|words| lease::check_words(&words).map(|()| words))
+                .map_err(|cause| anyhow!("{option}: {cause}"))
         };
         let mut environment = args.env.clone();
         for text in own(&args.env_for) {
             environment
                 .push(cli::values::pair(&text).map_err(|cause| anyhow!("--env-for: {text}: {cause}"))?);
+        }
+        for (name, value) in &environment {
+            lease::is_settled(name, value).map_err(|cause| anyhow!("--env: {cause}"))?;
         }
         Ok(Self {
             name: name.map(str::to_owned),
@@ -94,7 +99,7 @@ impl<'a> Builds<'a> {
 
     /// Whether each run must show that it used its own folder. Sides that share one have nothing to show.
     pub fn checks_code(&self) -> bool {
-        self.args.check_code && self.folders().windows(2).any(|pair| pair[0].real != pair[1].real)
+        !self.args.trust_builds && self.folders().windows(2).any(|pair| pair[0].real != pair[1].real)
     }
 
     /// The build of each run of one line.
@@ -111,13 +116,18 @@ impl<'a> Builds<'a> {
     /// How to run `case` from `build`, or why it cannot be run.
     pub fn invocation(&self, build: &Build, case: &Case) -> Result<Invocation, String> {
         let words = case.words.as_ref().map_err(String::clone)?;
-        let is_program = |word: &String| !miopen::is_assignment(word);
+        let is_program = |word: &String| shell::assignment(word).is_none();
         let driver = words.iter().position(|word| is_program(word) && miopen::is_program(word));
         let driver =
             driver.filter(|_| build.folder.is_some() && (self.args.miopen.is_some() || self.args.measure));
-        let start = driver.or_else(|| words.iter().position(is_program)).ok_or("the line has no command")?;
+        let first = words.iter().position(is_program).ok_or("the line has no command")?;
+        let start = driver.unwrap_or(first);
+        // What stands before the driver is a wrapper such as numactl, or else the start of a log's line.
+        let is_wrapped = start > first && child::is_runnable(Path::new(&words[first]));
+        let wrapper = if is_wrapped { &words[first..start] } else { &[] };
+        lease::check_words(&words[first..])?;
         let mut invocation = Invocation {
-            wrapper: build.wrapper.clone(),
+            wrapper: [&build.wrapper, wrapper].concat(),
             program: PathBuf::from(&words[start]),
             arguments: words[start + 1..].to_vec(),
             appended: build.appended.clone(),
@@ -126,29 +136,18 @@ impl<'a> Builds<'a> {
         };
         match (&build.folder, driver) {
             (Some(folder), Some(_)) => measure::set_up(&mut invocation, &folder.path),
-            (Some(folder), None) => {
-                if !relocate::into_folder(&mut invocation, folder, &self.folders()) && !self.args.check_code {
-                    let program = invocation.program.display();
-                    invocation
-                        .warnings
-                        .push(format!("no build has {program}, so all ran the same copy of it"));
-                }
-            }
+            (Some(folder), None) => relocate::into_folder(&mut invocation, folder, &self.folders()),
             (None, _) => {}
         }
-        let assignments = words[..start]
-            .iter()
-            .filter(|word| miopen::is_assignment(word))
-            .filter_map(|word| word.split_once('='));
+        let assignments = words[..start].iter().filter_map(|word| shell::assignment(word));
         let given = build.environment.iter().map(|(name, value)| (name.as_str(), value.as_str()));
         // A side's own value is what is being compared, so not even the line may replace it.
         let (shared, of_side) = (given.clone().take(self.args.env.len()), given.skip(self.args.env.len()));
-        let leased = std::env::var(devices::LABEL_VARIABLE).unwrap_or_default();
         for (name, value) in shared.chain(assignments).chain(of_side) {
-            // Setting the variable that selects devices would hide the leased one, or select another job's.
-            if devices::is_pinned_by(&leased, name) {
-                invocation.warnings.push(format!("{name} was not set, since gpu-pool chooses the device"));
-            } else if let Some(folder) = build.folder.as_ref().filter(|_| CODE_PATHS.contains(&name)) {
+            if lease::is_settled(name, value)? {
+                continue;
+            }
+            if let Some(folder) = build.folder.as_ref().filter(|_| CODE_PATHS.contains(&name)) {
                 invocation
                     .environment
                     .push((name.to_owned(), relocate::search_path(value, folder, &self.folders()).into()));

@@ -52,6 +52,9 @@ impl Case {
             record.clear();
             record.set_text(field::CASE, String::from_utf8_lossy(line.content()).trim());
         }
+        let command = if record.get(field::COMMAND).is_some() { field::COMMAND } else { field::CASE };
+        let hidden = shell::hide_secrets(record.text(command).unwrap_or_default());
+        record.set_text(command, &hidden);
         Self { record, words, only_parts }
     }
 
@@ -72,17 +75,16 @@ fn take_name(mut words: Vec<String>, record: &mut Record) -> Vec<String> {
         && !name.is_empty()
         && !command.is_empty()
         // A search path may end in a colon.
-        && !(miopen::is_assignment(first) && name.contains('/'))
+        && !(shell::assignment(first).is_some() && name.contains('/'))
     {
         record.set_text(field::CASE, name);
-        record.set_text(field::COMMAND, &shell_words::join(command));
+        record.set_text(field::COMMAND, &shell::join(command));
         words.remove(0);
     }
     words
 }
 
 fn fill(line: &[u8], record: &mut Record, only_parts: &mut Option<String>) -> Result<Vec<String>, String> {
-    let split = |text: &str| shell_words::split(text).map_err(|_| "a quote never closes".to_owned());
     if line.starts_with(b"{") {
         records::parse_json(line, record)?;
         *only_parts = record.text(field::ONLY_PARTS).map(str::to_owned);
@@ -98,17 +100,39 @@ fn fill(line: &[u8], record: &mut Record, only_parts: &mut Option<String>) -> Re
             record.remove(name);
         }
         let case = record.text(field::CASE).ok_or("the record has no \"case\"")?;
-        return split(record.text(field::COMMAND).unwrap_or(case));
+        return words_of(record.text(field::COMMAND).unwrap_or(case));
     }
     let text = str::from_utf8(line).map_err(|_| "the line is not UTF-8")?;
-    let words = split(text)?;
+    let words = shell_words::split(text);
     // A trailing comment is no part of the case: editing it must not make a new one.
     let mut marks = text
         .match_indices('#')
         .map(|(at, _)| &text[..at])
         .filter(|start| start.ends_with([' ', '\t']))
         .take(16);
-    let command = marks.find(|start| split(start).as_ref() == Ok(&words)).unwrap_or(text);
+    let command = marks.find(|start| words.is_ok() && shell_words::split(start) == words).unwrap_or(text);
     record.set_text(field::CASE, command.trim_end());
+    words_of(command)
+}
+
+/// The words of `command`. A value that a record hides is taken from the environment, if that has the same.
+fn words_of(command: &str) -> Result<Vec<String>, String> {
+    let mut known = shell::HiddenWords::default();
+    if shell::is_hidden(command) {
+        for (name, value) in std::env::vars_os() {
+            known.learn(&shell::join([format!("{}={}", name.display(), value.display())]));
+        }
+    }
+    let command = known.reveal(command);
+    if shell::is_hidden(&command) {
+        return Err("a value is hidden; export that variable, or give the line as it was written".into());
+    }
+    split(&command)
+}
+
+/// Splits `text` into words, unless a shell would do more than that.
+pub fn split(text: &str) -> Result<Vec<String>, String> {
+    let words = shell_words::split(text).map_err(|_| "a quote never closes")?;
+    shell::check(text)?;
     Ok(words)
 }

@@ -8,7 +8,7 @@ use crate::benchmark_filter;
 
 #[derive(Default)]
 pub struct Invocation {
-    /// The words of `--wrap`, which come first.
+    /// The words of `--wrap` and of a line's own wrapper around MIOpenDriver, which come first.
     pub wrapper: Vec<String>,
     pub program: PathBuf,
     pub arguments: Vec<String>,
@@ -20,7 +20,6 @@ pub struct Invocation {
     pub filter: Option<String>,
     /// The variables to set. A later value replaces an earlier one.
     pub environment: Vec<(String, OsString)>,
-    pub warnings: Vec<String>,
 }
 
 impl Invocation {

@@ -12,6 +12,7 @@ mod commit;
 mod folder;
 mod invocation;
 mod launcher;
+mod lease;
 mod log;
 mod measure;
 mod own_code;

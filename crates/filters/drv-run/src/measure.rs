@@ -15,10 +15,14 @@ pub fn set_up(invocation: &mut Invocation, install: &Path) {
         ("MIOPEN_SYSTEM_DB_PATH".into(), install.join("share/miopen/db").into()),
     ]);
     let op = invocation.arguments.first().cloned().unwrap_or_default();
-    let appended =
-        Command::from_words(&[&[PROGRAM.to_owned(), op.clone()], &invocation.appended[..]].concat());
-    let verifies = appended.is_some_and(|appended| appended.is_on("verify"));
+    let verifies_with = |appended: &[String]| {
+        let words = [&[PROGRAM.to_owned()], &invocation.arguments[..], appended].concat();
+        Command::from_words(&words).is_some_and(|command| command.is_on("verify"))
+    };
+    let (line_verifies, verifies) = (verifies_with(&[]), verifies_with(&invocation.appended));
     let applies = |&(flag, _): &(&str, &str)| match flag {
+        // A wrong result must not pass for a fast one when the line asks for a check.
+        "-V" => !line_verifies,
         // Only convolutions have `-G` for filling buffers on the GPU, and not when they verify.
         "-G" => op.starts_with("conv") && !verifies,
         // This one aborts if it is to verify more than one iteration.

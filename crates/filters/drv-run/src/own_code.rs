@@ -1,4 +1,4 @@
-//! `--check-code`: whether the files that a run used are those of its own build.
+//! Checks whether the files that a run used are those of its own build.
 
 use std::collections::BTreeSet;
 use std::fs::File;

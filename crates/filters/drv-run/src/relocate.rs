@@ -11,10 +11,9 @@ use crate::invocation::Invocation;
 pub const PREFIX_VARIABLE: &str = "DRV_RUN_PREFIX";
 
 /// Points the program, the scripts and programs among its arguments, and the search paths of whatever it
-/// starts into `own`. `all` are the folders of all builds. Returns whether any of the words is a build's.
-pub fn into_folder(invocation: &mut Invocation, own: &Folder, all: &[&Folder]) -> bool {
+/// starts into `own`. `all` are the folders of all builds.
+pub fn into_folder(invocation: &mut Invocation, own: &Folder, all: &[&Folder]) {
     let has_own_program = move_program(invocation, own, all);
-    let mut has_own_word = has_own_program;
     for word in &mut invocation.arguments {
         // To a program of the build, a bare word is more likely a subcommand, and an absolute path a reference.
         let could_be_code = !has_own_program || (word.contains(['/', '.']) && !word.starts_with('/'));
@@ -22,7 +21,6 @@ pub fn into_folder(invocation: &mut Invocation, own: &Folder, all: &[&Folder]) -
         let is_in_all = |place: &PathBuf| all.iter().all(|folder| is_program(&folder.path.join(place)));
         if could_be_code && let Some(place) = places_of(Path::new(word), all).find(is_in_all) {
             *word = cli::paths::to_text(join(own, &place));
-            has_own_word = true;
         }
     }
     for (name, subfolders) in [("PATH", &["bin"][..]), ("LD_LIBRARY_PATH", &["lib", "lib64"])] {
@@ -33,7 +31,6 @@ pub fn into_folder(invocation: &mut Invocation, own: &Folder, all: &[&Folder]) -
             .push((name.into(), paths.chain(inherited).collect::<Vec<_>>().join(":".as_ref())));
     }
     invocation.environment.push((PREFIX_VARIABLE.into(), own.path.clone().into()));
-    has_own_word
 }
 
 /// The value of a search path such as `PYTHONPATH=.:tools`, with the relative folders that all builds have taken

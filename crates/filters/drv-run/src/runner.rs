@@ -48,9 +48,6 @@ impl<'a> Runner<'a> {
         let stamp = Stamp::now();
         let (end, mut log, elapsed) = match builds.invocation(build, case) {
             Ok(mut invocation) => {
-                for warning in &invocation.warnings {
-                    record.warn(warning);
-                }
                 let watch = builds.checks_code().then(|| Watch::start(&mut invocation)).transpose()?;
                 let (end, log, elapsed) = self.execute(&mut invocation)?;
                 if let (Some(watch), Some(folder)) = (watch, &build.folder) {

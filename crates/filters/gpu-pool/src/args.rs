@@ -145,9 +145,9 @@ impl Args {
         self.slurm.map_or(0, |gpus| (gpus / self.gpus).max(1).into())
     }
 
-    /// COMMAND as one would type it.
+    /// COMMAND as one would type it, for other users to read.
     pub(crate) fn command_text(&self) -> String {
-        shell_words::join(self.command.iter().map(|word| word.to_string_lossy()))
+        shell::without_values(&shell::join(self.command.iter().map(|word| word.to_string_lossy())))
     }
 
     pub(crate) fn limits(&self) -> Limits {

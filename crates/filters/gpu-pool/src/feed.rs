@@ -48,13 +48,13 @@ impl Feeder<'_> {
     }
 
     fn add_line(&mut self, index: u64, number: u64, text: Vec<u8>) -> Result<()> {
-        let (key, mut entries) = match &mut self.past {
+        let (key, fingerprint, mut entries) = match &mut self.past {
             Some(past) => past.look_up(&text),
             None => Default::default(),
         };
         entries.retain(|&round, _| round < self.shared.args.repeat);
         let replayed = entries.keys().copied().collect();
-        let line = Arc::new(Line { index, number, text, key, replayed, ..Line::default() });
+        let line = Arc::new(Line { index, number, text, key, fingerprint, replayed, ..Line::default() });
         self.shared.queue.push(&line);
         for (round, entry) in entries {
             let job = Job::new(&line, round);

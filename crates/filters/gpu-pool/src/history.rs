@@ -14,7 +14,8 @@ use std::sync::{Mutex, PoisonError};
 use anyhow::{Context, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use child::End;
-use journal::Journal;
+use journal::{Journal, Time};
+use run_folder::JobPrints;
 use serde::{Deserialize, Serialize};
 
 use crate::job::{Job, Key};
@@ -33,6 +34,8 @@ struct Head {
     copy: u64,
     round: u32,
     device: String,
+    /// The state of the programs that the job names. An entry of version 1 has none.
+    fingerprint: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     failure: Option<String>,
 }
@@ -58,6 +61,9 @@ pub struct Past {
     file: File,
     entries: HashMap<Key, BTreeMap<u32, Entry>>,
     copies: HashMap<String, u64>,
+    prints: JobPrints,
+    as_of: Time,
+    has_noted_change: bool,
 }
 
 /// Opens the journal of `command`, and reads what earlier runs have finished.
@@ -88,7 +94,16 @@ pub fn open(path: &Path, command: &[OsString]) -> Result<(History, Past)> {
     })?;
     let name = path.display().to_string();
     let file = File::open(path).with_context(|| format!("cannot read {name}"))?;
-    let past = Past { name: name.clone(), file, entries, copies: HashMap::new() };
+    let prints = JobPrints::new(&command.iter().map(cli::paths::to_text).collect::<Vec<_>>());
+    let past = Past {
+        name: name.clone(),
+        file,
+        entries,
+        copies: HashMap::new(),
+        prints,
+        as_of: journal.as_of,
+        has_noted_change: false,
+    };
     Ok((History { name, journal, is_broken: Mutex::new(false) }, past))
 }
 
@@ -111,7 +126,8 @@ impl History {
     fn write(&self, job: &Job, outcome: &mut Outcome) -> io::Result<()> {
         let Key { digest, copy } = job.line.key.clone();
         let failure = if outcome.ending.is_success() { None } else { Some(outcome.ending.to_string()) };
-        let head = Head { job: digest, copy, round: job.round, device: outcome.device.clone(), failure };
+        let (device, fingerprint) = (outcome.device.clone(), Some(job.line.fingerprint.clone()));
+        let head = Head { job: digest, copy, round: job.round, device, fingerprint, failure };
         let (mut out, mut sum) = (BufWriter::new(self.journal.file()), blake3::Hasher::new());
         let mut put = |line: String| {
             sum.update(line.as_bytes());
@@ -131,14 +147,24 @@ impl History {
 }
 
 impl Past {
-    /// Names the next line of the input, and hands out its finished runs by round.
-    pub fn look_up(&mut self, text: &[u8]) -> (Key, BTreeMap<u32, Entry>) {
+    /// Gives the key and the fingerprint of the next line of the input, and by round its runs that still hold.
+    pub fn look_up(&mut self, text: &[u8]) -> (Key, String, BTreeMap<u32, Entry>) {
         let digest = hex(&blake3::hash(text));
         let seen = self.copies.entry(digest.clone()).or_default();
         let key = Key { digest, copy: *seen };
         *seen += 1;
-        let runs = self.entries.remove(&key).unwrap_or_default();
-        (key, runs)
+        let mut runs = self.entries.remove(&key).unwrap_or_default();
+        let print = self.prints.of_job(&shell::command_on(text));
+        let (fingerprint, stored) = (print.digest(), runs.len());
+        runs.retain(|_, entry| match &entry.head.fingerprint {
+            Some(earlier) => *earlier == fingerprint,
+            None => print.youngest <= self.as_of,
+        });
+        if runs.len() < stored && !self.has_noted_change {
+            cli::note!("{}: programs have changed, so the jobs that name them run again", self.name);
+            self.has_noted_change = true;
+        }
+        (key, fingerprint, runs)
     }
 
     pub fn read(&self, Entry { head, output }: Entry) -> Result<Outcome> {

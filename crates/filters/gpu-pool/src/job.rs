@@ -25,6 +25,8 @@ pub struct Line {
     pub number: u64,
     pub text: Vec<u8>,
     pub key: Key,
+    /// The state of the programs that the line and COMMAND name, if there is a journal.
+    pub fingerprint: String,
     /// The rounds that come from the journal, in order.
     pub replayed: Vec<u32>,
     pub runs_by_device: Mutex<HashMap<usize, u32>>,

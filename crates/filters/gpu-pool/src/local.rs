@@ -119,11 +119,11 @@ impl Runner for Local {
     }
 
     fn announce(&self, lane: &Lane<'_>, job: &Job) {
-        let (args, line) = (&lane.shared.args, String::from_utf8_lossy(&job.line.text));
+        let (args, line) = (&lane.shared.args, shell::without_values(&shell::command_on(&job.line.text)));
         let command = if args.command.is_empty() {
             line
         } else {
-            format!("{} <<< {}", cli::excerpt(&args.command_text(), 500), shell_words::quote(&line)).into()
+            format!("{} <<< {}", cli::excerpt(&args.command_text(), 500), shell_words::quote(&line))
         };
         for lease in self.leases() {
             lease.announce(&command);

@@ -36,8 +36,16 @@ const STEP: [&str; 6] =
 /// A site's own way to ask for the GPU replaces ours, since Slurm refuses some of them together.
 const GPU_OPTIONS: [&str; 4] = ["--gres=", "--gpus", "-G", "--tres-per-task"];
 /// A worker must not inherit these variables. Our leases are of this machine, labels would garble its output,
-/// and the allocation's resources for a task would conflict with those that the worker asks for.
-const NOT_PASSED: [&str; 3] = [LEASES, "SLURM_LABELIO", "SLURM_TRES_PER_TASK"];
+/// and srun would take the allocation's counts of GPUs for what the worker asks for.
+const NOT_PASSED: [&str; 7] = [
+    LEASES,
+    "SLURM_LABELIO",
+    "SLURM_TRES_PER_TASK",
+    "SLURM_GPUS",
+    "SLURM_GPUS_PER_NODE",
+    "SLURM_GPUS_PER_SOCKET",
+    "SLURM_NTASKS_PER_GPU",
+];
 
 /// What the lanes have in common.
 #[derive(Default)]
@@ -169,6 +177,9 @@ fn srun(args: &Args) -> Result<Command> {
     if !site.iter().any(|word| word == "--gres" || GPU_OPTIONS.iter().any(|start| word.starts_with(start))) {
         srun.arg(format!("--gpus-per-task={}", args.gpus));
     }
+    if !site.iter().any(|word| word.starts_with("-c") || word.starts_with("--cpus-per-")) {
+        srun.args(cpus_per_worker(args.workers()).map(|cpus| format!("--cpus-per-task={cpus}")));
+    }
     srun.args(site).arg(std::env::current_exe().context("cannot find this program's file")?).arg("--worker");
     if args.gpus > 1 {
         srun.arg(format!("--gpus={}", args.gpus));
@@ -177,4 +188,13 @@ fn srun(args: &Args) -> Result<Command> {
         srun.env_remove(name);
     }
     Ok(srun)
+}
+
+/// A worker's share of an allocation with `--cpus-per-task`, which srun 22.05 does not inherit. It is less than a
+/// task's if there are more workers than tasks, since the first workers would otherwise keep the others waiting.
+fn cpus_per_worker(workers: usize) -> Option<usize> {
+    let count = |name| std::env::var(name).ok()?.parse::<usize>().ok();
+    let per_task = count("SRUN_CPUS_PER_TASK").or(count("SLURM_CPUS_PER_TASK"))?;
+    let tasks = count("SLURM_NTASKS").or(count("SLURM_JOB_NUM_NODES")).unwrap_or(1);
+    Some((per_task * tasks / workers).min(per_task).max(1))
 }

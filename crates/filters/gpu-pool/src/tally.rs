@@ -24,7 +24,7 @@ impl Tally {
         if *ending == Ending::CANCELLED {
             self.cancelled += 1;
         } else if !ending.is_success() {
-            let text = cli::excerpt(&String::from_utf8_lossy(&job.line.text), 1000);
+            let text = cli::excerpt(&shell::hide_secrets(&shell::command_on(&job.line.text)), 1000);
             self.failures.push((job.line.number, format!("{ending} on {device}: {text}")));
         }
         if ending.kind() == EndKind::NotStarted {

@@ -13,14 +13,6 @@ pub fn is_program(word: &str) -> bool {
     word.trim_end_matches(':').trim_end_matches(".exe").ends_with(PROGRAM)
 }
 
-/// Whether a shell would take `word`, at the start of a command, for `NAME=value`.
-pub fn is_assignment(word: &str) -> bool {
-    word.split_once('=').is_some_and(|(name, _)| {
-        name.starts_with(|first: char| !first.is_ascii_digit())
-            && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
-    })
-}
-
 /// A parsed command line.
 #[derive(Clone, Debug)]
 pub struct Command {
@@ -43,11 +35,12 @@ impl Command {
 
     /// Like [`Command::parse`], for a line that is already split.
     pub fn from_words(words: &[String]) -> Option<Self> {
-        let program = words.iter().position(|word| is_program(word) && !is_assignment(word))?;
+        let program = words.iter().position(|word| is_program(word) && shell::assignment(word).is_none())?;
         let (op, arguments) = words[program + 1..].split_first()?;
         let is_op = op.starts_with(|first: char| first.is_ascii_alphabetic())
             && op.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-        let assignments = words[..program].iter().filter(|word| is_assignment(word)).cloned().collect();
+        let assignments =
+            words[..program].iter().filter(|word| shell::assignment(word).is_some()).cloned().collect();
         is_op.then(|| Self { assignments, op: op.clone(), arguments: arguments.to_vec() })
     }
 

@@ -7,7 +7,7 @@ mod command;
 mod direction;
 mod flags;
 
-pub use command::{Command, PROGRAM, is_assignment, is_program};
+pub use command::{Command, PROGRAM, is_program};
 pub use direction::Direction;
 pub use flags::MEASURING_FLAGS;
 

@@ -22,11 +22,6 @@ pub fn leased_label() -> Option<Label> {
     lease_in(&std::env::var(LABEL_VARIABLE).ok()?)
 }
 
-/// Whether `variable` is one of those that pin a job to the device with this `label`.
-pub fn is_pinned_by(label: &str, variable: &str) -> bool {
-    lease_in(label).is_some_and(|label| label.kind().is_pinned_by(variable))
-}
-
 /// The label in `text`, unless it is a kind alone. A lease is always of definite devices.
 pub(crate) fn lease_in(text: &str) -> Option<Label> {
     Label::parse(text).filter(|label| !label.places().is_empty())

@@ -27,9 +27,7 @@ mod visible;
 pub use compilers::GPU_COMPILERS;
 pub use device::{Details, Device};
 pub use endings::{COMPILED_ENDINGS, GPU_SOURCE_ENDINGS};
-pub use job::{
-    HOST_VARIABLE, LABEL_VARIABLE, NAME_VARIABLE, ROUND_VARIABLE, host_name, is_pinned_by, leased_label,
-};
+pub use job::{HOST_VARIABLE, LABEL_VARIABLE, NAME_VARIABLE, ROUND_VARIABLE, host_name, leased_label};
 pub use kfd::kfd_gpus;
 pub use kind::{Kind, MASKS_THAT_SLURM_LEAVES};
 pub use label::Label;

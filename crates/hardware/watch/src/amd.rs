@@ -55,7 +55,9 @@ impl Amd {
                 }
                 number(24, 8)
             }
-            Some([1, 6]) => {
+            Some(&[1, revision @ 6..=8]) => {
+                // Revision 7 put the memory's bandwidth before these fields.
+                let number = |offset, size| number(if revision == 6 { offset } else { offset + 8 }, size);
                 let counters = [(THERMAL, 44), (THERMAL, 48), (THERMAL, 52), (HARDWARE, 36)];
                 snapshot.slowdown = self.counters.update(&counters.map(|(cause, at)| (cause, number(at, 4))));
                 number(16, 8)
@@ -151,6 +153,12 @@ mod tests {
         assert_eq!(working, [11]);
         assert_eq!(read_with(6, 40).slowdown, None, "the power cap is no slowdown");
         assert_eq!(read_with(6, 44).slowdown, Some(THERMAL));
+        for revision in [7, 8] {
+            assert_eq!(read_with(revision, 26).energy_j, Some(1.0));
+            assert_eq!(read_with(revision, 48).slowdown, None, "the power cap is no slowdown");
+            assert_eq!(read_with(revision, 60).slowdown, Some(THERMAL));
+            assert_eq!(read_with(revision, 44).slowdown, Some(HARDWARE));
+        }
         assert_eq!(read_with(3, 116).slowdown, Some(THERMAL));
         assert_eq!(read_with(9, 0).energy_j, None);
     }

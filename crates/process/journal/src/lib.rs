@@ -2,7 +2,7 @@
 //!
 //! The first line is `# gpupipe journal VERSION IDENTITY`, where the identity is a JSON object that says what
 //! the work depends on. Each further line is an entry, whose meaning is the filter's. An entry counts once
-//! its newline is there.
+//! its newline is there. The identity's `command` is stored with hashes in place of its variables' values.
 
 pub mod lock;
 
@@ -10,20 +10,29 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::ops::Range;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
+use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 const MARK: &str = "# gpupipe journal ";
 /// The newest version that this release reads, and the one that it writes.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const LINE_LIMIT: u64 = 128 << 20;
+/// In a journal that began in version 1, this key of the identity holds [`Journal::as_of`].
+const AS_OF: &str = "as_of";
+
+/// A time in seconds and nanoseconds since 1970.
+pub type Time = (i64, i64);
 
 /// An open journal, locked against other runs.
 pub struct Journal {
     name: String,
     file: File,
+    /// Entries of version 1 have no fingerprint. They were last known to hold at this time.
+    pub as_of: Time,
 }
 
 impl Journal {
@@ -35,9 +44,16 @@ impl Journal {
         mut replay: impl FnMut(&[u8], Range<u64>) -> Result<(), String>,
     ) -> Result<Self> {
         let name = path.display().to_string();
+        let identity = &without_secrets(identity.clone());
+        let mut as_of = Time::default();
+        if let Some((version, stored)) = read_header(path)? {
+            check_identity(&stored, identity).with_context(|| format!("{name}:1"))?;
+            let stored = if version < VERSION { amend(path, |_| ())? } else { stored };
+            as_of = serde_json::from_value(stored[AS_OF].clone()).unwrap_or_default();
+        }
         let file = File::options().read(true).append(true).create(true).open(path);
         let mut journal =
-            Self { file: file.with_context(|| format!("cannot open the journal {name}"))?, name };
+            Self { file: file.with_context(|| format!("cannot open the journal {name}"))?, name, as_of };
         ensure!(journal.file.metadata()?.is_file(), "{}: a journal must be a plain file", journal.name);
         ensure!(lock::acquire(&journal.file), "{}: another run is using this journal", journal.name);
         let header = format!("{MARK}{VERSION} {identity}");
@@ -52,7 +68,9 @@ impl Journal {
             );
             let is_torn = !line.ends_with(b"\n");
             if number == 1 && !(is_torn && header.as_bytes().starts_with(&line)) {
-                check_header(&line, identity).with_context(|| format!("{}:1", journal.name))?;
+                parse_header(&line)
+                    .and_then(|(_, stored)| check_identity(&stored, identity))
+                    .with_context(|| format!("{}:1", journal.name))?;
             }
             if is_torn {
                 break;
@@ -92,12 +110,63 @@ pub fn pool_identity(command: &[OsString]) -> Value {
     let spelt = |word: &OsString| {
         word.to_str().map_or_else(|| word.as_encoded_bytes().escape_ascii().to_string(), str::to_owned)
     };
-    serde_json::json!({ "command": command.iter().map(spelt).collect::<Vec<_>>(), "filter": "gpu-pool" })
+    without_secrets(json!({ "command": command.iter().map(spelt).collect::<Vec<_>>(), "filter": "gpu-pool" }))
 }
 
 /// The identity of the journal at `path`, or `None` if there is no journal yet.
 pub fn identity_of(path: &Path) -> Result<Option<Value>> {
-    let Ok(file) = File::open(path) else { return Ok(None) };
+    Ok(read_header(path)?.map(|(_, identity)| identity))
+}
+
+/// Gives the journal at `path` the command of `identity`. The caller vouches that its entries still hold.
+pub fn replace_command(path: &Path, identity: &Value) -> Result<()> {
+    amend(path, |stored| stored["command"] = identity["command"].clone()).map(drop)
+}
+
+/// Notes that the entries without a fingerprint at `path` still hold. A file that is no journal is left alone.
+pub fn vouch_for(path: &Path) -> Result<()> {
+    if let Ok(Some((version, identity))) = read_header(path)
+        && (version < VERSION || identity.get(AS_OF).is_some())
+    {
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+        amend(path, |stored| stored[AS_OF] = json!([now.as_secs(), now.subsec_nanos()]))?;
+    }
+    Ok(())
+}
+
+/// Writes the journal at `path` anew, in today's version and with a `change` to its identity, which it returns.
+fn amend(path: &Path, change: impl FnOnce(&mut Value)) -> Result<Value> {
+    let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
+    // The run that held the lock may have replaced the file.
+    let is_ours = lock::acquire(&file) && file.metadata()?.ino() == path.metadata()?.ino();
+    ensure!(is_ours, "{}: another run is using this journal", path.display());
+    let (mut entries, mut header) = (BufReader::new(&file), Vec::new());
+    entries.read_until(b'\n', &mut header)?;
+    let (version, mut identity) = parse_header(&header)?;
+    if version < VERSION {
+        let metadata = file.metadata()?;
+        identity[AS_OF] = json!([metadata.mtime(), metadata.mtime_nsec()]);
+    }
+    change(&mut identity);
+    let mut out = cli::Output::create(Some(path))?;
+    writeln!(out, "{MARK}{VERSION} {identity}")?;
+    std::io::copy(&mut entries, &mut out)?;
+    out.finish()?;
+    Ok(identity)
+}
+
+fn without_secrets(mut identity: Value) -> Value {
+    if let Some(Value::Array(words)) = identity.get_mut("command") {
+        let hidden = shell::hide_all(&shell::join(words.iter().filter_map(Value::as_str)));
+        *words = shell_words::split(&hidden).unwrap_or_default().into_iter().map(Value::from).collect();
+    }
+    identity
+}
+
+/// The version and the identity of the journal at `path`, if it has a whole first line.
+fn read_header(path: &Path) -> Result<Option<(u32, Value)>> {
+    // Opening a pipe would wait for its writer.
+    let Some(Ok(file)) = path.is_file().then(|| File::open(path)) else { return Ok(None) };
     let mut line = Vec::new();
     BufReader::new(file).take(LINE_LIMIT).read_until(b'\n', &mut line)?;
     if !line.ends_with(b"\n") {
@@ -106,34 +175,19 @@ pub fn identity_of(path: &Path) -> Result<Option<Value>> {
     parse_header(&line).map(Some).with_context(|| format!("{}:1", path.display()))
 }
 
-/// Gives the journal at `path` another identity. The caller vouches that its entries still hold.
-pub fn replace_identity(path: &Path, identity: &Value) -> Result<()> {
-    let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
-    ensure!(lock::acquire(&file), "{}: another run is using this journal", path.display());
-    let mut entries = BufReader::new(&file);
-    entries.skip_until(b'\n')?;
-    let mut out = cli::Output::create(Some(path))?;
-    writeln!(out, "{MARK}{VERSION} {identity}")?;
-    std::io::copy(&mut entries, &mut out)?;
-    Ok(out.finish()?)
-}
-
-fn parse_header(line: &[u8]) -> Result<Value> {
+fn parse_header(line: &[u8]) -> Result<(u32, Value)> {
     let line = String::from_utf8_lossy(line);
     let parts = input::without_mark(&line).strip_prefix(MARK).and_then(|rest| rest.split_once(' '));
     let (version, stored) = parts.context("this is no journal; name another file")?;
-    ensure!(
-        version.parse().is_ok_and(|version: u32| version <= VERSION),
-        "the journal has version {}; this release reads up to {VERSION}",
-        cli::excerpt(version, 20)
-    );
-    serde_json::from_str(stored).context("the journal's first line is damaged")
+    let version = version.parse().ok().filter(|&version| version <= VERSION).with_context(|| {
+        format!("the journal has version {}; this release reads up to {VERSION}", cli::excerpt(version, 20))
+    })?;
+    let identity = serde_json::from_str(stored).context("the journal's first line is damaged")?;
+    Ok((version, without_secrets(Value::Object(identity))))
 }
 
-fn check_header(line: &[u8], identity: &Value) -> Result<()> {
-    let stored = parse_header(line)?;
-    let Some(identity) = identity.as_object() else { return Ok(()) };
-    for (key, value) in identity {
+fn check_identity(stored: &Value, identity: &Value) -> Result<()> {
+    for (key, value) in identity.as_object().into_iter().flatten() {
         ensure!(
             stored[key] == *value,
             "this is the journal of another {key} ({}); remove it or name another file",

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use crc::{CRC_32_CKSUM, Crc};
+use journal::Time;
 use rustix::fs::Access;
 
-use crate::fingerprint::{Fingerprint, Time};
+use crate::fingerprint::Fingerprint;
 use crate::programs;
 use crate::subject::Subject;
 

@@ -9,18 +9,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use cli::Output;
+use journal::Time;
 use serde::{Deserialize, Serialize};
 
 use crate::subject::Subject;
 use crate::{named, programs};
 
 /// The newest version that this release reads, and the one that it writes.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 /// A ROCm installation holds many gigabytes, so only this many bytes are hashed, from the smallest file up.
 const HASH_BUDGET: u64 = 256 << 20;
-
-/// A time in seconds and nanoseconds since 1970.
-pub type Time = (i64, i64);
 
 /// The state of one file.
 #[derive(Debug, Serialize, Deserialize)]
@@ -36,6 +34,11 @@ pub struct Stamp {
 }
 
 impl Stamp {
+    /// The hash of the file, or else all else that is known of it.
+    pub fn state(&self) -> String {
+        self.blake3.clone().unwrap_or_else(|| format!("{} {:?} {:?}", self.size, self.mtime, self.ctime))
+    }
+
     fn is_same_as(&self, other: &Self) -> bool {
         match (&self.blake3, &other.blake3) {
             (Some(ours), Some(theirs)) => ours == theirs,
@@ -47,13 +50,14 @@ impl Stamp {
 /// Stamps by the paths of their files.
 pub type Stamps = BTreeMap<String, Stamp>;
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Fingerprint {
     version: u32,
     pub builds: Stamps,
     sources: Stamps,
     cases: Stamps,
-    /// This also holds the names that stand for no file, so that a program which turns up later is seen.
+    /// The files by the hash of their name, since any word of a command is a name and may be secret. This also
+    /// holds the names that stand for no file, so that a program which turns up later is seen.
     pub named: BTreeMap<String, Stamps>,
     /// The hash of each setting. A run that noted none has no such field.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -62,13 +66,13 @@ pub struct Fingerprint {
 
 /// A hash that stays the same for as long as all of `subject` does.
 pub fn digest(subject: &Subject) -> String {
-    let Fingerprint { builds, sources, cases, named, settings, .. } = Fingerprint::take(subject, &[]);
+    let fingerprint = Fingerprint::take(subject, &[]);
     let mut hasher = blake3::Hasher::new();
-    for (path, stamp) in [builds, sources, cases].into_iter().chain(named.into_values()).flatten() {
-        let content = stamp.blake3.unwrap_or_else(|| format!("{} {:?}", stamp.size, stamp.mtime));
+    for (path, stamp) in fingerprint.stamps() {
+        let content = stamp.blake3.clone().unwrap_or_else(|| format!("{} {:?}", stamp.size, stamp.mtime));
         hasher.update(format!("{path}\0{content}\0").as_bytes());
     }
-    for (name, hash) in settings {
+    for (name, hash) in &fingerprint.settings {
         hasher.update(format!("{name}\0{hash}\0").as_bytes());
     }
     hasher.finalize().to_string()
@@ -99,10 +103,22 @@ impl Fingerprint {
                 .collect(),
         };
         for (name, files) in named::files_by_name(subject, &builds) {
-            fingerprint.named.insert(name, stamps(&files, ignored));
+            fingerprint.named.insert(short_hash(&name), stamps(&files, ignored));
         }
         fingerprint.add_hashes(HASH_BUDGET);
         fingerprint
+    }
+
+    /// Looks at just these `files`.
+    pub fn of_files(files: &[PathBuf]) -> Self {
+        let mut fingerprint = Self { builds: stamps(files, &[]), ..Self::default() };
+        fingerprint.add_hashes(HASH_BUDGET);
+        fingerprint
+    }
+
+    /// Every file with its state.
+    pub fn stamps(&self) -> impl Iterator<Item = (&String, &Stamp)> {
+        [&self.builds, &self.sources, &self.cases].into_iter().chain(self.named.values()).flatten()
     }
 
     fn add_hashes(&mut self, mut budget: u64) {
@@ -169,7 +185,12 @@ impl Fingerprint {
         let damaged = || format!("{name} is damaged, so the last run cannot be resumed");
         let Versioned { version } = serde_json::from_slice(&text).with_context(damaged)?;
         ensure!(version <= VERSION, "{name} has version {version}; this release reads up to {VERSION}");
-        serde_json::from_slice(&text).map(Some).with_context(damaged)
+        let mut fingerprint: Self = serde_json::from_slice(&text).with_context(damaged)?;
+        if version == 1 {
+            let named = fingerprint.named.into_iter().map(|(name, stamps)| (short_hash(&name), stamps));
+            fingerprint.named = named.collect();
+        }
+        Ok(Some(fingerprint))
     }
 
     /// Replaces the file at `path`, whole or not at all.
@@ -212,6 +233,7 @@ fn first_difference(before: &Stamps, after: &Stamps) -> Option<String> {
             Some(_) => {}
         }
     }
-    let gone = before.keys().find(|path| !after.contains_key(*path))?;
+    let gone =
+        before.keys().find(|path| !after.contains_key(*path) && !programs::is_gpupipes(Path::new(path)))?;
     Some(format!("{gone} is gone"))
 }

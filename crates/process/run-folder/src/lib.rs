@@ -3,10 +3,12 @@
 //! `programs` finds the programs in a build and `named` those that a command names. `fingerprint` records
 //! and compares them, `checksum` checks a run that has only a checksum, and `previous` moves results aside.
 //! `run` puts these together, and `helper` offers that to shell scripts as the program `run-folder`.
+//! `jobs` gives a journal the fingerprint of each of its entries.
 
 mod checksum;
 mod fingerprint;
 mod helper;
+mod jobs;
 mod named;
 mod previous;
 mod programs;
@@ -15,6 +17,7 @@ mod subject;
 
 pub use fingerprint::digest;
 pub use helper::main;
+pub use jobs::{JobPrint, JobPrints};
 pub use programs::is_program;
 pub use run::{Run, lock, open_lock};
 pub use subject::Subject;

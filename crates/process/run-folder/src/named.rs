@@ -7,7 +7,6 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use input::{COMMAND_LIMIT, Input, Line};
-use serde_json::Value;
 
 use crate::programs;
 use crate::subject::Subject;
@@ -25,16 +24,29 @@ pub fn files_by_name(subject: &Subject, builds: &[PathBuf]) -> BTreeMap<String, 
         names.add_list(list);
     }
     let mut found = BTreeMap::new();
-    for word in names.words {
-        let files = files_of_word(&word, builds);
-        found.insert(word, files);
-    }
-    for folder in names.search_folders {
-        let mut files = programs::entries(&with_home(Path::new(&folder)));
-        files.retain(|file| programs::is_program(file));
-        found.insert(format!("{folder}/*"), files);
+    for name in names.0 {
+        let files = name.files(builds);
+        match name {
+            Name::Word(word) => found.insert(word, files),
+            Name::Folder(folder) => found.insert(format!("{folder}/*"), files),
+        };
     }
     found
+}
+
+/// The builds that `command` gives to drv-run, with `--miopen DIR` or `--prefix NAME=DIR`.
+pub fn builds(command: &[String]) -> Vec<PathBuf> {
+    let mut builds = Vec::new();
+    for (index, word) in command.iter().enumerate() {
+        let next = command.get(index + 1).map_or("", String::as_str);
+        let folder = match word.split_once('=').unwrap_or((word, next)) {
+            ("--miopen", folder) => Some(folder),
+            ("--prefix", side) => side.split_once('=').map(|(_, folder)| folder),
+            _ => None,
+        };
+        builds.extend(folder.map(|folder| with_home(&cli::paths::from_text(folder))));
+    }
+    builds
 }
 
 /// `path` with the home folder in place of a leading `~`, which a shell leaves alone in `--old=~/v1`.
@@ -45,26 +57,62 @@ pub fn with_home(path: &Path) -> PathBuf {
     }
 }
 
-#[derive(Default)]
-struct Names {
-    words: BTreeSet<String>,
-    /// The folders that a command puts in `PATH`, `LD_LIBRARY_PATH` or a variable like them.
-    search_folders: BTreeSet<String>,
+/// A part of a command that may stand for programs.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Name {
+    Word(String),
+    /// A folder in which programs are looked for, such as one in `PATH` or `LD_LIBRARY_PATH`.
+    Folder(String),
 }
 
+impl Name {
+    /// The programs and sources of this name, other than gpupipe's own.
+    pub fn files(&self, builds: &[PathBuf]) -> Vec<PathBuf> {
+        let mut files = match self {
+            Self::Word(word) => files_of_word(word, builds),
+            Self::Folder(folder) => {
+                let entries = programs::entries(&with_home(Path::new(folder)));
+                entries.into_iter().filter(|file| programs::is_program(file)).collect()
+            }
+        };
+        files.retain(|file| !programs::is_gpupipes(file));
+        files
+    }
+}
+
+#[derive(Default)]
+pub struct Names(BTreeSet<Name>);
+
 impl Names {
+    pub fn of(command: &str) -> Self {
+        let mut names = Self::default();
+        names.add_command(command, NESTING);
+        names
+    }
+
+    /// These names, and those within each folder among them, as in `cd build && ./bench` or `./run.sh /opt/v2`.
+    /// Such a folder is not searched whole, since it may hold a data set or what the jobs write.
+    pub fn with_folders(self) -> BTreeSet<Name> {
+        let words =
+            self.0.iter().filter_map(|name| if let Name::Word(word) = name { Some(word) } else { None });
+        let mut within = BTreeSet::new();
+        for folder in words.clone().filter(|word| with_home(Path::new(word)).is_dir()) {
+            within.extend(["bin", "lib", "lib64"].map(|part| Name::Folder(format!("{folder}/{part}"))));
+            within.extend(words.clone().map(|word| Name::Word(format!("{folder}/{word}"))));
+        }
+        within.extend(self.0);
+        within
+    }
+
     /// Reads as far as the pool will. It is the pool that reports a list which cannot be read.
     fn add_list(&mut self, path: &Path) {
         let Ok(input) = Input::open(path) else { return };
         let mut input = input.with_limit(COMMAND_LIMIT);
         let mut line = Line::default();
         while let Ok(true) = input.read(&mut line) {
-            if line.is_blank_or_comment() {
-                continue;
+            if !line.is_blank_or_comment() {
+                self.add_command(&shell::command_on(line.content()), NESTING);
             }
-            let text = String::from_utf8_lossy(line.content());
-            let record: Value = serde_json::from_str(&text).unwrap_or_default();
-            self.add_command(record["case"].as_str().unwrap_or(&text), NESTING);
         }
     }
 
@@ -74,15 +122,11 @@ impl Names {
             if depth > 0 && word.contains(char::is_whitespace) {
                 self.add_command(&word, depth - 1);
             }
-            self.add_word(&word);
+            if let Some((_, folders)) = word.split_once("PATH=") {
+                self.0.extend(folders.split(':').map(|folder| Name::Folder(folder.into())));
+            }
+            self.0.extend(input::possible_file_names(&word).into_iter().map(|name| Name::Word(name.into())));
         }
-    }
-
-    fn add_word(&mut self, word: &str) {
-        if let Some((_, folders)) = word.split_once("PATH=") {
-            self.search_folders.extend(folders.split(':').map(str::to_owned));
-        }
-        self.words.extend(input::possible_file_names(word).into_iter().map(str::to_owned));
     }
 }
 

@@ -16,6 +16,16 @@ const SOURCE_ENDINGS: [&str; 8] = ["c", "cc", "cpp", "cxx", "h", "hpp", "in", "c
 const SKIPPED_NAMES: [&str; 2] = [".git", previous::FOLDER];
 /// The kernel makes up the files in these folders, and reading one can block.
 const SYSTEM_FOLDERS: [&str; 3] = ["/dev", "/proc", "/sys"];
+/// These programs of gpupipe run or carry other programs' work.
+const OWN_PROGRAMS: &str = "gpu-pool drv-run log-parse csv-merge perf-diff tune-search kernel-cache kernel-run \
+    kernel-trace algo-cache-edit akg-compile-classic akg-compile-mlir";
+
+/// Whether `path` is a program of this installation of gpupipe. Those are not measured, so an upgrade voids no result.
+pub fn is_gpupipes(path: &Path) -> bool {
+    let Some(name) = OWN_PROGRAMS.split(' ').find(|name| path.ends_with(name)) else { return false };
+    let own = std::env::current_exe().and_then(|this| this.with_file_name(name).canonicalize());
+    own.is_ok_and(|own| path.canonicalize().is_ok_and(|real| real == own))
+}
 
 /// Whether `path` is a program, a script, a library or a compiled kernel.
 pub fn is_program(path: &Path) -> bool {

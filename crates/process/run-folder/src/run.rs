@@ -63,11 +63,14 @@ impl Run {
             fingerprint.keep_names_of(earlier);
             change
         } else {
-            cli::note!("the last run has no fingerprint, so a rebuild since then would go unseen");
-            None
+            cli::note!("the last run has no fingerprint, so only its journals can show a rebuild");
+            return self.begin(&fingerprint);
         };
         if let Some(change) = change {
             bail!("{change}, so the last run cannot be resumed; without --resume it starts afresh");
+        }
+        for path in &journals {
+            journal::vouch_for(path)?;
         }
         self.begin(&fingerprint)
     }

@@ -10,7 +10,7 @@ use anyhow::{Result, bail};
 use serde_json::Value;
 
 /// A resumed run may change these options of drv-run. One adds a shorter limit after meeting a hang, say.
-const FREE_OPTIONS: [&str; 2] = ["--timeout", "--check-code"];
+const FREE_OPTIONS: [&str; 3] = ["--timeout", "--check-code", "--trust-builds"];
 /// These options of drv-run may have their value in a word of its own.
 const VALUED_OPTIONS: [&str; 3] = ["--timeout", "--prefix", "--side"];
 
@@ -38,7 +38,7 @@ pub fn carry_over(path: &Path, driver: &[OsString]) -> Result<()> {
     check(path, driver)?;
     let identity = journal::pool_identity(driver);
     match journal::identity_of(path)? {
-        Some(stored) if stored != identity => journal::replace_identity(path, &identity),
+        Some(stored) if stored["command"] != identity["command"] => journal::replace_command(path, &identity),
         _ => Ok(()),
     }
 }

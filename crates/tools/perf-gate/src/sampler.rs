@@ -1,5 +1,6 @@
 //! Takes samples: `gpu-pool -- drv-run | log-parse`.
 
+use std::cell::RefCell;
 use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader, IsTerminal, Read};
 use std::path::{Path, PathBuf};
@@ -8,8 +9,10 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, anyhow, ensure};
 use cli::Progress;
 use compare::{Side, Sides};
+use input::{Input, Line};
 use pipeline::Pipeline;
 use records::{Record, field};
+use shell::HiddenWords;
 
 use crate::options::Options;
 use crate::variant::Variant;
@@ -33,7 +36,11 @@ impl Cases {
         let length =
             io::stdin().take(CASES_LIMIT).read_to_end(&mut cases.0).context("cannot read the cases")?;
         ensure!((length as u64) < CASES_LIMIT, "the cases are longer than the limit of 1 GiB");
-        ensure!(cases.count() > 0, "there is no case; give a command on each line of standard input");
+        ensure!(cases.count()? > 0, "there is no case; give a command on each line of standard input");
+        // drv-run would refuse these lines too, but only after the builds and the other cases.
+        for (number, line) in (1..).zip(&cases.lines()?) {
+            shell::check(&shell::command_on(line)).map_err(|cause| anyhow!("<stdin>:{number}: {cause}"))?;
+        }
         Ok(cases)
     }
 
@@ -42,9 +49,18 @@ impl Cases {
         Self(lines.iter().flat_map(|line| [line.as_bytes(), b"\n"]).flatten().copied().collect())
     }
 
-    fn count(&self) -> u64 {
-        let lines = self.0.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
-        lines.filter(|line| !line.is_empty() && !line.starts_with(b"#")).count() as u64
+    /// The lines as the filters will read them, with an empty one for each comment.
+    fn lines(&self) -> Result<Vec<Vec<u8>>> {
+        let (mut input, mut line, mut lines) =
+            (Input::new("<stdin>", &self.0[..]), Line::default(), Vec::new());
+        while input.read(&mut line)? {
+            lines.push(if line.is_blank_or_comment() { Vec::new() } else { line.content().to_vec() });
+        }
+        Ok(lines)
+    }
+
+    fn count(&self) -> Result<u64> {
+        Ok(self.lines()?.iter().filter(|line| !line.is_empty()).count() as u64)
     }
 }
 
@@ -69,12 +85,19 @@ pub struct Sampler<'a> {
     options: &'a Options,
     logs: PathBuf,
     progress: Progress,
+    /// The secrets on the user's lines. Later rounds take their lines from records, which hide them.
+    secrets: RefCell<HiddenWords>,
 }
 
 impl<'a> Sampler<'a> {
     /// The logs of runs that fail are kept below the folder `out`.
     pub fn new(options: &'a Options, out: &Path) -> Self {
-        Self { options, logs: out.join(folder::LOGS), progress: Progress::start() }
+        Self {
+            options,
+            logs: out.join(folder::LOGS),
+            progress: Progress::start(),
+            secrets: RefCell::default(),
+        }
     }
 
     /// Has each filter check its options, so that a mistake shows before anything is built.
@@ -97,9 +120,10 @@ impl<'a> Sampler<'a> {
         for side in Side::BOTH {
             pool.envs(round.variants[side].driver_variables(side));
         }
-        let (pipeline, output) = Pipeline::start(vec![pool, self.parser()?], round.cases.0.clone())?;
+        let (pipeline, output) =
+            Pipeline::start(vec![pool, self.parser()?], self.with_secrets(round.cases)?)?;
 
-        let runs = round.cases.count() * u64::from(round.samples) * 2;
+        let runs = round.cases.count()? * u64::from(round.samples) * 2;
         let (mut finished, mut last_run, mut record) = (0, None, Record::default());
         self.progress.update(0, runs, || round.title.into());
         for line in BufReader::new(output).split(b'\n') {
@@ -117,6 +141,24 @@ impl<'a> Sampler<'a> {
         Ok(())
     }
 
+    /// Learns the secrets in `cases`, and gives their lines with those of earlier rounds put back.
+    fn with_secrets(&self, cases: &Cases) -> Result<Vec<u8>> {
+        let (mut secrets, mut text, mut record) = (self.secrets.borrow_mut(), Vec::new(), Record::default());
+        for line in cases.lines()? {
+            let command = shell::command_on(&line);
+            secrets.learn(&command);
+            if !shell::is_hidden(&command) {
+                text.extend([&line[..], b"\n"].concat());
+            } else if records::parse_json(&line, &mut record).is_ok() {
+                record.set_text(field::CASE, &secrets.reveal(&command));
+                records::write_json(&mut text, record.iter())?;
+            } else {
+                text.extend((secrets.reveal(&command) + "\n").bytes());
+            }
+        }
+        Ok(text)
+    }
+
     /// drv-run's options.
     pub(crate) fn driver_words(&self, variants: &Sides<Variant>, first: Side) -> Vec<OsString> {
         let options = self.options;
@@ -132,8 +174,8 @@ impl<'a> Sampler<'a> {
         words.extend(options.result_file.iter().map(|name| format!("--result-file={name}")));
         words.extend(["--measure", "--alternate"].map(str::to_owned));
         words.push(format!("--timeout={}", options.timeout.as_secs_f64()));
-        if !options.trust_builds {
-            words.push("--check-code".into());
+        if options.trust_builds {
+            words.push("--trust-builds".into());
         }
         let order = if first == Side::Old { [Side::Old, Side::New] } else { [Side::New, Side::Old] };
         let of_sides = order.into_iter().flat_map(|side| variants[side].driver_words(side));

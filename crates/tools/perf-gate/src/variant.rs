@@ -51,7 +51,13 @@ impl Variant {
 
     /// How reports name this side, unless `--label` does.
     pub fn label(&self) -> String {
-        let settings = [&self.env[..], &self.wrap, &self.append].concat().join(" ");
+        // A value of `env` is one word, whatever it holds, and is shown without quotes.
+        let variables = self
+            .env
+            .iter()
+            .flat_map(|variable| shell_words::split(&shell::hide_secrets(&shell::join([variable]))));
+        let words = self.wrap.iter().chain(&self.append).map(|words| shell::hide_secrets(words));
+        let settings = variables.flatten().chain(words).collect::<Vec<_>>().join(" ");
         match (&self.name, settings.as_str()) {
             (Some(name), "") => name.clone(),
             (Some(name), settings) => format!("{name} with {settings}"),

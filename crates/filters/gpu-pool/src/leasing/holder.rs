@@ -61,6 +61,10 @@ impl Note {
 
     pub fn clear(&self) {
         self.put("");
+        // Earlier releases left their commands behind the first line, with the values of variables.
+        if let Some(file) = &self.0 {
+            let _ = file.set_len(1);
+        }
     }
 
     fn put(&self, line: &str) {
