@@ -21,7 +21,7 @@ fn the_jobs_that_a_faulty_device_failed_run_again_and_the_journal_gives_their_se
     let line = "seq 60 | feed | gpu-pool --devices cpu:0-1 --journal j --keep-order -- ./job 2> err | cmp - <(seq 60)";
     sandbox.script("job", "use-device && cat").sh(line).ok();
     assert!(sandbox.read("err").contains(NOTICE));
-    sandbox.script("job", "exit 1").sh(line).ok();
+    sandbox.script("bin/use-device", "exit 1").sh(line).ok();
 }
 
 #[test]

@@ -125,7 +125,7 @@ fn the_flows_and_the_sbatch_example_use_it() {
     }
     let script = r#"sbatch -Q -o log $ROOT/examples/ci/nightly.sbatch old new old/share/miopen/perf_models/m && drained
         grep PASSED log >&2 || { cat log >&2; exit 1; }
-        miopen-perf --slurm 1 --filename m --install_path old >&2 || exit
+        miopen-perf --slurm 1 --repeat 1 --filename m --install_path old >&2 || exit
         akg-cases --slurm 1 -e gpu -f $ROOT/examples/akg/Fused_Softmax.info --compile false >&2
         cat perf-gate-*/samples.jsonl perf_results/m.jsonl"#;
     let hosts = on(&cluster, script).ok().rows("host");
