@@ -51,6 +51,29 @@ fn a_search_is_one_sample_its_winner() {
 }
 
 #[test]
+fn an_error_is_held_against_what_its_types_allow() {
+    for (command, error, status) in [
+        ("rocblas-bench -f gemm", "2e-5", "ok"),
+        ("rocblas-bench -f gemm", "0.004", "wrong"),
+        ("rocblas-bench -f gemm -r d", "1e-7", "wrong"),
+        ("rocblas-bench -f gemm -r f16_r", "0.04", "ok"),
+        ("rocblas-bench -f gemm_strided_batched --batch_count 20000", "0.004", "ok"),
+        ("rocblas-bench -f trsm", "0.004", "ok"),
+        ("rocblas-bench --yaml all.yaml", "0.04", "ok"),
+        ("hipblaslt-bench -m 8", "0.004", "ok"),
+        ("hipblaslt-bench -m 8", "0.04", "wrong"),
+        ("hipblaslt-bench -m 8 -r f32_r --compute_type xf32_r", "0.004", "ok"),
+        ("hipblaslt-bench -m 8 --a_type f8_r --d_type f32_r", "0.1", "wrong"),
+        ("hipblaslt-bench -m 8 --d_type bf8_r", "0.2", "ok"),
+    ] {
+        let tool = command.split('-').next().unwrap();
+        let log =
+            format!("{command}\ntransA,transB,M,N,K,{tool}-Gflops,us,norm_error\nN,N,8,8,8,1.5,10,{error}\n");
+        assert_eq!(parse(&log, "status"), [status], "{log}");
+    }
+}
+
+#[test]
 fn failures_are_never_ok() {
     let row = |tail: &str| format!("{HEADER},norm_error,atol\nN,N,8,8,8,f16_r,1.5,{tail}\n");
     for (log, status) in [

@@ -2,6 +2,7 @@
 
 mod row;
 mod table;
+mod tolerance;
 mod tool;
 
 use std::collections::HashSet;
@@ -125,14 +126,18 @@ impl Parser {
         if let Some(damage) = row.damage() {
             self.failures.push(damage);
         } else {
-            let mut new =
-                Measured::new(self.tool, &row, table.number, std::mem::take(&mut self.is_winner_next));
+            let command = self.command.as_deref().or(self.case.as_deref()).unwrap_or_default();
+            let mut new = Measured::new(
+                self.tool,
+                &row,
+                command,
+                table.number,
+                std::mem::take(&mut self.is_winner_next),
+            );
             if let Some(reason) = self.failed_check.take() {
                 new.record.fail(Status::Wrong, &reason);
             }
-            if let Some(command) = self.command.as_ref().or(self.case.as_ref()) {
-                new.hold_to(self.tool, command);
-            }
+            new.hold_to(self.tool, command);
             let follows = |last: &Measured| {
                 last.problem == new.problem && !last.is_winner && (new.is_winner || last.number < new.number)
             };

@@ -3,6 +3,7 @@
 use records::{Record, Status, field, number};
 
 use super::table::TIMES;
+use super::tolerance::largest_error;
 use super::tool::Tool;
 use crate::formats::table::Row;
 use crate::formats::units;
@@ -25,10 +26,6 @@ const METHOD: [&str; 11] = [
 ];
 /// Values that mean "not used". Leaving them out keeps a name the same when a version adds a column.
 const UNUSED: [&str; 4] = ["", "0", "none", "non-supported type"];
-/// The largest relative error that rounding explains in an 8-bit float.
-const LARGEST_FP8_ERROR: f64 = 0.25;
-/// The largest relative error that rounding explains in any wider type.
-const LARGEST_ERROR: f64 = 0.05;
 
 const NOTHING_MEASURED: &str = "the time or the number of iterations is 0, so nothing was measured";
 
@@ -44,7 +41,7 @@ pub struct Measured {
 }
 
 impl Measured {
-    pub fn new(tool: Tool, row: &Row<'_>, number: Option<u32>, is_winner: bool) -> Self {
+    pub fn new(tool: Tool, row: &Row<'_>, command: &str, number: Option<u32>, is_winner: bool) -> Self {
         let prefix = tool.program().trim_end_matches("bench");
         let mut columns: Vec<(String, &str)> = row
             .iter()
@@ -76,7 +73,7 @@ impl Measured {
         }
         record.set_number(field::SOLVER_ID, [row.get("solution_index"), row.get("soulution_index")].concat());
         units::set_text(&mut record, "kernel_name", Some(row.get("kernel_name")));
-        if let Some(reason) = mismatch(row) {
+        if let Some(reason) = mismatch(row, || largest_error(tool, row, command)) {
             record.fail(Status::Wrong, &reason);
         }
         let is_checked =
@@ -99,13 +96,11 @@ impl Measured {
 }
 
 /// Both tools can exit 0 after a failed verification, so the columns decide.
-fn mismatch(row: &Row<'_>) -> Option<String> {
-    let is_fp8 = row.iter().any(|(name, cell)| name.ends_with("_type") && cell.contains("f8"));
-    let largest_error = if is_fp8 { LARGEST_FP8_ERROR } else { LARGEST_ERROR };
+fn mismatch(row: &Row<'_>, largest_error: impl Fn() -> f64) -> Option<String> {
     let is_bad = |&(name, cell): &(&str, &str)| match name.to_lowercase().as_str() {
         "atol" | "rtol" => cell.eq_ignore_ascii_case("failed"),
         name if name.starts_with("norm_error") && !cell.is_empty() => {
-            number::to_f64(cell).is_none_or(|error| error.abs() > largest_error)
+            number::to_f64(cell).is_none_or(|error| error.abs() > largest_error())
         }
         _ => false,
     };

@@ -16,19 +16,26 @@ impl Tool {
 
     /// Whether `command` asks this tool to check its results.
     pub fn asks_to_verify(self, command: &str) -> bool {
-        let is_on = |names| self.last_value(command, names).is_some_and(|value| value != "0");
+        let is_on = |names: &[&str]| self.last_value(command, names).is_some_and(|value| value != "0");
         match self {
             Self::HipBlasLt => self.arguments(command).iter().any(|word| ["-v", "--verify"].contains(word)),
-            Self::RocBlas => is_on(["-v", "--verify"]) || is_on(["-t", "--test"]),
+            Self::RocBlas => is_on(&["-v", "--verify"]) || is_on(&["-t", "--test"]),
         }
     }
 
     /// Whether `command` has this tool time an empty loop, which can still take a microsecond.
     pub fn times_nothing(self, command: &str) -> bool {
-        self.last_value(command, ["-i", "--iters"]) == Some("0")
+        self.last_value(command, &["-i", "--iters"]) == Some("0")
     }
 
-    fn last_value<'a>(self, command: &'a str, names: [&str; 2]) -> Option<&'a str> {
+    /// The type of a problem that `command` spells out without naming one.
+    pub fn default_precision(self, command: &str) -> Option<&'static str> {
+        self.last_value(command, &["-f", "--function", "-m", "-n"])?;
+        Some(if self == Self::HipBlasLt { "f16_r" } else { "f32_r" })
+    }
+
+    /// The value that `command` gives last to the option with these names.
+    pub fn last_value<'a>(self, command: &'a str, names: &[&str]) -> Option<&'a str> {
         self.arguments(command).windows(2).rfind(|pair| names.contains(&pair[0])).map(|pair| pair[1])
     }
 
