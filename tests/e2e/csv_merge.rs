@@ -176,3 +176,13 @@ fn columns_are_selected_ordered_and_renamed_after_the_other_steps() {
     merge("--columns case=").refuses("expected COL or COL=NEW");
     merge("--columns case --to miopen").refuses("--to csv");
 }
+
+#[test]
+fn a_disturbed_time_is_not_chosen_and_never_loses_its_mark() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in.csv", "case,time_ms,disturbed\na,1,busy\na,2,\nb,3,busy\n");
+    let kept = sandbox.sh("csv-merge --keep min:time_ms --to jsonl in.csv").ok();
+    assert_eq!(kept.rows("case time_ms disturbed"), ["a 2 -", "b 3 busy"]);
+    sandbox.sh("csv-merge --to miopen in.csv").ok().shows("a,2,,,,\r\nb,,,,,\r\n");
+    assert_eq!(sandbox.sh("csv-merge --to gbench in.csv | log-parse").ok().rows("case time_ms"), ["a 2"]);
+}

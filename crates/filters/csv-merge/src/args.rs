@@ -48,7 +48,7 @@ pub struct Args {
     #[arg(long, value_name = "COL[=NEW],...", value_delimiter = ',', value_parser = column_and_name)]
     pub(crate) columns: Vec<(String, Option<String>)>,
 
-    /// Write the table to this file, which is replaced whole or not at all; it may be one of the inputs
+    /// Write the table to this file, which is replaced whole or not at all; it may be an input unless data is dropped
     #[arg(short, long, value_name = "FILE")]
     pub(crate) output: Option<PathBuf>,
 

@@ -93,7 +93,9 @@ fn visit_ok_rows(
     rows: &Sorted<'_>,
     mut take: impl FnMut(Row<'_>) -> Result<()>,
 ) -> Result<()> {
-    rows.visit(|row| if table.status(row) == Status::Ok { take(row) } else { Ok(()) })
+    rows.visit(
+        |row| if table.status(row) == Status::Ok && !table.is_disturbed(row) { take(row) } else { Ok(()) },
+    )
 }
 
 fn name(table: &Table, row: Row<'_>) -> String {

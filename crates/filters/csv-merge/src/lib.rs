@@ -15,7 +15,7 @@ mod table;
 mod test_perf;
 mod write;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use cli::{Exit, Output};
 use input::Input;
 use records::{Reader, Record};
@@ -34,6 +34,10 @@ pub fn run(args: Args) -> Result<Exit> {
     // The output is opened first, so that a bad path is reported before hours of input are read.
     let mut out = Output::create(args.output.as_deref())?;
     let (as_read, mut rows) = read(&args)?;
+    if let Some(option) = lossy_option(&args, &as_read) {
+        cli::refuse_to_overwrite(args.output.as_deref(), input::or_stdin(&args.files))
+            .with_context(|| format!("{option} drops data"))?;
+    }
     let matches = select::filter(&as_read, &args.conditions)?;
     let mut table = as_read.clone();
     for (name, text) in &args.set {
@@ -53,6 +57,19 @@ pub fn run(args: Args) -> Result<Exit> {
     }
     out.finish()?;
     Ok(Exit::Good)
+}
+
+/// An option by which the output may lack something that the inputs have.
+fn lossy_option(args: &Args, as_read: &Table) -> Option<&'static str> {
+    let options = [
+        ("--where", !args.conditions.is_empty()),
+        ("--set", args.set.iter().any(|(name, _)| as_read.find(name).is_some())),
+        ("--keep", args.keep.is_some()),
+        ("--columns", !args.columns.is_empty()),
+        ("--to miopen", matches!(args.to, Target::Miopen)),
+        ("--to gbench", matches!(args.to, Target::Gbench)),
+    ];
+    options.into_iter().find(|(_, is_given)| *is_given).map(|(option, _)| option)
 }
 
 /// Reads all inputs. Rows are chosen and sorted later, since which column a name stands for is known only

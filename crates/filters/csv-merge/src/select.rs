@@ -100,9 +100,12 @@ pub fn one_per_group(
         Keep::Max(name) => (table.require("--keep", name)?, -1),
         Keep::First | Keep::Last => (None, 0),
     };
-    let rank = |row: Row<'_>| match Key::of(table.get(row, measure)) {
-        Key::Number(bits, _) => (table.status(row) != Status::Ok, sign * bits),
-        _ => (table.status(row) != Status::Ok, i64::MAX),
+    let rank = |row: Row<'_>| {
+        let value = match Key::of(table.get(row, measure)) {
+            Key::Number(bits, _) => sign * bits,
+            _ => i64::MAX,
+        };
+        (table.status(row) != Status::Ok, table.is_disturbed(row), value)
     };
     let is_better = |row: Row<'_>, best: &[u8]| match keep {
         Keep::First => false,

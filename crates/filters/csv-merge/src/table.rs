@@ -126,6 +126,12 @@ impl Table {
         Status::parse(self.get(row, self.names.get_index_of(field::STATUS)).map(|value| value.text))
     }
 
+    pub fn is_disturbed(&self, row: Row<'_>) -> bool {
+        records::is_disturbed(
+            self.get(row, self.names.get_index_of(field::DISTURBED)).map(|value| value.text),
+        )
+    }
+
     fn constant(&self, column: Column) -> Option<&str> {
         self.constants.iter().find(|(own, _)| *own == column).map(|(_, text)| text.as_str())
     }

@@ -67,7 +67,12 @@ fn summarise<'a>(table: &'a Table, rows: &[Row<'a>]) -> [Option<String>; 5] {
     let text = |row: Row<'a>, name: &str| table.text(row, name);
     let rank = |row: Row<'a>| text(row, field::PART).map(|part| (Direction::from_part(part), part));
     let last = rows.iter().map(|&row| rank(row)).max().flatten();
-    let mut rows: Vec<Row<'a>> = rows.iter().copied().filter(|&row| rank(row) == last).collect();
+    // The format cannot mark a time as disturbed.
+    let mut rows: Vec<Row<'a>> =
+        rows.iter().copied().filter(|&row| rank(row) == last && !table.is_disturbed(row)).collect();
+    if rows.is_empty() {
+        return Default::default();
+    }
     let median =
         |name: &str| number::median(&rows.iter().filter_map(|&row| text(row, name)).collect::<Vec<_>>());
     let time = median(field::TIME_MS);

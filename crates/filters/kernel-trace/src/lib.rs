@@ -17,6 +17,8 @@ use args::Args;
 pub fn run(args: Args) -> Result<Exit> {
     let (program, arguments) = args.command.split_first().context("there is no command")?;
     let mut supervisor = Supervisor::new().context("cannot watch for signals")?;
+    let named = args.command.iter().map(OsString::as_os_str);
+    cli::refuse_to_overwrite(args.output.as_deref(), named.chain(["-".as_ref()]))?;
     // Opened first, so that a bad path does not cost a whole run.
     let out = Output::create(args.output.as_deref())?;
     let tracer = Tracer::new(args.range.as_deref())?;

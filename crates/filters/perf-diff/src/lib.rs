@@ -14,6 +14,11 @@ pub use args::Args;
 pub fn run(args: Args) -> Result<Exit> {
     let judge = Judge::new(&args.options)?;
     ensure!(args.inputs.iter().filter(|path| path.as_os_str() == "-").count() < 2, "only one input can be -");
+    if let Some(output) = &args.output {
+        // A folder that cannot be listed is reported when it is read.
+        let files = args.inputs.iter().flat_map(|path| compare::load::files::at(path).unwrap_or_default());
+        cli::refuse_to_overwrite(Some(output), files)?;
+    }
     let mut out = Output::create(args.output.as_deref())?;
     let style = Style { lists_all: args.all, is_for_terminal: args.output.is_none() };
     if args.history {

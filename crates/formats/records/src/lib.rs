@@ -20,6 +20,6 @@ pub use dialect::cells::split_row;
 pub use error::BadRecord;
 pub use read::{Reader, is_record_start, parse_json};
 pub use record::{Kind, Record, Value};
-pub use status::Status;
+pub use status::{Status, is_disturbed};
 pub use version::FORMAT_VERSION;
 pub use write::{CsvWriter, write_json};

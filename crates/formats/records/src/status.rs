@@ -52,3 +52,9 @@ impl Status {
         !matches!(self, Self::Ok | Self::Skipped)
     }
 }
+
+/// Whether this value of the field `disturbed` gives a cause. Other tools and spreadsheets write a "no" there.
+pub fn is_disturbed(text: Option<&str>) -> bool {
+    let denials = ["", "false", "no", "0"];
+    text.is_some_and(|text| !denials.iter().any(|denial| denial.eq_ignore_ascii_case(text.trim())))
+}

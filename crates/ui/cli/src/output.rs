@@ -1,20 +1,22 @@
 //! Standard output, or a file that is replaced whole or not at all.
 
 use std::fs::{self, File};
+use std::hash::{BuildHasher, RandomState};
 use std::io::{self, BufWriter, Write};
 use std::os::fd::AsFd;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
 use atomic_write_file::unix::OpenOptionsExt;
+
+/// A name has at most 255 bytes, and `AtomicWriteFile` adds eight to it for its temporary file.
+const LONGEST_NAME: usize = 255 - 8;
 
 /// A buffered destination. Nothing counts as written until [`Output::finish`] succeeds.
 pub struct Output {
     name: String,
     writer: BufWriter<File>,
-    /// The file behind `writer`, if it is to take another's place. Where the file system allows, it has no name
-    /// until then, so that a kill leaves nothing behind.
-    replacement: Option<AtomicWriteFile>,
+    replacement: Option<Replacement>,
 }
 
 impl Output {
@@ -41,12 +43,11 @@ impl Output {
         }
         // Through a symbolic link it is the target that is replaced.
         let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-        // The permissions are kept, but not the owner, who may have no id inside a container.
-        let replacement = AtomicWriteFile::options().preserve_owner(false).open(target)?;
-        Ok(Self::new(name, replacement.as_file().try_clone()?, Some(replacement)))
+        let replacement = Replacement::of(target)?;
+        Ok(Self::new(name, replacement.file.as_file().try_clone()?, Some(replacement)))
     }
 
-    fn new(name: String, file: File, replacement: Option<AtomicWriteFile>) -> Self {
+    fn new(name: String, file: File, replacement: Option<Replacement>) -> Self {
         Self { name, writer: BufWriter::with_capacity(1 << 16, file), replacement }
     }
 
@@ -68,6 +69,40 @@ impl Write for Output {
 
     fn flush(&mut self) -> io::Result<()> {
         self.writer.flush().map_err(|error| named(&self.name, &error))
+    }
+}
+
+/// A file that is to take the place of `target`. Where the file system allows, it has no name until then, so that
+/// a kill leaves nothing behind.
+struct Replacement {
+    file: AtomicWriteFile,
+    target: PathBuf,
+    /// The path that the file has for a moment, if the target's name is too long for `AtomicWriteFile`.
+    short_path: Option<PathBuf>,
+}
+
+impl Replacement {
+    fn of(target: PathBuf) -> io::Result<Self> {
+        let is_long = target.file_name().is_some_and(|name| name.len() > LONGEST_NAME);
+        let short_path =
+            is_long.then(|| target.with_file_name(format!(".{:x}", RandomState::new().hash_one(&target))));
+        // The permissions are kept, but not the owner, who may have no id inside a container.
+        let file =
+            AtomicWriteFile::options().preserve_owner(false).open(short_path.as_ref().unwrap_or(&target))?;
+        match fs::metadata(&target) {
+            Ok(old) if is_long => file.set_permissions(old.permissions())?,
+            Err(error) if error.kind() == io::ErrorKind::InvalidFilename => return Err(error),
+            _ => {}
+        }
+        Ok(Self { file, target, short_path })
+    }
+
+    fn commit(self) -> io::Result<()> {
+        self.file.commit()?;
+        match self.short_path {
+            Some(short_path) => fs::rename(short_path, self.target),
+            None => Ok(()),
+        }
     }
 }
 

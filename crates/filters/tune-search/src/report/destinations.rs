@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, bail};
-use cli::{Output, ignore_closed_pipe, note};
+use cli::{Output, ignore_closed_pipe, note, would_overwrite};
 
 use super::best::Best;
 use super::emit;
@@ -29,13 +29,10 @@ impl<'a> Reports<'a> {
         for (format, path) in &args.emit {
             formats.push(("--emit", Some(path), emit::report(*format, path)));
         }
-        let mut taken = vec![("the space", resolve(&args.space)?)];
-        if let Some(journal) = &args.journal {
-            taken.push(("--journal", resolve(journal)?));
-        }
-        if let Some(groups) = &args.groups {
-            taken.push(("--groups", resolve(groups)?));
-        }
+        let mut taken = vec![("the space", args.space.as_path())];
+        taken.extend(args.journal.as_deref().map(|journal| ("--journal", journal)));
+        taken.extend(args.groups.as_deref().map(|groups| ("--groups", groups)));
+        taken.extend(args.command.iter().map(|word| ("a file of the command", Path::new(word))));
         let mut reports = Vec::new();
         for (option, path, report) in formats {
             let Some(path) = path.map(PathBuf::as_path) else { continue };
@@ -46,17 +43,14 @@ impl<'a> Reports<'a> {
                 continue;
             }
             Output::create(Some(path))?;
-            let resolved = resolve(path)?;
-            if let Some((other, _)) = taken.iter().find(|(_, other)| *other == resolved) {
+            if let Some((other, _)) = taken.iter().find(|(_, other)| would_overwrite(path, other)) {
                 bail!("{option} {} would overwrite {other}; name another file", path.display());
             }
             // Only `--best` keeps the winners that a run does not replace.
-            if option != "--best"
-                && args.start.iter().any(|start| resolve(start).is_ok_and(|start| start == resolved))
-            {
+            if option != "--best" && args.start.iter().any(|start| would_overwrite(path, start)) {
                 bail!("{option} {} would overwrite --start; name another file", path.display());
             }
-            taken.push((option, resolved));
+            taken.push((option, path));
         }
         Ok(Self(reports))
     }
@@ -91,10 +85,6 @@ fn write_whole(path: &Path, report: &dyn Report, results: Results<'_>) -> io::Re
     let mut out = Output::create(Some(path))?;
     report.write(results, &mut out)?;
     out.finish()
-}
-
-fn resolve(path: &Path) -> io::Result<PathBuf> {
-    path.canonicalize().or_else(|_| std::path::absolute(path))
 }
 
 fn is_stream(path: &Path) -> bool {

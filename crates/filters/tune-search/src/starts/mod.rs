@@ -6,7 +6,7 @@ mod source;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use indexmap::IndexSet;
 use records::Record;
 use search::{Earlier, Point, Strategy};
@@ -44,8 +44,7 @@ pub struct Starts {
 pub fn read(args: &Args, problem: &Problem, objective: &Objective) -> Result<Starts> {
     let (mut sources, mut former_winners) = (Vec::new(), Vec::new());
     for path in &args.start {
-        let best = args.best.as_ref().and_then(|best| best.canonicalize().ok());
-        let is_best = best.is_some() && best == path.canonicalize().ok();
+        let is_best = args.best.as_ref().is_some_and(|best| cli::would_overwrite(best, path));
         let keep = |record: &Record, is_like_ours: bool| {
             if is_best {
                 former_winners.push(Former {
@@ -54,7 +53,13 @@ pub fn read(args: &Args, problem: &Problem, objective: &Objective) -> Result<Sta
                 });
             }
         };
-        sources.extend(source::read(path, is_best, problem, objective, keep)?);
+        let read = source::read(path, is_best, problem, objective, keep)?;
+        ensure!(
+            !is_best || read.iter().all(|source| source.results.len() <= MOST_WINNERS),
+            "--best {} would overwrite --start, which holds a whole search; name another file",
+            path.display()
+        );
+        sources.extend(read);
     }
     let learn = |source: &Source| {
         // Among many groups even a short search says more to the model than it would as a list to measure again.
