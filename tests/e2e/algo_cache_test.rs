@@ -93,13 +93,16 @@ fn inherited_settings_do_not_reach_the_subject() {
 }
 
 #[test]
-fn a_subject_that_cannot_run_here_is_skipped() {
+fn a_subject_that_cannot_run_here_is_no_pass() {
     let sandbox = Sandbox::new();
-    test_script(&sandbox, "", "exit 77").ok().prints("1..0 # SKIP the subject cannot run here\n");
+    test_script(&sandbox, "", "exit 77")
+        .refuses("nothing was tested")
+        .prints("1..0 # SKIP the subject cannot run here\n");
     if sandbox.has("python3", "python3 --version") {
         // Without site packages there is no PyTorch, whatever is installed.
         let run = sandbox.sh("algo-cache-test -- python3 -IS \"$ROOT/examples/gemm-subject/te_gemm.py\"");
-        run.ok().prints("1..0 # SKIP the subject cannot run here: it needs the Python package torch\n");
+        run.refuses("nothing was tested")
+            .prints("1..0 # SKIP the subject cannot run here: it needs the Python package torch\n");
     }
 }
 

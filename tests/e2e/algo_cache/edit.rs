@@ -8,7 +8,8 @@ fn an_edit_changes_only_its_own_bytes() {
         for saved in
             [clean.clone(), format!("\u{feff}{}", clean.replace('\n', "\r\n")), clean.trim_end().into()]
         {
-            let edited = saved.replace(",12,", ",99,").replace("_12,", "_99,");
+            let edited =
+                saved.replace(",1000,12,3", ",1000,99,65535").replace(",12,", ",99,").replace("_12,", "_99,");
             sandbox
                 .write("f", &saved)
                 .sh(&format!("ace set -f f --where {second} {column}={value}"))

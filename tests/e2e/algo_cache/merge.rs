@@ -28,6 +28,36 @@ fn workspace_ranges_follow_transformer_engines_rules() {
 }
 
 #[test]
+fn a_range_inside_another_leaves_it_the_rest() {
+    let sandbox = sandbox();
+    sandbox.write("large", ranges(&["0,100,5,0"])).write("small", ranges(&["10,40,7,1"]));
+    for command in
+        ["ace merge large small", "cat large small | ace merge", "ace show -f small | ace update -f large"]
+    {
+        sandbox.sh(command).ok().prints(&ranges(&["10,40,7,1", "0,9,5,0", "41,100,5,0"]));
+    }
+    sandbox.sh("ace set -f small algo_id=5 aidx=0 | ace merge large -").ok().prints(&sandbox.read("large"));
+}
+
+#[test]
+fn an_inverted_range_is_damage() {
+    sandbox().write("a", ranges(&["50,40,7,1"])).sh("ace merge a").refuses("a:2: ws_min is above ws_max");
+}
+
+#[test]
+fn an_override_for_other_features_of_a_key_is_kept() {
+    let sandbox = sandbox();
+    let header =
+        "transA,transB,batch_count,m,n,k,a_type,b_type,c_type,compute_type,bias_vector,us,solution_index";
+    let cache =
+        |end: &str| format!("Git Version: 1\n    {header}\n    N,N,1,8,8,8,f16_r,f16_r,f16_r,f32_r,{end}\n");
+    sandbox.write("plain", cache("0,5,11")).write("bias", cache("1,6,12"));
+    for command in ["ace merge plain bias", "ace show -f bias | ace update -f plain"] {
+        sandbox.sh(&format!("{command} | ace get solution_index")).ok().prints("11\n12\n");
+    }
+}
+
+#[test]
 fn what_does_not_belong_together_is_refused() {
     let sandbox = sandbox();
     sandbox.sh("sed s/2.9.1/3.0/ tunableop.csv >newer; echo old >out").ok();

@@ -69,7 +69,12 @@ fn merge_and_update_store_ranges_as_transformer_engine_does() {
         let rows: Vec<String> = rows.iter().map(|row| row.to_string().replace(['[', ']'], "")).collect();
         ranges(&rows.iter().map(String::as_str).collect::<Vec<_>>())
     };
+    // In these cases TransformerEngine forgets sizes that had an entry.
+    let losses = ["contained: replaces, range shrinks", "ws_min raised"];
     for label in labels("te-store-cases.jsonl") {
+        if losses.iter().any(|note| label["note"] == *note) {
+            continue;
+        }
         let [before, after] = ["before", "after"].map(|name| cache(label[name].as_array().unwrap()));
         sandbox.write("before", before).write("store", cache(&[label["store"].clone()]));
         sandbox.sh("ace merge before store").ok().prints(&after);

@@ -63,5 +63,19 @@ fn a_new_id_makes_transformer_engine_search_all_candidates() {
             format!("ace bench {flag} -f te.csv | drv-run | log-parse | ace update -f te.csv | ace get aidx");
         sandbox.sh(&pipeline).prints(indices);
     }
-    sandbox.sh("ace set -f te.csv algo_id=5").ok().says("aidx=65535");
+    sandbox.sh("ace set -f te.csv algo_id=11 | ace get aidx").ok().prints("0\n65535\n");
+    sandbox.sh("ace set -f te.csv algo_id=5 aidx=0 | ace get aidx").ok().prints("0\n0\n");
+    let edited = "ace show -f te.csv | csv-merge --set algo_id=11 | ace update -f te.csv | ace get aidx";
+    sandbox.sh(edited).ok().prints("0\n65535\n");
+}
+
+#[test]
+fn a_disturbed_search_chooses_nothing() {
+    let sandbox = sandbox();
+    sandbox.script("bin/hipblaslt-bench", BENCH);
+    sandbox.sh("ace bench --retune -f te.csv | drv-run | log-parse >found").ok();
+    sandbox.sh("csv-merge --set disturbed=busy found >disturbed").ok();
+    sandbox.sh("ace update -f te.csv <disturbed").refuses("disturbed").prints("");
+    let both = "csv-merge --set solver_id=7 --set time_ms=0.001 disturbed | csv-merge - found";
+    sandbox.sh(&format!("{both} | ace update -f te.csv | ace get algo_id")).ok().prints("11\n99\n");
 }

@@ -26,6 +26,9 @@ pub struct Header {
     /// How many cells a row must have.
     pub required: usize,
     pub key: Vec<KeyPart>,
+    /// The columns that decide whether a solution can run the problem, though the consumer does not look them up.
+    /// It tries the entries of a key in turn, so those that differ here are all needed.
+    pub features: Vec<usize>,
     pub algorithm: Vec<usize>,
     pub time: Option<usize>,
     /// The columns `ws_min` and `ws_max`.
@@ -54,6 +57,7 @@ impl Header {
             required: names.len(),
             names,
             key: Vec::new(),
+            features: Vec::new(),
             algorithm: Vec::new(),
             time: None,
             workspace: None,
@@ -95,6 +99,14 @@ impl Header {
             out.push(b',');
         }
         out[start..].make_ascii_lowercase();
+    }
+
+    /// The names and values of the features that the entry with these cells uses.
+    pub fn features_of<'a>(&self, cell: impl Fn(usize) -> &'a str) -> impl Iterator<Item = (&str, &'a str)> {
+        let features = self.features.iter().map(move |&column| (self.names[column].as_str(), cell(column)));
+        // One factor for a whole matrix, which is scaling of kind 1, takes the same solutions as none.
+        let is_scalar = |name: &str, value: &str| name.starts_with("scale") && value == "1";
+        features.filter(move |(name, value)| !["", "0", "none"].contains(value) && !is_scalar(name, value))
     }
 
     pub fn workspace_of<'a>(&self, cell: impl Fn(usize) -> &'a str) -> Workspace {

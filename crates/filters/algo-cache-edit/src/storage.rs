@@ -73,9 +73,10 @@ impl Files {
         self.file.as_deref().unwrap_or(Path::new("-"))
     }
 
-    /// The destination for a verb that only reads the cache.
-    pub fn report(&self) -> Result<Destination> {
+    /// The destination for a verb that only reads the caches at `inputs`.
+    pub fn report(&self, inputs: &[&Path]) -> Result<Destination> {
         ensure!(!self.in_place, "--in-place is for set, delete, update, migrate, merge and check --fix");
+        cli::refuse_to_overwrite(self.output.as_deref(), inputs)?;
         Ok(Destination::create(self.output.as_deref())?)
     }
 

@@ -9,7 +9,8 @@ pub struct Workspace {
 
 /// What becomes of a new range.
 pub enum Stored {
-    /// The new range takes the place of the row at this position, with this range.
+    /// The new range takes the place of the row at this position, with this range. What the row had
+    /// [around](Workspace::around) it becomes new rows.
     Replaces(usize, Workspace),
     /// The row at this position, which has the same algorithm, grows to this range.
     Extends(usize, Workspace),
@@ -22,12 +23,20 @@ impl Workspace {
         self.min <= other.max && other.min <= self.max
     }
 
+    /// What is left of this range below and above `inner`, which lies within it.
+    pub fn around(self, inner: Self) -> impl Iterator<Item = Self> {
+        let below = (self.min < inner.min).then(|| Self { max: inner.min - 1, ..self });
+        let above = (inner.max < self.max).then(|| Self { min: inner.max + 1, ..self });
+        below.into_iter().chain(above)
+    }
+
     /// Stores this range among `rows`, in their order. Where TransformerEngine would replace a row and so
     /// overlap another, which it skips when it next loads, the range stays trimmed.
     pub fn store(mut self, rows: &[Self], has_same_algorithm: impl Fn(usize) -> bool) -> Stored {
         while let Some(position) = rows.iter().position(|row| row.overlaps(self)) {
             let row = rows[position];
             match (row.min <= self.min, self.max <= row.max) {
+                (true, true) if has_same_algorithm(position) => return Stored::Replaces(position, row),
                 (true, true) => return Stored::Replaces(position, self),
                 (_, false) => self.min = row.max + 1,
                 (false, true) => self.max = row.min - 1,

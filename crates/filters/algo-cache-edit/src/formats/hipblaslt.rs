@@ -39,6 +39,18 @@ const OPTIONS: [&str; 21] = [
     "swizzle_a",
     "swizzle_b",
 ];
+/// A solution supports only some values of these columns.
+const FEATURES: [&str; 9] = [
+    "d_type",
+    "scaleA",
+    "scaleB",
+    "amaxD",
+    "swizzle_a",
+    "swizzle_b",
+    "activation_type",
+    "bias_vector",
+    "grouped_gemm",
+];
 const SWITCHES: [&str; 5] = ["bias_vector", "amaxD", "grouped_gemm", "flush", "use_gpu_timer"];
 
 static TYPE: Shape = Shape("a type such as f16_r, bf16_r or f8_r", |name| {
@@ -69,6 +81,7 @@ impl Format for Override {
 
     fn lay_out(&self, header: &mut Header) -> Result<(), String> {
         header.key = KEY.iter().map(|name| header.key_part(name, "")).collect();
+        header.features = FEATURES.iter().filter_map(|name| header.find(name)).collect();
         header.algorithm.extend(INDEX.iter().find_map(|name| header.find(name)));
         header.time = header.find("us");
         Ok(())

@@ -36,7 +36,19 @@ const TYPES: [&str; 6] = ["-", "float32", "float16", "bfloat16", "float8e4m3", "
 
 /// The `aidx` for an id whose place among the heuristic's candidates is not known. Older builds ask for
 /// `aidx` + 1 candidates, search them all if there are fewer, and then store the true place.
-pub const BEYOND_ALL_CANDIDATES: u32 = 65535;
+const BEYOND_ALL_CANDIDATES: u32 = 65535;
+/// The column with an id's place among the candidates.
+pub const INDEX: &str = "aidx";
+
+/// Keeps a row that gets another id from keeping the place of the old one, where older builds would never find it.
+pub fn keep_findable(header: &Header, old: &[String], new: &mut [String]) {
+    if let (Some(id), Some(index)) = (header.find("algo_id"), header.find(INDEX))
+        && old[id] != new[id]
+        && old[index] == new[index]
+    {
+        new[index] = BEYOND_ALL_CANDIDATES.to_string();
+    }
+}
 
 /// A column's name in the newest header.
 pub fn newest_name(name: &str) -> String {
@@ -238,7 +250,7 @@ impl Format for Te {
     fn apply(&self, measured: &Measured<'_>, entry: &mut Record, _: &Cache) {
         if let Some(solution) = measured.solution.filter(|&solution| self.solution(entry) != Some(solution)) {
             entry.set_number("algo_id", solution);
-            replace_present(entry, [("aidx", Some(BEYOND_ALL_CANDIDATES.to_string()))]);
+            replace_present(entry, [(INDEX, Some(BEYOND_ALL_CANDIDATES.to_string()))]);
         }
     }
 }

@@ -14,7 +14,7 @@ use crate::{formats, select, storage};
 pub const ENTRY: &str = "entry";
 
 pub fn run(files: &Files, retunes: bool, selection: &Selection) -> Result<Exit> {
-    let (mut out, cache) = (files.report()?, storage::read(files.path())?);
+    let (mut out, cache) = (files.report(&[files.path()])?, storage::read(files.path())?);
     let format = formats::require(&cache)?;
     let (mut printed, mut left_out, mut first_reason) = (0, 0, None);
     for row in select::rows(&cache, selection)? {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::io::Write;
 
 use anyhow::{Result, bail, ensure};
-use cli::{Exit, note};
+use cli::Exit;
 
 use crate::args::{Files, Selection};
 use crate::cache::{Cache, Role};
@@ -18,13 +18,6 @@ pub fn set(files: &Files, assignments: &[(String, String)], selection: &Selectio
     let cache = storage::read(files.path())?;
     for (target, _) in assignments {
         select::require_column(&cache, target.trim_end_matches(['+', '-']))?;
-    }
-    let sets = |column: &str| assignments.iter().any(|(target, _)| target.to_lowercase().starts_with(column));
-    if cache.consumer == Some(&te::CONSUMER) && sets("algo_id") && !sets("aidx") {
-        note!(
-            "older builds of TransformerEngine seek an id only among their first aidx + 1 candidates; aidx={} makes them search all",
-            te::BEYOND_ALL_CANDIDATES
-        );
     }
     let mut edit = Edit::new(&cache);
     for row in select::rows(&cache, selection)? {
@@ -61,6 +54,9 @@ fn assigned(row: &Row<'_>, assignments: &[(String, String)]) -> Result<Vec<Strin
             return Err(complaint);
         }
         values[column] = value;
+    }
+    if !assignments.iter().any(|(target, _)| target.to_lowercase().starts_with(te::INDEX)) {
+        te::keep_findable(row.header, &row.values(), &mut values);
     }
     Ok(values)
 }

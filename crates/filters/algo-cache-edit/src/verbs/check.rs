@@ -18,8 +18,9 @@ use crate::{parse, storage};
 
 pub fn run(files: &Files, options: &Check) -> Result<Exit> {
     let path = options.path.as_deref().unwrap_or(files.path());
+    cli::refuse_to_overwrite(files.output.as_deref(), &options.against)?;
     if !options.fix {
-        let mut out = files.report()?;
+        let mut out = files.report(&[path])?;
         let lines = findings(&storage::read(path)?, options)?;
         for line in &lines {
             writeln!(out, "{line}")?;

@@ -23,7 +23,7 @@ struct Difference {
 }
 
 pub fn run(files: &Files, options: &Diff) -> Result<Exit> {
-    let mut out = files.report()?;
+    let mut out = files.report(&[&options.a, &options.b])?;
     let caches = [storage::read(&options.a)?, storage::read(&options.b)?];
     let [a, b] = &caches;
     if let (Some(ours), Some(theirs)) = (a.consumer, b.consumer) {

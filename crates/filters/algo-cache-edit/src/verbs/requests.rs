@@ -22,9 +22,11 @@ pub fn read() -> Result<Vec<Request>> {
     let mut requests = Vec::new();
     let mut measured: IndexMap<String, Request> = IndexMap::new();
     let mut failed: Vec<Record> = Vec::new();
+    let mut disturbed = 0;
     while reader.read(&mut record)? {
         let place = || reader.error("").to_string().trim_end_matches(": ").to_owned();
         match (record.status(), record.text(ENTRY)) {
+            (Status::Ok, _) if records::is_disturbed(record.text(field::DISTURBED)) => disturbed += 1,
             (Status::Ok, None) => {
                 requests.push(Request { place: place(), entry: record.clone(), samples: Vec::new() })
             }
@@ -55,6 +57,11 @@ pub fn read() -> Result<Vec<Request>> {
         if let Some(samples) = fastest(request.samples) {
             requests.push(Request { samples, ..request });
         }
+    }
+    if disturbed > 0 {
+        let message = format!("{disturbed} records are disturbed, and change nothing; measure them again");
+        ensure!(!requests.is_empty(), "<stdin>: {message}");
+        note!("{message}");
     }
     ensure!(!requests.is_empty(), "<stdin>: there is no ok record");
     if !failed.is_empty() {

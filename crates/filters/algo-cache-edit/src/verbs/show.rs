@@ -28,7 +28,7 @@ pub fn record_of(row: &Row<'_>) -> Record {
 }
 
 pub fn entries(files: &Files, selection: &Selection) -> Result<Exit> {
-    let (mut out, cache) = (files.report()?, storage::read(files.path())?);
+    let (mut out, cache) = (files.report(&[files.path()])?, storage::read(files.path())?);
     let mut has_damage = false;
     for row in select::rows(&cache, selection)? {
         let mut record = record_of(&row);
@@ -47,7 +47,7 @@ pub fn entries(files: &Files, selection: &Selection) -> Result<Exit> {
 }
 
 pub fn column(files: &Files, name: &str, selection: &Selection) -> Result<Exit> {
-    let (mut out, cache) = (files.report()?, storage::read(files.path())?);
+    let (mut out, cache) = (files.report(&[files.path()])?, storage::read(files.path())?);
     if name != STAMP && name != select::LINE {
         select::require_column(&cache, name)?;
     }

@@ -14,6 +14,7 @@ use crate::args::Files;
 use crate::cache::{Cache, Role};
 use crate::edit::Edit;
 use crate::format::{Format, Measured};
+use crate::formats::te;
 use crate::header::Header;
 use crate::row::Row;
 use crate::stamp::{contrast, parse_stamp};
@@ -33,6 +34,7 @@ pub fn run(files: &Files, is_forced: bool) -> Result<Exit> {
         .as_deref()
         .filter(|path| path.as_os_str() != "-")
         .context("update needs -f FILE; the records come on standard input")?;
+    cli::refuse_to_overwrite(files.output.as_deref(), ["-"])?;
     // The records can take hours to come, and the cache is not locked meanwhile.
     let requests = requests::read()?;
     if files.in_place && !path.exists() {
@@ -197,6 +199,14 @@ impl Updater<'_> {
         slot.index.map_or(self.header, |index| self.cache.header_of(index))
     }
 
+    /// Whether `entry` names no feature in which it differs from the entry in `slot`.
+    fn has_features_of(&self, slot: &Slot, entry: &Record) -> bool {
+        let header = self.header_of(slot);
+        let own = |column: usize| slot.values.get(column).map_or("", String::as_str);
+        let wanted = |column: usize| cell(entry, &header.names[column]).unwrap_or(own(column));
+        header.features_of(own).eq(header.features_of(wanted))
+    }
+
     /// Puts `request` among `slots`, which are the entries of its key.
     fn place(&self, request: &Request, position: Option<usize>, slots: &mut Vec<Slot>) -> Result<(), String> {
         let is_shown = |slot: &Slot| {
@@ -214,12 +224,20 @@ impl Updater<'_> {
         {
             return Ok(());
         }
-        let own = shown.filter(|_| !request.samples.is_empty()).or(position);
-        if let Some(at) = own.or((self.header.workspace.is_none() && !slots.is_empty()).then_some(0)) {
+        let mut fitting = (0..slots.len()).filter(|&at| self.has_features_of(&slots[at], &entry));
+        let own = match self.header.workspace {
+            Some(_) => None,
+            None => fitting.clone().find(|&at| Some(at) == position).or_else(|| fitting.next()),
+        };
+        if let Some(at) = shown.filter(|_| !request.samples.is_empty()).or(own) {
             slots[at].values = self.values(&entry, self.header_of(&slots[at]), Some(&slots[at].values))?;
             return Ok(());
         }
         let mut values = self.values(&entry, self.header, None)?;
+        if self.header.workspace.is_none() {
+            slots.push(Slot { index: None, values });
+            return Ok(());
+        }
         let range = |header: &Header, values: &[String]| header.workspace_of(|column| &values[column]);
         let algorithm = |header: &Header, values: &[String]| {
             header.algorithm.first().map(|&column| values[column].clone())
@@ -243,6 +261,15 @@ impl Updater<'_> {
         }) {
             Stored::Replaces(at, new) => {
                 let header = self.header_of(&slots[at]);
+                let mut old = Record::default();
+                for (name, value) in header.names.iter().zip(&slots[at].values) {
+                    old.set_text(name, value);
+                }
+                for rest in ranges[at].around(new) {
+                    let mut values = self.values(&old, self.header, None)?;
+                    set_range(self.header, &mut values, rest);
+                    slots.push(Slot { index: None, values });
+                }
                 slots[at].values = self.values(&entry, header, Some(&slots[at].values))?;
                 set_range(header, &mut slots[at].values, new);
             }
@@ -303,6 +330,10 @@ impl Updater<'_> {
                 None => Ok(value.to_owned()),
             }
         };
-        header.names.iter().enumerate().map(value).collect()
+        let mut values: Vec<String> = header.names.iter().enumerate().map(value).collect::<Result<_, _>>()?;
+        if let Some(old) = old {
+            te::keep_findable(header, old, &mut values);
+        }
+        Ok(values)
     }
 }

@@ -24,14 +24,17 @@ pub struct Kept<'a> {
     pub is_verbatim: bool,
 }
 
+impl Kept<'_> {
+    fn with_range(self, workspace: Workspace) -> Self {
+        Self { workspace, is_verbatim: self.is_verbatim && workspace == self.workspace, ..self }
+    }
+}
+
 /// The entries of one key.
 #[derive(Default)]
 struct Group {
     /// The places of the kept entries in the output.
     kept: SmallVec<[u32; 2]>,
-    /// The last file that had this key, and the ranges that its consumer would load from it.
-    file: u32,
-    loaded: SmallVec<[Workspace; 1]>,
     is_repeated: bool,
     has_conflict: bool,
 }
@@ -65,16 +68,10 @@ pub fn entries<'a>(caches: &'a [Cache], digests: &'a [Digest], options: &'a Merg
     let mut numbers = keys::number(&keys).into_iter();
     drop(keys);
     let mut groups: Vec<Group> = Vec::with_capacity(count);
-    for ((file, cache), digest) in (0..).zip(caches).zip(digests) {
+    for (file, digest) in (0..).zip(digests) {
         for (entry, number) in digest.entries.iter().zip(&mut numbers) {
             groups.resize_with(groups.len().max(number as usize + 1), Group::default);
-            let workspace = entry.workspace;
-            if workspace.min > workspace.max {
-                let cause = "ws_min is above ws_max, so it is never loaded; left out";
-                note!("{}", cache.error(entry.index as usize, cause));
-                continue;
-            }
-            let new = Kept { file, entry, workspace, is_verbatim: entry.is_plain };
+            let new = Kept { file, entry, workspace: entry.workspace, is_verbatim: entry.is_plain };
             chooser.add(&mut groups[number as usize], new)?;
         }
     }
@@ -96,14 +93,6 @@ impl<'a> Chooser<'a> {
 
     fn add(&mut self, group: &mut Group, new: Kept<'a>) -> Result<()> {
         let (cache, index) = (&self.caches[new.file as usize], new.entry.index as usize);
-        if group.file != new.file {
-            group.file = new.file;
-            group.loaded.clear();
-        }
-        let is_shadowed = group.loaded.iter().any(|earlier| earlier.overlaps(new.workspace));
-        if !is_shadowed {
-            group.loaded.push(new.workspace);
-        }
         ensure!(
             group.kept.len() < MOST_RANGES,
             cache.error(index, format!("more than the limit of {MOST_RANGES} workspace ranges for one key"))
@@ -111,50 +100,42 @@ impl<'a> Chooser<'a> {
 
         let ranges: SmallVec<[Workspace; 2]> =
             group.kept.iter().map(|&place| self.kept[place as usize].workspace).collect();
-        let existing = ranges
-            .iter()
-            .position(|range| range.overlaps(new.workspace))
-            .map(|at| (group.kept[at] as usize, self.kept[group.kept[at] as usize]));
-        let differs = existing.is_some_and(|(_, existing)| self.algorithm(existing) != self.algorithm(new));
-        let mut is_taken = false;
-        match existing {
-            Some((place, existing)) if cache.header_of(index).workspace.is_none() => {
-                is_taken = new.entry.time < existing.entry.time;
-                if is_taken {
-                    self.kept[place] = new;
-                }
-            }
-            Some((_, existing)) if is_shadowed || (existing.workspace == new.workspace && differs) => {}
-            _ => {
-                let with = |workspace: Workspace| Kept {
-                    workspace,
-                    is_verbatim: new.is_verbatim && workspace == new.workspace,
-                    ..new
+        group.is_repeated |= ranges.iter().any(|range| range.overlaps(new.workspace));
+        let is_same = |at: usize| self.algorithm(self.kept[group.kept[at] as usize]) == self.algorithm(new);
+        match new.workspace.store(&ranges, is_same) {
+            Stored::Replaces(at, workspace) => {
+                let place = group.kept[at] as usize;
+                let old = self.kept[place];
+                let rest: SmallVec<[Workspace; 2]> = old.workspace.around(workspace).collect();
+                // Entries compete only if one of them would be left without any size.
+                let has_conflict = rest.is_empty() && !is_same(at);
+                let is_taken = match cache.header_of(index).workspace {
+                    Some(_) => !has_conflict,
+                    None => new.entry.time < old.entry.time,
                 };
-                let is_same =
-                    |at: usize| self.algorithm(self.kept[group.kept[at] as usize]) == self.algorithm(new);
-                match new.workspace.store(&ranges, is_same) {
-                    Stored::Replaces(at, workspace) => {
-                        self.kept[group.kept[at] as usize] = with(workspace);
-                        is_taken = true;
-                    }
-                    Stored::Extends(at, workspace) => {
-                        let below = &mut self.kept[group.kept[at] as usize];
-                        (below.workspace, below.is_verbatim) = (workspace, false);
-                    }
-                    Stored::Appended(workspace) => {
-                        group.kept.push(self.kept.len() as u32);
-                        self.kept.push(with(workspace));
-                    }
+                if has_conflict {
+                    group.has_conflict = true;
+                    self.report(if is_taken { [new, old] } else { [old, new] });
+                }
+                if is_taken {
+                    self.kept[place] = new.with_range(workspace);
+                }
+                for range in rest {
+                    self.append(group, old.with_range(range));
                 }
             }
-        }
-        group.is_repeated |= existing.is_some();
-        if let Some((_, existing)) = existing.filter(|_| differs) {
-            group.has_conflict = true;
-            self.report(if is_taken { [new, existing] } else { [existing, new] });
+            Stored::Extends(at, workspace) => {
+                let below = &mut self.kept[group.kept[at] as usize];
+                *below = below.with_range(workspace);
+            }
+            Stored::Appended(workspace) => self.append(group, new.with_range(workspace)),
         }
         Ok(())
+    }
+
+    fn append(&mut self, group: &mut Group, kept: Kept<'a>) {
+        group.kept.push(self.kept.len() as u32);
+        self.kept.push(kept);
     }
 
     fn report(&mut self, entries: [Kept<'a>; 2]) {

@@ -29,12 +29,17 @@ impl Digest {
     pub fn of(cache: &Cache) -> Self {
         let mut digest = Self { entries: Vec::with_capacity(cache.lines.len()), ..Self::default() };
         for row in Row::all(cache) {
-            if let Some(damage) = row.damage().or_else(|| problems::cut_short(&row)) {
+            let workspace = row.workspace();
+            let inverted = || (workspace.min > workspace.max).then(|| "ws_min is above ws_max".into());
+            if let Some(damage) = row.damage().or_else(|| problems::cut_short(&row)).or_else(inverted) {
                 digest.damaged.push((row.index, damage));
                 continue;
             }
             let (start, texts) = (digest.texts.len(), &mut digest.texts);
             row.header.write_key(|column| row.at(column), texts);
+            for (name, value) in row.header.features_of(|column| row.at(column)) {
+                texts.extend([name, "=", value, ","].into_iter().flat_map(str::bytes));
+            }
             let middle = texts.len();
             for &column in &row.header.algorithm {
                 texts.extend_from_slice(row.at(column).as_bytes());
@@ -47,7 +52,7 @@ impl Digest {
                 index: row.index as u32,
                 is_plain: row.is_plain(),
                 time: row.time().unwrap_or(f64::INFINITY),
-                workspace: row.workspace(),
+                workspace,
             });
         }
         digest
