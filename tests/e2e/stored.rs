@@ -7,7 +7,7 @@ use crate::support::Sandbox;
 const RELEASES: [&str; 1] = ["b8a3791"];
 
 #[test]
-fn released_journals_and_kernel_caches_are_used_whole() {
+fn released_journals_and_kernel_caches_open_whole() {
     for release in RELEASES {
         let sandbox = Sandbox::new();
         sandbox.sh(&format!("cp -r $FIXTURES/released/{release}/stored/. .")).ok();
@@ -20,7 +20,10 @@ fn released_journals_and_kernel_caches_are_used_whole() {
             assert!(tuned.contains(&format!("- {time} -")), "{tuned:?}");
         }
         assert!(!tuned.iter().any(|row| row.starts_with("- 2")), "{tuned:?}");
-        assert_eq!(compile, "- - true");
-        assert_eq!(sandbox.read("kernel.so"), "code made by 1\n");
+        // The compiler is a script, and the release did not note what it runs.
+        assert_eq!(compile, "- - false");
+        assert_eq!(sandbox.read("kernel.so"), "code made by 2\n");
+        let stats = sandbox.sh("KERNEL_CACHE_DIR=kernels KERNEL_CACHE_SHARED=1 kernel-cache --stats").ok();
+        assert_eq!(stats.rows("entries"), ["2"]);
     }
 }

@@ -29,13 +29,23 @@ fn a_changed_compiler_case_or_variable_compiles_again() {
 #[test]
 fn a_program_on_the_path_is_watched_but_a_log_is_not() {
     let sandbox = sandbox();
-    let line = r#"run --compile "echo x >>$PWD/count; so cpu.c Fused_Add.so" --keep kept add.info"#;
+    let line = r#"run --compile "echo x >>$PWD/count; command -v cc >>\$KERNEL_DEPENDS; so cpu.c Fused_Add.so" --keep kept add.info"#;
     assert_eq!(
         sandbox.sh(&format!("{line}; {line}; echo >>bin/so; {line}")).ok().rows("hit"),
         ["false", "true", "false"]
     );
     assert_eq!(sandbox.read("count"), "x\nx\n");
     sandbox.sh("ls -A kept").prints("Fused_Add.so\n");
+}
+
+#[test]
+fn a_command_that_lists_no_inputs_is_reused_only_within_a_named_run() {
+    let sandbox = sandbox();
+    let hit = |run: &str| {
+        let line = format!("KERNEL_CACHE_RUN={run} run --compile 'so cpu.c Fused_Add.so' add.info");
+        sandbox.sh(&line).ok().rows("hit").concat()
+    };
+    assert_eq!(["", "", "a", "a", "b", ""].map(hit), ["false", "false", "false", "true", "false", "false"]);
 }
 
 #[test]

@@ -40,6 +40,26 @@ fn a_folder_passes_only_if_every_case_does() {
 }
 
 #[test]
+fn a_run_that_checks_nothing_is_no_success() {
+    let sandbox = sandbox();
+    sandbox.sh("akg-cases -d '#my cases' -ci 1 -- --no-check").refuses("no kernel was checked");
+    sandbox.sh("akg-cases -d '#my cases' -- --no-check").ok().shows("precision not checked");
+    sandbox.sh(r#"sed -i 's/"Add"/"Custom"/' '#my cases/add.info'"#).ok();
+    sandbox.sh("akg-cases -d '#my cases' -ci 1").ok().shows("dir test success");
+    sandbox.sh("akg-cases -f '#my cases/add.info'").refuses("no kernel was checked").shows("skipped");
+}
+
+#[test]
+fn a_compiler_that_was_rebuilt_behind_a_script_is_run() {
+    let sandbox = sandbox();
+    sandbox.script("compile", "exec inner").script("bin/inner", "so cpu.c Fused_Add.so -DFLAW=0");
+    sandbox.sh("akg-cases -f add.info -e cpu --compile ./compile").ok().prints(CORRECT);
+    sandbox
+        .sh("sed -i s/FLAW=0/FLAW=1/ bin/inner; akg-cases -f add.info -e cpu --compile ./compile")
+        .exits(1);
+}
+
+#[test]
 fn timing_comes_after_the_check() {
     let run = sandbox().sh("akg-cases -f '#my cases/add.info' -tr 7 -p 1").ok();
     run.shows("profiling  Fused_Add\nFused_Add precision correct\nFused_Add : Running  7  times, the average execution time is  [0.0");

@@ -139,6 +139,31 @@ fn a_replaced_compiler_or_part_of_one_misses() {
 }
 
 #[test]
+fn a_compiler_behind_a_wrapper_is_followed() {
+    let sandbox = project();
+    sandbox.write("k.c", "char m[] = \"value=\" V;").script("bin/wrapper", r#"exec "$INNER" "$@""#);
+    sandbox
+        .script("bin/inner", r#"exec gcc -DV='"one"' "$@""#)
+        .script("bin/other", r#"exec gcc -DV='"three"' "$@""#);
+    for (change, expected) in [
+        (":", "one miss"),
+        (":", "one hit"),
+        ("sed -i s/one/two/ bin/inner", "two miss"),
+        ("INNER=other", "three miss"),
+    ] {
+        assert_steps(&sandbox, "k.c", &[(&format!("export CC=wrapper INNER=inner; {change}"), expected)]);
+    }
+}
+
+#[test]
+fn nothing_is_reused_from_a_wrapper_that_computes_its_compiler() {
+    let sandbox = project();
+    sandbox.write("chosen", "gcc").script("bin/wrapper", r#"exec $(cat chosen) "$@""#);
+    assert_steps(&sandbox, "-Ib k.c", &[("export CC=wrapper", "one miss"); 2]);
+    sandbox.sh("CC=wrapper kernel-cache -Ib k.c").ok().says("cannot tell what the script");
+}
+
+#[test]
 fn the_environment_option_files_and_the_current_folder_count() {
     let sandbox = project();
     sandbox.write("a/h.h", header("two")).write("elsewhere/b/h.h", header("three"));

@@ -66,7 +66,7 @@ fn what_cannot_be_asked_is_exit_2() {
         ("kernel-cache -D =1 k.c", "is not a name"),
         ("kernel-cache --name 't<int>' k.c", "needs nvrtc or hiprtc"),
         ("kernel-cache k.c -- -o x", "-o cannot be used"),
-        ("kernel-cache -Ib -o k.c k.c", "is the source"),
+        ("kernel-cache -Ib -o k.c k.c", "would overwrite the input k.c"),
         ("KERNEL_CACHE_SIZE=lots kernel-cache k.c", "KERNEL_CACHE_SIZE=lots: expected a size"),
     ] {
         sandbox.sh(line).refuses(message);

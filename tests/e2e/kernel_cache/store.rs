@@ -37,7 +37,7 @@ fn many_processes_share_one_compile() {
     // The compile cannot end before all eight processes have started.
     let compiler = r#"if [[ $* = *-MD* ]]; then
             echo >>runs
-            until [[ $(wc -l <started) = 8 ]]; do sleep 0.02; done
+            until wc -l <started | grep -qx 8; do sleep 0.02; done
         fi
         exec gcc "$@""#;
     sandbox.script("bin/cc", compiler).script("bin/ask", "echo >>started; exec value -Ib k.c");
@@ -58,8 +58,9 @@ fn writers_without_a_working_lock_all_get_whole_results() {
 #[test]
 fn a_killed_writer_leaves_nothing_in_the_way_and_its_litter_is_swept() {
     let sandbox = project();
-    sandbox.script("bin/cc", "[[ $* = *-MD* ]] && rm once 2>/dev/null && kill -KILL $PPID; exec gcc \"$@\"");
-    sandbox.sh("touch once; TMPDIR=$PWD value -Ib k.c").exits(137);
+    sandbox
+        .script("bin/cc", "[[ $* = *-MD* ]] && rmdir once 2>/dev/null && kill -KILL $PPID; exec gcc \"$@\"");
+    sandbox.sh("mkdir once; TMPDIR=$PWD value -Ib k.c").exits(137);
     assert_steps(&sandbox, "-Ib k.c", &[("", "one miss"), ("", "one hit")]);
     let line = "cd .kernels/v1/tmp; mkdir gpupipe-old gpupipe-new; touch -d yesterday gpupipe-old mine; kernel-cache --trim; ls";
     sandbox.sh(line).ok().prints("gpupipe-new\nmine\n");

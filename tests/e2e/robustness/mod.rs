@@ -4,6 +4,7 @@ mod limits;
 mod machine;
 mod mutation;
 mod outputs;
+mod overwriting;
 
 use crate::support::Sandbox;
 

@@ -2,7 +2,6 @@
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -71,7 +70,7 @@ impl Job {
             self.record.set_text("dump", &cli::paths::to_text(path));
         }
         match cache.compile_queued(&self.request, self.asked)? {
-            Ok(artifact) => self.describe(artifact)?,
+            Ok(artifact) => self.describe(cache, artifact)?,
             Err(failure) => {
                 self.fail(&failure.reason);
                 self.record.set_text(field::LOG, &failure.log);
@@ -81,9 +80,13 @@ impl Job {
         Ok(())
     }
 
-    fn describe(&mut self, mut artifact: Artifact) -> Result<()> {
+    fn describe(&mut self, cache: &Cache, mut artifact: Artifact) -> Result<()> {
         match &self.output {
-            Some(output) => copy(&artifact.path, output, &self.request.source)?,
+            Some(output) => {
+                let given = [self.request.source.clone(), "-".into()];
+                cli::refuse_to_overwrite(Some(output), given.iter().chain(&cache.inputs(&self.request)?))?;
+                copy(&artifact.path, output)?;
+            }
             None => artifact.outlive(),
         }
         let record = &mut self.record;
@@ -135,10 +138,8 @@ impl Job {
     }
 }
 
-fn copy(artifact: &Path, output: &Path, source: &Path) -> Result<()> {
-    let identity = |path: &Path| path.metadata().ok().map(|found| (found.dev(), found.ino()));
+fn copy(artifact: &Path, output: &Path) -> Result<()> {
     ensure!(output != "-", "the record goes to standard output, so the artefact needs a file's name");
-    ensure!(identity(output) != identity(source), "the output {} is the source", output.display());
     let mut out = Output::create(Some(output)).map_err(|error| match error.kind() {
         ErrorKind::PermissionDenied => child::machine_trouble(error.to_string()),
         _ => error,

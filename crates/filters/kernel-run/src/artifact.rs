@@ -34,9 +34,7 @@ impl Built {
         request.timeout = Some(job.args.timeout.max(COMPILE_TIMEOUT));
         let cache = Cache::from_env()?;
         let artifact = cache.compile(&request)?.map_err(failed)?;
-        if let Some(reason) = artifact.uncached.as_ref().filter(|reason| *reason != BYPASSED) {
-            cli::note!("the kernel is not cached: {}", cli::printable(reason));
-        }
+        note_if_uncached(&artifact);
         (launch.image, launch.symbol) = (artifact.path.clone(), artifact.symbol(&launch.symbol).into());
         Ok(Self(Some((cache, artifact))))
     }
@@ -61,6 +59,13 @@ impl Built {
         {
             cache.discard(artifact);
         }
+    }
+}
+
+/// Tells why a kernel will be compiled again, unless the user asked for that.
+pub fn note_if_uncached(artifact: &Artifact) {
+    if let Some(reason) = artifact.uncached.as_ref().filter(|reason| *reason != BYPASSED) {
+        cli::note!("the kernel is not cached: {}", cli::printable(reason));
     }
 }
 

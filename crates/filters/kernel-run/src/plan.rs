@@ -1,6 +1,6 @@
 //! What a case comes down to, whatever described it: buffers, and what they must hold afterwards.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use cli::Output;
@@ -81,19 +81,29 @@ pub fn dump<'a>(folder: &Path, kind: &str, tensors: impl IntoIterator<Item = &'a
     };
     std::fs::create_dir_all(folder).map_err(unwritable)?;
     for (number, tensor) in tensors.into_iter().enumerate() {
-        let mut out =
-            Output::create(Some(&folder.join(format!("{kind}_{number}.npy")))).map_err(unwritable)?;
+        let mut out = Output::create(Some(&file_in(folder, kind, number))).map_err(unwritable)?;
         npy::write(&mut out, tensor).and_then(|()| out.finish()).map_err(unwritable)?;
     }
     Ok(())
 }
 
+/// Refuses a dump of up to `count` tensors of each kind that could replace `input`.
+pub fn refuse_to_dump_over(folder: &Path, count: usize, input: &Path) -> Result<()> {
+    for kind in ["input", "output", "expected"] {
+        for number in 0..count {
+            cli::refuse_to_overwrite(Some(&file_in(folder, kind, number)), [input])?;
+        }
+    }
+    Ok(())
+}
+
+fn file_in(folder: &Path, kind: &str, number: usize) -> PathBuf {
+    folder.join(format!("{kind}_{number}.npy"))
+}
+
 /// The numbered input from `--inputs`, if that is given.
 pub fn given_input(args: &Args, number: usize, dtype: DType, shape: &[usize]) -> Result<Option<Tensor>> {
-    args.inputs
-        .as_ref()
-        .map(|folder| npy::read(&folder.join(format!("input_{number}.npy")), dtype, shape))
-        .transpose()
+    args.inputs.as_ref().map(|folder| npy::read(&file_in(folder, "input", number), dtype, shape)).transpose()
 }
 
 /// Refuses tensors of `bytes` in all if `--max-memory` does not allow them.

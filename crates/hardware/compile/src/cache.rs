@@ -1,6 +1,7 @@
 //! Looks a request up, and on a miss compiles and stores it.
 
 use std::convert::Infallible;
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering;
@@ -73,20 +74,27 @@ impl Cache {
     }
 
     /// A folder of files that depend only on `key_parts`, and on what is at some paths. On a miss `make` fills
-    /// an empty folder, which is then copied, and returns its log and those paths.
+    /// an empty folder, which is then copied, and returns its log and those paths. If it cannot tell them, it
+    /// gives the reason, and the folder is found again only under the same name of a `run`.
     pub fn folder(
         &self,
         key_parts: &[&[u8]],
-        make: impl FnOnce(&Path) -> Result<Outcome<(String, Vec<PathBuf>)>>,
+        run: Option<&OsStr>,
+        make: impl FnOnce(&Path) -> Result<Outcome<(String, Result<Vec<PathBuf>, String>)>>,
     ) -> Result<Outcome<Artifact>> {
-        let request = Key::new("folder").with_all(key_parts).finish();
-        if let Some(entry) = self.look_up(&request, Instant::now()) {
+        // The first release stored folders with unknown inputs under the key "folder".
+        let request = Key::new("folder 2").with_all(key_parts).finish();
+        let in_run = run.map(|run| Key::new("run").with(request).with(run.as_encoded_bytes()).finish());
+        let find = || {
+            self.look_up(&request, Instant::now()).or_else(|| self.look_up(in_run.as_ref()?, Instant::now()))
+        };
+        if let Some(entry) = find() {
             return Ok(Ok(self.hit(entry)));
         }
         let store = self.writable();
         let _lock = store.as_ref().ok().and_then(|store| store.lock_key(&request, LONGEST_WAIT));
         let asked = digest::now();
-        if let Some(entry) = self.look_up(&request, Instant::now()) {
+        if let Some(entry) = find() {
             return Ok(Ok(self.hit(entry)));
         }
         let (scratch, started) = (self.begin_miss()?, digest::tick_after(asked));
@@ -98,8 +106,13 @@ impl Cache {
             }
         };
         trouble::check_success(&log, scratch.path())?;
-        let manifest =
-            store.and_then(|store| survey(&FilesRead { watched, ..FilesRead::default() }, started, store));
+        let (request, watched) = match (watched, in_run) {
+            (Err(_), Some(in_run)) => (in_run, Ok(Vec::new())),
+            (watched, _) => (request, watched),
+        };
+        let manifest = store.and_then(|store| {
+            survey(&FilesRead { watched: watched?, ..FilesRead::default() }, started, store)
+        });
         let unlisted = || Key::new("unlisted").with(request).with(asked.to_le_bytes()).finish();
         let key = manifest.as_ref().map_or_else(|_| unlisted(), |manifest| manifest.result_key(&request));
         let list = |store: &Store| store.list(&request, (key, &manifest?.encode())).map_err(unwritable);
@@ -120,6 +133,13 @@ impl Cache {
     pub fn dump(&self, request: &Request) -> Result<(String, Vec<u8>)> {
         let plan = self.planner.plan(request, Instant::now())?;
         Ok((digest::name(&plan.key), plan.dump()?))
+    }
+
+    /// The files that the options of `request` name, and those that its latest stored compile read.
+    pub fn inputs(&self, request: &Request) -> Result<Vec<PathBuf>> {
+        let plan = self.planner.plan(request, Instant::now())?;
+        let stored = |store: &Store| store.find(&plan.key, |(_, manifest)| Some(Manifest::paths(manifest)));
+        Ok([plan.named_files(), self.store.as_ref().and_then(stored).unwrap_or_default()].concat())
     }
 
     /// The store's counts and size.

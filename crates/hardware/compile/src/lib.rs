@@ -21,6 +21,7 @@ mod store;
 #[cfg(test)]
 mod stored_format;
 mod trouble;
+mod words;
 
 pub use artifact::{Artifact, Failure, Outcome};
 pub use cache::{BYPASSED, Cache};

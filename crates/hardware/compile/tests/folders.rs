@@ -15,16 +15,16 @@ fn made(cache: &Cache, key_parts: &[&[u8]]) -> Artifact {
     let make = |folder: &Path| {
         fs::create_dir(folder.join("sub"))?;
         fs::write(folder.join("sub/k.ptx"), "code")?;
-        Ok(Ok(("a warning".into(), Vec::new())))
+        Ok(Ok(("a warning".into(), Ok(Vec::new()))))
     };
-    cache.folder(key_parts, make).unwrap().unwrap()
+    cache.folder(key_parts, None, make).unwrap().unwrap()
 }
 
 #[test]
 fn a_folder_is_made_once_checked_and_kept_while_it_is_held() {
     let store = tempfile::tempdir().unwrap();
     let (cache, full) = (cache(store.path(), 1 << 30), cache(store.path(), 1));
-    let failed = cache.folder(&[b"ab", b"c"], |_| Ok(Err(Failure::new("it failed", String::new()))));
+    let failed = cache.folder(&[b"ab", b"c"], None, |_| Ok(Err(Failure::new("it failed", String::new()))));
     assert_eq!(failed.unwrap().unwrap_err().reason, "it failed");
     let held = made(&cache, &[b"ab", b"c"]);
     assert!(!held.hit && !made(&cache, &[b"a", b"bc"]).hit);

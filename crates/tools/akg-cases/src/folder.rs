@@ -43,7 +43,9 @@ impl Folder {
         let journals = names.map(|name| path.join(format!("{name}*"))).collect();
         let mut run = Run { lock: path.join(LOCK), journals, ..Run::default() };
         run_folder::lock(&lock, &run.lock)?;
+        let subject = kernels.subject(cases);
         if let Some(records) = args.records.as_deref().map(from_text) {
+            cli::refuse_to_overwrite(Some(&records), &subject.case_files)?;
             // This is tried first, so that a wrong name moves no journal aside.
             let opened = File::options().append(true).create(true).open(&records);
             opened.with_context(|| format!("cannot write {}", records.display()))?;
@@ -52,7 +54,6 @@ impl Folder {
                 run.results.push(records);
             }
         }
-        let subject = kernels.subject(cases);
         if args.resume {
             // The folder's name already stands for the command.
             run.resume(&subject, |_| Ok(()))?;

@@ -47,6 +47,8 @@ fn run(args: Args) -> Result<Exit> {
     let pools =
         pools::Pools { args: &args, kernels: &kernels, journals: &folder.path, scratch: scratch.path() };
     let outcome = pools.run_all(&listed, &mut verdicts);
+    // Timing without a check is what `-- --no-check` asks for, but a CI test must check something.
+    let has_result = verdicts.correct > 0 || (verdicts.unchecked > 0 && !args.ci_test);
     let failed = verdicts.finish();
     if args.dir.is_some() {
         verdicts::say(&format!("Finish profiling, total file {}", cases.len()))?;
@@ -54,10 +56,13 @@ fn run(args: Args) -> Result<Exit> {
     outcome?;
     if failed > 0 {
         scratch.check_room()?;
-    } else if args.stops_at_failure() {
+        return Ok(Exit::Bad);
+    }
+    ensure!(has_result, "no kernel was checked, so the run is no success");
+    if args.stops_at_failure() {
         verdicts::say("dir test success")?;
     }
-    Ok(Exit::bad_if(failed > 0))
+    Ok(Exit::Good)
 }
 
 fn cases_in(dir: &str) -> Result<Vec<String>> {

@@ -153,6 +153,8 @@ impl Pools<'_> {
         let mut pool = pipeline::pool()?;
         pool.arg("--journal").arg(self.journals.join(journal));
         pool.env("KERNEL_META_DIR", from_text(&self.kernels.meta_folder));
+        // Whatever the compiler, a kernel that was prepared in this run is not compiled again under the lease.
+        pool.env("KERNEL_CACHE_RUN", self.scratch);
         if let Some(id) = self.args.device_id {
             pool.env("DEVICE_ID", id.to_string());
         }

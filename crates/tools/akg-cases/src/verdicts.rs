@@ -20,6 +20,9 @@ pub struct Verdicts<'a> {
     total: usize,
     pub done: usize,
     pub failed: usize,
+    /// The cases that passed a check, and those that ran without one.
+    pub correct: usize,
+    pub unchecked: usize,
 }
 
 impl<'a> Verdicts<'a> {
@@ -28,7 +31,7 @@ impl<'a> Verdicts<'a> {
         let records = records.transpose().context(RECORDS_FAILED)?;
         let progress = Progress::start();
         progress.update(0, total as u64, String::new);
-        Ok(Self { args, records, progress, total, done: 0, failed: 0 })
+        Ok(Self { args, records, progress, total, done: 0, failed: 0, correct: 0, unchecked: 0 })
     }
 
     pub fn add(&mut self, record: &Record) -> Result<()> {
@@ -39,6 +42,11 @@ impl<'a> Verdicts<'a> {
         }
         self.progress.suspend(|| say(&lines(record, self.args.profiling)))?;
         self.done += 1;
+        match record.status() {
+            Status::Ok if is_unchecked(record) => self.unchecked += 1,
+            Status::Ok => self.correct += 1,
+            _ => {}
+        }
         if record.status().is_failure() {
             self.failed += 1;
             if self.args.stops_at_failure() {
@@ -62,6 +70,10 @@ pub fn say(line: &str) -> Result<()> {
     cli::ignore_closed_pipe(writeln!(out, "{line}").and_then(|()| out.finish()))
 }
 
+fn is_unchecked(record: &Record) -> bool {
+    record.text("checked") == Some("false")
+}
+
 fn lines(record: &Record, says_profiling: bool) -> String {
     let name = cli::printable(record.text("kernel").or(record.text(field::CASE)).unwrap_or_default());
     let mut lines = vec![format!("Start running {name}")];
@@ -69,7 +81,7 @@ fn lines(record: &Record, says_profiling: bool) -> String {
         lines.push(format!("profiling  {name}"));
     }
     lines.push(match record.status() {
-        Status::Ok if record.text("checked") == Some("false") => format!("{name} precision not checked"),
+        Status::Ok if is_unchecked(record) => format!("{name} precision not checked"),
         Status::Ok => format!("{name} precision correct"),
         Status::Wrong => format!("{name} precision error"),
         Status::Skipped => {

@@ -11,7 +11,7 @@ use super::defines::{Defines, mentions};
 use super::document::Description;
 use super::schema::Formula;
 use crate::fresh::Fresh;
-use crate::plan::{Call, Plan};
+use crate::plan::{Call, Plan, refuse_to_dump_over};
 use crate::staged::Staged;
 use crate::target::Target;
 use crate::turn::Turn;
@@ -101,6 +101,13 @@ impl Description {
         key: Key,
     ) -> Result<Problem> {
         let (args, arguments) = (job.args, &self.file.arguments);
+        if let Some(dump) = &job.dump {
+            let files =
+                arguments.iter().flat_map(|argument| [&argument.get_ref().file, &argument.get_ref().expect]);
+            for file in files.flatten() {
+                refuse_to_dump_over(dump, arguments.len(), &self.folder.join(file))?;
+            }
+        }
         job.enter("making the inputs")?;
         let mut plan = arguments::plan(job, arguments, defines, &self.folder, args.seed)?;
         if !args.no_check

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use akg::Case;
 use anyhow::{Context, Result, bail};
 use compile::akg::Backend;
-use compile::{BYPASSED, Cache, Script};
+use compile::{Cache, Script};
 use devices::Kind;
 
 use super::origin::META_FOLDER;
@@ -69,9 +69,7 @@ pub fn compile(job: &mut Job<'_>, goal: &Goal, case: &Case, command: &str) -> Re
     if !made.hit {
         let _ = io::stderr().write_all(made.log.as_bytes());
     }
-    if let Some(reason) = made.uncached.as_ref().filter(|reason| *reason != BYPASSED) {
-        job.record.warn(&format!("the kernel is not cached: {reason}"));
-    }
+    artifact::note_if_uncached(&made);
     let path = kernel_file(&made.path, name, kind).map_err(anyhow::Error::msg)?;
     if let (Some(to), Some(from)) = (&job.args.keep, path.parent()) {
         // Another compiler's kernel of this name would be found before the new one.
@@ -79,7 +77,7 @@ pub fn compile(job: &mut Job<'_>, goal: &Goal, case: &Case, command: &str) -> Re
         for stale in backend.kernel_files(to, name).iter().take_while(|&file| *file != kept) {
             let _ = fs::remove_file(stale);
         }
-        copy_files(from, to).map_err(|error| {
+        copy_files(from, to, &job.case()).map_err(|error| {
             child::machine_trouble(format!("cannot copy the compiler's files to {}: {error:#}", to.display()))
         })?;
     }
@@ -96,15 +94,18 @@ fn kernel_file(folder: &Path, name: &str, kind: Kind) -> Result<PathBuf, String>
     })
 }
 
-/// Each file is replaced whole, since other cases may have the same name. The cache's own hidden file is left out.
-fn copy_files(from: &Path, to: &Path) -> Result<()> {
+/// Each file is replaced whole, since other cases may have the same name. The cache's own hidden file is left out,
+/// and so is a file that would replace the `case`, of which the compiler had only a rewritten copy.
+fn copy_files(from: &Path, to: &Path, case: &Path) -> Result<()> {
     fs::create_dir_all(to)?;
     for entry in fs::read_dir(from)? {
         let entry = entry?;
-        if entry.file_type()?.is_file() && !entry.file_name().as_encoded_bytes().starts_with(b".") {
+        let target = to.join(entry.file_name());
+        let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
+        if entry.file_type()?.is_file() && !is_hidden && !cli::would_overwrite(&target, case) {
             let staged = tempfile::NamedTempFile::new_in(to)?;
             fs::copy(entry.path(), staged.path())?;
-            staged.persist(to.join(entry.file_name()))?;
+            staged.persist(target)?;
         }
     }
     Ok(())

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 
+use super::wrapper::Wrapped;
 use crate::digest::{Digest, Key};
 use crate::request::Compiler;
 
@@ -32,6 +33,8 @@ pub struct Tool {
     pub include_dirs: Vec<PathBuf>,
     /// The toolkit's headers, for a library that does not know them.
     pub toolkit_headers: Vec<PathBuf>,
+    /// A script in its command of which it cannot be told what it runs.
+    pub opaque_script: Option<PathBuf>,
     pub key: Digest,
 }
 
@@ -61,7 +64,9 @@ pub fn find(compiler: Compiler, is_c: bool) -> Result<Tool> {
     let mut files = vec![path.clone()];
     // After a launcher, as in `CC="ccache gcc"`, comes the compiler.
     let launched = words.iter().map(String::as_str).filter(|word| !word.starts_with('-'));
+    let wrapped = Wrapped::behind([path.as_path()].into_iter().chain(launched.clone().map(Path::new)));
     files.extend(launched.chain(helpers.iter().copied()).filter_map(on_path));
+    files.extend(wrapped.files);
     let toolkit_headers = if compiler == Compiler::Nvrtc { cuda_headers(&path) } else { Vec::new() };
     let is_read = |name: &str| {
         let starts = COMMON.split_whitespace().chain(vendor.split_whitespace());
@@ -72,7 +77,7 @@ pub fn find(compiler: Compiler, is_c: bool) -> Result<Tool> {
     environment.sort();
     let key = Key::new("tool")
         .with_all(files.iter().chain(&toolkit_headers).map(|file| file.as_os_str().as_encoded_bytes()))
-        .with_all(&words)
+        .with_all(words.iter().chain(&wrapped.words))
         .with_all(
             environment.iter().flat_map(|(name, value)| [name.as_encoded_bytes(), value.as_encoded_bytes()]),
         )
@@ -89,6 +94,7 @@ pub fn find(compiler: Compiler, is_c: bool) -> Result<Tool> {
             .collect(),
         files,
         toolkit_headers,
+        opaque_script: wrapped.opaque,
         key,
     })
 }

@@ -15,6 +15,7 @@ pub mod process;
 mod program;
 mod rtc;
 mod run;
+mod wrapper;
 
 pub use layout::Layout;
 pub use plan::{Compiled, Plan};

@@ -51,6 +51,11 @@ impl Plan<'_> {
         }
     }
 
+    /// The files that its options name.
+    pub fn named_files(&self) -> Vec<PathBuf> {
+        self.options.files()
+    }
+
     pub(super) fn all_arguments(&self) -> Vec<OsString> {
         let defines = self
             .request

@@ -53,6 +53,9 @@ impl Planner {
         if hidden::reason(request, &options).is_some() || hidden::is_assembly(request, &options) {
             key = key.with("hidden inputs");
         }
+        if tool.opaque_script.is_some() {
+            key = key.with("opaque script");
+        }
         let setup_key = key.finish();
         let defines = request.sorted_defines().into_iter().map(|define| define_option(compiler, define));
         key = key.with_all(defines).with_all(&request.names).with(source);

@@ -52,6 +52,9 @@ pub fn files_read(plan: &Plan<'_>, compiled: &Compiled, layout: Layout) -> Resul
     if let Some(reason) = hidden::reason(plan.request, &plan.options) {
         return Err(reason);
     }
+    if let Some(script) = &plan.tool.opaque_script {
+        return Err(format!("the cache cannot tell what the script {} runs", script.display()));
+    }
     if let Some(file) = &compiled.assembled {
         return Err(format!("the assembler reads {}", file.display()));
     }

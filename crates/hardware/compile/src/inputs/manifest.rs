@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::digest::{self, Digest, Key, Stamp};
 use crate::store::Store;
@@ -59,6 +59,12 @@ impl Manifest {
             .with_all(found.flat_map(|lookups| [lookups.folder.as_encoded_bytes(), &lookups.present]))
             .with_all(self.working_folder.iter().map(|folder| folder.as_encoded_bytes()))
             .finish()
+    }
+
+    /// The files that an encoded manifest lists.
+    pub fn paths(encoded: &[u8]) -> Vec<PathBuf> {
+        let manifest: Self = postcard::from_bytes(encoded).unwrap_or_default();
+        manifest.files.into_iter().map(|file| file.path.into()).collect()
     }
 
     pub fn check(encoded: &[u8], store: &Store) -> Check {

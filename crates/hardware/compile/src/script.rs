@@ -1,7 +1,5 @@
 //! Any shell command as a compiler.
 
-mod words;
-
 use std::collections::{BTreeMap, HashSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -16,10 +14,12 @@ use crate::artifact::{Artifact, Failure, Outcome};
 use crate::cache::Cache;
 use crate::compilers::process;
 use crate::inputs::as_path;
-use crate::trouble;
+use crate::{trouble, words};
 
 /// Names the file in which a command lists what it read.
 const DEPENDS_VARIABLE: &str = "KERNEL_DEPENDS";
+/// Names one run, during which the compiler is taken to stay as it is.
+const RUN_VARIABLE: &str = "KERNEL_CACHE_RUN";
 /// The starts of the names of variables that tool chains read.
 const RELEVANT: &str = "PATH LD_ PYTHON CC CXX CFLAGS CPPFLAGS LDFLAGS CPATH C_INCLUDE_ CPLUS_INCLUDE_ LIBRARY_PATH \
                         COMPILER_PATH GCC_ AKG_ MS_ TVM_ MLIR_ LLVM_ SYMBOLIC_TILING CUDA_ NVCC HIP ROCM_ ASCEND_ BISHENG";
@@ -58,7 +58,8 @@ impl Script<'_> {
         let environment = self.environment(&command, &watched);
         let mut key = [&command, self.file_name, self.text, self.context].map(str::as_bytes).to_vec();
         key.extend(environment.iter().flat_map(|(name, value)| [name.as_bytes(), value.as_encoded_bytes()]));
-        cache.folder(&key, |folder| {
+        let run = env::var_os(RUN_VARIABLE).filter(|run| !run.is_empty());
+        cache.folder(&key, run.as_deref(), |folder| {
             let scratch = tempfile::tempdir().map_err(trouble::in_temporary_folder)?;
             let (source, depends) = (scratch.path().join(self.file_name), scratch.path().join("depends"));
             fs::write(&source, self.text).with_context(|| format!("cannot write {}", source.display()))?;
@@ -73,12 +74,20 @@ impl Script<'_> {
             if let Err(reason) = check(folder) {
                 return Ok(Err(Failure { reason, log }));
             }
-            for path in fs::read(depends).unwrap_or_default().split(|&byte| byte == b'\n').map(as_path) {
+            // Any program may start others or load libraries, so only the command knows what it is made of.
+            let listed = fs::read(depends).unwrap_or_default();
+            if listed.trim_ascii().is_empty() {
+                return Ok(Ok((
+                    log,
+                    Err(format!("the compile command lists nothing in ${DEPENDS_VARIABLE}")),
+                )));
+            }
+            for path in listed.split(|&byte| byte == b'\n').map(as_path) {
                 if path.is_absolute() && !path.starts_with(folder) && !path.starts_with(scratch.path()) {
                     add_tree(path.into(), &mut watched);
                 }
             }
-            Ok(Ok((log, watched)))
+            Ok(Ok((log, Ok(watched))))
         })
     }
 

@@ -46,7 +46,7 @@ pub fn anchored(command: &str) -> String {
 }
 
 /// The words, unquoted and with variables replaced, but not the files that output is redirected to.
-fn words(command: &str) -> Vec<String> {
+pub fn words(command: &str) -> Vec<String> {
     let (mut words, mut word, mut quote, mut is_output) = (Vec::new(), String::new(), None, false);
     let text = format!("{command} ");
     let mut rest = text.chars().peekable();
@@ -55,6 +55,8 @@ fn words(command: &str) -> Vec<String> {
             _ if Some(letter) == quote => quote = None,
             ('\'' | '"', None) => quote = Some(letter),
             ('\\', None | Some('"')) => word.extend(rest.next()),
+            // An output that is named by an unset variable is a word all the same.
+            ('$', _) if is_output => word.push(letter),
             ('$', None | Some('"')) => word += &variable(&mut rest),
             ('~', None) if word.is_empty() => word = env::var("HOME").unwrap_or_default(),
             (_, None) if letter.is_whitespace() || ";&|()<>`".contains(letter) => {
