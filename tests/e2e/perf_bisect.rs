@@ -182,3 +182,13 @@ fn an_interrupted_build_does_not_make_its_commit_unbuildable() {
     search("").exits(-1);
     assert_eq!(named(&sandbox, &search("--resume").exits(1), "commit commits_in_range"), ["c1 -"]);
 }
+
+#[test]
+fn a_commit_that_cannot_be_checked_out_is_skipped() {
+    let gone = "git config -f .gitmodules submodule.lib.path lib; git config -f .gitmodules submodule.lib.url /absent
+        mkdir lib; git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),lib";
+    let commits = format!("{gone}; plain c1 c2 c3; git rm -qf lib .gitmodules; plain c4; add c5 a=1.5");
+    let sandbox = repository(Sandbox::new(), &commits);
+    let run = bisect(&sandbox, "a", "good main").exits(1).says("cannot fetch the submodule lib");
+    assert_eq!(named(&sandbox, &run, "commit"), ["c5"]);
+}

@@ -103,6 +103,8 @@ fn a_submodule_that_the_checkout_lacks_is_fetched_or_refused() {
     in_repository(&sandbox, &format!("rm -rf ../lib ../builds; {GATE}"))
         .refuses("cannot fetch the submodule lib");
     in_repository(&sandbox, &format!("git config submodule.lib.update none; {GATE}")).ok();
+    in_repository(&sandbox, &format!("git config --unset submodule.lib.update; {GATE}"))
+        .refuses("submodule lib");
 }
 
 #[test]

@@ -22,7 +22,14 @@ fn a_build_is_reused_from_another_login_or_job() {
 #[test]
 fn a_build_is_not_reused_under_other_variables() {
     let sandbox = repository();
-    for (set_up, builds) in [("", 2), ("export CFLAGS=-O0", 2), ("export USE_TURBO=1", 2), ("", 0)] {
+    for (set_up, builds) in [
+        ("", 2),
+        ("export CFLAGS=-O0", 2),
+        ("export MAX_TOKENS=1", 2),
+        ("export MAKEFLAGS=V=slow", 2),
+        ("export MAKEFLAGS=-j8", 0),
+        ("", 0),
+    ] {
         assert_eq!(builds_after(&sandbox, set_up), builds, "{set_up}");
     }
 }
@@ -39,7 +46,7 @@ fn a_build_is_not_reused_after_the_compiler_behind_a_wrapper_has_changed() {
 #[test]
 fn a_script_outside_the_commit_counts_and_the_checkouts_own_files_do_not() {
     let sandbox = repository();
-    let gate = "gate --git fast..slow --build \"$TOP/make-it bench\"";
+    let gate = "gate --git fast..slow --build '${TOP}/make-it bench'";
     in_repository(sandbox.script("make-it", "echo >>$TOP/built"), gate).exits(1);
     in_repository(&sandbox, &format!("bench 1; {gate}")).exits(1);
     assert_eq!(sandbox.read("built"), "\n\n");
@@ -105,4 +112,14 @@ fn a_build_stops_with_its_tool_and_is_not_kept() {
 fn a_build_that_was_killed_is_not_called_broken() {
     in_repository(&repository(), "gate --git fast..slow --build 'kill -KILL $$'")
         .refuses("the build was stopped");
+}
+
+#[test]
+fn a_makefile_outside_the_commit_counts() {
+    let sandbox = repository();
+    for word in ["one", "two"] {
+        sandbox.write("own.mk", format!("all:\n\techo {word} >>$(TOP)/built\n"));
+        in_repository(&sandbox, "gate --git fast..fast --build 'make -f $TOP/own.mk'").ok();
+    }
+    assert_eq!(sandbox.read("built"), "one\ntwo\n");
 }

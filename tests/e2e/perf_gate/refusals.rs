@@ -32,6 +32,7 @@ fn no_mistake_leaves_an_earlier_verdict() {
         ("--git fast..absent --build true", "absent is not a commit"),
         ("--git slow..slow --build true --rule absent.toml", "absent.toml"),
         ("--git slow..slow --build true --env A=1 --resume", "--env differs"),
+        ("--git ..HEAD --build true", "expected OLD..NEW"),
         ("--old . --new absent", "absent does not exist"),
     ] {
         let sandbox = passed();
@@ -64,4 +65,25 @@ fn the_log_of_a_crash_is_kept() {
     sandbox.sh("perf-gate --old old --new new <<<bench").exits(1).shows("1 failed");
     let log = sandbox.sh("head -n 1 perf-gate-out/new.jsonl").rows("log_file");
     assert_eq!(sandbox.read(&log[0]), "tile 7\nbye\n");
+}
+
+#[test]
+fn a_run_that_never_measured_does_not_resume_the_one_before_it() {
+    let sandbox = repository();
+    let gate = "gate --git fast..slow --build '[ $MODE = real ] || echo echo BenchmarkK 1 1 ns/op >bench; test ! -e $TOP/stop'";
+    in_repository(&sandbox, &format!("MODE=level {gate} --wrap sh")).ok();
+    in_repository(sandbox.write("stop", ""), &format!("MODE=real {gate} --wrap sh"))
+        .refuses("does not build");
+    in_repository(&sandbox, &format!("rm ../stop; MODE=real {gate} --wrap sh --resume")).exits(1);
+}
+
+#[test]
+fn a_run_that_timed_out_is_not_replayed_under_a_longer_limit() {
+    let sandbox = Sandbox::new();
+    let gate = "perf-gate --old build --new build <<<bench";
+    sandbox
+        .script("build/bench", "sleep infinity")
+        .sh(&format!("{gate} --timeout 0.1"))
+        .refuses("longer --timeout");
+    sandbox.sh(&format!("{gate} --timeout 100 --resume")).refuses("cannot go on with a longer one");
 }

@@ -1,7 +1,7 @@
 //! What device discovery asks of the machine, as a trait so that tests can stand in for the machine.
 
 use std::fs;
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, Read};
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc;
@@ -74,7 +74,8 @@ impl Machine for ThisMachine {
                 let error = failed(format!("{} ({status})", cli::excerpt(text.trim(), 200)));
                 (text, error)
             }
-            Err(error) if error.kind() == ErrorKind::NotFound => {
+            // An unreadable folder on the `PATH` turns "not found" into "permission denied".
+            Err(_) if which::which(program).is_err() => {
                 (String::new(), Some(ProbeError::Absent(program.into())))
             }
             Err(error) => (String::new(), failed(error.to_string())),

@@ -1,9 +1,9 @@
 //! Gives the build of a commit: a kept one, or a new one.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
+use std::{fmt, fs};
 
 use anyhow::{Context, Result, ensure};
 use child::End;
@@ -21,14 +21,31 @@ const DIGITS: usize = 12;
 pub enum Outcome {
     /// The commit builds.
     Built(Build),
-    /// The build command failed, or ran out of time.
+    /// The commit cannot be checked out, or the build command failed or ran out of time.
     Failed(Failure),
 }
 
-/// How a build command failed.
+/// Why a commit has no build.
+pub enum Cause {
+    /// Its files could not all be checked out, for this reason.
+    Checkout(anyhow::Error),
+    /// The build command ended so.
+    Command(End),
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Checkout(error) => write!(out, "its files cannot all be checked out: {error:#}"),
+            Self::Command(end) => end.fmt(out),
+        }
+    }
+}
+
+/// A build that failed.
 pub struct Failure {
-    /// How it ended.
-    pub end: End,
+    /// Why it did.
+    pub cause: Cause,
     /// The file with all that it printed.
     pub log: PathBuf,
 }
@@ -50,7 +67,7 @@ pub struct Builder {
 impl Builder {
     /// `command` runs in `sh` for at most `timeout`. The log of a build that fails goes into the folder `logs`.
     pub fn new(repository: &Repository, command: &str, timeout: Duration, logs: &Path) -> Result<Self> {
-        let toolchain = toolchain::describe(command);
+        let toolchain = toolchain::describe(repository, command);
         Ok(Self {
             repository: repository.clone(),
             command: command.into(),
@@ -88,7 +105,7 @@ impl Builder {
 
     fn build_afresh(&self, commit: &Commit, entry: &Entry) -> Result<Option<Failure>> {
         let ended = self.run(commit, entry);
-        if ended.as_ref().is_ok_and(End::is_success) {
+        if matches!(ended, Ok(None)) {
             entry.finish()?;
             return Ok(None);
         }
@@ -98,24 +115,27 @@ impl Builder {
         entry.remove()?;
         has_room?;
         kept.with_context(|| format!("cannot write {}", log.display()))?;
-        let end =
+        let cause =
             ended.with_context(|| format!("cannot build {:.10} (see {})", commit.hash, log.display()))?;
-        Ok(Some(Failure { end, log }))
+        Ok(cause.map(|cause| Failure { cause, log }))
     }
 
-    fn run(&self, commit: &Commit, entry: &Entry) -> Result<End> {
+    /// Checks `commit` out and builds it, and says what went wrong.
+    fn run(&self, commit: &Commit, entry: &Entry) -> Result<Option<Cause>> {
         let mut steps = Steps::start(&entry.lock, &entry.log(), self.timeout)?;
-        checkout::write(&self.repository, &commit.hash, &entry.tree(), &mut steps)
-            .context("its files cannot all be checked out")?;
+        if let Err(error) = checkout::write(&self.repository, &commit.hash, &entry.tree(), &mut steps) {
+            return Ok(Some(Cause::Checkout(error)));
+        }
         let mut shell = Command::new("sh");
         git::confine(shell.args(["-c", &self.command]).env("PREFIX", entry.prefix()), &entry.tree());
         let end = steps.run(&shell)?;
         ensure!(!end.is_cut_short(), "the build was stopped: {end}");
-        if !end.is_success() {
-            // A scheduler signals each process of a job in turn, and ninja answers by exiting with 2. This leaves
-            // time for the signal to end this process too, before the commit is called broken.
-            std::thread::sleep(child::signals::SPREAD);
+        if end.is_success() {
+            return Ok(None);
         }
-        Ok(end)
+        // A scheduler signals each process of a job in turn, and ninja answers by exiting with 2. This leaves time
+        // for the signal to end this process too, before the commit is called broken.
+        std::thread::sleep(child::signals::SPREAD);
+        Ok(Some(Cause::Command(end)))
     }
 }

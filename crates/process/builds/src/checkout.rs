@@ -35,8 +35,9 @@ pub fn write(source: &Repository, hash: &str, folder: &Path, steps: &mut Steps) 
     for (_, path) in listed.unwrap_or_default().split('\0').filter_map(|setting| setting.split_once('\n')) {
         // An entry is `MODE commit HASH<tab>PATH`. The list may still name a submodule that was removed.
         let entry = own.ask(&["ls-tree", hash, "--", path])?;
-        if let Some((hash, _)) = entry.strip_prefix("160000 commit ").and_then(|rest| rest.split_once('\t')) {
-            write_submodule(source, hash, path, folder, steps).with_context(|| {
+        if let Some((pinned, _)) = entry.strip_prefix("160000 commit ").and_then(|rest| rest.split_once('\t'))
+        {
+            write_submodule(source, pinned, path, folder, steps).with_context(|| {
                 format!("cannot fetch the submodule {path} (`git config submodule.NAME.update none` leaves one out)")
             })?;
         }

@@ -9,5 +9,5 @@ mod steps;
 mod store;
 mod toolchain;
 
-pub use builder::{Builder, Failure, Outcome};
+pub use builder::{Builder, Cause, Failure, Outcome};
 pub use store::Build;

@@ -1,8 +1,8 @@
 //! The folder of kept builds. docs/internals/stored-formats.md gives its format.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Permissions};
 use std::io::{ErrorKind, Write};
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 use std::{env, thread};
@@ -125,6 +125,9 @@ impl Entry {
 
     /// Waits while another run builds here. Users share the lock, and a builder has it alone.
     pub fn claim(&self) -> Result<Claim> {
+        if self.lock.try_lock_shared().is_err() {
+            cli::note!("waiting for another run, which is building {}", self.home.display());
+        }
         loop {
             self.lock.lock_shared()?;
             if self.is_finished() {
@@ -164,6 +167,11 @@ impl Entry {
 
     /// The mark goes first, so that a half-removed build does not pass for a whole one.
     pub fn remove(&self) -> Result<()> {
+        // Go and Bazel leave folders that not even their owner may write in.
+        let folders = walkdir::WalkDir::new(&self.home).into_iter().flatten();
+        for folder in folders.filter(|found| found.file_type().is_dir()) {
+            let _ = fs::set_permissions(folder.path(), Permissions::from_mode(0o700));
+        }
         for removed in [fs::remove_file(self.home.join(DONE)), fs::remove_dir_all(&self.home)] {
             if removed.as_ref().is_err_and(|error| error.kind() != ErrorKind::NotFound) {
                 return removed.with_context(|| self.cannot_write());

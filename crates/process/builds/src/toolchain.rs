@@ -15,19 +15,23 @@ use wildmatch::WildMatch;
 const COMPILERS: &str = "cc c++ gcc g++ clang clang++ gfortran rustc";
 /// These count by their files alone.
 const OTHER_TOOLS: &str = "as ld make cmake ninja go python python3";
+/// A file outside the commit that the command names counts if it is a program, a source or has one of these
+/// endings. Any other may be a log that the build writes.
+const RECIPE_ENDINGS: [&str; 10] =
+    ["akefile", ".mk", ".ninja", ".json", ".toml", ".yaml", ".ini", ".cfg", ".patch", ".diff"];
 /// These variables name further compilers.
 const COMPILER_VARIABLES: [&str; 3] = ["CC", "CXX", "FC"];
 /// These variables describe a login, a CI job or gpupipe itself, or hold credentials. Any other may reach the
 /// compiler through a build script, and so counts.
 const IGNORED_VARIABLES: &str = "\
-    _ PWD OLDPWD SHLVL TMPDIR HOSTNAME TERM TERM_* COLORTERM NO_COLOR LS_COLORS COLUMNS LINES DISPLAY WINDOW* STY \
+    _ PWD OLDPWD SHLVL TMPDIR HOSTNAME TERM TERM_* COLORTERM NO_COLOR LS_COLORS COLUMNS LINES DISPLAY WINDOWID STY \
     TMUX* SSH_* VSCODE_* KRB5CCNAME INVOCATION_ID JOURNAL_STREAM *SESSION* *_TTY *_PID *_SOCK *_SOCKET \
     MAKEFLAGS MFLAGS MAKELEVEL MAKE_TERM* GIT_* GITHUB_* RUNNER_* ACTIONS_* CI_* GITLAB_* BUILDKITE* JENKINS_* \
     HUDSON_* JOB_* CHANGE_* BRANCH_NAME EXECUTOR_NUMBER BUILD_ID BUILD_NUMBER BUILD_TAG BUILD_DISPLAY_NAME *_URL \
-    SLURM* SRUN_* PBS_* GPU_POOL_* GPUPIPE_* *TOKEN* *SECRET* *PASSWORD*";
+    SLURM* SRUN_* PBS_* GPU_POOL_* GPUPIPE_* *_TOKEN *_SECRET* *PASSWORD*";
 
 /// Describes the programs and settings with which `command` would build now.
-pub fn describe(command: &str) -> Subject {
+pub fn describe(repository: &git::Repository, command: &str) -> Subject {
     let mut subject = Subject::default();
     let ignored: Vec<WildMatch> = IGNORED_VARIABLES.split(' ').map(WildMatch::new).collect();
     let words: BTreeSet<&str> =
@@ -41,6 +45,12 @@ pub fn describe(command: &str) -> Subject {
             subject.settings.insert(format!("${name}"), to_text(value));
         }
     }
+    // Of make's options, only the variables that it passes down change what is built.
+    let passed_down = env::var("MAKEFLAGS").unwrap_or_default();
+    let assignments = passed_down.split(' ').filter(|word| word.contains('=') && !word.starts_with('-'));
+    subject.settings.insert("$MAKEFLAGS".into(), assignments.collect());
+    let left_out = repository.ask(&["config", "--get-regexp", r"^submodule\..*\.update$"]);
+    subject.settings.insert("the list of submodules to leave out".into(), left_out.unwrap_or_default());
     // `-march=native` compiles for the processor at hand.
     let processors = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
     let model = processors.lines().find(|line| line.starts_with("model name")).unwrap_or_default();
@@ -51,7 +61,12 @@ pub fn describe(command: &str) -> Subject {
         subject.settings.insert(format!("the version of {}", to_text(compiler)), version_of(compiler));
     }
     let quoted = shell_words::split(command).unwrap_or_default();
+    let variable = |name: &str| env::var(name).ok();
+    let expand = |word: &String| shellexpand::env_with_context_no_errors(word, variable).into_owned();
+    let quoted: Vec<String> = quoted.iter().map(expand).collect();
     let named = quoted.iter().flat_map(|word| input::possible_file_names(word));
+    let is_recipe = |file: &PathBuf| RECIPE_ENDINGS.iter().any(|ending| to_text(file).ends_with(ending));
+    subject.case_files = named.clone().filter_map(outside_the_commit).filter(is_recipe).collect();
     let programs = OTHER_TOOLS.split(' ').chain(named).filter_map(outside_the_commit).chain(compilers);
     subject.commands = programs.map(|path| shell_words::quote(&to_text(path)).into_owned()).collect();
     subject
@@ -71,8 +86,7 @@ fn compilers() -> BTreeSet<PathBuf> {
 
 /// The file that a word of a command names, unless it is a relative path, which leads into the commit's files.
 fn outside_the_commit(word: &str) -> Option<PathBuf> {
-    let in_home = ["~/", "$HOME/"].iter().find_map(|home| word.strip_prefix(home));
-    match in_home {
+    match word.strip_prefix("~/") {
         Some(rest) => Some(env::home_dir()?.join(rest)),
         None if word.starts_with('/') => Some(word.into()),
         None if word.contains('/') => None,

@@ -41,8 +41,15 @@ impl Run {
     /// Starts afresh, after moving the earlier run's files aside.
     pub fn start(&self, subject: &Subject) -> Result<()> {
         let fingerprint = Fingerprint::take(subject, &self.own_files()?);
-        previous::move_journals(&self.existing(&self.journals)?, self.previous.as_deref())?;
+        self.clear()?;
         self.begin(&fingerprint)
+    }
+
+    /// Moves the earlier run's files aside. A run that has slow work to do before [`Run::start`] calls this first,
+    /// so that if it is stopped, resuming it does not go on with the earlier one.
+    pub fn clear(&self) -> Result<()> {
+        previous::move_journals(&self.existing(&self.journals)?, self.previous.as_deref())?;
+        self.move_aside(&self.results)
     }
 
     /// Goes on with the last run, or starts afresh if there is none. A refusal changes no file.

@@ -31,12 +31,17 @@ impl Folder {
         let run = Run {
             lock: path.join("journals/lock"),
             journals: journals.map(|name| path.join(name)).into(),
-            results: [ANSWER, SAMPLES, perf_gate::LOGS].map(|name| path.join(name)).into(),
+            results: [ANSWER, perf_gate::LOGS].map(|name| path.join(name)).into(),
             previous: None,
         };
         let lock = run_folder::open_lock(&run.lock)?;
-        run.move_aside(if resumes { &run.results[..1] } else { &run.results })?;
         let ends = perf_gate::Folder::open(&path.join(ENDS), resumes)?;
+        if resumes {
+            run.move_aside(&run.results[..1])?;
+        } else {
+            run.clear()?;
+            run.move_aside(&[path.join(SAMPLES)])?;
+        }
         Ok(Self { path: path.into(), run, resumes, ends, _lock: lock })
     }
 
@@ -68,6 +73,12 @@ impl Folder {
         self.path.join(format!("journals/done-{round}"))
     }
 
+    /// Empties the file of all samples, which [`Folder::publish`] fills again from the finished rounds.
+    pub fn start_samples(&self) -> Result<()> {
+        let path = self.path.join(SAMPLES);
+        fs::write(&path, "").with_context(|| format!("cannot write {}", path.display()))
+    }
+
     /// Adds the records of a finished round to the file of all samples.
     pub fn publish(&self, round: usize) -> Result<()> {
         self.append(SAMPLES, &fs::read(self.finished_round(round))?)
@@ -86,7 +97,6 @@ impl Folder {
     }
 
     pub fn write_answer(&self, records: &[u8]) -> Result<()> {
-        self.append(SAMPLES, b"")?;
         let mut out = Output::create(Some(&self.path.join(ANSWER)))?;
         out.write_all(records)?;
         Ok(out.finish()?)

@@ -25,7 +25,12 @@ use rounds::Rounds;
 
 /// Runs the tool as a program, which starts itself again to supervise its builds.
 pub fn main() -> ExitCode {
-    child::keeper::serve_if_asked().unwrap_or_else(|| cli::main(run))
+    child::keeper::serve_if_asked().unwrap_or_else(|| {
+        if let Some(out) = perf_gate::out_of_rejected::<Args>() {
+            Folder::withdraw_answer(&out);
+        }
+        cli::main(run)
+    })
 }
 
 fn run(args: Args) -> Result<Exit> {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use anyhow::{Result, ensure};
-use builds::{Builder, Failure, Outcome};
+use builds::{Builder, Cause, Failure, Outcome};
 use child::EndKind;
 use cli::{Output, note};
 use compare::{Side, Sides};
@@ -34,6 +34,7 @@ impl Rounds<'_> {
         for hash in &skipped {
             search.mark_unbuildable(hash);
         }
+        self.folder.start_samples()?;
         let mut number = 1;
         loop {
             if self.folder.finished_round(number).exists() {
@@ -43,12 +44,12 @@ impl Rounds<'_> {
                 continue;
             }
             let Some(next) = search.next() else { return Ok(()) };
-            if let Attempt::Unbuildable(hash, Failure { end, log }) = self.measure(number, &next)? {
-                note!("{hash:.10} does not build ({end}); see {}", log.display());
+            if let Attempt::Unbuildable(hash, Failure { cause, log }) = self.measure(number, &next)? {
+                note!("{hash:.10} does not build ({cause}); see {}", log.display());
                 ensure!(skipped.insert(hash.clone()), "it built earlier in this search");
                 search.mark_unbuildable(&hash);
-                // A search that is resumed with a longer --build-timeout tries that commit again.
-                if end.kind() != EndKind::TimedOut {
+                // A resumed search tries the others again, since the time limit or the server may be better then.
+                if matches!(cause, Cause::Command(end) if end.kind() != EndKind::TimedOut) {
                     self.folder.add_unbuildable(&hash)?;
                 }
             }

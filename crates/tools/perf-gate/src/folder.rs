@@ -76,8 +76,12 @@ impl Folder {
             previous: None,
         };
         let lock = run_folder::open_lock(&run.lock)?;
-        // A run that may not be resumed keeps its samples where they are.
-        run.move_aside(if resumes { &reports } else { &run.results })?;
+        // If resuming is refused, the samples must still be where they were.
+        if resumes {
+            run.move_aside(&reports)?
+        } else {
+            run.clear()?
+        }
         Ok(Self { path: path.into(), run, resumes, _lock: lock })
     }
 

@@ -107,12 +107,13 @@ impl Gate<'_> {
         let mut list = tempfile::NamedTempFile::new().context("cannot write in the temporary folder")?;
         list.write_all(&cases.0).context("cannot write in the temporary folder")?;
         let words = self.sampler.driver_words(variants, Side::Old);
-        // The tracer is gpupipe's own, and so no part of what is measured.
-        let named = words.iter().skip(usize::from(self.options.trace));
         let subject = Subject {
             builds: Side::BOTH.iter().filter_map(|&side| variants[side].folder.clone()).collect(),
             command_list: Some(list.path().into()),
-            commands: named.map(|word| shell_words::quote(&word.to_string_lossy()).into_owned()).collect(),
+            commands: words
+                .iter()
+                .map(|word| shell_words::quote(&word.to_string_lossy()).into_owned())
+                .collect(),
             ..Subject::default()
         };
         let driver: Vec<OsString> = once("drv-run".into()).chain(words).collect();

@@ -15,6 +15,7 @@ mod sampler;
 mod set_up;
 mod variant;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -31,7 +32,30 @@ pub use variant::Variant;
 
 /// Runs the tool as a program, which starts itself again to supervise its builds.
 pub fn main() -> ExitCode {
-    child::keeper::serve_if_asked().unwrap_or_else(|| cli::main(run))
+    child::keeper::serve_if_asked().unwrap_or_else(|| {
+        if let Some(out) = out_of_rejected::<Args>() {
+            Folder::withdraw_verdict(&out);
+        }
+        cli::main(run)
+    })
+}
+
+/// The folder of `--out`, if the command line is one that `A` rejects. The verdict there is an earlier run's.
+pub fn out_of_rejected<A: clap::Parser>() -> Option<PathBuf> {
+    let words: Vec<String> = std::env::args_os().map(cli::paths::to_text).collect();
+    if !A::try_parse().is_err_and(|error| error.use_stderr()) || words.iter().any(|word| word == "--generate")
+    {
+        return None;
+    }
+    let mut out = format!("{}-out", A::command().get_name());
+    for pair in words.windows(2).take_while(|pair| pair[1] != "--") {
+        match pair[1].strip_prefix("--out=") {
+            Some(joined) => out = joined.into(),
+            None if pair[0] == "--out" => out.clone_from(&pair[1]),
+            None => {}
+        }
+    }
+    Some(cli::paths::from_text(&out))
 }
 
 fn run(args: Args) -> Result<Exit> {

@@ -133,6 +133,7 @@ impl<'a> Sampler<'a> {
                 finished += 1;
                 self.progress.update(finished, runs.max(finished), || round.title.into());
             }
+            self.check_time_limit(&record)?;
             sink(&mut record)?;
         }
         for (name, end) in ["gpu-pool", "log-parse"].iter().zip(pipeline.wait()?) {
@@ -157,6 +158,17 @@ impl<'a> Sampler<'a> {
             }
         }
         Ok(text)
+    }
+
+    /// A run that a shorter limit than today's has stopped says nothing, and its journal would replay it for ever.
+    fn check_time_limit(&self, record: &Record) -> Result<()> {
+        let stopped = record.text(field::ERROR).and_then(|error| error.strip_prefix("timed out after "));
+        let limit = stopped.and_then(|rest| rest.split(' ').next()?.parse::<f64>().ok());
+        ensure!(
+            limit.is_none_or(|limit| limit >= self.options.timeout.as_secs_f64()),
+            "the last run reached its --timeout, so it cannot go on with a longer one; without --resume it starts afresh"
+        );
+        Ok(())
     }
 
     /// drv-run's options.

@@ -51,10 +51,10 @@ impl FirstSamples {
                 "Name the program by its path in the build, or put it in the build's bin or on the PATH"
             }
             Status::Timeout => "Give it a longer --timeout",
+            _ if self.needs_trace => "Check that it works and launches GPU kernels, within --range if given",
             _ if failure.text(field::EXIT) != Some("0") => {
                 "Mend the command, or choose an old build with which it works"
             }
-            _ if self.needs_trace => "Check that it launches GPU kernels, within --range if that is given",
             _ => {
                 "Add --format wall to time the whole command, or --rule FILE to read the times that it prints"
             }

@@ -35,7 +35,7 @@ impl Variant {
         match builder.build(commit, measured)? {
             Outcome::Built(build) => self.set_build(name, commit, build),
             Outcome::Failed(failure) => {
-                let reason = format!("{name} does not build: {}", failure.end);
+                let reason = format!("{name} does not build: {}", failure.cause);
                 return Err(anyhow!(WithLog { reason, log: failure.log }));
             }
         }

@@ -8,26 +8,28 @@ use indicatif::{ProgressBar, ProgressStyle};
 static BAR: OnceLock<ProgressBar> = OnceLock::new();
 
 /// A count of finished work with an estimate of the time left. The bar goes when this is dropped.
-pub struct Progress(Option<&'static ProgressBar>);
+pub struct Progress {
+    is_on_terminal: bool,
+}
 
 impl Progress {
-    /// Starts the program's one bar.
+    /// Starts the program's one bar, which shows from its first update on.
     pub fn start() -> Self {
-        Self(io::stderr().is_terminal().then(|| {
-            BAR.get_or_init(|| {
-                let style = ProgressStyle::with_template("{bar:30} {pos}/{len}, {eta} left {wide_msg}");
-                ProgressBar::new(0).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
-            })
-        }))
+        Self { is_on_terminal: io::stderr().is_terminal() }
     }
 
     /// Shows `done` of `total`, followed by `message`.
     pub fn update(&self, done: u64, total: u64, message: impl FnOnce() -> String) {
-        if let Some(bar) = self.0 {
-            bar.set_length(total);
-            bar.set_message(message());
-            bar.set_position(done);
+        if !self.is_on_terminal {
+            return;
         }
+        let bar = BAR.get_or_init(|| {
+            let style = ProgressStyle::with_template("{bar:30} {pos}/{len}, {eta} left {wide_msg}");
+            ProgressBar::new(total).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+        });
+        bar.set_length(total);
+        bar.set_message(message());
+        bar.set_position(done);
     }
 
     /// Runs `write` with the bar off the screen.
@@ -38,7 +40,7 @@ impl Progress {
 
 impl Drop for Progress {
     fn drop(&mut self) {
-        if let Some(bar) = self.0 {
+        if let Some(bar) = BAR.get() {
             bar.finish_and_clear();
         }
     }

@@ -127,6 +127,14 @@ impl Loader {
     pub fn add(&mut self, record: &Record, side: &mut SeriesByCase) -> Result<(), String> {
         let case = sample::text(record, field::CASE)
             .ok_or("the record has no \"case\"; log-parse makes records from logs")?;
+        // Earlier releases stored the secrets that drv-run now hides. A case's name is no command.
+        let hidden;
+        let case = if case.contains('=') && record.get(field::COMMAND).is_none() {
+            hidden = shell::hide_secrets(case);
+            &hidden
+        } else {
+            case
+        };
         let metric = side.metric;
         self.metrics[metric].read_direction(record)?;
         if let Some(warning) = sample::text(record, field::WARNING)
@@ -136,8 +144,8 @@ impl Loader {
         }
         let part = Part::of(record);
         let series = side.series_of(case, part, &mut self.cases);
-        if let Some(command) = sample::text(record, field::COMMAND)
-            && **series.command.get_or_insert_with(|| command.into()) != *command
+        if let Some(command) = sample::text(record, field::COMMAND).map(shell::hide_secrets)
+            && **series.command.get_or_insert_with(|| command.as_str().into()) != *command
         {
             return Err(format!("two different commands are named \"{}\"", cli::excerpt(case, 200)));
         }
