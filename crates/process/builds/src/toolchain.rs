@@ -64,9 +64,9 @@ pub fn describe(repository: &git::Repository, command: &str) -> Subject {
     let variable = |name: &str| env::var(name).ok();
     let expand = |word: &String| shellexpand::env_with_context_no_errors(word, variable).into_owned();
     let quoted: Vec<String> = quoted.iter().map(expand).collect();
-    let named = quoted.iter().flat_map(|word| input::possible_file_names(word));
+    let named: Vec<&str> = quoted.iter().flat_map(|word| input::possible_file_names(word)).collect();
     let is_recipe = |file: &PathBuf| RECIPE_ENDINGS.iter().any(|ending| to_text(file).ends_with(ending));
-    subject.case_files = named.clone().filter_map(outside_the_commit).filter(is_recipe).collect();
+    subject.case_files = named.iter().copied().filter_map(outside_the_commit).filter(is_recipe).collect();
     let programs = OTHER_TOOLS.split(' ').chain(named).filter_map(outside_the_commit).chain(compilers);
     subject.commands = programs.map(|path| shell_words::quote(&to_text(path)).into_owned()).collect();
     subject
