@@ -24,7 +24,7 @@ const PERF_GATE: Flow = Flow {
     result: "out/samples.jsonl",
 };
 const MIOPEN_PERF: Flow = Flow {
-    command: "miopen-perf --filename m --install_path new --results_path out",
+    command: "miopen-perf --filename m --install_path new --results_path out --repeat 1",
     program: "new/bin/MIOpenDriver",
     result: "out/m.jsonl",
 };

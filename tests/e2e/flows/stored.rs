@@ -14,8 +14,7 @@ fn with_stored_run(format: &str) -> Sandbox {
 fn stored_runs_resume_until_a_rebuild() {
     for format in ["checksum", "fingerprint-1", "fingerprint-2"] {
         for flow in [PERF_GATE, MIOPEN_PERF] {
-            let resume =
-                format!("{ON_CPU} {} --resume", flow.command.replace("--filename", "--repeat 1 --filename"));
+            let resume = format!("{ON_CPU} {} --resume", flow.command);
             let sandbox = with_stored_run(format);
             sandbox.sh(&format!("{resume} && {resume}")).ok();
             assert!(!sandbox.path("runs").exists() && sandbox.read(flow.result).contains("time_ms"));
