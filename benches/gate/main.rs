@@ -20,9 +20,10 @@ use table::{Table, Target, Trial};
 const SUITES: usize = 500;
 const CARDS: [&str; 2] = ["noise/h100-card-a", "noise/h100-card-b"];
 const TRACED: &str = "traced/suite-h100";
-const ROUNDS: Plan = Plan::rounds(5, 30);
+/// perf-gate's default.
+const ROUNDS: Plan = Plan::rounds(5, None);
 /// The traced suite has 40 runs, which make at most 20 samples a side.
-const TRACED_ROUNDS: Plan = Plan::rounds(5, 20);
+const TRACED_ROUNDS: Plan = Plan::rounds(5, Some(20));
 
 /// A plan, a slowdown in percent, and the percentage of it that the first release caught on each card.
 const RELEASED: [(Plan, f64, [f64; 2]); 6] = [
@@ -38,7 +39,8 @@ const ALLOWED_FALL: f64 = 2.0;
 
 type Section = fn(&mut Table) -> io::Result<()>;
 
-const SECTIONS: [(&str, Section); 7] = [
+const SECTIONS: [(&str, Section); 8] = [
+    ("answers", answers),
     ("cases", cases),
     ("rounds", rounds),
     ("kinds", suites_and_tails),
@@ -74,6 +76,28 @@ fn measured(table: &mut Table, name: &str, column: &str) -> io::Result<Option<No
     Ok(noise)
 }
 
+fn answers(table: &mut Table) -> io::Result<()> {
+    table.heading("How often perf-gate passes")?;
+    let at_most = |percent| Target { most_passed: Some(percent), ..Target::default() };
+    let at_least = |percent| Target { least_passed: Some(percent), ..Target::default() };
+    let by_default = |plan| Plan { tolerance: 10.0, ..plan };
+    let trials = [
+        (by_default(Plan::fixed(3)), Slowdown::One(30.0), at_most(1.0)),
+        (by_default(Plan::rounds(3, None)), Slowdown::One(30.0), at_most(1.0)),
+        (ROUNDS, Slowdown::One(6.0), at_most(2.0)),
+        (by_default(ROUNDS), Slowdown::None, at_least(95.0)),
+        (Plan { cases: Some(20), ..ROUNDS }, Slowdown::None, at_least(90.0)),
+    ];
+    for card in CARDS {
+        let Some(noise) = &measured(table, card, "time_ms")? else { continue };
+        for (plan, slowdown, target) in trials {
+            let name = &format!("{card}, {} at {} %", plan.cases.unwrap_or(200), plan.tolerance);
+            table.gate(Trial { name, noise, plan, slowdown }, target)?;
+        }
+    }
+    Ok(())
+}
+
 fn cases(table: &mut Table) -> io::Result<()> {
     table.heading("Ten cases of 200 are slower, at --tolerance 3 (\"x 10\": repetitions in each process)")?;
     for (card, name) in CARDS.into_iter().enumerate() {
@@ -84,7 +108,7 @@ fn cases(table: &mut Table) -> io::Result<()> {
                 trial,
                 Target { most_samples: Some(15.0), ..Target::catch(caught[card] - ALLOWED_FALL) },
             )?;
-            if plan.first == plan.most {
+            if plan.is_fixed() {
                 table.peer("benchstat", peers::benchstat, trial)?;
             } else {
                 table.peer("test_perf.py", peers::test_perf, Trial { plan: Plan::fixed(1), ..trial })?;
@@ -137,6 +161,7 @@ fn kernel_times(table: &mut Table) -> io::Result<()> {
         |plan, slowdown| Trial { name: TRACED, noise, plan: Plan { tolerance: 1.0, ..plan }, slowdown };
     table.gate(trial(Plan::fixed(10), Slowdown::Cases(2.0)), Target::catch(95.0))?;
     table.gate(trial(Plan::fixed(10), Slowdown::None), Target::default())?;
+    table.gate(trial(ROUNDS, Slowdown::None), Target::default())?;
     let few_samples = Target { most_samples: Some(8.0), ..Target::catch(90.0) };
     table.gate(trial(TRACED_ROUNDS, Slowdown::Cases(3.0)), few_samples)
 }

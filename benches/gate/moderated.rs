@@ -44,7 +44,7 @@ pub fn t_test(pairs: &[Pair], _: Look) -> Verdicts {
             Decision::Same
         }
     };
-    Verdicts { cases: pairs.iter().zip(&cases).zip(&trend).map(decide).collect(), is_suite_worse: false }
+    Verdicts::of_cases(pairs.iter().zip(&cases).zip(&trend).map(decide).collect())
 }
 
 fn summarise(pair: &Pair) -> Case {

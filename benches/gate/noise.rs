@@ -71,10 +71,13 @@ impl Noise {
     }
 }
 
-/// Takes a random window of runs, and gives one run of each consecutive two to either side.
+/// Takes a random window of runs, and gives one run of each consecutive two to either side. Where the runs are too
+/// few, it goes through them again and draws the sides anew.
 fn interleave(cases: &[Vec<f64>], samples: usize, random: &mut SmallRng) -> Vec<Samples> {
-    let start = random.random_range(0..=cases[0].len() - 2 * samples);
-    let old_runs: Vec<usize> = (0..samples).map(|pair| 2 * pair + random.random_range(0..2)).collect();
+    let pairs = samples.min(cases[0].len() / 2);
+    let start = random.random_range(0..=cases[0].len() - 2 * pairs);
+    let old_runs: Vec<usize> =
+        (0..samples).map(|pair| 2 * (pair % pairs) + random.random_range(0..2)).collect();
     let split =
         |runs: &Vec<f64>| [0, 1].map(|side| old_runs.iter().map(|run| runs[start + (run ^ side)]).collect());
     cases.iter().map(split).collect()

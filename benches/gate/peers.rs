@@ -6,7 +6,7 @@ use crate::suites::Verdicts;
 
 fn worse_if(pairs: &[Pair], is_worse: impl Fn(&Pair) -> bool) -> Verdicts {
     let decide = |pair| if is_worse(pair) { Decision::Worse } else { Decision::Same };
-    Verdicts { cases: pairs.iter().map(decide).collect(), is_suite_worse: false }
+    Verdicts::of_cases(pairs.iter().map(decide).collect())
 }
 
 /// One run a side; 11 % slower fails.

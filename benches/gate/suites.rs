@@ -2,8 +2,11 @@
 
 use std::fmt;
 
-use gpupipe_stats::{Decision, Look, Pair, Tolerance, assess, process_value};
+use gpupipe_stats::{
+    Advice, CaseAssessment, Decision, Look, Pair, Schedule, Tolerance, assess, process_value,
+};
 use rand::rngs::SmallRng;
+use rand::seq::SliceRandom;
 use rand::{Rng, SeedableRng};
 
 use crate::noise::{Noise, Samples, normal};
@@ -15,7 +18,16 @@ const REPETITION_DEVIATION: f64 = 0.005;
 /// What a rule says about a suite.
 pub struct Verdicts {
     pub cases: Vec<Decision>,
+    /// The advice on each case that keeps the gate from passing, if the rule gives any.
+    pub blocking: Vec<Option<Advice>>,
     pub is_suite_worse: bool,
+}
+
+impl Verdicts {
+    /// Those of a rule that judges only the cases, and gives no advice.
+    pub fn of_cases(cases: Vec<Decision>) -> Self {
+        Self { blocking: vec![None; cases.len()], cases, is_suite_worse: false }
+    }
 }
 
 pub type Rule = fn(&[Pair], Look) -> Verdicts;
@@ -23,30 +35,38 @@ pub type Rule = fn(&[Pair], Look) -> Verdicts;
 /// The function behind perf-diff's verdicts.
 pub fn gate(pairs: &[Pair], look: Look) -> Verdicts {
     let assessment = assess(pairs, 0.05, look);
+    let blocking = |case: &CaseAssessment| case.advice.filter(|_| case.decision == Decision::LooksWorse);
     Verdicts {
+        blocking: assessment.cases.iter().map(blocking).collect(),
         cases: assessment.cases.iter().map(|case| case.decision).collect(),
         is_suite_worse: assessment.suites[0].is_some_and(|suite| suite.decision == Decision::Worse),
     }
 }
 
-/// How a suite is measured: `first` samples a side, and as many again for undecided cases, up to `most`.
+/// How a suite is measured.
 #[derive(Clone, Copy)]
 pub struct Plan {
-    pub first: usize,
-    pub most: usize,
+    pub schedule: Schedule,
     /// The repetitions inside each process.
     pub repetitions: usize,
     /// In percent.
     pub tolerance: f64,
+    /// How many of the cases are drawn for each suite, if not all.
+    pub cases: Option<usize>,
 }
 
 impl Plan {
     pub const fn fixed(samples: usize) -> Self {
-        Self::rounds(samples, samples)
+        Self::rounds(samples, Some(samples))
     }
 
-    pub const fn rounds(first: usize, most: usize) -> Self {
-        Self { first, most, repetitions: 1, tolerance: 3.0 }
+    /// As perf-gate's `--samples` and `--max-samples`.
+    pub const fn rounds(per_round: usize, limit: Option<usize>) -> Self {
+        Self { schedule: Schedule { per_round, limit }, repetitions: 1, tolerance: 3.0, cases: None }
+    }
+
+    pub fn is_fixed(self) -> bool {
+        self.schedule.limit == Some(self.schedule.per_round)
     }
 }
 
@@ -55,6 +75,8 @@ pub enum Slowdown {
     None,
     /// Ten cases are slower by this percentage.
     Cases(f64),
+    /// One case is slower by this percentage.
+    One(f64),
     /// All cases are slower by this percentage. It is caught if anything fails.
     Suite(f64),
     /// In ten cases, each new run takes `factor` times as long with the chance `share`.
@@ -69,6 +91,7 @@ pub enum Slowdown {
 pub struct Score {
     pub false_alarms: f64,
     pub caught: f64,
+    pub passed: f64,
     pub samples: f64,
 }
 
@@ -77,7 +100,11 @@ pub fn score(rule: Rule, noise: &Noise, plan: Plan, slowdown: Slowdown, suites: 
     let mut random = SmallRng::seed_from_u64(1);
     let mut sum = Score::default();
     for _ in 0..suites {
-        let mut cases = noise.draw(plan.most, &mut random);
+        let mut cases = noise.draw(plan.schedule.most_samples(), &mut random);
+        if let Some(count) = plan.cases {
+            cases.shuffle(&mut random);
+            cases.truncate(count);
+        }
         let slowed = slowdown.plant(&mut cases, &mut random);
         if plan.repetitions > 1 {
             repeat_in_process(&mut cases, plan.repetitions, &mut random);
@@ -92,14 +119,17 @@ pub fn score(rule: Rule, noise: &Noise, plan: Plan, slowdown: Slowdown, suites: 
         sum.false_alarms += f64::from(flagged > caught || is_suite_wrong);
         sum.caught += match slowdown {
             Slowdown::Suite(_) => f64::from(verdicts.is_suite_worse || caught > 0),
-            _ => caught as f64 / SLOWED_CASES as f64,
+            _ => caught as f64 / slowed.len().max(1) as f64,
         };
+        let blocks = flagged > 0 || verdicts.is_suite_worse || verdicts.cases.contains(&Decision::LooksWorse);
+        sum.passed += f64::from(!blocks);
         sum.samples += samples;
     }
     let suites = suites as f64;
     Score {
         false_alarms: 100.0 * sum.false_alarms / suites,
         caught: 100.0 * sum.caught / suites,
+        passed: 100.0 * sum.passed / suites,
         samples: sum.samples / suites,
     }
 }
@@ -112,22 +142,22 @@ fn measure_in_rounds(rule: Rule, cases: &[Samples], plan: Plan) -> (Verdicts, f6
         group: 0,
         tolerance: Tolerance::of_percent(plan.tolerance, false),
     };
-    let mut counts = vec![plan.first; cases.len()];
-    let of_at_most = plan.most / plan.first;
-    let mut number = 0;
-    loop {
-        number += 1;
-        let look = Look::Round { number, first_samples: plan.first };
-        let verdicts = rule(&cases.iter().zip(&counts).map(pair).collect::<Vec<_>>(), look);
-        if number == of_at_most || !verdicts.cases.iter().any(|case| case.is_open()) {
-            return (verdicts, counts.iter().sum::<usize>() as f64 / counts.len() as f64);
+    let (mut counts, mut is_measured) = (vec![0; cases.len()], vec![true; cases.len()]);
+    let (mut taken, mut verdicts) = (0, Verdicts::of_cases(Vec::new()));
+    while let Some(samples) = plan.schedule.next_round(taken).filter(|_| is_measured.contains(&true)) {
+        taken += samples;
+        for (count, _) in counts.iter_mut().zip(&is_measured).filter(|(_, is_measured)| **is_measured) {
+            *count += samples;
         }
-        for (count, &decision) in counts.iter_mut().zip(&verdicts.cases) {
-            if decision.is_open() {
-                *count += plan.first;
-            }
+        let look =
+            Look::Round { number: 1 + usize::from(taken > samples), first_samples: plan.schedule.per_round };
+        verdicts = rule(&cases.iter().zip(&counts).map(pair).collect::<Vec<_>>(), look);
+        for (case, is_measured) in is_measured.iter_mut().enumerate() {
+            *is_measured =
+                verdicts.cases[case].is_open() && plan.schedule.repeats(taken, verdicts.blocking[case]);
         }
     }
+    (verdicts, counts.iter().sum::<usize>() as f64 / counts.len() as f64)
 }
 
 /// Takes each sample as the level of a process, draws repetitions around it, and reduces them as perf-diff does.
@@ -145,6 +175,7 @@ impl Slowdown {
         let slowed = match self {
             Self::None => Vec::new(),
             Self::Suite(_) => (0..cases.len()).collect(),
+            Self::One(_) => vec![random.random_range(0..cases.len())],
             _ => rand::seq::index::sample(random, cases.len(), SLOWED_CASES).into_vec(),
         };
         for &case in &slowed {
@@ -162,7 +193,7 @@ impl Slowdown {
     fn mean_change(self) -> f64 {
         match self {
             Self::None => 0.0,
-            Self::Cases(percent) | Self::Suite(percent) => (percent / 100.0).ln_1p(),
+            Self::Cases(percent) | Self::One(percent) | Self::Suite(percent) => (percent / 100.0).ln_1p(),
             Self::Tail { share, factor } => (share * (factor - 1.0)).ln_1p(),
         }
     }
@@ -173,6 +204,7 @@ impl fmt::Display for Slowdown {
         out.pad(&match self {
             Self::None => "none".to_string(),
             Self::Cases(percent) => format!("+{percent} %"),
+            Self::One(percent) => format!("one +{percent} %"),
             Self::Suite(percent) => format!("all +{percent} %"),
             Self::Tail { share, factor } => format!("{} % at {factor}x", 100.0 * share),
         })
@@ -181,9 +213,9 @@ impl fmt::Display for Slowdown {
 
 impl fmt::Display for Plan {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut text = self.first.to_string();
-        if self.most > self.first {
-            text += &format!(" to {}", self.most);
+        let mut text = self.schedule.per_round.to_string();
+        if !self.is_fixed() {
+            text += &format!(" to {}", self.schedule.most_samples());
         }
         if self.repetitions > 1 {
             text += &format!(" x {}", self.repetitions);

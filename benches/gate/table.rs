@@ -29,11 +29,13 @@ pub struct Trial<'a> {
 pub struct Target {
     pub least_caught: Option<f64>,
     pub most_samples: Option<f64>,
+    pub least_passed: Option<f64>,
+    pub most_passed: Option<f64>,
 }
 
 impl Target {
     pub fn catch(percent: f64) -> Self {
-        Self { least_caught: Some(percent), most_samples: None }
+        Self { least_caught: Some(percent), ..Self::default() }
     }
 }
 
@@ -42,8 +44,8 @@ impl Table {
         writeln!(self.out, "\n{title}; {} suites a row\n", self.suites)?;
         writeln!(
             self.out,
-            "{:34} {:12} {:12} {:13} {:>11} {:>8} {:>7}  target",
-            "noise", "samples", "rule", "slowdown", "false alarm", "caught", "samples"
+            "{:34} {:12} {:12} {:13} {:>11} {:>8} {:>8} {:>7}  target",
+            "noise", "samples", "rule", "slowdown", "false alarm", "caught", "passed", "samples"
         )
     }
 
@@ -58,6 +60,14 @@ impl Table {
         if let Some(most) = target.most_samples {
             wanted += &format!(", samples <= {most}");
             is_met &= score.samples <= most;
+        }
+        if let Some(least) = target.least_passed {
+            wanted += &format!(", passed >= {least} %");
+            is_met &= score.passed >= least;
+        }
+        if let Some(most) = target.most_passed {
+            wanted += &format!(", passed <= {most} %");
+            is_met &= score.passed <= most;
         }
         self.has_missed |= !is_met;
         self.row("perf-diff", trial, &score, &format!("{wanted}: {}", if is_met { "met" } else { "MISSED" }))
@@ -82,8 +92,8 @@ impl Table {
         };
         writeln!(
             self.out,
-            "{name:34} {plan:12} {rule:12} {slowdown:13} {:9.1} % {caught:>8} {:7.1}  {target}",
-            score.false_alarms, score.samples
+            "{name:34} {plan:12} {rule:12} {slowdown:13} {:9.1} % {caught:>8} {:6.1} % {:7.1}  {target}",
+            score.false_alarms, score.passed, score.samples
         )
     }
 }

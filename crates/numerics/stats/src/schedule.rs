@@ -3,9 +3,9 @@
 use crate::assessment::Advice;
 
 /// Unless the user sets a limit, every undecided case gets up to this many samples a side.
-pub const USUAL_SAMPLES: usize = 30;
+const USUAL_SAMPLES: usize = 30;
 /// A case that keeps the gate from passing then gets up to this many.
-pub const MOST_SAMPLES: usize = 150;
+const MOST_SAMPLES: usize = 150;
 
 /// How many samples a side a gate takes.
 #[derive(Clone, Copy)]
@@ -17,6 +17,11 @@ pub struct Schedule {
 }
 
 impl Schedule {
+    /// The most samples that any case gets.
+    pub fn most_samples(self) -> usize {
+        self.limit.unwrap_or(MOST_SAMPLES)
+    }
+
     /// The size of the round that follows so many `taken` samples, or `None` if there is none.
     pub fn next_round(self, taken: usize) -> Option<usize> {
         let usual = self.limit.unwrap_or(USUAL_SAMPLES);
@@ -27,7 +32,7 @@ impl Schedule {
             self.per_round.min(usual - taken)
         } else {
             // These rounds grow, since each look at the samples is another chance of a false alarm.
-            (taken / 2).min(self.limit.unwrap_or(MOST_SAMPLES) - taken)
+            (taken / 2).min(self.most_samples() - taken)
         };
         (size > 0).then_some(size)
     }
@@ -36,7 +41,7 @@ impl Schedule {
     /// keeps the gate from passing.
     pub fn repeats(self, taken: usize, blocking: Option<Advice>) -> bool {
         taken < self.limit.unwrap_or(USUAL_SAMPLES)
-            || matches!(blocking, Some(Advice::MoreSamples(more)) if taken + more <= self.limit.unwrap_or(MOST_SAMPLES))
+            || matches!(blocking, Some(Advice::MoreSamples(more)) if taken + more <= self.most_samples())
     }
 }
 
