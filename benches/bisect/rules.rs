@@ -1,7 +1,7 @@
 //! The searches that are compared. Each pays for measuring the two ends.
 
 use gpupipe_bisect::{Difference, Evidence, Graph, advance};
-use stats::{Decision, Look, Pair, Schedule, Tolerance};
+use stats::{Decision, Pair, Schedule, Tolerance};
 
 use crate::machine::{COMMITS, Machine};
 
@@ -51,8 +51,7 @@ fn gate_ends(machine: &mut Machine<'_>) -> Option<Evidence> {
             pairs[0].values[1].push(new);
             differences.push(Difference { commits: ENDS, change: new - old });
         }
-        let look = Look::Round { number: differences.len() / SAMPLES, first_samples: SAMPLES };
-        let result = &stats::assess(&pairs, ALPHA, look).cases[0];
+        let result = &stats::assess(&pairs, ALPHA).cases[0];
         let blocking = result.advice.filter(|_| result.decision == Decision::LooksWorse);
         match result.decision {
             Decision::Worse => {

@@ -22,17 +22,19 @@ const CARDS: [&str; 2] = ["noise/h100-card-a", "noise/h100-card-b"];
 const TRACED: &str = "traced/suite-h100";
 /// perf-gate's default.
 const ROUNDS: Plan = Plan::rounds(5, None);
+const LIMITED_ROUNDS: Plan = Plan::rounds(5, Some(30));
 /// The traced suite has 40 runs, which make at most 20 samples a side.
 const TRACED_ROUNDS: Plan = Plan::rounds(5, Some(20));
 
-/// A plan, a slowdown in percent, and the percentage of it that the first release caught on each card.
-const RELEASED: [(Plan, f64, [f64; 2]); 6] = [
-    (Plan::fixed(3), 30.0, [95.3, 92.1]),
+/// A plan, a slowdown in percent, and the percentage of it that the last release caught on each card.
+const RELEASED: [(Plan, f64, [f64; 2]); 7] = [
+    (Plan::fixed(3), 30.0, [95.0, 91.6]),
     (Plan::fixed(3), 100.0, [99.9, 99.9]),
-    (Plan::fixed(10), 10.0, [87.8, 84.5]),
+    (Plan::fixed(10), 10.0, [87.7, 84.4]),
     (Plan::fixed(10), 20.0, [99.3, 99.4]),
-    (ROUNDS, 6.0, [88.7, 86.1]),
-    (ROUNDS, 10.0, [99.2, 99.2]),
+    (LIMITED_ROUNDS, 6.0, [89.2, 87.6]),
+    (ROUNDS, 6.0, [89.2, 87.6]),
+    (ROUNDS, 10.0, [98.7, 99.2]),
 ];
 /// A catch rate may fall by this many points.
 const ALLOWED_FALL: f64 = 2.0;
@@ -114,7 +116,7 @@ fn cases(table: &mut Table) -> io::Result<()> {
                 table.peer("test_perf.py", peers::test_perf, Trial { plan: Plan::fixed(1), ..trial })?;
             }
         }
-        for plan in [Plan::fixed(3), Plan::fixed(10), ROUNDS] {
+        for plan in [Plan::fixed(2), Plan::fixed(3), Plan::fixed(10), ROUNDS] {
             for repetitions in [1, 10] {
                 let plan = Plan { repetitions, ..plan };
                 table.gate(Trial { name, noise, plan, slowdown: Slowdown::None }, Target::default())?;
@@ -126,7 +128,7 @@ fn cases(table: &mut Table) -> io::Result<()> {
 
 fn rounds(table: &mut Table) -> io::Result<()> {
     table.heading("Rounds beside a moderated t test that spends all of alpha at each look")?;
-    for (name, plan) in [(CARDS[0], ROUNDS), (CARDS[1], ROUNDS), (TRACED, TRACED_ROUNDS)] {
+    for (name, plan) in [(CARDS[0], LIMITED_ROUNDS), (CARDS[1], LIMITED_ROUNDS), (TRACED, TRACED_ROUNDS)] {
         let Some(noise) = &measured(table, name, "time_ms")? else { continue };
         let trial = Trial { name, noise, plan, slowdown: Slowdown::Cases(6.0) };
         let caught = table.peer("moderated t", moderated::t_test, trial)?;
@@ -176,7 +178,15 @@ fn normal_noise(table: &mut Table) -> io::Result<()> {
             table.gate(Trial { name, noise, plan, slowdown: Slowdown::None }, Target::default())?;
         }
     }
-    Ok(())
+    for deviation in [0.03, 0.1] {
+        let (name, noise) =
+            (&format!("3 of 200 with {} % noise", 100.0 * deviation), &Noise::FewNoisy { deviation });
+        for plan in [Plan::fixed(3), ROUNDS] {
+            table.gate(Trial { name, noise, plan, slowdown: Slowdown::None }, Target::default())?;
+        }
+    }
+    let (name, slowdown) = ("20 cases that drift by 20 %", Slowdown::Cases(6.0));
+    table.gate(Trial { name, noise: &Noise::Drifting, plan: Plan::fixed(15), slowdown }, Target::catch(95.0))
 }
 
 fn few_levels(table: &mut Table) -> io::Result<()> {

@@ -3,7 +3,7 @@
 //! Variances are shrunk toward a cubic trend over the log time. Each look gets all of alpha, divided by
 //! Bonferroni's rule. Nothing resists outliers.
 
-use gpupipe_stats::{Decision, Look, Pair};
+use gpupipe_stats::{Decision, Pair};
 use statrs::distribution::{ContinuousCDF, StudentsT};
 use statrs::function::gamma::digamma;
 
@@ -18,7 +18,7 @@ struct Case {
     freedom: f64,
 }
 
-pub fn t_test(pairs: &[Pair], _: Look) -> Verdicts {
+pub fn t_test(pairs: &[Pair]) -> Verdicts {
     let cases: Vec<Case> = pairs.iter().map(summarise).collect();
     let logs: Vec<f64> =
         cases.iter().map(|case| case.variance.max(1e-12).ln() - log_bias(case.freedom)).collect();

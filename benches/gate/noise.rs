@@ -15,6 +15,10 @@ pub enum Noise {
     Measured(Vec<Vec<f64>>),
     /// Each case has its `own` normal noise, and all cases of a run have the same `shared` noise on top.
     Normal { cases: usize, own: f64, shared: f64 },
+    /// 200 cases with 1 % of normal noise, of which three have `deviation` instead.
+    FewNoisy { deviation: f64 },
+    /// 20 cases with 1 % of normal noise, on a machine whose speed drifts by 20 % either way.
+    Drifting,
     /// 200 cases, each a random number of `ticks` long, with normal noise, rounded to whole ticks.
     Coarse { ticks: [f64; 2], deviation: f64 },
     /// 200 cases, of which `cases` take `factor` times as long in a `share` of their runs, with normal noise.
@@ -50,6 +54,17 @@ impl Noise {
                         .map(|runs| runs.iter().map(|run| case as f64 + run + normal(*own, random)).collect())
                 };
                 (0..*cases).map(case).collect()
+            }
+            Self::FewNoisy { deviation } => {
+                let of_case = |case: u32| if case % 70 == 0 { *deviation } else { 0.01 };
+                (0..200)
+                    .map(|case| both_sides(samples, || f64::from(case) + normal(of_case(case), random)))
+                    .collect()
+            }
+            Self::Drifting => {
+                let mut side =
+                    || (0..samples).map(|run| (run as f64).sin() / 5.0 + normal(0.01, random)).collect();
+                (0..20).map(|_| [side(), side()]).collect()
             }
             Self::Coarse { ticks, deviation } => {
                 let case = |_| {

@@ -1,6 +1,6 @@
 //! The rules that people use today.
 
-use gpupipe_stats::{Decision, Look, Pair};
+use gpupipe_stats::{Decision, Pair};
 
 use crate::suites::Verdicts;
 
@@ -10,12 +10,12 @@ fn worse_if(pairs: &[Pair], is_worse: impl Fn(&Pair) -> bool) -> Verdicts {
 }
 
 /// One run a side; 11 % slower fails.
-pub fn test_perf(pairs: &[Pair], _: Look) -> Verdicts {
+pub fn test_perf(pairs: &[Pair]) -> Verdicts {
     worse_if(pairs, |pair| pair.values[1][0] - pair.values[0][0] >= 1.11_f64.ln())
 }
 
 /// The exact two-sided Mann-Whitney test at 0.05 for each case, with no least effect.
-pub fn benchstat(pairs: &[Pair], _: Look) -> Verdicts {
+pub fn benchstat(pairs: &[Pair]) -> Verdicts {
     let ways = orderings(pairs[0].values[0].len());
     let all: f64 = ways.iter().sum();
     worse_if(pairs, |pair| {

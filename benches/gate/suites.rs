@@ -2,9 +2,7 @@
 
 use std::fmt;
 
-use gpupipe_stats::{
-    Advice, CaseAssessment, Decision, Look, Pair, Schedule, Tolerance, assess, process_value,
-};
+use gpupipe_stats::{Advice, CaseAssessment, Decision, Pair, Schedule, Tolerance, assess, process_value};
 use rand::rngs::SmallRng;
 use rand::seq::SliceRandom;
 use rand::{Rng, SeedableRng};
@@ -30,11 +28,11 @@ impl Verdicts {
     }
 }
 
-pub type Rule = fn(&[Pair], Look) -> Verdicts;
+pub type Rule = fn(&[Pair]) -> Verdicts;
 
 /// The function behind perf-diff's verdicts.
-pub fn gate(pairs: &[Pair], look: Look) -> Verdicts {
-    let assessment = assess(pairs, 0.05, look);
+pub fn gate(pairs: &[Pair]) -> Verdicts {
+    let assessment = assess(pairs, 0.05);
     let blocking = |case: &CaseAssessment| case.advice.filter(|_| case.decision == Decision::LooksWorse);
     Verdicts {
         blocking: assessment.cases.iter().map(blocking).collect(),
@@ -149,9 +147,7 @@ fn measure_in_rounds(rule: Rule, cases: &[Samples], plan: Plan) -> (Verdicts, f6
         for (count, _) in counts.iter_mut().zip(&is_measured).filter(|(_, is_measured)| **is_measured) {
             *count += samples;
         }
-        let look =
-            Look::Round { number: 1 + usize::from(taken > samples), first_samples: plan.schedule.per_round };
-        verdicts = rule(&cases.iter().zip(&counts).map(pair).collect::<Vec<_>>(), look);
+        verdicts = rule(&cases.iter().zip(&counts).map(pair).collect::<Vec<_>>());
         for (case, is_measured) in is_measured.iter_mut().enumerate() {
             *is_measured =
                 verdicts.cases[case].is_open() && plan.schedule.repeats(taken, verdicts.blocking[case]);

@@ -6,7 +6,7 @@ use std::io::Write;
 
 use anyhow::{Result, bail, ensure};
 use cli::{Exit, Output};
-use compare::{Judge, Look, Sides, Style};
+use compare::{Judge, Sides, Style};
 
 pub use args::Args;
 
@@ -32,7 +32,7 @@ pub fn run(args: Args) -> Result<Exit> {
         );
     };
     // Freeing every case, only to exit, would add a tenth to the time.
-    let mut comparison = std::mem::ManuallyDrop::new(judge.compare(Sides { old, new }, Look::Unknown)?);
+    let mut comparison = std::mem::ManuallyDrop::new(judge.compare(Sides { old, new })?);
     if args.undecided {
         for case in comparison.whole_cases_to_repeat() {
             writeln!(out, "{case}")?;

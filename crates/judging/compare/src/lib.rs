@@ -20,4 +20,4 @@ pub use judge::{Judge, Scale};
 pub use model::{Answer, Comparison, Side, Sides};
 pub use options::{Better, Options, side_and_label};
 pub use report::{Format, Style, conclude, write_refusal, write_report};
-pub use stats::{Look, Schedule};
+pub use stats::Schedule;

@@ -18,7 +18,7 @@ pub struct Assessment {
 pub struct CaseAssessment {
     /// What the samples show.
     pub decision: Decision,
-    /// The estimates for old and new. If a slow tail makes the case worse, they are the logarithms of the means
+    /// The estimates for old and new. If the case has a slow tail, they are the logarithms of the means
     /// of all samples.
     pub centres: [f64; 2],
     /// Half the width of the 1 - alpha interval of their difference, for this case alone.
@@ -75,8 +75,6 @@ pub struct SuiteChange {
     pub change: f64,
     /// Half the width of the 1 - alpha interval of the change.
     pub margin: f64,
-    /// The chance of a change this large, in its direction, from noise alone.
-    pub p_value: f64,
     /// The number of cases.
     pub cases: usize,
 }

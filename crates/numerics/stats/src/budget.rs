@@ -1,98 +1,104 @@
-//! Divides the suite's false-alarm rate among its tests.
+//! Divides the suite's false-alarm rate among its tests, and among the rounds of measuring.
 
-use crate::constants::{FULL_SHARE_QUANTILE, LEAST_WEIGHT, TAIL_ALPHA_SHARE, WHOLE_SUITE_ALPHA_SHARE};
+use crate::case::Case;
+use crate::constants::{
+    COUNTS_ALPHA_SHARE, COUNTS_ROUND_SHARE, FEWEST_CASES_IN_A_ROUND, FULL_SHARE_QUANTILE, LARGE_SUITE,
+    LEAST_WEIGHT, ONE_LOOK_SHARE, ROUND_SHARE, SAMPLES_WITH_FULL_SHARE, SAMPLES_WITH_ROUND_SHARE,
+    WHOLE_SUITE_ALPHA_SHARE,
+};
+use crate::counts::Counts;
+use crate::noise::Noise;
 use crate::pair::Pair;
-use crate::rounds::Rounds;
-use crate::t_test::TTest;
-use crate::tails::{Split, Tail};
-use crate::whole_suite::SuiteTest;
 
-/// The p-value that each test must get below.
-pub struct Thresholds {
-    /// For the t test of each case.
-    pub cases: Vec<f64>,
-    /// For any slow tail.
-    pub tail: f64,
-    /// For each group of cases as a whole.
-    pub suites: Vec<f64>,
+/// How often the samples have been looked at. Each look is another chance of a false alarm.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Looks {
+    /// All cases of a small suite may have gone through the same rounds, so their samples do not tell.
+    Unknown,
+    /// A large suite has about as many samples of every case, although a first round would have settled some.
+    One,
+    /// Some cases of a large suite were measured again.
+    Several,
 }
 
-/// The tails and the whole suites take what they can use of their shares, and the cases get the rest.
-pub fn divide(
+pub struct Budget {
     alpha: f64,
-    rounds: Rounds,
-    pairs: &[Pair],
-    tests: &[TTest],
-    tails: &[Option<Tail>],
-    suites: &[Option<SuiteTest>],
-) -> Thresholds {
-    let (tail, spent_on_tails) = tail_threshold(TAIL_ALPHA_SHARE * alpha, tails);
-    let mut left = alpha - spent_on_tails;
-
-    let of_suite = WHOLE_SUITE_ALPHA_SHARE * alpha / suites.iter().flatten().count() as f64;
-    let mut suite_thresholds = vec![0.0; suites.len()];
-    for (threshold, suite) in suite_thresholds.iter_mut().zip(suites) {
-        if let Some(suite) = suite {
-            *threshold = of_suite * Rounds::SmallSuite.share(suite.samples);
-            // A false alarm also needs a change beyond the tolerance, which the mean of many cases rarely has.
-            left -= of_suite.min(suite.chance_beyond_tolerance());
-        }
-    }
-    Thresholds { cases: case_thresholds(left, rounds, pairs, tests), tail, suites: suite_thresholds }
+    looks: Looks,
 }
 
-/// The threshold that a lone tail must get below, and the number of tails that could. Most have too few slow
-/// samples to do so however these fall, and need no share (Tarone 1990). `least` holds each tail's least
-/// possible p-value, in rising order.
-fn lone_tail_threshold(alpha: f64, least: &[f64]) -> (f64, usize) {
-    let mut shares = 1;
-    loop {
-        let threshold = alpha / shares as f64;
-        let tested = least.partition_point(|&p_value| p_value < threshold);
-        if tested <= shares {
-            return (threshold, tested);
-        }
-        shares += 1;
+impl Budget {
+    pub fn new(alpha: f64, pairs: &[Pair]) -> Self {
+        let samples = pairs.iter().map(Pair::samples_a_side);
+        let fewest = samples.clone().min().unwrap_or_default();
+        let looks = if pairs.len() < LARGE_SUITE {
+            Looks::Unknown
+        } else if samples.filter(|&count| count >= 2 * fewest).count() < FEWEST_CASES_IN_A_ROUND {
+            Looks::One
+        } else {
+            Looks::Several
+        };
+        Self { alpha, looks }
     }
-}
 
-/// The threshold for tails, and the part of `alpha` that it spends.
-///
-/// Counts are weak evidence, so a tail in many cases would leave each too small a share. But chance rarely
-/// gives several at once: k tails may each have k shares (Benjamini and Hochberg 1995).
-fn tail_threshold(alpha: f64, tails: &[Option<Tail>]) -> (f64, f64) {
-    let sorted = |of: fn(&Split) -> f64| {
-        let mut p_values: Vec<f64> = tails.iter().flatten().flat_map(|tail| &tail.splits).map(of).collect();
+    /// Bonferroni's rule with weights. A quiet case that changes by more than the tolerance is significant at any
+    /// threshold, so the budget goes to the noisy ones.
+    pub fn set_thresholds(&self, cases: &mut [Case<'_>]) {
+        let mut variances: Vec<f64> = cases.iter().map(|case| case.t_test.variance.value).collect();
+        variances.sort_unstable_by(f64::total_cmp);
+        let Some(noisy) = variances.get((cases.len() as f64 * FULL_SHARE_QUANTILE) as usize) else { return };
+        let weight = |variance: f64| (variance / noisy).clamp(LEAST_WEIGHT, 1.0);
+        let total: f64 = variances.iter().copied().map(weight).sum();
+        for case in cases {
+            let samples = case.pair.samples_a_side();
+            let share = match self.looks {
+                Looks::Unknown => falling_share(samples),
+                Looks::One => ONE_LOOK_SHARE,
+                Looks::Several => ROUND_SHARE * (SAMPLES_WITH_ROUND_SHARE / samples as f64).min(1.0),
+            };
+            case.threshold = self.alpha * share * weight(case.t_test.variance.value) / total;
+        }
+    }
+
+    /// The threshold for one of so many whole `suites`, whose cases have up to so many `samples` a side.
+    pub fn for_suite(&self, suites: usize, samples: usize) -> f64 {
+        self.alpha * WHOLE_SUITE_ALPHA_SHARE * falling_share(samples) / suites as f64
+    }
+
+    /// The threshold for the tests of counts.
+    ///
+    /// Most cases have too few slow samples to be significant however these fall, and need no share (Tarone 1990).
+    /// And chance rarely gives several low p-values at once, so k cases may each have k shares (Benjamini and
+    /// Hochberg 1995).
+    pub fn for_counts(&self, cases: &[Case<'_>], kinds: &[Noise]) -> f64 {
+        let alpha = self.alpha
+            * COUNTS_ALPHA_SHARE
+            * if self.looks == Looks::Several { COUNTS_ROUND_SHARE } else { 1.0 };
+        let (mut least, mut p_values) = (Vec::new(), Vec::new());
+        for (case, noise) in cases.iter().zip(kinds) {
+            if let Noise::Levels(counts) | Noise::Tailed(counts) = *noise {
+                least.push(counts.least_p_value());
+                p_values.extend((counts.slower_side() == 1).then(|| counts.p_value()));
+            } else {
+                // Had its slow samples fallen otherwise, this case would have been tested too.
+                let mixed = case.levels.as_ref().filter(|levels| levels.mixed_sides() > 0);
+                least.extend(case.tail.or(mixed.map(|levels| levels.counts)).map(Counts::least_p_value));
+            }
+        }
+        least.sort_unstable_by(f64::total_cmp);
         p_values.sort_unstable_by(f64::total_cmp);
-        p_values
-    };
-    let least = sorted(Split::least_p_value);
-    let (mut threshold, tested) = lone_tail_threshold(alpha, &least);
-    let spent = threshold * tested as f64;
-    for (index, &p_value) in sorted(Split::p_value).iter().enumerate() {
-        let tested = least.partition_point(|&least| least <= p_value);
-        if p_value * (tested as f64) < alpha * (index + 1) as f64 {
-            threshold = threshold.max(p_value.next_up());
+        let able_to_reach = |p_value: f64| least.partition_point(|&least| least <= p_value);
+        let shares = (1..=least.len()).find(|&shares| able_to_reach(alpha / shares as f64) <= shares);
+        let mut threshold = alpha / shares.unwrap_or(1) as f64;
+        for (index, &p_value) in p_values.iter().enumerate() {
+            if p_value * (able_to_reach(p_value).max(index + 1) as f64) < alpha * (index + 1) as f64 {
+                threshold = threshold.max(p_value.next_up());
+            }
         }
+        threshold
     }
-    (threshold, spent)
 }
 
-/// The p-value that each case must get below, from its noise and its samples a side.
-///
-/// It is Bonferroni's rule with weights. A quiet case that changes by more than the tolerance is
-/// significant at any threshold, so the budget goes to the noisy ones.
-fn case_thresholds(alpha: f64, rounds: Rounds, pairs: &[Pair], tests: &[TTest]) -> Vec<f64> {
-    if pairs.is_empty() {
-        return Vec::new();
-    }
-    let mut deviations: Vec<f64> = tests.iter().map(|test| test.deviation).collect();
-    deviations.sort_unstable_by(f64::total_cmp);
-    let noisy = deviations[(deviations.len() as f64 * FULL_SHARE_QUANTILE) as usize];
-    let weights: Vec<f64> =
-        tests.iter().map(|test| (test.deviation / noisy).powi(2).clamp(LEAST_WEIGHT, 1.0)).collect();
-    let total: f64 = weights.iter().sum();
-    let threshold =
-        |(weight, pair): (&f64, &Pair)| alpha * weight / total * rounds.share(pair.samples_a_side());
-    weights.iter().zip(pairs).map(threshold).collect()
+/// The share of a test that may have been run at every smaller number of `samples` too.
+fn falling_share(samples: usize) -> f64 {
+    (SAMPLES_WITH_FULL_SHARE / samples as f64).min(ONE_LOOK_SHARE)
 }

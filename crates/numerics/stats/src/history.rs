@@ -6,7 +6,6 @@
 use crate::constants::{COMMIT_OUTLIER_DEVIATIONS, NEIGHBOURHOOD, NO_VARIANCE, SHORTEST_STRETCH, WINDOW};
 use crate::pair::{Decision, Pair, Tolerance};
 use crate::robust::{median, robust_deviation};
-use crate::rounds::Look;
 use crate::stretches::{drop_weak_cuts, find_bounds, is_abrupt, windows};
 use crate::suite::assess;
 
@@ -59,7 +58,7 @@ pub fn find_shifts(timelines: &[Timeline], alpha: f64) -> Vec<Vec<Shift>> {
     }
     // Each cut was chosen as the best of all commits, so alpha is divided among them.
     let commits = timelines.iter().map(|timeline| timeline.values.len()).max().unwrap_or(1);
-    for (cut, comparison) in cuts.iter().zip(assess(&pairs, alpha / commits as f64, Look::Unknown).cases) {
+    for (cut, comparison) in cuts.iter().zip(assess(&pairs, alpha / commits as f64).cases) {
         let decision = comparison.decision;
         if cut.is_step && matches!(decision, Decision::Worse | Decision::Better) {
             shifts[cut.case].push(Shift { at: cut.at, decision, levels: comparison.centres });

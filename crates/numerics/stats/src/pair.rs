@@ -76,11 +76,6 @@ impl Decision {
 }
 
 impl Pair {
-    /// The number of samples on each side.
-    pub(crate) fn counts(&self) -> [usize; 2] {
-        self.values.each_ref().map(Vec::len)
-    }
-
     /// The number of samples on the side that has fewer.
     pub(crate) fn samples_a_side(&self) -> usize {
         self.values[0].len().min(self.values[1].len())

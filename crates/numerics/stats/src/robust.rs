@@ -2,6 +2,14 @@
 
 use crate::constants::DEVIATIONS_PER_MEDIAN_DEVIATION;
 
+/// The mean of `values`, or NaN if there is none. Equal values give exactly that value.
+pub fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
+    let mut values = values.into_iter();
+    let first = values.next().unwrap_or(f64::NAN);
+    let (sum, count) = values.fold((0.0, 1.0), |(sum, count), value| (sum + (value - first), count + 1.0));
+    first + sum / count
+}
+
 /// The median of `values`, which must not be empty.
 pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
     let mut values: Vec<f64> = values.into_iter().collect();

@@ -2,79 +2,47 @@
 
 use std::collections::BTreeMap;
 
-use crate::constants::{FEWEST_SAMPLES_TO_PAIR, LEAST_DRIFT_CORRELATION};
+use crate::constants::{FEWEST_SAMPLES_TO_PAIR, LEAST_DRIFT_CORRELATION, LEAST_DRIFT_ERRORS};
 use crate::pair::Pair;
-use crate::robust::median;
-use crate::sides::Sides;
-use crate::special::{normal_quantile, rough_t_quantile};
+use crate::robust::{mean, median};
 
-/// Each case's samples without their shared levels.
-pub fn take_out(pairs: &[Pair], alpha: f64) -> Vec<Sides> {
-    let has_drift = has_shared_drift(pairs);
-    let needed = normal_quantile(alpha / pairs.len().max(1) as f64);
-    let mut sides = Vec::with_capacity(pairs.len());
-    for pair in pairs {
+/// Each case's samples without their shared levels, and the degrees of freedom that were spent on those.
+pub fn take_out(pairs: &[Pair]) -> impl Iterator<Item = ([Vec<f64>; 2], usize)> {
+    let correlations: Vec<Option<f64>> = pairs.iter().map(correlation).collect();
+    // Among many cases some correlate by chance, so the suite as a whole must drift too.
+    let paired = pairs.iter().zip(&correlations).filter(|(_, correlation)| correlation.is_some());
+    let error = (paired.map(|(pair, _)| pair.samples_a_side() as f64).sum::<f64>()).sqrt().recip();
+    let suite_drifts = mean(correlations.iter().flatten().copied()) > LEAST_DRIFT_ERRORS * error;
+    pairs.iter().zip(correlations).map(move |(pair, correlation)| {
         let mut values = pair.values.clone();
-        let spent_freedom = if has_drift && can_pair(pair) && pairing_pays(pair, needed) {
-            let positions = pair.values.each_ref().map(|side| (0..side.len() as u32).collect());
-            remove_levels(&mut values, &positions)
+        let spent = if suite_drifts && correlation > Some(LEAST_DRIFT_CORRELATION) {
+            let moments = pair.values.each_ref().map(|side| (0..side.len() as u32).collect());
+            remove_levels(&mut values, &moments)
         } else {
             remove_levels(&mut values, &pair.devices)
         };
-        sides.push(Sides::new(values, spent_freedom));
-    }
-    sides
+        (values, spent)
+    })
 }
 
-/// A case's samples without the levels of their devices, but not paired, which would spread a slow sample over
-/// both sides.
-pub fn without_device_levels(pair: &Pair) -> [Vec<f64>; 2] {
-    let mut values = pair.values.clone();
-    remove_levels(&mut values, &pair.devices);
-    values
-}
-
-/// Whether pairing lets a smaller change reach the `needed` number of normal deviations. It takes the
-/// case's correlation out of its variance, but halves the degrees of freedom, which costs much so far out in the
-/// tail. Even in a suite that drifts, most cases lose by it.
-fn pairing_pays(pair: &Pair, needed: f64) -> bool {
-    let freedom = pair.samples_a_side() as f64 - 1.0;
-    (1.0 - correlation(pair).min(1.0)).sqrt() * rough_t_quantile(needed, freedom)
-        < rough_t_quantile(needed, 2.0 * freedom)
-}
-
-/// Whether the n-th old and the n-th new sample move together across the suite, as interleaved runs do when
-/// the machine drifts.
-fn has_shared_drift(pairs: &[Pair]) -> bool {
-    let (mut weighted, mut count) = (0.0, 0.0);
-    for pair in pairs.iter().filter(|pair| can_pair(pair)) {
-        weighted += correlation(pair) * pair.samples_a_side() as f64;
-        count += pair.samples_a_side() as f64;
-    }
-    let standard_error = 1.0 / f64::sqrt(count);
-    weighted / count > LEAST_DRIFT_CORRELATION.max(2.0 * standard_error)
-}
-
-/// The correlation of a case's n-th samples, or 0 if a side does not vary.
-fn correlation(pair: &Pair) -> f64 {
-    let [old, new] = pair.values.each_ref().map(|values| {
-        let mean = values.iter().sum::<f64>() / values.len() as f64;
-        values.iter().map(|value| value - mean).collect::<Vec<_>>()
-    });
-    let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
-    let correlation = dot(&old, &new) / (dot(&old, &old) * dot(&new, &new)).sqrt();
-    if correlation.is_finite() { correlation } else { 0.0 }
-}
-
-/// Whether the n-th samples of the two sides may have been taken together. Samples that were sorted by value
-/// would seem to drift together, so they are never paired.
-fn can_pair(pair: &Pair) -> bool {
+/// The correlation of the n-th old and new samples, if they may have been taken together. Samples that were sorted
+/// by value would seem to drift together, so they have none.
+fn correlation(pair: &Pair) -> Option<f64> {
     let is_sorted = |values: &Vec<f64>| values.is_sorted() || values.iter().rev().is_sorted();
     let [old, new] = &pair.values;
-    old.len() >= FEWEST_SAMPLES_TO_PAIR
-        && old.len() == new.len()
-        && pair.devices[0] == pair.devices[1]
-        && !pair.values.iter().all(is_sorted)
+    if old.len() < FEWEST_SAMPLES_TO_PAIR
+        || old.len() != new.len()
+        || pair.devices[0] != pair.devices[1]
+        || pair.values.iter().all(is_sorted)
+    {
+        return None;
+    }
+    let [old, new] = [old, new].map(|values| {
+        let centre = mean(values.iter().copied());
+        values.iter().map(|value| value - centre).collect::<Vec<_>>()
+    });
+    let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
+    Some(dot(&old, &new) / (dot(&old, &old) * dot(&new, &new)).sqrt()).filter(|value| value.is_finite())
 }
 
 /// Moves all blocks to one level, if there are several and both sides have samples in each. `blocks` gives

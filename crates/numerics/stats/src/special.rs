@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use statrs::distribution::{ContinuousCDF, DiscreteCDF, Hypergeometric, StudentsT};
+use statrs::distribution::{ContinuousCDF, StudentsT};
 use statrs::function::erf::erfc_inv;
 
 use crate::constants::{BISECTION_BOUNDS, BISECTION_STEPS, TRIGAMMA_SERIES_FROM};
@@ -65,14 +65,6 @@ pub fn solve_falling(f: impl Fn(f64) -> f64, target: f64) -> f64 {
     high
 }
 
-/// The chance that at least `in_second` of so many `slow` samples fall to the second of two sides, which have
-/// these numbers of `samples`. It is the upper tail of the hypergeometric distribution.
-pub fn chance_of_at_least(in_second: usize, slow: usize, samples: [usize; 2]) -> f64 {
-    let Some(fewer) = (in_second as u64).checked_sub(1) else { return 1.0 };
-    let [first, second] = samples.map(|count| count as u64);
-    Hypergeometric::new(first + second, second, slow as u64).map_or(f64::NAN, |draw| draw.sf(fewer))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -82,7 +74,6 @@ mod tests {
         assert!((Quantiles::new(0.025).at(10.0) - 2.228_138_85).abs() < 1e-7);
         assert!((rough_t_quantile(normal_quantile(0.025), 10.0) - 2.228).abs() < 0.01);
         assert!((tail(-1.0, 1.0) - 0.75).abs() < 1e-12);
-        assert!((chance_of_at_least(3, 3, [5, 5]) - 1.0 / 12.0).abs() < 1e-12);
         assert!((trigamma(1.0) - std::f64::consts::PI.powi(2) / 6.0).abs() < 1e-7);
     }
 

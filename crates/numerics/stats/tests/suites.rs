@@ -1,6 +1,6 @@
 //! False alarms and power on simulated suites.
 
-use gpupipe_stats::{Decision, Look, Pair, Tolerance, assess};
+use gpupipe_stats::{CaseAssessment, Decision, Pair, Tolerance, assess};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 use rand_distr::StandardNormal;
@@ -31,12 +31,7 @@ fn suite(
 fn alarms(mut draw: impl FnMut(&mut SmallRng) -> Vec<Pair>) -> usize {
     let mut random = SmallRng::seed_from_u64(1);
     (0..200)
-        .filter(|_| {
-            assess(&draw(&mut random), 0.05, Look::Unknown)
-                .cases
-                .iter()
-                .any(|one| one.decision == Decision::Worse)
-        })
+        .filter(|_| assess(&draw(&mut random), 0.05).cases.iter().any(|one| one.decision == Decision::Worse))
         .count()
 }
 
@@ -108,7 +103,7 @@ fn a_change_of_one_jump_is_undecided_until_more_samples_show_it() {
     let decide = |samples: usize| {
         let mut pairs = discrete(&mut SmallRng::seed_from_u64(1), 0.0, two_speeds);
         pairs[0].values = [0.0, 1.2_f64.ln()].map(|level| vec![level; samples]);
-        assess(&pairs, 0.05, Look::Unknown).cases[0].decision
+        assess(&pairs, 0.05).cases[0].decision
     };
     assert_eq!([decide(3), decide(10)], [Decision::LooksWorse, Decision::Worse]);
 }
@@ -126,10 +121,7 @@ fn a_second_speed_is_not_trimmed_from_one_side_alone() {
                 }
             }
         }
-        assert!(
-            assess(&pairs, 0.05, Look::Unknown).cases.iter().all(|one| one.decision != Decision::Worse),
-            "{slow:?}"
-        );
+        assert!(assess(&pairs, 0.05).cases.iter().all(|one| one.decision != Decision::Worse), "{slow:?}");
     }
 }
 
@@ -146,30 +138,41 @@ fn a_few_jumps_do_not_hide_a_slowdown_of_many_cases() {
             pair.values[side][run] += 0.18;
         }
     }
-    let worse = assess(&pairs, 0.05, Look::Unknown)
-        .cases
-        .iter()
-        .filter(|one| one.decision == Decision::Worse)
-        .count();
+    let worse = assess(&pairs, 0.05).cases.iter().filter(|one| one.decision == Decision::Worse).count();
     assert_eq!(worse, 10);
 }
 
-#[test]
-fn a_told_round_is_not_guessed_from_the_numbers_of_samples() {
-    let thrice_as_many = suite(&mut SmallRng::seed_from_u64(1), [100, 15], 0.1, 0.0, |_| 0.0);
-    let caught = |look: Look| {
-        let is_caught = |step: &u32| {
-            let mut pairs = thrice_as_many.clone();
-            // These cases stand for those that the first round settled.
-            for pair in &mut pairs[..97] {
-                pair.values.iter_mut().for_each(|side| side.truncate(5));
-            }
-            pairs[0].values[1].iter_mut().for_each(|value| *value += f64::from(*step) / 100.0);
-            assess(&pairs, 0.05, look).cases[0].decision == Decision::Worse
-        };
-        (1..60).filter(is_caught).count()
+/// The first case of a suite whose `others` are quiet and unchanged. Each side is its times with their counts.
+fn first_of(others: usize, old: &[(f64, usize)], new: &[(f64, usize)]) -> CaseAssessment {
+    let pair = |sides: [&[(f64, usize)]; 2], seed: usize| Pair {
+        values: [0, 1].map(|side| {
+            let times = sides[side].iter().flat_map(|&(time, count)| vec![time; count]).enumerate();
+            let noise = |place: usize| 0.003 * ((seed * 31 + side * 7 + place * place) as f64).sin();
+            times.map(|(place, time)| time.ln() + noise(place)).collect()
+        }),
+        devices: Default::default(),
+        group: 0,
+        tolerance: Tolerance::of_percent(3.0, false),
     };
-    let round = |number| Look::Round { number, first_samples: 5 };
-    assert_eq!(caught(round(3)), caught(Look::Unknown));
-    assert!(caught(round(1)) > caught(round(3)));
+    let quiet = [(1.0, old.iter().map(|&(_, count)| count).sum())];
+    let mut pairs = vec![pair([old, new], 0)];
+    pairs.extend((1..=others).map(|seed| pair([&quiet, &quiet], seed)));
+    assess(&pairs, 0.05).cases.remove(0)
+}
+
+#[test]
+fn a_shift_between_two_levels_gets_fishers_p_value() {
+    // Of the 252 ways to choose the five new samples, six hold all four slow ones.
+    let (fast, mixed) = ([(1.0, 5)], [(1.0, 1), (1.2, 4)]);
+    assert!((first_of(0, &fast, &mixed).p_value - 6.0 / 252.0).abs() < 1e-9);
+    assert!((first_of(0, &mixed, &fast).p_value - 6.0 / 252.0).abs() < 1e-9);
+}
+
+#[test]
+fn stray_samples_do_not_hide_a_slowdown() {
+    let fails = |others, old: &[_], new: &[_]| first_of(others, old, new).decision == Decision::Worse;
+    assert!(fails(19, &[(1.0, 4), (1.7, 1)], &[(2.0, 5)]));
+    assert!(fails(199, &[(1.0, 4), (7.0, 1)], &[(10.0, 5)]));
+    assert!(fails(19, &[(1.0, 5)], &[(1.35, 4), (7.0, 1)]));
+    assert!(fails(199, &[(1.0, 8), (2.0, 2)], &[(2.0, 10)]));
 }

@@ -14,7 +14,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use builds::Builder;
 use cli::{Exit, Output};
-use compare::{Look, Side, Sides};
+use compare::{Side, Sides};
 use git::{Commit, Repository};
 use perf_gate::{Cases, Gate, Sampler, Variant};
 
@@ -46,17 +46,15 @@ fn run(args: Args) -> Result<Exit> {
 
     let folder = Folder::open(&args.out, args.options.resume)?;
     let builder = Builder::new(&repository, &args.build, args.options.build_timeout, &folder.logs())?;
-    let mut last_look = Look::Unknown;
     let compared = folder.ends.report(args.options.all, || {
         folder.begin(&builder.toolchain)?;
         let measured = folder.ends.measured_builds()?;
         variants.old.build(&args.good, &ends.old, &builder, &measured)?;
         variants.new.build(&args.bad, &ends.new, &builder, &measured)?;
-        let (mut comparison, look) = gate.run(&folder.ends, &variants, &cases)?;
+        let mut comparison = gate.run(&folder.ends, &variants, &cases)?;
         for side in Side::BOTH {
             comparison.set_label(side, variants[side].label());
         }
-        last_look = look;
         Ok(comparison)
     });
     compared.context("the two ends could not be compared")?;
@@ -74,8 +72,7 @@ fn run(args: Args) -> Result<Exit> {
     let listed: Vec<String> = listed.lines().map(str::to_owned).collect();
     let files = folder.ends.sample_files();
     let files = Sides { old: files.old.as_path(), new: files.new.as_path() };
-    let mut search =
-        Search::new(&args.options.judging, files, last_look, &ends.old.hash, &listed, args.max_rounds)?;
+    let mut search = Search::new(&args.options.judging, files, &ends.old.hash, &listed, args.max_rounds)?;
     Rounds { repository: &repository, builder: &builder, sampler: &sampler, folder: &folder }
         .run(&mut search)?;
 

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::iter::once;
 
 use anyhow::{Context, Result};
-use compare::{Comparison, Judge, Look, Schedule, Side, Sides};
+use compare::{Comparison, Judge, Schedule, Side, Sides};
 use run_folder::Subject;
 
 use crate::folder::{Folder, Samples};
@@ -32,27 +32,22 @@ impl Gate<'_> {
         self.sampler.check_options(variants)
     }
 
-    /// Gives the comparison after the last round, and which round that was.
+    /// Gives the comparison after the last round.
     ///
     /// A resumed run replays its finished rounds, and so finds the same cases undecided after each.
-    pub fn run(
-        &self,
-        folder: &Folder,
-        variants: &Sides<Variant>,
-        cases: &Cases,
-    ) -> Result<(Comparison, Look)> {
+    pub fn run(&self, folder: &Folder, variants: &Sides<Variant>, cases: &Cases) -> Result<Comparison> {
         self.begin(folder, variants, cases)?;
         let judge = Judge::new(&self.options.judging)?;
         let files = folder.sample_files();
         let files = Sides { old: files.old.as_path(), new: files.new.as_path() };
         self.try_once(folder, variants, cases)?;
-        judge.compare(files, Look::Unknown)?;
+        judge.compare(files)?;
 
         let limit = self.options.max_samples.map(|limit| limit as usize);
         let schedule = Schedule { per_round: self.samples_per_round as usize, limit };
-        let first_samples = schedule.next_round(0).context("there is no sample to take")?;
+        let mut count = schedule.next_round(0).context("there is no sample to take")?;
         let (mut samples, mut cases) = (Samples::create(folder)?, cases.clone());
-        let (mut taken, mut number, mut count) = (0, 0, first_samples);
+        let (mut taken, mut number) = (0, 0);
         loop {
             let journal = folder.journal(taken as u32);
             (taken, number) = (taken + count, number + 1);
@@ -67,8 +62,7 @@ impl Gate<'_> {
             };
             self.sampler.run(&round, |record| samples.add(record))?;
 
-            let look = Look::Round { number, first_samples };
-            let comparison = judge.compare(files, look)?;
+            let comparison = judge.compare(files)?;
             let (done, open) = comparison.progress();
             cli::note!(
                 "after {taken} samples a side, {done} of {} cases are done, and {open} need more samples",
@@ -77,7 +71,7 @@ impl Gate<'_> {
             let undecided = comparison.cases_to_repeat(schedule, taken);
             match schedule.next_round(taken) {
                 Some(next) if !undecided.is_empty() => count = next,
-                _ => return Ok((comparison, look)),
+                _ => return Ok(comparison),
             }
             cases = Cases::from_lines(&undecided);
         }

@@ -67,7 +67,7 @@ fn run(args: Args) -> Result<Exit> {
     let folder = Folder::open(&args.out, args.options.resume)?;
     let comparison = folder.report(args.options.all, || {
         let variants = args.built_variants(&folder)?;
-        let (mut comparison, _) = gate.run(&folder, &variants, &cases)?;
+        let mut comparison = gate.run(&folder, &variants, &cases)?;
         for side in Side::BOTH {
             comparison.set_label(side, args.label_of(side, &variants[side]));
         }

@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use anyhow::Result;
-use stats::Look;
 
 use super::suite;
 use crate::load::{Loader, Results};
@@ -25,10 +24,10 @@ impl Judge {
     }
 
     /// Reads a file or folder for each side, and compares them. It is an error if there is nothing to compare.
-    pub fn compare(&self, paths: Sides<&Path>, look: Look) -> Result<Comparison> {
+    pub fn compare(&self, paths: Sides<&Path>) -> Result<Comparison> {
         let mut loader = self.loader();
         let results = loader.read_sides(paths)?;
-        self.compare_loaded(results, &loader, look)
+        self.compare_loaded(results, &loader)
     }
 
     /// A loader for the chosen metrics, for a caller that needs the samples too.
@@ -37,7 +36,7 @@ impl Judge {
     }
 
     /// Compares the `results` that `loader` has read.
-    pub fn compare_loaded(&self, results: Sides<Results>, loader: &Loader, look: Look) -> Result<Comparison> {
-        suite::compare(results, loader, &Policy::new(&self.options), look)
+    pub fn compare_loaded(&self, results: Sides<Results>, loader: &Loader) -> Result<Comparison> {
+        suite::compare(results, loader, &Policy::new(&self.options))
     }
 }

@@ -2,8 +2,6 @@
 
 use indexmap::IndexSet;
 
-use stats::Look;
-
 use super::models::{self, OnModel};
 use super::presence::{self, Presence};
 use super::statistical::Tests;
@@ -54,8 +52,8 @@ impl<'a> Rows<'a> {
     }
 
     /// Runs the tests, and warns of what they cannot show.
-    pub fn finish(mut self, look: Look, warnings: &mut IndexSet<String>) -> (Vec<Row>, Vec<SuiteVerdict>) {
-        let suites = self.tests.run(self.policy.alpha, look, &mut self.rows, self.metrics);
+    pub fn finish(mut self, warnings: &mut IndexSet<String>) -> (Vec<Row>, Vec<SuiteVerdict>) {
+        let suites = self.tests.run(self.policy.alpha, &mut self.rows, self.metrics);
         warnings.extend(conditions::warnings(&self.rows, self.first_device_change, self.places));
         (self.rows, suites)
     }

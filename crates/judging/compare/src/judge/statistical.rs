@@ -1,7 +1,7 @@
 //! Hands the cases with repeated samples to the `stats` crate, and puts its answers into their rows.
 
 use indexmap::IndexSet;
-use stats::{CaseAssessment, Look, Pair, SuiteChange};
+use stats::{CaseAssessment, Pair, SuiteChange};
 
 use super::processes::{self};
 use super::scale::Scale;
@@ -73,8 +73,8 @@ impl<'a> Tests<'a> {
     }
 
     /// Sets the verdict and the estimates of each row that was added. Returns the verdicts on the suites.
-    pub fn run(self, alpha: f64, look: Look, rows: &mut [Row], metrics: &[MetricUsed]) -> Vec<SuiteVerdict> {
-        let assessment = stats::assess(&self.pairs, alpha, look);
+    pub fn run(self, alpha: f64, rows: &mut [Row], metrics: &[MetricUsed]) -> Vec<SuiteVerdict> {
+        let assessment = stats::assess(&self.pairs, alpha);
         let mut suites = Vec::new();
         let mut suite_of_group = vec![None; self.groups.len()];
         for (number, change) in assessment.suites.iter().enumerate() {

@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 
 use anyhow::{Result, bail, ensure};
-use stats::Look;
 
 use super::rows::Rows;
 use super::{baseline, explain, launches, outcome};
@@ -12,7 +11,7 @@ use crate::model::{Answer, Comparison, MetricUsed, Row, Sides, Verdict};
 use crate::policy::Policy;
 
 /// Compares two sides that `loader` has read. It is an error if there is nothing to compare.
-pub fn compare(results: Sides<Results>, loader: &Loader, policy: &Policy, look: Look) -> Result<Comparison> {
+pub fn compare(results: Sides<Results>, loader: &Loader, policy: &Policy) -> Result<Comparison> {
     let Sides { old, new } = results;
     let metrics: Vec<MetricUsed> = (loader.metrics().iter())
         .map(|metric| MetricUsed {
@@ -33,7 +32,7 @@ pub fn compare(results: Sides<Results>, loader: &Loader, policy: &Policy, look: 
         let cases = launches::weigh(pairing::pair(old, new, &loader.cases, &mut warnings), metric);
         ensure!(rows.add(cases, index, &mut warnings), nothing_to_compare);
     }
-    let (mut rows, mut suites) = rows.finish(look, &mut warnings);
+    let (mut rows, mut suites) = rows.finish(&mut warnings);
     if metrics.len() > 1 {
         drop_repeated_failures(&mut rows);
     }

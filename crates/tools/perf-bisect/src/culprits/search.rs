@@ -9,7 +9,7 @@ use bisect::Evidence;
 use cli::Exit;
 use compare::load::{CaseId, Loader};
 use compare::model::{Outcome, Row, Verdict};
-use compare::{Comparison, Judge, Look, Options, Sides};
+use compare::{Comparison, Judge, Options, Sides};
 
 use super::answer;
 use super::range::Range;
@@ -43,12 +43,11 @@ pub struct NextRound {
 }
 
 impl Search {
-    /// Starts from the samples of the two `ends`, which are judged as at their last `look`. `rev_list` holds the
+    /// Starts from the samples of the two `ends`. `rev_list` holds the
     /// lines of `git rev-list --topo-order --reverse --parents --boundary`. No case gets more than `max_rounds`.
     pub fn new(
         options: &Options,
         ends: Sides<&Path>,
-        look: Look,
         good: &str,
         rev_list: &[String],
         max_rounds: usize,
@@ -59,7 +58,7 @@ impl Search {
         let results = loader.read_sides(ends)?;
         let commits = [range.graph.good(), range.graph.bad()];
         let rounds = vec![Round { commits, sides: results.as_ref().map(|end| end.sides.clone()) }];
-        let ends = judge.compare_loaded(results, &loader, look)?;
+        let ends = judge.compare_loaded(results, &loader)?;
         let tracked = ends.rows.iter().enumerate().filter(|(_, row)| is_tracked(row));
         let tracked = tracked.map(|(index, row)| (index, loader.cases.id(&row.case))).collect();
         Ok(Self { range, loader, ends, tracked, rounds, max_rounds })
@@ -135,7 +134,7 @@ mod tests {
         let (old, new) = (stored.join("ends-old.jsonl"), stored.join("ends-new.jsonl"));
         let commits = ["-c0", "c1 c0", "c2 c1", "c3 c2", "c4 c3", "c5 c4"].map(str::to_owned);
         let ends = Sides { old: old.as_path(), new: new.as_path() };
-        let mut search = Search::new(&options, ends, Look::Unknown, "c0", &commits, 150).unwrap();
+        let mut search = Search::new(&options, ends, "c0", &commits, 150).unwrap();
         search.mark_unbuildable("c4");
         search.add_round(&stored.join("samples.jsonl")).unwrap();
         let mut answer = Vec::new();
