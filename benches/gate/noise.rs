@@ -56,7 +56,7 @@ impl Noise {
                 (0..*cases).map(case).collect()
             }
             Self::FewNoisy { deviation } => {
-                let of_case = |case: u32| if case % 70 == 0 { *deviation } else { 0.01 };
+                let of_case = |case: u32| if case.is_multiple_of(70) { *deviation } else { 0.01 };
                 (0..200)
                     .map(|case| both_sides(samples, || f64::from(case) + normal(of_case(case), random)))
                     .collect()
