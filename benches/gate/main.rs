@@ -185,7 +185,7 @@ fn normal_noise(table: &mut Table) -> io::Result<()> {
             table.gate(Trial { name, noise, plan, slowdown: Slowdown::None }, Target::default())?;
         }
     }
-    let (name, slowdown) = ("20 cases that drift by 20 %", Slowdown::Cases(6.0));
+    let (name, slowdown) = ("20 cases that drift by 20 %", Slowdown::One(6.0));
     table.gate(Trial { name, noise: &Noise::Drifting, plan: Plan::fixed(15), slowdown }, Target::catch(95.0))
 }
 

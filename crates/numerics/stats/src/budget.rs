@@ -2,23 +2,23 @@
 
 use crate::case::Case;
 use crate::constants::{
-    COUNTS_ALPHA_SHARE, COUNTS_ROUND_SHARE, FEWEST_CASES_IN_A_ROUND, FULL_SHARE_QUANTILE, LARGE_SUITE,
-    LEAST_WEIGHT, ONE_LOOK_SHARE, ROUND_SHARE, SAMPLES_WITH_FULL_SHARE, SAMPLES_WITH_ROUND_SHARE,
-    WHOLE_SUITE_ALPHA_SHARE,
+    COUNTS_ALPHA_SHARE, COUNTS_ROUND_SHARE, FEWEST_CASES_IN_A_ROUND, FIRST_ROUND_SHARE, FULL_SHARE_QUANTILE,
+    LARGE_SUITE, LEAST_WEIGHT, ONE_LOOK_SHARE, ROUND_SHARE, SAMPLES_WITH_FULL_SHARE,
+    SAMPLES_WITH_ROUND_SHARE, WHOLE_SUITE_ALPHA_SHARE,
 };
 use crate::counts::Counts;
 use crate::noise::Noise;
 use crate::pair::Pair;
 
 /// How often the samples have been looked at. Each look is another chance of a false alarm.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 enum Looks {
     /// All cases of a small suite may have gone through the same rounds, so their samples do not tell.
     Unknown,
     /// A large suite has about as many samples of every case, although a first round would have settled some.
     One,
-    /// Some cases of a large suite were measured again.
-    Several,
+    /// Some cases of a large suite were measured again, after a round of `first` samples a side.
+    Several { first: usize },
 }
 
 pub struct Budget {
@@ -35,7 +35,7 @@ impl Budget {
         } else if samples.filter(|&count| count >= 2 * fewest).count() < FEWEST_CASES_IN_A_ROUND {
             Looks::One
         } else {
-            Looks::Several
+            Looks::Several { first: fewest }
         };
         Self { alpha, looks }
     }
@@ -53,7 +53,8 @@ impl Budget {
             let share = match self.looks {
                 Looks::Unknown => falling_share(samples),
                 Looks::One => ONE_LOOK_SHARE,
-                Looks::Several => ROUND_SHARE * (SAMPLES_WITH_ROUND_SHARE / samples as f64).min(1.0),
+                Looks::Several { first } if samples < 2 * first => FIRST_ROUND_SHARE,
+                Looks::Several { .. } => ROUND_SHARE * (SAMPLES_WITH_ROUND_SHARE / samples as f64).min(1.0),
             };
             case.threshold = self.alpha * share * weight(case.t_test.variance.value) / total;
         }
@@ -72,7 +73,7 @@ impl Budget {
     pub fn for_counts(&self, cases: &[Case<'_>], kinds: &[Noise]) -> f64 {
         let alpha = self.alpha
             * COUNTS_ALPHA_SHARE
-            * if self.looks == Looks::Several { COUNTS_ROUND_SHARE } else { 1.0 };
+            * if matches!(self.looks, Looks::Several { .. }) { COUNTS_ROUND_SHARE } else { 1.0 };
         let (mut least, mut p_values) = (Vec::new(), Vec::new());
         for (case, noise) in cases.iter().zip(kinds) {
             if let Noise::Levels(counts) | Noise::Tailed(counts) = *noise {

@@ -86,11 +86,13 @@ pub const ONE_LOOK_SHARE: f64 = 0.85;
 /// Where earlier looks cannot be ruled out, the share is this number divided by the samples a side. That keeps
 /// the default rounds of one very noisy case within alpha.
 pub const SAMPLES_WITH_FULL_SHARE: f64 = 2.5;
-/// Once later rounds have begun, no look gets more than this share. A case that failed the first round narrowly is
-/// then measured again, which is cheap and catches most false alarms.
-pub const ROUND_SHARE: f64 = 0.3;
+/// Once later rounds have begun, the first keeps only this share. A case that failed it narrowly is then measured
+/// again, which is cheap and catches most false alarms.
+pub const FIRST_ROUND_SHARE: f64 = 0.05;
+/// Each later round gets this share.
+pub const ROUND_SHARE: f64 = 0.2;
 /// That share falls beyond this many samples a side, so that any number of further rounds adds little.
-pub const SAMPLES_WITH_ROUND_SHARE: f64 = 25.0;
+pub const SAMPLES_WITH_ROUND_SHARE: f64 = 30.0;
 /// In a suite this large some case is always settled in the first round, which shows that round's size.
 pub const LARGE_SUITE: usize = 50;
 /// Fewer cases than this with twice the samples show no later round; they may just have been listed twice.
