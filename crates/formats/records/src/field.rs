@@ -74,6 +74,44 @@ pub const BLOCK: &str = "block";
 pub const LAUNCHES: &str = "launches";
 /// In a trace, the time of all those launches in milliseconds.
 pub const TOTAL_MS: &str = "total_ms";
+/// In a trace, the kind of copy or memset.
+pub const COPY: &str = "copy";
+/// In a trace, what all copies of a kind moved.
+pub const BYTES: &str = "bytes";
+/// In a trace, the registers of one of the kernel's threads.
+pub const REGISTERS: &str = "registers";
+/// In a trace, the shared memory of one of the kernel's blocks.
+pub const SHARED_BYTES: &str = "shared_bytes";
+/// In a trace, the stack of one of the kernel's threads.
+pub const STACK_BYTES: &str = "stack_bytes";
+/// In a trace, a hash of the kernel's machine code.
+pub const CODE: &str = "code";
+/// In a trace, the launches that belong to the steady time.
+pub const STEADY_LAUNCHES: &str = "steady_launches";
+/// In a trace, a kernel's or copy's share of the part `busy`.
+pub const STEADY_MS: &str = "steady_ms";
+/// In a trace, the recurring idle time of the job, or that just before a kernel or copy.
+pub const IDLE_MS: &str = "idle_ms";
+/// In a trace, the part that ran before most of that idle time.
+pub const IDLE_AFTER: &str = "idle_after";
+/// In a trace, the steady time that a kernel or copy ran beside other work.
+pub const OVERLAP_MS: &str = "overlap_ms";
+/// In a trace, the part that most of that other work belongs to.
+pub const OVERLAPS: &str = "overlaps";
+/// In a trace, how often the host waited for the GPU.
+pub const SYNCS: &str = "syncs";
+/// In a trace, the most memory that was held on one GPU.
+pub const PEAK_DEVICE_MIB: &str = "peak_device_mib";
+/// In a trace, the steady launches that came from a graph.
+pub const GRAPH_LAUNCHES: &str = "graph_launches";
+/// In a trace, how many multiprocessors the GPU has.
+pub const MULTIPROCESSORS: &str = "multiprocessors";
+/// In a trace, the driver's version.
+pub const DRIVER: &str = "driver";
+/// In a trace, the GPU libraries and their versions.
+pub const LIBRARIES: &str = "libraries";
+/// In a trace, a typical short piece of the timeline.
+pub const STRETCH: &str = "stretch";
 /// The version of the record format.
 pub const FORMAT_VERSION: &str = "gpupipe_format";
 

@@ -9,6 +9,10 @@ use crate::geometry::Geometry;
 
 /// The `part` of the record that sums all kernels of a run.
 pub const GPU_PART: &str = "gpu";
+/// The `part` of the record that holds a run's steady time.
+pub const JOB_PART: &str = "job";
+/// The `part` of the record that holds the steady time in which the GPU was at work.
+pub const BUSY_PART: &str = "busy";
 
 /// What a record measures of its case. A `Part<&str>` borrows from the record, so that reading allocates nothing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -18,6 +22,12 @@ pub enum Part<Text = Box<str>> {
     Whole,
     /// A part that the program names, such as a direction or one of its benchmarks.
     Named(Text),
+    /// The steady time of a trace: the GPU at work, and the idle gaps that recur.
+    Job,
+    /// The steady time in which any kernel, copy or memset of a trace ran.
+    Busy,
+    /// One kind of copy or memset of a trace, such as `copy from pageable to device`.
+    Copy(Text),
     /// The sum of all kernels of a trace.
     Gpu,
     /// One kernel of a trace, with one launch geometry.
@@ -42,9 +52,16 @@ impl<'a> Part<&'a str> {
             };
             return Self::Kernel { name, geometry };
         }
+        // A program may call a part of its own `job`, but only a trace counts launches.
+        let has_launches = record.get(field::LAUNCHES).is_some();
+        if has_launches && let Some(copy) = record.text(field::COPY) {
+            return Self::Copy(copy);
+        }
         match record.text(field::PART).map(str::trim) {
             None | Some("") => Self::Whole,
             Some(GPU_PART) => Self::Gpu,
+            Some(JOB_PART) if has_launches => Self::Job,
+            Some(BUSY_PART) if has_launches => Self::Busy,
             Some(name) => Self::Named(name),
         }
     }
@@ -57,6 +74,9 @@ impl<Text: Deref<Target = str>> Part<Text> {
         match self {
             Self::Whole => Part::Whole,
             Self::Named(name) => Part::Named(text(name)),
+            Self::Job => Part::Job,
+            Self::Busy => Part::Busy,
+            Self::Copy(name) => Part::Copy(text(name)),
             Self::Gpu => Part::Gpu,
             Self::Kernel { name, geometry } => Part::Kernel {
                 name: text(name),
@@ -76,7 +96,9 @@ impl<Text: Deref<Target = str>> Part<Text> {
     pub fn text(&self) -> Option<Cow<'_, str>> {
         match self.convert::<&str>() {
             Part::Whole => None,
-            Part::Named(name) => Some(name.into()),
+            Part::Named(name) | Part::Copy(name) => Some(name.into()),
+            Part::Job => Some(JOB_PART.into()),
+            Part::Busy => Some(BUSY_PART.into()),
             Part::Gpu => Some(GPU_PART.into()),
             Part::Kernel { name, geometry } => Some(kernel_part(name, geometry.as_ref()).into()),
         }

@@ -7,22 +7,26 @@ use records::{Record, Status, field, number};
 
 use crate::geometry::Geometry;
 use crate::mangling::demangle;
-use crate::part::{GPU_PART, kernel_part};
+use crate::part::{BUSY_PART, GPU_PART, JOB_PART, kernel_part};
 
-/// Whether `record` is one of those that [`Totals::records`] gives.
+pub(crate) const NO_LAUNCH: &str = "the trace holds no kernel launch";
+
+/// Whether `record` is one of those of a trace.
 pub fn is_trace_record(record: &Record) -> bool {
     let Some(part) = record.text(field::PART) else { return false };
-    record.get(field::LAUNCHES).is_some() && (part == GPU_PART || record.get(field::KERNEL).is_some())
+    let has = |name| record.get(name).is_some();
+    let is_work = has(field::KERNEL) || has(field::COPY);
+    has(field::LAUNCHES) && (is_work || [GPU_PART, JOB_PART, BUSY_PART].contains(&part))
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-struct Sum {
-    launches: u64,
-    nanoseconds: u64,
+pub(crate) struct Sum {
+    pub launches: u64,
+    pub nanoseconds: u64,
 }
 
 impl Sum {
-    fn add(&mut self, other: Self) {
+    pub fn add(&mut self, other: Self) {
         self.launches = self.launches.saturating_add(other.launches);
         self.nanoseconds = self.nanoseconds.saturating_add(other.nanoseconds);
     }
@@ -65,7 +69,7 @@ impl Totals {
     /// `run` holds the fields that each record gets, such as `case` and `run_id`. `flaw` says why the trace is
     /// not whole, which makes every record `incomplete`. So does a trace without a launch.
     pub fn records(&self, run: &Record, flaw: Option<&str>) -> Vec<Record> {
-        let flaw = flaw.or(self.is_empty().then_some("the trace holds no kernel launch"));
+        let flaw = flaw.or(self.is_empty().then_some(NO_LAUNCH));
         let mut records = Vec::new();
         let mut all = Sum::default();
         for ((kernel, shape), sum) in self.by_cost() {
@@ -102,7 +106,7 @@ impl Totals {
     }
 }
 
-fn start_record(run: &Record, part: &str, flaw: Option<&str>) -> Record {
+pub(crate) fn start_record(run: &Record, part: &str, flaw: Option<&str>) -> Record {
     let mut record = Record::default();
     if let Some(case) = run.get(field::CASE) {
         record.set(field::CASE, case);
@@ -116,15 +120,19 @@ fn start_record(run: &Record, part: &str, flaw: Option<&str>) -> Record {
 }
 
 /// Sets the count and the times. `time_ms` is the total over `divisor`, to a picosecond.
-fn set_times(record: &mut Record, sum: Sum, divisor: u64) {
+pub(crate) fn set_times(record: &mut Record, sum: Sum, divisor: u64) {
     record.set_number(field::LAUNCHES, sum.launches);
     if sum.launches == 0 {
         return;
     }
     let divisor = u128::from(divisor);
     let picoseconds = (u128::from(sum.nanoseconds) * 1000 + divisor / 2) / divisor;
-    record.set_number(field::TOTAL_MS, number::shift(&sum.nanoseconds.to_string(), -6).unwrap_or_default());
+    set_milliseconds(record, field::TOTAL_MS, sum.nanoseconds);
     record.set_number(field::TIME_MS, number::shift(&picoseconds.to_string(), -9).unwrap_or_default());
+}
+
+pub(crate) fn set_milliseconds(record: &mut Record, name: &str, nanoseconds: u64) {
+    record.set_number(name, number::shift(&nanoseconds.to_string(), -6).unwrap_or_default());
 }
 
 #[cfg(test)]

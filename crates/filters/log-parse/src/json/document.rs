@@ -5,7 +5,7 @@ use std::io::{self, BufReader, Seek, Write};
 use serde_json::Value;
 use serde_json::value::RawValue;
 use tempfile::SpooledTempFile;
-use trace::Totals;
+use trace::torch::Trace;
 
 /// The top-level key under which several tools list their results.
 pub const BENCHMARKS_KEY: &str = "benchmarks";
@@ -17,8 +17,8 @@ pub struct Document {
     /// Everything but the benchmarks and the events of a trace.
     pub head: Value,
     pub benchmarks: Benchmarks,
-    /// The launches, if it is a trace, and why they are not all there.
-    pub trace: Option<(Totals, Option<String>)>,
+    /// The events, if it is a trace, and why they are not all there.
+    pub trace: Option<(Trace, Option<String>)>,
 }
 
 impl From<Value> for Document {

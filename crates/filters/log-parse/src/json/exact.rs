@@ -8,7 +8,7 @@ use input::Attempt;
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
-use trace::torch::{EVENTS_KEY, Events};
+use trace::torch::EVENTS_KEY;
 
 use super::document::{BENCHMARKS_KEY, Benchmarks, Document};
 
@@ -74,7 +74,7 @@ impl<'de> Visitor<'de> for TopLevel<'_> {
             let value = match key.as_str() {
                 EVENTS_KEY => {
                     self.is_trace.set(true);
-                    fields.next_value_seed(Events(&mut self.document.trace.get_or_insert_default().0))?;
+                    fields.next_value_seed(&mut self.document.trace.get_or_insert_default().0)?;
                     Value::Null
                 }
                 BENCHMARKS_KEY => {

@@ -85,8 +85,8 @@ fn needs_samples(row: &Row, job: Job, policy: &Policy) -> bool {
     };
     // Waiting until each kernel and timer of a traced job is cleared would take the most samples for every job.
     let must_be_cleared = match row.part {
-        Part::Gpu => true,
-        Part::Kernel { .. } => false,
+        Part::Job | Part::Busy | Part::Gpu => true,
+        Part::Kernel { .. } | Part::Copy(_) => false,
         Part::Whole | Part::Named(_) => {
             job == Job::Untraced || policy.outcome_of(Verdict::Undecided, false) == Outcome::Fails
         }

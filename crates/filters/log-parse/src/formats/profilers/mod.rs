@@ -5,7 +5,7 @@ mod nsys;
 mod rocprof;
 mod sums;
 
-use sums::Sums;
+use records::Record;
 
 use crate::json::Document;
 use crate::parser::{Format, Found, Parse};
@@ -23,9 +23,10 @@ struct Torch {
 
 impl Parse for Torch {
     fn whole_document(&mut self, document: &mut Document, found: &mut Vec<Found>) {
-        if let Some((totals, flaw)) = document.trace.take() {
+        if let Some((trace, flaw)) = document.trace.take() {
             self.traces += 1;
-            Sums { totals, flaw }.add_records(self.traces, found);
+            let records = trace.finish(&document.head).records(&Record::default(), flaw.as_deref());
+            sums::add_records(records, self.traces, found);
         }
     }
 }

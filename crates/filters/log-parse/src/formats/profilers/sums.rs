@@ -24,17 +24,22 @@ impl Sums {
 
     /// `number` is that of the profile within its log.
     pub fn add_records(self, number: usize, found: &mut Vec<Found>) {
-        for mut record in self.totals.records(&Record::default(), self.flaw.as_deref()) {
-            let name = record.text(field::PART).map(str::to_owned);
-            record.remove(field::PART);
-            found.push(Found {
-                command: Some(CASE.into()),
-                name,
-                process: Some(number),
-                record,
-                ..Found::default()
-            });
-        }
+        add_records(self.totals.records(&Record::default(), self.flaw.as_deref()), number, found);
+    }
+}
+
+/// `number` is that of the profile within its log.
+pub fn add_records(records: Vec<Record>, number: usize, found: &mut Vec<Found>) {
+    for mut record in records {
+        let name = record.text(field::PART).map(str::to_owned);
+        record.remove(field::PART);
+        found.push(Found {
+            command: Some(CASE.into()),
+            name,
+            process: Some(number),
+            record,
+            ..Found::default()
+        });
     }
 }
 
