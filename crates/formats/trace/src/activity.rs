@@ -65,7 +65,7 @@ impl<'a> What<'a> {
 }
 
 /// What a kernel needs of a multiprocessor, as far as the source tells.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Resources<Text> {
     /// Registers of one thread.
     pub registers: Option<u64>,

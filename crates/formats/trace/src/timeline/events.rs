@@ -21,6 +21,12 @@ pub struct Event {
     pub lane: usize,
 }
 
+impl Event {
+    pub fn duration_ns(self) -> u64 {
+        self.end_ns - self.start_ns
+    }
+}
+
 /// An event as it is sorted and stored. The two indices share the last word.
 type Packed = [u64; 3];
 

@@ -7,7 +7,8 @@ use records::{Record, field};
 
 use super::Timeline;
 use super::kinds::{Kind, Label};
-use super::steady::{Share, Steady};
+use super::steady::Steady;
+use super::sweep::Share;
 use crate::activity::Facts;
 use crate::part::{BUSY_PART, JOB_PART};
 use crate::short::short_names;
@@ -27,7 +28,7 @@ pub fn records(timeline: &Timeline, steady: &Steady, run: &Record, flaw: Option<
     let mut totals = Totals::default();
     let mut kernels: BTreeMap<&str, Members<'_>> = BTreeMap::new();
     let mut copies = kernels.clone();
-    for (index, ((_, kind), label)) in timeline.kinds.iter().zip(&labels).enumerate() {
+    for (index, (kind, label)) in timeline.kinds.iter().zip(&labels).enumerate() {
         let parts = match &label.kernel {
             Some((name, geometry)) => {
                 totals.add_many(name, *geometry, kind.launches, kind.nanoseconds);
@@ -35,14 +36,14 @@ pub fn records(timeline: &Timeline, steady: &Steady, run: &Record, flaw: Option<
             }
             None => &mut copies,
         };
-        parts.entry(&label.part).or_default().push((kind, steady.shares.get(&index)));
+        parts.entry(&label.part).or_default().push((kind, steady.shares.get(index)));
     }
 
     let mut records = totals.records(run, flaw);
     let gpu = records.pop();
     for record in &mut records {
         if let Some(members) = record.text(field::PART).and_then(|part| kernels.get(part)) {
-            set_resources(record, members[0].0);
+            set_resources(record, members);
             set_steady_fields(record, members, &labels);
         }
     }
@@ -53,13 +54,13 @@ pub fn records(timeline: &Timeline, steady: &Steady, run: &Record, flaw: Option<
         records.push(record);
     }
     if !timeline.is_empty() {
-        let busy_ns: f64 = steady.shares.values().map(|share| share.busy_ns).sum();
+        let busy_ns: f64 = steady.shares.iter().map(|share| share.busy_ns).sum();
         let mut job = start_record(run, JOB_PART, flaw);
         set_job_fields(&mut job, steady, busy_ns, &timeline.facts);
         job.set_text(field::STRETCH, &stretch(timeline, steady, &labels));
         let mut busy = start_record(run, BUSY_PART, flaw);
         set_time(&mut busy, field::TIME_MS, busy_ns);
-        busy.set_number(field::LAUNCHES, steady.launches());
+        busy.set_number(field::LAUNCHES, launches(steady));
         records.extend([job, busy]);
     }
     records.extend(gpu);
@@ -72,6 +73,10 @@ pub fn records(timeline: &Timeline, steady: &Steady, run: &Record, flaw: Option<
     records
 }
 
+fn launches(steady: &Steady) -> u64 {
+    steady.shares.iter().map(|share| share.launches).sum()
+}
+
 fn set_time(record: &mut Record, name: &str, nanoseconds: f64) {
     set_milliseconds(record, name, nanoseconds.round() as u64);
 }
@@ -82,7 +87,11 @@ fn set_known(record: &mut Record, name: &str, number: Option<u64>) {
     }
 }
 
-fn set_resources(record: &mut Record, kind: &Kind) {
+/// Variants of a kernel can share a part. The one that is launched most in the steady time stands for them.
+fn set_resources(record: &mut Record, members: &Members<'_>) {
+    let most_used =
+        members.iter().max_by_key(|(kind, share)| (share.map(|share| share.launches), kind.launches));
+    let Some((kind, _)) = most_used else { return };
     set_known(record, field::REGISTERS, kind.resources.registers);
     set_known(record, field::SHARED_BYTES, kind.resources.shared_bytes);
     set_known(record, field::STACK_BYTES, kind.resources.stack_bytes);
@@ -127,15 +136,19 @@ fn largest_part<'a>(times: impl Iterator<Item = (&'a usize, &'a f64)>, labels: &
 }
 
 fn set_job_fields(job: &mut Record, steady: &Steady, busy_ns: f64, facts: &Facts) {
-    let idle_ns: f64 = steady.shares.values().map(|share| share.idle_ns).sum();
+    let idle_ns: f64 = steady.shares.iter().map(|share| share.idle_ns).sum();
     set_time(job, field::TIME_MS, busy_ns.round() + idle_ns.round());
     set_time(job, field::IDLE_MS, idle_ns);
     set_known(job, field::SYNCS, steady.waits);
     if let Some(bytes) = facts.peak_device_bytes {
         job.set_number(field::PEAK_DEVICE_MIB, (bytes as f64 / f64::from(1 << 20) * 1000.0).round() / 1000.0);
     }
-    job.set_number(field::LAUNCHES, steady.launches());
-    set_known(job, field::GRAPH_LAUNCHES, steady.graph_launches);
+    job.set_number(field::LAUNCHES, launches(steady));
+    set_known(
+        job,
+        field::GRAPH_LAUNCHES,
+        steady.shares.iter().filter_map(|share| share.graph_launches).reduce(|a, b| a + b),
+    );
     set_known(job, field::MULTIPROCESSORS, facts.multiprocessors);
     for (name, text) in [(field::DRIVER, &facts.driver), (field::LIBRARIES, &facts.libraries)] {
         if let Some(text) = text {
@@ -155,9 +168,9 @@ fn stretch(timeline: &Timeline, steady: &Steady, labels: &[Label]) -> String {
     for (event, name) in steady.stretch.iter().zip(short_names(names)) {
         let lane = timeline.lanes[event.lane];
         stretch.bars.push(Bar {
-            lane: streams.insert_full((lane.process, lane.stream)).0,
+            lane: streams.insert_full((lane.track, lane.stream)).0,
             start_ns: event.start_ns - origin_ns,
-            duration_ns: event.end_ns - event.start_ns,
+            duration_ns: event.duration_ns(),
             name: name.chars().take(NAME_LENGTH).collect(),
         });
     }
