@@ -10,7 +10,7 @@ PYTHON_SOURCES := $(shell find examples scripts tests/rocm -name '*.py')
 RELEASE := $(abspath $(CARGO_TARGET_DIR))/release
 CONV_DRIVER := $(wildcard examples/conv-driver/*.?pp)
 GEMM_SUBJECT := $(wildcard examples/gemm-subject/*.?pp)
-BENCHMARKS ?= $(foreach name,gate bisect search checker,'$(CARGO) bench --locked --workspace --bench $(name)') \
+BENCHMARKS ?= $(foreach name,gate timeline bisect search checker,'$(CARGO) bench --locked --workspace --bench $(name)') \
 	$(sort $(shell find scripts/bench -type f -executable))
 # .ci/run installs ruff and mypy in build/linters.
 export PATH := $(RELEASE):$(abspath scripts):$(abspath build/linters/bin):$(PATH)

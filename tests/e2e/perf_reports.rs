@@ -53,6 +53,11 @@ fn the_reports_of_a_trace_are_as_recorded() {
 }
 
 #[test]
+fn the_causes_in_timelines_are_as_recorded() {
+    matches_golden_files("timeline", "--tolerance 1 old.jsonl new.jsonl", &FORMATS);
+}
+
+#[test]
 fn the_reports_of_a_history_are_as_recorded() {
     matches_golden_files("history", "--history --order given commits.csv", &FORMATS[..4]);
 }

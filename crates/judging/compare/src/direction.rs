@@ -84,6 +84,7 @@ const COSTS: &[&str] = &[
     "cost",
     "s",
     "launches",
+    "syncs",
 ];
 const GAINS: &[&str] = &[
     "rate",

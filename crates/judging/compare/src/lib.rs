@@ -16,7 +16,7 @@ pub mod policy;
 mod repeat;
 pub mod report;
 
-pub use judge::{Judge, Scale};
+pub use judge::{Judge, Scale, Sums};
 pub use model::{Answer, Comparison, Side, Sides};
 pub use options::{Better, Options, side_and_label};
 pub use report::{Format, Style, conclude, write_refusal, write_report};

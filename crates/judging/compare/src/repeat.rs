@@ -61,7 +61,7 @@ fn line_with_parts(row: &Row, parts: &str) -> String {
 /// The parts among `rows` that are `wanted`, one a line, unless the whole case has to run.
 fn wanted_parts(rows: &[&Row], wanted: impl Fn(&Row) -> bool) -> Option<String> {
     // A trace's total is that of the whole program.
-    if rows.iter().all(|row| wanted(row)) || rows.iter().any(|row| row.kernel.is_some()) {
+    if rows.iter().all(|row| wanted(row)) || rows.iter().any(|row| row.traced.is_some()) {
         return None;
     }
     let open = rows.iter().filter(|row| wanted(row));

@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 use stats::{Change, Timeline};
 
 use super::commits::Commits;
+use super::traced;
 use super::tracks::{self, FEWEST_COMMITS, Track};
 use crate::model::{Finding, History, Reason, Shape, Step};
 use compare::Scale;
@@ -36,6 +37,7 @@ pub fn analyse(commits: Commits, loader: &Loader, policy: &Policy) -> Result<His
         let case = Case { track, scale, positions: &positions, policy };
         findings.extend(case.findings(&changes));
     }
+    traced::count_once(&mut findings);
     findings
         .sort_by(|a, b| a.verdict.cmp(&b.verdict).then_with(|| metric.worst_first(a.change(), b.change())));
 

@@ -10,6 +10,7 @@ mod options;
 mod order;
 mod plot;
 mod report;
+mod traced;
 mod tracks;
 
 use std::path::PathBuf;

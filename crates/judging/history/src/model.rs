@@ -41,6 +41,7 @@ impl History {
 }
 
 /// One step of a case, or a case that failed or never shifted.
+#[derive(Clone)]
 pub struct Finding {
     pub case: String,
     pub part: Part,

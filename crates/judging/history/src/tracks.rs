@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use indexmap::{IndexMap, IndexSet};
 
 use compare::load::{CaseId, Loader, Places, Series, SeriesByCase, pairing};
-use compare::model::Part;
+use compare::model::{Part, is_work};
 
 use crate::model::{Point, Reason};
 
@@ -36,10 +36,10 @@ pub struct Track {
 }
 
 impl Track {
-    /// Whether it is a kernel that the total of its job speaks for. A harness that picks the number of launches
+    /// Whether it is a kernel or copy that the total of its job speaks for. A harness that picks the number of launches
     /// keeps the total level, whatever becomes of the kernel.
     pub fn is_part_of_total(&self) -> bool {
-        (1..=MOST_STEADY_COUNTS).contains(&self.launches.len())
+        matches!(self.part, Part::Copy(_)) || (1..=MOST_STEADY_COUNTS).contains(&self.launches.len())
     }
 }
 
@@ -61,7 +61,7 @@ pub fn by_case(commits: IndexMap<String, SeriesByCase>, loader: &Loader) -> Vec<
             track.case.clone_from(&series.spelling);
             track.part = part;
             if track.part.kernel().is_some() {
-                track.launches.extend(series.samples().map(|sample| sample.source.launches));
+                track.launches.extend(series.samples().map(|sample| series.reading(&sample).launches));
             }
             track.set_aside += series.disturbed.len() + series.zero_times as usize;
             if commit + 1 == newest && missing.contains(&(track.case.clone(), track.part.clone())) {
@@ -140,8 +140,8 @@ fn missing_from_newest(commits: &IndexMap<String, SeriesByCase>, loader: &Loader
     pairing::pair(previous, newest, &loader.cases, &mut IndexSet::new())
         .into_iter()
         .filter(|pair| !pair.old.values.is_empty() && !pair.new.has_result() && pair.new.failure.is_none())
-        // Kernels come and go between builds.
-        .filter(|pair| pair.part.kernel().is_none())
+        // Kernels and copies come and go between builds.
+        .filter(|pair| !is_work(&pair.part))
         .map(|pair| (pair.old.spelling, pair.part))
         .collect()
 }

@@ -1,92 +1,106 @@
-//! Lists the kernels that explain how a traced job changed.
+//! Divides the change of a traced job among its kernels, its copies and its idle time.
 
-use indexmap::IndexMap;
-use trace::Geometry;
-
-use super::outcome::{has_changed, is_clearly_slower};
-use crate::model::{Breakdown, KernelChange, KernelUse, Part, Remark, Row, Sides, Verdict};
+use super::causes;
+use super::groups::{Change, Group};
+use super::launches::is_kernel_time;
+use crate::metric::Metric;
+use crate::model::{Breakdown, Item, Part, Remark, Row, Sides, Verdict};
 
 /// A breakdown names at most this many kernels, besides those that are clearly slower, and sums the others.
 const MOST_KERNELS: usize = 12;
 /// A kernel without a verdict of its own is named if it has this share of all the movement in a job that changed.
 const NOTABLE_SHARE: f64 = 0.05;
 
-/// One kernel's rows: one for each geometry.
-#[derive(Default)]
-struct Group<'a> {
-    uses: IndexMap<&'a Option<Geometry<Box<str>>>, &'a KernelUse>,
-    has_changed: bool,
-    is_slower: bool,
+/// What changed among the rows of one case and `metric`, if anything did.
+pub fn breakdown(rows: &[Row], metric: &Metric) -> Option<Breakdown> {
+    let (total, job) = rows.iter().find_map(|row| Some((row, row.job()?)))?;
+    let groups = if is_kernel_time(metric) { Group::all(rows) } else { Vec::new() };
+    let has_moved =
+        |row: &Row| matches!(row.verdict, Verdict::Regressed | Verdict::LooksWorse | Verdict::Improved);
+    let has_total_changed =
+        !groups.is_empty() && rows.iter().any(|row| row.job().is_some() && has_moved(row));
+    let is_busier = rows.iter().any(|row| row.part == Part::Busy && row.outcome.blocks());
+
+    let work: Sides<f64> = groups.iter().map(|group| group.sum(|work| work.totals)).sum();
+    let steady = total.sides.as_ref().map(|side| side.centre).both().filter(|_| total.part == Part::Job);
+    let totals = steady.unwrap_or(work);
+    // The idle time is what the work leaves of the job, so that the shares add up.
+    let idle = Sides::from_fn(|side| totals[side] - work[side]);
+
+    let mut changes = Change::all(&groups);
+    changes.sort_by(|a, b| b.totals().difference().abs().total_cmp(&a.totals().difference().abs()));
+    let mut causes = if has_total_changed {
+        causes::of_difference(totals.difference(), idle, &changes, &groups, job)
+    } else if is_busier {
+        causes::of_difference(work.difference(), Sides::default(), &changes, &groups, job)
+    } else {
+        causes::of_blocking_kernels(&changes, &groups, job)
+    };
+    causes.extend(causes::of_surroundings(job));
+
+    let items = items(&changes, steady.map(|_| idle), has_total_changed || is_busier);
+    (!items.is_empty() || !causes.is_empty()).then(|| Breakdown {
+        title: total.case.clone(),
+        metric: total.metric,
+        totals,
+        has_total_changed,
+        causes,
+        items,
+        stretches: job.stretches.clone(),
+    })
 }
 
-/// What changed among the rows of one case and metric, if anything did.
-pub fn breakdown(job: &[Row]) -> Option<Breakdown> {
-    let mut groups: IndexMap<&str, Group<'_>> = IndexMap::new();
-    for row in job {
-        let (Part::Kernel { name, geometry }, Some(kernel)) = (&row.part, &row.kernel) else { continue };
-        let group = groups.entry(name).or_default();
-        group.uses.insert(geometry, kernel);
-        group.has_changed |= has_changed(row) || kernel.is_launched_otherwise();
-        group.is_slower |= is_clearly_slower(row);
-    }
-    if groups.is_empty() {
-        return None;
-    }
-    let has_total_changed = job
-        .iter()
-        .any(|row| row.part == Part::Gpu && matches!(row.verdict, Verdict::Regressed | Verdict::Improved));
-    let mut changes: Vec<(KernelChange, &Group<'_>)> =
-        groups.values().map(|group| (group.change(), group)).collect();
-    changes.sort_by(|(a, _), (b, _)| b.difference().abs().total_cmp(&a.difference().abs()));
-    let movement: f64 = changes.iter().map(|(change, _)| change.difference().abs()).sum();
-    let totals = Sides::from_fn(|side| changes.iter().map(|(change, _)| change.totals[side]).sum());
-
-    let (mut kernels, mut others) = (Vec::new(), Vec::new());
-    for (change, group) in changes {
-        let is_notable = has_total_changed && change.difference().abs() > NOTABLE_SHARE * movement;
-        if group.is_slower || (kernels.len() < MOST_KERNELS && (group.has_changed || is_notable)) {
-            kernels.push(change);
+/// `changes` come with the largest first. `has_moved` says whether their sum has a difference to explain.
+fn items(changes: &[Change<'_>], idle: Option<Sides<f64>>, has_moved: bool) -> Vec<Item> {
+    let totals = changes.iter().map(Change::totals).chain(idle);
+    let movement: f64 = totals.map(|totals| totals.difference().abs()).sum();
+    let (mut items, mut others) = (Vec::new(), Vec::new());
+    for change in changes {
+        let is_notable = has_moved && change.totals().difference().abs() > NOTABLE_SHARE * movement;
+        if change.is_clearly_slower() || (items.len() < MOST_KERNELS && (change.has_changed() || is_notable))
+        {
+            items.push(item(change));
         } else {
-            others.push(change);
+            others.push(change.totals());
         }
     }
-    if kernels.is_empty() && !has_total_changed {
-        return None;
+    if items.is_empty() && !has_moved {
+        return items;
     }
-    kernels.sort_by(|a, b| b.difference().total_cmp(&a.difference()));
+    let plain = |short_name, totals| Item { short_name, kernel: None, totals, remarks: Vec::new() };
+    items.extend(idle.map(|idle| plain("idle time".into(), idle)));
+    items.sort_by(|a, b| b.totals.difference().total_cmp(&a.totals.difference()));
     if !others.is_empty() {
-        kernels.push(KernelChange {
-            short_name: format!("all others ({})", others.len()),
-            totals: Sides::from_fn(|side| others.iter().map(|other| other.totals[side]).sum()),
-            remarks: Vec::new(),
-        });
+        items.push(plain(format!("all others ({})", others.len()), others.into_iter().sum()));
     }
-    Some(Breakdown { title: job[0].case.clone(), totals, has_total_changed, kernels })
+    items
 }
 
-impl Group<'_> {
-    fn change(&self) -> KernelChange {
-        let totals = Sides::from_fn(|side| self.uses.values().map(|used| used.totals[side]).sum());
-        KernelChange { short_name: self.uses[0].short_name.clone(), totals, remarks: self.remarks() }
+fn item(change: &Change<'_>) -> Item {
+    let names =
+        |groups: &[&Group<'_>]| groups.iter().map(|group| group.short_name().to_owned()).collect::<Vec<_>>();
+    let first = change.groups[0];
+    Item {
+        short_name: cli::first_few(names(&change.groups), 2),
+        kernel: first.kernel().map(str::to_owned),
+        totals: change.totals(),
+        remarks: if change.replaced.is_empty() {
+            remarks(first)
+        } else {
+            vec![Remark::Replaces(names(&change.replaced))]
+        },
     }
+}
 
-    fn remarks(&self) -> Vec<Remark> {
-        let launches: Sides<f64> =
-            Sides::from_fn(|side| self.uses.values().map(|used| used.launches[side]).sum());
-        if launches.old == 0.0 || launches.new == 0.0 {
-            return vec![if launches.old == 0.0 { Remark::New } else { Remark::Gone }];
-        }
-        let mut remarks = Vec::new();
-        if launches.old != launches.new && !self.uses.values().any(|used| used.has_chosen_count) {
-            remarks.push(Remark::Launches(launches));
-        }
-        let geometries: Sides<Vec<_>> = Sides::from_fn(|side| {
-            let own = self.uses.iter().filter(|(_, used)| used.launches[side.other()] == 0.0);
-            own.map(|(&geometry, _)| geometry.clone()).collect()
-        });
-        if geometries != Sides::default() {
-            remarks.push(Remark::Geometries(geometries));
-        }
-        remarks
+fn remarks(group: &Group<'_>) -> Vec<Remark> {
+    let mut remarks = match group.changed_launches() {
+        Some(Sides { old: 0.0, .. }) => return vec![Remark::New],
+        Some(Sides { new: 0.0, .. }) => return vec![Remark::Gone],
+        launches => Vec::from_iter(launches.map(Remark::Launches)),
+    };
+    let geometries = group.own_geometries();
+    if geometries != Sides::default() {
+        remarks.push(Remark::Geometries(geometries));
     }
+    remarks
 }

@@ -7,9 +7,9 @@ use indexmap::IndexMap;
 use records::field;
 
 use crate::load::pairing::Paired;
-use crate::load::{RunKey, Sample, Series};
+use crate::load::{Reading, RunKey, Sample, Series};
 use crate::metric::Metric;
-use crate::model::{KernelUse, Note, Part, Side, Sides};
+use crate::model::{Note, Part, Side, Sides, Traced, Work};
 
 /// Counts that vary have still grown if the gap between the sides is this many times their widest range.
 const CLEAR_GAP: f64 = 2.0;
@@ -23,141 +23,116 @@ pub fn is_kernel_time(metric: &Metric) -> bool {
     [field::TIME_MS, field::TOTAL_MS].contains(&metric.name.as_str())
 }
 
-/// Gives each kernel among `pairs` its [`KernelUse`], and each traced case a total that can be compared.
-pub fn weigh(pairs: Vec<Paired>, metric: &Metric) -> Vec<Paired> {
-    if !pairs.iter().any(is_kernel) {
-        return pairs;
-    }
-    let mut cases: IndexMap<String, Vec<Paired>> = IndexMap::new();
-    for pair in pairs {
-        cases.entry(pair.new.spelling.clone()).or_default().push(pair);
-    }
-    let mut weighed = Vec::new();
-    for parts in cases.into_values() {
-        let (mut kernels, mut others): (Vec<Paired>, Vec<Paired>) = parts.into_iter().partition(is_kernel);
-        // Any other metric, such as the energy, is the whole run's.
-        if kernels.is_empty() || !(is_kernel_time(metric) || metric.name == field::LAUNCHES) {
-            weighed.extend(others);
-            continue;
-        }
-        let given = others.iter().position(|pair| pair.part == Part::Gpu);
-        let total = weigh_job(&mut kernels, given.map(|index| others.remove(index)), metric);
-        // Without a total on both sides, every kernel would only repeat what its row says.
-        let has_kernels =
-            total.new.failure.is_none() && !total.old.values.is_empty() && !total.new.values.is_empty();
-        weighed.push(total);
-        weighed.extend(others);
-        if has_kernels {
-            weighed.extend(kernels);
-        }
-    }
-    weighed
+/// What the kernels and copies of each run add up to.
+#[derive(Default)]
+pub struct Sums {
+    /// Whether a harness picks the count of any, so that the totals in the records cannot be compared.
+    pub has_chosen_count: bool,
+    runs: Sides<IndexMap<RunKey, RunSum>>,
 }
 
-fn is_kernel(pair: &Paired) -> bool {
-    pair.part.kernel().is_some()
+struct RunSum {
+    /// One sample of the run, which says where it was measured.
+    sample: Sample,
+    kernels: f64,
+    busy: f64,
+    idle: f64,
 }
 
-/// Sets the values of `kernels`, and returns their total. That is the `given` one if it can be compared.
-fn weigh_job(kernels: &mut [Paired], given: Option<Paired>, metric: &Metric) -> Paired {
-    let counts = chosen_counts(kernels, metric);
-    let mut sums: Sides<IndexMap<RunKey, Sample>> = Default::default();
-    let mut totals = Vec::new();
-    for (kernel, &count) in kernels.iter().zip(&counts) {
-        let of_runs = kernel.sides().map(|series| totals_by_run(series, count, metric));
+impl Sums {
+    /// The samples of `total`, which is `job`, `busy` or `gpu`.
+    pub fn of(&self, total: &Part) -> Sides<Vec<Sample>> {
+        let sample = |sum: &RunSum| {
+            let value = match total {
+                Part::Job => sum.busy + sum.idle,
+                Part::Busy => sum.busy,
+                _ => sum.kernels,
+            };
+            Sample { value, ..sum.sample }
+        };
+        self.runs.as_ref().map(|runs| runs.values().map(sample).collect())
+    }
+
+    /// Adds a kernel or copy of one `side`, as if each run had launched it `count` times.
+    pub fn add(&mut self, side: Side, part: &Part, series: &Series, count: Option<f64>, metric: &Metric) {
+        self.has_chosen_count |= count.is_some();
+        for (run, sample) in series.runs() {
+            let reading = series.reading(&sample);
+            let sum =
+                self.runs[side].entry(run).or_insert(RunSum { sample, kernels: 0.0, busy: 0.0, idle: 0.0 });
+            if part.kernel().is_some() {
+                sum.kernels += series.total_of(&sample, count, metric);
+            }
+            sum.busy += reading.steady_ms * reading.scale_to(count);
+            sum.idle += reading.idle_ms * reading.scale_to(count);
+        }
+    }
+}
+
+/// Sets the values and the [`Work`] of each kernel and copy of one job. `total` is the part that decides.
+pub fn weigh(work: &mut [Paired], metric: &Metric, total: &Part) -> Sums {
+    let counts = chosen_counts(work, metric);
+    let mut sums = Sums::default();
+    for (pair, &count) in work.iter().zip(&counts) {
         for side in Side::BOTH {
-            for (&run, sample) in &of_runs[side] {
-                sums[side].entry(run).or_insert(Sample { value: 0.0, ..*sample }).value += sample.value;
+            sums.add(side, &pair.part, pair.sides()[side], count, metric);
+        }
+    }
+    let runs = sums.runs.as_ref().map(IndexMap::len);
+    let mut short_names = trace::short_names(work.iter().filter_map(|pair| pair.part.kernel())).into_iter();
+    for (pair, count) in work.iter_mut().zip(counts) {
+        let name =
+            if let Part::Copy(name) = &pair.part { Some(name.to_string()) } else { short_names.next() };
+        let used =
+            Work { short_name: name.unwrap_or_default(), ..describe(pair, count, runs, metric, total) };
+        if metric.name == field::TOTAL_MS || (metric.name == field::TIME_MS && used.is_launched_otherwise()) {
+            for series in [&mut pair.old, &mut pair.new] {
+                let total = |sample| Sample { value: series.total_of(&sample, count, metric), ..sample };
+                series.replace(series.samples().map(total).collect());
             }
+            pair.note = (metric.name == field::TIME_MS).then_some(Note::ByTotals);
         }
-        totals.push(of_runs);
+        pair.traced = Some(Box::new(Traced::Work(used)));
     }
-    let names: Vec<&str> = kernels.iter().filter_map(|kernel| kernel.part.kernel()).collect();
-    let short_names = trace::short_names(names);
-    for (((kernel, totals), count), short_name) in
-        kernels.iter_mut().zip(totals).zip(&counts).zip(short_names)
-    {
-        let runs = sums.as_ref().map(IndexMap::len);
-        describe(kernel, &totals, runs, count.is_some(), short_name);
-        let is_count_changed = kernel.kernel.as_ref().is_some_and(|used| used.is_launched_otherwise());
-        if metric.name == field::TOTAL_MS || (metric.name == field::TIME_MS && is_count_changed) {
-            kernel.old.replace(totals.old.into_values().collect());
-            kernel.new.replace(totals.new.into_values().collect());
-            kernel.note = (metric.name == field::TIME_MS).then_some(Note::ByTotals);
-        }
-    }
-    let has_chosen_count = counts.iter().any(Option::is_some);
-    match given {
-        Some(given) if !has_chosen_count => given,
-        given => {
-            let mut total = given.unwrap_or_else(|| absent_total(kernels));
-            let Sides { old, new } = sums.map(|sums| sums.into_values().collect());
-            total.old.replace(old);
-            total.new.replace(new);
-            total.note = has_chosen_count.then_some(Note::ByMeanLaunch);
-            total
-        }
-    }
+    sums
 }
 
-/// A total without samples, for records that have none. It has the failures and disturbances of the kernels.
-fn absent_total(kernels: &[Paired]) -> Paired {
-    let mut total = Paired { part: Part::Gpu, ..Paired::default() };
-    for kernel in kernels {
-        for (all, one) in [(&mut total.old, &kernel.old), (&mut total.new, &kernel.new)] {
-            all.spelling.clone_from(&kernel.new.spelling);
-            all.failure = all.failure.take().or_else(|| one.failure.clone());
-            if one.disturbed.len() > all.disturbed.len() {
-                all.disturbed.clone_from(&one.disturbed);
+fn describe(pair: &Paired, count: Option<f64>, runs: Sides<usize>, metric: &Metric, total: &Part) -> Work {
+    let typical = |of: &dyn Fn(&Series, &Sample) -> f64| {
+        Sides::from_fn(|side| {
+            let series = pair.sides()[side];
+            // An autotuner may pick a kernel in only some runs.
+            match series.runs().collect::<IndexMap<_, _>>() {
+                present if present.is_empty() => 0.0,
+                present => {
+                    let share = present.len() as f64 / runs[side] as f64;
+                    share * stats::median(present.values().map(|sample| of(series, sample)))
+                }
             }
-        }
-    }
-    total
-}
-
-fn describe(
-    kernel: &mut Paired,
-    totals: &Sides<IndexMap<RunKey, Sample>>,
-    runs: Sides<usize>,
-    has_chosen_count: bool,
-    short_name: String,
-) {
-    // An autotuner may pick a kernel in only some runs.
-    let typical = |side: Side| match totals[side].len() {
-        0 => 0.0,
-        present => {
-            stats::median(totals[side].values().map(|total| total.value)) * present as f64 / runs[side] as f64
-        }
+        })
     };
-    kernel.kernel = Some(Box::new(KernelUse {
-        short_name,
-
-        launches: kernel.sides().map(|series| Counts::of(series).map_or(0.0, |counts| counts.typical)),
-        totals: Sides::from_fn(typical),
-        has_chosen_count,
-    }));
-}
-
-/// The kernel's total in each run, or what it would be with `count` launches.
-fn totals_by_run(series: &Series, count: Option<f64>, metric: &Metric) -> IndexMap<RunKey, Sample> {
-    let mut totals: IndexMap<RunKey, Sample> = IndexMap::new();
-    let mut files: IndexMap<usize, usize> = IndexMap::new();
-    for sample in series.samples() {
-        let place = files.entry(sample.source.file).or_default();
-        *place += 1;
-        let run = sample.source.run_key(*place);
-        let value = mean_launch(&sample, metric) * count.unwrap_or(sample.source.launches as f64);
-        totals.insert(run, Sample { value, ..sample });
+    let steady = |of: fn(Reading) -> f64| {
+        typical(&|series, sample| of(series.reading(sample)) * series.reading(sample).scale_to(count))
+    };
+    let own_geometries = match pair.traced.as_deref() {
+        Some(Traced::Work(work)) => work.own_geometries.clone(),
+        _ => Sides::default(),
+    };
+    let mut work = Work {
+        launches: pair.sides().map(|series| Counts::of(series).map_or(0.0, |counts| counts.typical)),
+        totals: typical(&|series, sample| series.total_of(sample, count, metric)),
+        bytes: typical(&|series, sample| series.reading(sample).bytes),
+        chosen_count: count,
+        own_geometries,
+        traits: pair.sides().map(Series::traits),
+        ..Work::default()
+    };
+    if *total == Part::Job {
+        work.totals = steady(|reading| reading.steady_ms);
+        work.idle = steady(|reading| reading.idle_ms);
+        work.overlap = steady(|reading| reading.overlap_ms);
     }
-    totals
-}
-
-fn mean_launch(sample: &Sample, metric: &Metric) -> f64 {
-    if metric.name == field::TIME_MS {
-        sample.value
-    } else {
-        sample.value / sample.source.launches.max(1) as f64
-    }
+    work
 }
 
 /// For each kernel whose count a harness picks, the count at which both sides are compared.
@@ -184,7 +159,7 @@ fn chosen_counts(kernels: &[Paired], metric: &Metric) -> Vec<Option<f64>> {
 /// Whether counts that vary have clearly grown, and not because a harness found the kernel faster.
 fn is_more_work(kernel: &Paired, old: Counts, new: Counts, metric: &Metric) -> bool {
     let [old_mean, new_mean] = [&kernel.old, &kernel.new]
-        .map(|series| stats::median(series.samples().map(|one| mean_launch(&one, metric))));
+        .map(|series| stats::median(series.samples().map(|one| series.total_of(&one, Some(1.0), metric))));
     let widest = (old.most - old.fewest).max(new.most - new.fewest);
     let is_harness = old_mean > CLEAR_SPEEDUP * new_mean
         && new.typical * new_mean < MOST_OVERSHOOT * old.typical * old_mean;
@@ -201,7 +176,7 @@ struct Counts {
 
 impl Counts {
     fn of(series: &Series) -> Option<Self> {
-        let counts = || series.samples().map(|sample| sample.source.launches as f64);
+        let counts = || series.samples().map(|sample| series.reading(&sample).launches as f64);
         let (fewest, most) = (counts().reduce(f64::min)?, counts().reduce(f64::max)?);
         Some(Self { fewest, typical: stats::median(counts()), most })
     }

@@ -1,15 +1,23 @@
 //! Compares two sides, and gives each case and part its verdict.
 //!
-//! `entry` is what programs call. `suite` lists the steps, and `rows` those for one case. `models` splits a case by device model. `presence`
-//! settles the cases that lack samples, `exact` those with one a side, and `statistical` the rest, after
-//! `processes` has made their samples independent. A trace is made comparable by `launches` first. `outcome`
-//! then decides what each verdict means for the gate, and `explain` lists the kernels behind a change.
+//! `entry` is what programs call. `suite` lists the steps, and `rows` those for one case. `models` splits a case by
+//! device model. `presence` settles the cases that lack samples, `exact` those with one a side, and `statistical` the
+//! rest, after `processes` has made their samples independent. `outcome` then decides what each verdict means for
+//! the gate.
+//!
+//! Before all that, `traced` gives the parts of a trace their roles, and `geometries` and `launches` make them
+//! comparable. After it, `explain` divides a job's change among the `groups` of its rows, and `causes` and `idle` say
+//! what is behind it.
 
 mod baseline;
+mod causes;
 mod conditions;
 mod entry;
 mod exact;
 mod explain;
+mod geometries;
+mod groups;
+mod idle;
 mod launches;
 mod models;
 mod outcome;
@@ -19,6 +27,8 @@ mod rows;
 mod scale;
 mod statistical;
 mod suite;
+mod traced;
 
 pub use entry::Judge;
+pub use launches::Sums;
 pub use scale::Scale;

@@ -1,23 +1,28 @@
 //! Decides what each verdict means for the gate, and which rows are worth more samples.
 //!
-//! In a traced job, the total says whether the job got slower. A kernel that comes or goes fails nothing. One that
-//! regressed while the total held fails, unless the other kernels that changed make up for it, since work often
-//! moves between kernels. Tiny kernels and a traced program's own timers are far noisier than the total, so some
-//! always look worse. One keeps the gate from passing only if it stands out among the rows of its job.
+//! In a traced job, the total says whether the job got slower. The busy time fails a job too, unless the job is shown
+//! to be faster. So does a kernel that regressed, unless the other kernels that changed make up for it, since work
+//! often moves between kernels. One that comes or goes fails nothing. Tiny kernels and a traced program's own timers
+//! are far noisier than the total, so some always look worse. One keeps the gate from passing only if it stands out
+//! among the rows of its job.
 
-use crate::model::{Basis, Outcome, Part, Reason, Row, Side, SuiteVerdict, Verdict};
+use crate::model::{Basis, Outcome, Part, Reason, Row, Side, SuiteVerdict, Traced, Verdict};
 use crate::policy::Policy;
 
 /// What the rows of one case and metric show together.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Job {
-    /// It has no traced kernels.
+    /// It has no trace.
     Untraced,
     /// Its total regressed, and fails the gate.
     Slower,
-    /// Its total did not, but the kernels that changed are worse when taken together.
+    /// Its steady time is shown to be shorter, whatever became of its details.
+    Faster,
+    /// Its total did neither, but its busy time regressed and fails the gate.
+    Busier,
+    /// None of that holds, but the kernels that changed are worse when taken together.
     HidesLoss,
-    /// Neither its total nor its kernels are to blame.
+    /// Neither its total nor its details are to blame.
     Holds,
 }
 
@@ -28,7 +33,7 @@ pub fn decide(rows: &mut [Row], suites: &mut [SuiteVerdict], policy: &Policy) {
         let stands_out_below = policy.alpha / rows.len() as f64;
         let may_hide_loss = has_net_loss(rows, |row| has_changed(row) || looks_worse(row, stands_out_below));
         for row in rows {
-            let is_suspect = looks_worse(row, stands_out_below) && (may_hide_loss || row.kernel.is_none());
+            let is_suspect = looks_worse(row, stands_out_below) && (may_hide_loss || row.work().is_none());
             row.outcome = outcome_of(row, job, is_suspect, policy);
             row.needs_samples = needs_samples(row, job, policy);
         }
@@ -45,13 +50,17 @@ pub fn is_same_job(a: &Row, b: &Row) -> bool {
 
 impl Job {
     fn of(rows: &[Row]) -> Self {
-        if rows.iter().all(|row| row.kernel.is_none()) {
+        let has_regressed = |row: &Row| row.verdict == Verdict::Regressed && !row.is_waived;
+        let is_faster = |row: &Row| matches!(row.verdict, Verdict::Improved | Verdict::SlightlyBetter);
+        let mut steady = rows.iter().filter(|row| row.part == Part::Job).peekable();
+        if !rows.iter().any(Row::is_detail) {
             Self::Untraced
-        } else if rows
-            .iter()
-            .any(|row| row.part == Part::Gpu && row.verdict == Verdict::Regressed && !row.is_waived)
-        {
+        } else if rows.iter().any(|row| row.job().is_some() && has_regressed(row)) {
             Self::Slower
+        } else if steady.peek().is_some() && steady.all(is_faster) {
+            Self::Faster
+        } else if rows.iter().any(|row| row.part == Part::Busy && has_regressed(row)) {
+            Self::Busier
         } else if has_net_loss(rows, has_changed) {
             Self::HidesLoss
         } else {
@@ -62,18 +71,29 @@ impl Job {
 
 /// `is_suspect` says whether a row of a traced job looks worse, stands out, and would fail if that were proven.
 fn outcome_of(row: &Row, job: Job, is_suspect: bool, policy: &Policy) -> Outcome {
-    match (policy.outcome_of(row.verdict, row.is_waived), job) {
-        (own, Job::Untraced) => own,
-        (Outcome::CannotTell, _) if row.verdict.is_open() && row.part != Part::Gpu && !is_suspect => {
-            Outcome::Excused
-        }
-        (own, _) if row.kernel.is_none() || own == Outcome::Passes => own,
-        // Where the total fails, its kernels are its explanation and no further failures.
-        (Outcome::Fails, Job::Slower) if is_clearly_slower(row) => Outcome::ExplainsTotal,
-        (Outcome::Fails, Job::HidesLoss) if is_clearly_slower(row) => Outcome::Fails,
-        (Outcome::Fails | Outcome::CannotTell, Job::Holds) if is_suspect => Outcome::CannotTell,
-        _ => Outcome::Excused,
+    let own = policy.outcome_of(row.verdict, row.is_waived);
+    if job == Job::Untraced || own == Outcome::Passes {
+        return own;
     }
+    match row.traced.as_deref() {
+        None if own == Outcome::CannotTell && row.verdict.is_open() && !is_suspect => Outcome::Excused,
+        None | Some(Traced::Total(_)) => own,
+        Some(Traced::Busy) if !matches!(job, Job::Slower | Job::Faster) => own,
+        Some(Traced::Work(_)) if can_be_blamed(row) => match (own, job) {
+            // Where the total fails, its kernels are its explanation and no further failures.
+            (Outcome::Fails, Job::Slower | Job::Busier) if is_clearly_slower(row) => Outcome::ExplainsTotal,
+            (Outcome::Fails, Job::HidesLoss) if is_clearly_slower(row) => Outcome::Fails,
+            (Outcome::Fails | Outcome::CannotTell, Job::Holds) if is_suspect => Outcome::CannotTell,
+            _ => Outcome::Excused,
+        },
+        Some(_) => Outcome::Excused,
+    }
+}
+
+/// Whether the row is a kernel that adds more to the total than it did. One that only runs at start-up does not. A
+/// copy's time depends on the host, and counts through the totals.
+fn can_be_blamed(row: &Row) -> bool {
+    row.part.kernel().is_some() && row.work().is_some_and(|work| work.totals.difference() > 0.0)
 }
 
 fn needs_samples(row: &Row, job: Job, policy: &Policy) -> bool {
@@ -83,16 +103,20 @@ fn needs_samples(row: &Row, job: Job, policy: &Policy) -> bool {
         Basis::OneSample => Side::BOTH.iter().any(|&side| !row.sides[side].set_aside.is_empty()),
         Basis::Test { .. } => row.verdict.is_open(),
     };
+    let may_matter = row.outcome == Outcome::CannotTell || looks_worse(row, policy.alpha / 2.0);
     // Waiting until each kernel and timer of a traced job is cleared would take the most samples for every job.
-    let must_be_cleared = match row.part {
-        Part::Job | Part::Busy | Part::Gpu => true,
-        Part::Kernel { .. } | Part::Copy(_) => false,
-        Part::Whole | Part::Named(_) => {
-            job == Job::Untraced || policy.outcome_of(Verdict::Undecided, false) == Outcome::Fails
+    let matters = match row.traced.as_deref() {
+        Some(Traced::Total(_)) => true,
+        Some(Traced::Busy) => !matches!(job, Job::Slower | Job::Faster),
+        Some(Traced::KernelSum) => false,
+        Some(Traced::Work(_)) => may_matter && job != Job::Faster && can_be_blamed(row),
+        None => {
+            may_matter
+                || job == Job::Untraced
+                || policy.outcome_of(Verdict::Undecided, false) == Outcome::Fails
         }
     };
-    let may_matter = row.outcome == Outcome::CannotTell || looks_worse(row, policy.alpha / 2.0);
-    is_open && !row.is_waived && (must_be_cleared || may_matter)
+    is_open && !row.is_waived && matters
 }
 
 /// Measuring a whole suite again is worth it only if nothing else would settle it, or the gate's answer.
@@ -124,8 +148,8 @@ pub fn has_changed(row: &Row) -> bool {
 fn has_net_loss(job: &[Row], count: impl Fn(&Row) -> bool) -> bool {
     let (mut loss, mut allowed) = (0.0, 0.0);
     for row in job.iter().filter(|row| count(row)) {
-        if let Some(kernel) = &row.kernel {
-            loss += kernel.totals.new - kernel.totals.old;
+        if let Some(kernel) = row.work() {
+            loss += kernel.totals.difference();
             allowed += kernel.totals.old * row.tolerance.as_f64() / 100.0;
         }
     }

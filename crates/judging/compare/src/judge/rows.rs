@@ -10,7 +10,7 @@ use crate::load::pairing::Paired;
 use crate::load::{PlaceId, Places, Series};
 use crate::model::{
     Basis, Condition, Measured, MetricUsed, Note, Outcome, Reason, Row, SetAside, SetAsideReason, Side,
-    SuiteVerdict, Verdict,
+    SuiteVerdict, Verdict, is_work,
 };
 use crate::policy::Policy;
 
@@ -60,13 +60,13 @@ impl<'a> Rows<'a> {
 
     fn judge(&mut self, case: OnModel<'a>, metric_index: usize) -> Option<Row> {
         let MetricUsed { metric, tolerance } = &self.metrics[metric_index];
-        let Paired { part, old, new, kernel, note } = &case.paired;
+        let Paired { part, old, new, traced, note } = &case.paired;
         let tolerance = self.policy.own_tolerance_of(&new.spelling, part).unwrap_or(*tolerance);
         let is_waived = self.policy.is_waived(&new.spelling, part);
         let sides = case.paired.sides();
         let (verdict, basis) = match presence::check(sides, metric) {
             Presence::Neither => return None,
-            Presence::Lacking(reason) if kernel.is_some() && reason.verdict() == Verdict::Missing => {
+            Presence::Lacking(reason) if is_work(part) && reason.verdict() == Verdict::Missing => {
                 (Verdict::Gone, Basis::NoComparison(reason))
             }
             Presence::Lacking(reason) => (reason.verdict(), Basis::NoComparison(reason)),
@@ -85,7 +85,7 @@ impl<'a> Rows<'a> {
             case: new.spelling.clone(),
             part: part.clone(),
             command: new.command.as_deref().or(old.command.as_deref()).map(str::to_owned),
-            kernel: kernel.clone(),
+            traced: traced.clone(),
             metric: metric_index,
             device_model: case.model.filter(|_| case.is_one_of_several).map(str::to_owned),
             suite: None,
@@ -146,7 +146,7 @@ fn measured(series: &Series) -> Measured {
         repetitions: series.values.len(),
         set_aside: disturbed.map(|value| SetAside { value, reason: SetAsideReason::Disturbed }).collect(),
         centre: (!series.values.is_empty()).then(|| stats::median(series.values.iter().copied())),
-        digits: (series.values.len() == 1).then(|| series.digits.clone()),
+        digits: (series.values.len() == 1).then(|| series.digits.to_string()),
         solver: (!solvers.is_empty()).then(|| solvers.join(" / ")),
     }
 }

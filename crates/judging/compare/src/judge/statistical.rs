@@ -3,14 +3,19 @@
 use indexmap::IndexSet;
 use stats::{CaseAssessment, Pair, SuiteChange};
 
-use super::processes::{self};
+use super::launches::is_kernel_time;
+use super::processes;
 use super::scale::Scale;
 use crate::load::Series;
 use crate::metric::Metric;
 use crate::model::{
     Basis, Condition, MetricUsed, Note, Outcome, Row, SetAside, SetAsideReason, Side, Sides, SuiteVerdict,
-    percent_change,
+    Verdict, percent_change,
 };
+
+/// A host's speed differs by several percent between processes, so a job that waits for its host cannot be held to
+/// a tight tolerance. It is settled once it cannot have lost more than its tolerance and this share of its idle time.
+const IDLE_ALLOWANCE: f64 = 0.1;
 
 /// The cases that are also judged together.
 #[derive(PartialEq, Eq, Hash)]
@@ -19,7 +24,7 @@ enum Group<'a> {
         metric: usize,
         model: Option<&'a str>,
     },
-    /// A waived case must not fail a suite, and a kernel counts through the total of its trace.
+    /// A waived case must not fail a suite, and the details of a trace count through its total.
     Alone {
         row: usize,
     },
@@ -57,7 +62,7 @@ impl<'a> Tests<'a> {
                 .push(Note::WorstRepetitions(Sides { old: old.far_repetitions, new: new.far_repetitions }));
         }
 
-        let group = if row.is_waived || row.kernel.is_some() {
+        let group = if row.is_waived || row.is_detail() {
             Group::Alone { row: index }
         } else {
             Group::Suite { metric: row.metric, model }
@@ -87,9 +92,37 @@ impl<'a> Tests<'a> {
             let row = &mut rows[*index];
             row.suite = suite_of_group[pair.group];
             fill_in(row, case, scale);
+            if is_settled_by_allowance(row.verdict, row.interval(), &[row], metrics) {
+                row.verdict = Verdict::Same;
+                row.notes.retain(|note| !matches!(note, Note::Advice(_)));
+                row.notes.push(Note::LimitedByHost { idle_share: idle_share(row, metrics) });
+            }
+        }
+        for (number, suite) in suites.iter_mut().enumerate().filter(|(_, suite)| suite.verdict.is_open()) {
+            let members: Vec<&Row> = rows.iter().filter(|row| row.suite == Some(number)).collect();
+            if is_settled_by_allowance(suite.verdict, Some(suite.interval), &members, metrics) {
+                suite.verdict = Verdict::Same;
+            }
         }
         suites
     }
+}
+
+/// Whether an open `verdict` on one or more `rows` shows no slowdown, and excludes one beyond their allowance.
+fn is_settled_by_allowance(
+    verdict: Verdict,
+    interval: Option<[f64; 2]>,
+    rows: &[&Row],
+    metrics: &[MetricUsed],
+) -> bool {
+    let mean = |of: &dyn Fn(&Row) -> f64| rows.iter().map(|row| of(row)).sum::<f64>() / rows.len() as f64;
+    let allowance = 100.0 * IDLE_ALLOWANCE * mean(&|row| idle_share(row, metrics));
+    let most = mean(&|row| row.tolerance.as_f64()) + allowance;
+    verdict.is_open() && allowance > 0.0 && interval.is_some_and(|[low, high]| low <= 0.0 && high <= most)
+}
+
+fn idle_share(row: &Row, metrics: &[MetricUsed]) -> f64 {
+    row.job().filter(|_| is_kernel_time(&metrics[row.metric].metric)).map_or(0.0, |job| job.idle_share)
 }
 
 fn fill_in(row: &mut Row, case: &CaseAssessment, scale: &Scale) {

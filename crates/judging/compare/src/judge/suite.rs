@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use anyhow::{Result, bail, ensure};
 
 use super::rows::Rows;
-use super::{baseline, explain, launches, outcome};
+use super::{baseline, explain, launches, outcome, traced};
 use crate::load::{Loader, Results, pairing};
 use crate::model::{Answer, Comparison, MetricUsed, Row, Sides, Verdict};
 use crate::policy::Policy;
@@ -29,7 +29,7 @@ pub fn compare(results: Sides<Results>, loader: &Loader, policy: &Policy) -> Res
         let nothing_to_compare = format!("{} and {} have no {} to compare", old.name, new.name, metric.name);
         pairing::follow_renames(&mut old, &new);
         unusable_baseline = unusable_baseline.or_else(|| baseline::why_unusable(&old, metric));
-        let cases = launches::weigh(pairing::pair(old, new, &loader.cases, &mut warnings), metric);
+        let cases = traced::arrange(pairing::pair(old, new, &loader.cases, &mut warnings), metric);
         ensure!(rows.add(cases, index, &mut warnings), nothing_to_compare);
     }
     let (mut rows, mut suites) = rows.finish(&mut warnings);
@@ -37,10 +37,10 @@ pub fn compare(results: Sides<Results>, loader: &Loader, policy: &Policy) -> Res
         drop_repeated_failures(&mut rows);
     }
     outcome::decide(&mut rows, &mut suites, policy);
-    let timed_jobs = rows
-        .chunk_by(outcome::is_same_job)
-        .filter(|job| launches::is_kernel_time(&metrics[job[0].metric].metric));
-    let breakdowns = timed_jobs.filter_map(explain::breakdown).collect();
+    // A job is explained once: under its time, or else under the first metric.
+    let time = metrics.iter().position(|used| launches::is_kernel_time(&used.metric));
+    let jobs = rows.chunk_by(outcome::is_same_job).filter(|job| job[0].metric == time.unwrap_or(0));
+    let breakdowns = jobs.filter_map(|job| explain::breakdown(job, &metrics[job[0].metric].metric)).collect();
     rows.sort_by(|a, b| {
         let by_verdict = (!a.fails(), a.verdict, a.metric).cmp(&(!b.fails(), b.verdict, b.metric));
         by_verdict.then_with(|| metrics[a.metric].metric.worst_first(a.change(), b.change()))

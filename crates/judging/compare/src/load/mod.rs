@@ -1,7 +1,7 @@
 //! Reads result files into a series of samples per case and part, and matches the series of two sides.
 //!
 //! `files` finds the files, `loader` reads them, and `sample` says what each record adds to its series.
-//! `copies` then drops what was read twice.
+//! `reading` keeps what a trace says besides the metric. `copies` then drops what was read twice.
 
 mod cases;
 mod copies;
@@ -10,6 +10,7 @@ mod loader;
 pub mod pairing;
 mod places;
 mod provenance;
+mod reading;
 mod sample;
 mod series;
 mod twins;
@@ -18,4 +19,5 @@ pub use cases::CaseId;
 pub use loader::Loader;
 pub use places::{PlaceId, Places};
 pub use provenance::Collector;
+pub use reading::Reading;
 pub use series::{Results, RunKey, Sample, Series, SeriesByCase};

@@ -7,7 +7,7 @@ use miopen::{Command, Direction};
 
 use super::cases::{CaseId, Cases};
 use super::series::{Series, SeriesByCase};
-use crate::model::{KernelUse, Note, Part, Side, Sides};
+use crate::model::{Note, Part, Side, Sides, Traced};
 
 /// One case and part. A side that does not have it is an empty series.
 #[derive(Clone, Default)]
@@ -18,8 +18,8 @@ pub struct Paired {
     pub old: Series,
     /// The series of NEW.
     pub new: Series,
-    /// What the part's kernel took, once the trace that it belongs to has been weighed.
-    pub kernel: Option<Box<KernelUse>>,
+    /// Its role in a traced job, once that has been arranged.
+    pub traced: Option<Box<Traced>>,
     /// What a reader should know of how its values were made.
     pub note: Option<Note>,
 }
@@ -71,7 +71,7 @@ pub fn pair(
             new.failure = new.failure.or_else(|| failure.clone());
             new.is_skipped |= is_skipped;
             new.spelling.clone_from(&spelling);
-            paired.push(Paired { part, old, new, kernel: None, note: None });
+            paired.push(Paired { part, old, new, traced: None, note: None });
         }
     }
     paired

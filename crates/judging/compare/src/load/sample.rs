@@ -8,7 +8,7 @@ use records::{Record, Status, field, number};
 use super::places::Places;
 use super::series::{Disturbed, Sample, Series, Source};
 use crate::metric::Metric;
-use crate::model::Part;
+use crate::model::{Part, is_work};
 
 /// A series keeps at most this many solver names, which is enough to show that the solver varies.
 const MOST_SOLVERS: usize = 8;
@@ -42,12 +42,13 @@ pub fn add(
             if let Some(seen) = text(record, field::FOREIGN_CODE) {
                 return Err(format!("cannot tell which code was measured: {}", cli::excerpt(seen, 1000)));
             }
-            let launches = part.kernel().and_then(|_| text(record, field::LAUNCHES));
-            let launches = launches.map(parse_launches).transpose()?.unwrap_or(0);
+            let has_reading = is_work(&part) || part == Part::Job;
+            let reading =
+                if has_reading { series.readings.get_or_insert_default().read(record, part)? } else { 0 };
             let sample = Sample {
                 value: parse(value.text, metric)?,
                 place: places.id(host, device, name),
-                source: Source { file, run: text(record, field::RUN_ID).map(hash), launches },
+                source: Source { file, run: text(record, field::RUN_ID).map(hash), reading },
             };
             if sample.value == 0.0 && metric.is_duration {
                 series.zero_times = series.zero_times.saturating_add(1);
@@ -93,10 +94,6 @@ fn parse(text: &str, metric: &Metric) -> Result<f64, String> {
         return Err(format!("column \"{}\": {text} is negative", metric.name));
     }
     Ok(value)
-}
-
-fn parse_launches(text: &str) -> Result<u64, String> {
-    text.parse().map_err(|_| format!("column \"{}\": {text} is not a whole number", field::LAUNCHES))
 }
 
 fn add_solver(record: &Record, solvers: &mut Vec<String>) {

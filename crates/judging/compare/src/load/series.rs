@@ -4,10 +4,13 @@ use std::num::NonZeroU64;
 
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
+use records::field;
 
 use super::cases::{CaseId, Cases};
 use super::places::PlaceId;
-use crate::model::{Part, Provenance};
+use super::reading::{Reading, Readings};
+use crate::metric::Metric;
+use crate::model::{Part, Provenance, Traits};
 
 /// Where a sample was read, and which process made it.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -16,8 +19,8 @@ pub struct Source {
     pub file: usize,
     /// A hash of the record's `run_id`, if it has one.
     pub run: Option<NonZeroU64>,
-    /// How often that process launched the kernel, if the sample is of a trace.
-    pub launches: u64,
+    /// The index of its reading in its series, if the sample is of a trace.
+    pub reading: usize,
 }
 
 /// Tells the processes of one case apart.
@@ -74,7 +77,9 @@ pub struct Series {
     /// The source of each of `values`. To save memory, default sources at the end are not stored.
     sources: Vec<Source>,
     /// The first of `values` as the file spells it.
-    pub digits: String,
+    pub digits: Box<str>,
+    /// What the records say besides the metric, if they are of a trace.
+    pub(super) readings: Option<Box<Readings>>,
     /// The ok samples that were set aside.
     pub disturbed: Vec<Disturbed>,
     /// The number of ok records with a time of 0, which measured nothing.
@@ -125,7 +130,7 @@ impl Series {
 
     /// Puts `samples` in the place of the trusted ones.
     pub fn replace(&mut self, samples: Vec<Sample>) {
-        self.digits = samples.first().map(|first| first.value.to_string()).unwrap_or_default();
+        self.digits = samples.first().map(|first| first.value.to_string().into()).unwrap_or_default();
         self.values.clear();
         self.places.clear();
         self.sources.clear();
@@ -137,6 +142,94 @@ impl Series {
     /// Whether some ok record has the metric, even with a value that cannot be trusted.
     pub fn has_result(&self) -> bool {
         !self.values.is_empty() || !self.disturbed.is_empty() || self.zero_times > 0
+    }
+}
+
+/// These methods are for the series of a trace.
+impl Series {
+    /// What the record of `sample` says besides the metric.
+    pub fn reading(&self, sample: &Sample) -> Reading {
+        self.readings
+            .as_ref()
+            .and_then(|all| all.runs.get(sample.source.reading).copied())
+            .unwrap_or_default()
+    }
+
+    /// The field `stretch` of the record of `sample`.
+    pub fn stretch(&self, sample: &Sample) -> Option<&str> {
+        self.readings.as_ref()?.stretches.get(sample.source.reading)?.as_deref()
+    }
+
+    /// The fields on which all records agree.
+    pub fn traits(&self) -> Traits {
+        self.readings.as_ref().map(|all| all.traits.clone()).unwrap_or_default()
+    }
+
+    /// Each sample with its run, which has the same key in all parts of the case.
+    pub fn runs(&self) -> impl Iterator<Item = (RunKey, Sample)> + '_ {
+        let mut rows: IndexMap<usize, usize> = IndexMap::new();
+        self.samples().map(move |sample| {
+            let row = rows.entry(sample.source.file).or_default();
+            *row += 1;
+            (sample.source.run_key(*row), sample)
+        })
+    }
+
+    /// A kernel's total in the run of `sample`, or what it would be with `count` launches.
+    pub fn total_of(&self, sample: &Sample, count: Option<f64>, metric: &Metric) -> f64 {
+        let launches = self.reading(sample).launches as f64;
+        let mean =
+            if metric.name == field::TIME_MS { sample.value } else { sample.value / launches.max(1.0) };
+        mean * count.unwrap_or(launches)
+    }
+
+    /// One series for several geometries of a kernel, with a sample for each run.
+    pub fn joined<'a>(geometries: impl IntoIterator<Item = &'a Self>, metric: &Metric) -> Self {
+        let mut joined = Self::default();
+        let mut runs: IndexMap<RunKey, (Sample, Reading)> = IndexMap::new();
+        let mut traits: Option<Traits> = None;
+        for series in geometries {
+            if !series.spelling.is_empty() {
+                joined.spelling.clone_from(&series.spelling);
+            }
+            for (run, sample) in series.runs() {
+                let (sum, reading) =
+                    runs.entry(run).or_insert((Sample { value: 0.0, ..sample }, Reading::default()));
+                sum.value += series.total_of(&sample, None, metric);
+                *reading += series.reading(&sample);
+            }
+            if series.has_result() {
+                let own = series.traits();
+                traits.get_or_insert_with(|| own.clone()).keep_common(|name| own.text(name));
+            }
+        }
+        let traits = traits.unwrap_or_default();
+        for (mut sample, reading) in runs.into_values() {
+            if metric.name == field::TIME_MS {
+                sample.value /= reading.launches.max(1) as f64;
+            }
+            joined.push_read(sample, reading, &traits);
+        }
+        joined
+    }
+
+    /// Adds the trusted samples of `other`, as if they came from the file with this number.
+    pub fn append(&mut self, other: &Self, file: usize) {
+        self.spelling.clone_from(&other.spelling);
+        let traits = other.traits();
+        for mut sample in other.samples() {
+            let reading = other.reading(&sample);
+            sample.source.file = file;
+            self.push_read(sample, reading, &traits);
+        }
+    }
+
+    fn push_read(&mut self, mut sample: Sample, reading: Reading, traits: &Traits) {
+        if self.values.is_empty() {
+            self.digits = sample.value.to_string().into();
+        }
+        sample.source.reading = self.readings.get_or_insert_default().add(reading, |name| traits.text(name));
+        self.push(sample);
     }
 }
 

@@ -52,7 +52,7 @@ impl Comparison {
     }
 
     /// The largest change for the worse, in percent, that the samples of any case allow. It is infinite if a case
-    /// has one sample a side, which shows no noise. Waived cases and kernels are left out.
+    /// has one sample a side, which shows no noise. Waived cases and the details of traces are left out.
     pub fn largest_hidden_change(&self) -> Option<f64> {
         let worst_of = |row: &Row| match row.basis {
             Basis::NoComparison(_) => None,
@@ -79,6 +79,11 @@ impl Comparison {
         self.suites.iter().filter(move |suite| suite.outcome.blocks() && !is_explained(suite))
     }
 
+    /// What explains the change of the traced job that `row` belongs to.
+    pub fn breakdown_of(&self, row: &Row) -> Option<&Breakdown> {
+        self.breakdowns.iter().find(|job| (&job.title, job.metric) == (&row.case, row.metric))
+    }
+
     /// The metric that `row` compares.
     pub fn metric_of(&self, row: &Row) -> &Metric {
         &self.metrics[row.metric].metric
@@ -87,7 +92,7 @@ impl Comparison {
     /// The geometric mean of the ratios of the cases that both sides measured, as a change in percent.
     /// `metric` is an index into `metrics`.
     pub fn geometric_mean_change(&self, metric: usize) -> Option<f64> {
-        let cases = self.rows.iter().filter(|row| row.metric == metric && row.kernel.is_none());
+        let cases = self.rows.iter().filter(|row| row.metric == metric && !row.is_detail());
         let compared = cases.filter(|row| row.verdict != Verdict::Failed);
         let logs: Vec<f64> = compared
             .filter_map(|row| Some((row.sides.new.centre? / row.sides.old.centre?).ln()))

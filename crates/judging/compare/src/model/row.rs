@@ -4,11 +4,11 @@ use rust_decimal::Decimal;
 use stats::Advice;
 use trace::Part;
 
-use super::breakdown::KernelUse;
 use super::case::{percent_change, title_on};
 use super::note::{Condition, Note};
 use super::reason::Reason;
 use super::side::Sides;
+use super::traced::{JobUse, Traced, Work};
 use super::verdict::{Outcome, Verdict};
 
 /// The verdict on one case and part, what it rests on, and what it means for the gate.
@@ -19,8 +19,8 @@ pub struct Row {
     pub part: Part,
     /// The command that ran, if the case has a name of its own.
     pub command: Option<String>,
-    /// What the kernel took, if the part is one.
-    pub kernel: Option<Box<KernelUse>>,
+    /// Its role, if it comes from a trace.
+    pub traced: Option<Box<Traced>>,
     /// An index into the comparison's metrics.
     pub metric: usize,
     /// The device model, only if the case has a row for each of several.
@@ -70,10 +70,25 @@ impl Row {
         self.outcome == Outcome::Fails
     }
 
-    /// Whether reports for people list and count it. Of a trace's kernels, only those that keep the gate from
-    /// passing count.
+    /// Whether reports for people list and count it. The details of a trace count only if they keep the gate
+    /// from passing.
     pub fn is_counted(&self) -> bool {
-        self.kernel.is_none() || self.outcome.blocks()
+        !self.is_detail() || self.outcome.blocks()
+    }
+
+    /// Whether it is a part of a trace other than the total, which speaks for it.
+    pub fn is_detail(&self) -> bool {
+        self.traced.is_some() && self.job().is_none()
+    }
+
+    /// What the trace says of the whole job, if the row is the total that decides.
+    pub fn job(&self) -> Option<&JobUse> {
+        if let Traced::Total(job) = self.traced.as_deref()? { Some(job) } else { None }
+    }
+
+    /// What the trace says of its kernel or copy, if the part is one.
+    pub fn work(&self) -> Option<&Work> {
+        if let Traced::Work(work) = self.traced.as_deref()? { Some(work) } else { None }
     }
 
     /// Whether it was measured under `condition`.
@@ -104,7 +119,7 @@ impl Row {
     /// The case, its part and, where it matters, its device model. The metric is no part of the title.
     pub fn title(&self) -> String {
         let mut part = self.part.convert::<&str>();
-        if let (Part::Kernel { name, .. }, Some(kernel)) = (&mut part, &self.kernel) {
+        if let (Part::Kernel { name, .. }, Some(kernel)) = (&mut part, self.work()) {
             *name = &kernel.short_name;
         }
         title_on(&self.case, part.text().as_deref(), self.device_model.as_deref())

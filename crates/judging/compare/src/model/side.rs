@@ -66,6 +66,26 @@ impl<T> Sides<T> {
     }
 }
 
+impl<T> Sides<Option<T>> {
+    /// Both values, if both are there.
+    pub fn both(self) -> Option<Sides<T>> {
+        Some(Sides { old: self.old?, new: self.new? })
+    }
+}
+
+impl Sides<f64> {
+    /// How much greater the new value is.
+    pub fn difference(self) -> f64 {
+        self.new - self.old
+    }
+}
+
+impl std::iter::Sum for Sides<f64> {
+    fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
+        all.fold(Self::default(), |sum, one| Self::from_fn(|side| sum[side] + one[side]))
+    }
+}
+
 /// The numerical crates know no sides, and give the old value first.
 impl<T> From<[T; 2]> for Sides<T> {
     fn from([old, new]: [T; 2]) -> Self {

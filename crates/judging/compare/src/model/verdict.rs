@@ -23,7 +23,7 @@ pub enum Verdict {
     SlightlyBetter,
     /// Only NEW has it.
     New,
-    /// A traced kernel that only OLD launches.
+    /// A traced kernel or copy that only OLD launches.
     Gone,
     /// It is within its tolerance, and no change is proven.
     Same,
@@ -36,7 +36,7 @@ pub enum Outcome {
     Fails,
     /// It keeps the gate from passing.
     CannotTell,
-    /// It is a kernel that is clearly slower, in a job whose total fails the gate.
+    /// It is a kernel that is clearly slower, in a job whose total or busy time fails the gate.
     ExplainsTotal,
     /// It is not shown to be good, but does not count: it is waived, undecided, or a kernel that is not to blame.
     Excused,

@@ -1,9 +1,9 @@
 //! "What changed" in a traced job, as rows of text.
 
 use super::numbers::{self, ABSENT, percent};
-use super::words;
+use super::{causes, words};
 use crate::metric::Metric;
-use crate::model::{Breakdown, KernelChange, Sides};
+use crate::model::{Breakdown, Cause, Item, Sides, percent_change};
 
 /// The headings of the columns before the kernel.
 pub const COLUMNS: [&str; 5] = ["old", "new", "difference", "of the total", "share"];
@@ -11,7 +11,11 @@ pub const COLUMNS: [&str; 5] = ["old", "new", "difference", "of the total", "sha
 /// None of its text is escaped.
 pub struct Section {
     pub title: String,
+    /// There is none if no time changed.
     pub lines: Vec<KernelLine>,
+    /// The case, and how it changed.
+    subject: String,
+    causes: Vec<Cause>,
 }
 
 pub struct KernelLine {
@@ -24,13 +28,33 @@ pub struct KernelLine {
 
 impl Section {
     pub fn of(breakdown: &Breakdown) -> Self {
-        let lines = breakdown.kernels.iter().map(|kernel| line(kernel, breakdown)).collect();
-        Self { title: format!("What changed in {}", breakdown.title), lines }
+        let Breakdown { title, totals, .. } = breakdown;
+        let subject = match percent_change(totals.old, totals.new).filter(|_| breakdown.has_total_changed) {
+            Some(change @ 0.0..) => format!("{title} takes {change:.1} % longer"),
+            Some(change) => format!("{title} takes {:.1} % less time", -change),
+            None => title.clone(),
+        };
+        Self {
+            title: format!("What changed in {title}"),
+            lines: breakdown.items.iter().map(|item| line(item, breakdown)).collect(),
+            subject,
+            causes: breakdown.causes.clone(),
+        }
+    }
+
+    /// The sentence that says why the job changed. A format escapes the case with `text`, and marks names with `code`.
+    pub fn why(&self, text: impl Fn(&str) -> String, code: causes::Code<'_>) -> Option<String> {
+        Some(format!("{}: {}.", text(&self.subject), causes::in_words(&self.causes, code)?))
+    }
+
+    /// Like [`Section::why`], for a format without markup.
+    pub fn plain_why(&self) -> Option<String> {
+        self.why(str::to_owned, &causes::in_backticks)
     }
 
     /// The section as sentences, for a format that has no tables.
     pub fn in_sentences(&self) -> Vec<String> {
-        let mut sentences = vec![format!("{}:", self.title)];
+        let mut sentences = Vec::from_iter((!self.lines.is_empty()).then(|| format!("{}:", self.title)));
         for KernelLine { cells, kernel, remark } in &self.lines {
             sentences.push(
                 format!("{} ({} of the total) {kernel} {remark}", cells[2], cells[3]).trim_end().into(),
@@ -40,10 +64,10 @@ impl Section {
     }
 }
 
-fn line(kernel: &KernelChange, breakdown: &Breakdown) -> KernelLine {
+fn line(kernel: &Item, breakdown: &Breakdown) -> KernelLine {
     let time = Metric::time();
     let Sides { old, new } = kernel.totals.map(|total| numbers::value(&time, (total > 0.0).then_some(total)));
-    let difference = kernel.difference();
+    let difference = kernel.totals.difference();
     let sign = if difference < 0.0 { '-' } else { '+' };
     let cells = vec![
         old,

@@ -3,13 +3,13 @@
 use std::io::{self, Write};
 
 use cli::Output;
-use maud::{Markup, html};
+use maud::{Markup, PreEscaped, html};
 use page::visible;
 
 use super::breakdown::{self, Section};
-use super::plots;
 use super::sheet::Sheet;
-use crate::model::Comparison;
+use super::{plots, timelines};
+use crate::model::{Breakdown, Comparison};
 
 pub(super) fn write(comparison: &Comparison, sheet: &Sheet, out: &mut Output) -> io::Result<()> {
     let heading = html! { span.old { "old" } " and " span.new { "new" } " samples" };
@@ -17,7 +17,10 @@ pub(super) fn write(comparison: &Comparison, sheet: &Sheet, out: &mut Output) ->
         |index: usize| plots::samples(&comparison.rows[index], comparison.metric_of(&comparison.rows[index]));
     let content = html! {
         (summary(sheet))
-        @for section in &sheet.sections { (what_changed(section)) }
+        @for section in &sheet.sections { (why(section)) }
+        @for (section, breakdown) in sheet.sections.iter().zip(&comparison.breakdowns) {
+            @if !section.lines.is_empty() { (what_changed(section, breakdown)) }
+        }
         @for (index, used) in comparison.metrics.iter().enumerate() {
             @if let Some(changes) = plots::all_changes(comparison, index) {
                 h2 { "All changes in " (visible(&used.metric.name)) }
@@ -52,9 +55,16 @@ pub fn summary(sheet: &Sheet) -> Markup {
     }
 }
 
-fn what_changed(section: &Section) -> Markup {
+fn why(section: &Section) -> Markup {
+    let text = |text: &str| html! { (visible(text)) }.into_string();
+    let code = |name: &str| html! { code { (visible(name)) } }.into_string();
+    html! { @if let Some(why) = section.why(text, &code) { p.warning { strong { (PreEscaped(why)) } } } }
+}
+
+fn what_changed(section: &Section, breakdown: &Breakdown) -> Markup {
     html! {
         h2 { (visible(&section.title)) }
+        @if let Some(stretches) = &breakdown.stretches { (timelines::draw(stretches, &breakdown.items)) }
         div.scroll { table.kernels {
             tr {
                 @for column in breakdown::COLUMNS { th { (column) } }

@@ -7,7 +7,7 @@ use cli::Output;
 use records::{Record, field};
 
 use super::numbers::{nine_digits, precise};
-use super::words;
+use super::{causes, words};
 use crate::model::{
     Basis, Comparison, Condition, Measured, MetricUsed, Outcome, Row, SetAsideReason, Side, SuiteVerdict,
     Verdict,
@@ -18,7 +18,7 @@ pub(super) fn write(comparison: &Comparison, out: &mut Output) -> io::Result<()>
     for row in &comparison.rows {
         set_row(&mut fields, row, &comparison.metrics[row.metric]);
         set_context(&mut fields, row, comparison);
-        set_kernel(&mut fields, row);
+        set_trace(&mut fields, row, comparison);
         fields.write_and_clear(out)?;
     }
     // Scripts expect a record for each case, so a suite gets one only where no case would explain the answer.
@@ -54,7 +54,7 @@ fn set_row(fields: &mut Fields, row: &Row, metric: &MetricUsed) {
     fields.flag("solver_changed", row.has(Condition::SolverChanged));
     fields.flag("devices_differ", row.has(Condition::DevicesDiffer));
     fields.flag("needs_samples", row.needs_samples);
-    let is_untrusted = row.verdict == Verdict::Untrusted && row.kernel.is_none();
+    let is_untrusted = row.verdict == Verdict::Untrusted && !row.is_detail();
     fields.flag("cannot_tell", is_untrusted || row.outcome == Outcome::CannotTell);
     fields.flag("one_process", row.has(Condition::OneProcessASide));
     fields.text(field::DEVICE_NAME, row.device_model.as_deref());
@@ -100,14 +100,21 @@ fn set_context(fields: &mut Fields, row: &Row, comparison: &Comparison) {
     }
 }
 
-/// The kernel of a trace's row, and its part in the change of the whole job.
-fn set_kernel(fields: &mut Fields, row: &Row) {
-    let Some(kernel) = &row.kernel else { return };
-    fields.text(field::KERNEL, row.part.kernel());
-    fields.number("old_launches", Some(kernel.launches.old));
-    fields.number("new_launches", Some(kernel.launches.new));
-    fields.number("difference_ms", Some(nine_digits(kernel.totals.new - kernel.totals.old)));
-    fields.flag("fails", row.fails());
+/// Why a traced job changed, or the part that one of its kernels or copies has in that.
+fn set_trace(fields: &mut Fields, row: &Row, comparison: &Comparison) {
+    if row.job().is_some() {
+        fields.text(
+            "cause",
+            comparison.breakdown_of(row).and_then(|job| causes::plain(&job.causes)).as_deref(),
+        );
+    }
+    if let Some(work) = row.work() {
+        fields.text(field::KERNEL, row.part.kernel());
+        fields.number("old_launches", Some(work.launches.old));
+        fields.number("new_launches", Some(work.launches.new));
+        fields.number("difference_ms", Some(nine_digits(work.totals.difference())));
+    }
+    fields.flag("fails", row.is_detail() && row.fails());
 }
 
 fn set_suite(fields: &mut Fields, suite: &SuiteVerdict, metric: &MetricUsed) {

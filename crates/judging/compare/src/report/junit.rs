@@ -6,8 +6,9 @@ use cli::Output;
 use page::visible;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
+use super::breakdown::Section;
 use super::sheet::{Listing, Sheet};
-use super::{numbers, words};
+use super::{causes, numbers, words};
 use crate::metric::Metric;
 use crate::model::{Comparison, Outcome, Row, Sides, Verdict};
 
@@ -19,7 +20,13 @@ pub(super) fn write(comparison: &Comparison, out: &mut Output) -> io::Result<()>
     tests.add_properties(sheet.heading.iter().map(|fact| (fact.name.to_owned(), visible(&fact.text))));
     for row in comparison.rows.iter().filter(|row| row.is_counted()) {
         let metric = comparison.metric_of(row);
-        tests.add_test_case(test_case(&row.title(), metric, row.verdict, row.outcome, &message(row, metric)));
+        let mut message = message(row, metric);
+        if let Some(why) =
+            row.traced.as_ref().and_then(|_| causes::plain(&comparison.breakdown_of(row)?.causes))
+        {
+            message += &format!("; {why}");
+        }
+        tests.add_test_case(test_case(&row.title(), metric, row.verdict, row.outcome, &message));
     }
     for suite in comparison.suites.iter().filter(|suite| suite.outcome.blocks()) {
         let change = numbers::percent(Some(suite.change));
@@ -27,7 +34,8 @@ pub(super) fn write(comparison: &Comparison, out: &mut Output) -> io::Result<()>
         let metric = &comparison.metrics[suite.metric].metric;
         tests.add_test_case(test_case(&suite.title, metric, suite.verdict, suite.outcome, &message));
     }
-    let changes: Vec<String> = sheet.sections.iter().flat_map(|section| section.in_sentences()).collect();
+    let reasons = sheet.sections.iter().filter_map(Section::plain_why);
+    let changes: Vec<String> = reasons.chain(sheet.sections.iter().flat_map(Section::in_sentences)).collect();
     let summary = [&sheet.headline].into_iter().chain(&sheet.details).chain(&sheet.warnings).chain(&changes);
     tests.set_system_out(Vec::from_iter(summary.map(|line| visible(line))).join("\n"));
     write_suite(tests, out)

@@ -38,13 +38,19 @@ fn document(sheet: &Sheet) -> String {
         text += &format!("- **{}:** {}\n", fact.name, plain_text(&fact.text));
     }
     text += &format!("- {}\n", plain_text(&sheet.details.join("; ")));
+    for why in sheet.sections.iter().filter_map(|section| section.why(plain_text, &code)) {
+        // Half of the room is kept for the table.
+        if text.len() <= LENGTH_LIMIT / 2 {
+            text += &format!("\n**Why:** {why}\n");
+        }
+    }
     let (unchanged, changed): (Vec<&Line>, Vec<&Line>) =
         sheet.lines.iter().partition(|line| line.verdict == Verdict::Same);
     add_table(&mut text, &sheet.columns, &changed);
     for warning in &sheet.warnings {
         text += &format!("\n> **Warning:** {}\n", plain_text(warning));
     }
-    for section in &sheet.sections {
+    for section in sheet.tables() {
         if text.len() <= LENGTH_LIMIT {
             add_section(&mut text, section);
         }
@@ -104,9 +110,15 @@ fn code_span(text: &str) -> String {
     if text.contains("\\|") {
         return plain_text(&text);
     }
+    code(&text).replace('|', "\\|")
+}
+
+/// `text` as code.
+fn code(text: &str) -> String {
+    let text = printable(text);
     let longest_run = longest_run_of_backticks(&text);
     let (fence, pad) = ("`".repeat(longest_run + 1), if longest_run > 0 { " " } else { "" });
-    format!("{fence}{pad}{}{pad}{fence}", text.replace('|', "\\|"))
+    format!("{fence}{pad}{text}{pad}{fence}")
 }
 
 /// `text` with everything escaped that Markdown would take for markup.

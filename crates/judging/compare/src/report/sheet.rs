@@ -58,6 +58,11 @@ pub enum Listing {
 }
 
 impl Sheet {
+    /// The sections that have a table.
+    pub(super) fn tables(&self) -> impl Iterator<Item = &Section> {
+        self.sections.iter().filter(|section| !section.lines.is_empty())
+    }
+
     /// The sheet of a comparison, with the lines that `listing` asks for.
     pub fn of_comparison(comparison: &Comparison, listing: Listing) -> Self {
         let Comparison { rows, .. } = comparison;

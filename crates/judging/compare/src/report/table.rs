@@ -39,6 +39,9 @@ impl Table {
             writeln!(out, "{}: {}", fact.name, printable(&fact.text))?;
         }
         writeln!(out)?;
+        for why in sheet.sections.iter().filter_map(Section::plain_why) {
+            writeln!(out, "{}\n", self.wrap(printable(&why), 0).join("\n"))?;
+        }
         if !sheet.lines.is_empty() {
             let widths = column_widths(&sheet.columns, sheet.lines.iter().map(|line| &line.cells));
             let heading = format!("{:VERDICT_WIDTH$}{}{GAP}", "verdict", aligned(&sheet.columns, &widths));
@@ -48,7 +51,7 @@ impl Table {
             }
             writeln!(out)?;
         }
-        for section in &sheet.sections {
+        for section in sheet.tables() {
             write_section(section, out)?;
         }
         writeln!(out, "{}", printable(&sheet.details.join("; ")))?;

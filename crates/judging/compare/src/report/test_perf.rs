@@ -4,10 +4,14 @@ use std::io::{self, Write};
 
 use cli::{Output, printable};
 
+use super::breakdown::Section;
 use super::numbers::precise;
 use crate::model::{Answer, Comparison, Condition, Outcome, Row, Sides, Verdict};
 
 pub(super) fn write(comparison: &Comparison, out: &mut Output) -> io::Result<()> {
+    for why in comparison.breakdowns.iter().filter_map(|breakdown| Section::of(breakdown).plain_why()) {
+        writeln!(out, "{}\n", printable(&why))?;
+    }
     for row in comparison.rows.iter().filter(|row| row.fails() || row.has(Condition::SolverChanged)) {
         writeln!(out, "{}", printable(&row.title()))?;
         if let Some((old, new)) = row.solver_change() {

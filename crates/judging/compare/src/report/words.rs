@@ -1,12 +1,14 @@
 //! Puts notes and remarks into sentences.
 
 use crate::metric::Metric;
-use crate::model::{Note, Remark, Row, Side, Sides};
+use crate::model::{Geometries, Note, Remark, Row, Side, Sides};
 
 /// A note lists at most this many values of a side.
 const MOST_LISTED: usize = 4;
 /// A remark spells out at most this many geometries a side.
 const MOST_GEOMETRIES: usize = 2;
+/// A remark names at most this many of the kernels that were replaced.
+const MOST_REPLACED: usize = 3;
 
 /// All that a report for people says of `row` besides its figures.
 pub fn beside_row(row: &Row, metric: &Metric) -> Vec<String> {
@@ -33,6 +35,12 @@ pub fn notes(row: &Row, metric: &Metric) -> Vec<String> {
         Note::ByMeanLaunch => {
             "launch counts vary from run to run, so each kernel's mean launch is taken equally often".into()
         }
+        Note::LimitedByHost { idle_share } => format!(
+            "the GPU is idle for {:.0} % of this job, so only a slowdown beyond {:.1} % is excluded; its busy time is \
+             held to the tolerance",
+            100.0 * idle_share,
+            row.interval().map_or(0.0, |[_, high]| high)
+        ),
         Note::ModelOfOneSide { model, side } => {
             format!("the samples on {model} are set aside, since only {} has any", side.in_capitals())
         }
@@ -74,19 +82,12 @@ pub fn remark(remark: &Remark) -> String {
     match remark {
         Remark::New => "new".into(),
         Remark::Gone => "gone".into(),
+        Remark::Replaces(names) => format!("in place of {}", cli::first_few(names, MOST_REPLACED)),
         Remark::Launches(Sides { old, new }) => {
             format!("launched {} often: {old} to {new} times", if new > old { "more" } else { "less" })
         }
         Remark::Geometries(own) => {
-            let Sides { old, new } = own.as_ref().map(|geometries| {
-                let spelt =
-                    geometries.iter().map(|one| one.as_ref().map_or("(?)".into(), |one| format!("({one})")));
-                if geometries.len() > MOST_GEOMETRIES {
-                    cli::first_few(spelt, 1)
-                } else {
-                    Vec::from_iter(spelt).join(" and ")
-                }
-            });
+            let Sides { old, new } = own.as_ref().map(geometries);
             match (old.is_empty(), new.is_empty()) {
                 (true, _) => format!("also with geometry {new}"),
                 (_, true) => format!("no longer with geometry {old}"),
@@ -94,4 +95,10 @@ pub fn remark(remark: &Remark) -> String {
             }
         }
     }
+}
+
+/// A list of geometries, such as `(6x1x1, 128x1x1) and (8x1x1, 128x1x1)`.
+pub fn geometries(all: &Geometries) -> String {
+    let spelt = all.iter().map(|one| one.as_ref().map_or("(?)".into(), |one| format!("({one})")));
+    if all.len() > MOST_GEOMETRIES { cli::first_few(spelt, 1) } else { Vec::from_iter(spelt).join(" and ") }
 }

@@ -8,19 +8,22 @@ use cli::{Exit, ignore_closed_pipe, note};
 use records::{Record, field};
 
 use super::range::Range;
-use super::rounds::Round;
 use super::track::Track;
-use compare::model::{Comparison, Outcome, Row, Verdict};
+use compare::model::{Breakdown, Comparison, Outcome, Part, Row, Verdict};
+use compare::report::causes;
 
 /// A record lists at most this many suspects.
 const MOST_SUSPECTS: usize = 100;
+/// The field that says what the traces show of a culprit.
+const CAUSE: &str = "cause";
 
-/// Writes a record for each slowdown that was found. What the search could not tell goes to stderr.
+/// Writes a record for each slowdown that was found. What the search could not tell goes to stderr. `explain` says
+/// what differs between the traces of two commits.
 pub fn write(
     ends: &Comparison,
     tracks: &[Track<'_>],
     progress: &[Progress],
-    rounds: &[Round],
+    explain: impl Fn(&Track<'_>, [usize; 2]) -> Option<Breakdown>,
     range: &Range,
     out: &mut impl Write,
 ) -> Result<Exit> {
@@ -28,12 +31,16 @@ pub fn write(
     let mut doubts = doubts_of_ends(ends);
     for (track, progress) in tracks.iter().zip(progress) {
         for (index, finding) in progress.findings.iter().enumerate() {
-            let mut record = record_of(track, finding, rounds, range);
+            let breakdown = explain(track, finding.between);
+            let mut record = record_of(track, finding, breakdown.as_ref(), range);
             if progress.findings.len() > 1 {
                 record.set_number("step", index + 1);
                 record.set_number("steps", progress.findings.len());
             }
             note!("{}: {}", title(track.row), summary(track, finding, range));
+            if let Some(cause) = record.text(CAUSE) {
+                note!("{}: {}", title(track.row), cli::printable(cause));
+            }
             found.push(record);
         }
         if !progress.is_complete {
@@ -61,13 +68,14 @@ fn note_worst_within_tolerance(ends: &Comparison) {
         row.interval().is_some_and(|interval| interval.iter().all(|end| sign * end > 0.0))
     };
     let passing = ends.rows.iter().filter(|row| row.verdict != Verdict::Regressed && !row.is_waived);
+    let passing = passing.filter(|row| row.part != Part::Gpu || !row.is_detail());
     let changes = passing.filter(is_surely_worse).filter_map(|row| Some((row, row.change()?)));
     if let Some((row, change)) = changes.max_by(|a, b| a.1.abs().total_cmp(&b.1.abs())) {
         note!("{} changed by {change:+.1} %; to follow that, set --tolerance well below it", title(row));
     }
 }
 
-fn record_of(track: &Track<'_>, finding: &Finding, rounds: &[Round], range: &Range) -> Record {
+fn record_of(track: &Track<'_>, finding: &Finding, breakdown: Option<&Breakdown>, range: &Range) -> Record {
     let mut record = Record::default();
     record.set_text(field::CASE, &track.row.case);
     if let Some(part) = track.row.part.text() {
@@ -91,13 +99,13 @@ fn record_of(track: &Track<'_>, finding: &Finding, rounds: &[Round], range: &Ran
     if let Some(model) = &track.row.device_model {
         record.set_text(field::DEVICE_NAME, model);
     }
-    if let Some(kernel) = track.row.part.kernel() {
+    // The greatest loss is first. If that is idle time or a copy, no kernel is to blame.
+    let blamed = || breakdown?.items.first()?.kernel.as_deref();
+    if let Some(kernel) = track.row.part.kernel().or_else(blamed) {
         record.set_text(field::KERNEL, kernel);
-    } else if track.is_total() {
-        let losses = track.kernel_losses(rounds, finding.between);
-        if let Some((kernel, _)) = losses.iter().max_by(|a, b| a.1.total_cmp(b.1)) {
-            record.set_text(field::KERNEL, kernel);
-        }
+    }
+    if let Some(cause) = breakdown.and_then(|breakdown| causes::plain(&breakdown.causes)) {
+        record.set_text(CAUSE, &cause);
     }
     record
 }

@@ -8,7 +8,7 @@ use anyhow::Result;
 use bisect::Evidence;
 use cli::Exit;
 use compare::load::{CaseId, Loader};
-use compare::model::{Outcome, Row, Verdict};
+use compare::model::{Breakdown, Outcome, Row, Verdict};
 use compare::{Comparison, Judge, Options, Sides};
 
 use super::answer;
@@ -21,6 +21,8 @@ pub struct Search {
     range: Range,
     loader: Loader,
     ends: Comparison,
+    /// It compares a culprit with the commit before it. Any step deserves its cause, so it has no tolerance.
+    explainer: Judge,
     /// The index among the rows of `ends`, and the case, of each row that is followed.
     tracked: Vec<(usize, CaseId)>,
     /// The first round holds all samples of the ends.
@@ -61,7 +63,13 @@ impl Search {
         let ends = judge.compare_loaded(results, &loader)?;
         let tracked = ends.rows.iter().enumerate().filter(|(_, row)| is_tracked(row));
         let tracked = tracked.map(|(index, row)| (index, loader.cases.id(&row.case))).collect();
-        Ok(Self { range, loader, ends, tracked, rounds, max_rounds })
+        let explainer = Judge::new(&Options {
+            tolerance: 0.into(),
+            tolerance_for: Vec::new(),
+            waive: Vec::new(),
+            ..options.clone()
+        })?;
+        Ok(Self { range, loader, ends, explainer, tracked, rounds, max_rounds })
     }
 
     /// Adds a file of records, each with its `round`, `old_commit`, `new_commit` and `build`. It may hold several
@@ -98,7 +106,18 @@ impl Search {
     /// an error if nothing was found while something is open.
     pub fn answer(&self, out: &mut impl Write) -> Result<Exit> {
         let tracks = self.tracks();
-        answer::write(&self.ends, &tracks, &self.advance(&tracks).progress, &self.rounds, &self.range, out)
+        let explain = |track: &Track<'_>, commits| self.explain(track, commits);
+        answer::write(&self.ends, &tracks, &self.advance(&tracks).progress, explain, &self.range, out)
+    }
+
+    /// What differs between two commits, if `track` follows a total of a trace and both have been measured.
+    fn explain(&self, track: &Track<'_>, commits: [usize; 2]) -> Option<Breakdown> {
+        if track.row.traced.is_none() || track.row.work().is_some() {
+            return None;
+        }
+        let results = Sides::from(commits).map(|commit| track.samples_at(commit, &self.rounds));
+        let comparison = self.explainer.compare_loaded(results, &self.loader).ok()?;
+        comparison.breakdowns.into_iter().find(|breakdown| breakdown.metric == track.row.metric)
     }
 
     fn tracks(&self) -> Vec<Track<'_>> {

@@ -2,14 +2,13 @@
 
 use bisect::{Difference, Evidence};
 use indexmap::IndexMap;
-use records::field;
 
 use super::range::Range;
 use super::rounds::Round;
-use compare::Scale;
-use compare::load::{CaseId, PlaceId, Places, RunKey, Series, SeriesByCase};
+use compare::load::{CaseId, PlaceId, Places, Results, RunKey, Sample, Series, SeriesByCase};
 use compare::metric::Metric;
-use compare::model::{Comparison, Part, Row, Side, Sides};
+use compare::model::{Comparison, Part, Provenance, Row, Side, Sides, Work, is_work};
+use compare::{Scale, Sums};
 
 /// A commit counts as broken for a case after this many runs without a result, so that one flake cannot skip it.
 const FAILURES_TO_SKIP: usize = 2;
@@ -18,8 +17,8 @@ pub struct Track<'a> {
     pub row: &'a Row,
     pub metric: &'a Metric,
     pub case: CaseId,
-    /// For each kernel whose launches a harness counts out by time, the count at which commits are compared.
-    chosen_counts: IndexMap<&'a Part, f64>,
+    /// The rows of the kernels and copies of its case.
+    work: Vec<(&'a Part, &'a Work)>,
 }
 
 /// The values of one process, and where it ran.
@@ -28,20 +27,9 @@ type Runs = IndexMap<RunKey, (PlaceId, Vec<f64>)>;
 impl<'a> Track<'a> {
     /// `row` is one of `ends`.
     pub fn new(row: &'a Row, case: CaseId, ends: &'a Comparison) -> Self {
-        let mut chosen_counts = IndexMap::new();
-        for other in ends.rows.iter().filter(|other| (&other.case, other.metric) == (&row.case, row.metric)) {
-            if let Some(kernel) = &other.kernel
-                && kernel.has_chosen_count
-                && kernel.launches.old > 0.0
-            {
-                chosen_counts.insert(&other.part, kernel.launches.old);
-            }
-        }
-        Self { row, metric: ends.metric_of(row), case, chosen_counts }
-    }
-
-    pub fn is_total(&self) -> bool {
-        self.row.part == Part::Gpu
+        let of_case = ends.rows.iter().filter(|other| (&other.case, other.metric) == (&row.case, row.metric));
+        let work = of_case.filter_map(|other| Some((&other.part, other.work()?))).collect();
+        Self { row, metric: ends.metric_of(row), case, work }
     }
 
     /// The first of `rounds` holds all samples of the ends.
@@ -87,24 +75,20 @@ impl<'a> Track<'a> {
         evidence
     }
 
-    /// How much longer each kernel of this case took, summed over the `rounds` that compare `commits`.
-    pub fn kernel_losses<'r>(&self, rounds: &'r [Round], commits: [usize; 2]) -> IndexMap<&'r str, f64> {
-        let mut losses = IndexMap::new();
-        for round in rounds.iter().filter(|round| round.commits == commits) {
-            let sides = Side::BOTH.map(|side| self.side(round, side));
-            if sides.iter().any(|side| self.runs(side).is_empty()) {
-                continue;
-            }
-            for (side, sign) in sides.into_iter().zip([-1.0, 1.0]) {
-                for (part, series) in self.parts(side) {
-                    if let Some(kernel) = part.kernel() {
-                        let total: f64 = self.weighed(part, series).sum();
-                        *losses.entry(kernel).or_default() += sign * total;
+    /// All that the `rounds` measured of this case at `commit`, for each metric.
+    pub fn samples_at(&self, commit: usize, rounds: &[Round]) -> Results {
+        let mut sides: Vec<SeriesByCase> =
+            (0..rounds[0].sides.old.len()).map(|metric| SeriesByCase::new(String::new(), metric)).collect();
+        for (number, round) in rounds.iter().enumerate() {
+            for side in Side::BOTH.into_iter().filter(|&side| Sides::from(round.commits)[side] == commit) {
+                for (all, own) in sides.iter_mut().zip(&round.sides[side]) {
+                    for (part, series) in self.parts(own) {
+                        all.series.entry((self.case, part.clone())).or_default().append(series, number);
                     }
                 }
             }
         }
-        losses
+        Results { provenance: Provenance::default(), sides }
     }
 
     fn side<'r>(&self, round: &'r Round, side: Side) -> &'r SeriesByCase {
@@ -128,36 +112,49 @@ impl<'a> Track<'a> {
     }
 
     fn runs(&self, side: &SeriesByCase) -> Runs {
-        // A harness that runs for a set time keeps the total level, however slow its kernels are.
-        let is_summed = self.is_total() && !self.chosen_counts.is_empty();
         let mut runs = Runs::new();
-        for (part, series) in self.parts(side) {
-            let counts = if is_summed { part.kernel().is_some() } else { *part == self.row.part };
-            if !counts {
-                continue;
-            }
-            for (index, (sample, value)) in series.samples().zip(self.weighed(part, series)).enumerate() {
-                let (_, values) =
-                    runs.entry(sample.source.run_key(index)).or_insert((sample.place, Vec::new()));
-                match values.first_mut() {
-                    Some(sum) if is_summed => *sum += value,
-                    _ => values.push(value),
-                }
-            }
+        for (index, sample) in self.samples(side).into_iter().enumerate() {
+            runs.entry(sample.source.run_key(index))
+                .or_insert((sample.place, Vec::new()))
+                .1
+                .push(sample.value);
         }
         runs
     }
 
-    /// The values of `series`. A kernel's times are totals, so that more launches count as a slowdown.
-    fn weighed<'s>(&self, part: &Part, series: &'s Series) -> impl Iterator<Item = f64> + use<'s> {
-        let is_mean = self.metric.name == field::TIME_MS;
-        let is_kernel_time = part.kernel().is_some() && (is_mean || self.metric.name == field::TOTAL_MS);
-        let chosen = self.chosen_counts.get(part).copied().filter(|_| is_kernel_time);
-        series.samples().map(move |sample| {
-            let launches = sample.source.launches.max(1) as f64;
-            let total = if is_kernel_time && is_mean { sample.value * launches } else { sample.value };
-            chosen.map_or(total, |count| total / launches * count)
-        })
+    /// The samples of the row at one commit. A kernel's times are totals, so that more launches count as a slowdown.
+    fn samples(&self, side: &SeriesByCase) -> Vec<Sample> {
+        if let Some(work) = self.row.work() {
+            let series = self.work_of(side).swap_remove(&self.row.part).unwrap_or_default();
+            let total =
+                |sample| Sample { value: series.total_of(&sample, work.chosen_count, self.metric), ..sample };
+            return series.samples().map(total).collect();
+        }
+        // A harness that runs for a set time keeps the total level, however slow its kernels are.
+        if self.row.traced.is_some() && self.work.iter().any(|(_, work)| work.chosen_count.is_some()) {
+            let mut sums = Sums::default();
+            for (part, series) in self.work_of(side) {
+                let count =
+                    self.work.iter().find(|(own, _)| *own == part).and_then(|(_, work)| work.chosen_count);
+                sums.add(Side::New, part, &series, count, self.metric);
+            }
+            return sums.of(&self.row.part).new;
+        }
+        side.series
+            .get(&(self.case, self.row.part.clone()))
+            .map_or_else(Vec::new, |series| series.samples().collect())
+    }
+
+    /// The kernels and copies of one commit, each under the part of the row that stands for it.
+    fn work_of<'s>(&'s self, side: &'s SeriesByCase) -> IndexMap<&'s Part, Series> {
+        let mut by_row: IndexMap<&Part, Vec<&Series>> = IndexMap::new();
+        for (part, series) in self.parts(side).filter(|(part, _)| is_work(part)) {
+            let same = self.work.iter().find(|(own, _)| *own == part);
+            let reshaped =
+                || self.work.iter().find(|(own, work)| work.is_reshaped() && own.kernel() == part.kernel());
+            by_row.entry(same.or_else(reshaped).map_or(part, |(own, _)| own)).or_default().push(series);
+        }
+        by_row.into_iter().map(|(part, geometries)| (part, Series::joined(geometries, self.metric))).collect()
     }
 }
 
