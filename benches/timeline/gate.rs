@@ -1,10 +1,10 @@
 //! perf-gate's rounds at a tolerance of 1 %, with recorded runs in place of a GPU.
 
 use clap::{Args, FromArgMatches};
-use compare::load::{Results, SeriesByCase};
-use compare::model::{Part, Row};
-use compare::report::causes;
-use compare::{Comparison, Judge, Options, Schedule, Side, Sides};
+use gpupipe_compare::load::{Results, SeriesByCase};
+use gpupipe_compare::model::{Part, Row};
+use gpupipe_compare::report::causes;
+use gpupipe_compare::{Comparison, Judge, Options, Schedule, Side, Sides};
 use records::{Record, field};
 
 /// perf-gate's default.
