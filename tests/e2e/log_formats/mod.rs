@@ -10,6 +10,7 @@ mod primbench;
 mod profilers;
 mod rule;
 mod suites;
+mod timelines;
 
 use crate::support::Sandbox;
 

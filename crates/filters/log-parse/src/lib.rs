@@ -16,9 +16,11 @@ mod scanner;
 mod sink;
 mod text;
 
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use cli::{Exit, note};
 use input::Input;
 use records::{BadRecord, Reader, Record, field};
@@ -66,8 +68,16 @@ struct Filter {
 impl Filter {
     /// Reads every input. A bad one does not keep the results in the others from coming out.
     fn parse_files(&mut self, files: &[PathBuf]) -> Result<()> {
+        // rocprofv3 writes the kernels and the copies of one timeline to two files.
+        let copies_of = |path: &Path| formats::copy_trace_of(path).filter(|copies| files.contains(copies));
+        let copy_traces: Vec<PathBuf> = files.iter().filter_map(|path| copies_of(path)).collect();
         for path in input::or_stdin(files) {
-            if let Err(error) = self.parse_file(path) {
+            let parsed = match copies_of(path) {
+                Some(copies) => self.parse_as_one(path, &copies),
+                None if copy_traces.iter().any(|copies| copies == path) => Ok(()),
+                None => self.parse_file(path),
+            };
+            if let Err(error) = parsed {
                 self.report_bad_input(error)?;
             }
         }
@@ -87,6 +97,12 @@ impl Filter {
     fn parse_file(&mut self, path: &Path) -> Result<()> {
         let mut input = Input::open(path)?;
         if holds_records(&mut input)? { self.parse_records(input) } else { self.parse_raw(input) }
+    }
+
+    fn parse_as_one(&mut self, first: &Path, second: &Path) -> Result<()> {
+        let open = |path: &Path| File::open(path).with_context(|| path.display().to_string());
+        let both = open(first)?.chain(&b"\n"[..]).chain(open(second)?);
+        self.parse_raw(Input::new(first.display().to_string(), both))
     }
 
     fn parse_raw(&mut self, mut input: Input<'_>) -> Result<()> {

@@ -73,6 +73,9 @@ pub trait Parse {
     /// Learns that the user has named this format, so that it may take what could also be another's.
     fn expect(&mut self) {}
 
+    /// Learns the name of the file that holds the log.
+    fn file_name(&mut self, _name: &str) {}
+
     /// Takes the end of the log.
     fn finish(&mut self, _found: &mut Vec<Found>) {}
 }

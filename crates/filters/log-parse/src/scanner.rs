@@ -77,6 +77,9 @@ impl<'c> Scanner<'c> {
 
     /// Reads all of `input`. What was found before a read error still comes out.
     pub fn scan(mut self, input: &mut Input<'_>, emit: &mut impl FnMut(Found) -> Result<()>) -> Result<()> {
+        for parser in &mut self.parsers {
+            parser.file_name(input.name());
+        }
         let mut line = Line::default();
         let mut found = Vec::new();
         let mut has_result = false;

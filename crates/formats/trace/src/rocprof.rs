@@ -1,22 +1,41 @@
-//! The launches in rocprofv3's `*_kernel_trace.csv`, whose columns differ from release to release.
+//! The rows of rocprofv3's `*_kernel_trace.csv` and `*_memory_copy_trace.csv`, whose columns differ from release to release.
 
 use anyhow::{Result, bail};
 use input::{Input, Line};
 use records::dialect::{self, Cell};
 
+use crate::activity::{Activity, Memory, Resources, What};
 use crate::geometry::Geometry;
 
 const KERNEL: &str = "Kernel_Name";
+const DIRECTION: &str = "Direction";
 const START: &str = "Start_Timestamp";
 const END: &str = "End_Timestamp";
 const WORK_ITEMS: [&str; 3] = ["Grid_Size_X", "Grid_Size_Y", "Grid_Size_Z"];
 const BLOCK: [&str; 3] = ["Workgroup_Size_X", "Workgroup_Size_Y", "Workgroup_Size_Z"];
 
-/// One launch of a kernel.
+/// What the rows of a table are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Contents {
+    /// Launches of kernels.
+    Kernels,
+    /// Copies, whose sizes the file does not have.
+    Copies,
+}
+
+/// One launch of a kernel, or one copy.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Launch {
-    /// The kernel's name as the file has it.
+    /// The kernel's name as the file has it, which is empty for a copy.
     pub kernel: String,
+    /// The memory that a copy read, and that which it wrote.
+    pub copy: Option<(Memory, Memory)>,
+    /// The number of the GPU's agent.
+    pub device: u32,
+    /// The stream, or in older files the queue.
+    pub stream: u64,
+    /// What the kernel needs of a compute unit.
+    pub resources: Resources<&'static str>,
     /// The launch's shape, with the grid in blocks, if the file has it.
     pub geometry: Option<Geometry>,
     /// When the kernel began, in nanoseconds.
@@ -28,26 +47,43 @@ pub struct Launch {
 }
 
 impl Launch {
+    /// The row as a timeline takes it. The file does not say which `process` it is of.
+    pub fn activity(&self, process: u32) -> Activity<'_> {
+        let what = match self.copy {
+            Some((from, to)) => What::Copy { from, to, bytes: None },
+            None => What::kernel(&self.kernel, self.geometry, self.resources),
+        };
+        let Self { device, stream, start_ns, end_ns, .. } = *self;
+        Activity { what, process, device, stream, start_ns, end_ns, is_in_graph: None }
+    }
+
     /// How long the kernel ran.
     pub fn nanoseconds(&self) -> u64 {
         self.end_ns.saturating_sub(self.start_ns)
     }
 }
 
-/// The header of a kernel trace, for a caller that has the rows a line at a time.
+/// The header of a trace, for a caller that has the rows a line at a time.
 pub struct Columns {
     delimiter: u8,
     names: Vec<String>,
 }
 
 impl Columns {
-    /// The columns that `line` names, if it is the header of a kernel trace.
+    /// The columns that `line` names, if it is the header of a trace of kernels or copies.
     pub fn of(line: &str) -> Option<Self> {
-        let delimiter = dialect::header_delimiter(line, &[KERNEL, START, END])?;
+        let delimiter = [KERNEL, DIRECTION]
+            .iter()
+            .find_map(|what| dialect::header_delimiter(line, &[what, START, END]))?;
         let names = records::split_row(input::without_mark(line).as_bytes(), delimiter);
         let columns = Self { delimiter, names };
         // A table of counters has the same columns, but repeats each launch for every counter.
         columns.position("Counter_Name").is_none().then_some(columns)
+    }
+
+    /// What the rows below this header are.
+    pub fn contents(&self) -> Contents {
+        if self.position(KERNEL).is_some() { Contents::Kernels } else { Contents::Copies }
     }
 
     /// The launch in the row `line`. The error is the cause, without file and line.
@@ -61,7 +97,32 @@ impl Columns {
         if end_ns < start_ns {
             return Err(format!("the launch ends at {end_ns}, before its start at {start_ns}"));
         }
+        // Releases name these columns differently, and an agent is `4` or `Agent 4`.
+        let number = |names: &[&str]| {
+            names
+                .iter()
+                .find_map(|name| self.cell(&cells, name).trim_start_matches("Agent ").parse::<u64>().ok())
+        };
+        let copy = (self.contents() == Contents::Copies).then(|| {
+            let direction = self.cell(&cells, DIRECTION).trim_start_matches("MEMORY_COPY_");
+            let (from, to) = direction.split_once("_TO_").unwrap_or_default();
+            (Memory::named(from), Memory::named(to))
+        });
+        let agent = match copy {
+            None => "Agent_Id",
+            Some((Memory::Device, _)) => "Source_Agent_Id",
+            Some(_) => "Destination_Agent_Id",
+        };
         Ok(Launch {
+            copy,
+            device: number(&[agent]).unwrap_or(0) as u32,
+            stream: number(&["Stream_Id", "Queue_Id"]).unwrap_or(0),
+            resources: Resources {
+                registers: number(&["VGPR_Count"]),
+                shared_bytes: number(&["LDS_Block_Size", "Group_Segment_Size"]),
+                stack_bytes: number(&["Scratch_Size", "Private_Segment_Size"]),
+                code: None,
+            },
             kernel: self.cell(&cells, KERNEL).to_owned(),
             geometry: self.geometry(&cells)?,
             start_ns,
@@ -97,7 +158,7 @@ impl Columns {
     }
 }
 
-/// The launches of a kernel trace, read one at a time.
+/// The rows of a trace, read one at a time.
 pub struct Reader<'a> {
     input: Input<'a>,
     line: Line,

@@ -64,3 +64,19 @@ impl Stretch {
         self.bars.iter().map(|bar| bar.start_ns.saturating_add(bar.duration_ns)).max().unwrap_or(0)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stretch_is_read_back_and_damaged_text_is_not() {
+        let text = r#"[1,["a \"b\"","memset"],[[0,0,5,0],[1,2,9,1],[0,7,1,0]]]"#;
+        let stretch = Stretch::parse(text).unwrap();
+        assert_eq!((stretch.lanes(), stretch.length_ns(), stretch.bars[2].name.as_str()), (2, 11, "a \"b\""));
+        assert_eq!(stretch.text(), text);
+        for damaged in ["", "[2,[],[]]", r#"[1,["a"],[[0,0,5,1]]]"#, r#"[1,["a"],[[99,0,5,0]]]"#] {
+            assert_eq!(Stretch::parse(damaged), None, "{damaged}");
+        }
+    }
+}

@@ -59,6 +59,11 @@ impl Totals {
         }
     }
 
+    /// How many launches were added.
+    pub fn launches(&self) -> u64 {
+        self.kernels.values().flat_map(BTreeMap::values).map(|sum| sum.launches).fold(0, u64::saturating_add)
+    }
+
     /// Whether no launch was added.
     pub fn is_empty(&self) -> bool {
         self.kernels.is_empty()

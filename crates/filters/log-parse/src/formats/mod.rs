@@ -26,6 +26,7 @@ mod triton;
 mod units;
 mod vllm;
 
+pub use self::profilers::copy_trace_of;
 use crate::parser::Format;
 
 /// Every format, in the order in which a line is first offered to them.

@@ -13,6 +13,8 @@ mod stamps;
 mod start_up;
 mod steady;
 mod sweep;
+#[cfg(test)]
+mod tests;
 mod tuning;
 
 use std::io;

@@ -97,8 +97,8 @@ impl Family {
             10.0
         } else if self.repeats <= MOST_TRIES && 4 * self.repeats <= main.span.launches {
             0.5
-        } else if self.shapes > 1 {
-            0.02
+        } else if self.shapes > 1 || 4 * self.repeats <= main.span.launches {
+            0.01
         } else {
             return false;
         };

@@ -7,6 +7,7 @@ mod sums;
 
 use records::Record;
 
+pub use self::rocprof::copy_trace_of;
 use crate::json::Document;
 use crate::parser::{Format, Found, Parse};
 
@@ -15,7 +16,7 @@ pub const NSYS: Format = Format::text::<nsys::Parser>("nsys");
 pub const NCU: Format = Format::text::<ncu::Parser>("ncu");
 pub const ROCPROF: Format = Format::text::<rocprof::Parser>("rocprof");
 
-/// PyTorch's traces, whose events are summed as the JSON is read.
+/// PyTorch's traces, whose events go into a timeline as the JSON is read.
 #[derive(Default)]
 struct Torch {
     traces: usize,

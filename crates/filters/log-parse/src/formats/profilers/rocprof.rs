@@ -1,92 +1,161 @@
-//! rocprofv3's kernel trace, and the kernel statistics of every rocprof.
+//! rocprofv3's traces of kernels and copies, and the kernel statistics of every rocprof.
 
-use records::dialect;
-use trace::rocprof;
+use std::path::{Path, PathBuf};
 
-use super::sums::{Columns, Sums, count, nanoseconds};
+use records::{Record, dialect};
+use trace::{Timeline, What, rocprof};
+
+use super::sums::{Columns, Sums, add_records, bad_row, count, nanoseconds};
 use crate::parser::{Found, Parse};
+
+/// All statistics have the same columns, so only the ends of these files' names say that they hold no kernels.
+const OTHER_STATISTICS: [&str; 7] = [
+    "api_stats.csv",
+    "domain_stats.csv",
+    "copy_stats.csv",
+    "memory_allocation_stats.csv",
+    "scratch_memory_stats.csv",
+    "hip_stats.csv",
+    "hsa_stats.csv",
+];
+/// The row of the kernels in the statistics of whole domains.
+const KERNEL_DOMAIN: &str = "KERNEL_DISPATCH";
+
+/// The trace of copies that rocprofv3 writes beside the kernel trace at `path`.
+pub fn copy_trace_of(path: &Path) -> Option<PathBuf> {
+    let start = path.file_name()?.to_str()?.strip_suffix("kernel_trace.csv")?;
+    Some(path.with_file_name(format!("{start}memory_copy_trace.csv")))
+}
 
 #[derive(Default)]
 pub struct Parser {
-    table: Option<(Table, Sums)>,
-    tables: usize,
+    is_other_statistics: bool,
+    table: Option<Table>,
+    trace: Trace,
+    statistics: Vec<Statistics>,
+    /// The calls and the time of each row that is no kernel. Among them are the sums of whole domains.
+    other_sums: Vec<(u64, u64)>,
+    profiles: usize,
 }
 
 enum Table {
-    Launches(rocprof::Columns),
+    Activities(rocprof::Columns),
     Statistics(Columns),
 }
 
+/// One table of kernels and one of copies, in either order.
+#[derive(Default)]
+struct Trace {
+    timeline: Timeline,
+    tables: Vec<rocprof::Contents>,
+    flaw: Option<String>,
+}
+
+#[derive(Default)]
+struct Statistics {
+    sums: Sums,
+    /// The calls and the time of all its rows.
+    all: (u64, u64),
+}
+
 impl Parse for Parser {
+    fn file_name(&mut self, name: &str) {
+        self.is_other_statistics =
+            OTHER_STATISTICS.iter().any(|end| name.trim_end_matches(".gz").ends_with(end));
+    }
+
     fn line(&mut self, line: &str, found: &mut Vec<Found>) -> bool {
-        let statistics =
-            || Columns::parse(line, &["TotalDurationNs", "Calls", "Name"]).map(Table::Statistics);
-        if let Some(table) = rocprof::Columns::of(line).map(Table::Launches).or_else(statistics) {
-            self.finish(found);
-            self.table = Some((table, Sums::default()));
+        if let Some(columns) = rocprof::Columns::of(line) {
+            if self.trace.tables.contains(&columns.contents()) {
+                self.finish_trace(found);
+            }
+            self.trace.tables.push(columns.contents());
+            self.table = Some(Table::Activities(columns));
             return true;
         }
-        let Some((table, sums)) = &mut self.table else { return false };
+        if let Some(columns) = Columns::parse(line, &["TotalDurationNs", "Calls", "Name"]) {
+            self.statistics.push(Statistics::default());
+            self.table = Some(Table::Statistics(columns));
+            return true;
+        }
         if dialect::is_blank(line.as_bytes()) || !line.contains([',', ';', '\t', '"']) {
             return false;
         }
-        if let Err(cause) = add(table, line, sums) {
-            sums.note_bad_row(&cause, line);
+        match (&self.table, self.statistics.last_mut()) {
+            (Some(Table::Activities(columns)), _) => match columns.launch(line) {
+                Ok(launch) => self.trace.timeline.add(launch.activity(0)),
+                Err(cause) => _ = self.trace.flaw.get_or_insert_with(|| bad_row(&cause, line)),
+            },
+            (Some(Table::Statistics(columns)), Some(statistics)) => {
+                if let Err(cause) = statistics.add(columns, line, &mut self.other_sums) {
+                    statistics.sums.note_bad_row(&cause, line);
+                }
+            }
+            _ => return false,
         }
         true
     }
 
     fn finish(&mut self, found: &mut Vec<Found>) {
-        let Some((table, sums)) = self.table.take() else { return };
-        // The statistics of calls and copies have the same columns, and hold no kernel.
-        if matches!(table, Table::Launches(_)) || !sums.totals.is_empty() || sums.flaw.is_some() {
-            self.tables += 1;
-            sums.add_records(self.tables, found);
+        self.finish_trace(found);
+        for Statistics { sums, all } in self.statistics.drain(..) {
+            // Ranges have any names, but the statistics of the domains give their sum away.
+            let is_other = self.is_other_statistics || self.other_sums.contains(&all);
+            if !is_other && (!sums.totals.is_empty() || sums.flaw.is_some()) {
+                self.profiles += 1;
+                sums.add_records(self.profiles, found);
+            }
         }
     }
 }
 
-fn add(table: &Table, line: &str, sums: &mut Sums) -> Result<(), String> {
-    match table {
-        Table::Launches(columns) => {
-            let launch = columns.launch(line)?;
-            sums.totals.add(&launch.kernel, launch.geometry, launch.nanoseconds());
-        }
-        Table::Statistics(columns) => {
-            let cells = columns.split(line);
-            if cells.len() != columns.names.len() {
-                return Err(format!("there are not {} fields", columns.names.len()));
-            }
-            let cell = |name: &str| columns.cell(&cells, name);
-            // A spreadsheet may have added a row of sums.
-            if !is_call_or_copy(cell("name")) && !cell("name").eq_ignore_ascii_case("total") {
-                sums.totals.add_many(
-                    cell("name"),
-                    None,
-                    count(cell("calls"))?,
-                    nanoseconds(cell("totaldurationns"), "ns")?,
-                );
-            }
+impl Parser {
+    fn finish_trace(&mut self, found: &mut Vec<Found>) {
+        let Trace { timeline, tables, flaw } = std::mem::take(&mut self.trace);
+        if tables.contains(&rocprof::Contents::Kernels) {
+            self.profiles += 1;
+            add_records(timeline.records(&Record::default(), flaw.as_deref()), self.profiles, found);
         }
     }
-    Ok(())
+}
+
+impl Statistics {
+    fn add(&mut self, columns: &Columns, line: &str, other_sums: &mut Vec<(u64, u64)>) -> Result<(), String> {
+        let cells = columns.split(line);
+        columns.check_count(&cells)?;
+        let cell = |name: &str| columns.cell(&cells, name);
+        let name = cell("name");
+        // A spreadsheet may have added a row of sums.
+        if name.eq_ignore_ascii_case("total") || name == KERNEL_DOMAIN {
+            return Ok(());
+        }
+        let (calls, time) = (count(cell("calls"))?, nanoseconds(cell("totaldurationns"), "ns")?);
+        self.all = (self.all.0.saturating_add(calls), self.all.1.saturating_add(time));
+        if is_domain(name) {
+            other_sums.push((calls, time));
+        } else if !is_call_or_copy(name) {
+            self.sums.totals.add_many(name, None, calls, time);
+        }
+        Ok(())
+    }
+}
+
+/// Whether `name` is that of a whole domain, such as `MARKER_API`, or of one of its operations.
+fn is_domain(name: &str) -> bool {
+    let is_constant = name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
+    is_constant && ["_API", "MEMORY"].iter().any(|word| name.contains(word))
 }
 
 fn is_call_or_copy(name: &str) -> bool {
     let is_word = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    let is_hip_call = name
-        .trim_start_matches('_')
-        .strip_prefix("hip")
-        .is_some_and(|rest| rest.starts_with(char::is_uppercase));
-    let others = [
-        "hsa_",
-        "MEMORY_COPY",
-        "KERNEL_DISPATCH",
-        "HIP_API",
-        "HSA_API",
-        "MARKER_API",
-        "CopyHostTo",
-        "CopyDeviceTo",
-    ];
-    is_word && (is_hip_call || others.iter().any(|start| name.starts_with(start)))
+    let is_call_of = |library: &str| {
+        let rest = name.trim_start_matches('_').strip_prefix(library);
+        rest.is_some_and(|rest| rest.starts_with(char::is_uppercase))
+    };
+    // RCCL's kernels are named like its calls.
+    let is_call =
+        is_call_of("hip") || (is_call_of("nccl") && !name.contains("Kernel")) || name.starts_with("hsa_");
+    let is_copy = name.starts_with("CopyHostTo") || name.starts_with("CopyDeviceTo");
+    (is_word && (is_call || is_copy))
+        || !matches!(What::kernel(name, None, Default::default()), What::Kernel { .. })
 }

@@ -19,7 +19,7 @@ pub struct Sums {
 
 impl Sums {
     pub fn note_bad_row(&mut self, cause: &str, line: &str) {
-        self.flaw.get_or_insert_with(|| format!("{cause}, in the row {}", cli::excerpt(line, 100)));
+        self.flaw.get_or_insert_with(|| bad_row(cause, line));
     }
 
     /// `number` is that of the profile within its log.
@@ -43,6 +43,11 @@ pub fn add_records(records: Vec<Record>, number: usize, found: &mut Vec<Found>) 
     }
 }
 
+/// Why a profile is not whole, if its row `line` cannot be read.
+pub fn bad_row(cause: &str, line: &str) -> String {
+    format!("{cause}, in the row {}", cli::excerpt(line, 100))
+}
+
 /// The header of a profiler's table. Its names are compared in any letter case.
 pub struct Columns {
     delimiter: u8,
@@ -62,6 +67,11 @@ impl Columns {
 
     pub fn split<'a>(&self, line: &'a str) -> Vec<Cell<'a>> {
         dialect::split_line(line, self.delimiter, self.names.len() + 1)
+    }
+
+    pub fn check_count(&self, cells: &[Cell<'_>]) -> Result<(), String> {
+        let count = self.names.len();
+        if cells.len() == count { Ok(()) } else { Err(format!("there are not {count} fields")) }
     }
 
     /// The cell under `name`, or nothing.
