@@ -4,6 +4,7 @@ mod gaps;
 mod ranges;
 mod rocm;
 mod setup;
+mod timeline;
 
 use crate::support::{Run, Sandbox};
 
@@ -16,7 +17,14 @@ pub fn sandbox() -> Sandbox {
 
 /// Each kernel's name and launches, and the same for the total.
 fn launches(run: &Run) -> Vec<String> {
-    run.rows("kernel launches")
+    sums(run, "kernel launches")
+}
+
+/// These fields of the kernels and of `gpu`.
+fn sums(run: &Run, fields: &str) -> Vec<String> {
+    let is_kept = |part: &str| part.contains("<<<") || part == "gpu";
+    let rows = run.rows(fields).into_iter().zip(run.rows("part"));
+    rows.filter(|(_, part)| is_kept(part)).map(|(row, _)| row).collect()
 }
 
 #[test]
@@ -32,7 +40,7 @@ fn launches_are_summed_by_kernel_and_geometry() {
         "copy <<<8x2x1, 32x4x1>>> 8x2x1 32x4x1 3 0.045 0.015 ok",
         "gpu - - 14 2.645 2.645 ok",
     ];
-    assert_eq!(run.rows("part grid block launches total_ms time_ms status"), expected);
+    assert_eq!(sums(&run, "part grid block launches total_ms time_ms status"), expected);
     let shared = run.rows("run_id case");
     assert!(
         shared.iter().all(|row| *row == shared[0] && row.contains(" gpu-program say:hello")),
@@ -79,20 +87,40 @@ fn an_exit_loses_nothing_even_without_handlers_or_with_a_kernel_running() {
     let sandbox = sandbox();
     for words in ["a=1x3 _exit", "a=1x2 running a=1", "a=1x2 running a=1 _exit"] {
         let run = sandbox.sh(&format!("kernel-trace -- gpu-program {words}")).ok();
-        assert_eq!(run.rows("launches total_ms"), ["3 0.003", "3 0.003"]);
+        assert_eq!(sums(&run, "launches total_ms"), ["3 0.003", "3 0.003"]);
     }
 }
 
 #[test]
-fn memory_does_not_grow_with_launches() {
-    let sandbox = sandbox();
-    let run = sandbox
-        .sh("kernel-trace --range r -- gpu-program push:r a=1x10000 peak-memory a=1x10000000 peak-memory")
+fn a_worker_that_is_terminated_loses_nothing() {
+    let run = sandbox().sh("kernel-trace -- gpu-program fork a=1x3 kill:15 never=1 join").ok();
+    assert_eq!(launches(&run), ["a 3", "- 3"]);
+}
+
+#[test]
+fn a_program_that_ignores_sigterm_still_does() {
+    let run = sandbox().sh(r#"kernel-trace -- sh -c 'trap "" TERM; exec gpu-program a=1 kill:15 a=1'"#).ok();
+    assert_eq!(launches(&run), ["a 2", "- 2"]);
+}
+
+#[test]
+fn a_last_graph_without_work_loses_nothing() {
+    assert_eq!(
+        launches(&sandbox().sh("kernel-trace -- gpu-program a=1 capture replay:1").ok()),
+        ["a 1", "- 1"]
+    );
+}
+
+#[test]
+fn memory_does_not_grow_with_launches_and_files_grow_little() {
+    let run = sandbox()
+        .sh("mkdir tmp; TMPDIR=$PWD/tmp kernel-trace --range r -- gpu-program push:r a=1x10000 peak-memory \
+            a=1x1000000 peak-memory 'sh:du -k --apparent-size tmp/*/*.events'")
         .ok();
-    assert_eq!(launches(&run), ["a 10010000", "- 10010000"]);
-    let peaks: Vec<u64> =
-        run.stderr.lines().map(|line| line.trim_end_matches(" kB").parse().unwrap()).collect();
-    assert!(peaks[1] < peaks[0] + 2000, "{peaks:?} kB");
+    assert_eq!(launches(&run), ["a 1010000", "- 1010000"]);
+    let sizes: Vec<u64> =
+        run.stderr.lines().map(|line| line.split_whitespace().next().unwrap().parse().unwrap()).collect();
+    assert!(sizes[1] < sizes[0] + 2000 && sizes[2] < 8000, "{sizes:?} kB");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! `--range`.
 
+use super::gaps::AWAIT_FLUSH;
 use super::{launches, sandbox};
 
 #[test]
@@ -24,6 +25,24 @@ fn only_launches_inside_the_range_are_kept() {
         let run = sandbox.sh(&format!("kernel-trace --range step -- gpu-program {words}")).ok();
         assert_eq!(launches(&run), ["in 3", "- 3"], "{words}");
     }
+}
+
+#[test]
+fn copies_memsets_and_waits_are_narrowed_too() {
+    let work = "a=5 copy:pinned:device:8=1 fill:16=1 wait ".repeat(5);
+    let run = sandbox()
+        .sh(&format!("kernel-trace --range step -- gpu-program {work} push:step {work} pop {work}"))
+        .ok();
+    assert_eq!(run.rows("launches bytes syncs")[..4], ["5 - -", "5 40 -", "5 80 -", "15 - 5"]);
+}
+
+#[test]
+fn a_profiler_that_starts_after_the_range_takes_nothing_from_it() {
+    let sandbox = sandbox();
+    sandbox.script("bin/await-flush", AWAIT_FLUSH);
+    let run = sandbox.sh("mkdir tmp; TMPDIR=$PWD/tmp kernel-trace --range step -- \
+        gpu-program push:step in=1x3 pop sh:await-flush profiler out=1");
+    assert_eq!(launches(&run.ok()), ["in 3", "- 3"]);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Tracing through a stand-in for rocprofv3, which copies the tables in `tables/` that its options ask for.
 
-use super::launches;
+use super::{launches, sums};
 use crate::support::Sandbox;
 
 const ROCPROF: &str = r#"
@@ -9,6 +9,7 @@ shopt -s nullglob
 while [[ $1 != -- ]]; do
     case $1 in
     --kernel-trace) tables+=(tables/*_kernel_trace.csv) ;;
+    --memory-copy-trace) tables+=(tables/*_memory_copy_trace.csv) ;;
     --marker-trace) tables+=(tables/*_marker_api_trace.csv) ;;
     --hip-runtime-trace) tables+=(tables/*_hip_api_trace.csv) ;;
     --output-directory) folder=$2 ;;
@@ -63,7 +64,7 @@ fn sandbox() -> Sandbox {
 fn the_tables_of_all_processes_are_summed() {
     let run = sandbox().sh(&format!("{TRACE} -- echo hello")).ok().says("hello");
     let expected = ["add <<<16x1x1, 64x1x1>>> 3 0.002", "early <<<16x1x1, 64x1x1>>> 1 0.002", "gpu 4 0.008"];
-    assert_eq!(run.rows("part launches time_ms"), expected);
+    assert_eq!(sums(&run, "part launches time_ms"), expected);
 }
 
 #[test]
@@ -72,6 +73,35 @@ fn a_range_keeps_what_was_launched_inside_it() {
     assert_eq!(launches(&sandbox.sh(&format!("{TRACE} --range step -- true")).ok()), ["add 2", "- 2"]);
     sandbox.sh(&format!("{TRACE} --range other -- true")).exits(1).shows("never occurred");
     sandbox.sh(&format!("sed -i 3d tables/7_hip*; {TRACE} --range step -- true")).exits(1).shows("not seen");
+}
+
+#[test]
+fn a_message_may_hold_quotes_and_commas() {
+    let sandbox = sandbox();
+    let markers = [CALLS, &call(r#"{"a":"b","c":[8,64]}"#, 3, 100, 110), &call("step", 2, 100, 200)].concat();
+    sandbox.write("tables/7_marker_api_trace.csv", markers);
+    assert_eq!(launches(&sandbox.sh(&format!("{TRACE} --range step -- true")).ok()), ["add 2", "- 2"]);
+    let run = sandbox.sh(&format!(r#"{TRACE} --range '{{"a":"b","c":[8,64]}}' -- true"#));
+    assert_eq!(launches(&run.ok()), ["add 1", "- 1"]);
+}
+
+#[test]
+fn copies_are_listed_and_narrowed_by_the_range() {
+    let sandbox = sandbox();
+    let header =
+        "Kind,Direction,Source_Agent_Id,Destination_Agent_Id,Correlation_Id,Start_Timestamp,End_Timestamp";
+    let copy =
+        |id, start| format!("MEMORY_COPY,MEMORY_COPY_HOST_TO_DEVICE,0,4,{id},{start},{}\n", start + 500);
+    sandbox.write(
+        "tables/7_memory_copy_trace.csv",
+        format!("{header}\n{}{}", copy(1, EPOCH), copy(4, EPOCH + 9000)),
+    );
+    for (options, expected) in
+        [("", "copy from host to device 2"), ("--range step", "copy from host to device 1")]
+    {
+        let rows = sandbox.sh(&format!("{TRACE} {options} -- true")).ok().rows("copy launches");
+        assert!(rows.contains(&expected.to_owned()), "{rows:?}");
+    }
 }
 
 #[test]

@@ -13,6 +13,10 @@ fn libcupti_is_found_in_a_toolkit_in_a_wheel_or_by_name() {
         ("cuda/lib64", "PATH=$PATH:$PWD/cuda/bin"),
         ("env/lib/python3.12/site-packages/nvidia/cu13/lib", "VIRTUAL_ENV=$PWD/env"),
         ("site-packages/nvidia/cuda_cupti/lib", "LD_PRELOAD=$PWD/site-packages/torch.so"),
+        (
+            "site-packages/triton/backends/nvidia/lib/cupti-blackwell",
+            "LD_PRELOAD=$PWD/site-packages/torch.so",
+        ),
         ("libraries", "LD_LIBRARY_PATH=$PWD/libraries"),
         ("libraries", "LD_PRELOAD=$PWD/libraries/libcupti.so.13"),
         ("libraries", "CUPTI_LIBRARY=$PWD/libraries/libcupti.so.13"),

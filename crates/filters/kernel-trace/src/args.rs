@@ -13,14 +13,15 @@ Examples:
   kernel-trace -- python train.py | csv-merge --columns launches,total_ms,part
   kernel-trace --range step -o new.jsonl -- ./solver --size 4096";
 
-/// Run an unmodified program, and print what its kernels took on the GPU.
+/// Run an unmodified program, and print where its time on the GPU went.
 ///
-/// There is a record for each kernel and launch geometry, and one with "part": "gpu" for all of them
-/// together. Child processes are traced too. The program's own stdout goes to stderr.
+/// There is a record for each kernel and launch geometry, and for each kind of copy. Three more have the
+/// parts "job" (the steady time with its idle gaps), "busy" (the time in which anything ran) and "gpu" (the
+/// sum of the kernels). Child processes are traced too. The program's own stdout goes to stderr.
 #[derive(clap::Parser)]
 #[command(name = "kernel-trace", version, after_help = EXAMPLES)]
 pub struct Args {
-    /// Keep only the kernels that are launched inside the NVTX or ROCTx range of this name
+    /// Keep only the work that is launched inside the NVTX or ROCTx range of this name
     #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
     pub(crate) range: Option<String>,
 

@@ -1,4 +1,4 @@
-//! `kernel-trace`: runs a program under the tracer of the `tracers` crate, and prints its kernels' times.
+//! `kernel-trace`: runs a program under the tracer of the `tracers` crate, and prints its timeline's records.
 
 mod args;
 
@@ -29,8 +29,9 @@ pub fn run(args: Args) -> Result<Exit> {
     let end = supervisor.run(command, Wiring::Inherit, Limits::with_timeout(None), None, |_| Ok(()))?;
     let trace = tracer.finish(supervisor.outlived())?;
 
-    let problem = problem(&end, &trace);
-    let mut records = trace.totals.records(&run, problem.as_deref());
+    let mut records = trace.timeline.records(&run, problem(&end, &trace).as_deref());
+    // The timeline finds flaws of its own, such as times that cannot be true.
+    let problem = records.last().and_then(|record| record.text(field::ERROR)).map(str::to_owned);
     if let Some(problem) = &problem {
         cli::note!("{}", cli::printable(problem));
         if !end.is_success() {

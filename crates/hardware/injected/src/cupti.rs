@@ -5,30 +5,33 @@ use std::ops::Range;
 use std::path::Path;
 use std::ptr;
 
-use crate::system::Library;
+use crate::records::{self, Record};
+use crate::system::{self, Library};
 
-/// The values of `cuptiGetVersion` whose records are known to start as [`KernelRecord`] does: CUDA 11.8 to 13.
+/// The values of `cuptiGetVersion` whose records are known to be as `records` has them: CUDA 11.8 to 13.
 const KNOWN_VERSIONS: Range<u32> = 18..140_000;
-/// The activity kind that times kernels without making them run one after another.
-const CONCURRENT_KERNEL: u32 = 10;
-const DRIVER_API: u32 = 1;
+/// The domain of the callbacks around the driver's functions.
+pub const DRIVER_API: u32 = 1;
+/// The driver has under 900 functions in CUDA 13.5, and gains about 50 a year.
+const CALLBACK_IDS: Range<u32> = 0..4096;
+const RESOURCES: u32 = 3;
+const MODULE_LOADED: u32 = 6;
+const ZEROED_BUFFERS: u32 = 5;
 const MULTIPLE_SUBSCRIBERS: c_int = 39;
 
-/// The start of `CUpti_ActivityKernel8` to `CUpti_ActivityKernel13`.
+/// `CUpti_ResourceData`, as it is when a module has been loaded.
 #[repr(C)]
-pub struct KernelRecord {
-    kind: u32,
-    _configuration: [u32; 3],
-    pub start: u64,
-    pub end: u64,
-    _completed: u64,
-    _device_context_stream: [u32; 3],
-    /// The three sizes of the grid, and the three of the block.
-    pub geometry: [u32; 6],
-    _memory: [u32; 4],
-    pub correlation: u32,
-    _grid_id: i64,
-    pub name: *const c_char,
+pub struct ModuleLoad {
+    _context_and_stream: [*const c_void; 2],
+    pub module: *const Module,
+}
+
+/// `CUpti_ModuleResourceData`. The cubin is valid only during the callback.
+#[repr(C)]
+pub struct Module {
+    _id: u32,
+    pub size: usize,
+    pub cubin: *const u8,
 }
 
 /// `CUpti_CallbackData`: a call of the driver, as it begins or ends.
@@ -37,7 +40,7 @@ pub struct DriverCall {
     /// 0 as the call begins and 1 as it ends.
     pub site: u32,
     _function: *const c_char,
-    _parameters: *const c_void,
+    pub parameters: *const c_void,
     /// The call's result, once it has ended.
     pub result: *const c_int,
     _symbol: *const c_char,
@@ -48,7 +51,7 @@ pub struct DriverCall {
     pub correlation: u32,
 }
 
-pub type OnCall = unsafe extern "C" fn(*mut c_void, u32, u32, *const DriverCall);
+pub type OnCall = unsafe extern "C" fn(*mut c_void, u32, u32, *const c_void);
 pub type LendBuffer = unsafe extern "C" fn(*mut *mut u8, *mut usize, *mut usize);
 pub type TakeBuffer = unsafe extern "C" fn(*mut c_void, u32, *mut u8, usize, usize);
 
@@ -71,6 +74,9 @@ impl From<String> for Refusal {
 pub struct Cupti {
     subscribe: unsafe extern "C" fn(*mut *mut c_void, OnCall, *mut c_void) -> c_int,
     enable_callback: unsafe extern "C" fn(u32, *mut c_void, u32, u32) -> c_int,
+    callback_name: unsafe extern "C" fn(u32, u32, *mut *const c_char) -> c_int,
+    set_attribute: unsafe extern "C" fn(u32, *mut usize, *mut u8) -> c_int,
+    timestamp: unsafe extern "C" fn(*mut u64) -> c_int,
     register: extern "C" fn(LendBuffer, TakeBuffer) -> c_int,
     enable: extern "C" fn(u32) -> c_int,
     flush: extern "C" fn(u32) -> c_int,
@@ -94,6 +100,9 @@ impl Cupti {
             Ok(Self {
                 subscribe: library.function(c"cuptiSubscribe")?,
                 enable_callback: library.function(c"cuptiEnableCallback")?,
+                callback_name: library.function(c"cuptiGetCallbackName")?,
+                set_attribute: library.function(c"cuptiActivitySetAttribute")?,
+                timestamp: library.function(c"cuptiGetTimestamp")?,
                 register: library.function(c"cuptiActivityRegisterCallbacks")?,
                 enable: library.function(c"cuptiActivityEnable")?,
                 flush: library.function(c"cuptiActivityFlushAll")?,
@@ -103,7 +112,19 @@ impl Cupti {
         }
     }
 
-    /// Has `on_call` called around the driver's functions that have these callback ids.
+    /// The name of each of the driver's functions, at the place of its callback id. An unused id has an empty name.
+    pub fn function_names(self) -> impl Iterator<Item = &'static str> {
+        CALLBACK_IDS.map(move |id| {
+            let mut name = ptr::null();
+            // SAFETY: CUPTI writes the address of a constant string, or refuses the id.
+            unsafe {
+                (self.callback_name)(DRIVER_API, id, &mut name);
+                system::text(name).to_str().unwrap_or_default()
+            }
+        })
+    }
+
+    /// Has `on_call` called for each module that is loaded, and around the driver's functions with these ids.
     pub fn watch_calls(self, ids: impl Iterator<Item = u32>, on_call: OnCall) -> Result<(), Refusal> {
         let mut subscriber = ptr::null_mut();
         // SAFETY: CUPTI writes one handle, and does not use the last argument.
@@ -111,17 +132,36 @@ impl Cupti {
             MULTIPLE_SUBSCRIBERS => return Err(Refusal::Taken),
             result => check("cuptiSubscribe", result)?,
         }
-        for id in ids {
-            // SAFETY: the handle is CUPTI's own. It refuses the ids of functions that are newer than itself.
-            unsafe { (self.enable_callback)(1, subscriber, DRIVER_API, id) };
+        for (domain, id) in ids.map(|id| (DRIVER_API, id)).chain([(RESOURCES, MODULE_LOADED)]) {
+            // SAFETY: the handle is CUPTI's own.
+            check("cuptiEnableCallback", unsafe { (self.enable_callback)(1, subscriber, domain, id) })?;
         }
         Ok(())
     }
 
-    /// Has a record of each kernel written to the buffers that `lend` gives and `take` gets back.
-    pub fn record_kernels(self, lend: LendBuffer, take: TakeBuffer) -> Result<(), String> {
+    /// Has records written to the buffers that `lend` gives and `take` gets back. They must be given as zeros,
+    /// which spares the program's thread from clearing them.
+    pub fn record(self, lend: LendBuffer, take: TakeBuffer) -> Result<(), String> {
+        // SAFETY: the attribute's value is one byte. If it is refused, CUPTI clears the buffers again.
+        unsafe { (self.set_attribute)(ZEROED_BUFFERS, &mut 1, &mut 1) };
         check("cuptiActivityRegisterCallbacks", (self.register)(lend, take))?;
-        check("cuptiActivityEnable", (self.enable)(CONCURRENT_KERNEL))
+        for kind in records::KINDS {
+            check("cuptiActivityEnable", (self.enable)(kind))?;
+        }
+        Ok(())
+    }
+
+    /// Has each call of the driver recorded from now on.
+    pub fn record_driver_calls(self) {
+        (self.enable)(records::DRIVER_CALL);
+    }
+
+    /// The time in nanoseconds, by the clock of the records.
+    pub fn now(self) -> u64 {
+        let mut time = 0;
+        // SAFETY: CUPTI writes one number.
+        unsafe { (self.timestamp)(&mut time) };
+        time
     }
 
     /// Has the buffers returned whose kernels have all ended.
@@ -134,17 +174,17 @@ impl Cupti {
         check("cuptiActivityFlushAll", (self.flush)(1))
     }
 
-    /// Calls `visit` for each kernel's record in a buffer.
+    /// Calls `visit` for each record in a buffer whose kind is read.
     ///
     /// # Safety
     /// `buffer` and `used` must be as CUPTI returned them.
-    pub unsafe fn for_each_kernel(self, buffer: *mut u8, used: usize, mut visit: impl FnMut(&KernelRecord)) {
+    pub unsafe fn for_each_record(self, buffer: *mut u8, used: usize, mut visit: impl FnMut(Record<'_>)) {
         let mut record = ptr::null();
-        // SAFETY: each record is aligned to 8 bytes and starts with its kind.
+        // SAFETY: the caller vouches for the buffer, in which CUPTI finds the records.
         unsafe {
             while used > 0 && (self.next_record)(buffer, used, &mut record) == 0 {
-                if *record == CONCURRENT_KERNEL {
-                    visit(&*record.cast());
+                if let Some(record) = Record::at(record) {
+                    visit(record);
                 }
             }
         }
@@ -178,10 +218,7 @@ mod tests {
 
     #[test]
     fn the_fields_lie_where_the_headers_put_them() {
-        assert_eq!(offset_of!(KernelRecord, start), 16);
-        assert_eq!(offset_of!(KernelRecord, geometry), 52);
-        assert_eq!(offset_of!(KernelRecord, correlation), 92);
-        assert_eq!(offset_of!(KernelRecord, name), 104);
+        assert_eq!((offset_of!(ModuleLoad, module), offset_of!(Module, cubin)), (16, 16));
         assert_eq!((offset_of!(DriverCall, result), offset_of!(DriverCall, correlation)), (24, 64));
     }
 }

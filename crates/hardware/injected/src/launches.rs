@@ -1,78 +1,66 @@
 //! The launches that the program has made, kept until their records come.
 //!
-//! This is the evidence that no record is missing, and it places a kernel inside or outside the range by when it
-//! was launched. A launch and its records share a correlation number.
+//! This is the evidence that no record is missing, and it places work inside or outside the range by when it was
+//! launched. A launch and its records share a correlation number.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+
+use crate::calls::Call;
 
 /// How many launches of the uncounted kind are remembered at least. Records come far sooner than that.
 const REMEMBERED: usize = 100_000;
 /// With this many launches waiting, their records are not coming, and memory must not grow further.
 const MOST_WAITING: usize = 1_000_000;
 
-/// What a function of the driver does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Call {
-    /// It launches one kernel.
-    Kernel,
-    /// It launches any number of kernels.
-    Graph,
-    BeginCapture,
-    EndCapture,
-}
-
-/// The functions that are watched, by CUPTI's callback ids. Most have a second id for per-thread streams.
-pub const CALLS: [(Call, &[u32]); 4] = [
-    // cuLaunchKernel, cuLaunchKernelEx, cuLaunchCooperativeKernel, and the old cuLaunch and cuLaunchGrid.
-    (Call::Kernel, &[307, 442, 652, 653, 477, 478, 115, 116, 117]),
-    // cuGraphLaunch and cuLaunchCooperativeKernelMultiDevice.
-    (Call::Graph, &[514, 515, 480]),
-    // cuStreamBeginCapture, and its _v2, ToGraph and ToCig.
-    (Call::BeginCapture, &[495, 496, 539, 540, 720, 721, 783, 814]),
-    // cuStreamEndCapture, and its ToCig.
-    (Call::EndCapture, &[497, 498, 815, 816]),
-];
-
-/// The launches by correlation number, each with whether it was made inside the range.
+/// The launches by correlation number.
 #[derive(Default)]
 pub struct Launches {
-    /// Those that must get exactly one record.
-    waiting: HashMap<u32, bool>,
-    /// Those whose records cannot be counted: graphs, and launches that a capture may have taken.
+    /// The kernels inside the range, each of which must get exactly one record.
+    waiting: HashSet<u32>,
+    /// Those whose records cannot or need not be counted, each with whether it was made inside the range: graphs,
+    /// transfers, launches that a capture may have taken, and all outside the range.
     uncounted: HashMap<u32, bool>,
     /// What `uncounted` held when it was last full.
     older: HashMap<u32, bool>,
-    /// The latest launch, if that is a graph without a record so far. A profiler that takes CUPTI over keeps
-    /// it, so a record of the latest launch vouches for the graphs before it.
-    last_graph: Option<u32>,
+    /// The latest launch inside the range, if it is uncounted and has no record so far. A profiler that takes
+    /// CUPTI over keeps it, so a record of the latest launch vouches for those before it.
+    unconfirmed: Option<u32>,
     open_captures: usize,
     given_up: usize,
+    has_steered_graph: bool,
+    /// Whether a graph that the GPU steers may have been launched inside the range.
+    pub may_have_run_steered_graph: bool,
 }
 
 impl Launches {
     /// Notes a call as it begins, since its record may come before it returns.
     pub fn begin(&mut self, call: Call, correlation: u32, is_in_range: bool) {
+        let must_run = is_in_range && self.open_captures == 0;
         match call {
-            Call::Kernel if self.open_captures == 0 => {
+            Call::Kernel if must_run => {
                 if self.waiting.len() >= MOST_WAITING {
                     self.given_up += self.waiting.len();
                     self.waiting.clear();
                 }
-                self.waiting.insert(correlation, is_in_range);
-                self.last_graph = None;
+                self.waiting.insert(correlation);
+                self.unconfirmed = None;
             }
-            Call::Kernel | Call::Graph => {
+            Call::Kernel | Call::Graph | Call::Transfer | Call::ReadBack => {
                 if self.uncounted.len() >= REMEMBERED {
                     std::mem::swap(&mut self.uncounted, &mut self.older);
                     self.uncounted.clear();
                 }
                 self.uncounted.insert(correlation, is_in_range);
-                if self.open_captures == 0 {
-                    self.last_graph = Some(correlation);
+                if must_run {
+                    self.unconfirmed = Some(correlation);
                 }
+                self.may_have_run_steered_graph |=
+                    call == Call::Graph && is_in_range && self.has_steered_graph;
             }
             Call::BeginCapture => self.open_captures += 1,
             Call::EndCapture => self.open_captures = self.open_captures.saturating_sub(1),
+            Call::SteerGraph => self.has_steered_graph = true,
+            _ => {}
         }
     }
 
@@ -81,21 +69,30 @@ impl Launches {
         if call == Call::BeginCapture {
             self.open_captures = self.open_captures.saturating_sub(1);
         }
-        self.settle(correlation);
+        self.waiting.remove(&correlation);
     }
 
-    /// Notes that a record has come. Says whether its launch was inside the range, if that launch is known.
-    pub fn settle(&mut self, correlation: u32) -> Option<bool> {
-        if self.last_graph == Some(correlation) {
-            self.last_graph = None;
+    /// Notes that a kernel's record has come. Says whether its launch was inside the range, if that is known.
+    pub fn settle_kernel(&mut self, correlation: u32) -> Option<bool> {
+        if self.waiting.remove(&correlation) { Some(true) } else { self.settle_uncounted(correlation) }
+    }
+
+    /// Does the same for a record that need not be the only one of its launch.
+    pub fn settle_uncounted(&mut self, correlation: u32) -> Option<bool> {
+        if self.unconfirmed == Some(correlation) {
+            self.unconfirmed = None;
         }
-        let counted = self.waiting.remove(&correlation);
-        counted.or_else(|| self.uncounted.get(&correlation).or(self.older.get(&correlation)).copied())
+        self.uncounted.get(&correlation).or_else(|| self.older.get(&correlation)).copied()
     }
 
-    /// How many launches have had no record, at least.
+    /// How many kernels have had no record, at least.
     pub fn unrecorded(&self) -> usize {
-        self.given_up + self.waiting.len() + usize::from(self.last_graph.is_some())
+        self.given_up + self.waiting.len()
+    }
+
+    /// Whether the latest launch has had no record. It may have had nothing to run, as an empty graph has.
+    pub fn is_last_unconfirmed(&self) -> bool {
+        self.unconfirmed.is_some()
     }
 }
 
@@ -117,12 +114,12 @@ mod tests {
         let mut launches = Launches::default();
         let count = 3 * REMEMBERED as u32;
         for correlation in 0..count {
-            launches.begin(Call::Graph, correlation, correlation % 2 == 0);
+            launches.begin(Call::Graph, correlation, correlation % 2 == 1);
         }
-        assert_eq!(launches.settle(0), None);
-        assert_eq!(launches.settle(count - REMEMBERED as u32 - 1), Some(false));
-        assert_eq!(launches.unrecorded(), 1);
-        assert_eq!(launches.settle(count - 1), Some(false));
-        assert_eq!(launches.unrecorded(), 0);
+        assert_eq!(launches.settle_kernel(0), None);
+        assert_eq!(launches.settle_kernel(count - REMEMBERED as u32 - 2), Some(false));
+        assert!(launches.is_last_unconfirmed());
+        assert_eq!(launches.settle_kernel(count - 1), Some(true));
+        assert!(!launches.is_last_unconfirmed());
     }
 }

@@ -4,7 +4,7 @@ use std::ffi::c_int;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use crate::system::{self, Library};
+use crate::{machine, system};
 
 /// The variable that names the library to use.
 pub const VARIABLE: &str = "CUPTI_LIBRARY";
@@ -12,8 +12,12 @@ pub const VARIABLE: &str = "CUPTI_LIBRARY";
 /// The library's names, newest first, each with the major version of CUDA that the driver must support.
 const NAMES: [(c_int, &str); 3] = [(13, "libcupti.so.13"), (12, "libcupti.so.12"), (11, "libcupti.so.11.8")];
 const IN_TOOLKIT: [&str; 3] = ["lib64", "lib", "extras/CUPTI/lib64"];
-const IN_PACKAGES: [&str; 3] =
-    ["nvidia/cu13/lib", "nvidia/cuda_cupti/lib", "triton/backends/nvidia/lib/cupti"];
+const IN_PACKAGES: [&str; 4] = [
+    "nvidia/cu13/lib",
+    "nvidia/cuda_cupti/lib",
+    "triton/backends/nvidia/lib/cupti",
+    "triton/backends/nvidia/lib/cupti-blackwell",
+];
 
 /// The libraries to try, best first. One without a folder is for the loader to search for, and may not exist.
 pub fn candidates() -> Vec<PathBuf> {
@@ -27,7 +31,7 @@ pub fn candidates() -> Vec<PathBuf> {
         return vec![path.clone()];
     }
     let (near, installed) = (folders_of_program(&loaded), installed_folders());
-    let driver = driver_major_version().unwrap_or(c_int::MAX);
+    let driver = machine::driver_major_version().unwrap_or(c_int::MAX);
     let mut paths = Vec::new();
     for (_, name) in NAMES.into_iter().filter(|&(major, _)| major <= driver) {
         let existing = |folder: &PathBuf| folder.join(name).canonicalize().ok();
@@ -76,17 +80,6 @@ fn installed_folders() -> Vec<PathBuf> {
         }
     }
     folders
-}
-
-fn driver_major_version() -> Option<c_int> {
-    let driver = Library::loaded("libcuda.so.1")?;
-    let mut version = 0;
-    // SAFETY: that is the function's type, and it may be called before the driver is initialised.
-    let result = unsafe {
-        let get: unsafe extern "C" fn(*mut c_int) -> c_int = driver.function(c"cuDriverGetVersion").ok()?;
-        get(&mut version)
-    };
-    (result == 0).then_some(version / 1000)
 }
 
 /// What `folder` holds whose name begins with `start`, in order.

@@ -1,10 +1,11 @@
-//! Keeps a process's report in the library's folder.
+//! Keeps a process's report and events in the library's folder.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::process;
 
+use crate::events::EVENTS_EXTENSION;
 use crate::report::{REPORT_EXTENSION, Report};
 use crate::system;
 
@@ -38,6 +39,12 @@ pub fn save(path: &Path, mut report: Report) {
     {
         complain(path, &error);
     }
+}
+
+/// Appends to the events beside the report at `path`. The file is not kept open, since a program may close
+/// descriptors that it does not know, and then use their numbers for its own files.
+pub fn append_events(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    File::options().append(true).create(true).open(path.with_extension(EVENTS_EXTENSION))?.write_all(bytes)
 }
 
 fn complain(path: &Path, error: &io::Error) {

@@ -1,13 +1,18 @@
-//! Has a vendor's tracer time the kernels of a command.
+//! Has a vendor's tracer record what a command does on the GPU.
 //!
 //! A [`Tracer`] gives the command to run in its place, and afterwards reads what that left in a temporary folder
-//! as a [`Trace`]. `nvidia` has the driver load the `injected` library; `amd` drives rocprofv3.
+//! as a [`Trace`]. `nvidia` has the driver load the `injected` library, and `processes` joins what that wrote;
+//! `amd` drives rocprofv3, and `census` notices the processes that it loses.
 
 mod amd;
+mod census;
 mod folder;
 mod nvidia;
 mod outcome;
+mod peak;
+mod processes;
 mod roctx;
+mod versions;
 
 use std::env;
 use std::ffi::OsString;
@@ -18,6 +23,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use devices::Kind;
 use tempfile::TempDir;
 
+use census::Census;
 pub use outcome::Trace;
 
 /// The variable that says whose tracer to use, where the machine leaves a doubt.
@@ -30,10 +36,9 @@ pub struct Tracer {
     folder: TempDir,
 }
 
-#[derive(Clone, Copy)]
 enum Vendor {
     Nvidia,
-    Amd,
+    Amd(Census),
 }
 
 impl Tracer {
@@ -41,7 +46,10 @@ impl Tracer {
     pub fn new(range: Option<&str>) -> Result<Self> {
         let (vendor, folder) = match kind_to_trace()? {
             Kind::Cuda => (Vendor::Nvidia, nvidia::prepare(range)?),
-            Kind::Rocm => (Vendor::Amd, folder::temporary()?),
+            Kind::Rocm => {
+                let folder = folder::temporary()?;
+                (Vendor::Amd(Census::start("/".into(), folder.path())), folder)
+            }
             other => bail!("kernels on {other} devices cannot be traced"),
         };
         Ok(Self { vendor, range: range.map(str::to_owned), folder })
@@ -52,7 +60,7 @@ impl Tracer {
         let (folder, has_range) = (self.folder.path(), self.range.is_some());
         let mut command = match self.vendor {
             Vendor::Nvidia => nvidia::command(program, folder, has_range),
-            Vendor::Amd => amd::command(program, folder, has_range)?,
+            Vendor::Amd(_) => amd::command(program, folder, has_range)?,
         };
         command.args(arguments);
         Ok(command)
@@ -64,7 +72,7 @@ impl Tracer {
         let (folder, range) = (self.folder.path(), self.range.as_deref());
         match self.vendor {
             Vendor::Nvidia => nvidia::read(folder, range, outlived),
-            Vendor::Amd => amd::read(folder, range, outlived),
+            Vendor::Amd(census) => amd::read(folder, range, outlived, &census.finish()),
         }
     }
 }

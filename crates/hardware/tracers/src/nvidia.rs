@@ -6,12 +6,12 @@ use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail};
-use injected::{RANGE_FILE, REPORT_EXTENSION, Report};
+use injected::{EVENTS_EXTENSION, RANGE_FILE, REPORT_EXTENSION, Report};
 use tempfile::TempDir;
-use trace::Geometry;
 
 use crate::folder;
 use crate::outcome::Trace;
+use crate::processes::Processes;
 
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/injected.so"));
 const LIBRARY_FILE: &str = "libkernel-trace.so";
@@ -51,6 +51,7 @@ pub fn command(program: &OsStr, folder: &Path, has_range: bool) -> Command {
 /// Joins the reports of all processes.
 pub fn read(folder: &Path, range: Option<&str>, outlived: &[u32]) -> Result<Trace> {
     let (mut trace, mut saw_range) = (Trace::default(), false);
+    let mut processes = Processes::default();
     let paths = folder::files(folder, REPORT_EXTENSION)?;
     if paths.is_empty() {
         trace.add_gap(
@@ -69,13 +70,19 @@ pub fn read(folder: &Path, range: Option<&str>, outlived: &[u32]) -> Result<Trac
             bail!("cannot trace: {reason}");
         }
         saw_range |= report.saw_range;
-        add(&report, outlived, &mut trace);
+        add_gaps(&report, outlived, &mut trace);
+        if let Err(error) =
+            processes.add(&report, &path.with_extension(EVENTS_EXTENSION), &mut trace.timeline)
+        {
+            trace.add_gap(format!("cannot read the records of process {}: {error}", report.pid));
+        }
     }
+    trace.timeline.facts = processes.facts();
     trace.explain_if_empty(range, saw_range);
     Ok(trace)
 }
 
-fn add(report: &Report, outlived: &[u32], trace: &mut Trace) {
+fn add_gaps(report: &Report, outlived: &[u32], trace: &mut Trace) {
     let pid = report.pid;
     if outlived.contains(&pid) {
         trace.add_outlived(pid);
@@ -86,11 +93,5 @@ fn add(report: &Report, outlived: &[u32], trace: &mut Trace) {
     }
     for gap in &report.gaps {
         trace.add_gap(format!("process {pid} {gap}"));
-    }
-    for (kernel, geometries) in &report.kernels {
-        for (&[x, y, z, block @ ..], total) in geometries {
-            let geometry = Geometry { grid: [x, y, z], block };
-            trace.totals.add_many(kernel, Some(geometry), total.launches, total.nanoseconds);
-        }
     }
 }

@@ -1,15 +1,15 @@
 //! What tracing a command gave.
 
-use trace::Totals;
+use trace::Timeline;
 
 /// A job of many workers can lose each of them for the same reason.
 const MOST_GAPS_SHOWN: usize = 3;
 
-/// The launches of a command and all its processes.
+/// What a command and all its processes did on the GPU.
 #[derive(Default)]
 pub struct Trace {
-    /// The launches that were recorded.
-    pub totals: Totals,
+    /// What was recorded.
+    pub timeline: Timeline,
     gaps: Vec<String>,
 }
 
@@ -32,7 +32,7 @@ impl Trace {
 
     /// Says why there is no launch, unless there is one or a reason has been given.
     pub(crate) fn explain_if_empty(&mut self, range: Option<&str>, saw_range: bool) {
-        if !self.totals.is_empty() || !self.gaps.is_empty() {
+        if !self.timeline.is_empty() || !self.gaps.is_empty() {
             return;
         }
         self.add_gap(match range {

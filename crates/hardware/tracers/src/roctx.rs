@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use anyhow::Result;
-use input::Input;
+use input::{Input, Line};
 use records::{Reader, Record};
 
+const MESSAGE: &str = "Function";
 const START: &str = "Start_Timestamp";
 const END: &str = "End_Timestamp";
 
@@ -57,11 +58,23 @@ fn spans(markers: &Path, name: &str) -> Result<Vec<(u64, u64)>> {
     if !markers.exists() {
         return Ok(spans);
     }
-    let (mut reader, mut row) = (Reader::new(Input::open(markers)?)?, Record::default());
-    while reader.read(&mut row)? {
-        if row.text("Function") == Some(name) {
-            spans.push((integer(&reader, &row, START)?, integer(&reader, &row, END)?));
-        }
+    let (mut input, mut line) = (Input::open(markers)?, Line::default());
+    input.read(&mut line)?;
+    let header = records::split_row(line.content(), b',');
+    let columns: Vec<&String> = header.iter().skip_while(|column| *column != MESSAGE).skip(1).collect();
+    // rocprofv3 does not double the quotes in a message, so the table is no valid CSV and cannot be split.
+    let wanted = [name.to_owned(), name.replace('"', "\"\"")].map(|text| format!("\"{text}\","));
+    while input.read(&mut line)? {
+        let text = String::from_utf8_lossy(line.content());
+        let Some((_domain, rest)) = text.split_once(',') else { continue };
+        let numbers = wanted.iter().find_map(|start| rest.strip_prefix(start));
+        let Some(numbers) = numbers.filter(|numbers| !numbers.contains('"')) else { continue };
+        let time = |column: &str| {
+            let cell = columns.iter().zip(numbers.split(',')).find(|(own, _)| **own == column);
+            let time = cell.and_then(|(_, cell)| cell.parse::<u64>().ok());
+            time.ok_or_else(|| input.error(line.number, format!("{column} is not a whole number")))
+        };
+        spans.push((time(START)?, time(END)?));
     }
     spans.sort_unstable();
     spans.dedup_by(|later, earlier| {

@@ -100,6 +100,10 @@ def check_counts(kernels: str, model: list[str]) -> None:
         ([kernels, "refused", "100"], [], "", exactly(100)),
         ([kernels, "unsynchronised", "100"], [], "", exactly(100)),
         ([kernels, "kill", "20000"], [], "", range(16000, 20001), "SIGKILL"),
+        ([kernels, "graph-empty"], [], "", exactly(1)),
+        ([kernels, "graph-memset"], [], "", exactly(1)),
+        ([kernels, "graph-steered"], [], "", exactly(1), "conditional nodes"),
+        ([*JOBS, "pool"], [], "sin_kernel", exactly(40)),
         ([*JOBS, "with_triton"], [], "double", exactly(20)),
         ([*JOBS, "workers"], [], "sin_kernel", exactly(60)),
         ([*JOBS, "backward"], STEP, "cos_kernel", exactly(3)),
@@ -114,6 +118,13 @@ def check_counts(kernels: str, model: list[str]) -> None:
         cases.append((["env", "PROFILE=/dev/null", *model], [], "", some))
     with ThreadPoolExecutor(10) as pool:
         list(pool.map(lambda case: expect(*case), reversed(cases)))
+
+
+def check_peaks(kernels: str) -> None:
+    for mode in ("hold-plain", "hold-pool", "hold-mapped"):
+        records = trace([kernels, mode, "64"], []).records
+        peaks = [r.get("peak_device_mib") for r in records if r["part"] == "job"]
+        report(f"device memory, {mode}", peaks == [64], f"{peaks} MiB")
 
 
 def check_memory(kernels: str) -> None:
@@ -145,7 +156,7 @@ def check_times(kernels: str) -> None:
     options = "--clock-control none --cache-control none --metrics gpu__time_duration.sum --print-units base"
     lines = run(["ncu", "--csv", *options.split(), *command]).stdout.splitlines()
     rows = list(csv.DictReader(line for line in lines if line.startswith('"')))
-    records = trace(command, []).records[:-1]
+    records = [r for r in trace(command, []).records if "kernel" in r]
     report(
         "kernels to compare with ncu",
         len(records) == 3 and len(rows) == 60,
@@ -228,10 +239,12 @@ def main() -> int:
             "-o",
             kernels,
             "-ldl",
+            "-lcuda",
         ]
         subprocess.run(build, check=True)
         if "counts" in args.only:
             check_counts(kernels, model)
+            check_peaks(kernels)
         if "times" in args.only:
             check_times(kernels)
         if "wall" in args.only:

@@ -37,6 +37,12 @@ def workers() -> None:
         worker.join()
 
 
+def pool() -> None:
+    """The pool ends its workers with SIGTERM."""
+    with multiprocessing.get_context("fork").Pool(2) as processes:
+        processes.map(sines, [10] * 4)
+
+
 def backward() -> None:
     """Only the backward pass of the last three steps is in the range. It launches from another thread."""
     values = torch.ones(128, device="cuda", requires_grad=True)

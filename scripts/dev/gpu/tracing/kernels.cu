@@ -1,10 +1,13 @@
 // CUDA programs whose launches are known, for check.py: kernels MODE [COUNT]
+#include <cuda.h>
 #include <cuda_runtime.h>
 #include <nvtx3/nvToolsExt.h>
+#include <sched.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <chrono>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -76,6 +79,60 @@ static void sizes(long count) {
     }
 }
 
+// For each line of input, prints what one of COUNT empty kernels took, as cost.py asks.
+static void paced(long count) {
+    for (char line[8]; fgets(line, sizeof line, stdin); fflush(stdout)) {
+        auto start = std::chrono::steady_clock::now();
+        for (long i = 0; i < count; i++) tiny<<<1, 1>>>();
+        cudaDeviceSynchronize();
+        std::chrono::duration<double, std::micro> time = std::chrono::steady_clock::now() - start;
+        printf("took %f\n", time.count() / count);
+        cpu_set_t first = {{1}};
+        sched_setaffinity(0, sizeof first, &first);
+    }
+}
+
+// Holds MIB of device memory three times in turn, in the way that MODE names.
+static void hold(const std::string& mode, long mib) {
+    size_t size = mib << 20;
+    launch(1);
+    for (int i = 0; i < 3; i++) {
+        void* memory;
+        if (mode == "hold-plain") cudaMalloc(&memory, size), cudaFree(memory);
+        if (mode == "hold-pool") cudaMallocAsync(&memory, size, 0), cudaFreeAsync(memory, 0);
+        if (mode == "hold-mapped") {
+            CUmemAllocationProp properties = {CU_MEM_ALLOCATION_TYPE_PINNED};
+            properties.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
+            CUmemGenericAllocationHandle handle;
+            CUdeviceptr address;
+            if (cuMemCreate(&handle, size, &properties, 0) || cuMemAddressReserve(&address, size, 0, 0, 0)) exit(3);
+            if (cuMemMap(address, size, 0, handle, 0) || cuMemUnmap(address, size) || cuMemRelease(handle)) exit(3);
+        }
+    }
+}
+
+// Ends with a graph that holds nothing, a memset, or a loop that the GPU steers.
+static void last_graph(const std::string& mode) {
+    cudaGraph_t graph;
+    cudaGraphExec_t ready;
+    cudaGraphNode_t node;
+    launch(1);
+    cudaGraphCreate(&graph, 0);
+    if (mode == "graph-memset") {
+        cudaMemsetParams fill = {nullptr, 0, 0, 1, 4096, 1};
+        cudaMalloc(&fill.dst, 4096);
+        cudaGraphAddMemsetNode(&node, graph, nullptr, 0, &fill);
+    }
+    cudaGraphConditionalHandle condition;
+    if (mode == "graph-steered") {
+        cudaGraphNodeParams loop = {cudaGraphNodeTypeConditional};
+        cudaGraphConditionalHandleCreate(&condition, graph, 0, cudaGraphCondAssignDefault);
+        loop.conditional = {condition, cudaGraphCondTypeWhile, 1};
+        cudaGraphAddNode(&node, graph, nullptr, nullptr, 0, &loop);
+    }
+    if (cudaGraphInstantiate(&ready, graph, 0) || cudaGraphLaunch(ready, 0)) exit(3);
+}
+
 int main(int argc, char** argv) {
     std::string mode = argv[1];
     long count = argc > 2 ? atol(argv[2]) : 0;
@@ -83,6 +140,9 @@ int main(int argc, char** argv) {
     if (mode == "streams") streams(count);
     else if (mode == "graphs") graphs(count);
     else if (mode == "ranges") ranges();
+    else if (mode == "paced") paced(count);
+    else if (mode.rfind("hold-", 0) == 0) hold(mode, count);
+    else if (mode.rfind("graph-", 0) == 0) last_graph(mode);
     else if (mode == "sizes") sizes(count);
     else if (mode == "tiny") for (long i = 0; i < count; i++) tiny<<<1, 1>>>();
     else launch(count);
