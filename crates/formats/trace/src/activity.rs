@@ -62,6 +62,15 @@ impl<'a> What<'a> {
             _ => Self::Kernel { name, geometry, resources },
         }
     }
+
+    /// The `part` of a copy or memset.
+    pub(crate) fn copy_part(self) -> Option<String> {
+        match self {
+            Self::Kernel { .. } => None,
+            Self::Copy { from, to, .. } => Some(format!("copy from {from} to {to}")),
+            Self::Memset { .. } => Some("memset".into()),
+        }
+    }
 }
 
 /// What a kernel needs of a multiprocessor, as far as the source tells.

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use records::{Record, Status, field, number};
 
+use crate::activity::{Resources, What};
 use crate::geometry::Geometry;
 use crate::mangling::demangle;
 use crate::part::{BUSY_PART, GPU_PART, JOB_PART, kernel_part};
@@ -20,13 +21,13 @@ pub fn is_trace_record(record: &Record) -> bool {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Sum {
-    pub launches: u64,
-    pub nanoseconds: u64,
+struct Sum {
+    launches: u64,
+    nanoseconds: u64,
 }
 
 impl Sum {
-    pub fn add(&mut self, other: Self) {
+    fn add(&mut self, other: Self) {
         self.launches = self.launches.saturating_add(other.launches);
         self.nanoseconds = self.nanoseconds.saturating_add(other.nanoseconds);
     }
@@ -37,6 +38,8 @@ impl Sum {
 pub struct Totals {
     /// The names are as they came, so that each is demangled once and not at every launch.
     kernels: HashMap<String, BTreeMap<Option<Geometry>, Sum>>,
+    /// The copies and memsets, by their parts.
+    copies: BTreeMap<String, Sum>,
 }
 
 impl Totals {
@@ -50,6 +53,9 @@ impl Totals {
         if launches == 0 {
             return;
         }
+        if let Some(part) = What::kernel(kernel, geometry, Resources::default()).copy_part() {
+            return self.add_copies(part, launches, nanoseconds);
+        }
         let sum = Sum { launches, nanoseconds };
         match self.kernels.get_mut(kernel) {
             Some(geometries) => geometries.entry(geometry).or_default().add(sum),
@@ -59,17 +65,22 @@ impl Totals {
         }
     }
 
-    /// How many launches were added.
+    pub(crate) fn add_copies(&mut self, part: String, launches: u64, nanoseconds: u64) {
+        self.copies.entry(part).or_default().add(Sum { launches, nanoseconds });
+    }
+
+    /// How many kernels were launched.
     pub fn launches(&self) -> u64 {
         self.kernels.values().flat_map(BTreeMap::values).map(|sum| sum.launches).fold(0, u64::saturating_add)
     }
 
-    /// Whether no launch was added.
+    /// Whether no kernel was launched.
     pub fn is_empty(&self) -> bool {
         self.kernels.is_empty()
     }
 
-    /// A record for each kernel and geometry, the costliest first, and last the one for all of them.
+    /// A record for each kernel and geometry, the costliest first, then one for each kind of copy, and last the one
+    /// for all kernels.
     ///
     /// `run` holds the fields that each record gets, such as `case` and `run_id`. `flaw` says why the trace is
     /// not whole, which makes every record `incomplete`. So does a trace without a launch.
@@ -89,6 +100,13 @@ impl Totals {
             record.fill_from(run);
             records.push(record);
             all.add(sum);
+        }
+        for (part, &sum) in &self.copies {
+            let mut record = start_record(run, part, flaw);
+            record.set_text(field::COPY, part);
+            set_times(&mut record, sum, sum.launches);
+            record.fill_from(run);
+            records.push(record);
         }
         let mut record = start_record(run, GPU_PART, flaw);
         set_times(&mut record, all, 1);
@@ -125,7 +143,7 @@ pub(crate) fn start_record(run: &Record, part: &str, flaw: Option<&str>) -> Reco
 }
 
 /// Sets the count and the times. `time_ms` is the total over `divisor`, to a picosecond.
-pub(crate) fn set_times(record: &mut Record, sum: Sum, divisor: u64) {
+fn set_times(record: &mut Record, sum: Sum, divisor: u64) {
     record.set_number(field::LAUNCHES, sum.launches);
     if sum.launches == 0 {
         return;

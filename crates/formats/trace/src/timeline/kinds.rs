@@ -123,13 +123,14 @@ impl Kinds {
     /// The label of each kind. Several kinds can have one part.
     pub fn labels(&self) -> Vec<Label> {
         let names = demangle(self.names.iter().map(String::as_str));
+        let copy = |what: What<'_>| Label { part: what.copy_part().unwrap_or_default(), kernel: None };
         let label = |kind: &Kind| match kind.work {
             Work::Kernel { name } => Label {
                 part: kernel_part(&names[name], kind.geometry.map(Geometry::spelt).as_ref()),
                 kernel: Some((names[name].clone(), kind.geometry)),
             },
-            Work::Copy { from, to, .. } => Label { part: format!("copy from {from} to {to}"), kernel: None },
-            Work::Memset { .. } => Label { part: "memset".into(), kernel: None },
+            Work::Copy { from, to, .. } => copy(What::Copy { from, to, bytes: None }),
+            Work::Memset { .. } => copy(What::Memset { bytes: None }),
         };
         self.iter().map(label).collect()
     }

@@ -1,5 +1,8 @@
 //! Tells the times that recur from those that came once, or only while the job warmed up.
 
+/// More slow launches than this are no warm-up, but a larger problem that has the same geometry.
+const MOST_COLD_LAUNCHES: u64 = 5;
+
 /// Some times, by the quarter of the launches in which they fell.
 #[derive(Clone, Copy, Debug, Default)]
 struct Class {
@@ -99,10 +102,11 @@ impl Times {
     /// quarter and took over twice as long as any later one.
     pub fn warm_share(&self) -> f64 {
         let longest_later = self.classes.iter().rfind(|(_, class)| class.count() > class.counts[0]);
-        let sum = self.merged(|_| true).sum();
-        match longest_later {
-            Some(&(digits, _)) if sum > 0.0 => self.sum_below(digits + 2) / sum,
-            _ => 1.0,
+        let Some(limit) = longest_later.map(|&(digits, _)| digits + 2) else { return 1.0 };
+        if (1..=MOST_COLD_LAUNCHES).contains(&self.merged(|digits| digits >= limit).count()) {
+            self.sum_below(limit) / self.merged(|_| true).sum()
+        } else {
+            1.0
         }
     }
 }

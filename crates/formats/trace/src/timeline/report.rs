@@ -13,7 +13,7 @@ use crate::activity::Facts;
 use crate::part::{BUSY_PART, JOB_PART};
 use crate::short::short_names;
 use crate::stretch::{Bar, Stretch};
-use crate::totals::{NO_LAUNCH, Sum, Totals, set_milliseconds, set_times, start_record};
+use crate::totals::{NO_LAUNCH, Totals, set_milliseconds, start_record};
 
 /// Every run stores its stretch, so the text is cut to this many bytes.
 const STRETCH_BYTES: usize = 4000;
@@ -26,32 +26,24 @@ pub fn records(timeline: &Timeline, steady: &Steady, run: &Record, flaw: Option<
     let flaw = flaw.or(timeline.is_empty().then_some(NO_LAUNCH));
     let labels = timeline.kinds.labels();
     let mut totals = Totals::default();
-    let mut kernels: BTreeMap<&str, Members<'_>> = BTreeMap::new();
-    let mut copies = kernels.clone();
+    let mut parts: BTreeMap<&str, Members<'_>> = BTreeMap::new();
     for (index, (kind, label)) in timeline.kinds.iter().zip(&labels).enumerate() {
-        let parts = match &label.kernel {
-            Some((name, geometry)) => {
-                totals.add_many(name, *geometry, kind.launches, kind.nanoseconds);
-                &mut kernels
-            }
-            None => &mut copies,
-        };
+        match &label.kernel {
+            Some((name, geometry)) => totals.add_many(name, *geometry, kind.launches, kind.nanoseconds),
+            None => totals.add_copies(label.part.clone(), kind.launches, kind.nanoseconds),
+        }
         parts.entry(&label.part).or_default().push((kind, steady.shares.get(index)));
     }
 
     let mut records = totals.records(run, flaw);
     let gpu = records.pop();
     for record in &mut records {
-        if let Some(members) = record.text(field::PART).and_then(|part| kernels.get(part)) {
+        if let Some(members) = record.text(field::PART).and_then(|part| parts.get(part)) {
+            let bytes = members.iter().filter_map(|(kind, _)| kind.bytes).reduce(u64::saturating_add);
+            set_known(record, field::BYTES, bytes);
             set_resources(record, members);
             set_steady_fields(record, members, &labels);
         }
-    }
-    for (part, members) in &copies {
-        let mut record = start_record(run, part, flaw);
-        set_copy_fields(&mut record, part, members);
-        set_steady_fields(&mut record, members, &labels);
-        records.push(record);
     }
     if !timeline.is_empty() {
         let busy_ns: f64 = steady.shares.iter().map(|share| share.busy_ns).sum();
@@ -98,17 +90,6 @@ fn set_resources(record: &mut Record, members: &Members<'_>) {
     if let Some(code) = &kind.resources.code {
         record.set_text(field::CODE, code);
     }
-}
-
-fn set_copy_fields(record: &mut Record, part: &str, members: &Members<'_>) {
-    record.set_text(field::COPY, part);
-    let mut sum = Sum::default();
-    for (kind, _) in members {
-        sum.add(Sum { launches: kind.launches, nanoseconds: kind.nanoseconds });
-    }
-    set_times(record, sum, sum.launches);
-    let bytes = members.iter().filter_map(|(kind, _)| kind.bytes).reduce(u64::saturating_add);
-    set_known(record, field::BYTES, bytes);
 }
 
 fn set_steady_fields(record: &mut Record, members: &Members<'_>, labels: &[Label]) {

@@ -38,17 +38,22 @@ impl Span {
     }
 }
 
-/// For each track, the places that are passed over.
+/// For each track, the places that are passed over, in the order of their starts.
 pub type Skipped = [Vec<RangeInclusive<u64>>];
 
 /// Calls `visit` with each event that is not skipped and with its place, in the order of their starts.
 pub fn walk(timeline: &Timeline, skipped: &Skipped, mut visit: impl FnMut(Event, u64)) -> io::Result<()> {
     let mut places = vec![0; timeline.tracks.len()];
+    let mut ahead: Vec<&[_]> = skipped.iter().map(Vec::as_slice).collect();
+    ahead.resize(places.len(), &[]);
     timeline.events.for_each(|event| {
         let track = timeline.kinds[event.kind].track;
         let place = places[track];
         places[track] += 1;
-        if !skipped.get(track).is_some_and(|ranges| ranges.iter().any(|range| range.contains(&place))) {
+        while ahead[track].first().is_some_and(|range| *range.end() < place) {
+            ahead[track] = &ahead[track][1..];
+        }
+        if !ahead[track].first().is_some_and(|range| range.contains(&place)) {
             visit(event, place);
         }
     })

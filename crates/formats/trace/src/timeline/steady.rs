@@ -153,6 +153,9 @@ fn settle(
         for &kind in &series.kinds {
             let share = &mut shares[kind];
             share.idle_ns = idle_ns * share.launches as f64 / launches.max(1) as f64;
+            if idle_ns == 0.0 {
+                share.idle_after.clear();
+            }
             share.busy_ns *= warm_share;
             share.overlap_ns *= warm_share;
             device.weight += share.idle_ns + share.busy_ns * (1.0 + BUSY_WEIGHT);

@@ -100,6 +100,11 @@ fn cold_launches_count_as_warm_ones() {
 }
 
 #[test]
+fn a_large_problem_before_small_ones_is_no_warm_up() {
+    program().steps(100, |gpu, step| gpu.kernel("work", if step < 20 { 9000 } else { 1000 })).takes_ms(260.0);
+}
+
+#[test]
 fn a_single_hiccup_stays_out() {
     program()
         .steps(100, |gpu, step| gpu.idle(if step == 90 { 50_000 } else { 100 }).kernel("work", 900))

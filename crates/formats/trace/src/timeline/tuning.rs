@@ -61,6 +61,9 @@ pub fn find(timeline: &Timeline) -> io::Result<Vec<Vec<RangeInclusive<u64>>>> {
             }
         }
     }
+    for ranges in &mut tunings {
+        ranges.sort_by_key(|range| *range.start());
+    }
     Ok(tunings)
 }
 

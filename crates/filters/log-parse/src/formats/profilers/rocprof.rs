@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use records::{Record, dialect};
-use trace::{Timeline, What, rocprof};
+use trace::{Timeline, rocprof};
 
 use super::sums::{Columns, Sums, add_records, bad_row, count, nanoseconds};
 use crate::parser::{Found, Parse};
@@ -156,6 +156,5 @@ fn is_call_or_copy(name: &str) -> bool {
     let is_call =
         is_call_of("hip") || (is_call_of("nccl") && !name.contains("Kernel")) || name.starts_with("hsa_");
     let is_copy = name.starts_with("CopyHostTo") || name.starts_with("CopyDeviceTo");
-    (is_word && (is_call || is_copy))
-        || !matches!(What::kernel(name, None, Default::default()), What::Kernel { .. })
+    is_word && (is_call || is_copy)
 }
