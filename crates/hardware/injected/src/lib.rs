@@ -4,9 +4,9 @@
 //! `session` is the life of one process's trace. It has `locate` find libcupti, whose interface is in `cupti` and
 //! `records`. `collector` gathers the program's `calls` and the records that CUPTI later writes of them, and
 //! `recording` turns both into `events`; a trace is whole only if `launches` finds that the two agree. `cubin` reads
-//! the kernels' code, `mappings` follows the memory that CUPTI does not, and `machine` asks what all
-//! of it runs on. `nvtx` tells `range` when the wanted range is open, and
-//! `exits` and `termination` catch a process that leaves without running its exit handlers.
+//! the kernels' code, `mappings` follows the memory that CUPTI does not, and `machine` asks what all of it runs on.
+//! `nvtx` tells `range` when the wanted range is open, and `exits` and `termination` catch a process that leaves
+//! without running its exit handlers.
 //!
 //! The `tracers` crate embeds this one as a shared library, and links to it only to read the reports.
 
