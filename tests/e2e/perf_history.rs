@@ -107,3 +107,18 @@ fn a_slow_tail_and_a_kernel_under_a_harness_show_in_a_history() {
     );
     sandbox.sh("perf-diff --history h").exits(1);
 }
+
+#[test]
+fn a_history_whose_newest_commit_looks_worse_does_not_pass() {
+    let sandbox = Sandbox::new();
+    sandbox.write("h", "commit,time_ms\n1,1\n2,1.01\n3,1\n4,1.01\n5,1\n6,1.01\n7,3\n");
+    sandbox.sh("perf-diff --history h").refuses("looks worse than its tolerance").shows("CANNOT TELL");
+    sandbox.sh("perf-diff --history --pass-on-undecided h").ok().shows("undecided");
+}
+
+#[test]
+fn a_change_of_device_model_is_no_step() {
+    let table = "commit,time_ms,device_name\n1,1,H100\n2,1,H100\n3,1,H100\n4,2,A100\n5,2,A100\n6,2,A100\n";
+    let run = Sandbox::new().write("h", table).sh("perf-diff --history --format jsonl h");
+    assert_eq!(run.refuses("any one device model").rows("verdict"), ["undecided"]);
+}

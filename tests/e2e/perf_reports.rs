@@ -241,6 +241,8 @@ fn history_of_real_series() {
         sandbox.sh(&format!("gzip -dc $DATA/noise/h100-card-{card}.csv.gz > runs.csv")).ok();
         let verdicts = sandbox.sh(&format!("{history} run runs.csv")).ok().rows("verdict");
         assert!(!verdicts.contains(&"regressed".into()));
+        let triple = "awk -F, -v OFS=, 'NR == 2 {c = $2} $2 == c && $1 == 60 {$NF *= 3} 1' runs.csv";
+        sandbox.sh(&format!("{triple} | {history} run -")).refuses("looks worse than its tolerance");
         let plant = "awk -F, -v OFS=, 'NR == 2 {c = $2} $2 == c && $1 >= 31 {$NF *= 1.4} 1' runs.csv";
         assert_eq!(
             sandbox.sh(&format!("{plant} | {history} run -")).exits(1).rows("verdict commit")[0],
@@ -267,7 +269,7 @@ fn history_does_not_pass_a_newest_commit_that_lacks_results() {
     sandbox.write("table", "commit,benchmark,time_ms\n1,a,1\n1,b,9\n");
     sandbox.sh("perf-diff --history table").refuses("table:3: a commit has several rows");
     sandbox.write("moved", "commit,time_ms,device_name\n1,1,A\n2,1,A\n3,1,B\n4,1,B\n");
-    sandbox.sh("perf-diff --history moved").ok().says("different devices");
+    sandbox.sh("perf-diff --history moved").refuses("any one device model").says("different devices");
 }
 
 #[test]

@@ -1,9 +1,10 @@
 //! Finds each case's steps, ramps and drifts, and decides which of them fail the gate.
 
 use anyhow::{Result, ensure};
-use stats::{Change, Timeline};
+use stats::{Change, Decision, Timeline};
 
 use super::commits::Commits;
+use super::spikes;
 use super::traced;
 use super::tracks::{self, FEWEST_COMMITS, Track};
 use crate::model::{Finding, History, Reason, Shape, Step};
@@ -30,11 +31,23 @@ pub fn analyse(commits: Commits, loader: &Loader, policy: &Policy) -> Result<His
     let positions = git_positions.unwrap_or_else(|| (0..names.len()).collect());
     let tracks = tracks::by_case(results, loader);
     let too_short = tracks.iter().filter(|track| track.points.len() < FEWEST_COMMITS).count();
-    ensure!(too_short < tracks.len(), "no case has a {} in {FEWEST_COMMITS} commits or more", metric.name);
+    let has_mixed_models = tracks.iter().any(|track| matches!(track.failure, Some(Reason::MixedModels)));
+    ensure!(
+        too_short < tracks.len() || has_mixed_models,
+        "no case has a {} in {FEWEST_COMMITS} commits or more",
+        metric.name
+    );
 
     let mut findings = Vec::new();
-    for (track, (changes, scale)) in tracks.iter().zip(find_changes(&tracks, &metric, policy)) {
-        let case = Case { track, scale, positions: &positions, policy };
+    let (timelines, scales): (Vec<_>, Vec<_>) =
+        tracks.iter().map(|track| timeline(track, &metric, policy)).unzip();
+    let commits: Vec<Vec<usize>> =
+        tracks.iter().map(|track| track.points.iter().map(|point| point.commit).collect()).collect();
+    let changes = stats::find_changes(&timelines, &commits, policy.alpha);
+    let stands_out = spikes::newest_stands_out(&tracks, &timelines, &changes, policy.alpha);
+    let only_newest = if stands_out { Reason::OnlyNewest } else { Reason::UsualSpike };
+    for ((track, changes), scale) in tracks.iter().zip(changes).zip(scales) {
+        let case = Case { track, scale, positions: &positions, only_newest: &only_newest, policy };
         findings.extend(case.findings(&changes));
     }
     traced::count_once(&mut findings);
@@ -57,19 +70,12 @@ pub fn analyse(commits: Commits, loader: &Loader, policy: &Policy) -> Result<His
     Ok(History { metric, tolerance: policy.tolerance, commits: names, order, provenance, findings, warnings })
 }
 
-/// The changes of each track, oldest first, and the scale of their levels.
-fn find_changes(tracks: &[Track], metric: &Metric, policy: &Policy) -> Vec<(Vec<Change>, Scale)> {
-    let (mut scales, mut timelines, mut commits) = (Vec::new(), Vec::new(), Vec::new());
-    for track in tracks {
-        let values: Vec<f64> = track.points.iter().map(|point| point.value).collect();
-        let scale = Scale::new(metric, values.iter());
-        let percent = policy.tolerance_of(&track.case, &track.part).as_f64();
-        timelines
-            .push(Timeline { values: scale.to_logs(&values), tolerance: scale.tolerance(percent, &values) });
-        commits.push(track.points.iter().map(|point| point.commit).collect());
-        scales.push(scale);
-    }
-    stats::find_changes(&timelines, &commits, policy.alpha).into_iter().zip(scales).collect()
+/// The values of a track as logarithms, and their scale.
+fn timeline(track: &Track, metric: &Metric, policy: &Policy) -> (Timeline, Scale) {
+    let values: Vec<f64> = track.points.iter().map(|point| point.value).collect();
+    let scale = Scale::new(metric, values.iter());
+    let percent = policy.tolerance_of(&track.case, &track.part).as_f64();
+    (Timeline { values: scale.to_logs(&values), tolerance: scale.tolerance(percent, &values) }, scale)
 }
 
 /// A track, and what its findings need.
@@ -78,6 +84,8 @@ struct Case<'a> {
     scale: Scale,
     /// The position of each measured commit among all commits.
     positions: &'a [usize],
+    /// What it means if only the newest commit is worse.
+    only_newest: &'a Reason,
     policy: &'a Policy,
 }
 
@@ -109,13 +117,13 @@ impl Case<'_> {
             after: self.scale.to_value(change.levels[1]),
             is_undone: change.is_undone,
         };
-        let mut finding = self.finding(change.decision.into(), Some(commit), Some(step));
-        if change.may_be_machine {
-            finding.reason = Some(Reason::MayBeMachine);
-        } else if finding.verdict == Verdict::Undecided {
-            finding.reason = Some(Reason::OnlyNewest);
-        }
-        finding
+        let reason = match change.decision {
+            Decision::Undecided if change.may_be_machine => Some(Reason::MayBeMachine),
+            Decision::Undecided => Some(self.only_newest.clone()),
+            _ => None,
+        };
+        let verdict = reason.as_ref().map_or(change.decision.into(), Reason::verdict);
+        Finding { reason, ..self.finding(verdict, Some(commit), Some(step)) }
     }
 
     fn finding(&self, verdict: Verdict, commit: Option<usize>, step: Option<Step>) -> Finding {
@@ -123,7 +131,8 @@ impl Case<'_> {
         let is_waived = policy.is_waived(&track.case, &track.part);
         let still_stands = !track.is_retired && !step.is_some_and(|step| step.is_undone);
         let outcome = match policy.outcome_of(verdict, is_waived) {
-            Outcome::Fails if !still_stands || track.is_part_of_total() => Outcome::Excused,
+            outcome if verdict == Verdict::Untrusted => outcome,
+            outcome if outcome.blocks() && (!still_stands || track.is_part_of_total()) => Outcome::Excused,
             outcome => outcome,
         };
         Finding {

@@ -1,7 +1,8 @@
 //! Finds the commit at which each case shifted.
 //!
 //! `commits` reads the results of each commit, `order` sorts the commits, `tracks` regroups their results by
-//! case, and `findings` judges those. `report` and `plot` show the `model` that results.
+//! case, and `findings` judges those, with `spikes` for the newest commit.
+//! `report` and `plot` show the `model` that results.
 
 mod commits;
 mod findings;
@@ -10,6 +11,7 @@ mod options;
 mod order;
 mod plot;
 mod report;
+mod spikes;
 mod traced;
 mod tracks;
 

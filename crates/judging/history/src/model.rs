@@ -22,8 +22,17 @@ impl History {
     pub fn answer(&self) -> Answer {
         if self.findings.iter().any(|finding| finding.outcome == Outcome::Fails) {
             Answer::Failed
-        } else if self.findings.iter().any(|finding| finding.outcome == Outcome::CannotTell) {
-            Answer::CannotTell("cannot tell: the newest commit has a case with only disturbed samples".into())
+        } else if let Some(open) = self.findings.iter().find(|finding| finding.outcome == Outcome::CannotTell)
+        {
+            let why = match open.reason {
+                Some(Reason::AllDisturbed) => "the newest commit has a case with only disturbed samples",
+                Some(Reason::MixedModels) => "a case has too few commits on any one device model",
+                _ => {
+                    "a case looks worse than its tolerance, and more commits must settle that \
+                     (--pass-on-undecided lets it pass)"
+                }
+            };
+            Answer::CannotTell(format!("cannot tell: {why}"))
         } else {
             Answer::Passed
         }
@@ -95,10 +104,14 @@ pub enum Reason {
     Missing,
     /// Every sample of the newest commit was disturbed.
     AllDisturbed,
+    /// The case has enough commits to test, but not on any one device model.
+    MixedModels,
     /// Most cases drifted alike.
     MayBeMachine,
     /// Only the newest commit is worse.
     OnlyNewest,
+    /// Only the newest commit is worse, and earlier commits had such spikes that went away.
+    UsualSpike,
 }
 
 impl Reason {
@@ -106,8 +119,9 @@ impl Reason {
         match self {
             Self::Failed(_) | Self::NoTime => Verdict::Failed,
             Self::Missing => Verdict::Missing,
-            Self::AllDisturbed => Verdict::Untrusted,
-            Self::MayBeMachine | Self::OnlyNewest => Verdict::Undecided,
+            Self::AllDisturbed | Self::MixedModels => Verdict::Untrusted,
+            Self::MayBeMachine | Self::OnlyNewest => Verdict::LooksWorse,
+            Self::UsualSpike => Verdict::Undecided,
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::io;
 
 use cli::Output;
-use compare::model::Verdict;
+use compare::model::Outcome;
 use compare::report::heading::{Fact, short_commit, where_and_when};
 use compare::report::jsonl::Fields;
 use compare::report::numbers::{self, ABSENT, nine_digits, percent};
@@ -63,7 +63,7 @@ fn set_finding(fields: &mut Fields, finding: &Finding, history: &History) {
     fields.text(field::DEVICE_NAME, finding.device_model.as_deref());
     let notes = sample_notes(finding).join("; ");
     fields.text("notes", (!notes.is_empty()).then_some(&notes));
-    fields.flag("cannot_tell", finding.verdict == Verdict::Untrusted);
+    fields.flag("cannot_tell", finding.outcome == Outcome::CannotTell);
     fields.text("metric", Some(&history.metric.name));
     fields.text(field::ERROR, finding.reason.as_ref().map(in_words));
     fields.number("old", step.map(|step| nine_digits(step.before)));
@@ -170,7 +170,9 @@ fn in_words(reason: &Reason) -> &str {
         Reason::AllDisturbed => {
             "cannot tell: every sample of the newest commit was disturbed; measure it again"
         }
+        Reason::MixedModels => "cannot tell: no device model has enough commits; measure more on one",
         Reason::MayBeMachine => "most cases drifted alike, so the machine may be the cause",
+        Reason::UsualSpike => "only the newest commit shows it, and earlier commits had such spikes",
         Reason::OnlyNewest => "only the newest commit shows it; measure it again",
     }
 }

@@ -25,7 +25,7 @@ pub struct Track {
     /// The device model, only if the case has a track for each of several.
     pub device_model: Option<String>,
     pub points: Vec<Point>,
-    /// Why the newest commit has no result, if it should have one.
+    /// Why the newest commit has no result that can be judged, if it should have one.
     pub failure: Option<Reason>,
     /// Whether the case left the suite before the two newest commits.
     pub is_retired: bool,
@@ -117,11 +117,14 @@ fn values_by_model<'a>(series: &Series, places: &'a Places) -> Vec<(Option<&'a s
     values.into_iter().map(|(model, values)| (model, trimmed_mean(values))).collect()
 }
 
-/// A track for each device model, unless none of those would be long enough to test.
+/// A track for each device model, since a change of model would look like a step.
 fn split(mut track: Track, by_model: IndexMap<Option<&str>, Vec<Point>>) -> Vec<Track> {
-    let named_models = by_model.keys().flatten().count();
-    if named_models < 2 || by_model.values().all(|points| points.len() < FEWEST_COMMITS) {
+    if by_model.keys().flatten().count() < 2 {
         return vec![track];
+    }
+    let is_due = !track.is_retired && track.points.len() >= FEWEST_COMMITS;
+    if is_due && by_model.values().all(|points| points.len() < FEWEST_COMMITS) {
+        track.failure.get_or_insert(Reason::MixedModels);
     }
     let mut tracks = Vec::new();
     for (model, points) in by_model {
