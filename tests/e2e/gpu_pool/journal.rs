@@ -94,7 +94,8 @@ fn a_journal_cut_at_any_byte_or_damaged_gives_the_full_output() {
     for length in (0..whole.len()).rev().step_by(7) {
         sandbox.write("j", &whole[..length]);
         let run = sandbox.sh(&format!("{POOL} --keep-order < in && {POOL} < in")).ok().prints("a\nb\na\nb\n");
-        assert_eq!(run.stderr, "x\nx\n", "cut at {length}");
+        let said: Vec<&str> = run.stderr.lines().filter(|line| !line.contains("were replayed")).collect();
+        assert_eq!(said, ["x", "x"], "cut at {length}");
     }
     sandbox.write("j", whole.replace("o YQo=", "o Ywo="));
     sandbox.sh(&format!("{POOL} --keep-order < in")).ok().prints("a\nb\n").says("j:5: left out");
@@ -178,4 +179,35 @@ fn entries_of_version_1_do_not_hold_for_a_younger_program() {
     for line in [1, 2] {
         sandbox.sh(&format!("{POOL} -- sh -c '. ./job' <<< {line}")).ok().prints("new\n");
     }
+}
+
+#[test]
+fn a_job_runs_again_after_a_change_behind_its_script_or_module() {
+    for (line, program) in [
+        ("./run.sh", "real"),
+        ("tools/run.sh", "tools/real"),
+        ("./python -m mod", "mod.py"),
+        ("./python -m package.main", "package/other.py"),
+        ("./python main.py", "mod.py"),
+    ] {
+        let sandbox = sandbox();
+        sandbox.script("run.sh", "exec ./real").script("real", "echo ran").script("python", "echo ran");
+        sandbox.script("tools/run.sh", r#""$(dirname "$0")/real""#).script("tools/real", "echo ran");
+        sandbox.write("main.py", "import mod").write("mod.py", "").write("package/other.py", "");
+        let pool = format!("{POOL} <<< '{line}'");
+        sandbox.sh(&format!("{pool} && {pool}")).ok().says("1 of 1 jobs were replayed from the journal");
+        sandbox.sh(&format!("echo >> {program} && {pool}")).ok().says("programs have changed");
+    }
+}
+
+#[test]
+fn a_job_runs_again_after_a_library_of_its_program_was_rebuilt() {
+    let sandbox = sandbox();
+    sandbox.write("k.c", "const char *k(void) { return V; }");
+    sandbox.write("main.c", "const char *k(void); int puts(const char *); int main(void) { puts(k()); }");
+    let library =
+        |value: &str| format!("mkdir -p far && cc -shared -fPIC -DV='\"{value}\"' k.c -o far/libk.so");
+    sandbox.sh(&format!("{} && cc main.c -Lfar -lk -Wl,-rpath,$PWD/far -o bench", library("old"))).ok();
+    sandbox.sh(&format!("{POOL} <<< ./bench")).ok().prints("old\n");
+    sandbox.sh(&format!("{} && {POOL} <<< ./bench", library("new"))).ok().prints("new\n");
 }

@@ -15,7 +15,7 @@ use anyhow::{Context, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use child::End;
 use journal::{Journal, Time};
-use run_folder::JobPrints;
+use run_folder::{JobPrint, JobPrints};
 use serde::{Deserialize, Serialize};
 
 use crate::job::{Job, Key};
@@ -36,6 +36,8 @@ struct Head {
     device: String,
     /// The state of the programs that the job names. An entry of version 1 has none.
     fingerprint: Option<String>,
+    /// The state of the files that those programs name or load. An entry without it holds whatever that is.
+    indirect: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     failure: Option<String>,
 }
@@ -126,8 +128,15 @@ impl History {
     fn write(&self, job: &Job, outcome: &mut Outcome) -> io::Result<()> {
         let Key { digest, copy } = job.line.key.clone();
         let failure = if outcome.ending.is_success() { None } else { Some(outcome.ending.to_string()) };
-        let (device, fingerprint) = (outcome.device.clone(), Some(job.line.fingerprint.clone()));
-        let head = Head { job: digest, copy, round: job.round, device, fingerprint, failure };
+        let head = Head {
+            job: digest,
+            copy,
+            round: job.round,
+            device: outcome.device.clone(),
+            fingerprint: Some(job.line.fingerprint.digest()),
+            indirect: Some(job.line.fingerprint.indirect_digest()),
+            failure,
+        };
         let (mut out, mut sum) = (BufWriter::new(self.journal.file()), blake3::Hasher::new());
         let mut put = |line: String| {
             sum.update(line.as_bytes());
@@ -148,23 +157,25 @@ impl History {
 
 impl Past {
     /// Gives the key and the fingerprint of the next line of the input, and by round its runs that still hold.
-    pub fn look_up(&mut self, text: &[u8]) -> (Key, String, BTreeMap<u32, Entry>) {
+    pub fn look_up(&mut self, text: &[u8]) -> (Key, JobPrint, BTreeMap<u32, Entry>) {
         let digest = hex(&blake3::hash(text));
         let seen = self.copies.entry(digest.clone()).or_default();
         let key = Key { digest, copy: *seen };
         *seen += 1;
         let mut runs = self.entries.remove(&key).unwrap_or_default();
         let print = self.prints.of_job(&shell::command_on(text));
-        let (fingerprint, stored) = (print.digest(), runs.len());
-        runs.retain(|_, entry| match &entry.head.fingerprint {
-            Some(earlier) => *earlier == fingerprint,
+        let (fingerprint, indirect, stored) = (print.digest(), print.indirect_digest(), runs.len());
+        runs.retain(|_, Entry { head, .. }| match &head.fingerprint {
+            Some(earlier) => {
+                *earlier == fingerprint && head.indirect.as_ref().is_none_or(|earlier| *earlier == indirect)
+            }
             None => print.youngest <= self.as_of,
         });
         if runs.len() < stored && !self.has_noted_change {
             cli::note!("{}: programs have changed, so the jobs that name them run again", self.name);
             self.has_noted_change = true;
         }
-        (key, fingerprint, runs)
+        (key, print, runs)
     }
 
     pub fn read(&self, Entry { head, output }: Entry) -> Result<Outcome> {

@@ -26,7 +26,7 @@ pub struct Line {
     pub text: Vec<u8>,
     pub key: Key,
     /// The state of the programs that the line and COMMAND name, if there is a journal.
-    pub fingerprint: String,
+    pub fingerprint: run_folder::JobPrint,
     /// The rounds that come from the journal, in order.
     pub replayed: Vec<u32>,
     pub runs_by_device: Mutex<HashMap<usize, u32>>,

@@ -12,6 +12,8 @@ pub struct Tally {
     /// The number of jobs that have been handed in, however they ended.
     pub received: u64,
     cancelled: u64,
+    /// The number of jobs that came from the journal.
+    replayed: u64,
     /// The line number and a description of each job that failed.
     failures: Vec<(u64, String)>,
     /// This many of the failures are jobs that could not be started.
@@ -21,6 +23,9 @@ pub struct Tally {
 impl Tally {
     pub fn add(&mut self, job: &Job, Outcome { device, ending, .. }: &Outcome) {
         self.received += 1;
+        if job.line.replayed.contains(&job.round) {
+            self.replayed += 1;
+        }
         if *ending == Ending::CANCELLED {
             self.cancelled += 1;
         } else if !ending.is_success() {
@@ -49,8 +54,11 @@ impl Tally {
         if self.failures.is_empty() { String::new() } else { format!("({} failed)", self.failures.len()) }
     }
 
-    /// Names the failed jobs on stderr, and counts those of the `total` that did not finish.
+    /// Names the failed jobs on stderr, and counts those of the `total` that were replayed or did not finish.
     pub fn summarise(&mut self, total: u64) {
+        if self.replayed > 0 {
+            note!("{} of {total} jobs were replayed from the journal", self.replayed);
+        }
         self.failures.sort_by_key(|(number, _)| *number);
         for (number, description) in &self.failures {
             note!("line {number}: {description}");

@@ -3,11 +3,12 @@
 //! `programs` finds the programs in a build and `named` those that a command names. `fingerprint` records
 //! and compares them, `checksum` checks a run that has only a checksum, and `previous` moves results aside.
 //! `run` puts these together, and `helper` offers that to shell scripts as the program `run-folder`.
-//! `jobs` gives a journal the fingerprint of each of its entries.
+//! `jobs` gives a journal the fingerprint of each of its entries, with the files that `indirect` finds.
 
 mod checksum;
 mod fingerprint;
 mod helper;
+mod indirect;
 mod jobs;
 mod named;
 mod previous;

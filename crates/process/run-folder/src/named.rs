@@ -29,6 +29,7 @@ pub fn files_by_name(subject: &Subject, builds: &[PathBuf]) -> BTreeMap<String, 
         match name {
             Name::Word(word) => found.insert(word, files),
             Name::Folder(folder) => found.insert(format!("{folder}/*"), files),
+            Name::Module(_) => None,
         };
     }
     found
@@ -63,6 +64,8 @@ pub enum Name {
     Word(String),
     /// A folder in which programs are looked for, such as one in `PATH` or `LD_LIBRARY_PATH`.
     Folder(String),
+    /// What follows `-m`, which Python takes for a module.
+    Module(String),
 }
 
 impl Name {
@@ -74,6 +77,7 @@ impl Name {
                 let entries = programs::entries(&with_home(Path::new(folder)));
                 entries.into_iter().filter(|file| programs::is_program(file)).collect()
             }
+            Self::Module(_) => Vec::new(),
         };
         files.retain(|file| !programs::is_gpupipes(file));
         files
@@ -87,6 +91,16 @@ impl Names {
     pub fn of(command: &str) -> Self {
         let mut names = Self::default();
         names.add_command(command, NESTING);
+        names
+    }
+
+    /// A script may be in any language, so its lines are also cut at every separator.
+    pub fn of_script(script: &str) -> Self {
+        let mut names = Self::default();
+        for line in script.lines().filter(|line| !line.trim_start().starts_with('#')) {
+            names.add_command(line, NESTING);
+            names.0.extend(input::possible_file_names(line).into_iter().map(|name| Name::Word(name.into())));
+        }
         names
     }
 
@@ -118,14 +132,20 @@ impl Names {
 
     fn add_command(&mut self, command: &str, depth: u32) {
         // A command with an open quote cannot run, but a word with one can still be a path.
-        for word in shell_words::split(command).unwrap_or_default() {
+        let words = shell_words::split(command).unwrap_or_default();
+        for (index, word) in words.iter().enumerate() {
+            let module =
+                if word == "-m" { words.get(index + 1).map(String::as_str) } else { word.strip_prefix("-m") };
+            if let Some(module) = module.filter(|module| module.starts_with(char::is_alphabetic)) {
+                self.0.insert(Name::Module(module.into()));
+            }
             if depth > 0 && word.contains(char::is_whitespace) {
-                self.add_command(&word, depth - 1);
+                self.add_command(word, depth - 1);
             }
             if let Some((_, folders)) = word.split_once("PATH=") {
                 self.0.extend(folders.split(':').map(|folder| Name::Folder(folder.into())));
             }
-            self.0.extend(input::possible_file_names(&word).into_iter().map(|name| Name::Word(name.into())));
+            self.0.extend(input::possible_file_names(word).into_iter().map(|name| Name::Word(name.into())));
         }
     }
 }

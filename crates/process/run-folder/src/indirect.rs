@@ -1,0 +1,90 @@
+//! Finds the files that a command uses without naming them: what its scripts name, and what its programs load.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use crate::named::{Name, Names};
+use crate::programs;
+
+/// A larger file is not searched for the programs that it names.
+const SCRIPT_LIMIT: u64 = 256 << 10;
+/// The programs in these folders come with the system, and are not followed.
+const SYSTEM_FOLDERS: [&str; 9] =
+    ["/bin", "/sbin", "/lib", "/lib64", "/usr/bin", "/usr/sbin", "/usr/lib", "/usr/lib64", "/usr/share"];
+
+/// The real paths of the files that `name` leads to, at any depth.
+pub fn files(name: &Name, builds: &[PathBuf]) -> BTreeSet<PathBuf> {
+    let mut pending = match name {
+        Name::Word(_) => name.files(builds),
+        Name::Module(module) => of_module(module),
+        // Most programs in a search path never run.
+        Name::Folder(_) => Vec::new(),
+    };
+    let (mut found, mut libraries) = (BTreeSet::new(), Vec::new());
+    while let Some(file) = pending.pop() {
+        let Ok(file) = file.canonicalize() else { continue };
+        if !found.insert(file.clone()) || is_of_the_system(&file) || !programs::is_program(&file) {
+            continue;
+        }
+        match read_script(&file) {
+            Some(script) => pending.extend(named_in(&script, file.parent().unwrap_or(&file), builds)),
+            None => libraries.extend(loaded_by(&file)),
+        }
+    }
+    found.extend(libraries);
+    found
+}
+
+/// The text of `path`, if it is small and no binary file.
+fn read_script(path: &Path) -> Option<String> {
+    if path.metadata().ok()?.len() > SCRIPT_LIMIT {
+        return None;
+    }
+    fs::read_to_string(path).ok().filter(|text| !text.contains('\0'))
+}
+
+fn is_of_the_system(path: &Path) -> bool {
+    path.canonicalize().is_ok_and(|real| SYSTEM_FOLDERS.iter().any(|folder| real.starts_with(folder)))
+}
+
+/// The code of a Python module in the current folder. A module of a package stands for the whole package.
+fn of_module(module: &str) -> Vec<PathBuf> {
+    let top = module.split('.').next().unwrap_or(module);
+    let is_code = |file: &Path| file.extension().is_some_and(|ending| ending == "py" || ending == "so");
+    let mut files = programs::below(Path::new(top), None, is_code);
+    files.push(format!("{top}.py").into());
+    files
+}
+
+/// The programs that a script in `folder` may run or import.
+fn named_in(script: &str, folder: &Path, builds: &[PathBuf]) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    for name in Names::of_script(script).with_folders() {
+        match &name {
+            Name::Word(word) => {
+                // What comes before the first slash may be the script's folder, as in `$HERE/bench`.
+                let rest = word.split_once('/').map_or(word.as_str(), |(_, rest)| rest);
+                let beside = [folder.join(word), folder.join(rest), folder.join(format!("{word}.py"))];
+                files.extend(beside.into_iter().filter(|file| programs::is_program(file)));
+            }
+            Name::Module(module) => files.extend(of_module(module)),
+            Name::Folder(folder) if is_of_the_system(Path::new(folder)) => continue,
+            Name::Folder(_) => {}
+        }
+        files.extend(name.files(builds));
+    }
+    files.retain(|file| !programs::is_gpupipes(file));
+    files
+}
+
+/// The libraries that the dynamic loader finds for `program`, through its rpath too.
+fn loaded_by(program: &Path) -> Vec<PathBuf> {
+    let Ok(output) = Command::new("ldd").arg(program).stdin(Stdio::null()).output() else {
+        return Vec::new();
+    };
+    let listing = cli::paths::bytes_to_text(&output.stdout);
+    let paths = listing.lines().filter_map(|line| line.rsplit(" => ").next()?.trim().rsplit_once(" ("));
+    paths.filter_map(|(path, _)| cli::paths::from_text(path).canonicalize().ok()).collect()
+}
