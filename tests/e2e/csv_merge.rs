@@ -183,6 +183,10 @@ fn a_disturbed_time_is_not_chosen_and_never_loses_its_mark() {
     sandbox.write("in.csv", "case,time_ms,disturbed\na,1,busy\na,2,\nb,3,busy\n");
     let kept = sandbox.sh("csv-merge --keep min:time_ms --to jsonl in.csv").ok();
     assert_eq!(kept.rows("case time_ms disturbed"), ["a 2 -", "b 3 busy"]);
-    sandbox.sh("csv-merge --to miopen in.csv").ok().shows("a,2,,,,\r\nb,,,,,\r\n");
-    assert_eq!(sandbox.sh("csv-merge --to gbench in.csv | log-parse").ok().rows("case time_ms"), ["a 2"]);
+    let miopen = sandbox.sh("csv-merge --to miopen in.csv").exits(1).shows("a,2,,,,\r\nb,,,,,\r\n");
+    let gbench = sandbox.sh("csv-merge --to gbench -o out.json in.csv").exits(1);
+    for run in [miopen, gbench] {
+        assert_eq!(run.says("b: every sample was disturbed").stderr.lines().count(), 1);
+    }
+    assert_eq!(sandbox.sh("log-parse out.json").ok().rows("case time_ms"), ["a 2"]);
 }

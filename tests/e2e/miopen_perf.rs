@@ -232,3 +232,13 @@ fn by_default_noise_does_not_fail_a_build_against_itself() {
     let night = "miopen-perf --filename m.txt --install_path rocm";
     sandbox.sh(&format!("NIGHT=0 {night} --results_path old && NIGHT=2 {night} && {COMPARE}")).ok();
 }
+
+#[test]
+fn a_run_with_only_disturbed_samples_keeps_its_results() {
+    let sandbox = one_conv("");
+    let record = r#"{"case":"MIOpenDriver conv -F 1","time_ms":1,"disturbed":"busy"}"#;
+    sandbox.script("bin/log-parse", &format!("cat >/dev/null; echo '{record}'"));
+    let run = sandbox.sh(&format!("PATH=$PWD/bin:$PATH {RUN}")).exits(1);
+    run.says("every sample was disturbed").shows("Perf results written to");
+    assert!(sandbox.read("perf_results/m.txt.jsonl").contains("busy"));
+}

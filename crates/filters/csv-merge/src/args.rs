@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 const EXAMPLES: &str = "\
-Exit status: 0, or 2 if an input could not be read or the output could not be written.
+Exit status: 0; 1 if --to miopen or --to gbench met a case with only disturbed samples; 2 if an input
+could not be read or the output could not be written.
 
 Examples:
   log-parse *.log | csv-merge -o results.csv

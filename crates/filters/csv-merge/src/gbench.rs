@@ -1,5 +1,6 @@
 //! The table as a Google Benchmark report, such as rocPRIM's create_optimization.py reads.
 
+use std::collections::BTreeSet;
 use std::io::Write;
 
 use anyhow::{Result, bail, ensure};
@@ -18,15 +19,27 @@ const CONTEXT: [(&str, &str, bool); 4] = [
 ];
 const RENAMED: [(&str, &str); 2] = [(field::TIME_MS, "real_time"), ("cpu_ms", "cpu_time")];
 
-/// Only ok rows are written, since readers of such reports take every entry for a result.
-pub fn write(table: &Table, rows: &Sorted<'_>, out: &mut impl Write) -> Result<()> {
+/// Only ok and undisturbed rows are written, since readers of such reports take every entry for a result.
+/// It returns the names that have only disturbed rows.
+pub fn write(table: &Table, rows: &Sorted<'_>, out: &mut impl Write) -> Result<Vec<String>> {
     let context = context(table, rows)?;
+    let mut only_disturbed = BTreeSet::new();
+    visit_ok_rows(table, rows, |row| {
+        if table.is_disturbed(row) {
+            only_disturbed.insert(name(table, row));
+        }
+        Ok(())
+    })?;
     out.write_all(b"{\n\"context\": ")?;
     records::write_json(out, context.iter())?;
     out.write_all(b",\"benchmarks\": [\n")?;
     let mut separator: &[u8] = b" ";
     visit_ok_rows(table, rows, |row| {
+        if table.is_disturbed(row) {
+            return Ok(());
+        }
         let name = name(table, row);
+        only_disturbed.remove(&name);
         let texts = [("name", &*name), ("run_name", &name), ("run_type", "iteration"), ("time_unit", "ms")];
         let mut entry = Record::default();
         for (key, text) in texts {
@@ -47,7 +60,8 @@ pub fn write(table: &Table, rows: &Sorted<'_>, out: &mut impl Write) -> Result<(
         separator = b",";
         Ok(records::write_json(out, entry.iter())?)
     })?;
-    Ok(out.write_all(b"]\n}\n")?)
+    out.write_all(b"]\n}\n")?;
+    Ok(only_disturbed.into_iter().collect())
 }
 
 /// Checks, before anything is written, that the rows make one report.
@@ -93,9 +107,7 @@ fn visit_ok_rows(
     rows: &Sorted<'_>,
     mut take: impl FnMut(Row<'_>) -> Result<()>,
 ) -> Result<()> {
-    rows.visit(
-        |row| if table.status(row) == Status::Ok && !table.is_disturbed(row) { take(row) } else { Ok(()) },
-    )
+    rows.visit(|row| if table.status(row) == Status::Ok { take(row) } else { Ok(()) })
 }
 
 fn name(table: &Table, row: Row<'_>) -> String {

@@ -49,14 +49,21 @@ pub fn run(args: Args) -> Result<Exit> {
     let order = Order::new(&table, &args.sort)?;
     let key_of = order.key_of(&matches);
     let columns = write::choose_columns(&table, &args.columns)?;
+    let mut only_disturbed = Vec::new();
     match args.to {
         Target::Csv => write::csv(&table, &columns, &rows.sorted(&key_of)?, &mut out)?,
         Target::Jsonl => write::json_lines(&table, &columns, &rows.sorted(&key_of)?, &mut out)?,
-        Target::Gbench => gbench::write(&table, &rows.sorted(&key_of)?, &mut out)?,
-        Target::Miopen => test_perf::write(&table, rows, &key_of, &mut out)?,
+        Target::Gbench => only_disturbed = gbench::write(&table, &rows.sorted(&key_of)?, &mut out)?,
+        Target::Miopen => only_disturbed = test_perf::write(&table, rows, &key_of, &mut out)?,
     }
     out.finish()?;
-    Ok(Exit::Good)
+    for case in &only_disturbed {
+        cli::note!(
+            "{}: every sample was disturbed, so no time is written; measure it again",
+            cli::printable(case)
+        );
+    }
+    Ok(Exit::bad_if(!only_disturbed.is_empty()))
 }
 
 /// An option by which the output may lack something that the inputs have.

@@ -19,7 +19,8 @@ const HEADER: [&str; 6] =
     ["Driver", "k_time", "wall_time", field::SOLVER_ID, field::SOLVER_NAME, field::FDB_KEY];
 
 /// Writes one row for each command. `key_of` chooses the rows, and orders those of one command.
-pub fn write(table: &Table, rows: Rows, key_of: &KeyOf<'_>, out: &mut impl Write) -> Result<()> {
+/// It returns the commands that have only disturbed times.
+pub fn write(table: &Table, rows: Rows, key_of: &KeyOf<'_>, out: &mut impl Write) -> Result<Vec<String>> {
     let case = table.require("--to miopen", field::CASE)?;
     let driver_of = |row: Row<'_>| {
         let case = table.get(row, case).map_or("", |value| value.text);
@@ -32,11 +33,16 @@ pub fn write(table: &Table, rows: Rows, key_of: &KeyOf<'_>, out: &mut impl Write
     let rows = rows.sorted(&by_driver)?;
     let mut writer = CsvWriter::with_crlf(out);
     writer.header(HEADER)?;
+    let mut only_disturbed = Vec::new();
     let mut write_command = |driver: &str, packed: &[u8]| {
         if packed.is_empty() {
             return Ok(());
         }
         let cells = summarise(table, &Row::all_of(packed).collect::<Vec<_>>());
+        if cells.is_none() {
+            only_disturbed.push(driver.to_owned());
+        }
+        let cells = cells.unwrap_or_default();
         let cells = HEADER[1..]
             .iter()
             .zip(&cells)
@@ -56,13 +62,15 @@ pub fn write(table: &Table, rows: Rows, key_of: &KeyOf<'_>, out: &mut impl Write
         Ok(())
     })?;
     write_command(&driver, &packed)?;
-    Ok(writer.finish()?)
+    writer.finish()?;
+    Ok(only_disturbed)
 }
 
 /// The cells after `Driver`. All are empty if any run failed, so that no reader can pass the command.
-fn summarise<'a>(table: &'a Table, rows: &[Row<'a>]) -> [Option<String>; 5] {
+/// There are none if every time was disturbed.
+fn summarise<'a>(table: &'a Table, rows: &[Row<'a>]) -> Option<[Option<String>; 5]> {
     if rows.iter().any(|&row| table.status(row).is_failure()) {
-        return Default::default();
+        return Some(Default::default());
     }
     let text = |row: Row<'a>, name: &str| table.text(row, name);
     let rank = |row: Row<'a>| text(row, field::PART).map(|part| (Direction::from_part(part), part));
@@ -71,7 +79,7 @@ fn summarise<'a>(table: &'a Table, rows: &[Row<'a>]) -> [Option<String>; 5] {
     let mut rows: Vec<Row<'a>> =
         rows.iter().copied().filter(|&row| rank(row) == last && !table.is_disturbed(row)).collect();
     if rows.is_empty() {
-        return Default::default();
+        return None;
     }
     let median =
         |name: &str| number::median(&rows.iter().filter_map(|&row| text(row, name)).collect::<Vec<_>>());
@@ -86,5 +94,5 @@ fn summarise<'a>(table: &'a Table, rows: &[Row<'a>]) -> [Option<String>; 5] {
         typical(field::SOLVER_NAME).map(miopen::short_solver_name),
         typical(field::FDB_KEY),
     ];
-    [time, wall, id.map(str::to_owned), name.map(str::to_owned), key.map(str::to_owned)]
+    Some([time, wall, id.map(str::to_owned), name.map(str::to_owned), key.map(str::to_owned)])
 }

@@ -216,8 +216,8 @@ impl Outcome {
 }
 
 /// Whether the record says that something else was on the device, or that the device was slowed down.
-pub fn is_disturbed(record: &Record) -> bool {
-    record.text(field::DISTURBED).is_some_and(|reason| !matches!(reason, "" | "false"))
+fn is_disturbed(record: &Record) -> bool {
+    records::is_disturbed(record.text(field::DISTURBED))
 }
 
 /// Reads records, or lines that each hold a bare number.
