@@ -220,6 +220,33 @@ fn a_baseline_that_measured_nothing_passes_nothing_but_one_repair() {
 }
 
 #[test]
+fn a_stale_twin_is_refused_behind_a_bad_cell_or_another_metric() {
+    let sandbox = Sandbox::new();
+    sandbox.write("d/r.csv.jsonl", r#"{"case":"a","time_ms":1,"gflops":100}"#);
+    sandbox.write("d/r.csv", "case,time_ms\na,n/a\n").sh("perf-diff d d").refuses("r.csv:2");
+    sandbox.write("d/r.csv", "case,time_ms,gflops\na,1,50\n");
+    sandbox.sh("perf-diff --metric gflops d d").refuses("are not from the same run");
+}
+
+#[test]
+fn a_twin_may_hold_the_median_of_the_undisturbed_samples() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in.csv", "case,time_ms,disturbed\na,1,\na,1.01,\na,9,busy\n");
+    sandbox.sh("mkdir d; csv-merge --to jsonl -o d/m.jsonl in.csv; csv-merge --to miopen -o d/m in.csv").ok();
+    sandbox.sh("perf-diff d d").ok();
+}
+
+#[test]
+fn a_report_replaces_no_result_that_was_passed_over() {
+    let sandbox = Sandbox::new();
+    for name in ["gate/new.jsonl", "gate/old.jsonl", "gate/samples.jsonl", "d/r.csv", "d/r.csv.jsonl"] {
+        sandbox.write(name, r#"{"case":"a","time_ms":1}"#);
+    }
+    sandbox.sh("perf-diff -o gate/samples.jsonl d gate").refuses("would overwrite");
+    sandbox.sh("perf-diff -o d/r.csv gate d").refuses("would overwrite");
+}
+
+#[test]
 fn a_file_and_its_twin_in_a_folder_must_agree() {
     let sandbox = Sandbox::new();
     let records =

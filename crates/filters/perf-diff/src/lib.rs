@@ -16,7 +16,8 @@ pub fn run(args: Args) -> Result<Exit> {
     ensure!(args.inputs.iter().filter(|path| path.as_os_str() == "-").count() < 2, "only one input can be -");
     if let Some(output) = &args.output {
         // A folder that cannot be listed is reported when it is read.
-        let files = args.inputs.iter().flat_map(|path| compare::load::files::at(path).unwrap_or_default());
+        let files =
+            args.inputs.iter().flat_map(|path| compare::load::files::guarded_at(path).unwrap_or_default());
         cli::refuse_to_overwrite(Some(output), files)?;
     }
     let mut out = Output::create(args.output.as_deref())?;

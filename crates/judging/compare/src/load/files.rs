@@ -31,12 +31,32 @@ pub fn at(path: &Path) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
+/// The files of [`at`], and the results that are passed over for them. No output may replace any of these.
+pub fn guarded_at(path: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = at(path)?;
+    let mut passed_over = Vec::new();
+    for file in &files {
+        if path.is_dir() {
+            passed_over.extend(twins::lesser_twins(file).into_iter().filter(|twin| twin.is_file()));
+        }
+        if let Some(folder) = file.parent().filter(|folder| is_of_a_gate(folder)) {
+            passed_over.extend(GATE_FILES.map(|name| folder.join(name)));
+        }
+    }
+    files.extend(passed_over);
+    Ok(files)
+}
+
+fn is_of_a_gate(folder: &Path) -> bool {
+    GATE_FILES.iter().all(|name| folder.join(name).is_file())
+}
+
 /// `path` itself, or the result files and folders directly in that folder, in natural order.
 pub fn entries(path: &Path) -> Result<Vec<PathBuf>> {
     if !path.is_dir() {
         return Ok(vec![path.to_owned()]);
     }
-    if GATE_FILES.iter().all(|name| path.join(name).is_file()) {
+    if is_of_a_gate(path) {
         return Ok(vec![path.join(GATE_FILES[0])]);
     }
     let listing = fs::read_dir(path)
