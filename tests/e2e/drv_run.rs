@@ -90,6 +90,31 @@ fn a_driver_line_keeps_its_verification_and_its_wrapper() {
 }
 
 #[test]
+fn a_line_from_a_log_runs_whatever_its_prefix() {
+    for prefix in [
+        "[rank0]: MIOpen(HIP): Command [LogCmdConvolution]",
+        "[2026-01-01 12:00:00] MIOpen(HIP): Command [LogCmdConvolution]",
+        "     12 MIOpen(HIP): Command [LogCmdConvolution]",
+        "MIOpen(HIP): Command [Pooling_logging_cmd]",
+        "     12",
+    ] {
+        let sandbox = sandbox("");
+        sandbox.write("in", format!("{prefix} ./bin/MIOpenDriver pool"));
+        assert_eq!(sandbox.sh("drv-run --miopen rocm < in").ok().rows("log"), ["pool -V 0 -i 10 -w 1 -t 1"]);
+        sandbox
+            .sh("echo ' && true' | cat in - | drv-run --strict --miopen rocm")
+            .exits(1)
+            .says("needs a shell");
+    }
+}
+
+#[test]
+fn a_missing_wrapper_is_not_dropped() {
+    let run = sandbox("").sh("drv-run --miopen rocm <<< 'numactl-missing -N 0 ./bin/MIOpenDriver conv'");
+    assert_eq!(run.rows("status not_started"), ["failed true"]);
+}
+
+#[test]
 fn a_record_hides_a_secret_and_runs_again_only_with_that_secret() {
     let sandbox = sandbox("");
     let first = sandbox.sh("echo 'A=4 HF_TOKEN=xyz printenv HF_TOKEN' | drv-run | tee record").ok();

@@ -13,7 +13,7 @@ fn a_gate_runs_every_round_with_its_secrets_and_stores_none() {
     for (line, options) in [
         ("HF_TOKEN='xyzzy 1' bench", "--new-env A=1"),
         ("name: env HF_TOKEN=\"xyzzy 1\" bench", "--new-env A=1"),
-        ("sh -c 'HF_TOKEN=\"xyzzy 1\" bench'", "--new-env ANY=xyzzy-and-much-more"),
+        ("sh -c 'HF_TOKEN=\"xyzzy 1\" bench'", "--new-env ANY=xyzzy7Qk2Wp9Lm4Rt8Vn3Bs6Hd"),
         ("bench", "--env 'HF_TOKEN=xyzzy 1' --new-env A=1"),
         ("bench", "--old-env 'HF_TOKEN=xyzzy 1' --new-wrap \"env 'HF_TOKEN=xyzzy 1'\""),
     ] {

@@ -164,6 +164,17 @@ fn nothing_is_reused_from_a_wrapper_that_computes_its_compiler() {
 }
 
 #[test]
+fn nothing_is_reused_from_a_wrapper_with_a_file_of_options() {
+    let sandbox = project();
+    sandbox.write("a/h.h", header("two")).script("bin/wrapper", r#"exec gcc @flags "$@""#);
+    let steps = [
+        ("export CC=wrapper; echo -Ib >flags", "one miss"),
+        ("export CC=wrapper; echo -Ia >flags", "two miss"),
+    ];
+    assert_steps(&sandbox, "k.c", &steps);
+}
+
+#[test]
 fn the_environment_option_files_and_the_current_folder_count() {
     let sandbox = project();
     sandbox.write("a/h.h", header("two")).write("elsewhere/b/h.h", header("three"));

@@ -123,7 +123,7 @@ impl<'a> Builds<'a> {
         let first = words.iter().position(is_program).ok_or("the line has no command")?;
         let start = driver.unwrap_or(first);
         // What stands before the driver is a wrapper such as numactl, or else the start of a log's line.
-        let is_wrapped = start > first && child::is_runnable(Path::new(&words[first]));
+        let is_wrapped = !shell::is_log_prefix(&words[first..start]);
         let wrapper = if is_wrapped { &words[first..start] } else { &[] };
         lease::check_words(&words[first..])?;
         let mut invocation = Invocation {

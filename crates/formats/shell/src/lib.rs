@@ -1,15 +1,16 @@
 //! Command lines as a shell would read them.
 //!
 //! `words` finds the words and how they are quoted. `syntax` refuses what only a shell could run, and
-//! `variables` keeps the values of variables out of whatever is stored or shown.
+//! `variables` keeps the values of variables out of whatever is stored or shown. `secrets` says which may be credentials.
 
+mod secrets;
 mod syntax;
 mod variables;
 mod words;
 
-pub use syntax::check;
+pub use syntax::{check, is_log_prefix};
 pub use variables::{HiddenWords, assignment, hide_all, hide_secrets, is_hidden, without_values};
-pub use words::join;
+pub use words::{expand, is_in_name, join};
 
 /// The command on a line of a list, which may be a JSON record.
 pub fn command_on(line: &[u8]) -> String {

@@ -3,9 +3,13 @@
 use crate::variables::assignment;
 use crate::words::{self, Word};
 
-/// Fails if `line` means something else to a shell than its words. It may start with a case's `NAME:`.
+/// Fails if `line` means something else to a shell than its words. It may start with a case's `NAME:`, or with
+/// what a log puts before MIOpenDriver.
 pub fn check(line: &str) -> Result<(), String> {
+    let before_driver = line.split_once("MIOpenDriver").map_or("", |(before, _)| before);
+    let prefix = before_driver.trim_end_matches(|letter: char| !letter.is_whitespace());
     let command = match line.trim_start().split_once([' ', '\t']) {
+        _ if is_log_prefix(&Vec::from_iter(prefix.split_whitespace())) => &line[prefix.len()..],
         Some((name, command)) if name.ends_with(':') && !name.contains(['\'', '"', '=']) => command,
         _ => line,
     };
@@ -18,6 +22,19 @@ pub fn check(line: &str) -> Result<(), String> {
         )),
         None => Ok(()),
     }
+}
+
+/// Whether these words before MIOpenDriver come from a log, and so are no wrapper. They then have MIOpen's own mark,
+/// or are only labels such as `[rank0]:`, time stamps and counts.
+pub fn is_log_prefix(words: &[impl AsRef<str>]) -> bool {
+    let is_mark = |word: &str| word.starts_with("MIOpen(") || word.contains(":MIOpen(") || word == "MIOpen:";
+    let is_label = |word: &str| {
+        let is_stamp = word.chars().all(|letter| letter.is_ascii_digit() || "-+:.,/TZ[]".contains(letter));
+        let is_in_brackets = word.starts_with('[') || word.ends_with(']');
+        is_stamp || is_in_brackets || word == "Command" || (word.ends_with(':') && !word.contains('='))
+    };
+    let mut words = words.iter().map(AsRef::as_ref);
+    words.len() > 0 && (words.clone().any(is_mark) || words.all(is_label))
 }
 
 /// Names the syntax in `word`. It does not quote the word, which may hold a secret.

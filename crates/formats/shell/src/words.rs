@@ -1,6 +1,9 @@
 //! The words of a command, with their places and their quoting, which `shell_words` does not give.
 
+use std::env;
+use std::iter::Peekable;
 use std::ops::Range;
+use std::str::CharIndices;
 
 /// Without quotes, each of these is a word of its own.
 const OPERATORS: &str = ";&|<>()";
@@ -31,6 +34,43 @@ impl Word {
 
 /// Splits `command`. A quote that never closes takes the rest, and a comment is words like any others.
 pub fn split(command: &str) -> Vec<Word> {
+    split_with(command, |_| "$".into())
+}
+
+/// The words with the environment's values for variables and `~`, without operators and the files that output is
+/// redirected to.
+pub fn expand(command: &str) -> Vec<String> {
+    let (mut words, mut is_output) = (Vec::new(), false);
+    for word in split_with(&command.replace('`', " "), variable) {
+        if word.is_operator() {
+            is_output |= word.text.contains('>');
+        } else if !std::mem::take(&mut is_output) && !word.text.is_empty() {
+            let home = word.unquoted.starts_with('~').then(|| env::var("HOME").unwrap_or_default());
+            words.push(home.map_or(word.text.clone(), |home| home + &word.text[1..]));
+        }
+    }
+    words
+}
+
+/// The value of the `NAME`, `{NAME}` or `{NAME:-DEFAULT}` that comes next.
+fn variable(rest: &mut Letters<'_>) -> String {
+    let is_braced = rest.next_if(|&(_, letter)| letter == '{').is_some();
+    let name: String = std::iter::from_fn(|| Some(rest.next_if(|&(_, next)| is_in_name(next))?.1)).collect();
+    let tail = rest.map(|(_, letter)| letter).take_while(|&letter| letter != '}');
+    let tail: String = if is_braced { tail.collect() } else { String::new() };
+    let value = env::var(name).ok().filter(|value| !value.is_empty());
+    value.unwrap_or_else(|| tail.trim_start_matches([':', '-']).into())
+}
+
+/// Whether the name of a variable may hold `letter`.
+pub fn is_in_name(letter: char) -> bool {
+    letter.is_ascii_alphanumeric() || letter == '_'
+}
+
+type Letters<'a> = Peekable<CharIndices<'a>>;
+
+/// `dollar` gives the text for a `$` that a shell would expand, and takes the letters that this text replaces.
+fn split_with(command: &str, dollar: fn(&mut Letters<'_>) -> String) -> Vec<Word> {
     let (mut words, mut letters) = (Vec::new(), command.char_indices().peekable());
     while let Some(&(start, first)) = letters.peek() {
         if first.is_ascii_whitespace() {
@@ -48,6 +88,11 @@ pub fn split(command: &str) -> Vec<Word> {
                 ('\\', None | Some('"')) => {
                     let escaped = letters.next_if(|&(_, next)| quote.is_none() || "$`\"\\".contains(next));
                     word.push(escaped.map_or(letter, |(_, next)| next), Some(letter));
+                }
+                ('$', None | Some('"')) => {
+                    for letter in dollar(&mut letters).chars() {
+                        word.push(letter, Some('"'));
+                    }
                 }
                 _ => word.push(letter, quote),
             }

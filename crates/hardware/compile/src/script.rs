@@ -99,7 +99,7 @@ impl Script<'_> {
             paths.iter().filter(is_short).filter_map(|path| fs::read_to_string(path).ok()).collect();
         let texts = scripts.iter().map(String::as_str).chain([command]);
         let mentioned: HashSet<&str> =
-            texts.flat_map(|text| text.split(|letter| !words::is_in_name(letter))).collect();
+            texts.flat_map(|text| text.split(|letter| !shell::is_in_name(letter))).collect();
         let matters = |name: &str| {
             let is_per_job = PER_JOB.contains(&name)
                 || name.starts_with("GPU_POOL_")

@@ -1,17 +1,15 @@
 //! What a shell command refers to, as far as can be told without running it.
 
 use std::env;
-use std::iter::Peekable;
 use std::path::{Path, PathBuf};
-use std::str::Chars;
 
 /// Every path at which a file would change what one of the command's words means.
 pub fn paths(command: &str) -> Vec<PathBuf> {
     let folders: Vec<PathBuf> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
     let mut paths = Vec::new();
-    for word in words(command) {
+    for word in shell::expand(command) {
         // A word can hold a command of its own, as after `sh -c`, and what that writes to is no input.
-        let inner = if word.contains(char::is_whitespace) { words(&word) } else { Vec::new() };
+        let inner = if word.contains(char::is_whitespace) { shell::expand(&word) } else { Vec::new() };
         let before_output = word.split('>').next().unwrap_or_default();
         let texts = inner.iter().map(String::as_str).chain([before_output]);
         for piece in texts.flat_map(input::possible_file_names) {
@@ -38,52 +36,11 @@ pub fn anchored(command: &str) -> String {
     let is_here =
         |word: &String| word.contains('/') && Path::new(word).is_relative() && Path::new(word).is_file();
     match env::current_dir() {
-        Ok(here) if words(command).first().is_some_and(is_here) => {
+        Ok(here) if shell::expand(command).first().is_some_and(is_here) => {
             format!("{}/{}", shell_words::quote(&cli::paths::to_text(here)), command.trim_start())
         }
         _ => command.into(),
     }
-}
-
-/// The words, unquoted and with variables replaced, but not the files that output is redirected to.
-pub fn words(command: &str) -> Vec<String> {
-    let (mut words, mut word, mut quote, mut is_output) = (Vec::new(), String::new(), None, false);
-    let text = format!("{command} ");
-    let mut rest = text.chars().peekable();
-    while let Some(letter) = rest.next() {
-        match (letter, quote) {
-            _ if Some(letter) == quote => quote = None,
-            ('\'' | '"', None) => quote = Some(letter),
-            ('\\', None | Some('"')) => word.extend(rest.next()),
-            // An output that is named by an unset variable is a word all the same.
-            ('$', _) if is_output => word.push(letter),
-            ('$', None | Some('"')) => word += &variable(&mut rest),
-            ('~', None) if word.is_empty() => word = env::var("HOME").unwrap_or_default(),
-            (_, None) if letter.is_whitespace() || ";&|()<>`".contains(letter) => {
-                if !word.is_empty() && !std::mem::take(&mut is_output) {
-                    words.push(word.clone());
-                }
-                word.clear();
-                is_output |= letter == '>';
-            }
-            _ => word.push(letter),
-        }
-    }
-    words
-}
-
-/// The value of the `NAME`, `{NAME}` or `{NAME:-DEFAULT}` that comes next.
-fn variable(rest: &mut Peekable<Chars<'_>>) -> String {
-    let is_braced = rest.next_if_eq(&'{').is_some();
-    let name: String = std::iter::from_fn(|| rest.next_if(|&letter| is_in_name(letter))).collect();
-    let tail: String =
-        if is_braced { rest.take_while(|&letter| letter != '}').collect() } else { String::new() };
-    let value = env::var(name).ok().filter(|value| !value.is_empty());
-    value.unwrap_or_else(|| tail.trim_start_matches([':', '-']).into())
-}
-
-pub fn is_in_name(letter: char) -> bool {
-    letter.is_ascii_alphanumeric() || letter == '_'
 }
 
 #[cfg(test)]

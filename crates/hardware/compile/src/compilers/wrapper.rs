@@ -5,7 +5,6 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use crate::file_types;
-use crate::words::{is_in_name, words};
 
 /// After one of these commands, a script's text no longer tells what it runs.
 const OPAQUE_COMMANDS: [&str; 8] = [".", "source", "eval", "cd", "pushd", "for", "read", "make"];
@@ -89,12 +88,16 @@ fn plain_words(script: &Path) -> Option<Vec<String>> {
     };
     let lines: Vec<&str> = text.lines().filter(|line| !line.trim_start().starts_with('#')).collect();
     let code = lines.join("\n");
-    let words = words(&code);
+    let words = shell::expand(&code);
     let is_opaque = |word: &String| {
-        let is_assignment =
-            word.split_once('=').is_some_and(|(name, _)| !name.is_empty() && name.chars().all(is_in_name));
+        // A file of options may name further ones. A lone `@` is what is left of `"$@"`.
+        let is_option_file = word.split(',').any(|piece| piece.len() > 1 && piece.starts_with('@'));
         let is_pattern = word.contains('/') && word.contains(['*', '?', '[']);
-        is_assignment || is_pattern || word.starts_with("python") || OPAQUE_COMMANDS.contains(&word.as_str())
+        shell::assignment(word).is_some()
+            || is_option_file
+            || is_pattern
+            || word.starts_with("python")
+            || OPAQUE_COMMANDS.contains(&word.as_str())
     };
     let is_plain = !OPAQUE_SYNTAX.iter().any(|syntax| code.contains(syntax)) && !words.iter().any(is_opaque);
     (is_shell && is_plain).then_some(words)
