@@ -43,7 +43,12 @@ pub fn run(args: Args, targets: &[Arc<Target>]) -> Result<Exit> {
             let _ = lane.join();
         }
     }
-    conclude(tally, shared.queue.counts().total, troubles, signal.get().copied())
+    let total = shared.queue.counts().total;
+    // A flow replays its own jobs whenever it adds a round, and resumes only when it is asked to.
+    if tally.replayed > 0 && shared.args.owner.is_none() {
+        cli::note!("{} of {total} jobs were replayed from the journal", tally.replayed);
+    }
+    conclude(tally, total, troubles, signal.get().copied())
 }
 
 /// Prints the summary and chooses the exit. Trouble comes first, then a signal, then the jobs' results.

@@ -13,7 +13,7 @@ pub struct Tally {
     pub received: u64,
     cancelled: u64,
     /// The number of jobs that came from the journal.
-    replayed: u64,
+    pub replayed: u64,
     /// The line number and a description of each job that failed.
     failures: Vec<(u64, String)>,
     /// This many of the failures are jobs that could not be started.
@@ -54,11 +54,8 @@ impl Tally {
         if self.failures.is_empty() { String::new() } else { format!("({} failed)", self.failures.len()) }
     }
 
-    /// Names the failed jobs on stderr, and counts those of the `total` that were replayed or did not finish.
+    /// Names the failed jobs on stderr, and counts those of the `total` that did not finish.
     pub fn summarise(&mut self, total: u64) {
-        if self.replayed > 0 {
-            note!("{} of {total} jobs were replayed from the journal", self.replayed);
-        }
         self.failures.sort_by_key(|(number, _)| *number);
         for (number, description) in &self.failures {
             note!("line {number}: {description}");
