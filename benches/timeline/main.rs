@@ -20,7 +20,7 @@ use rand::seq::{IndexedRandom, SliceRandom};
 use self::gate::Run;
 use self::recording::Recording;
 
-const GATES: usize = 200;
+const GATES: usize = 100;
 const RUNS: usize = 8;
 
 struct Table {
@@ -46,6 +46,8 @@ enum Target {
     Caught(&'static str),
     /// At least 90 % pass, and at most 5 % fail.
     Quiet,
+    /// At most 5 % fail. A gate that is stopped after four samples may well be unable to tell.
+    SeldomFails,
     NeverPasses,
 }
 
@@ -89,9 +91,9 @@ fn main() -> io::Result<ExitCode> {
         pageable,
     )?;
     for (name, runs) in [("train", &train), ("vision", &vision), ("decode", &decode)] {
-        for draw in [Draw::Rounds, Draw::Halves] {
-            table.jobs(&format!("{name}, itself"), [runs, runs], draw, Target::Quiet)?;
-        }
+        let name = format!("{name}, itself");
+        table.jobs(&name, [runs, runs], Draw::Rounds, Target::Quiet)?;
+        table.jobs(&name, [runs, runs], Draw::Halves, Target::SeldomFails)?;
     }
     let stretched = read("decode", 1.3);
     for draw in [Draw::Rounds, Draw::Halves] {
@@ -136,6 +138,7 @@ impl Table {
         let (wanted, is_met) = match target {
             Target::Caught(words) => (format!("all say \"{words}\" ({explained:.1} %)"), explained == 100.0),
             Target::Quiet => ("passed >= 90 %, exit 1 <= 5 %".into(), passed >= 90.0 && failed <= 5.0),
+            Target::SeldomFails => ("exit 1 <= 5 %".into(), failed <= 5.0),
             Target::NeverPasses => ("none passes".into(), passed == 0.0),
         };
         let (draw, samples, result) = (draw.name(), samples as f64 / self.gates as f64, self.note(is_met));

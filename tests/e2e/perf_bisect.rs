@@ -154,6 +154,7 @@ fn a_trace_says_which_kernel_each_commit_slowed() {
             "c5 copy gpu"
         ]
     );
+    let run = run.says("`gemm` takes 3.0 % longer").shows("\"cause\":\"`copy` runs more often");
     run.shows("\"change_pct\":3.00").shows("\"change_pct\":25.00");
 }
 

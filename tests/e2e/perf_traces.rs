@@ -74,6 +74,11 @@ fn a_slower_kernel_that_nothing_makes_up_for_fails_in_a_large_job() {
 }
 
 #[test]
+fn a_kernel_that_loses_next_to_nothing_of_its_job_is_not_blamed() {
+    compare("", "big/1=99x10 k/1=0.001x10", "big/1=99x10 k/1=0.0011x10").ok();
+}
+
+#[test]
 fn where_a_harness_picks_the_count_the_mean_launch_decides() {
     compare("", "a/1=1x100+", "a/1=2x50+").exits(1).shows("+100.00%").shows("launch counts vary");
     compare("", "a/1=1x100+", "renamed/1=2x50+").exits(1).shows("+100.00%");

@@ -4,21 +4,29 @@ use super::causes;
 use super::groups::{Change, Group};
 use super::launches::is_kernel_time;
 use crate::metric::Metric;
-use crate::model::{Breakdown, Item, Part, Remark, Row, Sides, Verdict};
+use crate::model::{Breakdown, Item, JobUse, Part, Remark, Row, Sides, Verdict, title_on};
 
 /// A breakdown names at most this many kernels, besides those that are clearly slower, and sums the others.
 const MOST_KERNELS: usize = 12;
 /// A kernel without a verdict of its own is named if it has this share of all the movement in a job that changed.
 const NOTABLE_SHARE: f64 = 0.05;
+/// Idle time below this share of a job is the rounding of its parts, and is not listed.
+const LEAST_IDLE_SHARE: f64 = 1e-4;
 
-/// What changed among the rows of one case and `metric`, if anything did.
-pub fn breakdown(rows: &[Row], metric: &Metric) -> Option<Breakdown> {
-    let (total, job) = rows.iter().find_map(|row| Some((row, row.job()?)))?;
+/// What changed among the rows of one case and `metric`, for each device model on which anything did.
+pub fn breakdowns(rows: &[Row], metric: &Metric) -> Vec<Breakdown> {
+    let on_model = |total: &Row| {
+        let job = total.job()?;
+        let rows: Vec<&Row> = rows.iter().filter(|row| row.device_model == total.device_model).collect();
+        breakdown(total, job, &rows, metric)
+    };
+    rows.iter().filter_map(on_model).collect()
+}
+
+fn breakdown(total: &Row, job: &JobUse, rows: &[&Row], metric: &Metric) -> Option<Breakdown> {
     let groups = if is_kernel_time(metric) { Group::all(rows) } else { Vec::new() };
-    let has_moved =
-        |row: &Row| matches!(row.verdict, Verdict::Regressed | Verdict::LooksWorse | Verdict::Improved);
-    let has_total_changed =
-        !groups.is_empty() && rows.iter().any(|row| row.job().is_some() && has_moved(row));
+    let has_moved = matches!(total.verdict, Verdict::Regressed | Verdict::LooksWorse | Verdict::Improved);
+    let has_total_changed = has_moved && !groups.is_empty();
     let is_busier = rows.iter().any(|row| row.part == Part::Busy && row.outcome.blocks());
 
     let work: Sides<f64> = groups.iter().map(|group| group.sum(|work| work.totals)).sum();
@@ -38,12 +46,13 @@ pub fn breakdown(rows: &[Row], metric: &Metric) -> Option<Breakdown> {
     };
     causes.extend(causes::of_surroundings(job));
 
-    let items = items(&changes, steady.map(|_| idle), has_total_changed || is_busier);
+    let is_ever_idle = idle.old.max(idle.new) > LEAST_IDLE_SHARE * totals.old;
+    let items = items(&changes, is_ever_idle.then_some(idle), has_total_changed || is_busier);
     (!items.is_empty() || !causes.is_empty()).then(|| Breakdown {
-        title: total.case.clone(),
+        title: title_on(&total.case, None, total.device_model.as_deref()),
         metric: total.metric,
         totals,
-        has_total_changed,
+        movement: has_total_changed.then_some(total.verdict),
         causes,
         items,
         stretches: job.stretches.clone(),

@@ -15,9 +15,9 @@ pub struct Group<'a> {
 
 impl<'a> Group<'a> {
     /// The groups of one job. What only runs at start-up has no share in the total, and is left out.
-    pub fn all(job: &'a [Row]) -> Vec<Self> {
+    pub fn all(job: &[&'a Row]) -> Vec<Self> {
         let mut groups: IndexMap<Subject, Self> = IndexMap::new();
-        for row in job {
+        for &row in job {
             if let Some(work) = row.work() {
                 groups.entry(subject(row, work)).or_insert(Self { rows: Vec::new() }).rows.push((row, work));
             }

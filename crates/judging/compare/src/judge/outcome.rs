@@ -9,6 +9,10 @@
 use crate::model::{Basis, Outcome, Part, Reason, Row, Side, SuiteVerdict, Traced, Verdict};
 use crate::policy::Policy;
 
+/// A kernel is not blamed for losing less than this share of all work in its job. One of a microsecond or two can
+/// differ by several percent between processes, and nobody waits for that.
+const LEAST_LOSS: f64 = 1e-4;
+
 /// What the rows of one case and metric show together.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Job {
@@ -32,7 +36,13 @@ pub fn decide(rows: &mut [Row], suites: &mut [SuiteVerdict], policy: &Policy) {
         let job = Job::of(rows);
         let stands_out_below = policy.alpha / rows.len() as f64;
         let may_hide_loss = has_net_loss(rows, |row| has_changed(row) || looks_worse(row, stands_out_below));
+        let least_loss =
+            LEAST_LOSS * rows.iter().filter_map(Row::work).map(|work| work.totals.old).sum::<f64>();
         for row in rows {
+            if row.work().is_some() && !can_be_blamed(row, least_loss) {
+                row.outcome = without_blame(policy.outcome_of(row.verdict, row.is_waived));
+                continue;
+            }
             let is_suspect = looks_worse(row, stands_out_below) && (may_hide_loss || row.work().is_none());
             row.outcome = outcome_of(row, job, is_suspect, policy);
             row.needs_samples = needs_samples(row, job, policy);
@@ -79,7 +89,7 @@ fn outcome_of(row: &Row, job: Job, is_suspect: bool, policy: &Policy) -> Outcome
         None if own == Outcome::CannotTell && row.verdict.is_open() && !is_suspect => Outcome::Excused,
         None | Some(Traced::Total(_)) => own,
         Some(Traced::Busy) if !matches!(job, Job::Slower | Job::Faster) => own,
-        Some(Traced::Work(_)) if can_be_blamed(row) => match (own, job) {
+        Some(Traced::Work(_)) => match (own, job) {
             // Where the total fails, its kernels are its explanation and no further failures.
             (Outcome::Fails, Job::Slower | Job::Busier) if is_clearly_slower(row) => Outcome::ExplainsTotal,
             (Outcome::Fails, Job::HidesLoss) if is_clearly_slower(row) => Outcome::Fails,
@@ -90,10 +100,14 @@ fn outcome_of(row: &Row, job: Job, is_suspect: bool, policy: &Policy) -> Outcome
     }
 }
 
-/// Whether the row is a kernel that adds more to the total than it did. One that only runs at start-up does not. A
-/// copy's time depends on the host, and counts through the totals.
-fn can_be_blamed(row: &Row) -> bool {
-    row.part.kernel().is_some() && row.work().is_some_and(|work| work.totals.difference() > 0.0)
+/// Whether the row is a kernel that adds more than `least_loss` to the total. One that only runs at start-up adds
+/// nothing. A copy's time depends on the host, and counts through the totals.
+fn can_be_blamed(row: &Row, least_loss: f64) -> bool {
+    row.part.kernel().is_some() && row.work().is_some_and(|work| work.totals.difference() > least_loss)
+}
+
+fn without_blame(own: Outcome) -> Outcome {
+    if own == Outcome::Passes { own } else { Outcome::Excused }
 }
 
 fn needs_samples(row: &Row, job: Job, policy: &Policy) -> bool {
@@ -109,7 +123,7 @@ fn needs_samples(row: &Row, job: Job, policy: &Policy) -> bool {
         Some(Traced::Total(_)) => true,
         Some(Traced::Busy) => !matches!(job, Job::Slower | Job::Faster),
         Some(Traced::KernelSum) => false,
-        Some(Traced::Work(_)) => may_matter && job != Job::Faster && can_be_blamed(row),
+        Some(Traced::Work(_)) => may_matter && job != Job::Faster,
         None => {
             may_matter
                 || job == Job::Untraced

@@ -40,7 +40,7 @@ pub fn compare(results: Sides<Results>, loader: &Loader, policy: &Policy) -> Res
     // A job is explained once: under its time, or else under the first metric.
     let time = metrics.iter().position(|used| launches::is_kernel_time(&used.metric));
     let jobs = rows.chunk_by(outcome::is_same_job).filter(|job| job[0].metric == time.unwrap_or(0));
-    let breakdowns = jobs.filter_map(|job| explain::breakdown(job, &metrics[job[0].metric].metric)).collect();
+    let breakdowns = jobs.flat_map(|job| explain::breakdowns(job, &metrics[job[0].metric].metric)).collect();
     rows.sort_by(|a, b| {
         let by_verdict = (!a.fails(), a.verdict, a.metric).cmp(&(!b.fails(), b.verdict, b.metric));
         by_verdict.then_with(|| metrics[a.metric].metric.worst_first(a.change(), b.change()))

@@ -5,17 +5,18 @@ use trace::Stretch;
 use super::cause::Cause;
 use super::side::Sides;
 use super::traced::Geometries;
+use super::verdict::Verdict;
 
 /// What explains the change of one job.
 pub struct Breakdown {
-    /// The case.
+    /// The case, and its device model where that matters.
     pub title: String,
     /// An index into the comparison's metrics.
     pub metric: usize,
     /// The milliseconds of the whole job. Those of `items` add up to them.
     pub totals: Sides<f64>,
-    /// Whether those differ by more than the tolerance.
-    pub has_total_changed: bool,
+    /// The verdict on those, if they differ by more than the tolerance.
+    pub movement: Option<Verdict>,
     /// What the trace shows of the change, the weightiest first.
     pub causes: Vec<Cause>,
     /// The greatest loss is first. There is none if no time changed.
@@ -29,7 +30,7 @@ impl Breakdown {
     /// above 100 or below 0. A job that did not change has no shares.
     pub fn share_of(&self, item: &Item) -> Option<f64> {
         let share = 100.0 * item.totals.difference() / self.totals.difference();
-        (self.has_total_changed && share.is_finite()).then_some(share)
+        (self.movement.is_some() && share.is_finite()).then_some(share)
     }
 }
 

@@ -4,6 +4,7 @@ use rust_decimal::Decimal;
 
 use super::answer::{Answer, unsettled};
 use super::breakdown::Breakdown;
+use super::case::title_on;
 use super::provenance::Provenance;
 use super::row::{Basis, Row};
 use super::side::{Side, Sides};
@@ -81,7 +82,8 @@ impl Comparison {
 
     /// What explains the change of the traced job that `row` belongs to.
     pub fn breakdown_of(&self, row: &Row) -> Option<&Breakdown> {
-        self.breakdowns.iter().find(|job| (&job.title, job.metric) == (&row.case, row.metric))
+        let title = title_on(&row.case, None, row.device_model.as_deref());
+        self.breakdowns.iter().find(|job| job.title == title && job.metric == row.metric)
     }
 
     /// The metric that `row` compares.

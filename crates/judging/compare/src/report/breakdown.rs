@@ -3,7 +3,7 @@
 use super::numbers::{self, ABSENT, percent};
 use super::{causes, words};
 use crate::metric::Metric;
-use crate::model::{Breakdown, Cause, Item, Sides, percent_change};
+use crate::model::{Breakdown, Cause, Item, Sides, Verdict, percent_change};
 
 /// The headings of the columns before the kernel.
 pub const COLUMNS: [&str; 5] = ["old", "new", "difference", "of the total", "share"];
@@ -29,9 +29,10 @@ pub struct KernelLine {
 impl Section {
     pub fn of(breakdown: &Breakdown) -> Self {
         let Breakdown { title, totals, .. } = breakdown;
-        let subject = match percent_change(totals.old, totals.new).filter(|_| breakdown.has_total_changed) {
-            Some(change @ 0.0..) => format!("{title} takes {change:.1} % longer"),
-            Some(change) => format!("{title} takes {:.1} % less time", -change),
+        let subject = match breakdown.movement.zip(percent_change(totals.old, totals.new)) {
+            Some((Verdict::LooksWorse, change)) => format!("{title} seems to take {change:.1} % longer"),
+            Some((_, change @ 0.0..)) => format!("{title} takes {change:.1} % longer"),
+            Some((_, change)) => format!("{title} takes {:.1} % less time", -change),
             None => title.clone(),
         };
         Self {

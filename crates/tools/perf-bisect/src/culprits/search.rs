@@ -117,7 +117,8 @@ impl Search {
         }
         let results = Sides::from(commits).map(|commit| track.samples_at(commit, &self.rounds));
         let comparison = self.explainer.compare_loaded(results, &self.loader).ok()?;
-        comparison.breakdowns.into_iter().find(|breakdown| breakdown.metric == track.row.metric)
+        let title = comparison.breakdown_of(track.row)?.title.clone();
+        comparison.breakdowns.into_iter().find(|breakdown| breakdown.title == title)
     }
 
     fn tracks(&self) -> Vec<Track<'_>> {
