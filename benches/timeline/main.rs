@@ -15,7 +15,7 @@ use std::process::ExitCode;
 use gpupipe_compare::{Answer, Comparison, Side, Sides};
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
-use rand::seq::{IndexedRandom, SliceRandom};
+use rand::seq::{IndexedRandom, index};
 
 use self::gate::Run;
 use self::recording::Recording;
@@ -33,7 +33,7 @@ struct Table {
 enum Draw {
     /// Each side gets so many different runs.
     Fixed(usize),
-    /// The sides get four runs each of the same eight, and share none.
+    /// The sides get four runs each of the same eight, and share none. Every such split is tried.
     Halves,
     /// The gate takes rounds until it is done.
     Rounds,
@@ -65,7 +65,10 @@ fn main() -> io::Result<ExitCode> {
         table.zoo(&timelines, change)?;
     }
 
-    writeln!(io::stdout(), "\nPyTorch jobs at a tolerance of 1 %; {gates} gates a row\n")?;
+    writeln!(
+        io::stdout(),
+        "\nPyTorch jobs at a tolerance of 1 %; {gates} gates a row, or all 70 ways to halve the runs\n"
+    )?;
     writeln!(
         io::stdout(),
         "{:32} {:7} {:>8} {:>8} {:>7}  target",
@@ -123,8 +126,9 @@ impl Table {
 
     fn jobs(&mut self, name: &str, runs: [&[Run]; 2], draw: Draw, target: Target) -> io::Result<()> {
         let (mut passed, mut failed, mut explained, mut samples) = (0, 0, 0, 0);
-        for seed in 0..self.gates {
-            let comparison = draw.gate(runs.into(), &mut SmallRng::seed_from_u64(seed as u64));
+        let numbers = draw.numbers(self.gates);
+        for &number in &numbers {
+            let comparison = draw.gate(runs.into(), number);
             let answer = comparison.answer();
             passed += usize::from(answer == Answer::Passed);
             failed += usize::from(answer == Answer::Failed);
@@ -134,14 +138,14 @@ impl Table {
             }
         }
         let [passed, failed, explained] =
-            [passed, failed, explained].map(|count| 100.0 * count as f64 / self.gates as f64);
+            [passed, failed, explained].map(|count| 100.0 * count as f64 / numbers.len() as f64);
         let (wanted, is_met) = match target {
             Target::Caught(words) => (format!("all say \"{words}\" ({explained:.1} %)"), explained == 100.0),
             Target::Quiet => ("passed >= 90 %, exit 1 <= 5 %".into(), passed >= 90.0 && failed <= 5.0),
             Target::SeldomFails => ("exit 1 <= 5 %".into(), failed <= 5.0),
             Target::NeverPasses => ("none passes".into(), passed == 0.0),
         };
-        let (draw, samples, result) = (draw.name(), samples as f64 / self.gates as f64, self.note(is_met));
+        let (draw, samples, result) = (draw.name(), samples as f64 / numbers.len() as f64, self.note(is_met));
         writeln!(
             io::stdout(),
             "{name:32} {draw:7} {passed:6.1} % {failed:6.1} % {samples:7.1}  {wanted}: {result}"
@@ -163,16 +167,28 @@ impl Draw {
         }
     }
 
-    fn gate(self, runs: Sides<&[Run]>, random: &mut SmallRng) -> Comparison {
-        let mut orders = Sides::from_fn(|_| Vec::from_iter(0..RUNS));
-        orders.old.shuffle(random);
-        orders.new.shuffle(random);
+    /// A number for each gate: the seed of its draws, or a bit for each run that its new side gets.
+    fn numbers(self, gates: usize) -> Vec<usize> {
         match self {
-            Self::Fixed(count) => gate::run(Some(count), |side, number| &runs[side][orders[side][number]]),
-            Self::Halves => gate::run(Some(RUNS / 2), |side, number| {
-                &runs[side][orders.old[2 * number + usize::from(side == Side::New)]]
-            }),
-            Self::Rounds => gate::run(None, |side, _| runs[side].choose(random).expect("there are runs")),
+            Self::Halves => {
+                (0..1 << RUNS).filter(|bits: &usize| bits.count_ones() as usize == RUNS / 2).collect()
+            }
+            Self::Fixed(_) | Self::Rounds => (0..gates).collect(),
         }
+    }
+
+    fn gate(self, runs: Sides<&[Run]>, number: usize) -> Comparison {
+        let mut random = SmallRng::seed_from_u64(number as u64);
+        let chosen: Sides<Vec<usize>> = match self {
+            Self::Rounds => {
+                return gate::run(None, |side, _| runs[side].choose(&mut random).expect("there are runs"));
+            }
+            Self::Fixed(count) => Sides::from_fn(|_| index::sample(&mut random, RUNS, count).into_vec()),
+            Self::Halves => {
+                let (new, old) = (0..RUNS).partition(|run| number & (1 << run) != 0);
+                Sides { old, new }
+            }
+        };
+        gate::run(Some(chosen.old.len()), |side, sample| &runs[side][chosen[side][sample]])
     }
 }

@@ -1,7 +1,6 @@
 //! Puts into words why a traced job changed.
 
-use super::words;
-use crate::metric::Metric;
+use super::{numbers, words};
 use crate::model::{Cause, Detail, Side, Sides, Subject};
 
 /// A clause names at most this many kernels or libraries of a side.
@@ -42,7 +41,7 @@ fn clause(cause: &Cause, code: Code<'_>) -> String {
             format!("the host waits for the GPU {} often ({old} to {new} times)", more_or_less(*old, *new))
         }
         Cause::Idle { times, before, after } => {
-            let Sides { old, new } = times.map(time);
+            let Sides { old, new } = times.map(numbers::rough_time);
             let place = before.as_ref().map_or("in all".into(), |next| format!("before each {}", name(next)));
             let was = if lacking_side(*times) == Some(Side::Old) {
                 String::new()
@@ -172,11 +171,6 @@ fn name(subject: &Subject, code: Code<'_>) -> String {
 fn definite(subject: &Subject, code: Code<'_>) -> String {
     let article = if let Subject::Copy(_) = subject { "the " } else { "" };
     format!("{article}{}", name(subject, code))
-}
-
-/// Milliseconds to three digits.
-fn time(milliseconds: f64) -> String {
-    Metric::time().show_round(format!("{:.2e}", milliseconds.max(0.0)).parse().unwrap_or(milliseconds))
 }
 
 fn size(bytes: f64) -> String {

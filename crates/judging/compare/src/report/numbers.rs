@@ -11,6 +11,11 @@ pub fn value(metric: &Metric, value: Option<f64>) -> String {
     value.map_or_else(|| ABSENT.into(), |value| metric.show(value))
 }
 
+/// A time to three digits, such as `317 us`.
+pub fn rough_time(milliseconds: f64) -> String {
+    Metric::time().show_round(format!("{:.2e}", milliseconds.max(0.0)).parse().unwrap_or(milliseconds))
+}
+
 /// A change with its sign, such as `+10.01%`.
 pub fn percent(change: Option<f64>) -> String {
     match change {

@@ -4,7 +4,7 @@ use maud::{Markup, html};
 use page::svg;
 use trace::{Bar, Stretch};
 
-use crate::metric::Metric;
+use super::numbers;
 use crate::model::{Item, Side, Sides};
 
 const WIDTH: f64 = 1200.0;
@@ -19,19 +19,25 @@ const LETTER_WIDTH: f64 = 7.0;
 /// The picture ends after this many activities of each side, so that they can be told apart.
 const MOST_BARS: usize = 16;
 const SCALE_STEPS: u32 = 4;
+/// What has this share of all the time that was lost is marked.
+const LEAST_MARKED_LOSS: f64 = 0.05;
 
-/// The activities that are among the `items` of the breakdown and lost time stand out.
+/// The activities that are new or lost time, according to the `items` of the breakdown, stand out.
 pub fn draw(stretches: &Sides<Stretch>, items: &[Item]) -> Markup {
-    let length = length_ns(stretches).max(1) as f64;
+    let loss: f64 = items.iter().map(|item| item.totals.difference().max(0.0)).sum();
+    let is_lost =
+        |item: &&Item| item.totals.difference() > LEAST_MARKED_LOSS * loss || item.totals.old == 0.0;
+    let has_lost = |bar: &Bar| items.iter().filter(is_lost).any(|item| item.short_name == bar.name);
+    let first_lost = stretches.new.bars.iter().find(|bar| has_lost(bar));
+    let length = length_ns(stretches, first_lost).max(1) as f64;
     let x_of = |nanoseconds: f64| LEFT + (WIDTH - LEFT) * (nanoseconds / length).min(1.0);
     let heights = stretches.as_ref().map(|stretch| stretch.lanes().max(1) as f64 * LANE_HEIGHT);
     let tops = Sides { old: 0.0, new: heights.old + GAP };
     let bottom = tops.new + heights.new;
-    let has_lost =
-        |bar: &Bar| items.iter().any(|item| item.short_name == bar.name && item.totals.difference() > 0.0);
     let content = html! {
         @for side in Side::BOTH {
-            (svg::band([LEFT, tops[side]], [WIDTH, tops[side] + heights[side]]))
+            // The band ends with its stretch, so that what was not kept does not look like idle time.
+            (svg::band([LEFT, tops[side]], [x_of(stretches[side].length_ns() as f64), tops[side] + heights[side]]))
             (svg::label("start", [0.0, tops[side] + heights[side] / 2.0 + 4.0], side.name()))
             @for bar in stretches[side].bars.iter().filter(|bar| (bar.start_ns as f64) < length) {
                 @let ends = [0, bar.duration_ns].map(|after| x_of(bar.start_ns as f64 + after as f64));
@@ -47,15 +53,17 @@ pub fn draw(stretches: &Sides<Stretch>, items: &[Item]) -> Markup {
     };
     html! {
         p.faint { "A typical stretch of each side, with a row for each stream. Between the bars the GPU is idle." }
-        (svg::picture("wide", [WIDTH, bottom + GAP], "A stretch of the old and of the new timeline", content))
+        (svg::picture("wide", [WIDTH, bottom + 2.0 * GAP], "A stretch of the old and of the new timeline", content))
     }
 }
 
-/// The time that is drawn. Both stretches cover it, so that the end of one does not look like idle time.
-fn length_ns(stretches: &Sides<Stretch>) -> u64 {
+/// The time that is drawn: what both stretches cover, unless more is needed to show the bar that is `wanted`.
+fn length_ns(stretches: &Sides<Stretch>, wanted: Option<&Bar>) -> u64 {
     let crowded =
         stretches.as_ref().map(|side| side.bars.get(MOST_BARS).map_or(u64::MAX, |bar| bar.start_ns));
-    stretches.old.length_ns().min(stretches.new.length_ns()).min(crowded.old.max(crowded.new))
+    let common = stretches.old.length_ns().min(stretches.new.length_ns());
+    let needed = wanted.map_or(0, |bar| bar.start_ns.saturating_add(bar.duration_ns));
+    common.min(crowded.old.max(crowded.new)).max(needed)
 }
 
 fn draw_bar(bar: &Bar, class: &str, [left, right]: [f64; 2], top: f64) -> Markup {
@@ -74,5 +82,5 @@ fn draw_bar(bar: &Bar, class: &str, [left, right]: [f64; 2], top: f64) -> Markup
 }
 
 fn time(nanoseconds: f64) -> String {
-    Metric::time().show_round(nanoseconds / 1e6)
+    numbers::rough_time(nanoseconds / 1e6)
 }
