@@ -12,7 +12,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
-use gpupipe_compare::{Answer, Comparison, Side, Sides};
+use gpupipe_compare::{Answer, Comparison, Sides};
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
 use rand::seq::{IndexedRandom, index};

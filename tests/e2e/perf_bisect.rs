@@ -149,9 +149,9 @@ fn a_trace_says_which_kernel_each_commit_slowed() {
         named(&sandbox, &run, "commit kernel part"),
         [
             "c2 gemm gemm <<<1x1x1, 128x1x1>>>",
-            "c2 gemm gpu",
+            "c2 gemm job",
             "c5 copy copy <<<1x1x1, 128x1x1>>>",
-            "c5 copy gpu"
+            "c5 copy job"
         ]
     );
     let run = run.says("`gemm` takes 3.0 % longer").shows("\"cause\":\"`copy` runs more often");

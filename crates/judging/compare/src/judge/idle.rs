@@ -22,7 +22,7 @@ pub fn causes(idle: Sides<f64>, groups: &[Group<'_>], job: &JobUse) -> Vec<Cause
     let shares = groups.iter().map(|group| (share_of(group.sum(|work| work.idle)), group));
     let place = shares.filter(|(share, _)| *share >= BEFORE_SHARE).max_by(|a, b| a.0.total_cmp(&b.0));
     let times = place.map_or(idle, |(_, group)| {
-        let launches = group.sum(|work| work.chosen_count.map_or(work.launches, |count| [count; 2].into()));
+        let launches = group.sum(|work| work.steady_launches);
         Sides::from_fn(|side| group.sum(|work| work.idle)[side] / launches[side].max(1.0))
     });
     let after = new_forerunner(groups, |work| share_of(work.idle)).filter(|_| sign > 0.0);

@@ -71,7 +71,13 @@ impl Sums {
 
 /// Sets the values and the [`Work`] of each kernel and copy of one job. `total` is the part that decides.
 pub fn weigh(work: &mut [Paired], metric: &Metric, total: &Part) -> Sums {
-    let counts = chosen_counts(work, metric);
+    let mut counts = chosen_counts(work, metric);
+    for (count, pair) in counts.iter_mut().zip(&*work) {
+        // An autotuner also varies its launches, but those are not steady.
+        if *total == Part::Job && has_one_steady_count(&pair.old) && has_one_steady_count(&pair.new) {
+            *count = None;
+        }
+    }
     let mut sums = Sums::default();
     for (pair, &count) in work.iter().zip(&counts) {
         for side in Side::BOTH {
@@ -95,6 +101,12 @@ pub fn weigh(work: &mut [Paired], metric: &Metric, total: &Part) -> Sums {
         pair.traced = Some(Box::new(Traced::Work(used)));
     }
     sums
+}
+
+fn has_one_steady_count(series: &Series) -> bool {
+    let mut counts = series.samples().map(|sample| series.reading(&sample).steady_launches);
+    let first = counts.next();
+    counts.all(|count| Some(count) == first)
 }
 
 fn describe(pair: &Paired, count: Option<f64>, runs: Sides<usize>, metric: &Metric, total: &Part) -> Work {
@@ -129,6 +141,7 @@ fn describe(pair: &Paired, count: Option<f64>, runs: Sides<usize>, metric: &Metr
     };
     if *total == Part::Job {
         work.totals = steady(|reading| reading.steady_ms);
+        work.steady_launches = steady(|reading| reading.steady_launches);
         work.idle = steady(|reading| reading.idle_ms);
         work.overlap = steady(|reading| reading.overlap_ms);
     }

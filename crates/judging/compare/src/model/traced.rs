@@ -51,6 +51,8 @@ pub struct Work {
     pub short_name: String,
     /// The number of launches.
     pub launches: Sides<f64>,
+    /// The number of launches that belong to the steady time.
+    pub steady_launches: Sides<f64>,
     /// Its share of `busy`, or of `gpu` where that decides.
     pub totals: Sides<f64>,
     /// The recurring idle time just before it.
