@@ -6,7 +6,7 @@ NVCC ?= nvcc
 
 PROGRAMS := $(basename $(notdir $(wildcard crates/bin/*.rs)))
 SHELL_SOURCES := .ci/run $(shell grep -rlE '^.!/(usr/bin/env bash|bin/sh)' scripts examples tests)
-PYTHON_SOURCES := $(shell find examples scripts tests/rocm -name '*.py')
+PYTHON_SOURCES := $(shell find crates examples scripts tests/rocm -name '*.py')
 RELEASE := $(abspath $(CARGO_TARGET_DIR))/release
 CONV_DRIVER := $(wildcard examples/conv-driver/*.?pp)
 GEMM_SUBJECT := $(wildcard examples/gemm-subject/*.?pp)

@@ -193,3 +193,47 @@ fn a_commit_that_cannot_be_checked_out_is_skipped() {
     let run = bisect(&sandbox, "a", "good main").exits(1).says("cannot fetch the submodule lib");
     assert_eq!(named(&sandbox, &run, "commit"), ["c5"]);
 }
+
+#[test]
+fn along_first_parents_a_merge_is_blamed_for_its_branch() {
+    let commits = "git checkout -qb side; plain s1; add s2 a=1.5; git checkout -q main; plain m1
+        git merge -q --no-commit side; plain merge m2";
+    let sandbox = repository(Sandbox::new(), commits);
+    let run = bisect(&sandbox, "a", "good main --first-parent").exits(1).says("(\"merge\" by test)");
+    assert_eq!(named(&sandbox, &run, "previous_commit commit subject author"), ["m1 merge merge test"]);
+    bisect(&sandbox, "a", "s1 main --first-parent").refuses("s1 is not among the first parents");
+}
+
+#[test]
+fn a_path_spares_builds_and_blames_no_commit_for_another() {
+    let commits =
+        "plain c1 c2 c3; mkdir src; touch src/a; add c4 a=1.5; plain c5 c6; add c7 b=1.5; plain c8 c9
+        touch src/b; plain c10 c11";
+    let sandbox = repository(Sandbox::new(), commits);
+    let run = bisect(&sandbox, "a b", "good main --path src").exits(1);
+    assert_eq!(
+        named(&sandbox, &run, "case previous_commit commit commits_in_range"),
+        ["./bench a c3 c4 -", "./bench b c4 c9 5"]
+    );
+    assert!(count(&sandbox, "built") <= 6);
+}
+
+#[test]
+fn an_incremental_search_builds_in_one_tree() {
+    let sandbox = repository(Sandbox::new(), "plain c1 c2; add c3 a=1.5; plain c4 c5");
+    let run = sandbox.sh(
+        "export TOP=$PWD GPUPIPE_BUILDS=$PWD/builds; cd repo
+        perf-bisect good main --incremental --build 'test -e object || echo >>$TOP/full; touch object' -- ./bench a",
+    );
+    assert_eq!(named(&sandbox, &run.exits(1), "commit"), ["c3"]);
+    assert_eq!(count(&sandbox, "full"), 1);
+}
+
+#[test]
+fn a_commit_that_hangs_is_given_up_once() {
+    let hang = "sed -i '2i echo >>$TOP/hung; sleep infinity' bench";
+    let sandbox = repository(Sandbox::new(), &format!("{hang}; plain c1; cp ../bench .; add c2 a=1.5"));
+    let run = bisect(&sandbox, "a", "good main").exits(1).says("timed out after");
+    assert_eq!(named(&sandbox, &run, "suspects"), ["c1 c2"]);
+    assert_eq!(count(&sandbox, "hung"), 1);
+}

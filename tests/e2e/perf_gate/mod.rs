@@ -1,11 +1,13 @@
 //! perf-gate, on builds whose times are scripted.
 
 mod checkouts;
+mod commands;
 mod kept_builds;
 mod refusals;
 mod rounds;
 mod sides;
 mod stored;
+mod trees;
 
 use crate::support::{Run, Sandbox};
 

@@ -23,7 +23,7 @@ Examples:
 /// other fields pass through. "NAME: command" gives the case a name.
 #[derive(clap::Parser)]
 #[command(name = "drv-run", version, after_help = EXAMPLES)]
-#[command(group = clap::ArgGroup::new("sides").args(["prefix", "side"]).multiple(true))]
+#[command(group = clap::ArgGroup::new("sides").args(["prefix", "side", "tree"]).multiple(true))]
 pub struct Args {
     /// Run MIOpenDriver lines from this install folder, as test_perf.py does
     #[arg(long, value_name = "INSTALL")]
@@ -44,6 +44,14 @@ pub struct Args {
     /// Add this file, which the command writes, to its log
     #[arg(long, value_name = "NAME")]
     pub(crate) result_file: Option<PathBuf>,
+
+    /// Run this shell command before each run, untimed
+    #[arg(long, value_name = "COMMAND")]
+    pub(crate) prepare: Option<String>,
+
+    /// Also record "user_ms" and "peak_mib", the processor time and the most memory of each run
+    #[arg(long)]
+    pub(crate) usage: bool,
 
     /// Run each line N times in a row
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
@@ -68,6 +76,22 @@ pub struct Args {
     /// Like --prefix, for a side that has no folder of its own
     #[arg(long, value_name = "NAME", help_heading = SIDES)]
     pub(crate) side: Vec<String>,
+
+    /// Run a side in DIR, its own copy of --checkout; DIR is its folder too, unless it has a --prefix
+    #[arg(long, value_name = "NAME=DIR", value_parser = values::with_paths(values::pair), requires = "checkout", help_heading = SIDES)]
+    pub(crate) tree: Vec<(String, String)>,
+
+    /// The top of the checkout that each --tree is a copy of
+    #[arg(long, value_name = "DIR", requires = "tree", help_heading = SIDES)]
+    pub(crate) checkout: Option<PathBuf>,
+
+    /// The folder below the top of each --tree in which commands run
+    #[arg(long, value_name = "PATH", requires = "tree", help_heading = SIDES)]
+    pub(crate) subfolder: Option<PathBuf>,
+
+    /// Run this shell command for one side, in place of each line's own
+    #[arg(long, value_name = "NAME=COMMAND", value_parser = values::pair, requires = "sides", help_heading = SIDES)]
+    pub(crate) command_for: Vec<(String, String)>,
 
     /// Like --env, for one side
     #[arg(long, value_name = "NAME=K=V", value_parser = values::pair, requires = "sides", help_heading = SIDES)]

@@ -9,10 +9,16 @@ use crate::args::Args;
 use crate::case::{self, Case};
 use crate::folder::Folder;
 use crate::invocation::Invocation;
+use crate::tree::Checkout;
 use crate::{benchmark_filter, commit, lease, measure, relocate};
 
 /// The variables that say where a program's code is found.
 const CODE_PATHS: [&str; 3] = ["PATH", "LD_LIBRARY_PATH", "PYTHONPATH"];
+
+/// Which of a pool's repeats of the line this is, from 0.
+pub fn round() -> u32 {
+    std::env::var(devices::ROUND_VARIABLE).ok().and_then(|round| round.parse().ok()).unwrap_or(0)
+}
 
 /// One side: where its programs come from, and what is added to its commands.
 pub struct Build {
@@ -20,6 +26,10 @@ pub struct Build {
     pub name: Option<String>,
     /// The install folder. Without one, a line runs as it stands.
     pub folder: Option<Folder>,
+    /// Its copy of the checkout, in which it runs.
+    pub tree: Option<PathBuf>,
+    /// The words that it runs in place of each line's.
+    command: Option<Vec<String>>,
     /// `commit` and `commit_date`, where they are known.
     pub commit: Record,
     wrapper: Vec<String>,
@@ -50,9 +60,14 @@ impl Build {
         for (name, value) in &environment {
             lease::is_settled(name, value).map_err(|cause| anyhow!("--env: {cause}"))?;
         }
+        let tree =
+            own(&args.tree).pop().map(|tree| Folder::new(&cli::paths::from_text(&tree))).transpose()?;
+        let tree = tree.map(|tree| tree.real);
         Ok(Self {
             name: name.map(str::to_owned),
-            folder: folder.map(Folder::new).transpose()?,
+            folder: folder.or(tree.as_deref()).map(Folder::new).transpose()?,
+            tree,
+            command: own(&args.command_for).pop().map(|command| words_of(command, args)),
             commit: Record::default(),
             wrapper: words("--wrap", &args.wrap, &args.wrap_for)?,
             appended: words("--append", &args.append, &args.append_for)?,
@@ -61,9 +76,28 @@ impl Build {
     }
 }
 
+/// Whether the commands of `--command-for` run in a shell. If one needs it all get it, so that they start alike.
+pub fn needs_shell(args: &Args) -> bool {
+    let is_plain = |command: &str| {
+        let words = case::split(command).unwrap_or_default();
+        let program = words.iter().find(|word| shell::assignment(word).is_none());
+        !command.contains('\n')
+            && program.is_some_and(|program| program.contains('/') || child::is_runnable(Path::new(program)))
+    };
+    !args.command_for.iter().all(|(_, command)| is_plain(command))
+}
+
+fn words_of(command: String, args: &Args) -> Vec<String> {
+    match case::split(&command) {
+        Ok(words) if !needs_shell(args) => words,
+        _ => vec!["sh".into(), "-c".into(), command],
+    }
+}
+
 pub struct Builds<'a> {
     args: &'a Args,
     builds: Vec<Build>,
+    pub checkout: Option<Checkout>,
 }
 
 impl<'a> Builds<'a> {
@@ -77,7 +111,13 @@ impl<'a> Builds<'a> {
             ensure!(!is_known(&builds, name), "--prefix names {name} twice");
             builds.push(Build::new(Some(name), folder.as_deref(), args)?);
         }
-        let mut named = args.env_for.iter().chain(&args.wrap_for).chain(&args.append_for);
+        for (name, _) in &args.tree {
+            if !is_known(&builds, name) {
+                builds.push(Build::new(Some(name), None, args)?);
+            }
+        }
+        let mut named =
+            args.env_for.iter().chain(&args.wrap_for).chain(&args.append_for).chain(&args.command_for);
         if let Some((name, _)) = named.find(|(name, _)| !is_known(&builds, name)) {
             bail!("no --prefix or --side is named {name}");
         }
@@ -90,7 +130,13 @@ impl<'a> Builds<'a> {
         for (build, folder) in builds.iter_mut().zip(&real) {
             build.commit = commit::of_build(build.name.as_deref(), folder.as_deref(), &all, real.len() == 1);
         }
-        Ok(Self { args, builds })
+        let subfolder = args.subfolder.clone().unwrap_or_default();
+        let checkout = args.checkout.as_deref().map(|top| Checkout::new(top, &subfolder)).transpose()?;
+        Ok(Self { args, builds, checkout })
+    }
+
+    pub fn trees(&self) -> Vec<&Path> {
+        self.builds.iter().filter_map(|build| build.tree.as_deref()).collect()
     }
 
     pub fn folders(&self) -> Vec<&Folder> {
@@ -104,8 +150,7 @@ impl<'a> Builds<'a> {
 
     /// The build of each run of one line.
     pub fn turns(&self) -> impl Iterator<Item = &Build> {
-        let round: u32 =
-            std::env::var(devices::ROUND_VARIABLE).ok().and_then(|round| round.parse().ok()).unwrap_or(0);
+        let round = round();
         (0..self.args.repeat).flat_map(move |repeat| {
             let first =
                 if self.args.alternate { (round as usize + repeat as usize) % self.builds.len() } else { 0 };
@@ -115,7 +160,7 @@ impl<'a> Builds<'a> {
 
     /// How to run `case` from `build`, or why it cannot be run.
     pub fn invocation(&self, build: &Build, case: &Case) -> Result<Invocation, String> {
-        let words = case.words.as_ref().map_err(String::clone)?;
+        let words = build.command.as_ref().map_or(case.words.as_ref(), Ok).map_err(String::clone)?;
         let is_program = |word: &String| shell::assignment(word).is_none();
         let driver = words.iter().position(|word| is_program(word) && miopen::is_program(word));
         let driver =
@@ -134,6 +179,10 @@ impl<'a> Builds<'a> {
             filter: case.only_parts.as_deref().and_then(benchmark_filter::pattern),
             ..Invocation::default()
         };
+        let in_tree = self.checkout.as_ref().zip(build.tree.as_deref());
+        if let Some((checkout, tree)) = in_tree {
+            checkout.enter(tree, &mut invocation);
+        }
         match (&build.folder, driver) {
             (Some(folder), Some(_)) => measure::set_up(&mut invocation, &folder.path),
             (Some(folder), None) => relocate::into_folder(&mut invocation, folder, &self.folders()),
@@ -154,6 +203,9 @@ impl<'a> Builds<'a> {
             } else {
                 invocation.environment.push((name.to_owned(), value.into()));
             }
+        }
+        if let Some((checkout, tree)) = in_tree {
+            checkout.set_variables(tree, &mut invocation);
         }
         Ok(invocation)
     }

@@ -4,7 +4,7 @@ use input::Line;
 use records::{Record, field};
 
 /// What an earlier run left in a record that is run again.
-const RESULT_FIELDS: [&str; 25] = [
+const RESULT_FIELDS: [&str; 26] = [
     field::PART,
     field::STATUS,
     field::ERROR,
@@ -30,6 +30,7 @@ const RESULT_FIELDS: [&str; 25] = [
     field::DISTURBED,
     field::SM_CLOCK_MHZ,
     field::ENERGY_J,
+    field::PEAK_MIB,
 ];
 
 pub struct Case {

@@ -10,6 +10,8 @@ use crate::benchmark_filter;
 pub struct Invocation {
     /// The words of `--wrap` and of a line's own wrapper around MIOpenDriver, which come first.
     pub wrapper: Vec<String>,
+    /// The folder to run in, if not the current one.
+    pub folder: Option<PathBuf>,
     pub program: PathBuf,
     pub arguments: Vec<String>,
     /// The measuring flags, which follow `arguments` and are dropped if the driver rejects them.
@@ -37,10 +39,20 @@ impl Invocation {
             command.args([flag, value]);
         }
         command.args(&self.appended).envs(self.environment.iter().cloned());
+        if let Some(folder) = &self.folder {
+            command.current_dir(folder);
+        }
         if let Some(filter) = &self.filter {
             benchmark_filter::apply(filter, &mut command);
         }
         command
+    }
+
+    /// A shell that runs `script` in the command's folder, with its variables.
+    pub fn shell_beside(&self, script: &str) -> Command {
+        let (folder, environment) = (self.folder.clone(), self.environment.clone());
+        let arguments = vec!["-c".into(), script.into()];
+        Self { program: "sh".into(), arguments, folder, environment, ..Self::default() }.command()
     }
 
     /// The value that the command gets for a variable.

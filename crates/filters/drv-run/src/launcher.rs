@@ -1,10 +1,9 @@
 //! Runs one command at a time, and stops it when drv-run is told to stop.
 
 use std::process::Command;
-use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use child::{End, Event, Keeper, Limits, Request, Supervisor};
+use child::{End, Event, Keeper, Limits, Request, Supervisor, Usage};
 use signal_hook::iterator::Signals;
 
 use crate::log::Log;
@@ -47,14 +46,13 @@ impl Launcher {
         }
     }
 
-    /// Runs `command` with its output going to `log`, and gives how it ended and how long it took.
-    pub fn run(&mut self, command: Command, limits: Limits, log: &mut Log) -> Result<(End, Duration)> {
+    /// Runs `command` with its output going to `log`, and gives how it ended and what it took.
+    pub fn run(&mut self, command: Command, limits: Limits, log: &mut Log) -> Result<(End, Usage)> {
         let keeper = match self.keeper.take() {
             Some(keeper) => keeper,
             None => self.start_keeper()?,
         };
         let keeper = self.keeper.insert(keeper);
-        let started = Instant::now();
         let canceller = keeper.canceller();
         let mut appended = Ok(());
         let result = keeper.run(&Request::merged(&command, limits), |event| {
@@ -67,15 +65,15 @@ impl Launcher {
             }
         });
         appended?;
-        let result = result.map(|end| (end, keeper.elapsed()));
+        let result = result.map(|end| (end, keeper.usage()));
         match (result, self.supervisor.stop_signal()) {
-            (Ok((End::Interrupted(signal), elapsed)), _) => {
+            (Ok((End::Interrupted(signal), usage)), _) => {
                 self.keeper_signal = Some(signal);
-                Ok((End::Interrupted(signal), elapsed))
+                Ok((End::Interrupted(signal), usage))
             }
-            (Ok((End::Cancelled, elapsed)), Some(signal)) => Ok((End::Interrupted(signal), elapsed)),
-            (Ok((end, elapsed)), signal) => Ok((end.given_our_signal(signal), elapsed)),
-            (Err(_), Some(signal)) => Ok((End::Interrupted(signal), started.elapsed())),
+            (Ok((End::Cancelled, usage)), Some(signal)) => Ok((End::Interrupted(signal), usage)),
+            (Ok((end, usage)), signal) => Ok((end.given_our_signal(signal), usage)),
+            (Err(_), Some(signal)) => Ok((End::Interrupted(signal), Usage::default())),
             (Err(error), None) if child::is_machine_trouble(&error) => Err(error.into()),
             (Err(error), None) => Err(error).context("the process that supervised the command was killed"),
         }

@@ -2,7 +2,8 @@
 //!
 //! A line becomes a `case::Case`, a `build::Build` turns that into an `Invocation`, and `runner` runs it
 //! and makes the record. `relocate` points a command into its build's `folder`; `used_files` and `own_code`
-//! then show whether it stayed there.
+//! then show whether it stayed there. A side may also run in its own `tree`, which `tree_check` and `opened_files`
+//! watch.
 
 mod args;
 mod benchmark_filter;
@@ -15,10 +16,13 @@ mod launcher;
 mod lease;
 mod log;
 mod measure;
+mod opened_files;
 mod own_code;
 mod relocate;
 mod result_file;
 mod runner;
+mod tree;
+mod tree_check;
 mod used_files;
 
 use std::io::Write;

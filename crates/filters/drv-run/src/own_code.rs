@@ -14,8 +14,27 @@ use crate::used_files::UsedFiles;
 /// A record names at most this many files.
 const MOST_NAMED: usize = 4;
 
-/// Sets `own_code`, or `foreign_code` if the run is not shown to have measured the build in `own`.
-pub fn describe(used: &UsedFiles, own: &Folder, all: &[&Folder], record: &mut Record) {
+/// Which code a run has measured.
+#[derive(PartialEq, Eq)]
+pub enum Code {
+    /// Its own build's, of which it used these files.
+    Own(String),
+    /// It is not shown to be its own build's, for this reason.
+    Foreign(String),
+}
+
+impl Code {
+    /// Sets `own_code` or `foreign_code`.
+    pub fn describe(&self, record: &mut Record) {
+        match self {
+            Self::Own(files) => record.set_text(field::OWN_CODE, files),
+            Self::Foreign(seen) => record.set_text(field::FOREIGN_CODE, seen),
+        }
+    }
+}
+
+/// Whether the run that `used` these files has measured the build in `own`.
+pub fn judge(used: &UsedFiles, own: &Folder, all: &[&Folder]) -> Code {
     // A command that reads the variable may change its folder, so its relative paths could lie anywhere.
     let is_certain = |file: &&PathBuf| !used.reads_prefix || file.starts_with(&own.path);
     let files: Vec<&PathBuf> = used.named.iter().filter(is_certain).chain(&used.loaded).collect();
@@ -28,21 +47,21 @@ pub fn describe(used: &UsedFiles, own: &Folder, all: &[&Folder], record: &mut Re
                 file.display(),
                 passed_over.display()
             );
-            return record.set_text(field::FOREIGN_CODE, &seen);
+            return Code::Foreign(seen);
         }
     }
     let places: BTreeSet<PathBuf> = files.iter().filter_map(|file| place_if_own(file, own, all)).collect();
     if !places.is_empty() {
-        record.set_text(field::OWN_CODE, &list(&places));
+        Code::Own(list(&places))
     } else if used.reads_prefix {
-        record.set_text(field::OWN_CODE, &format!("chosen through {PREFIX_VARIABLE}"));
+        Code::Own(format!("chosen through {PREFIX_VARIABLE}"))
     } else {
         let seen = format!(
             "{run} used no program, script or library of that folder, only {}; name the program by its path in \
              the build, or start it from ${PREFIX_VARIABLE}",
             list(&used.named)
         );
-        record.set_text(field::FOREIGN_CODE, &seen);
+        Code::Foreign(seen)
     }
 }
 
@@ -59,7 +78,7 @@ fn place_if_own(file: &Path, own: &Folder, all: &[&Folder]) -> Option<PathBuf> {
 }
 
 /// The real path of the build's own version of `file`, if `file` lies elsewhere and differs from it.
-fn own_version(file: &Path, own: &Folder, all: &[&Folder]) -> Option<PathBuf> {
+pub fn own_version(file: &Path, own: &Folder, all: &[&Folder]) -> Option<PathBuf> {
     let mut places: Vec<PathBuf> = Vec::new();
     match folder::locate(file, all) {
         Some((holder, _)) if holder.real == own.real => return None,
@@ -77,13 +96,13 @@ fn own_version(file: &Path, own: &Folder, all: &[&Folder]) -> Option<PathBuf> {
     (!have_same_content(file, &version)).then_some(version)
 }
 
-fn have_same_content(a: &Path, b: &Path) -> bool {
+pub fn have_same_content(a: &Path, b: &Path) -> bool {
     let (Ok(a), Ok(b)) = (File::open(a), File::open(b)) else { return false };
     let length = |file: &File| file.metadata().map(|about| about.len()).ok();
     let bytes = |file: File| BufReader::new(file).bytes().map_while(Result::ok);
     length(&a) == length(&b) && bytes(a).eq(bytes(b))
 }
 
-fn list(files: &BTreeSet<PathBuf>) -> String {
+pub fn list(files: &BTreeSet<PathBuf>) -> String {
     cli::first_few(files.iter().map(|file| file.display()), MOST_NAMED)
 }

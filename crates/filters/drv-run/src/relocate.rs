@@ -13,13 +13,21 @@ pub const PREFIX_VARIABLE: &str = "DRV_RUN_PREFIX";
 /// Points the program, the scripts and programs among its arguments, and the search paths of whatever it
 /// starts into `own`. `all` are the folders of all builds.
 pub fn into_folder(invocation: &mut Invocation, own: &Folder, all: &[&Folder]) {
-    let has_own_program = move_program(invocation, own, all);
+    // In a side's own tree, a relative path that leads somewhere already leads to the side's own file.
+    let tree = invocation.folder.clone();
+    let is_at_hand =
+        |path: &Path| path.is_relative() && tree.as_ref().is_some_and(|tree| tree.join(path).exists());
+    let is_path = invocation.program.components().count() > 1;
+    let has_own_program = (is_path && is_at_hand(&invocation.program)) || move_program(invocation, own, all);
     for word in &mut invocation.arguments {
         // To a program of the build, a bare word is more likely a subcommand, and an absolute path a reference.
         let could_be_code = !has_own_program || (word.contains(['/', '.']) && !word.starts_with('/'));
         // A script that only one build has is a harness that both share.
         let is_in_all = |place: &PathBuf| all.iter().all(|folder| is_program(&folder.path.join(place)));
-        if could_be_code && let Some(place) = places_of(Path::new(word), all).find(is_in_all) {
+        if could_be_code
+            && !is_at_hand(Path::new(word))
+            && let Some(place) = places_of(Path::new(word), all).find(is_in_all)
+        {
             *word = cli::paths::to_text(join(own, &place));
         }
     }

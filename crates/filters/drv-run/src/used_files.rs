@@ -53,7 +53,9 @@ impl Watch {
                 used.named.extend(on_search_path(name, &search_path).or_else(|| program_at(name)));
             }
         }
-        for script in used.named.iter().filter_map(|path| read_script(path)) {
+        // In a tree, the files that scripts open are seen, and need not be guessed.
+        let scripts = used.named.iter().filter(|_| invocation.folder.is_none());
+        for script in scripts.filter_map(|path| read_script(path)) {
             used.reads_prefix |= script.contains(PREFIX_VARIABLE);
             let code =
                 script.lines().filter(|line| line.starts_with("#!") || !line.trim_start().starts_with('#'));

@@ -36,6 +36,10 @@ pub const BUILD: &str = "build";
 pub const EXIT: &str = "exit";
 /// How long the command ran.
 pub const SECONDS: &str = "seconds";
+/// The processor's time in the command's own code, in milliseconds.
+pub const USER_MS: &str = "user_ms";
+/// The most memory that one of the command's processes held, in MiB.
+pub const PEAK_MIB: &str = "peak_mib";
 /// What the command printed.
 pub const LOG: &str = "log";
 /// A file that holds what the command printed.

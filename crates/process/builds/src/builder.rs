@@ -10,9 +10,10 @@ use child::End;
 use git::{Commit, Repository};
 use run_folder::Subject;
 
+use crate::edits::Edits;
 use crate::steps::Steps;
 use crate::store::{Build, Claim, Entry, Store};
-use crate::{checkout, toolchain};
+use crate::{checkout, lending, toolchain};
 
 /// This many digits of a hash go into the name of a build.
 const DIGITS: usize = 12;
@@ -62,6 +63,8 @@ pub struct Builder {
     pub toolchain: Subject,
     command_hash: String,
     toolchain_hash: String,
+    /// Whether all commits are built in one tree, from which each finished build is copied.
+    is_incremental: bool,
 }
 
 impl Builder {
@@ -77,7 +80,40 @@ impl Builder {
             command_hash: repository.ask_about(&["hash-object", "--stdin"], &format!("{command}\n"))?,
             toolchain_hash: run_folder::digest(&toolchain),
             toolchain,
+            is_incremental: false,
         })
+    }
+
+    /// Builds all commits in one tree from now on, so that only what changed is compiled again.
+    pub fn make_incremental(&mut self) {
+        // A build system can miss a change, so these builds must not serve a run that did not ask for them.
+        self.toolchain.settings.insert("--incremental".into(), String::new());
+        self.toolchain_hash = run_folder::digest(&self.toolchain);
+        self.is_incremental = true;
+    }
+
+    /// Whether there is a build command that does something.
+    pub fn has_command(&self) -> bool {
+        self.command != "true"
+    }
+
+    /// The edits in the checkout at `top`, whose commit is `head`.
+    pub fn edits(&self, top: &Path, head: &Commit) -> Result<Edits> {
+        Edits::find(top, &head.hash, &self.store.folder)
+    }
+
+    /// The build of `head` with the user's `edits`. A checkout has one such build, which each call brings up to date.
+    pub fn build_edited(&self, head: &Commit, edits: &Edits) -> Result<Outcome> {
+        let entry = self.lasting_entry("edits")?;
+        let state = format!("{} {}", head.hash, edits.digest());
+        if entry.claim_again()? != state {
+            cli::note!("building the working tree");
+            if let Some(failure) = self.build_again(head, edits, &entry, &state)? {
+                return Ok(Outcome::Failed(failure));
+            }
+            self.store.trim()?;
+        }
+        Ok(Outcome::Built(entry.into_build()))
     }
 
     /// The build of `commit`. A resumed run passes the folders that it has `measured`, and goes on with those
@@ -95,7 +131,8 @@ impl Builder {
                 commit.hash
             );
             cli::note!("building {:.10} {}", commit.hash, cli::excerpt(&commit.subject, 100));
-            if let Some(failure) = self.build_afresh(commit, &entry)? {
+            let build = if self.is_incremental { Self::build_and_copy } else { Self::build_afresh };
+            if let Some(failure) = build(self, commit, &entry)? {
                 return Ok(Outcome::Failed(failure));
             }
             self.store.trim()?;
@@ -103,17 +140,82 @@ impl Builder {
         Ok(Outcome::Built(entry.into_build()))
     }
 
+    /// The place in which this repository is built again and again, for one `purpose`.
+    fn lasting_entry(&self, purpose: &str) -> Result<Entry> {
+        let owner = blake3::hash(
+            format!("{purpose} {}", self.repository.path("--git-dir")?.canonicalize()?.display()).as_bytes(),
+        );
+        self.store.entry(&format!(
+            "{:.40}-{:.DIGITS$}-{:.DIGITS$}",
+            owner.to_hex(),
+            self.command_hash,
+            self.toolchain_hash
+        ))
+    }
+
     fn build_afresh(&self, commit: &Commit, entry: &Entry) -> Result<Option<Failure>> {
-        let ended = self.run(commit, entry);
+        let failure = self.build_in(commit, &Edits::default(), entry);
+        if matches!(failure, Ok(None)) {
+            entry.finish("")?
+        } else {
+            entry.remove()?
+        }
+        failure
+    }
+
+    /// Builds on top of what `entry` holds. A build that fails leaves its objects for the next.
+    fn build_again(
+        &self,
+        commit: &Commit,
+        edits: &Edits,
+        entry: &Entry,
+        state: &str,
+    ) -> Result<Option<Failure>> {
+        entry.reopen()?;
+        lending::take_back(&entry.tree())?;
+        Edits::undo(&entry.tree())?;
+        let failure = self.build_in(commit, edits, entry)?;
+        match failure {
+            None => entry.finish(state)?,
+            Some(Failure { cause: Cause::Command(_), .. }) => entry.finish("")?,
+            Some(Failure { cause: Cause::Checkout(_), .. }) => entry.remove()?,
+        }
+        Ok(failure)
+    }
+
+    /// Two commits are measured at once, so each needs its own copy of the tree in which it was built.
+    fn build_and_copy(&self, commit: &Commit, entry: &Entry) -> Result<Option<Failure>> {
+        let shared = self.lasting_entry("commits")?;
+        shared.claim_again()?;
+        if let Some(failure) = self.build_again(commit, &Edits::default(), &shared, &commit.hash)? {
+            return Ok(Some(failure));
+        }
+        let mut copy = Command::new("cp");
+        copy.args(["-a", "--reflink=auto"]).args([
+            shared.tree(),
+            shared.prefix(),
+            entry.tree().with_file_name(""),
+        ]);
+        let end = Steps::start(&entry.lock, &entry.log(), self.timeout)?.run(&copy)?;
+        ensure!(
+            end.is_success(),
+            "cannot copy the build of {:.10}; see {}",
+            commit.hash,
+            entry.log().display()
+        );
+        entry.finish("")?;
+        Ok(None)
+    }
+
+    /// Builds in `entry`, and keeps the log if that fails.
+    fn build_in(&self, commit: &Commit, edits: &Edits, entry: &Entry) -> Result<Option<Failure>> {
+        let ended = self.run(commit, edits, entry);
         if matches!(ended, Ok(None)) {
-            entry.finish()?;
             return Ok(None);
         }
-        let has_room = entry.check_room();
         let log = self.logs.join(format!("build-{:.10}.log", commit.hash));
         let kept = fs::create_dir_all(&self.logs).and_then(|()| fs::copy(entry.log(), &log));
-        entry.remove()?;
-        has_room?;
+        entry.check_room()?;
         kept.with_context(|| format!("cannot write {}", log.display()))?;
         let cause =
             ended.with_context(|| format!("cannot build {:.10} (see {})", commit.hash, log.display()))?;
@@ -121,11 +223,12 @@ impl Builder {
     }
 
     /// Checks `commit` out and builds it, and says what went wrong.
-    fn run(&self, commit: &Commit, entry: &Entry) -> Result<Option<Cause>> {
+    fn run(&self, commit: &Commit, edits: &Edits, entry: &Entry) -> Result<Option<Cause>> {
         let mut steps = Steps::start(&entry.lock, &entry.log(), self.timeout)?;
         if let Err(error) = checkout::write(&self.repository, &commit.hash, &entry.tree(), &mut steps) {
             return Ok(Some(Cause::Checkout(error)));
         }
+        edits.apply(&entry.tree())?;
         let mut shell = Command::new("sh");
         git::confine(shell.args(["-c", &self.command]).env("PREFIX", entry.prefix()), &entry.tree());
         let end = steps.run(&shell)?;

@@ -1,4 +1,4 @@
-//! Writes all the files of a commit into a new folder, or fails.
+//! Writes all the files of a commit into a folder, or fails.
 //!
 //! The folder gets a repository of its own, which borrows the objects and the settings of the user's. So a
 //! partial clone fetches what it lacks, and LFS finds its server. Unlike with `git worktree`, nothing is written
@@ -24,7 +24,13 @@ const LFS_POINTER: &[u8] = b"version https://git-lfs";
 pub fn write(source: &Repository, hash: &str, folder: &Path, steps: &mut Steps) -> Result<()> {
     fs::create_dir_all(folder)?;
     let own = Repository::at(folder);
-    borrow(source, &own, &folder.join(".git"))?;
+    let own_files = folder.join(".git");
+    if own_files.exists() {
+        // The folder holds an earlier commit. A git that was killed while writing it has left its lock.
+        let _ = fs::remove_file(own_files.join("index.lock"));
+    } else {
+        borrow(source, &own, &own_files)?;
+    }
     own.ask(&["update-ref", "--no-deref", "HEAD", hash])?;
     // `git checkout` exits with 0 when it could not write a file, and this does not.
     steps.git(&own, &["read-tree", "--reset", "-u", "--no-recurse-submodules", hash])?;
@@ -96,5 +102,8 @@ fn write_submodule(
         }
     }
     let literal = format!(":(literal){path}");
-    steps.git(&Repository::at(folder), &["submodule", "update", "--init", "--recursive", "--", &literal])
+    steps.git(
+        &Repository::at(folder),
+        &["submodule", "update", "--init", "--force", "--recursive", "--", &literal],
+    )
 }

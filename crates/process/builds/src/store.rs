@@ -21,12 +21,22 @@ const DONE: &str = "done";
 struct Done {
     version: u32,
     bytes: u64,
+    made: SystemTime,
+    /// For a place that is built in again and again, a hash of the files that it was last built from.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    state: String,
 }
 
 /// A finished build, which no other run removes while this value lives.
 pub struct Build {
     /// The folder with its programs.
     pub folder: PathBuf,
+    /// The folder with its sources, which is `folder` too unless the build has installed something.
+    pub tree: PathBuf,
+    /// A file whose content changes whenever the build is made anew.
+    pub stamp: PathBuf,
+    /// Whether its folder is of version 1, so that a stored run knows it by its programs.
+    pub is_of_version_1: bool,
     _lock: File,
 }
 
@@ -46,7 +56,7 @@ pub enum Claim {
 }
 
 pub struct Store {
-    folder: PathBuf,
+    pub folder: PathBuf,
     most_bytes: u64,
 }
 
@@ -144,15 +154,40 @@ impl Entry {
         }
     }
 
+    /// Takes a place that is built in again and again, and gives the state that it was last built from.
+    pub fn claim_again(&self) -> Result<String> {
+        if self.lock.try_lock().is_err() {
+            cli::note!("waiting for another run, which is using {}", self.home.display());
+            self.lock.lock()?;
+        }
+        if !self.is_finished() {
+            self.remove()?;
+        }
+        Ok(read_done(&self.home).map(|done| done.state).unwrap_or_default())
+    }
+
+    /// Makes a place that was built in ready for the next build. Its tree stays, and counts as of no state.
+    pub fn reopen(&self) -> Result<()> {
+        crate::list_file::remove(&self.prefix())?;
+        fs::create_dir_all(self.prefix()).with_context(|| self.cannot_write())?;
+        if self.is_finished() { self.finish("") } else { Ok(()) }
+    }
+
     /// Fails if the disk is full, since a build that fails then says nothing about its commit.
     pub fn check_room(&self) -> Result<()> {
-        fs::write(self.home.join("room"), vec![1; 1 << 20]).with_context(|| self.cannot_write())
+        let probe = self.home.join("room");
+        fs::write(&probe, vec![1; 1 << 20])
+            .and_then(|()| fs::remove_file(probe))
+            .with_context(|| self.cannot_write())
     }
 
     /// Marks the build as finished.
-    pub fn finish(&self) -> Result<()> {
+    pub fn finish(&self, state: &str) -> Result<()> {
         let mut out = cli::Output::create(Some(&self.home.join(DONE)))?;
-        serde_json::to_writer(&mut out, &Done { version: 2, bytes: measure(&self.home) })?;
+        serde_json::to_writer(
+            &mut out,
+            &Done { version: 2, bytes: measure(&self.home), made: SystemTime::now(), state: state.into() },
+        )?;
         writeln!(out)?;
         Ok(out.finish()?)
     }
@@ -162,7 +197,13 @@ impl Entry {
         // A build that another user made cannot be touched, and is as good.
         let _ = File::open(self.home.join(DONE)).and_then(|done| done.set_modified(SystemTime::now()));
         let has_installed = fs::read_dir(self.prefix()).is_ok_and(|mut files| files.next().is_some());
-        Build { folder: if has_installed { self.prefix() } else { self.tree() }, _lock: self.lock }
+        Build {
+            folder: if has_installed { self.prefix() } else { self.tree() },
+            tree: self.tree(),
+            stamp: self.home.join(DONE),
+            is_of_version_1: read_done(&self.home).is_none(),
+            _lock: self.lock,
+        }
     }
 
     /// The mark goes first, so that a half-removed build does not pass for a whole one.
@@ -191,9 +232,12 @@ fn is_name_of_build(name: &str) -> bool {
         && name.chars().all(|c| c.is_ascii_hexdigit() || c == '-')
 }
 
+fn read_done(home: &Path) -> Option<Done> {
+    serde_json::from_slice(&fs::read(home.join(DONE)).ok()?).ok()
+}
+
 fn size_of(home: &Path) -> u64 {
-    let done = fs::read(home.join(DONE)).ok().and_then(|text| serde_json::from_slice::<Done>(&text).ok());
-    done.map_or_else(|| measure(home), |done| done.bytes)
+    read_done(home).map_or_else(|| measure(home), |done| done.bytes)
 }
 
 /// The bytes that `folder` takes on the disk.

@@ -12,7 +12,7 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, ExitCode, Stdio};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use rustix::io::{FdFlags, fcntl_dupfd_cloexec, fcntl_setfd};
 use rustix::process::{self, Pid, Signal, WaitOptions};
@@ -22,6 +22,7 @@ use crate::link::{self, Canceller, Incoming, Link};
 use crate::request::Request;
 use crate::supervisor::Supervisor;
 use crate::tree;
+use crate::usage::Usage;
 use crate::wiring::Event;
 
 const FLAG: &str = "--keeper";
@@ -97,9 +98,9 @@ impl Keeper {
         Err(if error.kind() == ErrorKind::BrokenPipe { ErrorKind::UnexpectedEof.into() } else { error })
     }
 
-    /// How long the last job took, without the keeper's own start.
-    pub fn elapsed(&self) -> Duration {
-        self.link.elapsed
+    /// What the last job took.
+    pub fn usage(&self) -> Usage {
+        self.link.usage
     }
 
     fn dismiss(&mut self) {
@@ -150,9 +151,9 @@ fn serve() -> io::Result<()> {
     let mut requests = Incoming::buffered(&socket);
     while let Ok(Ok(request)) = supervisor.idle(|| link::read_request(&mut requests)) {
         let sink = |event: Event<'_>| link::write_event(&*socket, event);
-        let (command, started) = (request.command(), Instant::now());
-        match supervisor.run(command, request.wiring(), request.limits, Some(socket.as_fd()), sink) {
-            Ok(end) => link::write_end(&*socket, &end, started.elapsed())?,
+        match supervisor.run(request.command(), request.wiring(), request.limits, Some(socket.as_fd()), sink)
+        {
+            Ok(end) => link::write_end(&*socket, &end, supervisor.usage())?,
             Err(error) => return link::write_trouble(&*socket, &error),
         }
     }

@@ -22,6 +22,7 @@ mod stamp;
 mod supervisor;
 mod tree;
 mod trouble;
+mod usage;
 mod wiring;
 
 use std::os::unix::fs::PermissionsExt;
@@ -34,6 +35,7 @@ pub use request::{Limits, Request};
 pub use stamp::Stamp;
 pub use supervisor::Supervisor;
 pub use trouble::{is_machine_trouble, machine_trouble};
+pub use usage::Usage;
 pub use wiring::{Event, Wiring};
 
 /// Whether `path` is a file that can be executed.

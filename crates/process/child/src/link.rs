@@ -13,6 +13,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use crate::end::End;
 use crate::request::Request;
 use crate::trouble::machine_trouble;
+use crate::usage::Usage;
 use crate::wiring::Event;
 
 const REQUEST: u8 = b'r';
@@ -33,8 +34,8 @@ pub struct Link {
     /// Whether to answer output with a sign of life. Slurm relays over TCP with Nagle's algorithm, which holds
     /// each frame until the one before is acknowledged; without a reply to ride on, that takes 40 ms.
     pub acknowledges: bool,
-    /// How long the last job took, by the clock of the process that ran it.
-    pub elapsed: Duration,
+    /// What the last job took, by the clock of the process that ran it.
+    pub usage: Usage,
 }
 
 /// The reading half of a socket. It sleeps in `poll`, because a blocked `read` is also woken whenever the
@@ -79,7 +80,7 @@ impl Link {
             socket,
             has_answered: false,
             acknowledges: false,
-            elapsed: Duration::ZERO,
+            usage: Usage::default(),
         }
     }
 
@@ -96,8 +97,8 @@ impl Link {
                 STDOUT => sink(Event::Stdout(&bytes)),
                 STDERR => sink(Event::Stderr(&bytes)),
                 ENDED => {
-                    let (end, elapsed) = postcard::from_bytes(&bytes).map_err(garbled)?;
-                    self.elapsed = elapsed;
+                    let (end, usage) = postcard::from_bytes(&bytes).map_err(garbled)?;
+                    self.usage = usage;
                     return Ok(end);
                 }
                 TROUBLE => return Err(machine_trouble(String::from_utf8_lossy(&bytes))),
@@ -131,8 +132,8 @@ pub fn write_event(out: impl Write, event: Event<'_>) -> io::Result<()> {
     }
 }
 
-pub fn write_end(out: impl Write, end: &End, elapsed: Duration) -> io::Result<()> {
-    write_frame(out, ENDED, &postcard::to_stdvec(&(end, elapsed)).map_err(garbled)?)
+pub fn write_end(out: impl Write, end: &End, usage: Usage) -> io::Result<()> {
+    write_frame(out, ENDED, &postcard::to_stdvec(&(end, usage)).map_err(garbled)?)
 }
 
 pub fn write_trouble(out: impl Write, error: &io::Error) -> io::Result<()> {

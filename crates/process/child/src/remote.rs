@@ -181,7 +181,7 @@ pub fn serve(
             thread::sleep(signals::SPREAD);
         }
         is_busy.store(false, Ordering::SeqCst);
-        sent.and_then(|()| link::write_end(io::stdout(), &end, keeper.elapsed()))?;
+        sent.and_then(|()| link::write_end(io::stdout(), &end, keeper.usage()))?;
     }
     Ok(())
 }

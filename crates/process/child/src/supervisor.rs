@@ -3,14 +3,13 @@
 use std::io;
 use std::os::fd::BorrowedFd;
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::ExitStatusExt;
-use std::process::{Command, ExitStatus};
+use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::process::{self, Pid, Signal, WaitOptions};
+use rustix::process::{self, Pid, Signal};
 use signal_hook::consts::SIGCHLD;
 use signal_hook::iterator::backend::SignalDelivery;
 use signal_hook::iterator::exfiltrator::SignalOnly;
@@ -19,6 +18,7 @@ use crate::end::End;
 use crate::pipes::Pipes;
 use crate::request::Limits;
 use crate::trouble::{is_machine_trouble, machine_trouble};
+use crate::usage::{Reaped, Usage, reap_one};
 use crate::wiring::{Event, Wiring};
 use crate::{grace, signals, tree};
 
@@ -38,6 +38,7 @@ pub struct Supervisor {
     /// Children that we had from the start, such as the reader behind `> >(tee log)`. They are not ours.
     inherited: Vec<Pid>,
     outlived: Vec<u32>,
+    usage: Usage,
     buffer: Vec<u8>,
 }
 
@@ -60,6 +61,7 @@ impl Supervisor {
             is_idle,
             inherited,
             outlived: Vec::new(),
+            usage: Usage::default(),
             buffer: vec![0; 1 << 16],
         })
     }
@@ -75,6 +77,11 @@ impl Supervisor {
     /// The ids of the descendants that were still running after the last command had ended, and got TERM.
     pub fn outlived(&self) -> &[u32] {
         &self.outlived
+    }
+
+    /// What the last command took.
+    pub fn usage(&self) -> Usage {
+        self.usage
     }
 
     /// Runs `wait`, which may block, while a stopping signal ends the process at once. The error is a
@@ -102,6 +109,8 @@ impl Supervisor {
     ) -> io::Result<End> {
         let mut pipes = Pipes::connect(&mut command, wiring)?;
         command.env(grace::VARIABLE, grace::passed_down(limits.grace));
+        self.usage = Usage::default();
+        let started = Instant::now();
         let id = match command.spawn() {
             Ok(child) => child.id(),
             Err(error) => {
@@ -138,7 +147,12 @@ impl Supervisor {
             if let Some(signal) = self.stop_signal() {
                 run.interrupt(End::Interrupted(signal));
             }
-            let has_children = reap(|pid, end| run.reaped(pid, end));
+            let has_children = reap(|pid, end, usage| {
+                if run.is_command(pid) {
+                    self.usage = Usage { wall: started.elapsed(), ..usage };
+                    run.reaped(end);
+                }
+            });
             is_over = !has_children || run.enforce(&self.inherited);
         }
     }
@@ -154,12 +168,12 @@ impl Supervisor {
 }
 
 /// Collects the children that have ended, and says whether any others remain.
-fn reap(mut ended: impl FnMut(Pid, End)) -> bool {
+fn reap(mut ended: impl FnMut(Pid, End, Usage)) -> bool {
     loop {
-        match process::wait(WaitOptions::NOHANG) {
-            Ok(Some((pid, status))) => ended(pid, ExitStatus::from_raw(status.as_raw()).into()),
-            Ok(None) => return true,
-            Err(_) => return false,
+        match reap_one() {
+            Reaped::Child(pid, status, usage) => ended(pid, status.into(), usage),
+            Reaped::StillRunning => return true,
+            Reaped::NoChildren => return false,
         }
     }
 }
@@ -208,11 +222,13 @@ impl Run {
         self.interrupted.get_or_insert_with(Instant::now);
     }
 
-    fn reaped(&mut self, pid: Pid, end: End) {
-        if u32::try_from(pid.as_raw_nonzero().get()) == Ok(self.id) {
-            self.end.get_or_insert(end);
-            self.term_at.get_or_insert_with(|| Instant::now() + LINGER);
-        }
+    fn is_command(&self, pid: Pid) -> bool {
+        u32::try_from(pid.as_raw_nonzero().get()) == Ok(self.id)
+    }
+
+    fn reaped(&mut self, end: End) {
+        self.end.get_or_insert(end);
+        self.term_at.get_or_insert_with(|| Instant::now() + LINGER);
     }
 
     fn next_check(&self) -> Option<Duration> {

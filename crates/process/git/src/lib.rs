@@ -27,6 +27,8 @@ pub struct Commit {
     pub date: String,
     /// The first line of its message.
     pub subject: String,
+    /// Who wrote it.
+    pub author: String,
 }
 
 /// The repository that holds a folder.
@@ -83,6 +85,15 @@ impl Repository {
         Ok(cli::paths::bytes_to_text(output.stdout.strip_suffix(b"\n").unwrap_or(&output.stdout)))
     }
 
+    /// The paths that git lists for `arguments`, which must include `-z`.
+    pub fn paths(&self, arguments: &[&str]) -> Result<Vec<PathBuf>> {
+        let listed = self.ask(arguments)?;
+        Ok(listed
+            .split_terminator('\0')
+            .map(|path| cli::paths::from_text(path.trim_end_matches('/')))
+            .collect())
+    }
+
     /// The absolute path that `git rev-parse` gives for `option`, such as `--show-toplevel`.
     pub fn path(&self, option: &str) -> Result<PathBuf> {
         let path = cli::paths::from_text(&self.ask(&["rev-parse", option])?);
@@ -96,9 +107,9 @@ impl Repository {
         let hash =
             self.ask(&["rev-parse", "--verify", &format!("{revision}^{{commit}}")]).with_context(unknown)?;
         // Unlike `git log`, this heeds none of the user's settings.
-        let about = self.ask(&["rev-list", "--max-count=1", "--format=%cI %s", &hash, "--"])?;
-        let (date, subject) =
-            about.lines().nth(1).and_then(|line| line.split_once(' ')).with_context(unknown)?;
-        Ok(Commit { hash, date: date.into(), subject: subject.into() })
+        let about = self.ask(&["rev-list", "--max-count=1", "--format=%cI%n%an%n%s", &hash, "--"])?;
+        let mut lines = about.lines().skip(1).map(str::to_owned);
+        let [date, author, subject] = std::array::from_fn(|_| lines.next().unwrap_or_default());
+        Ok(Commit { hash, date, subject, author })
     }
 }

@@ -63,9 +63,22 @@ pub struct Pipeline {
 impl Pipeline {
     /// Starts `commands`, of which the first reads `input`. The caller reads what the last one prints.
     pub fn start(commands: Vec<Command>, input: Vec<u8>) -> Result<(Self, ChildStdout)> {
+        Self::start_with(commands, input, pass_on)
+    }
+
+    /// Like [`Pipeline::start`], without showing the commands' messages.
+    pub fn start_muted(commands: Vec<Command>, input: Vec<u8>) -> Result<(Self, ChildStdout)> {
+        Self::start_with(commands, input, |mut messages| drop(io::copy(&mut messages, &mut io::sink())))
+    }
+
+    fn start_with(
+        commands: Vec<Command>,
+        input: Vec<u8>,
+        read_messages: fn(io::PipeReader),
+    ) -> Result<(Self, ChildStdout)> {
         let mut pipeline = Self { children: Vec::new(), threads: Vec::new() };
         let (messages, message_writer) = io::pipe()?;
-        pipeline.threads.push(thread::Builder::new().spawn(|| pass_on(messages))?);
+        pipeline.threads.push(thread::Builder::new().spawn(move || read_messages(messages))?);
         let mut output: Option<ChildStdout> = None;
         for mut command in commands {
             command.stdin(output.map_or_else(Stdio::piped, Stdio::from));

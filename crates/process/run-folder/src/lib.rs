@@ -19,6 +19,6 @@ mod subject;
 pub use fingerprint::digest;
 pub use helper::main;
 pub use jobs::{JobPrint, JobPrints};
-pub use programs::is_program;
+pub use programs::{has_source_ending, is_program, is_source};
 pub use run::{Run, lock, open_lock};
 pub use subject::Subject;

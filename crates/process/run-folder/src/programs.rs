@@ -39,8 +39,14 @@ pub fn is_program(path: &Path) -> bool {
 
 /// Whether `path` is a file that a compiler or CMake reads.
 pub fn is_source(path: &Path) -> bool {
-    let has_ending = ends_in(path, &SOURCE_ENDINGS) || ends_in(path, &devices::GPU_SOURCE_ENDINGS);
-    (has_ending || path.ends_with("CMakeLists.txt")) && path.is_file()
+    has_source_ending(path) && path.is_file()
+}
+
+/// Whether `path` is named as such a file is.
+pub fn has_source_ending(path: &Path) -> bool {
+    ends_in(path, &SOURCE_ENDINGS)
+        || ends_in(path, &devices::GPU_SOURCE_ENDINGS)
+        || path.ends_with("CMakeLists.txt")
 }
 
 fn ends_in(path: &Path, endings: &[&str]) -> bool {

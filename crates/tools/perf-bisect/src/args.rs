@@ -10,7 +10,7 @@ Exit status: 1 if it names a commit or a range, 0 if the ends do not differ, 2 i
 
 Examples:
   perf-bisect v1.2 main --build 'make -j install' --tolerance 3 < resnet50.txt
-  echo 'python train.py' | perf-bisect HEAD~50 HEAD --build true --trace --tolerance 1";
+  perf-bisect HEAD~50 HEAD --first-parent --trace --tolerance 1 -- python train.py";
 
 /// Find the commit that made each input line slower, and print a record of it.
 ///
@@ -18,7 +18,7 @@ Examples:
 /// which is never touched.
 #[derive(clap::Parser)]
 #[command(name = "perf-bisect", version, after_help = EXAMPLES, args_override_self = true)]
-#[command(override_usage = "perf-bisect GOOD BAD --build COMMAND [OPTIONS] < CASES")]
+#[command(override_usage = "perf-bisect GOOD BAD [OPTIONS] (-- COMMAND... | < CASES)")]
 pub struct Args {
     /// A commit from before the slowdown
     pub good: String,
@@ -28,7 +28,19 @@ pub struct Args {
 
     /// Build a commit with this shell command, in its own tree; it may install into $PREFIX
     #[arg(long, value_name = "COMMAND", value_parser = cli::values::with_paths(cli::values::text))]
-    pub build: String,
+    pub build: Option<String>,
+
+    /// Build all commits in one tree, so that only what changed is compiled again
+    #[arg(long)]
+    pub incremental: bool,
+
+    /// Follow only the first parent of each merge, and so blame a merge for its whole branch
+    #[arg(long)]
+    pub first_parent: bool,
+
+    /// Suspect only the commits that change this path; repeat it for several
+    #[arg(long, value_name = "PATH")]
+    pub path: Vec<String>,
 
     /// Where samples and reports go
     #[arg(long, value_name = "DIR", default_value = "perf-bisect-out", allow_hyphen_values = true)]

@@ -27,14 +27,20 @@ pub struct Folder {
 impl Folder {
     /// Locks the folder at `path`, and moves the last search's answer aside before anything can fail.
     pub fn open(path: &Path, resumes: bool) -> Result<Self> {
-        let journals = ["journals/round-*", "journals/done-*", UNBUILDABLE, "ends/journals/after-*"];
+        let journals = [
+            "journals/round-*",
+            "journals/done-*",
+            UNBUILDABLE,
+            "ends/journals/after-*",
+            "ends/journals/warm-up",
+        ];
         let run = Run {
             lock: path.join("journals/lock"),
             journals: journals.map(|name| path.join(name)).into(),
             results: [ANSWER, perf_gate::LOGS].map(|name| path.join(name)).into(),
             previous: None,
         };
-        let lock = run_folder::open_lock(&run.lock)?;
+        let lock = perf_gate::lock_out_of_git(path, &run.lock)?;
         let ends = perf_gate::Folder::open(&path.join(ENDS), resumes)?;
         if resumes {
             run.move_aside(&run.results[..1])?;

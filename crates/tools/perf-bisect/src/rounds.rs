@@ -1,21 +1,48 @@
 //! Builds and measures the pairs of commits that a search asks for.
 
 use std::collections::HashSet;
+use std::path::Path;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use builds::{Builder, Cause, Failure, Outcome};
+use builds::{Cause, Failure, Outcome};
 use child::EndKind;
 use cli::{Output, note};
 use compare::{Side, Sides};
-use git::Repository;
-use perf_gate::{Cases, Round, Sampler, Variant};
+use input::Input;
+use perf_gate::{Cases, Checkout, Round, Sampler, Variant};
+use records::{Reader, Record, Status, field, number};
 
 use crate::culprits::{NextRound, Search};
 use crate::folder::Folder;
 
+/// A commit counts as hanging once a run takes this many times as long as the ends' longest.
+const HANG_FACTOR: f64 = 5.0;
+/// A short run gets at least this long, since a first start may compile or fill caches.
+const LEAST_TIME_LIMIT: Duration = Duration::from_secs(10);
+
+/// The time after which a run of the search is stopped, from the samples of the two `ends`.
+pub fn time_limit(ends: &Sides<&Path>) -> Result<Duration> {
+    let mut longest: f64 = 0.0;
+    for side in Side::BOTH {
+        for record in records_in(ends[side])?.iter().filter(|record| !record.status().is_failure()) {
+            longest = longest.max(record.text(field::SECONDS).and_then(number::to_f64).unwrap_or(0.0));
+        }
+    }
+    Ok(Duration::try_from_secs_f64((HANG_FACTOR * longest).ceil())?.max(LEAST_TIME_LIMIT))
+}
+
+fn records_in(path: &Path) -> Result<Vec<Record>> {
+    let (mut reader, mut record, mut records) =
+        (Reader::new(Input::open(path)?)?, Record::default(), Vec::new());
+    while reader.read(&mut record)? {
+        records.push(record.clone());
+    }
+    Ok(records)
+}
+
 pub struct Rounds<'a> {
-    pub repository: &'a Repository,
-    pub builder: &'a Builder,
+    pub checkout: &'a Checkout,
     pub sampler: &'a Sampler<'a>,
     pub folder: &'a Folder,
 }
@@ -39,6 +66,12 @@ impl Rounds<'_> {
         loop {
             if self.folder.finished_round(number).exists() {
                 search.add_round(&self.folder.finished_round(number))?;
+                // A failure may be a flake and gets a second try, but a hang costs too much for that.
+                for record in records_in(&self.folder.finished_round(number))? {
+                    if let (Status::Timeout, Some(hash)) = (record.status(), record.text(field::COMMIT)) {
+                        search.mark_unbuildable(hash);
+                    }
+                }
                 self.folder.publish(number)?;
                 number += 1;
                 continue;
@@ -65,12 +98,15 @@ impl Rounds<'_> {
         let measured = perf_gate::measured_folders(&journal)?;
         let mut variants = Sides { old: Variant::default(), new: Variant::default() };
         for side in Side::BOTH {
-            let commit = self.repository.commit(&commits[side])?;
-            match self.builder.build(&commit, &measured)? {
-                Outcome::Built(build) => variants[side].set_build(&commit.hash, &commit, build),
+            let commit = self.checkout.repository.commit(&commits[side])?;
+            match self.checkout.builder.build(&commit, &measured)? {
+                Outcome::Built(build) => {
+                    self.checkout.set_build(&mut variants[side], &commit.hash, &commit, build)?
+                }
                 Outcome::Failed(failure) => return Ok(Attempt::Unbuildable(commit.hash, failure)),
             }
         }
+        let _loan = self.checkout.lend(&variants, &[])?;
         // The sides take turns at going first, so that neither always finds the device warm.
         let first = if number % 2 == 1 { Side::Old } else { Side::New };
         let cases = Cases::from_lines(&next.cases);

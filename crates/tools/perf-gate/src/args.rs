@@ -2,14 +2,11 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
-use builds::Builder;
 use clap::{ArgGroup, value_parser};
 use compare::{Side, Sides};
-use git::Repository;
 
-use crate::folder::Folder;
 use crate::options::Options;
+use crate::revisions::Revisions;
 use crate::variant::Variant;
 
 const SETTINGS: &str = "To compare two settings, which need no folders";
@@ -18,34 +15,44 @@ const EXAMPLES: &str = "\
 Exit status: 0 passed, 1 failed, 2 it cannot tell or could not do the job.
 
 Examples:
-  perf-gate --old /opt/rocm-6.3 --new ~/miopen/install --tolerance 3 < resnet50.txt
-  echo 'python train.py' | perf-gate --git main..HEAD --build true --trace --tolerance 1
-  echo 'xz -kf big.tar' | perf-gate --format wall --new-append=-T4";
+  perf-gate 'gzip -9 -c big.tar' 'zstd -c big.tar'
+  perf-gate --git main --trace --tolerance 1 -- python train.py
+  perf-gate --git main..HEAD --build 'make -j' < cases.txt
+  perf-gate --old /opt/rocm-6.3 --new ~/miopen/install --tolerance 3 < resnet50.txt";
 
-/// Run each input line from two builds, and fail if the new one is worse.
+/// Compare two commands, commits or builds, and fail if the new one is worse.
 ///
-/// The two sides of a case run back to back on one device. Only undecided cases are measured again.
+/// The two sides of a case run back to back on one device. Only undecided cases are measured again. A key of
+/// gpupipe.toml, at the top of the repository, gives the default of the option of that name.
 #[derive(clap::Parser)]
 #[command(name = "perf-gate", version, after_help = EXAMPLES, args_override_self = true)]
-#[command(override_usage = "perf-gate --old DIR --new DIR [OPTIONS] < CASES\n       \
-    perf-gate --git OLD..NEW --build COMMAND [OPTIONS] < CASES")]
+#[command(override_usage = "perf-gate [OPTIONS] OLD_COMMAND NEW_COMMAND\n       \
+    perf-gate --git REV [OPTIONS] (-- COMMAND... | < CASES)\n       \
+    perf-gate --old DIR --new DIR [OPTIONS] (-- COMMAND... | < CASES)")]
 #[command(group = ArgGroup::new("settings").multiple(true))]
 pub struct Args {
+    /// The old shell command; if it prints no result that log-parse knows, wall times are compared
+    #[arg(requires = "new_command", conflicts_with_all = ["git", "old", "new", "build", "command", "cases"])]
+    pub old_command: Option<String>,
+
+    /// The new shell command
+    new_command: Option<String>,
+
     /// The old build, with its programs in DIR or DIR/bin
-    #[arg(long, value_name = "DIR", required_unless_present_any = ["git", "settings"])]
+    #[arg(long, value_name = "DIR", required_unless_present_any = ["git", "settings", "old_command"])]
     old: Option<PathBuf>,
 
     /// The new build
-    #[arg(long, value_name = "DIR", required_unless_present_any = ["git", "settings"])]
+    #[arg(long, value_name = "DIR", required_unless_present_any = ["git", "settings", "old_command"])]
     new: Option<PathBuf>,
 
-    /// Compare two commits; OLD...NEW starts from where the branches parted
-    #[arg(long, value_name = "OLD..NEW", value_parser = Revisions::parse, requires = "build", conflicts_with_all = ["old", "new"])]
-    git: Option<Revisions>,
+    /// Compare REV with the working tree, or OLD..NEW; OLD...NEW starts from where the branches parted
+    #[arg(long, value_name = "REV", value_parser = Revisions::parse, conflicts_with_all = ["old", "new"])]
+    pub git: Option<Revisions>,
 
-    /// Build a commit with this shell command, in its own tree; it may install into $PREFIX
-    #[arg(long, value_name = "COMMAND", requires = "git", value_parser = cli::values::with_paths(cli::values::text))]
-    build: Option<String>,
+    /// Build each side with this shell command, in its own tree; it may install into $PREFIX
+    #[arg(long, value_name = "COMMAND", requires = "git", conflicts_with_all = ["old", "new"], value_parser = cli::values::with_paths(cli::values::text))]
+    pub build: Option<String>,
 
     /// Where samples and reports go
     #[arg(long, value_name = "DIR", default_value = "perf-gate-out", allow_hyphen_values = true)]
@@ -87,39 +94,6 @@ pub struct Args {
     new_append: Vec<String>,
 }
 
-/// The value of `--git`.
-#[derive(Clone)]
-struct Revisions {
-    old: String,
-    new: String,
-    starts_at_fork: bool,
-}
-
-impl Revisions {
-    /// As in git, an end that is left out is HEAD.
-    fn parse(text: &str) -> Result<Self, &'static str> {
-        let (old, rest) =
-            text.split_once("..").filter(|(old, _)| !old.is_empty()).ok_or("expected OLD..NEW")?;
-        let new = Some(rest.trim_start_matches('.')).filter(|new| !new.is_empty()).unwrap_or("HEAD");
-        Ok(Self { old: old.into(), new: new.into(), starts_at_fork: rest.starts_with('.') })
-    }
-
-    fn names(&self, repository: &Repository) -> Result<Sides<String>> {
-        let mut names = Sides { old: self.old.clone(), new: self.new.clone() };
-        if self.starts_at_fork {
-            let (old, new) = (repository.commit(&self.old)?, repository.commit(&self.new)?);
-            let fork = repository.ask(&["merge-base", &old.hash, &new.hash]).ok();
-            names.old = fork.with_context(|| {
-                format!(
-                    "{} and {} have no common ancestor; a shallow clone needs more history",
-                    self.old, self.new
-                )
-            })?;
-        }
-        Ok(names)
-    }
-}
-
 impl Args {
     /// The two sides, before any commit is built. One folder serves both if only one is given.
     pub fn variants(&self) -> Sides<Variant> {
@@ -133,25 +107,17 @@ impl Args {
                 ..Variant::default()
             };
         let (old, new) = (self.old.as_ref(), self.new.as_ref());
-        Sides {
+        let mut variants = Sides {
             old: variant(old.or(new), &self.old_env, &self.old_wrap, &self.old_append),
             new: variant(new.or(old), &self.new_env, &self.new_wrap, &self.new_append),
+        };
+        for (side, command) in Side::BOTH.into_iter().zip([&self.old_command, &self.new_command]) {
+            if let Some(command) = command {
+                variants[side].name = Some(shell::hide_secrets(command));
+                variants[side].command = Some(command.clone());
+            }
         }
-    }
-
-    /// The two sides, with the commits of `--git` built.
-    pub fn built_variants(&self, folder: &Folder) -> Result<Sides<Variant>> {
-        let mut variants = self.variants();
-        let (Some(revisions), Some(command)) = (&self.git, &self.build) else { return Ok(variants) };
-        let repository = Repository::here();
-        let names = revisions.names(&repository)?;
-        let commits = Sides { old: repository.commit(&names.old)?, new: repository.commit(&names.new)? };
-        let builder = Builder::new(&repository, command, self.options.build_timeout, &folder.logs())?;
-        let measured = folder.measured_builds()?;
-        for side in Side::BOTH {
-            variants[side].build(&names[side], &commits[side], &builder, &measured)?;
-        }
-        Ok(variants)
+        variants
     }
 
     pub fn label_of(&self, side: Side, variant: &Variant) -> String {

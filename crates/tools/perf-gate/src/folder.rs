@@ -71,11 +71,11 @@ impl Folder {
         let measurements = [ALL_SAMPLES, SAMPLES.old, SAMPLES.new, LOGS].map(|name| path.join(name));
         let run = Run {
             lock: path.join("journals/lock"),
-            journals: vec![path.join("journals/after-*")],
+            journals: vec![path.join("journals/after-*"), path.join("journals/warm-up")],
             results: [&reports[..], &measurements].concat(),
             previous: None,
         };
-        let lock = run_folder::open_lock(&run.lock)?;
+        let lock = lock_out_of_git(path, &run.lock)?;
         // If resuming is refused, the samples must still be where they were.
         if resumes {
             run.move_aside(&reports)?
@@ -106,6 +106,11 @@ impl Folder {
     /// The journal of the round that follows `taken` samples a side.
     pub(crate) fn journal(&self, taken: u32) -> PathBuf {
         self.path.join(format!("journals/after-{taken}"))
+    }
+
+    /// The journal of the run that warmed a command up.
+    pub(crate) fn warm_up_journal(&self) -> PathBuf {
+        self.path.join("journals/warm-up")
     }
 
     /// The folders of the builds that the run has measured, if it is resumed.
@@ -150,6 +155,17 @@ impl Folder {
         written?;
         Ok(comparison)
     }
+}
+
+/// Takes the `lock` of the folder at `path`. A folder that is made for it stays out of `git status`.
+pub fn lock_out_of_git(path: &Path, lock: &Path) -> Result<File> {
+    let is_new = !path.exists();
+    let lock = run_folder::open_lock(lock)?;
+    if is_new {
+        fs::write(path.join(".gitignore"), "*\n")
+            .with_context(|| format!("cannot write in {}", path.display()))?;
+    }
+    Ok(lock)
 }
 
 /// The files of samples, open for writing.

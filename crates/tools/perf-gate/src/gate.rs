@@ -8,12 +8,13 @@ use anyhow::{Context, Result};
 use compare::{Comparison, Judge, Schedule, Side, Sides};
 use run_folder::Subject;
 
+use crate::cases::{Cases, Origin};
 use crate::folder::{Folder, Samples};
 use crate::journals;
 use crate::options::Options;
-use crate::sampler::{Cases, Round, Sampler};
+use crate::sampler::{Reading, Round, Sampler};
 use crate::set_up::FirstSamples;
-use crate::variant::Variant;
+use crate::variant::{Built, Variant};
 
 /// Compares two variants.
 pub struct Gate<'a> {
@@ -40,7 +41,10 @@ impl Gate<'_> {
         let judge = Judge::new(&self.options.judging)?;
         let files = folder.sample_files();
         let files = Sides { old: files.old.as_path(), new: files.new.as_path() };
-        self.try_once(folder, variants, cases)?;
+        if matches!(cases.origin, Origin::Command | Origin::TwoCommands) && !self.options.trace {
+            self.choose_reading(folder, variants, cases)?;
+        }
+        self.try_once(folder, variants, cases)?.check()?;
         judge.compare(files)?;
 
         let limit = self.options.max_samples.map(|limit| limit as usize);
@@ -77,8 +81,32 @@ impl Gate<'_> {
         }
     }
 
-    /// Takes the first sample of each case, and stops at a mistake in the set-up. The first round replays it.
-    fn try_once(&self, folder: &Folder, variants: &Sides<Variant>, cases: &Cases) -> Result<()> {
+    /// Runs a command once, and reads its wall time from then on unless it prints results. That run is then only a
+    /// warm-up. A command that times itself warms itself up, so the run is its first sample.
+    fn choose_reading(&self, folder: &Folder, variants: &Sides<Variant>, cases: &Cases) -> Result<()> {
+        let (first, warm_up) = (folder.journal(0), folder.warm_up_journal());
+        self.sampler.reading.set(Reading::WallTime);
+        if warm_up.exists() {
+            return Ok(());
+        }
+        self.try_once(folder, variants, cases)?.check()?;
+        self.sampler.reading.set(Reading::ResultsIfAny);
+        let printed = self.try_once(folder, variants, cases)?.has_result;
+        let has_results = printed.old && (printed.new || cases.origin == Origin::Command);
+        let is_timed_whole = match self.options.format.as_deref() {
+            Some(format) => format.eq_ignore_ascii_case("wall"),
+            None => !has_results && self.options.rule.is_empty() && self.options.result_file.is_none(),
+        };
+        if is_timed_whole {
+            std::fs::rename(&first, &warm_up)
+                .with_context(|| format!("cannot write {}", warm_up.display()))?;
+        }
+        self.sampler.reading.set(if is_timed_whole { Reading::WallTime } else { Reading::Results });
+        Ok(())
+    }
+
+    /// Takes the first sample of each case, which shows a mistake in the set-up. The first round replays it.
+    fn try_once(&self, folder: &Folder, variants: &Sides<Variant>, cases: &Cases) -> Result<FirstSamples> {
         let journal = folder.journal(0);
         let round = Round {
             variants,
@@ -93,15 +121,15 @@ impl Gate<'_> {
             first.add(record);
             samples.add(record)
         })?;
-        first.check()
+        Ok(first)
     }
 
     /// Notes what the run measures, or under `--resume` checks that nothing of it has changed.
     fn begin(&self, folder: &Folder, variants: &Sides<Variant>, cases: &Cases) -> Result<()> {
         let mut list = tempfile::NamedTempFile::new().context("cannot write in the temporary folder")?;
-        list.write_all(&cases.0).context("cannot write in the temporary folder")?;
+        list.write_all(&cases.text).context("cannot write in the temporary folder")?;
         let words = self.sampler.driver_words(variants, Side::Old);
-        let subject = Subject {
+        let mut subject = Subject {
             builds: Side::BOTH.iter().filter_map(|&side| variants[side].folder.clone()).collect(),
             command_list: Some(list.path().into()),
             commands: words
@@ -110,6 +138,14 @@ impl Gate<'_> {
                 .collect(),
             ..Subject::default()
         };
+        // A command such as `make bench` may add programs to its tree, so a build from git is known by its stamp.
+        for Built { build, .. } in Side::BOTH.iter().filter_map(|&side| variants[side].built.as_ref()) {
+            if build.is_of_version_1 {
+                subject.builds.push(build.folder.clone());
+            } else {
+                subject.case_files.push(build.stamp.clone());
+            }
+        }
         let driver: Vec<OsString> = once("drv-run".into()).chain(words).collect();
         folder.begin(&subject, |journal| journals::check(journal, &driver))
     }

@@ -10,7 +10,7 @@ use anyhow::{Result, bail};
 use serde_json::Value;
 
 /// A resumed run may change these options of drv-run. One adds a shorter limit after meeting a hang, say.
-const FREE_OPTIONS: [&str; 3] = ["--timeout", "--check-code", "--trust-builds"];
+const FREE_OPTIONS: [&str; 5] = ["--timeout", "--check-code", "--trust-builds", "--checkout", "--subfolder"];
 /// These options of drv-run may have their value in a word of its own.
 const VALUED_OPTIONS: [&str; 3] = ["--timeout", "--prefix", "--side"];
 
@@ -60,6 +60,11 @@ fn settings(identity: &Value) -> Settings {
             None => (word, ""),
         };
         let (option, value) = match value.split_once('=') {
+            // A side's tree is its folder unless it has a prefix, which comes first and lies beside the tree.
+            Some((side, _)) if option == "--tree" && settings.contains_key(&format!("--prefix {side}")) => {
+                continue;
+            }
+            Some((side, value)) if option == "--tree" => (format!("--prefix {side}"), value.to_owned()),
             Some((side, value)) if option == "--prefix" || option.ends_with("-for") => {
                 (format!("{option} {side}"), value.to_owned())
             }

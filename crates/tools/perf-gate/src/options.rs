@@ -38,9 +38,13 @@ pub struct Options {
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..1_000_000), help_heading = MEASURING)]
     pub(crate) max_samples: Option<u32>,
 
-    /// Stop a run after this long
-    #[arg(long, value_name = "SECS", default_value = "3600", value_parser = values::seconds, help_heading = MEASURING)]
-    pub(crate) timeout: Duration,
+    /// Stop a run after this long [default: 3600, and in a search five times the ends' longest run]
+    #[arg(long, value_name = "SECS", value_parser = values::seconds, help_heading = MEASURING)]
+    pub timeout: Option<Duration>,
+
+    /// Run this shell command before each sample, untimed
+    #[arg(long, value_name = "COMMAND", help_heading = MEASURING)]
+    pub(crate) prepare: Option<String>,
 
     /// Set a variable for every command
     #[arg(long, value_name = "K=V", help_heading = MEASURING)]
@@ -85,4 +89,12 @@ pub struct Options {
     /// List every case in the reports, however many are unchanged
     #[arg(long, help_heading = JUDGING)]
     pub all: bool,
+
+    /// The cases of gpupipe.toml
+    #[arg(long, hide = true, allow_hyphen_values = true)]
+    pub(crate) cases: Vec<String>,
+
+    /// The one case to run, in place of those on standard input
+    #[arg(last = true, value_name = "COMMAND")]
+    pub(crate) command: Vec<String>,
 }

@@ -1,68 +1,29 @@
 //! Takes samples: `gpu-pool -- drv-run | log-parse`.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ffi::OsString;
-use std::io::{self, BufRead, BufReader, IsTerminal, Read};
+use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use cli::Progress;
 use compare::{Side, Sides};
-use input::{Input, Line};
 use pipeline::Pipeline;
 use records::{Record, field};
 use shell::HiddenWords;
 
+use crate::cases::Cases;
 use crate::options::Options;
 use crate::variant::Variant;
 use crate::{folder, journals};
 
 /// A run that another process disturbed is repeated at most this often.
 const RETAKES: &str = "--retakes=2";
-const CASES_LIMIT: u64 = 1 << 30;
-
-/// The lines to run, as drv-run takes them.
-#[derive(Clone)]
-pub struct Cases(pub(crate) Vec<u8>);
-
-impl Cases {
-    /// The cases that the user gives.
-    pub fn from_stdin() -> Result<Self> {
-        if io::stdin().is_terminal() {
-            cli::note!("type a command on each line, and then Ctrl-D");
-        }
-        let mut cases = Self(Vec::new());
-        let length =
-            io::stdin().take(CASES_LIMIT).read_to_end(&mut cases.0).context("cannot read the cases")?;
-        ensure!((length as u64) < CASES_LIMIT, "the cases are longer than the limit of 1 GiB");
-        ensure!(cases.count()? > 0, "there is no case; give a command on each line of standard input");
-        // drv-run would refuse these lines too, but only after the builds and the other cases.
-        for (number, line) in (1..).zip(&cases.lines()?) {
-            shell::check(&shell::command_on(line)).map_err(|cause| anyhow!("<stdin>:{number}: {cause}"))?;
-        }
-        Ok(cases)
-    }
-
-    /// The cases on these lines.
-    pub fn from_lines(lines: &[String]) -> Self {
-        Self(lines.iter().flat_map(|line| [line.as_bytes(), b"\n"]).flatten().copied().collect())
-    }
-
-    /// The lines as the filters will read them, with an empty one for each comment.
-    fn lines(&self) -> Result<Vec<Vec<u8>>> {
-        let (mut input, mut line, mut lines) =
-            (Input::new("<stdin>", &self.0[..]), Line::default(), Vec::new());
-        while input.read(&mut line)? {
-            lines.push(if line.is_blank_or_comment() { Vec::new() } else { line.content().to_vec() });
-        }
-        Ok(lines)
-    }
-
-    fn count(&self) -> Result<u64> {
-        Ok(self.lines()?.iter().filter(|line| !line.is_empty()).count() as u64)
-    }
-}
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(3600);
+/// The part of a command that is timed whole because it prints no result.
+const WALL_PART: &str = "wall time";
 
 /// Some samples of some cases.
 pub struct Round<'a> {
@@ -80,6 +41,17 @@ pub struct Round<'a> {
     pub title: &'a str,
 }
 
+/// What is read from a run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reading {
+    /// The results that it prints, or what `--format` says.
+    Results,
+    /// The same, without a message if there are none.
+    ResultsIfAny,
+    /// Its wall time.
+    WallTime,
+}
+
 /// Starts the filters with the user's options.
 pub struct Sampler<'a> {
     options: &'a Options,
@@ -87,6 +59,9 @@ pub struct Sampler<'a> {
     progress: Progress,
     /// The secrets on the user's lines. Later rounds take their lines from records, which hide them.
     secrets: RefCell<HiddenWords>,
+    pub(crate) reading: Cell<Reading>,
+    /// The time after which a run is stopped.
+    pub timeout: Cell<Duration>,
 }
 
 impl<'a> Sampler<'a> {
@@ -97,6 +72,8 @@ impl<'a> Sampler<'a> {
             logs: out.join(folder::LOGS),
             progress: Progress::start(),
             secrets: RefCell::default(),
+            reading: Cell::new(Reading::Results),
+            timeout: Cell::new(options.timeout.unwrap_or(DEFAULT_TIMEOUT)),
         }
     }
 
@@ -120,8 +97,9 @@ impl<'a> Sampler<'a> {
         for side in Side::BOTH {
             pool.envs(round.variants[side].driver_variables(side));
         }
-        let (pipeline, output) =
-            Pipeline::start(vec![pool, self.parser()?], self.with_secrets(round.cases)?)?;
+        let start =
+            if self.reading.get() == Reading::ResultsIfAny { Pipeline::start_muted } else { Pipeline::start };
+        let (pipeline, output) = start(vec![pool, self.parser()?], self.with_secrets(round.cases)?)?;
 
         let runs = round.cases.count()? * u64::from(round.samples) * 2;
         let (mut finished, mut last_run, mut record) = (0, None, Record::default());
@@ -134,6 +112,9 @@ impl<'a> Sampler<'a> {
                 self.progress.update(finished, runs.max(finished), || round.title.into());
             }
             self.check_time_limit(&record)?;
+            if self.reading.get() == Reading::WallTime {
+                record.set_text(field::PART, WALL_PART);
+            }
             sink(&mut record)?;
         }
         for (name, end) in ["gpu-pool", "log-parse"].iter().zip(pipeline.wait()?) {
@@ -165,7 +146,7 @@ impl<'a> Sampler<'a> {
         let stopped = record.text(field::ERROR).and_then(|error| error.strip_prefix("timed out after "));
         let limit = stopped.and_then(|rest| rest.split(' ').next()?.parse::<f64>().ok());
         ensure!(
-            limit.is_none_or(|limit| limit >= self.options.timeout.as_secs_f64()),
+            limit.is_none_or(|limit| limit >= self.timeout.get().as_secs_f64()),
             "the last run reached its --timeout, so it cannot go on with a longer one; without --resume it starts afresh"
         );
         Ok(())
@@ -185,13 +166,24 @@ impl<'a> Sampler<'a> {
         }
         words.extend(options.result_file.iter().map(|name| format!("--result-file={name}")));
         words.extend(["--measure", "--alternate"].map(str::to_owned));
-        words.push(format!("--timeout={}", options.timeout.as_secs_f64()));
+        words.push(format!("--timeout={}", self.timeout.get().as_secs_f64()));
+        words.extend(options.prepare.iter().map(|command| format!("--prepare={command}")));
+        if !options.command.is_empty() || variants.old.command.is_some() {
+            words.push("--usage".into());
+        }
         if options.trust_builds {
             words.push("--trust-builds".into());
         }
         let order = if first == Side::Old { [Side::Old, Side::New] } else { [Side::New, Side::Old] };
         let of_sides = order.into_iter().flat_map(|side| variants[side].driver_words(side));
-        words.into_iter().map(OsString::from).chain(of_sides).collect()
+        let mut words: Vec<OsString> = words.into_iter().map(OsString::from).chain(of_sides).collect();
+        if let Some(built) = &variants.old.built {
+            words.extend([
+                option("--checkout", &built.checkout),
+                option("--subfolder", &Path::new(".").join(&built.subfolder)),
+            ]);
+        }
+        words
     }
 
     fn pool(&self) -> Result<Command> {
@@ -205,8 +197,15 @@ impl<'a> Sampler<'a> {
 
     fn parser(&self) -> Result<Command> {
         let mut parser = pipeline::filter("log-parse")?;
-        parser.arg(option("--failure-logs", &self.logs));
-        parser.args(self.options.format.iter().map(|name| format!("--format={name}")));
+        if self.reading.get() != Reading::ResultsIfAny {
+            parser.arg(option("--failure-logs", &self.logs));
+        }
+        let format = if self.reading.get() == Reading::WallTime {
+            Some("wall")
+        } else {
+            self.options.format.as_deref()
+        };
+        parser.args(format.map(|name| format!("--format={name}")));
         parser.args(self.options.rule.iter().map(|file| option("--rule", file)));
         Ok(parser)
     }

@@ -1,36 +1,34 @@
 //! Tells from the first sample of each case that the set-up is wrong, and what would mend it.
 
 use anyhow::{Result, anyhow, bail};
-use compare::Side;
+use compare::{Side, Sides};
 use records::{Record, Status, field};
 
 use crate::folder::WithLog;
 
-/// What the old side has given so far. Without a result from it nothing can be compared.
+/// What the sides have given so far. Without a result from the old one nothing can be compared.
 pub struct FirstSamples {
     needs_trace: bool,
-    has_result: bool,
+    pub has_result: Sides<bool>,
     first_failure: Option<Record>,
 }
 
 impl FirstSamples {
     pub fn new(needs_trace: bool) -> Self {
-        Self { needs_trace, has_result: false, first_failure: None }
+        Self { needs_trace, has_result: Sides::default(), first_failure: None }
     }
 
     pub fn add(&mut self, record: &Record) {
-        if record.text(field::BUILD) != Some(Side::Old.name()) {
-            return;
-        }
+        let Some(Ok(side)) = record.text(field::BUILD).map(str::parse::<Side>) else { return };
         if record.status() == Status::Ok {
-            self.has_result |= !self.needs_trace || record.text(field::PART) == Some(trace::GPU_PART);
-        } else if self.first_failure.is_none() {
+            self.has_result[side] |= !self.needs_trace || record.text(field::PART) == Some(trace::GPU_PART);
+        } else if side == Side::Old && self.first_failure.is_none() {
             self.first_failure = Some(record.clone());
         }
     }
 
     pub fn check(self) -> Result<()> {
-        if self.has_result {
+        if self.has_result.old {
             return Ok(());
         }
         let lacking = if self.needs_trace { "whole trace" } else { "result" };

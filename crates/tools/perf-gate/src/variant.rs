@@ -1,54 +1,38 @@
 //! What one side runs: a build, and settings of its own.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow};
-use builds::{Build, Builder, Outcome};
+use builds::Build;
 use compare::Side;
 use git::Commit;
-
-use crate::folder::WithLog;
 
 /// What one side runs.
 #[derive(Default)]
 pub struct Variant {
     /// The folder or revision, as the user named it.
     pub(crate) name: Option<String>,
+    /// The folder of a build that the user has made.
     pub(crate) folder: Option<PathBuf>,
-    /// The commit, and its build, which is kept for as long as it is held here.
-    pub(crate) built: Option<(Commit, Build)>,
+    pub(crate) built: Option<Built>,
+    /// The shell command that it runs in place of the cases.
+    pub(crate) command: Option<String>,
     pub(crate) env: Vec<String>,
     pub(crate) wrap: Vec<String>,
     pub(crate) append: Vec<String>,
 }
 
+/// A build from git, which is kept for as long as it is held here.
+pub struct Built {
+    pub commit: Commit,
+    pub build: Build,
+    /// The top of the user's checkout.
+    pub checkout: PathBuf,
+    /// The folder below the top in which commands run.
+    pub subfolder: PathBuf,
+}
+
 impl Variant {
-    /// Makes this side run the build of `commit`, which the user knows as `name`. It is an error if there is none.
-    pub fn build(
-        &mut self,
-        name: &str,
-        commit: &Commit,
-        builder: &Builder,
-        measured: &[PathBuf],
-    ) -> Result<()> {
-        match builder.build(commit, measured)? {
-            Outcome::Built(build) => self.set_build(name, commit, build),
-            Outcome::Failed(failure) => {
-                let reason = format!("{name} does not build: {}", failure.cause);
-                return Err(anyhow!(WithLog { reason, log: failure.log }));
-            }
-        }
-        Ok(())
-    }
-
-    /// Makes this side run `build`, which is of `commit`.
-    pub fn set_build(&mut self, name: &str, commit: &Commit, build: Build) {
-        self.name = Some(name.into());
-        self.folder = Some(build.folder.clone());
-        self.built = Some((commit.clone(), build));
-    }
-
     /// How reports name this side, unless `--label` does.
     pub fn label(&self) -> String {
         // A value of `env` is one word, whatever it holds, and is shown without quotes.
@@ -69,10 +53,19 @@ impl Variant {
     /// drv-run's options for this variant as `side`.
     pub(crate) fn driver_words(&self, side: Side) -> Vec<OsString> {
         let side = side.name();
-        let mut words: Vec<OsString> = match &self.folder {
-            Some(folder) => vec!["--prefix".into(), [side.as_ref(), folder.as_os_str()].join("=".as_ref())],
-            None => vec!["--side".into(), side.into()],
+        let of_side = |option: &str, value: &Path| {
+            [format!("{option}={side}").as_ref(), value.as_os_str()].join("=".as_ref())
         };
+        let mut words: Vec<OsString> = Vec::new();
+        match (&self.built, &self.folder) {
+            (Some(Built { build, .. }), _) => {
+                words.extend((build.folder != build.tree).then(|| of_side("--prefix", &build.folder)));
+                words.push(of_side("--tree", &build.tree));
+            }
+            (None, Some(folder)) => words.push(of_side("--prefix", folder)),
+            (None, None) => words.push(format!("--side={side}").into()),
+        }
+        words.extend(self.command.iter().map(|command| format!("--command-for={side}={command}").into()));
         for (option, values) in [("env", &self.env), ("wrap", &self.wrap), ("append", &self.append)] {
             words.extend(values.iter().map(|value| format!("--{option}-for={side}={value}").into()));
         }
@@ -81,7 +74,7 @@ impl Variant {
 
     /// The variables from which drv-run takes the commit of `side`.
     pub(crate) fn driver_variables(&self, side: Side) -> Vec<(String, String)> {
-        let Some((commit, _)) = &self.built else { return Vec::new() };
+        let Some(Built { commit, .. }) = &self.built else { return Vec::new() };
         let side = side.name().to_uppercase();
         vec![
             (format!("DRV_RUN_COMMIT_{side}"), commit.hash.clone()),
