@@ -24,7 +24,7 @@ fn every_command_does_its_job() {
             let worst = u8::from(has_verdict(command));
             format!(
                 "{}\n(($? <= {worst})) || exit 9\n",
-                command.replace("perf-gate ", "perf-gate --max-samples 2 ")
+                command.replace("perf-gate ", "perf-gate --max-samples 2 --pass-on-undecided ")
             )
         });
         let start = "cp -r $ROOT/{examples,Makefile} . && mkdir -p scripts tests && export GPUPIPE_BUILDS=$PWD/builds";

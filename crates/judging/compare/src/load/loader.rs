@@ -129,7 +129,8 @@ impl Loader {
             .ok_or("the record has no \"case\"; log-parse makes records from logs")?;
         // Earlier releases stored the secrets that drv-run now hides. A case's name is no command.
         let hidden;
-        let case = if case.contains('=') && record.get(field::COMMAND).is_none() {
+        let may_hold_secret = case.contains(['=', '@']) || case.contains("--");
+        let case = if may_hold_secret && record.get(field::COMMAND).is_none() {
             hidden = shell::hide_secrets(case);
             &hidden
         } else {
