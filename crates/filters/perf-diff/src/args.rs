@@ -15,7 +15,7 @@ Examples:
   perf-diff --metric time_ms:3 --metric energy_j:10 --label old=main --label new=patched old/ new/
   perf-diff --format html -o report.html old.jsonl new.jsonl
   perf-diff --undecided old.jsonl new.jsonl | gpu-pool -- drv-run | log-parse >> new.jsonl
-  perf-diff --history results/*.csv";
+  perf-diff --history --accept accepted.csv results/*.csv";
 
 const REPORTS: &str = "Reports";
 const SCRIPTS: &str = "For scripts";

@@ -13,12 +13,16 @@ pub use args::Args;
 /// Runs the filter.
 pub fn run(args: Args) -> Result<Exit> {
     let judge = Judge::new(&args.options)?;
-    ensure!(args.inputs.iter().filter(|path| path.as_os_str() == "-").count() < 2, "only one input can be -");
+    let accept = &args.commits.accept;
+    ensure!(
+        args.inputs.iter().chain(accept).filter(|path| path.as_os_str() == "-").count() < 2,
+        "only one input can be -"
+    );
     if let Some(output) = &args.output {
         // A folder that cannot be listed is reported when it is read.
         let files =
             args.inputs.iter().flat_map(|path| compare::load::files::guarded_at(path).unwrap_or_default());
-        cli::refuse_to_overwrite(Some(output), files)?;
+        cli::refuse_to_overwrite(Some(output), files.chain(accept.clone()))?;
     }
     let mut out = Output::create(args.output.as_deref())?;
     let style = Style { lists_all: args.all, is_for_terminal: args.output.is_none() };

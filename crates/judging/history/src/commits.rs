@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 use records::field;
 
 use super::order::{self, Clues, Source};
+use crate::machines::Machines;
 use crate::options::Options;
 use compare::load::{Collector, Loader, SeriesByCase, files};
 use compare::model::Provenance;
@@ -19,6 +20,8 @@ pub struct Commits {
     pub order: String,
     /// Each commit's position in git's history, if git knows them. Gaps are commits that were not measured.
     pub git_positions: Option<Vec<usize>>,
+    /// The machines of each commit, oldest first.
+    pub machines: Vec<Machines>,
     pub provenance: Provenance,
 }
 
@@ -30,6 +33,7 @@ pub fn read_commits(inputs: &[PathBuf], options: &Options, loader: &mut Loader) 
     let mut reading = Reading {
         column: options.commit_column.as_deref(),
         results: IndexMap::new(),
+        machines: Vec::new(),
         clues: Clues::new(paths.iter().zip(names_of(&paths)).map(source).collect(), inputs.len() > 1),
         collector: Collector::default(),
     };
@@ -44,7 +48,7 @@ pub fn read_commits(inputs: &[PathBuf], options: &Options, loader: &mut Loader) 
             loader.warnings.insert(format!("{} has no record, and is left out", path.display()));
         }
     }
-    let Reading { mut results, clues, collector, .. } = reading;
+    let Reading { mut results, machines, clues, collector, .. } = reading;
     let names: Vec<&str> = results.keys().map(String::as_str).collect();
     let sorted = order::sort(&names, &clues, options.order, options.repo.as_deref())?;
     let in_order: IndexMap<String, ()> =
@@ -52,7 +56,8 @@ pub fn read_commits(inputs: &[PathBuf], options: &Options, loader: &mut Loader) 
     results.sort_by_cached_key(|name, _| in_order.get_index_of(name));
     loader.warnings.extend(sorted.warnings);
     let provenance = collector.finish(String::new(), results.values(), &loader.places);
-    Ok(Commits { results, order: sorted.source, git_positions: sorted.git_positions, provenance })
+    let machines = sorted.indexes.iter().map(|&index| machines[index].clone()).collect();
+    Ok(Commits { results, machines, order: sorted.source, git_positions: sorted.git_positions, provenance })
 }
 
 /// The commits so far, in the order in which they were read.
@@ -60,6 +65,7 @@ struct Reading<'a> {
     /// The column of `--commit-column`.
     column: Option<&'a str>,
     results: IndexMap<String, SeriesByCase>,
+    machines: Vec<Machines>,
     clues: Clues,
     collector: Collector,
 }
@@ -86,6 +92,10 @@ impl Reading<'_> {
             let entry = self.results.entry(own_name.unwrap_or(&self.clues.sources[source].name).to_owned());
             self.clues.note(record, source, entry.index());
             self.collector.add(record);
+            if entry.index() == self.machines.len() {
+                self.machines.push(Machines::default());
+            }
+            self.machines[entry.index()].note(record, &mut loader.places);
             let commit = entry.or_default();
             if lacks_case && !commit.series.is_empty() {
                 return Err("a commit has several rows, but no column \"case\" to tell them apart".into());

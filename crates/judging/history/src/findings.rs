@@ -3,23 +3,23 @@
 use anyhow::{Result, ensure};
 use stats::{Change, Decision, Timeline};
 
+use super::accept::Table;
+use super::causes::{self, Explained};
 use super::commits::Commits;
-use super::spikes;
+use super::machines;
+use super::spikes::Spikes;
 use super::traced;
 use super::tracks::{self, FEWEST_COMMITS, Track};
-use crate::model::{Finding, History, Reason, Shape, Step};
+use crate::model::{Cause, Finding, History, Reason, Shape, Step};
 use compare::Scale;
 use compare::load::Loader;
 use compare::metric::Metric;
 use compare::model::{Outcome, Verdict};
 use compare::policy::Policy;
 
-/// A change over more results than this is called a drift, and not a ramp.
-const LONGEST_RAMP: usize = 10;
-
 /// Judges the `commits` that `loader` has read. It is an error if they are too few to show a step.
-pub fn analyse(commits: Commits, loader: &Loader, policy: &Policy) -> Result<History> {
-    let Commits { results, order, git_positions, provenance } = commits;
+pub fn analyse(commits: Commits, loader: &Loader, policy: &Policy, table: &Table) -> Result<History> {
+    let Commits { results, order, git_positions, machines, provenance } = commits;
     ensure!(
         results.len() >= FEWEST_COMMITS,
         "a history needs {FEWEST_COMMITS} commits or more, and this has {}; \
@@ -43,11 +43,20 @@ pub fn analyse(commits: Commits, loader: &Loader, policy: &Policy) -> Result<His
         tracks.iter().map(|track| timeline(track, &metric, policy)).unzip();
     let commits: Vec<Vec<usize>> =
         tracks.iter().map(|track| track.points.iter().map(|point| point.commit).collect()).collect();
-    let changes = stats::find_changes(&timelines, &commits, policy.alpha);
-    let stands_out = spikes::newest_stands_out(&tracks, &timelines, &changes, policy.alpha);
-    let only_newest = if stands_out { Reason::OnlyNewest } else { Reason::UsualSpike };
-    for ((track, changes), scale) in tracks.iter().zip(changes).zip(scales) {
-        let case = Case { track, scale, positions: &positions, only_newest: &only_newest, policy };
+    let mut changes = Vec::new();
+    for (index, found) in stats::find_changes(&timelines, &commits, policy.alpha).into_iter().enumerate() {
+        let track = &tracks[index];
+        let ran_on = machines::of_points(&track.points, &machines);
+        changes.push(causes::explain(
+            &timelines[index],
+            found,
+            &table.steps_of(track),
+            &machines::moves(&ran_on),
+        ));
+    }
+    let spikes = Spikes::new(&tracks, &timelines, &changes, policy.alpha);
+    for (((track, timeline), changes), scale) in tracks.iter().zip(&timelines).zip(changes).zip(scales) {
+        let case = Case { track, timeline, scale, positions: &positions, spikes: &spikes, policy };
         findings.extend(case.findings(&changes));
     }
     traced::count_once(&mut findings);
@@ -55,7 +64,7 @@ pub fn analyse(commits: Commits, loader: &Loader, policy: &Policy) -> Result<His
         .sort_by(|a, b| a.verdict.cmp(&b.verdict).then_with(|| metric.worst_first(a.change(), b.change())));
 
     let mut warnings: Vec<String> =
-        loader.warnings.iter().cloned().chain(policy.unused_patterns()?).collect();
+        loader.warnings.iter().cloned().chain(policy.unused_patterns()?).chain(table.unused_rows()).collect();
     if let [first, second, ..] = loader.places.device_names()[..] {
         warnings.push(format!(
             "the commits ran on different devices, such as {first} and {second}; each model that has \
@@ -67,7 +76,17 @@ pub fn analyse(commits: Commits, loader: &Loader, policy: &Policy) -> Result<His
             "cases with results in fewer than {FEWEST_COMMITS} commits, and so not tested: {too_short}"
         ));
     }
-    Ok(History { metric, tolerance: policy.tolerance, commits: names, order, provenance, findings, warnings })
+    let new_machines = machines::arrivals(&machines);
+    Ok(History {
+        metric,
+        new_machines,
+        tolerance: policy.tolerance,
+        commits: names,
+        order,
+        provenance,
+        findings,
+        warnings,
+    })
 }
 
 /// The values of a track as logarithms, and their scale.
@@ -81,45 +100,60 @@ fn timeline(track: &Track, metric: &Metric, policy: &Policy) -> (Timeline, Scale
 /// A track, and what its findings need.
 struct Case<'a> {
     track: &'a Track,
+    timeline: &'a Timeline,
     scale: Scale,
     /// The position of each measured commit among all commits.
     positions: &'a [usize],
-    /// What it means if only the newest commit is worse.
-    only_newest: &'a Reason,
+    spikes: &'a Spikes,
     policy: &'a Policy,
 }
 
 impl Case<'_> {
-    /// A finding for each change and for a failure at the newest commit. A case with neither is `same`.
-    fn findings(&self, changes: &[Change]) -> Vec<Finding> {
-        let mut findings: Vec<Finding> = changes.iter().map(|change| self.of_change(change)).collect();
+    /// A finding for each change and for a failure at the newest commit. A case with neither has one too.
+    fn findings(&self, changes: &[Explained]) -> Vec<Finding> {
+        let mut findings: Vec<Finding> =
+            changes.iter().map(|(change, cause)| self.of_change(change, cause.as_ref())).collect();
         if let Some(reason) = &self.track.failure {
             let finding = self.finding(reason.verdict(), Some(self.positions.len() - 1), None);
             findings.push(Finding { reason: Some(reason.clone()), ..finding });
         }
         if findings.is_empty() {
-            findings.push(self.finding(Verdict::Same, None, None));
+            let points = &self.track.points;
+            let verdict = if points.last().is_none_or(|point| point.commit + 1 < self.positions.len()) {
+                Verdict::Gone
+            } else if points.len() < FEWEST_COMMITS {
+                Verdict::New
+            } else {
+                Verdict::Same
+            };
+            findings.push(self.finding(verdict, None, None));
         }
         findings
     }
 
-    fn of_change(&self, change: &Change) -> Finding {
+    fn of_change(&self, change: &Change, cause: Option<&Cause>) -> Finding {
         let [previous_commit, commit] = [change.from, change.to].map(|index| self.track.points[index].commit);
         let step = Step {
             previous_commit,
-            shape: match change.to - change.from {
-                1 => Shape::Step,
-                2..=LONGEST_RAMP => Shape::Ramp,
-                _ => Shape::Drift,
-            },
+            shape: Shape::over(change.to - change.from),
             commits_in_range: self.positions[commit] - self.positions[previous_commit],
             before: self.scale.to_value(change.levels[0]),
             after: self.scale.to_value(change.levels[1]),
             is_undone: change.is_undone,
         };
+        if let Some(cause) = cause {
+            let verdict = match cause {
+                Cause::Accepted(_) => Verdict::Regressed,
+                Cause::Machine(_) => Verdict::Undecided,
+            };
+            let finding = self.finding(verdict, Some(commit), Some(step));
+            return Finding { cause: Some(cause.clone()), outcome: Outcome::Excused, ..finding };
+        }
         let reason = match change.decision {
             Decision::Undecided if change.may_be_machine => Some(Reason::MayBeMachine),
-            Decision::Undecided => Some(self.only_newest.clone()),
+            Decision::Undecided => {
+                Some(self.spikes.judge(change, &self.track.points[change.to], self.timeline, &self.scale))
+            }
             _ => None,
         };
         let verdict = reason.as_ref().map_or(change.decision.into(), Reason::verdict);
@@ -143,6 +177,7 @@ impl Case<'_> {
             commit,
             step,
             reason: None,
+            cause: None,
             set_aside: track.set_aside,
             is_part_of_total: track.is_part_of_total(),
             points: track.points.clone(),

@@ -1,8 +1,12 @@
 //! The result of looking for shifts in a run of commits.
 
+use compare::load::PlaceId;
 use compare::metric::Metric;
 use compare::model::{Answer, Outcome, Part, Provenance, Verdict, percent_change, title_on};
 use rust_decimal::Decimal;
+
+/// A change over more results than this is called a drift, and not a ramp.
+const LONGEST_RAMP: usize = 10;
 
 pub struct History {
     pub metric: Metric,
@@ -13,6 +17,8 @@ pub struct History {
     /// What put the commits in order. It completes "ordered by".
     pub order: String,
     pub provenance: Provenance,
+    /// The commits that brought a new machine, each with what changed.
+    pub new_machines: Vec<(usize, String)>,
     /// The findings, worst first.
     pub findings: Vec<Finding>,
     pub warnings: Vec<String>,
@@ -38,9 +44,9 @@ impl History {
         }
     }
 
-    /// The findings that are not `same`.
+    /// The findings that a report always lists.
     pub fn changes(&self) -> &[Finding] {
-        &self.findings[..self.findings.partition_point(|finding| finding.verdict != Verdict::Same)]
+        &self.findings[..self.findings.partition_point(Finding::is_change)]
     }
 
     /// The name of the commit at which `finding` appeared.
@@ -62,6 +68,8 @@ pub struct Finding {
     pub step: Option<Step>,
     /// Why the case failed, is missing or is undecided.
     pub reason: Option<Reason>,
+    /// What explains its step, which then does not count against the commit.
+    pub cause: Option<Cause>,
     /// The number of samples that were set aside as disturbed or for a time of 0.
     pub set_aside: usize,
     /// Whether it is a kernel that the total of its job speaks for.
@@ -88,9 +96,39 @@ impl Finding {
         percent_change(step.before, step.after)
     }
 
+    /// Whether the case shifted or failed. Otherwise it is `same`, too `new` to be tested, or `gone`.
+    pub fn is_change(&self) -> bool {
+        !matches!(self.verdict, Verdict::Same | Verdict::New | Verdict::Gone)
+    }
+
+    /// The user's reason for accepting the step.
+    pub fn accepted_for(&self) -> Option<&str> {
+        match &self.cause {
+            Some(Cause::Accepted(reason)) => Some(reason),
+            _ => None,
+        }
+    }
+
+    /// How the machine changed with the step.
+    pub fn machine_change(&self) -> Option<&str> {
+        match &self.cause {
+            Some(Cause::Machine(words)) => Some(words),
+            _ => None,
+        }
+    }
+
     pub fn is_undone(&self) -> bool {
         self.step.is_some_and(|step| step.is_undone)
     }
+}
+
+/// What explains a step.
+#[derive(Clone)]
+pub enum Cause {
+    /// The user has accepted it for this reason.
+    Accepted(String),
+    /// The machine changed with it, as these words say.
+    Machine(String),
 }
 
 /// Why a finding is no plain step.
@@ -108,6 +146,8 @@ pub enum Reason {
     MixedModels,
     /// Most cases drifted alike.
     MayBeMachine,
+    /// Only the newest commit is worse, but by more than noise explains.
+    ClearAtOnce,
     /// Only the newest commit is worse.
     OnlyNewest,
     /// Only the newest commit is worse, and earlier commits had such spikes that went away.
@@ -118,6 +158,7 @@ impl Reason {
     pub fn verdict(&self) -> Verdict {
         match self {
             Self::Failed(_) | Self::NoTime => Verdict::Failed,
+            Self::ClearAtOnce => Verdict::Regressed,
             Self::Missing => Verdict::Missing,
             Self::AllDisturbed | Self::MixedModels => Verdict::Untrusted,
             Self::MayBeMachine | Self::OnlyNewest => Verdict::LooksWorse,
@@ -131,6 +172,12 @@ impl Reason {
 pub struct Point {
     pub commit: usize,
     pub value: f64,
+    /// The lowest and the highest sample.
+    pub extremes: [f64; 2],
+    /// The number of processes that gave the samples.
+    pub runs: usize,
+    /// Where it was measured. Of several places this is the one that was read first.
+    pub place: PlaceId,
 }
 
 /// A shift from one level to another.
@@ -159,6 +206,15 @@ pub enum Shape {
 }
 
 impl Shape {
+    /// The shape of a change that takes so many `results` to reach its new level.
+    pub fn over(results: usize) -> Self {
+        match results {
+            1 => Self::Step,
+            2..=LONGEST_RAMP => Self::Ramp,
+            _ => Self::Drift,
+        }
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Step => "step",

@@ -1,4 +1,4 @@
-//! The options that say which commit a result belongs to, and in what order the commits came.
+//! The options that say which commit a result belongs to, in what order the commits came, and which steps are accepted.
 
 use std::path::PathBuf;
 
@@ -20,6 +20,10 @@ pub struct Options {
     /// With --history: the git repository of the commits [default: the current folder's, if it has them]
     #[arg(long, value_name = "DIR", requires = "history", help_heading = HELP_HEADING)]
     pub(crate) repo: Option<PathBuf>,
+
+    /// With --history: a table of intended slowdowns (case, commit, reason) and of renames (case, was, reason)
+    #[arg(long, value_name = "FILE", requires = "history", help_heading = HELP_HEADING)]
+    pub accept: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]

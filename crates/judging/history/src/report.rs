@@ -15,6 +15,9 @@ use records::field;
 use crate::model::{Finding, History, Reason, Shape};
 use crate::plot;
 
+/// The heading names at most this many changes of machine, which are the newest.
+const MOST_MACHINES: usize = 5;
+
 type Writer = fn(&History, Style, &mut Output) -> io::Result<()>;
 
 /// The function that writes a history in `format`, if there is one.
@@ -69,6 +72,9 @@ fn set_finding(fields: &mut Fields, finding: &Finding, history: &History) {
     fields.number("old", step.map(|step| nine_digits(step.before)));
     fields.number("new", step.map(|step| nine_digits(step.after)));
     fields.number("change_pct", finding.change().map(nine_digits));
+    fields.flag("fails", finding.outcome == Outcome::Fails);
+    fields.text("accepted", finding.accepted_for());
+    fields.text("machine_change", finding.machine_change());
     fields.flag("undone", finding.is_undone());
     fields.flag("retired", finding.is_retired);
     fields.flag("waived", finding.is_waived);
@@ -82,10 +88,7 @@ fn sheet_of(history: &History, lists_all: bool) -> Sheet {
     Sheet {
         heading: heading(history),
         passes: answer == Answer::Passed,
-        headline: sheet::headline(
-            &answer,
-            findings.iter().map(|finding| (finding.verdict, finding.is_waived)),
-        ),
+        headline: headline(&answer, findings),
         details: vec![sheet::criterion(&history.metric, history.tolerance)],
         warnings: history.warnings.clone(),
         columns: ["commit", "before", "after", "change"].map(str::to_owned).into(),
@@ -94,13 +97,29 @@ fn sheet_of(history: &History, lists_all: bool) -> Sheet {
     }
 }
 
+/// The answer and the number of each verdict, with the accepted steps counted apart.
+fn headline(answer: &Answer, findings: &[Finding]) -> String {
+    let (accepted, others): (Vec<_>, Vec<_>) =
+        findings.iter().partition(|finding| finding.accepted_for().is_some());
+    let line = sheet::headline(answer, others.iter().map(|finding| (finding.verdict, finding.is_waived)));
+    match (accepted.len(), others.len()) {
+        (0, _) => line,
+        (count, 0) => format!("{line}{count} accepted"),
+        (count, _) => format!("{line}, {count} accepted"),
+    }
+}
+
 fn heading(history: &History) -> Vec<Fact> {
-    let History { commits, order, provenance, .. } = history;
+    let History { commits, order, provenance, new_machines, .. } = history;
     let [first, last] = [0, commits.len() - 1].map(|index| short_commit(&commits[index]));
     let mut parts =
         vec![format!("{} commits from {first} to {last}", commits.len()), format!("ordered by {order}")];
     parts.extend(where_and_when(provenance));
-    vec![Fact { name: "history", text: parts.join(", ") }]
+    let mut facts = vec![Fact { name: "history", text: parts.join(", ") }];
+    for (commit, words) in &new_machines[new_machines.len().saturating_sub(MOST_MACHINES)..] {
+        facts.push(Fact { name: "machine", text: format!("at {} {words}", short_commit(&commits[*commit])) });
+    }
+    facts
 }
 
 fn finding_line(index: usize, history: &History) -> Line {
@@ -137,6 +156,8 @@ fn finding_notes(finding: &Finding) -> Vec<String> {
             shape => format!("a {} over {count} commits", shape.name()),
         });
     }
+    notes.extend(finding.accepted_for().map(|reason| format!("accepted: {reason}")));
+    notes.extend(finding.machine_change().map(|words| format!("{words}, so no commit is blamed")));
     notes.extend(sample_notes(finding));
     if finding.is_undone() {
         notes.push("undone later".into());
@@ -173,6 +194,7 @@ fn in_words(reason: &Reason) -> &str {
         Reason::MixedModels => "cannot tell: no device model has enough commits; measure more on one",
         Reason::MayBeMachine => "most cases drifted alike, so the machine may be the cause",
         Reason::UsualSpike => "only the newest commit shows it, and earlier commits had such spikes",
+        Reason::ClearAtOnce => "only the newest commit shows it, but far beyond the noise",
         Reason::OnlyNewest => "only the newest commit shows it; measure it again",
     }
 }

@@ -1,41 +1,74 @@
-//! Tells whether the newest commit looks worse than the noise has made earlier commits look.
+//! Judges a rise that only the newest commit shows, against the spikes that noise has given earlier commits.
 //!
 //! In a large suite nearly every commit has a few cases that are far too slow, and fast again at the next one.
 
 use std::collections::BTreeMap;
 use std::f64::consts::LN_2;
 
+use compare::Scale;
 use stats::{Change, Decision, Timeline};
 
+use crate::causes::Explained;
+use crate::model::{Point, Reason};
 use crate::tracks::Track;
 
-/// Whether the cases that are worse only at their newest commit, taken together, rose by more than the lone spikes
-/// of all but `alpha` of the earlier commits. A doubling always does, however noisy some other case is.
-pub fn newest_stands_out(
-    tracks: &[Track],
-    timelines: &[Timeline],
-    changes: &[Vec<Change>],
-    alpha: f64,
-) -> bool {
-    // Sums of squares weigh one large rise as well as many small ones.
-    let (mut newest, mut by_commit) = (0.0, BTreeMap::new());
-    for ((track, timeline), changes) in tracks.iter().zip(timelines).zip(changes) {
-        for (values, point) in timeline.values.windows(3).zip(track.points.iter().skip(1)) {
-            let spike = values[1] - values[0].max(values[2]);
-            let sum = by_commit.entry(point.commit).or_insert(0.0);
-            if spike > timeline.tolerance.worse {
-                *sum += spike.min(LN_2).powi(2);
+/// A clear rise is more than this multiple of the earlier spikes.
+const CLEAR_MULTIPLE: f64 = 2.0;
+/// A rise below a doubling is clear only in this many runs, since one or two on a GPU can be 70 % slow by chance.
+const FEWEST_CLEAR_RUNS: usize = 3;
+
+/// What the lone spikes of a suite say about its newest commit.
+pub struct Spikes {
+    /// The highest spike of any case before its newest commit.
+    highest: f64,
+    /// Whether the cases that are worse only at their newest commit, taken together, rose by more than the spikes
+    /// of all but `alpha` of the earlier commits.
+    newest_stands_out: bool,
+}
+
+impl Spikes {
+    pub fn new(tracks: &[Track], timelines: &[Timeline], changes: &[Vec<Explained>], alpha: f64) -> Self {
+        // Sums of squares weigh one large rise as well as many small ones.
+        let (mut newest, mut by_commit, mut highest) = (0.0, BTreeMap::new(), 0.0_f64);
+        for ((track, timeline), changes) in tracks.iter().zip(timelines).zip(changes) {
+            for (spike, point) in spikes(timeline).zip(track.points.iter().skip(1)) {
+                highest = highest.max(spike);
+                let sum = by_commit.entry(point.commit).or_insert(0.0);
+                if spike > timeline.tolerance.worse {
+                    *sum += spike.min(LN_2).powi(2);
+                }
+            }
+            for (change, cause) in changes {
+                let is_open = change.decision == Decision::Undecided && !change.may_be_machine;
+                if is_open && cause.is_none() && !track.is_retired {
+                    newest += (change.levels[1] - change.levels[0]).powi(2);
+                }
             }
         }
-        let is_open = |change: &&Change| change.decision == Decision::Undecided && !change.may_be_machine;
-        if let Some(change) = changes.iter().find(is_open).filter(|_| !track.is_retired) {
-            let rise = change.levels[1] - change.levels[0];
-            if rise >= LN_2 {
-                return true;
-            }
-            newest += rise.powi(2);
+        let as_bad = by_commit.values().filter(|&&earlier| earlier >= newest).count();
+        Self { highest, newest_stands_out: as_bad as f64 <= alpha * by_commit.len() as f64 }
+    }
+
+    /// What `change` means, which only `point` shows. A doubling is never excused by the noise of another case.
+    pub fn judge(&self, change: &Change, point: &Point, timeline: &Timeline, scale: &Scale) -> Reason {
+        let rise = change.levels[1] - change.levels[0];
+        let has_doubled = rise >= LN_2;
+        let least_rise =
+            scale.to_logs(&point.extremes).into_iter().fold(f64::MAX, f64::min) - change.levels[0];
+        let is_clear_in_every_run = point.runs >= FEWEST_CLEAR_RUNS
+            && least_rise > CLEAR_MULTIPLE * self.highest.max(timeline.tolerance.worse);
+        if is_clear_in_every_run || has_doubled && spikes(timeline).all(|spike| rise > CLEAR_MULTIPLE * spike)
+        {
+            Reason::ClearAtOnce
+        } else if has_doubled || self.newest_stands_out {
+            Reason::OnlyNewest
+        } else {
+            Reason::UsualSpike
         }
     }
-    let as_bad = by_commit.values().filter(|&&earlier| earlier >= newest).count();
-    as_bad as f64 <= alpha * by_commit.len() as f64
+}
+
+/// How far each value but the first and the last lies above both of its neighbours.
+fn spikes(timeline: &Timeline) -> impl Iterator<Item = f64> {
+    timeline.values.windows(3).map(|values| values[1] - values[0].max(values[2]))
 }

@@ -22,7 +22,7 @@ pub fn count_once(findings: &mut Vec<Finding>) {
 
 /// `job` holds all findings on the part `job`, and `other` is one on `busy` or `gpu`.
 fn speaks_for(job: &[Finding], other: &Finding) -> bool {
-    if other.verdict == Verdict::Same {
+    if !other.is_change() {
         return true;
     }
     let Some([from, to]) = span(other) else {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use indexmap::{IndexMap, IndexSet};
 
-use compare::load::{CaseId, Loader, Places, Series, SeriesByCase, pairing};
+use compare::load::{CaseId, Loader, Places, RunKey, Sample, Series, SeriesByCase, pairing};
 use compare::model::{Part, is_work};
 
 use crate::model::{Point, Reason};
@@ -71,11 +71,11 @@ pub fn by_case(commits: IndexMap<String, SeriesByCase>, loader: &Loader) -> Vec<
                 track.failure = failure_of_newest(&series).or(track.failure.take());
             }
             if !series.values.is_empty() {
-                track.points.push(Point { commit, value: trimmed_mean(series.values.clone()) });
+                track.points.push(point(commit, series.runs().collect()));
             }
             if loader.places.has_several_models() {
-                for (model, value) in values_by_model(&series, &loader.places) {
-                    by_model.entry(model).or_default().push(Point { commit, value });
+                for (model, samples) in samples_by_model(&series, &loader.places) {
+                    by_model.entry(model).or_default().push(point(commit, samples));
                 }
             }
         }
@@ -101,20 +101,30 @@ fn failure_of_newest(series: &Series) -> Option<Reason> {
     }
 }
 
-/// Unlike a median, this shows slow runs that recur.
-fn trimmed_mean(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    let cut = values.len().div_ceil(TRIMMED).min((values.len() - 1) / 2);
-    let kept = &values[cut..values.len() - cut];
-    kept.iter().map(|value| value / kept.len() as f64).sum()
+/// The point of a commit, which must have a sample.
+fn point(commit: usize, mut samples: Vec<(RunKey, Sample)>) -> Point {
+    samples.sort_by(|(_, a), (_, b)| a.value.total_cmp(&b.value));
+    // Unlike a median, a trimmed mean shows slow runs that recur.
+    let cut = samples.len().div_ceil(TRIMMED).min((samples.len() - 1) / 2);
+    let kept = &samples[cut..samples.len() - cut];
+    Point {
+        commit,
+        value: kept.iter().map(|(_, sample)| sample.value / kept.len() as f64).sum(),
+        extremes: [0, samples.len() - 1].map(|index| samples[index].1.value),
+        runs: samples.iter().map(|(run, _)| run).collect::<HashSet<_>>().len(),
+        place: samples.iter().map(|(_, sample)| sample.place).min().unwrap_or_default(),
+    }
 }
 
-fn values_by_model<'a>(series: &Series, places: &'a Places) -> Vec<(Option<&'a str>, f64)> {
-    let mut values: IndexMap<Option<&str>, Vec<f64>> = IndexMap::new();
-    for sample in series.samples() {
-        values.entry(places.model(sample.place)).or_default().push(sample.value);
+fn samples_by_model<'a>(
+    series: &Series,
+    places: &'a Places,
+) -> IndexMap<Option<&'a str>, Vec<(RunKey, Sample)>> {
+    let mut samples: IndexMap<_, Vec<_>> = IndexMap::new();
+    for (run, sample) in series.runs() {
+        samples.entry(places.model(sample.place)).or_default().push((run, sample));
     }
-    values.into_iter().map(|(model, values)| (model, trimmed_mean(values))).collect()
+    samples
 }
 
 /// A track for each device model, since a change of model would look like a step.

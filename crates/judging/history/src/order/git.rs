@@ -47,8 +47,14 @@ pub fn positions(repository: &Path, names: &[&str]) -> Result<Vec<usize>, String
     ids.iter().map(position).collect()
 }
 
+/// How many of the commits `ids`, which are in order, do not have the commit `name` in them, if git knows it.
+pub fn count_without(repository: &Path, ids: &[String], name: &str) -> Option<usize> {
+    let own = resolve(repository, &[name]).ok()?.pop()?;
+    Some(ids.partition_point(|id| git(repository, &["merge-base", "--is-ancestor", &own, id], "").is_err()))
+}
+
 /// The full hash of each name, which is a revision or has a hash in it, as `bench-8f20abc` does.
-fn resolve(repository: &Path, names: &[&str]) -> Result<Vec<String>, String> {
+pub fn resolve(repository: &Path, names: &[&str]) -> Result<Vec<String>, String> {
     let mut questions = String::new();
     for name in names {
         // In a large repository, a build's number is also the start of some hash.

@@ -1,5 +1,7 @@
 //! The order of a history's commits, and the changes that take more than one commit.
 
+mod nightly;
+
 use crate::support::{Run, Sandbox};
 
 /// Makes the repository `repo` with twelve commits of one date, and lists their hashes in `hashes`.
@@ -111,7 +113,7 @@ fn a_slow_tail_and_a_kernel_under_a_harness_show_in_a_history() {
 #[test]
 fn a_history_whose_newest_commit_looks_worse_does_not_pass() {
     let sandbox = Sandbox::new();
-    sandbox.write("h", "commit,time_ms\n1,1\n2,1.01\n3,1\n4,1.01\n5,1\n6,1.01\n7,3\n");
+    sandbox.write("h", "commit,time_ms\n1,1\n2,1.01\n3,1\n4,1.01\n5,1\n6,1.01\n7,1.5\n");
     sandbox.sh("perf-diff --history h").refuses("looks worse than its tolerance").shows("CANNOT TELL");
     sandbox.sh("perf-diff --history --pass-on-undecided h").ok().shows("undecided");
 }
