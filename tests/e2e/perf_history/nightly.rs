@@ -160,3 +160,13 @@ fn a_tripled_newest_run_fails_in_real_noise() {
         Sandbox::new().sh(&format!("{triple} | perf-diff --history --format jsonl --commit-column run -"));
     assert_eq!(run.exits(1).rows("verdict commit")[0], "regressed 60");
 }
+
+#[test]
+fn a_slower_host_fails_no_case_in_real_noise() {
+    let Some(_) = data("noise") else { return };
+    let moved = r#"gzip -dc $DATA/noise/h100-card-a.csv.gz |
+        awk -F, -v OFS=, 'NR > 1 && $1 > 30 {$NF *= 1.3} {print $0, (NR == 1 ? "host" : $1 > 30 ? "y" : "x")}'"#;
+    let run =
+        Sandbox::new().sh(&format!("{moved} | perf-diff --history --tolerance 5 --commit-column run -"));
+    run.ok().shows("at 31 the host changed from x to y");
+}

@@ -10,20 +10,24 @@ use crate::accept::Row;
 use crate::machines::Move;
 use crate::model::{Cause, Shape};
 
-/// Noise can make a step seem to lie this many results beside its cause.
-const REACH: usize = 3;
+/// A burst of noise can make a step seem to lie this many results beside its cause.
+const REACH: usize = 4;
+/// A step's levels are those of this many results on either side, so a machine from further off can shift them.
+const FAR_REACH: usize = 30;
 /// One result lies within this many typical differences of neighbours from its level. That is five deviations.
 const NOISE_IN_DIFFERENCES: f64 = 5.2;
 
 /// A change, and its cause if that is known.
 pub type Explained = (Change, Option<Cause>);
 
-/// `accepted` has the rows that apply to the case, each with the index of its point.
+/// `accepted` has the rows that apply to the case, each with the index of its point. `highest_spike` is that of
+/// the whole suite.
 pub fn explain(
     timeline: &Timeline,
     changes: Vec<Change>,
     accepted: &[(usize, &Row)],
     moves: &[Move<'_>],
+    highest_spike: f64,
 ) -> Vec<Explained> {
     let changes: Vec<Explained> = changes.into_iter().map(|change| (change, None)).collect();
     if changes.is_empty() {
@@ -31,14 +35,14 @@ pub fn explain(
     }
     let values = &timeline.values[..];
     let noise = NOISE_IN_DIFFERENCES * median(values.windows(2).map(|pair| (pair[1] - pair[0]).abs()));
-    let mut case = Case { values, tolerance: timeline.tolerance.worse, noise, changes };
+    let mut case = Case { values, tolerance: timeline.tolerance.worse, noise, highest_spike, changes };
     // Causes that lie within a change go first, so that one beside it cannot take their place.
     let mut accepted = accepted.to_vec();
     let mut moves: Vec<&Move<'_>> = moves.iter().collect();
-    for reach in [0, REACH] {
+    for reach in [0, REACH, FAR_REACH] {
         accepted.retain(|&(at, row)| {
             let cause = Cause::Accepted(row.reason.clone());
-            let is_used = case.nearest(at, reach).is_some_and(|index| {
+            let is_used = case.nearest(at, reach.min(REACH)).is_some_and(|index| {
                 case.changes[index].0.decision != Decision::Better && case.assign(index, at, cause)
             });
             row.has_matched.set(row.has_matched.get() || is_used);
@@ -60,6 +64,8 @@ struct Case<'a> {
     tolerance: f64,
     /// How far noise can move one result.
     noise: f64,
+    /// How far the worst spike of the suite has moved one.
+    highest_spike: f64,
     changes: Vec<Explained>,
 }
 
@@ -98,15 +104,24 @@ impl Case<'_> {
         let level = |range: Range<usize>| median(self.values[range].iter().copied());
         let is_accepted = matches!(cause, Cause::Accepted(_));
         let is_within = from < at && at <= to;
-        let margin = if is_within { self.noise.max(self.tolerance) } else { self.noise };
+        let is_near = from < at + REACH && at <= to + REACH;
+        let margin = match (is_within, is_near) {
+            (true, _) => self.noise.max(self.tolerance),
+            (false, true) => self.noise,
+            (false, false) => self.tolerance,
+        };
 
         // These are the levels on either side of the cause.
-        let mut low = if at <= from { old } else { level(to.min(at - 1)..at) };
+        let before = to.min(at - 1)..at;
+        let mut low = if at <= from { old } else { level(before.clone()) };
         let high = if at > to { new } else { level(at..from.max(at) + 1) };
-        if at < 2 || rise(old, low) <= margin && at <= to {
+        // A few results just before the cause may be spikes, which the next results would have shown up.
+        let least = if before.len() == 1 { margin.max(self.highest_spike) } else { margin };
+        if at < 2 || is_near && self.values[before].iter().any(|&value| rise(old, value) <= least) {
             low = old;
         }
-        let is_step = rise(low, high) > margin.max(self.tolerance)
+        let is_step = is_near
+            && rise(low, high) > margin.max(self.tolerance)
             && rise(self.values[at - 1], self.values[at]) > self.tolerance;
         let is_drift = Shape::over(to - from) == Shape::Drift;
         let rest = rise(old, low).max(0.0) + rise(high, new).max(0.0);
@@ -133,7 +148,11 @@ impl Case<'_> {
         pieces.push((piece(start, at, [low, high]), Some(cause)));
         let end = to.max(at + 1);
         if rise(high, new) > margin.max(self.tolerance) && end < self.values.len() && !is_taken(end) {
-            pieces.push((piece(from.max(at), end, [high, new]), None));
+            let mut tail = piece(from.max(at), end, [high, new]);
+            if tail.from + 2 == self.values.len() && tail.decision == Decision::Worse {
+                tail.decision = Decision::Undecided;
+            }
+            pieces.push((tail, None));
         }
         self.changes.splice(index..=index, pieces);
         true

@@ -7,7 +7,7 @@ use super::accept::Table;
 use super::causes::{self, Explained};
 use super::commits::Commits;
 use super::machines;
-use super::spikes::Spikes;
+use super::spikes::{self, Spikes};
 use super::traced;
 use super::tracks::{self, FEWEST_COMMITS, Track};
 use crate::model::{Cause, Finding, History, Reason, Shape, Step};
@@ -44,6 +44,7 @@ pub fn analyse(commits: Commits, loader: &Loader, policy: &Policy, table: &Table
     let commits: Vec<Vec<usize>> =
         tracks.iter().map(|track| track.points.iter().map(|point| point.commit).collect()).collect();
     let mut changes = Vec::new();
+    let highest_spike = spikes::highest(&timelines);
     for (index, found) in stats::find_changes(&timelines, &commits, policy.alpha).into_iter().enumerate() {
         let track = &tracks[index];
         let ran_on = machines::of_points(&track.points, &machines);
@@ -52,6 +53,7 @@ pub fn analyse(commits: Commits, loader: &Loader, policy: &Policy, table: &Table
             found,
             &table.steps_of(track),
             &machines::moves(&ran_on),
+            highest_spike,
         ));
     }
     let spikes = Spikes::new(&tracks, &timelines, &changes, policy.alpha);

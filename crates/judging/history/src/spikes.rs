@@ -19,7 +19,7 @@ const FEWEST_CLEAR_RUNS: usize = 3;
 
 /// What the lone spikes of a suite say about its newest commit.
 pub struct Spikes {
-    /// The highest spike of any case before its newest commit.
+    /// The result of [`highest`].
     highest: f64,
     /// Whether the cases that are worse only at their newest commit, taken together, rose by more than the spikes
     /// of all but `alpha` of the earlier commits.
@@ -29,10 +29,9 @@ pub struct Spikes {
 impl Spikes {
     pub fn new(tracks: &[Track], timelines: &[Timeline], changes: &[Vec<Explained>], alpha: f64) -> Self {
         // Sums of squares weigh one large rise as well as many small ones.
-        let (mut newest, mut by_commit, mut highest) = (0.0, BTreeMap::new(), 0.0_f64);
+        let (mut newest, mut by_commit) = (0.0, BTreeMap::new());
         for ((track, timeline), changes) in tracks.iter().zip(timelines).zip(changes) {
             for (spike, point) in spikes(timeline).zip(track.points.iter().skip(1)) {
-                highest = highest.max(spike);
                 let sum = by_commit.entry(point.commit).or_insert(0.0);
                 if spike > timeline.tolerance.worse {
                     *sum += spike.min(LN_2).powi(2);
@@ -46,7 +45,10 @@ impl Spikes {
             }
         }
         let as_bad = by_commit.values().filter(|&&earlier| earlier >= newest).count();
-        Self { highest, newest_stands_out: as_bad as f64 <= alpha * by_commit.len() as f64 }
+        Self {
+            highest: highest(timelines),
+            newest_stands_out: as_bad as f64 <= alpha * by_commit.len() as f64,
+        }
     }
 
     /// What `change` means, which only `point` shows. A doubling is never excused by the noise of another case.
@@ -66,6 +68,11 @@ impl Spikes {
             Reason::UsualSpike
         }
     }
+}
+
+/// The highest spike of any case before its newest commit.
+pub fn highest(timelines: &[Timeline]) -> f64 {
+    timelines.iter().flat_map(spikes).fold(0.0, f64::max)
 }
 
 /// How far each value but the first and the last lies above both of its neighbours.
