@@ -29,6 +29,7 @@ mod perf_gate;
 mod perf_history;
 mod perf_metrics;
 mod perf_reports;
+mod perf_review;
 mod perf_samples;
 mod perf_traces;
 mod release;

@@ -30,7 +30,7 @@ pub struct Build {
     pub tree: Option<PathBuf>,
     /// The words that it runs in place of each line's.
     command: Option<Vec<String>>,
-    /// `commit` and `commit_date`, where they are known.
+    /// `commit`, `commit_date` and `commit_subject`, where they are known.
     pub commit: Record,
     wrapper: Vec<String>,
     appended: Vec<String>,

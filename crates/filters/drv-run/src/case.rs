@@ -4,7 +4,7 @@ use input::Line;
 use records::{Record, field};
 
 /// What an earlier run left in a record that is run again.
-const RESULT_FIELDS: [&str; 26] = [
+const RESULT_FIELDS: [&str; 27] = [
     field::PART,
     field::STATUS,
     field::ERROR,
@@ -16,6 +16,7 @@ const RESULT_FIELDS: [&str; 26] = [
     field::FDB_KEY,
     field::DEVICE,
     field::DEVICE_NAME,
+    field::CPU_NAME,
     field::HOST,
     field::EXIT,
     field::SECONDS,
@@ -93,6 +94,7 @@ fn fill(line: &[u8], record: &mut Record, only_parts: &mut Option<String>) -> Re
         if [field::RUN_ID, field::SECONDS].iter().all(|name| record.get(name).is_some()) {
             record.remove(field::COMMIT);
             record.remove(field::COMMIT_DATE);
+            record.remove(field::COMMIT_SUBJECT);
         }
         let is_result = |name: &&str| RESULT_FIELDS.contains(name) || field::is_measurement(name);
         let stale: Vec<String> =

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use records::{Record, field};
 
-/// The `commit` and `commit_date` of the build `name` in `folder`. `others` are the other builds' folders.
+/// The commit, with its date and subject, of the build `name` in `folder`. `others` are the other builds' folders.
 ///
 /// All folders are real paths. The record is empty if nothing is known.
 pub fn of_build(name: Option<&str>, folder: Option<&Path>, others: &[&Path], is_only_build: bool) -> Record {
@@ -20,7 +20,7 @@ pub fn of_build(name: Option<&str>, folder: Option<&Path>, others: &[&Path], is_
         let variable = |name: &str| env::var(format!("{name}{suffix}")).unwrap_or_default();
         let commit = variable("DRV_RUN_COMMIT");
         if !commit.is_empty() {
-            return fields(&commit, &variable("DRV_RUN_COMMIT_DATE"));
+            return fields(&commit, &variable("DRV_RUN_COMMIT_DATE"), &variable("DRV_RUN_COMMIT_SUBJECT"));
         }
     }
     folder.and_then(|folder| from_git(folder, others)).unwrap_or_default()
@@ -34,7 +34,7 @@ fn from_git(folder: &Path, others: &[&Path]) -> Option<Record> {
         return None;
     }
     let head = git::Repository::at(top).commit("HEAD").ok()?;
-    Some(fields(&head.hash, &head.date))
+    Some(fields(&head.hash, &head.date, &head.short_subject()))
 }
 
 /// The top of the git work tree that holds `folder`.
@@ -42,11 +42,13 @@ fn work_tree(folder: &Path) -> Option<&Path> {
     folder.ancestors().find(|ancestor| ancestor.join(".git").exists())
 }
 
-fn fields(commit: &str, date: &str) -> Record {
+fn fields(commit: &str, date: &str, subject: &str) -> Record {
     let mut record = Record::default();
     record.set_text(field::COMMIT, commit);
-    if !date.is_empty() {
-        record.set_text(field::COMMIT_DATE, date);
+    for (name, value) in [(field::COMMIT_DATE, date), (field::COMMIT_SUBJECT, subject)] {
+        if !value.is_empty() {
+            record.set_text(name, value);
+        }
     }
     record
 }

@@ -53,6 +53,11 @@ impl<'a> Runner<'a> {
                 place.set_text(name, &value);
             }
         }
+        if place.text(field::DEVICE).and_then(devices::Label::kind_in) == Some(devices::Kind::Cpu)
+            && let Some(name) = devices::cpu_name()
+        {
+            place.set_text(field::CPU_NAME, &name);
+        }
         place.set_text(field::HOST, &devices::host_name());
         let mut runner = Self { args, launcher, place, shell_start: Duration::ZERO };
         if build::needs_shell(args) {

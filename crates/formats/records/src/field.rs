@@ -24,6 +24,8 @@ pub const FDB_KEY: &str = "fdb_key";
 pub const DEVICE: &str = "device";
 /// The device's model.
 pub const DEVICE_NAME: &str = "device_name";
+/// The processor's model, for a run on the CPU. Unlike a device's model, it does not keep results apart.
+pub const CPU_NAME: &str = "cpu_name";
 /// The device's architecture, such as `gfx942`.
 pub const ARCH: &str = "arch";
 /// The problem size that a whole run of a benchmark program was given.
@@ -52,6 +54,8 @@ pub const STARTED: &str = "started";
 pub const COMMIT: &str = "commit";
 /// The date of that commit, in RFC 3339.
 pub const COMMIT_DATE: &str = "commit_date";
+/// The first line of that commit's message.
+pub const COMMIT_SUBJECT: &str = "commit_subject";
 /// The files of its own build that a run used.
 pub const OWN_CODE: &str = "own_code";
 /// What a run used in place of its own build's files.
@@ -120,7 +124,7 @@ pub const STRETCH: &str = "stretch";
 pub const FORMAT_VERSION: &str = "gpupipe_format";
 
 /// The fields that are text even when they look like a number.
-const TEXT: [&str; 18] = [
+const TEXT: [&str; 20] = [
     CASE,
     PART,
     STATUS,
@@ -130,6 +134,7 @@ const TEXT: [&str; 18] = [
     FDB_KEY,
     DEVICE,
     DEVICE_NAME,
+    CPU_NAME,
     HOST,
     BUILD,
     LOG,
@@ -138,6 +143,7 @@ const TEXT: [&str; 18] = [
     STARTED,
     COMMIT,
     COMMIT_DATE,
+    COMMIT_SUBJECT,
     DISTURBED,
 ];
 const NUMBERS: [&str; 8] =

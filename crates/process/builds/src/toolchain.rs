@@ -52,9 +52,9 @@ pub fn describe(repository: &git::Repository, command: &str) -> Subject {
     let left_out = repository.ask(&["config", "--get-regexp", r"^submodule\..*\.update$"]);
     subject.settings.insert("the list of submodules to leave out".into(), left_out.unwrap_or_default());
     // `-march=native` compiles for the processor at hand.
-    let processors = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
-    let model = processors.lines().find(|line| line.starts_with("model name")).unwrap_or_default();
-    subject.settings.insert("the processor".into(), model.into());
+    // The names of kept builds hold a hash of this text, so it is spelt as the kernel's whole line.
+    let model = devices::cpu_name().map(|name| format!("model name\t: {name}"));
+    subject.settings.insert("the processor".into(), model.unwrap_or_default());
 
     let compilers = compilers();
     for compiler in &compilers {

@@ -31,6 +31,17 @@ pub struct Commit {
     pub author: String,
 }
 
+impl Commit {
+    /// The subject, cut to a length that every record can carry. Git sets no limit.
+    pub fn short_subject(&self) -> String {
+        const LONGEST: usize = 200;
+        match self.subject.char_indices().nth(LONGEST) {
+            Some((end, _)) => format!("{}...", &self.subject[..end]),
+            None => self.subject.clone(),
+        }
+    }
+}
+
 /// The repository that holds a folder.
 #[derive(Clone, Debug)]
 pub struct Repository {

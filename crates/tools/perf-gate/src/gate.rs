@@ -9,6 +9,7 @@ use compare::{Comparison, Judge, Schedule, Side, Sides};
 use run_folder::Subject;
 
 use crate::cases::{Cases, Origin};
+use crate::command_line;
 use crate::folder::{Folder, Samples};
 use crate::journals;
 use crate::options::Options;
@@ -47,6 +48,7 @@ impl Gate<'_> {
         self.try_once(folder, variants, cases)?.check()?;
         judge.compare(files)?;
 
+        let command = command_line::of_this_run(self.options, cases)?;
         let limit = self.options.max_samples.map(|limit| limit as usize);
         let schedule = Schedule { per_round: self.samples_per_round as usize, limit };
         let mut count = schedule.next_round(0).context("there is no sample to take")?;
@@ -75,7 +77,7 @@ impl Gate<'_> {
             let undecided = comparison.cases_to_repeat(schedule, taken);
             match schedule.next_round(taken) {
                 Some(next) if !undecided.is_empty() => count = next,
-                _ => return Ok(comparison),
+                _ => return Ok(Comparison { command: Some(command), ..comparison }),
             }
             cases = Cases::from_lines(&undecided);
         }

@@ -4,13 +4,14 @@
 //! those are builds of the user's `checkout`. The `gate` takes its samples in rounds, and asks the judge after
 //! each. A `sampler` runs one round through the filters, with a journal that `journals` keeps valid for
 //! `--resume`. `folder` writes samples and reports, `set_up` stops a run that cannot give an answer, and
-//! `summary` says how two commands compare.
+//! `summary` says how two commands compare. `command_line` spells the command that repeats the run.
 //!
 //! perf-bisect uses the gate for its two ends, and the sampler for its search.
 
 mod args;
 mod cases;
 mod checkout;
+mod command_line;
 pub mod defaults;
 mod folder;
 mod gate;

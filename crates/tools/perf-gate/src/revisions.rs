@@ -45,13 +45,14 @@ impl Revisions {
         let new_name = self.new.as_deref().unwrap_or("HEAD");
         let old_name =
             if self.starts_at_fork { fork(repository, &self.old, new_name)? } else { self.old.clone() };
-        let (old, new) = (repository.commit(&old_name)?, repository.commit(new_name)?);
+        let (old, mut new) = (repository.commit(&old_name)?, repository.commit(new_name)?);
         if self.new.is_none() {
             let edits = checkout.edits(&new)?;
             checkout.build(&mut variants.old, &old_name, &old, measured)?;
             let outcome = if edits.paths.is_empty() {
                 checkout.builder.build(&new, measured)?
             } else {
+                new.subject = format!("uncommitted edits on top of: {}", new.subject);
                 checkout.builder.build_edited(&new, &edits)?
             };
             checkout.set_build(

@@ -79,6 +79,7 @@ impl Variant {
         vec![
             (format!("DRV_RUN_COMMIT_{side}"), commit.hash.clone()),
             (format!("DRV_RUN_COMMIT_DATE_{side}"), commit.date.clone()),
+            (format!("DRV_RUN_COMMIT_SUBJECT_{side}"), commit.short_subject()),
         ]
     }
 }

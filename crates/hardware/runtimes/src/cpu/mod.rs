@@ -32,9 +32,7 @@ pub struct Cpu {
 
 impl Device for Cpu {
     fn name(&self) -> Option<String> {
-        let listing = fs::read_to_string("/proc/cpuinfo").ok()?;
-        let line = listing.lines().find(|line| line.starts_with("model name"))?;
-        Some(line.split_once(':')?.1.trim().into())
+        devices::cpu_name()
     }
 
     fn arch(&self) -> Option<String> {

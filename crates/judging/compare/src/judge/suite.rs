@@ -48,6 +48,7 @@ pub fn compare(results: Sides<Results>, loader: &Loader, policy: &Policy) -> Res
 
     warnings.extend(policy.unused_patterns()?);
     let comparison = Comparison {
+        command: None,
         sides: Sides { old: old.provenance, new: new.provenance },
         metrics,
         suites,

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use devices::Kind;
 use indexmap::IndexSet;
 use records::{Record, field};
 
@@ -10,11 +11,16 @@ use super::sample::text;
 use super::series::SeriesByCase;
 use crate::model::Provenance;
 
+/// This many models of processor are named, and the rest are counted.
+const MOST_CPUS: usize = 3;
+
 /// What the records so far have said.
 #[derive(Default)]
 pub struct Collector {
     commits: IndexSet<String>,
     commit_date: Option<String>,
+    commit_subject: Option<String>,
+    cpu_names: IndexSet<String>,
     started: Option<[String; 2]>,
     /// The names of the `drv-run --prefix` builds.
     pub builds: IndexSet<String>,
@@ -26,8 +32,11 @@ impl Collector {
         let commit = text(record, field::COMMIT);
         insert(&mut self.commits, commit);
         insert(&mut self.builds, text(record, field::BUILD));
-        if self.commit_date.is_none() && commit == self.commits.first().map(String::as_str) {
-            self.commit_date = text(record, field::COMMIT_DATE).map(str::to_owned);
+        insert(&mut self.cpu_names, text(record, field::CPU_NAME));
+        if commit.is_some() && commit == self.commits.first().map(String::as_str) {
+            let own = |name| text(record, name).map(str::to_owned);
+            self.commit_date = self.commit_date.take().or_else(|| own(field::COMMIT_DATE));
+            self.commit_subject = self.commit_subject.take().or_else(|| own(field::COMMIT_SUBJECT));
         }
         // Times in UTC and RFC 3339 sort as text.
         if let Some(started) = text(record, field::STARTED) {
@@ -54,11 +63,19 @@ impl Collector {
         }
         let devices: IndexSet<&str> =
             used.into_iter().filter_map(|place| places.model(place).or(places.device(place))).collect();
+        let with_model = |device: &str| {
+            if device == Kind::Cpu.name() && !self.cpu_names.is_empty() {
+                format!("{device} ({})", cli::first_few(&self.cpu_names, MOST_CPUS))
+            } else {
+                device.to_owned()
+            }
+        };
         Provenance {
             label,
             commits: self.commits.into_iter().collect(),
             commit_date: self.commit_date,
-            devices: devices.into_iter().map(str::to_owned).collect(),
+            commit_subject: self.commit_subject,
+            devices: devices.into_iter().map(with_model).collect(),
             started: self.started,
         }
     }

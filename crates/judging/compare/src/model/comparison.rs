@@ -15,6 +15,8 @@ use crate::metric::Metric;
 pub struct Comparison {
     /// What each side measured.
     pub sides: Sides<Provenance>,
+    /// The shell command that repeats the run, if the program that compares has also measured.
+    pub command: Option<String>,
     /// The metrics in the order of the command line. There is at least one.
     pub metrics: Vec<MetricUsed>,
     /// The suite's false-alarm rate. Each row's interval is at 1 - alpha.

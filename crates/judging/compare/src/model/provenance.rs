@@ -9,6 +9,8 @@ pub struct Provenance {
     pub commits: Vec<String>,
     /// The date of the first of `commits`, as its records spell it.
     pub commit_date: Option<String>,
+    /// The subject of the first of `commits`.
+    pub commit_subject: Option<String>,
     /// The distinct device models. A device whose model is not recorded appears under its own name.
     pub devices: Vec<String>,
     /// When the first and the last run started, as the records spell it.

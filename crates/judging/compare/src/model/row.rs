@@ -118,11 +118,16 @@ impl Row {
 
     /// The case, its part and, where it matters, its device model. The metric is no part of the title.
     pub fn title(&self) -> String {
+        title_on(&self.case, self.part_name().as_deref(), self.device_model.as_deref())
+    }
+
+    /// The part as reports name it, which for a kernel is its short name.
+    pub fn part_name(&self) -> Option<String> {
         let mut part = self.part.convert::<&str>();
         if let (Part::Kernel { name, .. }, Some(kernel)) = (&mut part, self.work()) {
             *name = &kernel.short_name;
         }
-        title_on(&self.case, part.text().as_deref(), self.device_model.as_deref())
+        part.text().as_deref().map(str::to_owned)
     }
 
     /// The old and the new solvers, if they differ.

@@ -1,6 +1,6 @@
 //! "What changed" in a traced job, as rows of text.
 
-use super::numbers::{self, ABSENT, percent};
+use super::numbers::{self, ABSENT, longer_or_shorter};
 use super::{causes, words};
 use crate::metric::Metric;
 use crate::model::{Breakdown, Cause, Item, Sides, Verdict, percent_change};
@@ -30,9 +30,10 @@ impl Section {
     pub fn of(breakdown: &Breakdown) -> Self {
         let Breakdown { title, totals, .. } = breakdown;
         let subject = match breakdown.movement.zip(percent_change(totals.old, totals.new)) {
-            Some((Verdict::LooksWorse, change)) => format!("{title} seems to take {change:.1} % longer"),
-            Some((_, change @ 0.0..)) => format!("{title} takes {change:.1} % longer"),
-            Some((_, change)) => format!("{title} takes {:.1} % less time", -change),
+            Some((Verdict::LooksWorse, change)) => {
+                format!("{title} seems to take {}", longer_or_shorter(change))
+            }
+            Some((_, change)) => format!("{title} takes {}", longer_or_shorter(change)),
             None => title.clone(),
         };
         Self {
@@ -74,7 +75,7 @@ fn line(kernel: &Item, breakdown: &Breakdown) -> KernelLine {
         old,
         new,
         format!("{sign}{}", time.show(difference.abs())),
-        percent(Some(100.0 * difference / breakdown.totals.old)),
+        numbers::part_of(difference, breakdown.totals.old),
         breakdown.share_of(kernel).map_or_else(|| ABSENT.into(), |share| format!("{share:.0}%")),
     ];
     KernelLine {

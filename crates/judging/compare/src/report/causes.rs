@@ -90,8 +90,7 @@ fn clause(cause: &Cause, code: Code<'_>) -> String {
         Cause::Speed { subject, ratio, details } => {
             let change = match ratio {
                 2.0.. => format!("{ratio:.1} times as long"),
-                1.0.. => format!("{:.1} % longer", 100.0 * (ratio - 1.0)),
-                _ => format!("{:.1} % less time", 100.0 * (1.0 - ratio)),
+                _ => numbers::longer_or_shorter(100.0 * (ratio - 1.0)),
             };
             let mut clauses = vec![format!("{} takes {change}", definite(subject, code))];
             clauses.extend(details.iter().map(|one| detail(one, code)));

@@ -6,6 +6,8 @@ use crate::model::{Comparison, Provenance, Side};
 const MOST_NAMED: usize = 3;
 /// A hash is cut to this many digits, which is unique even in a very large repository.
 const HASH_DIGITS: usize = 12;
+/// A command is cut after this many characters, so that a pull request's comment has room for its table.
+const LONGEST_COMMAND: usize = 4000;
 
 /// One line of a report's heading.
 pub struct Fact {
@@ -13,6 +15,22 @@ pub struct Fact {
     pub name: &'static str,
     /// What it says.
     pub text: String,
+}
+
+impl Fact {
+    /// The command that repeats the run.
+    const COMMAND: &str = "command";
+    /// A case that the table shortens.
+    const CASE: &str = "case";
+
+    pub(super) fn case(case: &str) -> Self {
+        Self { name: Self::CASE, text: cli::excerpt(case, LONGEST_COMMAND) }
+    }
+
+    /// Whether a format with markup shows the text as code.
+    pub(super) fn is_code(&self) -> bool {
+        [Self::COMMAND, Self::CASE].contains(&self.name)
+    }
 }
 
 pub(super) fn of_comparison(comparison: &Comparison) -> Vec<Fact> {
@@ -23,7 +41,9 @@ pub(super) fn of_comparison(comparison: &Comparison) -> Vec<Fact> {
         parts.extend(where_and_when(side));
         Fact { name, text: parts.join(", ") }
     };
-    Side::BOTH.map(fact).into()
+    let command = comparison.command.iter();
+    let command = command.map(|text| Fact { name: Fact::COMMAND, text: cli::excerpt(text, LONGEST_COMMAND) });
+    Side::BOTH.map(fact).into_iter().chain(command).collect()
 }
 
 /// A commit's name, cut short if it is a whole hash.
@@ -34,10 +54,11 @@ pub fn short_commit(name: &str) -> &str {
 
 fn commits(side: &Provenance) -> Option<String> {
     let names: Vec<&str> = side.commits.iter().map(|commit| short_commit(commit)).collect();
+    let subject = side.commit_subject.as_ref().map(|subject| format!(" ({subject})")).unwrap_or_default();
     match (&names[..], &side.commit_date) {
         ([], _) => None,
-        ([only], Some(date)) => Some(format!("commit {only} of {date}")),
-        ([only], None) => Some(format!("commit {only}")),
+        ([only], Some(date)) => Some(format!("commit {only} of {date}{subject}")),
+        ([only], None) => Some(format!("commit {only}{subject}")),
         _ => Some(format!("commits {}", list(&names))),
     }
 }

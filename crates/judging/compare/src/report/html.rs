@@ -46,7 +46,10 @@ pub fn summary(sheet: &Sheet) -> Markup {
     html! {
         h1 class=(if sheet.passes { "improved" } else { "failed" }) { (visible(&sheet.headline)) }
         dl {
-            @for fact in &sheet.heading { dt { (fact.name) } dd { (visible(&fact.text)) } }
+            @for fact in &sheet.heading {
+                dt { (fact.name) }
+                dd { @if fact.is_code() { code { (visible(&fact.text)) } } @else { (visible(&fact.text)) } }
+            }
         }
         p.faint { (visible(&sheet.details.join("; "))) }
         @for warning in &sheet.warnings {
@@ -108,5 +111,6 @@ pub fn cases(sheet: &Sheet, plot_heading: Markup, plot: impl Fn(usize) -> Markup
                 }
             }
         } }
+        (page::sorting_and_filtering(sheet.lines.len()))
     }
 }

@@ -80,12 +80,9 @@ fn message(row: &Row, metric: &Metric) -> String {
     if row.change().is_some() {
         parts.push(numbers::percent(row.change()));
     }
-    if row.interval().is_some() {
-        parts.push(format!(
-            "interval {} %, {} samples",
-            numbers::interval(row.interval()),
-            numbers::sample_counts(row)
-        ));
+    if let Some(interval) = row.interval() {
+        let interval = numbers::interval_with(interval, " %");
+        parts.push(format!("interval {interval}, {} samples", numbers::sample_counts(row)));
     }
     parts.extend(words::beside_row(row, metric));
     parts.join("; ")

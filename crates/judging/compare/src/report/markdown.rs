@@ -35,7 +35,8 @@ fn longest_run_of_backticks(text: &str) -> usize {
 fn document(sheet: &Sheet) -> String {
     let mut text = format!("### {}\n\n", plain_text(&sheet.headline));
     for fact in &sheet.heading {
-        text += &format!("- **{}:** {}\n", fact.name, plain_text(&fact.text));
+        let shown = if fact.is_code() { code(&fact.text) } else { plain_text(&fact.text) };
+        text += &format!("- **{}:** {shown}\n", fact.name);
     }
     text += &format!("- {}\n", plain_text(&sheet.details.join("; ")));
     for why in sheet.sections.iter().filter_map(|section| section.why(plain_text, &code)) {

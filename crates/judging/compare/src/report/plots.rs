@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 use page::{Axis, svg};
 
-use super::numbers::percent;
+use super::numbers::{is_large, percent};
 use crate::metric::Metric;
 use crate::model::{Comparison, Measured, Row, SetAsideReason};
 
@@ -102,8 +102,11 @@ fn change_ticks(axis: &Axis) -> Vec<f64> {
     ratios.logarithmic_ticks(MOST_TICKS).into_iter().map(|ratio| 100.0 * (ratio - 1.0)).collect()
 }
 
-/// A round change with its sign, such as `+5 %`.
+/// A round change with its sign, such as `+5 %`, or a large one as a ratio.
 fn round_percent(change: f64) -> String {
+    if is_large(change) {
+        return percent(Some(change));
+    }
     let change = (change * 1e6).round() / 1e6;
     if change == 0.0 { "0 %".into() } else { format!("{change:+} %") }
 }

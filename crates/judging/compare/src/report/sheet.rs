@@ -5,6 +5,7 @@ use rust_decimal::Decimal;
 use super::breakdown::Section;
 use super::heading::{self, Fact};
 use super::numbers::{self, ABSENT, percent};
+use super::titles::Titles;
 use super::words;
 use crate::metric::Metric;
 use crate::model::{Answer, Comparison, Row, SuiteVerdict, Verdict};
@@ -94,14 +95,12 @@ impl Sheet {
         for line in &lines {
             headline += &format!("; {} is {}", line.title, line.verdict.name());
         }
-        for (index, row) in rows.iter().enumerate() {
-            let is_hidden = !row.is_counted() || (hides_unchanged && is_unchanged(row));
-            if listing == Listing::All || !is_hidden {
-                lines.push(row_line(index, comparison, has_repeats));
-            }
-        }
+        let is_hidden = |row: &Row| !row.is_counted() || (hides_unchanged && is_unchanged(row));
+        let listed = rows.iter().enumerate().filter(|(_, row)| listing == Listing::All || !is_hidden(row));
+        let titles = Titles::of(listed.clone().map(|(_, row)| row));
+        lines.extend(listed.map(|(index, _)| row_line(index, comparison, &titles, has_repeats)));
         Self {
-            heading: heading::of_comparison(comparison),
+            heading: heading::of_comparison(comparison).into_iter().chain(titles.whole_cases()).collect(),
             passes: answer == Answer::Passed,
             headline,
             details,
@@ -115,10 +114,13 @@ impl Sheet {
 
 /// What a pass leaves open, if no case can be worse by more than `percent`.
 fn could_hide(percent: f64) -> String {
-    if percent.is_infinite() {
-        "one sample a side shows no noise, so a slowdown of any size could still hide".into()
-    } else {
-        format!("a slowdown of up to {:.1} % could still hide", percent.max(0.0))
+    match percent {
+        f64::INFINITY => {
+            "one sample a side shows no noise, so a slowdown of any size could still hide".into()
+        }
+        ..=0.0 => "the samples leave no room for a slowdown".into(),
+        ..0.1 => "only a slowdown of less than 0.1 % could still hide".into(),
+        _ => format!("a slowdown of up to {} could still hide", numbers::slowdown(percent)),
     }
 }
 
@@ -165,7 +167,7 @@ fn suite_line(suite: &SuiteVerdict) -> Line {
     }
 }
 
-fn row_line(index: usize, comparison: &Comparison, has_repeats: bool) -> Line {
+fn row_line(index: usize, comparison: &Comparison, titles: &Titles<'_>, has_repeats: bool) -> Line {
     let row = &comparison.rows[index];
     let metric = comparison.metric_of(row);
     let mut cells = vec![
@@ -176,7 +178,9 @@ fn row_line(index: usize, comparison: &Comparison, has_repeats: bool) -> Line {
     if has_repeats {
         cells.extend([numbers::interval(row.interval()), numbers::sample_counts(row)]);
     }
-    let title =
-        if comparison.metrics.len() > 1 { format!("{} ({})", row.title(), metric.name) } else { row.title() };
+    let mut title = titles.title(row);
+    if comparison.metrics.len() > 1 {
+        title += &format!(" ({})", metric.name);
+    }
     Line { source: Some(index), verdict: row.verdict, cells, title, notes: words::beside_row(row, metric) }
 }

@@ -1,5 +1,6 @@
 //! Puts notes and remarks into sentences.
 
+use super::numbers;
 use crate::metric::Metric;
 use crate::model::{Geometries, Note, Remark, Row, Side, Sides};
 
@@ -36,10 +37,10 @@ pub fn notes(row: &Row, metric: &Metric) -> Vec<String> {
             "launch counts vary from run to run, so each kernel's mean launch is taken equally often".into()
         }
         Note::LimitedByHost { idle_share } => format!(
-            "the GPU is idle for {:.0} % of this job, so only a slowdown beyond {:.1} % is excluded; its busy time is \
+            "the GPU is idle for {:.0} % of this job, so only a slowdown beyond {} is excluded; its busy time is \
              held to the tolerance",
             100.0 * idle_share,
-            row.interval().map_or(0.0, |[_, high]| high)
+            numbers::slowdown(row.interval().map_or(0.0, |[_, high]| high))
         ),
         Note::ModelOfOneSide { model, side } => {
             format!("the samples on {model} are set aside, since only {} has any", side.in_capitals())
