@@ -77,7 +77,7 @@ pub(super) fn is_large(change: f64) -> bool {
 fn times(change: f64) -> String {
     match ratio(change) {
         f64::INFINITY => "infinity".into(),
-        ratio if ratio < 1.0 && is_large(change) => format!("1/{}x", factor(ratio.recip())),
+        ratio if ratio > 0.0 && ratio < 1.0 => format!("1/{}x", factor(ratio.recip())),
         ratio => format!("{}x", factor(ratio)),
     }
 }
@@ -124,7 +124,7 @@ mod tests {
     #[test]
     fn both_ends_of_an_interval_have_one_unit() {
         assert_eq!(interval_with([8.1, 11.9], " %"), "+8.1 to +11.9 %");
-        assert_eq!(interval_with([-31.0, 2e4], " %"), "0.69x to 201x");
+        assert_eq!(interval_with([-31.0, 2e4], " %"), "1/1.45x to 201x");
         assert_eq!(interval(Some([-100.0, f64::INFINITY])), "0.00x to infinity");
     }
 }

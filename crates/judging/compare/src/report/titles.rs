@@ -10,7 +10,7 @@ const LONGEST_BEFORE_PART: usize = 30;
 /// A shortened case keeps this many characters at each end.
 const KEPT_AT_EACH_END: usize = 20;
 const ELLIPSIS: &str = "...";
-/// The heading has room for this many cases. A longer list is one of problems, which their commands describe.
+/// More long cases than this are a list of problems, which only their whole commands describe.
 const MOST_IN_HEADING: usize = 5;
 
 /// The naming of one table's rows.
@@ -31,7 +31,8 @@ impl<'a> Titles<'a> {
         let mut shortened: IndexMap<&str, String> =
             repeated.filter_map(|(case, _)| Some((*case, shorten(case)?))).collect();
         let distinct = shortened.values().collect::<IndexSet<_>>().len();
-        if distinct < shortened.len() || distinct > MOST_IN_HEADING {
+        let long = counts.keys().filter(|case| shorten(case).is_some()).count();
+        if distinct < shortened.len() || long > MOST_IN_HEADING {
             shortened.clear();
         }
         Self { part_leads: counts.keys().any(|case| case.chars().count() > LONGEST_BEFORE_PART), shortened }
