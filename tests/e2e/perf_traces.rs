@@ -263,13 +263,61 @@ fn under_a_harness_the_time_of_a_step_decides() {
     sandbox.sh(GATE).ok();
 }
 
+/// Two sides under a harness, each with its number of steps, its gap and its work. `spread` scales how that varies.
+fn harness_sides(spread: f64, sides: [(f64, f64, &[(&str, f64)]); 2]) -> Run {
+    let sandbox = Sandbox::new();
+    for (side, (steps, gap, work)) in ["old", "new"].into_iter().zip(sides) {
+        write_side(&sandbox, side, |id, deviation| {
+            timed_run(id, (steps + spread * deviation) as u64, gap, work)
+        });
+    }
+    sandbox.sh(GATE)
+}
+
+const STEP: [(&str, f64); 2] = [("a", 100.0), ("b", 50.0)];
+
+#[test]
+fn under_a_harness_a_kernel_that_joins_the_step_counts_in_full() {
+    for (name, cause) in [("a", "`a` runs more often (100 to 200 times)"), ("c", "`c` is new")] {
+        let longer = [STEP[0], STEP[1], (name, 100.0)];
+        harness_sides(1.0, [(100.0, 0.0, &STEP), (60.0, 0.0, &longer)])
+            .exits(1)
+            .shows("+66.67%")
+            .shows(cause);
+    }
+}
+
+#[test]
+fn under_a_harness_a_stall_that_is_gone_is_no_more_work() {
+    harness_sides(1.0, [(60.0, 100.0, &STEP), (100.0, 0.0, &STEP)]).ok().shows("1 improved");
+}
+
+#[test]
+fn always_as_many_fewer_steps_in_the_same_time_do_not_pass() {
+    let run = harness_sides(0.0, [(100.0, 0.0, &STEP), (60.0, 100.0, &STEP)]);
+    run.shows("NEW runs 60 steps in the time of OLD's 100").shows("CANNOT TELL");
+}
+
+#[test]
+fn a_kernel_that_is_start_up_on_one_side_only_counts_on_both() {
+    let gate = |old: f64, new: f64| {
+        let work = |first: f64| [vec![("first", first); 8], STEP.repeat(100)].concat();
+        harness_sides(0.0, [(1.0, 0.0, &work(old)), (1.0, 0.0, &work(new))])
+    };
+    gate(900.0, 1000.0).exits(1).shows("+3.60%").shows("`first` takes 11.1 % longer");
+    gate(200.0, 900.0).ok().shows("`first` went from 1.6 ms to 7.2 ms, but was left out as start-up");
+}
+
 #[test]
 fn against_a_stored_trace_without_a_job_the_sum_of_the_kernels_decides() {
     let gate = |new: &[(&str, f64)]| {
         let sandbox = timed_sides(1.0, (10.0, &[("a", 100.0)]), (50.0, new));
         sandbox.sh(r#"grep -Ev '"part":"(job|busy)"' old > stored; perf-diff --tolerance 1 stored new"#)
     };
-    gate(&[("a", 100.0), ("copy", 50.0)]).ok().shows("loop [gpu]").shows("PASSED: 1 same\n");
+    gate(&[("a", 100.0), ("copy", 50.0)])
+        .ok()
+        .shows("idle time and copies were not judged")
+        .shows("PASSED: 1 same\n");
     gate(&[("a", 110.0)]).exits(1).shows("FAILED: 1 regressed\n");
 }
 

@@ -26,7 +26,7 @@ const BY_PATH: &str = "echo $PWD/src >$site/mylib.pth";
 #[test]
 fn an_installed_package_is_imported_from_each_side() {
     let by_finder = r#"echo "import sys, importlib.machinery as m; sys.meta_path.append(type('F', (), {'find_spec': staticmethod(lambda name, *_, f=m.PathFinder: f.find_spec(name, ['$PWD/src']))}))" >$site/mylib.pth"#;
-    let copied = r#"cp -r src/mylib $site; mkdir $site/mylib.dist-info; echo "{\"url\": \"file://$PWD\"}" >$site/mylib.dist-info/direct_url.json"#;
+    let copied = r#"cp -r src/mylib $site; mkdir $site/mylib.dist-info; echo "{\"url\": \"file://$PWD\"}" >$site/mylib.dist-info/direct_url.json; echo mylib/cost.py,, >$site/mylib.dist-info/RECORD"#;
     for install in [BY_PATH, by_finder, copied] {
         let gate = format!("{GATE} --git HEAD -- .venv/bin/python bench/train.py");
         in_repository(&python_project(install), &gate)
@@ -105,6 +105,42 @@ fn data_and_a_harness_that_only_the_checkout_has_are_found() {
             .exits(1);
     }
     assert_eq!(sandbox.read("repo/loose.csv"), "mine");
+}
+
+#[test]
+fn a_folder_that_became_a_link_keeps_its_files() {
+    let sandbox = repository();
+    let moved = "mkdir data; echo 1 >data/n; commit data; mv data $TOP/big; ln -s $TOP/big data";
+    in_repository(&sandbox, &format!("{moved}; gate --git HEAD; git add -A; echo >>bench; gate --git HEAD"))
+        .ok();
+    assert_eq!(sandbox.read("big/n"), "1\n");
+}
+
+#[test]
+fn an_ignored_source_that_make_generates_is_each_sides_own() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("repo/Makefile", "bench: k.h\n\t@cat k.h\nk.h: k.in\n\t@cp k.in k.h\n")
+        .write("repo/k.in", "BenchmarkK 1 100 ns/op\n")
+        .write("repo/.gitignore", "k.h\n");
+    let gate = format!("make bench >/dev/null; {GATE} --git HEAD -- make bench");
+    in_repository(&sandbox, &format!("git init -q; commit one; {gate}")).ok();
+    in_repository(&sandbox, &format!("sed -i s/100/300/ k.in; {gate}")).exits(1);
+}
+
+#[test]
+fn a_new_file_beside_committed_ones_of_its_sort_reaches_only_the_working_tree() {
+    let script = "git init -q repo; cd repo; echo 100 >a.json; bench '$(cat *.json | tail -n 1)'; commit one";
+    with_git(&Sandbox::new(), &format!("{script}; echo 300 >b.json; gate --git HEAD")).exits(1);
+}
+
+#[test]
+fn named_data_is_found_in_a_build_folder_and_outside_the_checkout() {
+    let sandbox = repository();
+    sandbox.script("repo/harness", "set -e; cat $1 ${2#--data=} >/dev/null; ./bench");
+    sandbox.write("repo/build/n", "").write("outside", "");
+    in_repository(&sandbox, &format!("{GATE} --git fast..slow -- ./harness build/n --data=../outside"))
+        .exits(1);
 }
 
 #[test]

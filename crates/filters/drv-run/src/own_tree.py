@@ -17,8 +17,10 @@ if TYPE_CHECKING:
 
 CHECKOUT = os.environ.get("DRV_RUN_CHECKOUT", "")
 TREE = os.environ.get("DRV_RUN_TREE", "")
-# Repositories keep their packages in these folders.
-PACKAGE_FOLDERS = ("", "src", "python")
+# Repositories keep their packages in these folders, the likeliest first.
+PACKAGE_FOLDERS = ("", "src", "python", "lib", "*", "*/*")
+# What `modules_from_checkout` has found in each folder.
+INSTALLED: dict[str, set[str]] = {}
 
 
 def moved(path: str) -> str:
@@ -31,27 +33,38 @@ def moved(path: str) -> str:
     return own if os.path.exists(own) and not os.path.samefile(own, path) else path
 
 
-def is_installed_from_checkout(site: str) -> bool:
-    """Whether pip has copied a package of the checkout into this folder, and so left a note of its origin."""
+def modules_from_checkout(site: str) -> set[str]:
+    """The top files and folders that pip has copied into `site` from the checkout, by its notes of their origin."""
     import glob
     from urllib.parse import unquote
 
+    modules: set[str] = set()
     for note in glob.glob(os.path.join(glob.escape(site), "*.dist-info", "direct_url.json")):
         with open(note, encoding="utf-8") as file:
             text = unquote(file.read())
         if f'"file://{CHECKOUT}"' in text or f'"file://{CHECKOUT}/' in text:
-            return True
-    return False
+            about = os.path.dirname(note)
+            # The list of its files is optional, and a package is mostly named like its distribution.
+            modules.add(os.path.basename(about).split("-")[0])
+            for listing in glob.glob(os.path.join(glob.escape(about), "RECORD")):
+                with open(listing, encoding="utf-8") as file:
+                    modules.update(line.split(",")[0].split("/")[0] for line in file)
+    return modules
 
 
 def own_origin(name: str, origin: str) -> str:
     """The file from which the side must import the module that Python has found at `origin`."""
-    site = os.path.dirname(os.path.dirname(origin))
-    if "." not in name and site.endswith("-packages"):
-        for folder in PACKAGE_FOLDERS:
-            own = os.path.join(TREE, folder, name, "__init__.py")
-            if os.path.exists(own) and is_installed_from_checkout(site):
-                return own
+    site, marker, file = origin.rpartition("-packages" + os.sep)
+    if marker and "." not in name:
+        import glob
+
+        if site not in INSTALLED:
+            INSTALLED[site] = modules_from_checkout(site + marker)
+        if file.split(os.sep)[0] in INSTALLED[site]:
+            for folder in PACKAGE_FOLDERS:
+                found = glob.glob(os.path.join(glob.escape(TREE), folder, glob.escape(file)))
+                if found:
+                    return min(found)
     return moved(origin)
 
 

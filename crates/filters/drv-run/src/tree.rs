@@ -48,8 +48,9 @@ impl Checkout {
         for word in
             invocation.wrapper.iter_mut().chain(&mut invocation.arguments).chain(&mut invocation.appended)
         {
-            if let Some(path) = outside(&cli::paths::from_text(word)) {
-                *word = cli::paths::to_text(path);
+            let value_start = word.find('=').filter(|_| word.starts_with('-')).map_or(0, |equals| equals + 1);
+            if let Some(path) = outside(&cli::paths::from_text(&word[value_start..])) {
+                word.replace_range(value_start.., &cli::paths::to_text(path));
             }
         }
         invocation.folder = Some(self.working_folder(tree));

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use cli::paths::to_text;
 use git::Repository;
 
-use crate::list_file::ListFile;
+use crate::list_file::{ListFile, is_behind_link, remove_in};
 use crate::untracked::{self, Kind};
 
 /// This file in a tree lists what the last [`Edits::apply`] wrote or removed.
@@ -81,8 +81,12 @@ impl Edits {
         let list = ListFile::at(tree, APPLIED);
         list.write(&self.paths)?;
         for path in &self.paths {
+            remove_in(tree, path)?;
+        }
+        for path in
+            self.paths.iter().filter(|path| !is_behind_link(&self.top, path) && !is_behind_link(tree, path))
+        {
             let (from, to) = (self.top.join(path), tree.join(path));
-            crate::list_file::remove(&to)?;
             let copy = || {
                 fs::create_dir_all(to.parent().unwrap_or(tree))?;
                 match from.read_link() {

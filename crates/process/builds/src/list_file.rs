@@ -32,13 +32,23 @@ impl<'a> ListFile<'a> {
     /// Removes the listed files, and then the list.
     pub fn remove_all(&self) -> Result<()> {
         for path in self.read() {
-            remove(&self.tree.join(path))?;
+            remove_in(self.tree, &path)?;
         }
         remove(&self.file)
     }
 }
 
-/// Removes a file, a link or a folder, if it is there. It never follows a link.
+/// Whether a link leads to `path` from `top`. It may lead to the user's own files, which must not be written.
+pub fn is_behind_link(top: &Path, path: &Path) -> bool {
+    path.ancestors().skip(1).any(|folder| folder != "" && top.join(folder).is_symlink())
+}
+
+/// Removes `path` from `tree`, unless it lies behind a link.
+pub fn remove_in(tree: &Path, path: &Path) -> Result<()> {
+    if is_behind_link(tree, path) { Ok(()) } else { remove(&tree.join(path)) }
+}
+
+/// Removes a file, a link or a folder, if it is there.
 pub fn remove(path: &Path) -> Result<()> {
     let removed: io::Result<()> = match path.symlink_metadata() {
         Ok(about) if about.is_dir() => fs::remove_dir_all(path),

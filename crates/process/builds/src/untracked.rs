@@ -10,7 +10,7 @@ use walkdir::WalkDir;
 
 /// A folder is judged by this many of its entries. One with more is large.
 const MOST_ENTRIES: usize = 1000;
-const MOST_SMALL_BYTES: u64 = 16 << 20;
+pub const MOST_SMALL_BYTES: u64 = 16 << 20;
 /// A folder with one of these holds third-party packages.
 const ENVIRONMENT_MARKS: [&str; 3] = ["pyvenv.cfg", "conda-meta", ".package-lock.json"];
 /// A folder with one of these was written by a build system or by a gate.
@@ -83,7 +83,7 @@ fn kind_of(path: &Path, files: &[&Path], is_ignored: bool) -> Kind {
     } else if has_any(&OUTPUT_MARKS)
         || (path.is_dir() && OUTPUT_NAMES.iter().any(|name| path.ends_with(name)))
         || (has_compiled && (is_ignored || !has_code))
-        || (is_ignored && child::is_executable(path))
+        || (is_ignored && child::is_executable(path) && starts_with(path, b"#!"))
     {
         Kind::Output
     } else if has_code {
@@ -95,11 +95,15 @@ fn kind_of(path: &Path, files: &[&Path], is_ignored: bool) -> Kind {
 
 /// Whether a compiler or a linker made the file.
 pub fn is_compiled(file: &Path) -> bool {
-    let mut start = [0; 4];
-    let was_read = File::open(file).and_then(|mut file| file.read_exact(&mut start)).is_ok();
     let ending = file.extension().unwrap_or_default();
-    (was_read && [b"\x7fELF", b"!<ar"].contains(&&start))
+    starts_with(file, b"\x7fELF")
+        || starts_with(file, b"!<ar")
         || devices::COMPILED_ENDINGS.iter().any(|own| ending == *own)
+}
+
+fn starts_with(file: &Path, magic: &[u8]) -> bool {
+    let mut start = vec![0; magic.len()];
+    File::open(file).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == magic
 }
 
 fn is_extension(path: &Path) -> bool {

@@ -93,10 +93,9 @@ impl Checkout {
             &new.commit.hash,
         ]);
         // A clone without the commits' trees cannot tell, and has no compiled module of theirs to lend.
-        let mut changed = changed.unwrap_or_default().into_iter().chain(edited.iter().cloned());
-        let changed_source = changed.find(|path| run_folder::has_source_ending(path));
+        let changed = [&changed.unwrap_or_default(), edited].concat();
         let lending =
-            Lending { top, named: &self.named, changed_source, are_built: self.builder.has_command() };
+            Lending { top, named: &self.named, changed: &changed, are_built: self.builder.has_command() };
         let loan = lending.lend(vec![&old.build.tree, &new.build.tree])?;
         for side in Side::BOTH {
             if let Some(built) = &variants[side].built {

@@ -100,6 +100,9 @@ impl Gate<'_> {
             None => !has_results && self.options.rule.is_empty() && self.options.result_file.is_none(),
         };
         if is_timed_whole {
+            if cases.origin == Origin::Command && self.options.format.is_none() {
+                cli::note!("the old side printed no result, so the whole command is timed");
+            }
             std::fs::rename(&first, &warm_up)
                 .with_context(|| format!("cannot write {}", warm_up.display()))?;
         }

@@ -19,7 +19,7 @@ use crate::totals::{NO_LAUNCH, Totals, set_milliseconds, start_record};
 const STRETCH_BYTES: usize = 4000;
 const NAME_LENGTH: usize = 60;
 
-/// The kinds that one record sums, each with its share of the steady time.
+/// The kinds that one record sums, each with its share of the steady time if the job waits for its GPU.
 type Members<'a> = Vec<(&'a Kind, Option<&'a Share>)>;
 
 pub fn records(timeline: &Timeline, steady: &Steady, run: &Record, flaw: Option<&str>) -> Vec<Record> {
@@ -32,7 +32,8 @@ pub fn records(timeline: &Timeline, steady: &Steady, run: &Record, flaw: Option<
             Some((name, geometry)) => totals.add_many(name, *geometry, kind.launches, kind.nanoseconds),
             None => totals.add_copies(label.part.clone(), kind.launches, kind.nanoseconds),
         }
-        parts.entry(&label.part).or_default().push((kind, steady.shares.get(index)));
+        let share = steady.shares.get(index).filter(|_| steady.devices.contains(&timeline.device_of(index)));
+        parts.entry(&label.part).or_default().push((kind, share));
     }
 
     let mut records = totals.records(run, flaw);
@@ -94,6 +95,9 @@ fn set_resources(record: &mut Record, members: &Members<'_>) {
 
 fn set_steady_fields(record: &mut Record, members: &Members<'_>, labels: &[Label]) {
     let shares = || members.iter().filter_map(|&(_, share)| share);
+    if shares().next().is_none() {
+        return;
+    }
     record.set_number(field::STEADY_LAUNCHES, shares().map(|share| share.launches).sum::<u64>());
     set_time(record, field::STEADY_MS, shares().map(|share| share.busy_ns).sum());
     set_time(record, field::IDLE_MS, shares().map(|share| share.idle_ns).sum());

@@ -21,6 +21,8 @@ const BUSY_WEIGHT: f64 = 0.1;
 pub struct Steady {
     /// The share of each kind.
     pub shares: Vec<Share>,
+    /// The GPUs that the job waits for.
+    pub devices: Vec<u32>,
     pub waits: Option<u64>,
     pub stretch: Vec<Event>,
 }
@@ -101,7 +103,8 @@ pub fn measure(timeline: &Timeline) -> io::Result<Steady> {
         *waits.get_or_insert(0) += u64::from(is_steady);
     })?;
     let heaviest = chosen.iter().map(|id| &devices[id]).max_by(|a, b| a.weight.total_cmp(&b.weight));
-    Ok(Steady { shares, waits, stretch: heaviest.map(|device| device.stretch.clone()).unwrap_or_default() })
+    let stretch = heaviest.map(|device| device.stretch.clone()).unwrap_or_default();
+    Ok(Steady { shares, devices: chosen, waits, stretch })
 }
 
 /// The series, and the index of each kind's.

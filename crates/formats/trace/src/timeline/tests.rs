@@ -146,6 +146,16 @@ fn autotuning_stays_out_whichever_variant_wins() {
 }
 
 #[test]
+fn tuning_of_the_grid_alone_stays_out_if_the_last_one_wins() {
+    let mut job = program();
+    for grid in [10, 20, 30, 132] {
+        job.steps(40, |gpu, _| gpu.shaped("matmul", grid, 64, 700));
+    }
+    job.steps(100, |gpu, _| gpu.shaped("matmul", 132, 64, 700).kernel("relu", 300));
+    assert!((job.number("job", "time_ms") - 100.0).abs() < 1.0);
+}
+
+#[test]
 fn algorithms_that_a_library_tries_stay_out() {
     program()
         .steps(8, |gpu, number| {

@@ -80,7 +80,11 @@ fn end_of_tuning(timeline: &Timeline, trials: &[Trial], spans: &[Span]) -> Optio
         trials.iter().any(|trial| !timeline.kinds[trial.kind].is_built_like(&timeline.kinds[first.kind]));
     let winner_launches = trials.iter().map(later_launches).max()?;
     if winner_launches == 0 {
-        return if is_rebuilt { change_of_company(timeline, *first, *last, spans) } else { None };
+        return if is_rebuilt || trials.len() > 2 {
+            change_of_company(timeline, *first, *last, spans)
+        } else {
+            None
+        };
     }
     let is_tuning = is_rebuilt || (trials.len() > 2 && winner_launches >= LEAST_USE);
     (is_tuning && last.is_burst()).then_some(last.burst.last)

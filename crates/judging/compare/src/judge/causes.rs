@@ -4,7 +4,8 @@ use records::field;
 
 use super::groups::{Change, Group};
 use super::idle;
-use crate::model::{Cause, Detail, JobUse, Side, Sides, Subject, Work};
+use super::outcome::is_clearly_slower;
+use crate::model::{Cause, Detail, JobUse, Row, Side, Sides, Subject, Work};
 
 /// Something is a cause if it has this share of the job's difference.
 const LEAST_SHARE: f64 = 0.2;
@@ -53,6 +54,21 @@ pub fn of_blocking_kernels(changes: &[Change<'_>], groups: &[Group<'_>], job: &J
     blocking.map(|change| of_change(change, groups, job)).collect()
 }
 
+/// The kernels among `rows` that only run at start-up, and lost more than the tolerance of a job of `job_ms`.
+pub fn of_start_up(rows: &[&Row], job_ms: f64) -> Vec<Cause> {
+    let cause = |row: &&Row| {
+        let work =
+            row.work().filter(|work| work.totals == Sides::default() && !work.is_launched_otherwise())?;
+        let means = row.sides.as_ref().map(|side| side.centre).both()?;
+        let times = means.map(|mean| mean * work.launches.old);
+        let matters =
+            row.part.kernel().is_some() && 100.0 * times.difference() > job_ms * row.tolerance.as_f64();
+        (matters && is_clearly_slower(row))
+            .then(|| Cause::StartUp { subject: Subject::Kernel(work.short_name.clone()), times })
+    };
+    rows.iter().filter_map(cause).take(MOST_EXPLAINED).collect()
+}
+
 /// The changes that a reader should know of, whatever became of the time.
 pub fn of_surroundings(job: &JobUse) -> Vec<Cause> {
     let changed =
@@ -84,6 +100,9 @@ fn of_change(change: &Change<'_>, groups: &[Group<'_>], job: &JobUse) -> Cause {
     };
     if let Some(times) = group.changed_launches().filter(explains) {
         return Cause::Launches { subject, times };
+    }
+    if let Some(side) = Side::BOTH.into_iter().find(|&side| totals[side.other()] == 0.0) {
+        return Cause::CountsOnlyIn { side, subject };
     }
     overlap(group, groups).unwrap_or_else(|| Cause::Speed {
         subject,

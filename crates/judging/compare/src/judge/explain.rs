@@ -44,6 +44,9 @@ fn breakdown(total: &Row, job: &JobUse, rows: &[&Row], metric: &Metric) -> Optio
     } else {
         causes::of_blocking_kernels(&changes, &groups, job)
     };
+    if metric.name == records::field::TIME_MS {
+        causes.extend(causes::of_start_up(rows, totals.old));
+    }
     causes.extend(causes::of_surroundings(job));
 
     let is_ever_idle = idle.old.max(idle.new) > LEAST_IDLE_SHARE * totals.old;

@@ -19,7 +19,8 @@ pub fn causes(idle: Sides<f64>, groups: &[Group<'_>], job: &JobUse) -> Vec<Cause
     let waits = job.syncs.filter(|waits| sign * waits.difference() > 0.0);
 
     let share_of = |own: Sides<f64>| own.difference() / idle.difference();
-    let shares = groups.iter().map(|group| (share_of(group.sum(|work| work.idle)), group));
+    let lasting = groups.iter().filter(|group| group.launches().new > 0.0);
+    let shares = lasting.map(|group| (share_of(group.sum(|work| work.idle)), group));
     let place = shares.filter(|(share, _)| *share >= BEFORE_SHARE).max_by(|a, b| a.0.total_cmp(&b.0));
     let times = place.map_or(idle, |(_, group)| {
         let launches = group.sum(|work| work.steady_launches);

@@ -6,17 +6,11 @@
 use indexmap::IndexMap;
 use records::field;
 
+use super::harness::{Counts, chosen_counts};
 use crate::load::pairing::Paired;
 use crate::load::{Reading, RunKey, Sample, Series};
 use crate::metric::Metric;
 use crate::model::{Note, Part, Side, Sides, Traced, Work};
-
-/// Counts that vary have still grown if the gap between the sides is this many times their widest range.
-const CLEAR_GAP: f64 = 2.0;
-/// A harness launches a kernel more often if it got at least this much faster.
-const CLEAR_SPEEDUP: f64 = 1.02;
-/// Even so its total grows by at most this factor, since a harness overshoots its time only by its last guess.
-const MOST_OVERSHOOT: f64 = 1.5;
 
 /// Whether `metric` is a time that a trace gives for each kernel.
 pub fn is_kernel_time(metric: &Metric) -> bool {
@@ -81,7 +75,7 @@ pub fn weigh(work: &mut [Paired], metric: &Metric, total: &Part) -> Sums {
     let mut sums = Sums::default();
     for (pair, &count) in work.iter().zip(&counts) {
         for side in Side::BOTH {
-            sums.add(side, &pair.part, pair.sides()[side], count, metric);
+            sums.add(side, &pair.part, pair.sides()[side], count.map(|count| count[side]), metric);
         }
     }
     let runs = sums.runs.as_ref().map(IndexMap::len);
@@ -92,7 +86,8 @@ pub fn weigh(work: &mut [Paired], metric: &Metric, total: &Part) -> Sums {
         let used =
             Work { short_name: name.unwrap_or_default(), ..describe(pair, count, runs, metric, total) };
         if metric.name == field::TOTAL_MS || (metric.name == field::TIME_MS && used.is_launched_otherwise()) {
-            for series in [&mut pair.old, &mut pair.new] {
+            for (side, series) in [(Side::Old, &mut pair.old), (Side::New, &mut pair.new)] {
+                let count = count.map(|count| count[side]);
                 let total = |sample| Sample { value: series.total_of(&sample, count, metric), ..sample };
                 series.replace(series.samples().map(total).collect());
             }
@@ -109,32 +104,39 @@ fn has_one_steady_count(series: &Series) -> bool {
     counts.all(|count| Some(count) == first)
 }
 
-fn describe(pair: &Paired, count: Option<f64>, runs: Sides<usize>, metric: &Metric, total: &Part) -> Work {
-    let typical = |of: &dyn Fn(&Series, &Sample) -> f64| {
+fn describe(
+    pair: &Paired,
+    count: Option<Sides<f64>>,
+    runs: Sides<usize>,
+    metric: &Metric,
+    total: &Part,
+) -> Work {
+    let typical = |of: &dyn Fn(&Series, &Sample, Option<f64>) -> f64| {
         Sides::from_fn(|side| {
-            let series = pair.sides()[side];
+            let (series, count) = (pair.sides()[side], count.map(|count| count[side]));
             // An autotuner may pick a kernel in only some runs.
             match series.runs().collect::<IndexMap<_, _>>() {
                 present if present.is_empty() => 0.0,
                 present => {
                     let share = present.len() as f64 / runs[side] as f64;
-                    share * stats::median(present.values().map(|sample| of(series, sample)))
+                    share * stats::median(present.values().map(|sample| of(series, sample, count)))
                 }
             }
         })
     };
     let steady = |of: fn(Reading) -> f64| {
-        typical(&|series, sample| of(series.reading(sample)) * series.reading(sample).scale_to(count))
+        typical(&|series, sample, count| of(series.reading(sample)) * series.reading(sample).scale_to(count))
     };
     let own_geometries = match pair.traced.as_deref() {
         Some(Traced::Work(work)) => work.own_geometries.clone(),
         _ => Sides::default(),
     };
+    let own_counts = pair.sides().map(|series| Counts::of(series).map_or(0.0, |counts| counts.typical));
     let mut work = Work {
-        launches: pair.sides().map(|series| Counts::of(series).map_or(0.0, |counts| counts.typical)),
-        totals: typical(&|series, sample| series.total_of(sample, count, metric)),
-        bytes: typical(&|series, sample| series.reading(sample).bytes),
-        chosen_count: count,
+        launches: count.filter(|count| count.old != count.new).unwrap_or(own_counts),
+        totals: typical(&|series, sample, count| series.total_of(sample, count, metric)),
+        bytes: typical(&|series, sample, _| series.reading(sample).bytes),
+        chosen_count: count.filter(|count| count.old == count.new).map(|count| count.old),
         own_geometries,
         traits: pair.sides().map(Series::traits),
         ..Work::default()
@@ -146,55 +148,4 @@ fn describe(pair: &Paired, count: Option<f64>, runs: Sides<usize>, metric: &Metr
         work.overlap = steady(|reading| reading.overlap_ms);
     }
     work
-}
-
-/// For each kernel whose count a harness picks, the count at which both sides are compared.
-fn chosen_counts(kernels: &[Paired], metric: &Metric) -> Vec<Option<f64>> {
-    if !is_kernel_time(metric) {
-        return vec![None; kernels.len()];
-    }
-    let counts: Vec<[Option<Counts>; 2]> =
-        kernels.iter().map(|kernel| [&kernel.old, &kernel.new].map(Counts::of)).collect();
-    // A kernel that replaces another under a harness is held against it launch for launch.
-    let gone =
-        counts.iter().filter(|[_, new]| new.is_none()).filter_map(|[old, _]| old.filter(Counts::varies));
-    let gone: Vec<f64> = gone.map(|counts| counts.typical).collect();
-    let of_gone = (!gone.is_empty()).then(|| stats::median(gone));
-    let chosen = |(kernel, counts): (&Paired, &[Option<Counts>; 2])| match *counts {
-        [Some(old), Some(new)] if !old.varies() && !new.varies() => None,
-        [Some(old), Some(new)] => (!is_more_work(kernel, old, new, metric)).then_some(old.typical),
-        [Some(only), None] | [None, Some(only)] => only.varies().then(|| of_gone.unwrap_or(only.typical)),
-        [None, None] => None,
-    };
-    kernels.iter().zip(&counts).map(chosen).collect()
-}
-
-/// Whether counts that vary have clearly grown, and not because a harness found the kernel faster.
-fn is_more_work(kernel: &Paired, old: Counts, new: Counts, metric: &Metric) -> bool {
-    let [old_mean, new_mean] = [&kernel.old, &kernel.new]
-        .map(|series| stats::median(series.samples().map(|one| series.total_of(&one, Some(1.0), metric))));
-    let widest = (old.most - old.fewest).max(new.most - new.fewest);
-    let is_harness = old_mean > CLEAR_SPEEDUP * new_mean
-        && new.typical * new_mean < MOST_OVERSHOOT * old.typical * old_mean;
-    new.fewest - old.most > CLEAR_GAP * widest && !is_harness
-}
-
-/// How often the runs of one side launched a kernel.
-#[derive(Clone, Copy)]
-struct Counts {
-    fewest: f64,
-    typical: f64,
-    most: f64,
-}
-
-impl Counts {
-    fn of(series: &Series) -> Option<Self> {
-        let counts = || series.samples().map(|sample| series.reading(&sample).launches as f64);
-        let (fewest, most) = (counts().reduce(f64::min)?, counts().reduce(f64::max)?);
-        Some(Self { fewest, typical: stats::median(counts()), most })
-    }
-
-    fn varies(&self) -> bool {
-        self.fewest < self.most
-    }
 }

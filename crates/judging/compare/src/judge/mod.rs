@@ -17,6 +17,7 @@ mod exact;
 mod explain;
 mod geometries;
 mod groups;
+mod harness;
 mod idle;
 mod launches;
 mod models;

@@ -5,12 +5,12 @@ use indexmap::IndexSet;
 use super::models::{self, OnModel};
 use super::presence::{self, Presence};
 use super::statistical::Tests;
-use super::{conditions, exact};
+use super::{conditions, exact, harness};
 use crate::load::pairing::Paired;
 use crate::load::{PlaceId, Places, Series};
 use crate::model::{
     Basis, Condition, Measured, MetricUsed, Note, Outcome, Reason, Row, SetAside, SetAsideReason, Side,
-    SuiteVerdict, Verdict, is_work,
+    SuiteVerdict, Traced, Verdict, is_work,
 };
 use crate::policy::Policy;
 
@@ -72,6 +72,13 @@ impl<'a> Rows<'a> {
             Presence::Lacking(reason) => (reason.verdict(), Basis::NoComparison(reason)),
             Presence::Both if let Some(models) = case.mismatch => {
                 (Verdict::Untrusted, Basis::NoComparison(Reason::NoCommonModel(models)))
+            }
+            Presence::Both
+                if let Some(Traced::Total(job)) = traced.as_deref()
+                    && let Some(steps) = job.fewer_steps
+                    && harness::may_hide_slowdown(sides, steps, tolerance.as_f64()) =>
+            {
+                (Verdict::Untrusted, Basis::NoComparison(Reason::FewerSteps(steps.map(|steps| steps as u64))))
             }
             Presence::Both if old.values.len() == 1 && new.values.len() == 1 => {
                 (exact::verdict(&old.digits, &new.digits, tolerance, metric), Basis::OneSample)

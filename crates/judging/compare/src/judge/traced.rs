@@ -7,8 +7,8 @@ use indexmap::IndexMap;
 use records::field;
 use trace::Stretch;
 
-use super::geometries;
 use super::launches::{self, Sums, is_kernel_time};
+use super::{geometries, harness};
 use crate::load::pairing::Paired;
 use crate::load::{Reading, Series};
 use crate::metric::Metric;
@@ -50,6 +50,7 @@ fn arrange_case(parts: Vec<Paired>, metric: &Metric) -> Vec<Paired> {
     let is_of_kernels = [field::LAUNCHES, field::TOTAL_MS].contains(&metric.name.as_str());
     let is_timed = is_of_kernels || is_kernel_time(metric);
     let has_sum = gpu.as_ref().is_some_and(|gpu| gpu.old.has_result() || gpu.new.has_result());
+    let has_new_job = job.as_ref().is_some_and(|job| job.new.has_result());
     let job = job.filter(|job| !is_of_kernels && (job.old.has_result() || !(is_timed || has_sum)));
 
     let mut details = Vec::new();
@@ -60,11 +61,13 @@ fn arrange_case(parts: Vec<Paired>, metric: &Metric) -> Vec<Paired> {
             let mut used = job_use(job.sides());
             if is_timed {
                 work = geometries::join_reshaped(work, metric);
+                let has_recounted = count_start_up_alike(&mut work, metric);
                 let sums = launches::weigh(&mut work, metric, &Part::Job);
+                used.fewer_steps = harness::fewer_steps(&work);
                 details.extend(busy.map(|busy| with_role(busy, Traced::Busy)));
                 details.extend(gpu.map(|gpu| with_role(gpu, Traced::KernelSum)));
-                if sums.has_chosen_count {
-                    used.syncs = None;
+                used.syncs = used.syncs.filter(|_| !sums.has_chosen_count);
+                if sums.has_chosen_count || has_recounted {
                     for total in details.iter_mut().chain([&mut job]) {
                         put_sums(total, &sums);
                     }
@@ -84,6 +87,9 @@ fn arrange_case(parts: Vec<Paired>, metric: &Metric) -> Vec<Paired> {
             if is_summed {
                 put_sums(&mut gpu, &sums);
             }
+            if has_new_job && !is_of_kernels {
+                gpu.note.get_or_insert(Note::NoTimeline);
+            }
             Some(with_role(gpu, Traced::Total(JobUse::default())))
         }
     };
@@ -95,6 +101,26 @@ fn arrange_case(parts: Vec<Paired>, metric: &Metric) -> Vec<Paired> {
         details.clear();
     }
     total.into_iter().chain(others).chain(details).collect()
+}
+
+/// A kernel near the limit between start-up and steady work can fall on either side of it. If all runs launch it
+/// equally often, it then counts in all of them. Returns whether there was such a kernel.
+fn count_start_up_alike(work: &mut [Paired], metric: &Metric) -> bool {
+    let is_in_doubt = |pair: &&mut Paired| {
+        let readings = [&pair.old, &pair.new].map(|series| series.samples().map(|run| series.reading(&run)));
+        let runs: Vec<Reading> = readings.into_iter().flatten().collect();
+        pair.part.kernel().is_some()
+            && runs.iter().all(|run| run.launches == runs[0].launches)
+            && runs.iter().any(Reading::is_start_up)
+            && runs.iter().any(|run| run.steady_launches > 0.0)
+    };
+    let mut has_any = false;
+    for pair in work.iter_mut().filter(is_in_doubt) {
+        pair.old.count_start_up(metric);
+        pair.new.count_start_up(metric);
+        has_any = true;
+    }
+    has_any
 }
 
 fn with_role(pair: Paired, role: Traced) -> Paired {
@@ -143,6 +169,7 @@ fn job_use(sides: Sides<&Series>) -> JobUse {
         peak_memory: figures(|run| run.peak_device_mib)
             .and_then(clear_change)
             .filter(|peaks| peaks.difference().abs() >= LEAST_MEMORY_CHANGE),
+        fewer_steps: None,
         traits: sides.map(Series::traits),
         stretches: sides.map(typical_stretch).both(),
     }

@@ -13,6 +13,8 @@ use crate::model::{Part, Traits};
 pub struct Reading {
     pub launches: u64,
     pub bytes: f64,
+    /// Whether it ran on a GPU that the job waits for.
+    pub is_on_counted_gpu: bool,
     pub steady_launches: f64,
     pub steady_ms: f64,
     pub idle_ms: f64,
@@ -33,6 +35,7 @@ impl Reading {
         Ok(Self {
             launches: launches.parse().map_err(not_whole)?,
             bytes: figure(field::BYTES)?.unwrap_or(0.0),
+            is_on_counted_gpu: text(record, field::STEADY_LAUNCHES).is_some(),
             steady_launches: figure(field::STEADY_LAUNCHES)?.unwrap_or(0.0),
             steady_ms: figure(field::STEADY_MS)?.unwrap_or(0.0),
             idle_ms: figure(field::IDLE_MS)?.unwrap_or(0.0),
@@ -41,6 +44,11 @@ impl Reading {
             syncs: figure(field::SYNCS)?,
             peak_device_mib: figure(field::PEAK_DEVICE_MIB)?,
         })
+    }
+
+    /// Whether the steady time leaves all its launches out as start-up.
+    pub fn is_start_up(&self) -> bool {
+        self.is_on_counted_gpu && self.steady_launches == 0.0
     }
 
     /// The factor that turns its steady times into those of `count` launches.
@@ -54,6 +62,7 @@ impl AddAssign for Reading {
     fn add_assign(&mut self, other: Self) {
         self.launches = self.launches.saturating_add(other.launches);
         self.bytes += other.bytes;
+        self.is_on_counted_gpu |= other.is_on_counted_gpu;
         self.steady_launches += other.steady_launches;
         self.steady_ms += other.steady_ms;
         self.idle_ms += other.idle_ms;

@@ -155,6 +155,17 @@ impl Series {
             .unwrap_or_default()
     }
 
+    /// Makes its launches steady in the runs that took them for start-up.
+    pub fn count_start_up(&mut self, metric: &Metric) {
+        for sample in Vec::from_iter(self.samples().filter(|sample| self.reading(sample).is_start_up())) {
+            let total = self.total_of(&sample, None, metric);
+            if let Some(run) = self.readings.as_mut().and_then(|all| all.runs.get_mut(sample.source.reading))
+            {
+                (run.steady_launches, run.steady_ms) = (run.launches as f64, total);
+            }
+        }
+    }
+
     /// The field `stretch` of the record of `sample`.
     pub fn stretch(&self, sample: &Sample) -> Option<&str> {
         self.readings.as_ref()?.stretches.get(sample.source.reading)?.as_deref()

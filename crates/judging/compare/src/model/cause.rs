@@ -24,6 +24,10 @@ pub enum Cause {
     Launches { subject: Subject, times: Sides<f64> },
     /// `subject` takes `ratio` times as long in NEW, and this is known of it.
     Speed { subject: Subject, ratio: f64, details: Vec<Detail> },
+    /// Both sides launch `subject`, but it belongs to the steady time only on `side`.
+    CountsOnlyIn { side: Side, subject: Subject },
+    /// `subject` was left out as start-up, and its total `times` are clearly longer in NEW.
+    StartUp { subject: Subject, times: Sides<f64> },
     /// No kernel stands out among so many.
     Spread(usize),
     /// The most device memory held, in MiB.

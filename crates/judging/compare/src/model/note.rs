@@ -12,6 +12,8 @@ pub enum Note {
     ByTotals,
     /// A harness picks the numbers of launches, so each kernel's mean launch was taken equally often.
     ByMeanLaunch,
+    /// Only NEW has time stamps, so the sum of the kernels decides.
+    NoTimeline,
     /// The GPU is idle for this share of the job, so the job was settled although the noise exceeds its tolerance.
     LimitedByHost { idle_share: f64 },
     /// Only `side` ran on `model`, so those samples were set aside.

@@ -25,6 +25,8 @@ pub enum Reason {
     AllDisturbed(Vec<Side>),
     /// The sides ran on these models of device, and on none in common.
     NoCommonModel(Sides<String>),
+    /// The sides run these numbers of steps in about the same time.
+    FewerSteps(Sides<u64>),
 }
 
 impl Reason {
@@ -34,9 +36,11 @@ impl Reason {
             Self::Failed(_) | Self::NoTime | Self::LacksMetric(_) => Verdict::Failed,
             Self::Skipped | Self::OnlyIn(Side::Old) => Verdict::Missing,
             Self::OnlyIn(Side::New) | Self::Repaired(_) => Verdict::New,
-            Self::NotStarted(_) | Self::NoTimeInOld | Self::AllDisturbed(_) | Self::NoCommonModel(_) => {
-                Verdict::Untrusted
-            }
+            Self::NotStarted(_)
+            | Self::NoTimeInOld
+            | Self::AllDisturbed(_)
+            | Self::NoCommonModel(_)
+            | Self::FewerSteps(_) => Verdict::Untrusted,
         }
     }
 
@@ -56,6 +60,10 @@ impl Reason {
             Self::NoCommonModel(Sides { old, new }) => format!(
                 "cannot tell: OLD ran on {old} and NEW on {new}; measure both on one model, or compare the \
                  devices themselves after csv-merge --set device_name="
+            ),
+            Self::FewerSteps(Sides { old, new }) => format!(
+                "cannot tell: NEW runs {new} steps in the time of OLD's {old}; if a harness picks them, fix their \
+                 number, and if they do the same work, compare --metric total_ms"
             ),
             Self::AllDisturbed(sides) => {
                 let sides: Vec<&str> = sides.iter().map(|side| side.in_capitals()).collect();

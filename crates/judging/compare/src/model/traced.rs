@@ -26,6 +26,8 @@ pub fn is_work<Text>(part: &Part<Text>) -> bool {
 /// What the trace says of a whole job. It is empty for a trace without time stamps.
 #[derive(Clone, Default)]
 pub struct JobUse {
+    /// The steps of each side, if all kernels are launched less often by one factor.
+    pub fewer_steps: Option<Sides<f64>>,
     /// The share of the old side's steady time in which the GPU is idle, from 0 to 1.
     pub idle_share: f64,
     /// The share of the steady launches that come from a graph, if both sides tell.

@@ -99,6 +99,14 @@ fn clause(cause: &Cause, code: Code<'_>) -> String {
                 _ => clauses.concat(),
             }
         }
+        Cause::CountsOnlyIn { side, subject } => {
+            let when = Sides { old: "no longer", new: "now" }[*side];
+            format!("{} is {when} part of the steady work of the slowest GPU", definite(subject, code))
+        }
+        Cause::StartUp { subject, times } => {
+            let Sides { old, new } = times.map(numbers::rough_time);
+            format!("{} went from {old} to {new}, but was left out as start-up", definite(subject, code))
+        }
         Cause::Spread(count) => format!("no one of its {count} kernels and copies stands out"),
         Cause::PeakMemory(peaks) => {
             let Sides { old, new } = peaks.map(|mebibytes| size(mebibytes * f64::from(1 << 20)));

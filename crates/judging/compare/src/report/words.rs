@@ -33,6 +33,7 @@ pub fn beside_row(row: &Row, metric: &Metric) -> Vec<String> {
 pub fn notes(row: &Row, metric: &Metric) -> Vec<String> {
     let sentence = |note: &Note| match note {
         Note::ByTotals => "it is launched another number of times, so these are totals".into(),
+        Note::NoTimeline => "OLD has no time stamps, so idle time and copies were not judged".into(),
         Note::ByMeanLaunch => {
             "launch counts vary from run to run, so each kernel's mean launch is taken equally often".into()
         }

@@ -129,7 +129,9 @@ fn summary(track: &Track<'_>, finding: &Finding, range: &Range) -> String {
         return format!("{change:+.1} % at {after:.10}");
     }
     let count = finding.suspects.len();
-    format!("{change:+.1} % in {before:.10}..{after:.10}, whose {count} suspects do not all build and run")
+    format!(
+        "{change:+.1} % in {before:.10}..{after:.10}, whose {count} suspects were left out or do not all build and run"
+    )
 }
 
 fn why_incomplete(progress: &Progress, range: &Range) -> String {
