@@ -55,7 +55,7 @@ fn only_the_current_generation_finds_an_id_beyond_the_index() {
     let Some(sandbox) = sandbox() else { return };
     let run = |flags: &str| sandbox.sh(&format!("{CACHED} gemm-subject --workspace 9000 {flags}")).ok();
     run("");
-    sandbox.sh("algo-cache-edit set algo_id=7349 -f cache -i").ok();
+    sandbox.sh("algo-cache-edit set algo_id=7349 aidx=0 -f cache -i").ok();
     run("--no-index-repair").shows("algorithm 7349 (cached");
     assert_eq!(rows(&sandbox), ["4096 9000 7349 0"]);
     run("").shows("Cannot find cached algoId 7349").shows("algorithm 7211 (picked");

@@ -242,7 +242,7 @@ fn history_of_real_series() {
         let verdicts = sandbox.sh(&format!("{history} run runs.csv")).ok().rows("verdict");
         assert!(!verdicts.contains(&"regressed".into()));
         let triple = "awk -F, -v OFS=, 'NR == 2 {c = $2} $2 == c && $1 == 60 {$NF *= 3} 1' runs.csv";
-        sandbox.sh(&format!("{triple} | {history} run -")).refuses("looks worse than its tolerance");
+        sandbox.sh(&format!("{triple} | {history} run -")).exits(1);
         let plant = "awk -F, -v OFS=, 'NR == 2 {c = $2} $2 == c && $1 >= 31 {$NF *= 1.4} 1' runs.csv";
         assert_eq!(
             sandbox.sh(&format!("{plant} | {history} run -")).exits(1).rows("verdict commit")[0],

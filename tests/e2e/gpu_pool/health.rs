@@ -19,9 +19,9 @@ fn a_device_that_fails_at_once_does_not_use_up_the_queue() {
 fn the_jobs_that_a_faulty_device_failed_run_again_and_the_journal_gives_their_second_result() {
     let sandbox = sandbox_with_broken_device("cpu:1");
     let line = "seq 60 | feed | gpu-pool --devices cpu:0-1 --journal j --keep-order -- ./job 2> err | cmp - <(seq 60)";
-    sandbox.script("job", "use-device && cat").sh(line).ok();
+    sandbox.script("job", "use-device && tee -a ran").sh(line).ok();
     assert!(sandbox.read("err").contains(NOTICE));
-    sandbox.script("bin/use-device", "exit 1").sh(line).ok();
+    sandbox.sh(&format!("{line} && wc -l <ran")).prints("60\n");
 }
 
 #[test]

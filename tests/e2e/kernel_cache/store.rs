@@ -34,10 +34,10 @@ fn a_discarded_result_is_compiled_again() {
 #[test]
 fn many_processes_share_one_compile() {
     let sandbox = project();
-    // The compile cannot end before all eight processes have started.
+    // The compile cannot end before all eight processes have started. A file that it named would be watched.
     let compiler = r#"if [[ $* = *-MD* ]]; then
             echo >>runs
-            until wc -l <started | grep -qx 8; do sleep 0.02; done
+            until cat start* | wc -l | grep -qx 8; do sleep 0.02; done
         fi
         exec gcc "$@""#;
     sandbox.script("bin/cc", compiler).script("bin/ask", "echo >>started; exec value -Ib k.c");
