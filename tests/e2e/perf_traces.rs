@@ -263,8 +263,11 @@ fn under_a_harness_the_time_of_a_step_decides() {
     sandbox.sh(GATE).ok();
 }
 
-/// Two sides under a harness, each with its number of steps, its gap and its work. `spread` scales how that varies.
-fn harness_sides(spread: f64, sides: [(f64, f64, &[(&str, f64)]); 2]) -> Run {
+/// A number of steps, and the gap and the work of each.
+type Steps<'a> = (f64, f64, &'a [(&'a str, f64)]);
+
+/// Gates two sides under a harness. `spread` scales how their numbers of steps vary.
+fn harness_sides(spread: f64, sides: [Steps<'_>; 2]) -> Run {
     let sandbox = Sandbox::new();
     for (side, (steps, gap, work)) in ["old", "new"].into_iter().zip(sides) {
         write_side(&sandbox, side, |id, deviation| {

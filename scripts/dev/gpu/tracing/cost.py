@@ -72,7 +72,8 @@ def main() -> int:
     for worker in workers:
         for _ in worker.process.stdout or []:
             pass
-    return int(any([worker.process.wait() for worker in workers]))
+    statuses = [worker.process.wait() for worker in workers]
+    return int(any(statuses))
 
 
 if __name__ == "__main__":
