@@ -39,7 +39,9 @@ def modules_from_checkout(site: str) -> set[str]:
     from urllib.parse import unquote
 
     modules: set[str] = set()
-    for note in glob.glob(os.path.join(glob.escape(site), "*.dist-info", "direct_url.json")):
+    for note in glob.glob(
+        os.path.join(glob.escape(site), "*.dist-info", "direct_url.json")
+    ):
         with open(note, encoding="utf-8") as file:
             text = unquote(file.read())
         if f'"file://{CHECKOUT}"' in text or f'"file://{CHECKOUT}/' in text:
@@ -62,7 +64,9 @@ def own_origin(name: str, origin: str) -> str:
             INSTALLED[site] = modules_from_checkout(site + marker)
         if file.split(os.sep)[0] in INSTALLED[site]:
             for folder in PACKAGE_FOLDERS:
-                found = glob.glob(os.path.join(glob.escape(TREE), folder, glob.escape(file)))
+                found = glob.glob(
+                    os.path.join(glob.escape(TREE), folder, glob.escape(file))
+                )
                 if found:
                     return min(found)
     return moved(origin)
@@ -72,10 +76,19 @@ class OwnTreeFinder:
     """Asks the other finders, and moves what they find in the checkout."""
 
     def find_spec(
-        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+        self,
+        name: str,
+        path: Sequence[str] | None = None,
+        target: ModuleType | None = None,
     ) -> ModuleSpec | None:
-        others = [finder for finder in sys.meta_path if not isinstance(finder, OwnTreeFinder)]
-        specs = (finder.find_spec(name, path, target) for finder in others if hasattr(finder, "find_spec"))
+        others = [
+            finder for finder in sys.meta_path if not isinstance(finder, OwnTreeFinder)
+        ]
+        specs = (
+            finder.find_spec(name, path, target)
+            for finder in others
+            if hasattr(finder, "find_spec")
+        )
         spec = next((spec for spec in specs if spec), None)
         if spec is None or not spec.has_location or spec.origin is None:
             return spec
@@ -86,7 +99,11 @@ class OwnTreeFinder:
 
         folders = spec.submodule_search_locations
         if folders is not None:
-            others_folders = [moved(folder) for folder in folders if folder != os.path.dirname(spec.origin)]
+            others_folders = [
+                moved(folder)
+                for folder in folders
+                if folder != os.path.dirname(spec.origin)
+            ]
             folders = [os.path.dirname(origin), *others_folders]
         return spec_from_file_location(name, origin, submodule_search_locations=folders)
 
@@ -95,7 +112,10 @@ def run_the_next_sitecustomize() -> None:
     """This file hides the one that the user or the system may have."""
     from importlib.machinery import PathFinder
 
-    spec = PathFinder.find_spec("sitecustomize", [path for path in sys.path if path != os.path.dirname(__file__)])
+    spec = PathFinder.find_spec(
+        "sitecustomize",
+        [path for path in sys.path if path != os.path.dirname(__file__)],
+    )
     if spec and spec.loader:
         from importlib.util import module_from_spec
 

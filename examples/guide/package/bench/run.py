@@ -9,4 +9,8 @@ import sorter
 numbers = random.Random(0).sample(range(10**6), 200_000)
 started = time.process_time()
 sorter.smallest(numbers)
-print(json.dumps({"case": "smallest", "time_ms": round((time.process_time() - started) * 1e3, 3)}))
+print(
+    json.dumps(
+        {"case": "smallest", "time_ms": round((time.process_time() - started) * 1e3, 3)}
+    )
+)
