@@ -83,6 +83,43 @@ fn a_slowdown_shows_across_renames_until_it_is_accepted() {
 }
 
 #[test]
+fn a_step_that_was_accepted_before_a_rename_stays_accepted() {
+    let sandbox = nights(&[(8, "a", 1.0, ""), (4, "a", 1.5, ""), (4, "b", 1.5, "")]);
+    accepting(&sandbox, "a,r9,safer,\nb,,renamed,a").ok();
+}
+
+#[test]
+fn a_renamed_part_is_followed() {
+    let sandbox = nights(&[(8, "bench,sort", 1.0, ""), (4, "bench,radix", 2.0, "")]);
+    sandbox.sh("sed -i 1s/case/case,part/ h").ok();
+    for row in ["radix,,renamed,sort", "bench [radix],,renamed,bench [sort]"] {
+        assert_eq!(failures(accepting(&sandbox, row)), ["r9 100"]);
+    }
+}
+
+#[test]
+fn a_host_that_returns_is_held_to_its_own_level() {
+    for other in [0.7, 2.0] {
+        let sandbox = nights(&[(8, "a", 1.0, "x"), (4, "a", other, "y"), (6, "a", 1.5, "x")]);
+        assert_eq!(failures(sandbox.sh(JUDGE)), ["r13 50"]);
+    }
+    nights(&[(8, "a", 1.0, "x"), (4, "a", 2.0, "y"), (6, "a", 1.0, "x")]).sh(JUDGE).ok();
+}
+
+#[test]
+fn hosts_of_different_speed_hide_no_step_that_both_show() {
+    let turn = |factor: f64| [(1, "a", 1.5 * factor, "y"), (1, "a", factor, "x")];
+    let sandbox = nights(&[turn(1.0).repeat(4), turn(1.4).repeat(3)].concat());
+    assert_eq!(failures(sandbox.sh(JUDGE)), ["r10 40"]);
+}
+
+#[test]
+fn one_night_on_a_slower_host_is_no_noise() {
+    let sandbox = nights(&[(8, "a", 1.0, "x"), (1, "a", 3.0, "y"), (8, "a", 1.0, "x"), (1, "a", 2.2, "x")]);
+    assert_eq!(failures(sandbox.sh(JUDGE)), ["r18 120"]);
+}
+
+#[test]
 fn a_bad_or_idle_row_is_named() {
     let sandbox = nights(&[(8, "a", 1.0, "")]);
     accepting(&sandbox, "a,r3,,").refuses("accepted:2: the row has no \"reason\"");

@@ -81,14 +81,15 @@ fn hash(value: &str) -> Option<String> {
 }
 
 fn apply(command: &str, hide: Hide) -> String {
-    if !command.contains(['=', '@']) && !command.contains("--") {
+    if !command.contains(['=', '@', ':']) && !command.contains("--") {
         return command.into();
     }
     let (mut expects_variable, mut previous) = (true, String::new());
     words::rewrite(command, |word| {
         let text = word.text.as_str();
         let follows_option = previous.starts_with("--") && !previous.contains('=') && !text.starts_with('-');
-        let changed = if follows_option && !word.is_operator() && is_secret_name(&previous, text) {
+        let is_secret_value = follows_option && !word.is_operator() && is_secret_name(&previous, text);
+        let changed = if is_secret_value || holds_credential(&previous, text) {
             hash(text)
         } else {
             apply_to_word(text, expects_variable, hide, DEPTH)
@@ -102,6 +103,18 @@ fn apply(command: &str, hide: Hide) -> String {
         text.clone_into(&mut previous);
         changed.map(spell)
     })
+}
+
+/// Whether `word` is a secret as a download takes it: a header, a login, or an object in JSON.
+fn holds_credential(option: &str, word: &str) -> bool {
+    let Some((name, value)) = word.split_once(':') else { return false };
+    let quoted: Vec<&str> = word.split('"').skip(1).step_by(2).collect();
+    match option {
+        "-H" | "--header" => is_secret_name(name, value.trim()) || name.eq_ignore_ascii_case("authorization"),
+        // Containers take the numbers of a user and a group there.
+        "-u" | "--user" => value.contains(char::is_alphabetic) && !value.starts_with('$'),
+        _ => word.starts_with('{') && quoted.windows(2).any(|pair| is_secret_name(pair[0], pair[1])),
+    }
 }
 
 /// Quotes `word` if it needs that for more than its first equals sign.
@@ -155,6 +168,8 @@ mod tests {
             "drv-run --wrap 'env HF_TOKEN=abc' '--wrap=env HF_TOKEN=abc' '--wrap-for=new=env HF_TOKEN=abc'",
             "drv-run --wrap-for 'new=env HF_TOKEN=abc' --env 'HF_TOKEN=d abc'",
             "HF_TOKEN='abc ./bench",
+            r#"sh -c 'curl -H "Authorization: Bearer abc" -u me:abc host'"#,
+            r#"curl -d '{"n": "1", "token": "abc"}' host"#,
             "env -u X https_proxy=http://u:abc@h cmd",
             "env -- db_pw='d abc' cmd",
             "docker run -e pass=abc -eHF_TOKEN=abc -e id=0abc41d8cd98f00b204e9800998ecf84 image",
@@ -181,6 +196,7 @@ mod tests {
             "MODEL=meta-llama/Llama-3-8B SOLVER=ConvAsmImplicitGemmGTCDynamicFwdXdlopsNHWC ./bench",
             "./bench --keys=1000 --max-tokens 512 --tokenizer=gpt2 --key-type=int --tile=128x128x64x32x16x1x1",
             "./bench --url=http://host:8000/v1 --num_key_value_heads=8",
+            r#"docker run -u 1000:1000 image -H 'Accept: text' '{"max_tokens": "8"}'"#,
             "sh -c 'A=1 ./bench --with-long-arguments'",
         ] {
             assert_eq!(hide_secrets(command), command);

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use compare::model::title;
+use indexmap::IndexSet;
 use input::Input;
 use records::{Reader, Record, field};
 use wildmatch::WildMatch;
@@ -39,6 +40,17 @@ enum Action {
     Rename {
         was: String,
     },
+}
+
+impl Row {
+    /// What `name` was called before, if this row renames it.
+    fn former_name(&self, name: &str) -> Option<String> {
+        let Action::Rename { was } = &self.action else { return None };
+        match self.pattern.split_once('*') {
+            Some((start, end)) => Some(was.replace('*', name.strip_prefix(start)?.strip_suffix(end)?)),
+            None => self.matcher.matches(name).then(|| was.clone()),
+        }
+    }
 }
 
 impl Table {
@@ -79,11 +91,16 @@ impl Table {
     pub fn steps_of(&self, track: &Track) -> Vec<(usize, &Row)> {
         let part = track.part.text();
         let title = title(&track.case, part.as_deref());
-        let names = [Some(track.case.as_str()), part.as_deref(), Some(title.as_str())];
+        let mut names: IndexSet<String> = [track.case.clone(), title].into();
+        names.extend(part.as_deref().map(str::to_owned));
+        // A row that was written before a rename still holds.
+        for row in self.rows.iter().rev().chain(&self.rows) {
+            names.extend(Vec::from_iter(names.iter().filter_map(|name| row.former_name(name))));
+        }
         let mut steps = Vec::new();
         for row in &self.rows {
             if let Action::Accept { shown_by: Some(commit), .. } = row.action
-                && names.iter().flatten().any(|name| row.matcher.matches(name))
+                && names.iter().any(|name| row.matcher.matches(name))
             {
                 steps.push((track.points.partition_point(|point| point.commit < commit), row));
             }
@@ -94,14 +111,7 @@ impl Table {
 
     /// Each name that `case` had before, with the row that says so.
     pub fn former_names<'a>(&'a self, case: &str) -> impl Iterator<Item = (String, &'a Row)> {
-        self.rows.iter().filter_map(move |row| {
-            let Action::Rename { was } = &row.action else { return None };
-            let name = match row.pattern.split_once('*') {
-                Some((start, end)) => was.replace('*', case.strip_prefix(start)?.strip_suffix(end)?),
-                None => row.matcher.matches(case).then(|| was.clone())?,
-            };
-            Some((name, row))
-        })
+        self.rows.iter().filter_map(move |row| Some((row.former_name(case)?, row)))
     }
 
     /// A warning for each row that has had no effect.

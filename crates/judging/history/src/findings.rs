@@ -29,7 +29,7 @@ pub fn analyse(commits: Commits, loader: &Loader, policy: &Policy, table: &Table
     let metric = loader.metric();
     let names: Vec<String> = results.keys().cloned().collect();
     let positions = git_positions.unwrap_or_else(|| (0..names.len()).collect());
-    let tracks = tracks::by_case(results, loader);
+    let mut tracks = tracks::by_case(results, loader);
     let too_short = tracks.iter().filter(|track| track.points.len() < FEWEST_COMMITS).count();
     let has_mixed_models = tracks.iter().any(|track| matches!(track.failure, Some(Reason::MixedModels)));
     ensure!(
@@ -38,28 +38,50 @@ pub fn analyse(commits: Commits, loader: &Loader, policy: &Policy, table: &Table
         metric.name
     );
 
-    let mut findings = Vec::new();
+    tracks
+        .extend(Vec::from_iter(tracks.iter().filter_map(|track| machines::extract_newest(track, &machines))));
+    let mut findings: Vec<Finding> = Vec::new();
     let (timelines, scales): (Vec<_>, Vec<_>) =
         tracks.iter().map(|track| timeline(track, &metric, policy)).unzip();
     let commits: Vec<Vec<usize>> =
         tracks.iter().map(|track| track.points.iter().map(|point| point.commit).collect()).collect();
+    let ran_on: Vec<_> = tracks.iter().map(|track| machines::of_points(&track.points, &machines)).collect();
+    let moves: Vec<_> = ran_on.iter().map(|ran_on| machines::moves(ran_on)).collect();
+    let accepted: Vec<_> = tracks.iter().map(|track| table.steps_of(track)).collect();
+    let heights_of = |index: usize| {
+        let explained =
+            moves[index].iter().map(|one| one.at).chain(accepted[index].iter().map(|(at, _)| *at));
+        spikes::heights(&timelines[index], explained)
+    };
+    let heights: Vec<Vec<f64>> = (0..tracks.len()).map(heights_of).collect();
+    let highest_spike = spikes::highest(&heights);
     let mut changes = Vec::new();
-    let highest_spike = spikes::highest(&timelines);
     for (index, found) in stats::find_changes(&timelines, &commits, policy.alpha).into_iter().enumerate() {
-        let track = &tracks[index];
-        let ran_on = machines::of_points(&track.points, &machines);
         changes.push(causes::explain(
             &timelines[index],
             found,
-            &table.steps_of(track),
-            &machines::moves(&ran_on),
+            &accepted[index],
+            &moves[index],
             highest_spike,
         ));
     }
-    let spikes = Spikes::new(&tracks, &timelines, &changes, policy.alpha);
-    for (((track, timeline), changes), scale) in tracks.iter().zip(&timelines).zip(changes).zip(scales) {
-        let case = Case { track, timeline, scale, positions: &positions, spikes: &spikes, policy };
-        findings.extend(case.findings(&changes));
+    let spikes = Spikes::new(&tracks, &timelines, &heights, &changes, policy.alpha);
+    for (index, (track, scale)) in tracks.iter().zip(scales).enumerate() {
+        let (timeline, heights) = (&timelines[index], &heights[index][..]);
+        let case = Case { track, timeline, heights, scale, positions: &positions, spikes: &spikes, policy };
+        let mut own = case.findings(&changes[index]);
+        if track.is_extract {
+            // An extract only adds a failure that the whole track hides.
+            let fails = |one: &Finding| one.outcome == Outcome::Fails;
+            let is_known = |one: &Finding| fails(one) && (&one.case, &one.part) == (&track.case, &track.part);
+            own.retain(|one| fails(one) && !findings.iter().any(is_known));
+            if !own.is_empty() {
+                findings.retain(|one| {
+                    one.verdict != Verdict::Same || (&one.case, &one.part) != (&track.case, &track.part)
+                });
+            }
+        }
+        findings.extend(own);
     }
     traced::count_once(&mut findings);
     findings
@@ -103,6 +125,8 @@ fn timeline(track: &Track, metric: &Metric, policy: &Policy) -> (Timeline, Scale
 struct Case<'a> {
     track: &'a Track,
     timeline: &'a Timeline,
+    /// The spikes of its own noise.
+    heights: &'a [f64],
     scale: Scale,
     /// The position of each measured commit among all commits.
     positions: &'a [usize],
@@ -153,9 +177,13 @@ impl Case<'_> {
         }
         let reason = match change.decision {
             Decision::Undecided if change.may_be_machine => Some(Reason::MayBeMachine),
-            Decision::Undecided => {
-                Some(self.spikes.judge(change, &self.track.points[change.to], self.timeline, &self.scale))
-            }
+            Decision::Undecided => Some(self.spikes.judge(
+                change,
+                &self.track.points[change.to],
+                self.timeline,
+                self.heights,
+                &self.scale,
+            )),
             _ => None,
         };
         let verdict = reason.as_ref().map_or(change.decision.into(), Reason::verdict);

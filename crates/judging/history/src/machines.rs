@@ -6,6 +6,7 @@ use compare::load::{PlaceId, Places};
 use records::{Record, Status, field};
 
 use crate::model::Point;
+use crate::tracks::{FEWEST_COMMITS, Track};
 
 /// The fields that describe a machine, and what reports call them.
 const FIELDS: [(&str, &str); 3] =
@@ -49,6 +50,18 @@ pub struct Move<'a> {
 /// The machine of each point. `commits` has the machines of each commit.
 pub fn of_points<'a>(points: &[Point], commits: &'a [Machines]) -> Vec<Option<&'a Machine>> {
     points.iter().map(|point| commits[point.commit].0.get(&point.place)).collect()
+}
+
+/// The points of the machine that ran last, if others ran between them. Those can hide its steps.
+pub fn extract_newest(track: &Track, commits: &[Machines]) -> Option<Track> {
+    let ran_on = of_points(&track.points, commits);
+    let newest = ran_on.last()?;
+    let first = ran_on.iter().position(|machine| machine == newest)?;
+    let mut extract = track.clone();
+    (extract.is_extract, extract.failure) = (true, None);
+    let mut machines = ran_on.iter();
+    extract.points.retain(|_| machines.next() == Some(newest));
+    (FEWEST_COMMITS..ran_on.len() - first).contains(&extract.points.len()).then_some(extract)
 }
 
 /// The changes in a run of machines, in order. A result that lacks a field changes nothing.

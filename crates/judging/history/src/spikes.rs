@@ -27,11 +27,18 @@ pub struct Spikes {
 }
 
 impl Spikes {
-    pub fn new(tracks: &[Track], timelines: &[Timeline], changes: &[Vec<Explained>], alpha: f64) -> Self {
+    pub fn new(
+        tracks: &[Track],
+        timelines: &[Timeline],
+        heights: &[Vec<f64>],
+        changes: &[Vec<Explained>],
+        alpha: f64,
+    ) -> Self {
         // Sums of squares weigh one large rise as well as many small ones.
         let (mut newest, mut by_commit) = (0.0, BTreeMap::new());
-        for ((track, timeline), changes) in tracks.iter().zip(timelines).zip(changes) {
-            for (spike, point) in spikes(timeline).zip(track.points.iter().skip(1)) {
+        for (index, track) in tracks.iter().enumerate().filter(|(_, track)| !track.is_extract) {
+            let (timeline, changes) = (&timelines[index], &changes[index]);
+            for (&spike, point) in heights[index].iter().zip(track.points.iter().skip(1)) {
                 let sum = by_commit.entry(point.commit).or_insert(0.0);
                 if spike > timeline.tolerance.worse {
                     *sum += spike.min(LN_2).powi(2);
@@ -45,22 +52,25 @@ impl Spikes {
             }
         }
         let as_bad = by_commit.values().filter(|&&earlier| earlier >= newest).count();
-        Self {
-            highest: highest(timelines),
-            newest_stands_out: as_bad as f64 <= alpha * by_commit.len() as f64,
-        }
+        Self { highest: highest(heights), newest_stands_out: as_bad as f64 <= alpha * by_commit.len() as f64 }
     }
 
     /// What `change` means, which only `point` shows. A doubling is never excused by the noise of another case.
-    pub fn judge(&self, change: &Change, point: &Point, timeline: &Timeline, scale: &Scale) -> Reason {
+    pub fn judge(
+        &self,
+        change: &Change,
+        point: &Point,
+        timeline: &Timeline,
+        heights: &[f64],
+        scale: &Scale,
+    ) -> Reason {
         let rise = change.levels[1] - change.levels[0];
         let has_doubled = rise >= LN_2;
         let least_rise =
             scale.to_logs(&point.extremes).into_iter().fold(f64::MAX, f64::min) - change.levels[0];
         let is_clear_in_every_run = point.runs >= FEWEST_CLEAR_RUNS
             && least_rise > CLEAR_MULTIPLE * self.highest.max(timeline.tolerance.worse);
-        if is_clear_in_every_run || has_doubled && spikes(timeline).all(|spike| rise > CLEAR_MULTIPLE * spike)
-        {
+        if is_clear_in_every_run || has_doubled && heights.iter().all(|spike| rise > CLEAR_MULTIPLE * spike) {
             Reason::ClearAtOnce
         } else if has_doubled || self.newest_stands_out {
             Reason::OnlyNewest
@@ -71,11 +81,19 @@ impl Spikes {
 }
 
 /// The highest spike of any case before its newest commit.
-pub fn highest(timelines: &[Timeline]) -> f64 {
-    timelines.iter().flat_map(spikes).fold(0.0, f64::max)
+pub fn highest(heights: &[Vec<f64>]) -> f64 {
+    heights.iter().flatten().copied().fold(0.0, f64::max)
 }
 
-/// How far each value but the first and the last lies above both of its neighbours.
-fn spikes(timeline: &Timeline) -> impl Iterator<Item = f64> {
-    timeline.values.windows(3).map(|values| values[1] - values[0].max(values[2]))
+/// How far each value but the first and the last lies above both of its neighbours. The `explained` ones, which came
+/// with another machine or an accepted commit, are no noise.
+pub fn heights(timeline: &Timeline, explained: impl Iterator<Item = usize>) -> Vec<f64> {
+    let mut heights: Vec<f64> =
+        timeline.values.windows(3).map(|values| values[1] - values[0].max(values[2])).collect();
+    for index in explained {
+        if let Some(height) = index.checked_sub(1).and_then(|index| heights.get_mut(index)) {
+            *height = 0.0;
+        }
+    }
+    heights
 }

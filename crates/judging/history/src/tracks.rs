@@ -29,6 +29,8 @@ pub struct Track {
     pub failure: Option<Reason>,
     /// Whether the case left the suite before the two newest commits.
     pub is_retired: bool,
+    /// Whether it repeats the points of one machine from another track.
+    pub is_extract: bool,
     /// The number of samples that were set aside as disturbed or for a time of 0.
     pub set_aside: usize,
     /// The distinct numbers of launches, if it is one kernel of a trace.
