@@ -85,3 +85,10 @@ fn a_programs_records_are_neither_lost_nor_made_up() {
     let with_id = "{\"case\":\"a\",\"time_ms\":1,\"run_id\":\"x\"}\n";
     assert_ne!(rows(with_id, "run_id"), rows(with_id, "run_id"));
 }
+
+#[test]
+fn an_entry_with_a_bare_nan_may_start_its_line() {
+    let entry = r#"{"name": "a", "iterations": 9, "real_time": 2, "time_unit": "us", "misses": -nan}"#;
+    let log = format!("{{\n  \"context\": {{}},\n  \"benchmarks\": [\n{entry}\n]}}\n");
+    assert_eq!(super::parse(&log, "case time_ms"), ["a 0.002"]);
+}

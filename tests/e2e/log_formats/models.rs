@@ -63,6 +63,49 @@ fn a_triton_table_without_units_is_split_by_its_values() {
 }
 
 #[test]
+fn a_triton_provider_in_brackets_is_no_unit() {
+    let log = "mm:\n       N  Triton  Torch (native)  Torch (jit)\n0  256.0  1.5  2.5  3.5\n";
+    let expected = ["mm Triton N=256 1.5", "mm Torch (native) N=256 2.5", "mm Torch (jit) N=256 3.5"];
+    assert_eq!(parse(log, "case value"), expected);
+}
+
+#[test]
+fn a_triton_rate_is_no_time() {
+    let log = "mm:\n       N  Triton (tokens / s)\n0  256.0  600.25\n";
+    assert_eq!(parse(log, "time_ms tokens/s"), ["- 600.25"]);
+}
+
+#[test]
+fn a_shortened_triton_table_is_read_to_its_end_and_is_incomplete() {
+    let log = "mm:\n       N  Triton (ms)\n0   256.0  1.5\n..  ...  ...\n97  512.0  2.5\n";
+    assert_eq!(parse(log, "time_ms status"), ["1.5 ok", "2.5 ok", "- incomplete"]);
+}
+
+#[test]
+fn a_vllm_console_with_fewer_requests_than_prompts_has_failed() {
+    let console = |done: u32| {
+        format!(
+            "Namespace(model='m', num_prompts=8)\n=== Serving Benchmark Result ===\nSuccessful requests: {done}\n\
+             Request throughput (req/s): 2\n==========\n"
+        )
+    };
+    assert_eq!(parse(&console(8), "status"), ["ok"]);
+    assert_eq!(parse(&console(3), "status"), ["failed"]);
+}
+
+#[test]
+fn sglang_has_its_latency_from_end_to_end() {
+    let json = r#"{"completed":8,"request_throughput":2,"mean_e2e_latency_ms":75.5}"#;
+    assert_eq!(parse(json, "case time_ms"), ["throughput 500", "e2el 75.5"]);
+}
+
+#[test]
+fn a_time_stamp_may_have_an_offset() {
+    let log = "2026-03-01T10:00:00.12-07:00 test a ... bench: 7 ns/iter (+/- 1)\n";
+    assert_eq!(parse(log, "case time_ms"), ["a 0.000007"]);
+}
+
+#[test]
 fn rust_benchmarks_have_commas_and_can_fail() {
     let log = "test a::b ... bench:  1,234.50 ns/iter (+/- 11.20) = 80 MB/s\ntest c d ... a print\nbench: 7 ns/iter (+/- 1)\ntest e ... FAILED\n";
     assert_eq!(

@@ -119,7 +119,11 @@ impl Filter {
             self.sink.write(&naming::in_raw_log(self.programs.tell_apart(found), &name))
         };
         Scanner::new(&self.choice, None).scan(&mut input, &mut emit)?;
-        ensure!(count > 0, "{name}: no result of {} was found", self.choice.describe());
+        ensure!(
+            count > 0,
+            "{name}: no result of {} was found; --format names a format that is not recognised, and --rule adds one",
+            self.choice.describe()
+        );
         Ok(())
     }
 

@@ -248,8 +248,9 @@ pub fn plain_text(line: &Line) -> Cow<'_, str> {
 
 /// The line without the time stamp that a CI system puts before it, or the `> ` of a quotation.
 fn without_prefix(line: &str) -> &str {
-    static PREFIX: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"^(?:> |\[?[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9:.]+Z\]? )+"));
+    static PREFIX: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"^(?:> |\[?[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9:.]+(?:Z|[+-][0-9]{2}:?[0-9]{2})\]? )+")
+    });
     let could_match =
         line.starts_with("> ") || line.trim_start_matches('[').as_bytes().get(10) == Some(&b'T');
     let prefix = could_match.then(|| PREFIX.find(line)).flatten();

@@ -41,6 +41,8 @@ pub struct Parser {
     report: Option<Figures>,
     /// The console's results wait for the end of the log, since JSON with more digits may follow.
     console: Vec<Found>,
+    /// The number of requests that the arguments of the coming report ask for.
+    prompts: Option<String>,
     runs: usize,
     has_json: bool,
 }
@@ -48,8 +50,13 @@ pub struct Parser {
 impl Parse for Parser {
     fn line(&mut self, line: &str, _: &mut Vec<Found>) -> bool {
         let line = line.trim();
+        if line.starts_with("Namespace(") {
+            let prompts = line.split(['(', ' ', ',', ')']).find_map(|word| word.strip_prefix("num_prompts="));
+            self.prompts = prompts.map(str::to_owned);
+        }
         let results = if line.starts_with('=') && line.contains(" Serving Benchmark Result ") {
-            self.report = Some(Figures::new());
+            self.report =
+                Some(self.prompts.take().map(|count| ("num_prompts".into(), count)).into_iter().collect());
             Vec::new()
         } else if let Some(figures) = self.report.take_if(|_| line.starts_with("=====")) {
             throughput_and_latencies(&figures)
@@ -122,6 +129,9 @@ fn latency(seconds: &str) -> Found {
 }
 
 fn throughput_and_latencies(figures: &Figures) -> Vec<Found> {
+    // SGLang has another name for the latency from end to end.
+    let renamed = figures.iter().map(|(key, value)| (key.replace("_e2e_latency_", "_e2el_"), value.clone()));
+    let figures: Figures = renamed.collect();
     let figure = |key: &str| number::to_f64(figures.get(key)?);
     // The requests that fail are the slow ones, so the figures of the others prove nothing.
     let lost = figure("failed")

@@ -49,9 +49,11 @@ impl Documents {
     /// Takes a line, adds the documents that it ends to `done`, and says whether it is a tool's JSON.
     pub fn line(&mut self, line: &str, done: &mut Vec<Value>) -> bool {
         // A brace at the start of a line begins a print, or the next run's document after one that was cut off.
+        let is_entry =
+            matches!(self.open.last(), Some(Open(Value::Array(_), _))) && line.contains("\"real_time\":");
         if line.starts_with('{')
             && !line.ends_with(ENTRY_START)
-            && (self.is_indented || line.starts_with("{\"context\""))
+            && ((self.is_indented && !is_entry) || line.starts_with("{\"context\""))
         {
             if self.is_from_tool && !self.open.is_empty() {
                 let earlier = std::mem::replace(self, Self::new(self.is_tool_key));
