@@ -5,6 +5,7 @@
 //! files that a line of a command list or a script may name.
 
 mod layers;
+mod magic;
 mod names;
 mod packed;
 
@@ -19,6 +20,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 pub use layers::Attempt;
 use layers::Layers;
+pub use magic::has_magic;
 pub use names::possible_file_names;
 pub use packed::unpack;
 

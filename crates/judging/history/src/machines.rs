@@ -57,11 +57,13 @@ pub fn extract_newest(track: &Track, commits: &[Machines]) -> Option<Track> {
     let ran_on = of_points(&track.points, commits);
     let newest = ran_on.last()?;
     let first = ran_on.iter().position(|machine| machine == newest)?;
-    let mut extract = track.clone();
-    (extract.is_extract, extract.failure) = (true, None);
-    let mut machines = ran_on.iter();
-    extract.points.retain(|_| machines.next() == Some(newest));
-    (FEWEST_COMMITS..ran_on.len() - first).contains(&extract.points.len()).then_some(extract)
+    let own = track.points.iter().zip(&ran_on).filter(|(_, machine)| *machine == newest);
+    (FEWEST_COMMITS..ran_on.len() - first).contains(&own.clone().count()).then(|| {
+        let mut extract = track.clone();
+        extract.points = own.map(|(point, _)| point.to_owned()).collect();
+        (extract.is_extract, extract.failure) = (true, None);
+        extract
+    })
 }
 
 /// The changes in a run of machines, in order. A result that lacks a field changes nothing.

@@ -5,7 +5,7 @@
 //! to the user's repository, and a build that runs git cannot change its branches, stash or settings.
 
 use std::fs::{self, File};
-use std::io::{Read, Write};
+use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -75,11 +75,7 @@ fn borrow(source: &Repository, own: &Repository, own_files: &Path) -> Result<()>
 
 /// Where LFS is not installed, or is set to skip downloads, git leaves pointers in place of the files.
 fn fetch_large_files(own: &Repository, folder: &Path, steps: &mut Steps) -> Result<()> {
-    let is_pointer = |path: &str| {
-        let mut start = [0; LFS_POINTER.len()];
-        let read = File::open(folder.join(from_text(path))).and_then(|mut file| file.read_exact(&mut start));
-        read.is_ok() && start == LFS_POINTER
-    };
+    let is_pointer = |path: &str| input::has_magic(&folder.join(from_text(path)), &[LFS_POINTER]);
     if own.ask(&["ls-files", "-z", ":(attr:filter=lfs)"])?.split('\0').any(is_pointer) {
         steps.git(own, &["lfs", "install", "--local", "--skip-repo", "--force"])?;
         steps.git(own, &["lfs", "pull"])?;

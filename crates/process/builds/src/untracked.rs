@@ -1,7 +1,5 @@
 //! The files and folders in the user's checkout that git does not track, and what each of them is.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -72,18 +70,20 @@ pub fn list(top: &Path, builds: &Path) -> Result<Vec<Untracked>> {
 
 fn kind_of(path: &Path, files: &[&Path], is_ignored: bool) -> Kind {
     let has_any = |marks: &[&str]| marks.iter().any(|mark| path.join(mark).exists());
-    let has_code = files
-        .iter()
-        .any(|file| !is_compiled(file) && (run_folder::is_program(file) || run_folder::is_source(file)));
-    let has_compiled = files.iter().any(|file| is_compiled(file));
     if has_any(&ENVIRONMENT_MARKS) {
-        Kind::Environment
-    } else if is_extension(path) {
-        Kind::Extension
-    } else if has_any(&OUTPUT_MARKS)
-        || (path.is_dir() && OUTPUT_NAMES.iter().any(|name| path.ends_with(name)))
-        || (has_compiled && (is_ignored || !has_code))
-        || (is_ignored && child::is_executable(path) && starts_with(path, b"#!"))
+        return Kind::Environment;
+    }
+    if is_extension(path) {
+        return Kind::Extension;
+    }
+    if has_any(&OUTPUT_MARKS) || (path.is_dir() && OUTPUT_NAMES.iter().any(|name| path.ends_with(name))) {
+        return Kind::Output;
+    }
+    // Only now are the files opened, since an environment or a build has many.
+    let (compiled, others): (Vec<&Path>, Vec<&Path>) = files.iter().partition(|file| is_compiled(file));
+    let has_code = others.iter().any(|file| run_folder::is_program(file) || run_folder::is_source(file));
+    if (!compiled.is_empty() && (is_ignored || !has_code))
+        || (is_ignored && child::is_executable(path) && input::has_magic(path, &[b"#!"]))
     {
         Kind::Output
     } else if has_code {
@@ -96,14 +96,8 @@ fn kind_of(path: &Path, files: &[&Path], is_ignored: bool) -> Kind {
 /// Whether a compiler or a linker made the file.
 pub fn is_compiled(file: &Path) -> bool {
     let ending = file.extension().unwrap_or_default();
-    starts_with(file, b"\x7fELF")
-        || starts_with(file, b"!<ar")
-        || devices::COMPILED_ENDINGS.iter().any(|own| ending == *own)
-}
-
-fn starts_with(file: &Path, magic: &[u8]) -> bool {
-    let mut start = vec![0; magic.len()];
-    File::open(file).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == magic
+    devices::COMPILED_ENDINGS.iter().any(|own| ending == *own)
+        || input::has_magic(file, &[b"\x7fELF", b"!<ar"])
 }
 
 fn is_extension(path: &Path) -> bool {

@@ -3,8 +3,7 @@
 //! Other files do not count, since a benchmark may write its logs and data anywhere.
 
 use std::collections::HashSet;
-use std::fs::{self, File};
-use std::io::Read;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::previous;
@@ -54,9 +53,7 @@ fn ends_in(path: &Path, endings: &[&str]) -> bool {
 }
 
 fn starts_as_code(path: &Path) -> bool {
-    let mut start = [0; 4];
-    let was_read = File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok();
-    was_read && (start == *b"\x7fELF" || start.starts_with(b"#!"))
+    input::has_magic(path, &[b"\x7fELF", b"#!"])
 }
 
 fn is_made_by_the_kernel(path: &Path) -> bool {

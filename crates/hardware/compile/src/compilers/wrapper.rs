@@ -1,7 +1,6 @@
 //! Follows a shell script that stands in for a compiler to the programs that it runs.
 
-use std::fs::{self, File};
-use std::io::Read;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::file_types;
@@ -66,10 +65,7 @@ fn file_named(name: &Path) -> Option<PathBuf> {
 }
 
 fn is_script(file: &Path) -> bool {
-    let mut start = [0; 2];
-    let has_interpreter =
-        File::open(file).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *b"#!";
-    has_interpreter || SCRIPT_EXTENSIONS.contains(&file_types::extension(file).as_str())
+    input::has_magic(file, &[b"#!"]) || SCRIPT_EXTENSIONS.contains(&file_types::extension(file).as_str())
 }
 
 /// Older ROCm's own hipcc is a Perl script, whose parts `program::probe` knows.
