@@ -31,7 +31,8 @@ expand_option() {
     option=${long_of[${1:-none}]:-${matches[0]:-$1}}
 }
 
-# parse_options ARGUMENT...: fills in `given`, `in_order` and `operands`, and answers --help and --version.
+# parse_options ARGUMENT...: fills in `given`, `in_order` and `operands`, answers --help and --version, and
+# checks that the filters are installed.
 parse_options() {
     local word name rest option version
     while (($#)); do
@@ -44,12 +45,13 @@ parse_options() {
         if is_among "$option" "${valued[@]}"; then
             if [[ $rest ]]; then set -- "${rest#=}" "$@"; fi
             (($#)) || misuse "$name needs a value"
-            given[$option]=$1
-            in_order+=("$option=$1")
+            # A shell leaves the ~ in --path=~/x alone.
+            given[$option]=${1/#\~\//"${HOME:-}"/}
+            in_order+=("$option=${given[$option]}")
             shift
         elif is_among "$option" "${switches[@]}" && [[ $rest != [=-]* ]]; then
             given[$option]=yes
-            if [[ $option == -- ]]; then operands+=("$@"); return; fi
+            if [[ $option == -- ]]; then operands+=("$@"); break; fi
             if [[ $rest ]]; then set -- "-$rest" "$@"; fi
         elif is_among "$option" -h --help; then
             say "$(usage)"
@@ -66,6 +68,7 @@ parse_options() {
             misuse "unknown argument $word"
         fi
     done
+    need "${filters[@]}"
 }
 
 # pass_on ARRAY OPTION...: adds each use of these options to ARRAY, in the order in which they came.

@@ -5,11 +5,13 @@ use crate::support::Sandbox;
 /// With `gpu` for kernel-run on the fake device of this kind.
 fn sandbox(kind: &str) -> Option<Sandbox> {
     let sandbox = super::sandbox();
-    let (compiler, flags) = match kind {
-        "cuda" => ("nvrtc", "-DCUDA -I$CUDA_HOME/include"),
-        _ => ("hiprtc", "-I$(dirname $HIPRTC_LIBRARY)/../include"),
+    let (compiler, home, flags) = match kind {
+        "cuda" => ("nvrtc", "CUDA_HOME", "-DCUDA -I$CUDA_HOME/include"),
+        _ => ("hiprtc", "HIPRTC_LIBRARY", "-I$(dirname $HIPRTC_LIBRARY)/../include"),
     };
-    sandbox.has_compiler(compiler).then_some(())?;
+    // A compiler of the system's may lack the headers that `make compilers` installs.
+    let is_installed = sandbox.has(&format!("{compiler} (make compilers)"), &format!("test -e \"${home}\""));
+    is_installed.then_some(())?;
     let build = "cc -shared -fPIC fake-runtime.c -o fake.so";
     sandbox.sh(&format!("{build} {flags} -DREAL_HEADERS || {{ [ -z \"$CI\" ] && {build} {flags}; }}")).ok();
     let variable = if kind == "cuda" { "KERNEL_RUN_CUDA_LIBRARY" } else { "KERNEL_RUN_HIP_LIBRARY" };
