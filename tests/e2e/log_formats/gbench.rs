@@ -19,9 +19,8 @@ fn a_real_program_reads_the_same_in_every_format() {
     let ok = |name: &str, rest: &str| {
         vec![format!("{} ok {rest}", name.replace('*', "/iterations:2/manual_time")); 3]
     };
-    let finished =
-        [ok("sort<int, float>*", "500 2097152"), ok("twin*", "250 4194304"), ok("twin* #2", "125 8388608")]
-            .concat();
+    let second_twin = vec!["twin/iterations:2/manual_time incomplete 125 8388608".to_owned(); 3];
+    let finished = [ok("sort<int, float>*", "500 2097152"), ok("twin*", "250 4194304"), second_twin].concat();
     for format in
         ["json", "console", "csv", "console --benchmark_counters_tabular=true --benchmark_color=true"]
     {

@@ -28,10 +28,13 @@ fn a_print_with_braces_does_not_cut_a_document() {
 fn two_programs_do_not_share_a_benchmark() {
     let sandbox = Sandbox::new();
     sandbox.write("1", report("./x", "")).write("2", report("./y", "")).write("3", report("/opt/x", ""));
-    assert_eq!(sandbox.sh("log-parse 1 2 3").ok().rows("case"), ["a", "b", "a (y)", "b (y)", "a", "b"]);
+    assert_eq!(
+        sandbox.sh("log-parse 1 2 3").ok().rows("case"),
+        ["a", "b", "a program=y", "b program=y", "a", "b"]
+    );
     let console =
         ["x", "y"].map(|program| format!("Running ./{program}\nRun on (2 X 1 MHz CPU s)\na 1 ns 1 ns 9\n"));
-    assert_eq!(parse(&console.concat(), "case"), ["a", "a (y)"]);
+    assert_eq!(parse(&console.concat(), "case"), ["a", "a program=y"]);
 }
 
 #[test]

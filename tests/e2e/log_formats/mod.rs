@@ -1,16 +1,20 @@
 //! log-parse on the other tools' output.
 
 mod blas;
+mod consoles;
 mod exit_status;
 mod gbench;
+mod identity;
 mod json;
 mod mixed;
 mod models;
+mod prefixes;
 mod primbench;
 mod profilers;
 mod rule;
 mod suites;
 mod timelines;
+mod triton;
 
 use crate::support::Sandbox;
 

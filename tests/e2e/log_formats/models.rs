@@ -26,10 +26,13 @@ fn a_llama_test_is_named_by_the_settings_that_vary() {
             threads[0], threads[1]
         )
     };
-    assert_eq!(parse(&table([4, 4], "tg32 @ d9"), "case time_ms"), ["pp64 100", "tg32 @ d9 1000"]);
+    assert_eq!(
+        parse(&table([4, 4], "tg32 @ d9"), "case time_ms"),
+        ["pp64 model=m 100", "tg32 @ d9 model=m 1000"]
+    );
     assert_eq!(
         parse(&table([1, 2], "pp64"), "case tokens_per_second"),
-        ["pp64 threads=1 640", "pp64 threads=2 32"]
+        ["pp64 model=m threads=1 640", "pp64 model=m threads=2 32"]
     );
 }
 
@@ -40,10 +43,10 @@ fn vllm_has_a_part_for_each_latency_and_fails_with_its_requests() {
             r#"{{"model_id":"m","num_prompts":8,"completed":{completed},"request_throughput":2,"output_throughput":500,"mean_ttft_ms":30.5,"p99_ttft_ms":90}}"#
         )
     };
-    let expected = ["throughput 2 500 - ok", "ttft 30.5 - 90 ok"];
+    let expected = ["throughput model=m num_prompts=8 2 500 - ok", "ttft model=m num_prompts=8 30.5 - 90 ok"];
     let fields = "case time_ms output_throughput p99_ttft_ms status";
     assert_eq!(parse(&json(8), fields), expected);
-    let console = "=== Serving Benchmark Result ===\nSuccessful requests:  8\nOutput token throughput (tok/s):  500.00\n\
+    let console = "Namespace(model='m')\n=== Serving Benchmark Result ===\nSuccessful requests:  8\nOutput token throughput (tok/s):  500.00\n\
         ---Time to First Token---\nMean TTFT (ms):  30.50\nP99 TTFT (ms):  90.00\n==========\n";
     assert_eq!(parse(console, fields), expected);
     assert_eq!(parse(&json(7), "status"), ["failed"]);
@@ -96,7 +99,7 @@ fn a_vllm_console_with_fewer_requests_than_prompts_has_failed() {
 #[test]
 fn sglang_has_its_latency_from_end_to_end() {
     let json = r#"{"completed":8,"request_throughput":2,"mean_e2e_latency_ms":75.5}"#;
-    assert_eq!(parse(json, "case time_ms"), ["throughput 500", "e2el 75.5"]);
+    assert_eq!(parse(json, "case time_ms"), ["throughput num_prompts=8 500", "e2el num_prompts=8 75.5"]);
 }
 
 #[test]
@@ -118,11 +121,16 @@ fn rust_benchmarks_have_commas_and_can_fail() {
 fn real_outputs_are_read() {
     let Some(_) = data("gpu-bench") else { return };
     for (file, fields, count, last) in [
-        ("nccl_allreduce.log", "case time_ms busbw", 68, "8589934592 B float sum in-place 63.959 235.03"),
+        (
+            "nccl_allreduce.log",
+            "case time_ms busbw",
+            68,
+            "8589934592 B float sum in-place nodes=1 ranks=8 63.959 235.03",
+        ),
         ("cargo_output.txt", "case time_ms", 2, "bench_fib_20 0.018149"),
         ("criterion_output.txt", "case time_ms", 4, "Fibonacci (Execution) 1.672496"),
-        ("llama8646.md", "case tokens_per_second", 2, "tg32 397.27"),
-        ("llama6191.jsonl", "case commit status", 6, "tg32 b3be333 ok"),
+        ("llama8646.md", "case tokens_per_second", 2, "tg32 model='llama ?B F16 (guessed)' 397.27"),
+        ("llama6191.jsonl", "case commit status", 6, "tg32 model='llama ?B F16 (guessed)' b3be333 ok"),
         ("add-performance.csv", "case bytes_per_second", 6, "Torch size=16777216 2747254233000"),
         ("triton-perf-report.txt", "case", 6, "add-performance Torch size=16777216"),
         ("torch-utils-benchmark.txt", "case time_ms", 5, "square: n=4096 softmax 0.0607"),

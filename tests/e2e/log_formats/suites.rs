@@ -14,9 +14,12 @@ fn real_hyperfine() {
     let command = "hyperfine -N -i -r 3 -n a 'sleep 0.01' -n a true -n b false";
     let json =
         sandbox.sh(&format!("{command} --export-json out.json > console 2>&1 && log-parse out.json")).ok();
-    assert_eq!(json.rows("case status"), ["a ok", "a #2 ok", "b failed"].map(|row| [row; 3]).concat());
+    assert_eq!(json.rows("case status"), ["a ok", "a incomplete", "b failed"].map(|row| [row; 3]).concat());
     assert!(json.records()[0]["time_ms"].as_f64().unwrap() >= 10.0);
-    assert_eq!(sandbox.sh("log-parse console").ok().rows("case status"), ["a ok", "a #2 ok", "b failed"]);
+    assert_eq!(
+        sandbox.sh("log-parse console").ok().rows("case status"),
+        ["a ok", "a incomplete", "b failed"]
+    );
     let both = sandbox.sh(&format!("{command} --export-json /dev/stdout 2>&1 | log-parse")).ok();
     assert_eq!(both.rows("case status"), json.rows("case status"));
 }
@@ -81,11 +84,14 @@ fn namesakes_in_different_files_stay_apart_and_repeats_do_not() {
         )
     };
     let logs = [("x", "a"), ("y", "a"), ("y", "b"), ("x", "b")].map(criterion);
-    assert_eq!(cases(&logs), ["sum", "sum #2", "sum #2", "sum"]);
-    assert_eq!(cases(&[logs[..2].concat(), logs[2..].concat()]), ["sum", "sum #2", "sum #2", "sum"]);
+    let expected = ["sum", "sum program='benches/y.rs y'", "sum program='benches/y.rs y'", "sum"];
+    assert_eq!(cases(&logs), expected);
+    assert_eq!(cases(&[logs[..2].concat(), logs[2..].concat()]), expected);
 
     let nvbench = |(program, before, axis): (&str, &str, &str)| {
-        let state = format!(r#"{{"name":"P=0.1","axis_values":[{{"value":"{axis}"}}],"is_skipped":true}}"#);
+        let state = format!(
+            r#"{{"name":"P=0.1","axis_values":[{{"name":"P","type":"float64","value":"{axis}"}}],"is_skipped":true}}"#
+        );
         format!(
             r#"{{"meta":{{"argv":["{program}"]}},"benchmarks":[{before}{{"name":"sum","states":[{state}]}}]}}"#
         )
@@ -96,7 +102,10 @@ fn namesakes_in_different_files_stay_apart_and_repeats_do_not() {
         ("b/x", r#"{"name":"other"},"#, "0.1"),
         ("a/x", "", "0.1000001"),
     ];
-    assert_eq!(cases(&logs.map(nvbench)), ["sum P=0.1", "sum P=0.1 (y)", "sum P=0.1", "sum P=0.1 #2"]);
+    assert_eq!(
+        cases(&logs.map(nvbench)),
+        ["sum P=0.1", "sum P=0.1 program=y", "sum P=0.1", "sum P=0.1 exact_P=0.1000001 program=x"]
+    );
 }
 
 #[test]
@@ -121,8 +130,8 @@ fn the_shared_samples_read_right() {
     assert!(other("hyperfine/two-commands.json", "status").iter().all(|status| status == "ok"));
 
     let nvbench = other("nvbench/ref.json", "case status device_name time_ms");
-    assert_eq!((nvbench.len(), &*nvbench[0]), (16, "simple Device=0 ok Quadro GV100 1.0034715849794225"));
-    assert_eq!(nvbench[14], "copy_type_conversion_sweep Device=0 In=I8 Out=I8 skipped Quadro GV100 -");
+    assert_eq!((nvbench.len(), &*nvbench[0]), (16, "simple ok Quadro GV100 1.0034715849794225"));
+    assert_eq!(nvbench[14], "copy_type_conversion_sweep In=I8 Out=I8 skipped Quadro GV100 -");
 
     assert_eq!(
         other("cutlass/gemm-fp32.csv", "time_ms gflops"),

@@ -14,6 +14,7 @@ Examples:
   gpu-pool -- drv-run --miopen /opt/rocm < resnet50.txt | log-parse > new.jsonl
   log-parse nightly.log | csv-merge > nightly.csv
   ./bench --benchmark_repetitions=10 --benchmark_format=json | log-parse > new.jsonl
+  ./sort | log-parse --match 'sort: (?<time>.+)'
   ./my-driver | log-parse --rule my-driver.toml
   MIOPEN_ENABLE_LOGGING_CMD=1 python train.py 2>&1 | log-parse --commands > model.txt";
 
@@ -27,6 +28,10 @@ pub struct Args {
     /// Look for results of this log format only; wall takes the duration of each drv-run record
     #[arg(long, value_name = "NAME", ignore_case = true, value_parser = PossibleValuesParser::new(formats::names()))]
     pub(crate) format: Option<String>,
+
+    /// Also read each line that matches; the group "time" is a number with its unit, and other named groups are fields
+    #[arg(long, value_name = "REGEX", allow_hyphen_values = true, conflicts_with = "commands")]
+    pub(crate) r#match: Vec<String>,
 
     /// Also read another driver's output, by the patterns or columns in this TOML file
     #[arg(long, value_name = "FILE", conflicts_with = "commands")]

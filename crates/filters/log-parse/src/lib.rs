@@ -1,13 +1,14 @@
 //! `log-parse`: benchmark logs in, one record per measurement out.
 //!
-//! The `scanner` offers each line of a log to every parser in `formats`, so nothing has to be detected
-//! and one log may mix tools; JSON goes to them whole, from `json`.
-//! What they find is named in `naming`: by the benchmark in a raw log, by the
-//! command in a `drv-run` record.
+//! The `scanner` offers each line of a log to the parser of every one of the `formats` that the log has shown a clue
+//! of, so one log may mix tools; JSON goes to them whole, from `json`. `identity` tells their results apart by the
+//! settings that the log states. `naming` then gives each its case: the benchmark in a raw log, the command in a
+//! `drv-run` record.
 
 mod args;
 mod commands;
 mod formats;
+mod identity;
 mod json;
 mod naming;
 mod parser;
@@ -26,10 +27,11 @@ use input::Input;
 use records::{BadRecord, Reader, Record, field};
 
 use args::Args;
-use naming::{Processes, Programs};
+use identity::Identities;
+use naming::Processes;
 use parser::Found;
 use runs::{Run, holds_records, log_of};
-use scanner::{Choice, Scanner};
+use scanner::{Choice, Origin, Scanner};
 use sink::Sink;
 
 /// Runs the filter.
@@ -40,7 +42,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let mut filter = Filter {
         choice: Choice::new(&args)?,
         sink: Sink::new()?,
-        programs: Programs::default(),
+        identities: Identities::default(),
         failure_logs: args.failure_logs,
         bad_inputs: 0,
     };
@@ -60,7 +62,7 @@ struct Filter {
     choice: Choice,
     sink: Sink,
     /// The benchmarks of all raw logs, whose records have no command to keep them apart.
-    programs: Programs,
+    identities: Identities,
     failure_logs: Option<PathBuf>,
     bad_inputs: usize,
 }
@@ -113,16 +115,21 @@ impl Filter {
         );
         let mut count = 0;
         let mut processes = Processes::default();
-        let mut emit = |mut found: Found| {
-            count += 1;
-            processes.identify(&mut found, &name);
-            self.sink.write(&naming::in_raw_log(self.programs.tell_apart(found), &name))
+        let emit = |mut found: Vec<Found>| {
+            count += found.len();
+            self.identities.name_so_far(&mut found);
+            found.into_iter().try_for_each(|mut one| {
+                processes.identify(&mut one, &name);
+                self.sink.write(&naming::in_raw_log(one, &name))
+            })
         };
-        Scanner::new(&self.choice, None).scan(&mut input, &mut emit)?;
+        let unread =
+            Scanner::new(&self.choice, Origin { name: &name, command: None }).scan(&mut input, emit)?;
         ensure!(
             count > 0,
-            "{name}: no result of {} was found; --format names a format that is not recognised, and --rule adds one",
-            self.choice.describe()
+            "{name}: no result of {} was found{}",
+            self.choice.describe(),
+            unread.advice(&name)
         );
         Ok(())
     }
@@ -147,19 +154,22 @@ impl Filter {
         if self.choice.is(formats::WALL) {
             found.extend(run.duration());
         }
-        let mut programs = Programs::default();
-        let mut collect = |one| {
-            found.push(programs.tell_apart(one));
-            Ok(())
-        };
-        let scanned = log_of(record)
-            .and_then(|mut log| Scanner::new(&self.choice, run.command).scan(&mut log, &mut collect));
-        if let Err(error) = scanned {
-            record.fail(records::Status::Incomplete, &format!("{error:#}"));
+        let scanned = log_of(record).and_then(|mut log| {
+            let name = log.name().to_owned();
+            Scanner::new(&self.choice, Origin { name: &name, command: run.command }).scan(&mut log, |more| {
+                found.extend(more);
+                Ok(())
+            })
+        });
+        let mut hint = String::new();
+        match scanned {
+            Ok(unread) if found.is_empty() => hint = unread.hint(),
+            Ok(_) => {}
+            Err(error) => record.fail(records::Status::Incomplete, &format!("{error:#}")),
         }
         let log = self.failure_logs.as_ref().zip(record.text(field::LOG).map(str::to_owned));
         record.remove(field::LOG);
-        for mut result in naming::in_run(found, record) {
+        for mut result in naming::in_run(found, record, &hint) {
             if let Some((folder, log)) = log.as_ref().filter(|_| result.status().is_failure()) {
                 result.set_text(field::LOG_FILE, &cli::paths::to_text(runs::keep_log(log, folder)?));
             }

@@ -5,32 +5,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use records::{Record, Status, field};
 
-use crate::formats::names::Names;
+use crate::identity::Identities;
 use crate::parser::Found;
-
-/// The benchmarks seen so far, in one log or several.
-#[derive(Default)]
-pub struct Programs {
-    /// The program in which each name first came.
-    first: HashMap<String, String>,
-    names: Names,
-}
-
-impl Programs {
-    /// Adds its program to a name that another program has used, and a number to one that another
-    /// benchmark has, so that the two do not become repeats.
-    pub fn tell_apart(&mut self, mut found: Found) -> Found {
-        if let (Some(name), Some(program)) = (&mut found.name, &found.program)
-            && self.first.entry(name.clone()).or_insert_with(|| program.clone()) != program
-        {
-            *name += &format!(" ({program})");
-        }
-        if let (Some(name), Some(identity)) = (&mut found.name, &found.identity) {
-            *name = self.names.of(name, identity);
-        }
-        found
-    }
-}
 
 /// The `run_id` of each process in one raw log.
 #[derive(Default)]
@@ -60,9 +36,10 @@ pub fn in_raw_log(found: Found, file_name: &str) -> Record {
     named(case, part, &found.record)
 }
 
-/// The records of one `drv-run` record, `run`, whose fields pass through.
-pub fn in_run(found: Vec<Found>, run: &Record) -> Vec<Record> {
+/// The records of one `drv-run` record, `run`, whose fields pass through. `hint` follows the error of finding nothing.
+pub fn in_run(mut found: Vec<Found>, run: &Record, hint: &str) -> Vec<Record> {
     let case = run.text(field::CASE).unwrap_or_default();
+    Identities::name_all(&mut found);
     // A script can run several drivers, whose results must not become repeats of each other.
     let mut first_command: HashMap<Option<&str>, Option<&str>> = HashMap::new();
     let has_clash = found.iter().filter(|one| !one.is_own_case).any(|one| {
@@ -99,8 +76,10 @@ pub fn in_run(found: Vec<Found>, run: &Record) -> Vec<Record> {
         let is_explained = records.iter().any(|record| record.status().is_failure());
         for record in &mut records {
             // A failed command explains a missing result. It also fails the result of a single-problem driver.
-            let is_trace = trace::is_trace_record(record);
-            if (record.status() == Status::Incomplete && !is_trace) || (is_single_problem && !is_explained) {
+            let has_own_cause = trace::is_trace_record(record) || record.get(field::AMBIGUOUS).is_some();
+            if (record.status() == Status::Incomplete && !has_own_cause)
+                || (is_single_problem && !is_explained)
+            {
                 record.fail(status, reason);
             }
         }
@@ -112,7 +91,8 @@ pub fn in_run(found: Vec<Found>, run: &Record) -> Vec<Record> {
     } else if records.is_empty() {
         let mut record = run.clone();
         if status == Status::Ok {
-            record.fail(Status::Incomplete, "the command printed no result in a known format");
+            record
+                .fail(Status::Incomplete, &format!("the command printed no result in a known format{hint}"));
         }
         records.push(record);
     }
@@ -129,6 +109,8 @@ pub fn in_run(found: Vec<Found>, run: &Record) -> Vec<Record> {
                 record.remove(name);
             }
         }
+        // The case is a command, which no options can be added to.
+        record.remove(field::OPTIONS);
         record.fill_from(&shared);
     }
     records

@@ -1,8 +1,9 @@
 //! What every log format provides: a [`Format`] that makes a parser, and the measurements that it finds.
 
-use records::{Record, Status};
+use records::{Record, Settings, Status, field};
 use serde_json::Value;
 
+use crate::formats::units;
 use crate::json::{Benchmarks, Document};
 
 /// One measurement, before it is named.
@@ -10,12 +11,12 @@ use crate::json::{Benchmarks, Document};
 pub struct Found {
     /// The command that produced it, if the log shows that.
     pub command: Option<String>,
-    /// The file name of the program that holds the benchmark, if the log shows that.
-    pub program: Option<String>,
-    /// Text that tells this benchmark from others of the same name, in any log.
-    pub identity: Option<String>,
     /// The benchmark's name, or which of the command's results this is.
     pub name: Option<String>,
+    /// What the log states of the work that was measured, such as a model or a number of ranks.
+    pub settings: Settings,
+    /// What it states of how that was done, such as the program or its threads.
+    pub options: Settings,
     /// Whether it comes from a driver that runs one problem, rather than from a suite of benchmarks.
     pub is_single_problem: bool,
     /// Whether `command` is a case that the program named itself, which tells its results apart in any log.
@@ -30,6 +31,19 @@ impl Found {
     /// One benchmark of a suite.
     pub fn named(name: impl Into<String>, record: Record) -> Self {
         Self { name: Some(name.into()), record, ..Self::default() }
+    }
+
+    /// One benchmark of a suite, which took `time` in `unit`.
+    pub fn timed(name: impl Into<String>, time: &str, unit: &str) -> Self {
+        let mut record = Record::default();
+        units::set_time(&mut record, field::TIME_MS, time, unit);
+        Self::named(name, record)
+    }
+
+    /// The same result, as one of `program` if that is known. Two programs can each have a benchmark of one name.
+    pub fn of_program(mut self, program: Option<&str>) -> Self {
+        self.options.set("program", program.unwrap_or_default());
+        self
     }
 
     /// A failure of the benchmark `name`, or of the whole run.
@@ -91,6 +105,9 @@ pub struct LoggedCommand {
 pub struct Format {
     /// The name that `--format` takes.
     pub name: &'static str,
+    /// Words in any letter case, of which the tool prints one at or shortly below the first line that matters. The
+    /// parser sees no line until then. `\n` stands for the start or the end of a line.
+    pub clues: &'static [&'static str],
     /// Makes a parser, given the command that printed the log if that is known.
     pub parser: fn(Option<&str>) -> Box<dyn Parse>,
     /// Finds the driver command in a line of an application's log, for `--commands`.
@@ -101,15 +118,19 @@ pub struct Format {
 
 impl Format {
     /// A format of text lines, whose parser `P` does not need to know the command.
-    pub const fn text<P: Parse + Default + 'static>(name: &'static str) -> Self {
-        Self::json::<P>(name, &[])
+    pub const fn text<P: Parse + Default + 'static>(
+        name: &'static str,
+        clues: &'static [&'static str],
+    ) -> Self {
+        Self::json::<P>(name, clues, &[])
     }
 
     /// A format that has JSON documents with these top-level keys, and may have text lines too.
     pub const fn json<P: Parse + Default + 'static>(
         name: &'static str,
+        clues: &'static [&'static str],
         document_keys: &'static [&'static str],
     ) -> Self {
-        Self { name, parser: |_| Box::new(P::default()), logged_command: None, document_keys }
+        Self { name, clues, parser: |_| Box::new(P::default()), logged_command: None, document_keys }
     }
 }

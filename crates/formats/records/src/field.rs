@@ -64,6 +64,12 @@ pub const FOREIGN_CODE: &str = "foreign_code";
 pub const NOT_STARTED: &str = "not_started";
 /// The command that ran, where the case has a name of its own.
 pub const COMMAND: &str = "case_command";
+/// The settings that say what was measured, such as a model and a request rate. They also end the result's name.
+pub const SETTINGS: &str = "case_settings";
+/// The settings that say how it was measured, such as the threads. They only tell results of one name apart.
+pub const OPTIONS: &str = "case_options";
+/// A flag: another benchmark has the same name, and the log states nothing that tells the two apart.
+pub const AMBIGUOUS: &str = "ambiguous_name";
 /// In a line for `drv-run`, the parts that are worth running, one a line.
 pub const ONLY_PARTS: &str = "only_parts";
 /// Why the sample is in doubt, such as another process on the device.

@@ -9,6 +9,7 @@ use crate::geometry::Geometry;
 
 const KERNEL: &str = "Kernel_Name";
 const DIRECTION: &str = "Direction";
+const DISPATCH: &str = "Dispatch_ID";
 const START: &str = "Start_Timestamp";
 const END: &str = "End_Timestamp";
 const WORK_ITEMS: [&str; 3] = ["Grid_Size_X", "Grid_Size_Y", "Grid_Size_Z"];
@@ -21,6 +22,8 @@ pub enum Contents {
     Kernels,
     /// Copies, whose sizes the file does not have.
     Copies,
+    /// Launches that rocprof-compute has run one at a time, so that only their durations mean anything.
+    Dispatches,
 }
 
 /// One launch of a kernel, or one copy.
@@ -44,6 +47,8 @@ pub struct Launch {
     pub end_ns: u64,
     /// The number that the launch shares with the call that made it, if the file has it.
     pub correlation_id: Option<u64>,
+    /// The number of the launch itself, if the file has it.
+    pub dispatch_id: Option<u64>,
 }
 
 impl Launch {
@@ -77,13 +82,18 @@ impl Columns {
             .find_map(|what| dialect::header_delimiter(line, &[what, START, END]))?;
         let names = records::split_row(input::without_mark(line).as_bytes(), delimiter);
         let columns = Self { delimiter, names };
-        // A table of counters has the same columns, but repeats each launch for every counter.
-        columns.position("Counter_Name").is_none().then_some(columns)
+        // rocprofv3's table of counters has the same columns, and repeats the launches of its trace.
+        (columns.position("Counter_Name").is_none() || columns.contents() == Contents::Dispatches)
+            .then_some(columns)
     }
 
     /// What the rows below this header are.
     pub fn contents(&self) -> Contents {
-        if self.position(KERNEL).is_some() { Contents::Kernels } else { Contents::Copies }
+        match [KERNEL, "GPU_ID", DISPATCH].map(|name| self.position(name).is_some()) {
+            [true, true, true] => Contents::Dispatches,
+            [true, ..] => Contents::Kernels,
+            _ => Contents::Copies,
+        }
     }
 
     /// The launch in the row `line`. The error is the cause, without file and line.
@@ -93,7 +103,7 @@ impl Columns {
             let side = if cells.len() < self.names.len() { "fewer" } else { "more" };
             return Err(format!("the row has {side} fields than the header's {}", self.names.len()));
         }
-        let (start_ns, end_ns) = (self.integer(&cells, START)?, self.integer(&cells, END)?);
+        let (start_ns, end_ns) = (self.time_stamp(&cells, START)?, self.time_stamp(&cells, END)?);
         if end_ns < start_ns {
             return Err(format!("the launch ends at {end_ns}, before its start at {start_ns}"));
         }
@@ -128,6 +138,7 @@ impl Columns {
             start_ns,
             end_ns,
             correlation_id: self.cell(&cells, "Correlation_Id").parse().ok(),
+            dispatch_id: number(&[DISPATCH]),
         })
     }
 
@@ -150,6 +161,14 @@ impl Columns {
 
     fn cell<'a>(&self, cells: &'a [Cell<'_>], name: &str) -> &'a str {
         self.position(name).map_or("", |position| &cells[position].value)
+    }
+
+    /// rocprof-compute gives the mean of several passes, which has a fraction and more digits than a double.
+    fn time_stamp(&self, cells: &[Cell<'_>], name: &str) -> Result<u64, String> {
+        self.integer(cells, name).or_else(|cause| {
+            let exact = records::number::to_decimal(self.cell(cells, name));
+            exact.and_then(|time| u64::try_from(time.round()).ok()).ok_or(cause)
+        })
     }
 
     fn integer<T: std::str::FromStr>(&self, cells: &[Cell<'_>], name: &str) -> Result<T, String> {

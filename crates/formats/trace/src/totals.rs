@@ -65,6 +65,13 @@ impl Totals {
         }
     }
 
+    /// Adds `launches` copies or memsets that took `nanoseconds` together.
+    pub fn add_other(&mut self, what: What<'_>, launches: u64, nanoseconds: u64) {
+        if let Some(part) = what.copy_part() {
+            self.add_copies(part, launches, nanoseconds);
+        }
+    }
+
     pub(crate) fn add_copies(&mut self, part: String, launches: u64, nanoseconds: u64) {
         self.copies.entry(part).or_default().add(Sum { launches, nanoseconds });
     }

@@ -49,6 +49,7 @@ pub fn read_commits(inputs: &[PathBuf], options: &Options, loader: &mut Loader) 
         }
     }
     let Reading { mut results, machines, clues, collector, .. } = reading;
+    loader.settle_names(results.values_mut().collect());
     let names: Vec<&str> = results.keys().map(String::as_str).collect();
     let sorted = order::sort(&names, &clues, options.order, options.repo.as_deref())?;
     let in_order: IndexMap<String, ()> =

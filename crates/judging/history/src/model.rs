@@ -32,6 +32,7 @@ impl History {
         {
             let why = match open.reason {
                 Some(Reason::AllDisturbed) => "the newest commit has a case with only disturbed samples",
+                Some(Reason::UnknownIdentity(_)) => "a case cannot be told from another of its name",
                 Some(Reason::MixedModels) => "a case has too few commits on any one device model",
                 _ => {
                     "a case looks worse than its tolerance, and more commits must settle that \
@@ -142,6 +143,8 @@ pub enum Reason {
     Missing,
     /// Every sample of the newest commit was disturbed.
     AllDisturbed,
+    /// It is not known which benchmark a commit measured, as this sentence says.
+    UnknownIdentity(String),
     /// The case has enough commits to test, but not on any one device model.
     MixedModels,
     /// Most cases drifted alike.
@@ -160,7 +163,7 @@ impl Reason {
             Self::Failed(_) | Self::NoTime => Verdict::Failed,
             Self::ClearAtOnce => Verdict::Regressed,
             Self::Missing => Verdict::Missing,
-            Self::AllDisturbed | Self::MixedModels => Verdict::Untrusted,
+            Self::AllDisturbed | Self::UnknownIdentity(_) | Self::MixedModels => Verdict::Untrusted,
             Self::MayBeMachine | Self::OnlyNewest => Verdict::LooksWorse,
             Self::UsualSpike => Verdict::Undecided,
         }

@@ -1,6 +1,7 @@
 //! Gives the older results of a renamed case or part its newest name.
 
 use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
 
 use compare::load::{CaseId, SeriesByCase};
 use compare::model::{Part, title};
@@ -11,7 +12,7 @@ use crate::accept::{Row, Table};
 /// What the results under a former title are called today, and the row that says so.
 struct Successor<'a> {
     key: (CaseId, Part),
-    case: String,
+    case: Rc<str>,
     row: &'a Row,
 }
 

@@ -185,7 +185,7 @@ fn sample_notes(finding: &Finding) -> Vec<String> {
 
 fn in_words(reason: &Reason) -> &str {
     match reason {
-        Reason::Failed(error) => error,
+        Reason::Failed(words) | Reason::UnknownIdentity(words) => words,
         Reason::NoTime => "the time is 0, so nothing was measured",
         Reason::Missing => "the newest commit has no result",
         Reason::AllDisturbed => {

@@ -1,10 +1,12 @@
 //! Regroups the results of the commits by case, part and device model.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
 
 use indexmap::{IndexMap, IndexSet};
 
-use compare::load::{CaseId, Loader, Places, RunKey, Sample, Series, SeriesByCase, pairing};
+use compare::load::pairing::{Paired, Pairs};
+use compare::load::{CaseId, Loader, Places, RunKey, Sample, Series, SeriesByCase};
 use compare::model::{Part, is_work};
 
 use crate::model::{Point, Reason};
@@ -54,20 +56,20 @@ struct Gathered<'a> {
 
 /// The track of each case that has a result or a failure. There must be at least two commits.
 pub fn by_case(commits: IndexMap<String, SeriesByCase>, loader: &Loader) -> Vec<Track> {
-    let missing = missing_from_newest(&commits, loader);
+    let missing = missing_from_newest(&commits);
     let newest = commits.len() - 1;
     let mut all: IndexMap<(CaseId, Part), Gathered<'_>> = IndexMap::new();
     for (commit, side) in commits.into_values().enumerate() {
         for ((id, part), series) in side.series {
             let Gathered { track, by_model } = all.entry((id, part.clone())).or_default();
-            track.case.clone_from(&series.spelling);
+            track.case = series.spelling.to_string();
             track.part = part;
             if track.part.kernel().is_some() {
                 track.launches.extend(series.samples().map(|sample| series.reading(&sample).launches));
             }
             track.set_aside += series.disturbed.len() + series.zero_times as usize;
-            if commit + 1 == newest && missing.contains(&(track.case.clone(), track.part.clone())) {
-                track.failure = Some(Reason::Missing);
+            if commit + 1 == newest {
+                track.failure = missing.get(&(series.spelling.clone(), track.part.clone())).cloned();
             }
             if commit == newest {
                 track.failure = failure_of_newest(&series).or(track.failure.take());
@@ -96,6 +98,8 @@ pub fn by_case(commits: IndexMap<String, SeriesByCase>, loader: &Loader) -> Vec<
 fn failure_of_newest(series: &Series) -> Option<Reason> {
     if let Some(error) = &series.failure {
         Some(Reason::Failed(error.clone()))
+    } else if let Some(doubt) = &series.doubt {
+        Some(Reason::UnknownIdentity(format!("cannot tell: {doubt}")))
     } else if series.values.is_empty() && !series.disturbed.is_empty() {
         Some(Reason::AllDisturbed)
     } else {
@@ -148,15 +152,17 @@ fn split(mut track: Track, by_model: IndexMap<Option<&str>, Vec<Point>>) -> Vec<
 }
 
 /// The cases and parts that the newest commit lacks, although the one before it has them.
-fn missing_from_newest(commits: &IndexMap<String, SeriesByCase>, loader: &Loader) -> HashSet<(String, Part)> {
-    let mut previous = commits[commits.len() - 2].clone();
-    let newest = commits[commits.len() - 1].clone();
-    pairing::follow_renames(&mut previous, &newest);
-    pairing::pair(previous, newest, &loader.cases, &mut IndexSet::new())
-        .into_iter()
-        .filter(|pair| !pair.old.values.is_empty() && !pair.new.has_result() && pair.new.failure.is_none())
+fn missing_from_newest(commits: &IndexMap<String, SeriesByCase>) -> HashMap<(Rc<str>, Part), Reason> {
+    let mut pairs = Pairs::new(commits[commits.len() - 2].clone(), commits[commits.len() - 1].clone());
+    let mut missing = HashMap::new();
+    for Paired { part, old, new, .. } in
+        std::iter::from_fn(|| pairs.next_case(&mut IndexSet::new())).flatten()
+    {
         // Kernels and copies come and go between builds.
-        .filter(|pair| !is_work(&pair.part))
-        .map(|pair| (pair.old.spelling, pair.part))
-        .collect()
+        if !old.values.is_empty() && !new.has_result() && new.failure.is_none() && !is_work(&part) {
+            let doubt = old.doubt.map(|doubt| Reason::UnknownIdentity(format!("cannot tell: {doubt}")));
+            missing.insert((old.spelling, part), doubt.unwrap_or(Reason::Missing));
+        }
+    }
+    missing
 }

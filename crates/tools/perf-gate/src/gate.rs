@@ -95,9 +95,10 @@ impl Gate<'_> {
         self.sampler.reading.set(Reading::ResultsIfAny);
         let printed = self.try_once(folder, variants, cases)?.has_result;
         let has_results = printed.old && (printed.new || cases.origin == Origin::Command);
+        let has_patterns = !self.options.rule.is_empty() || !self.options.r#match.is_empty();
         let is_timed_whole = match self.options.format.as_deref() {
             Some(format) => format.eq_ignore_ascii_case("wall"),
-            None => !has_results && self.options.rule.is_empty() && self.options.result_file.is_none(),
+            None => !has_results && !has_patterns && self.options.result_file.is_none(),
         };
         if is_timed_whole {
             if cases.origin == Origin::Command && self.options.format.is_none() {

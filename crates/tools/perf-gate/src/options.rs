@@ -66,6 +66,10 @@ pub struct Options {
     #[arg(long, value_name = "NAME", help_heading = MEASURING)]
     pub(crate) format: Option<String>,
 
+    /// Also read each line that matches, as log-parse does; the group "time" is a number with its unit
+    #[arg(long, value_name = "REGEX", allow_hyphen_values = true, help_heading = MEASURING)]
+    pub(crate) r#match: Vec<String>,
+
     /// Also read results by the patterns in this file, as log-parse does
     #[arg(long, value_name = "FILE", help_heading = MEASURING)]
     pub(crate) rule: Vec<PathBuf>,

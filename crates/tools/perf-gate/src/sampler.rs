@@ -206,6 +206,7 @@ impl<'a> Sampler<'a> {
             self.options.format.as_deref()
         };
         parser.args(format.map(|name| format!("--format={name}")));
+        parser.args(self.options.r#match.iter().map(|pattern| format!("--match={pattern}")));
         parser.args(self.options.rule.iter().map(|file| option("--rule", file)));
         Ok(parser)
     }

@@ -54,7 +54,7 @@ impl FirstSamples {
                 "Mend the command, or choose an old build with which it works"
             }
             _ => {
-                "Add --format wall to time the whole command, or --rule FILE to read the times that it prints"
+                "Add --format wall to time the whole command, or --match REGEX to read the times that it prints"
             }
         }
     }

@@ -6,7 +6,7 @@ use super::units;
 use crate::parser::{Format, Found, Parse};
 use crate::text::file_name;
 
-pub const FORMAT: Format = Format::text::<Parser>("criterion");
+pub const FORMAT: Format = Format::text::<Parser>("criterion", &["time: ", ": Warming up for "]);
 
 #[derive(Default)]
 pub struct Parser {
@@ -24,12 +24,7 @@ impl Parse for Parser {
     fn line(&mut self, line: &str, found: &mut Vec<Found>) -> bool {
         let line = line.trim();
         if let (Some(held), Some((_, value, unit))) = (&mut self.held, estimate(line, "thrpt:")) {
-            for (ending, name) in [("B/s", "bytes_per_second"), ("elem/s", "items_per_second")] {
-                let rate = unit.strip_suffix(ending).and_then(|prefix| units::scaled(value, prefix, false));
-                if let Some(rate) = rate {
-                    held.record.set_number(name, rate);
-                }
-            }
+            units::set_rate(&mut held.record, value, unit);
             return true;
         }
         found.extend(self.held.take());
@@ -40,7 +35,7 @@ impl Parse for Parser {
             let name = if name.is_empty() { running.as_ref().unwrap_or(&self.line_above) } else { name };
             let mut record = Record::default();
             units::set_time(&mut record, field::TIME_MS, time, unit);
-            self.held = Some(Found { identity: self.program.clone(), ..Found::named(name, record) });
+            self.held = Some(Found::named(name, record).of_program(self.program.as_deref()));
             return true;
         }
         if let Some((name, _)) =
@@ -68,8 +63,7 @@ impl Parse for Parser {
 impl Parser {
     fn fail_running(&mut self, status: Status, reason: &str, found: &mut Vec<Found>) {
         if let Some(name) = self.running.take() {
-            found
-                .push(Found { identity: self.program.clone(), ..Found::failure(Some(name), status, reason) });
+            found.push(Found::failure(Some(name), status, reason).of_program(self.program.as_deref()));
         }
     }
 }
@@ -79,7 +73,7 @@ pub fn program(line: &str) -> Option<String> {
     let (rest, _hash) = line.strip_prefix("Running ")?.rsplit_once('-')?;
     let (source, path) = rest.split_once(" (").unwrap_or(("", rest));
     let name = file_name(path).filter(|_| path.contains(['/', '\\']))?;
-    Some(format!("{} {name}", source.replace('\\', "/")))
+    Some(format!("{} {name}", source.replace('\\', "/")).trim().to_owned())
 }
 
 /// `name label [low unit middle unit high unit]` as the name, the middle and its unit.

@@ -2,12 +2,11 @@
 
 use records::{Record, Status, field, number};
 
-use super::names::Names;
 use super::table::{Header, Row};
 use super::units;
 use crate::parser::{Format, Found, Parse};
 
-pub const FORMAT: Format = Format::text::<Parser>("cutlass");
+pub const FORMAT: Format = Format::text::<Parser>("cutlass", &["Disposition"]);
 
 /// The arguments that describe the kernel, which its name already stands for.
 const KERNEL_ARGUMENTS: [&str; 8] =
@@ -16,7 +15,6 @@ const KERNEL_ARGUMENTS: [&str; 8] =
 #[derive(Default)]
 pub struct Parser {
     header: Option<Header>,
-    names: Names,
 }
 
 impl Parse for Parser {
@@ -35,8 +33,7 @@ impl Parse for Parser {
         }
         // Columns before `Problem` are the user's tags.
         let tags = row.iter().take_while(|(name, _)| !name.eq_ignore_ascii_case("problem"));
-        let identity: String = tags.map(|(_, tag)| format!("{tag},")).collect();
-        found.push(Found::named(self.names.of(&name(&row), identity), record(&row)));
+        found.push(Found { options: tags.collect(), ..Found::named(name(&row), record(&row)) });
         true
     }
 }

@@ -2,22 +2,24 @@
 
 use std::collections::HashSet;
 
-use records::{Record, Status, field};
+use records::{Record, Settings, Status, field};
 use serde_json::Value;
 
-use super::names::Names;
 use super::units;
+use crate::identity::Namesakes;
 use crate::json::is_cut;
 use crate::parser::{Format, Found, Parse};
 use crate::text::{items, text};
 
-pub const FORMAT: Format = Format::json::<Parser>("hyperfine", &["results"]);
+pub const FORMAT: Format = Format::json::<Parser>("hyperfine", &["\nBenchmark "], &["results"]);
+
+const REMEDY: &str = "name each with --command-name";
 
 #[derive(Default)]
 pub struct Parser {
     /// The console's results wait for the end of the log, since JSON with every run may follow and replace them.
-    console: Vec<Found>,
-    console_names: Names,
+    /// Each has its number in the run of hyperfine.
+    console: Vec<(String, Found)>,
     /// hyperfine exports again after each command, so a pipe gets the first results many times.
     exported: HashSet<String>,
 }
@@ -25,11 +27,12 @@ pub struct Parser {
 impl Parse for Parser {
     fn line(&mut self, line: &str, _: &mut Vec<Found>) -> bool {
         if let Some((number, command)) = heading(line) {
-            let name = self.console_names.of(command.trim(), number);
-            self.console.push(Found::failure(Some(name), Status::Incomplete, "hyperfine printed no time"));
+            let name = Some(command.trim().into());
+            self.console
+                .push((number.into(), Found::failure(name, Status::Incomplete, "hyperfine printed no time")));
             return true;
         }
-        let (Some(last), line) = (self.console.last_mut(), line.trim()) else { return false };
+        let (Some((_, last)), line) = (self.console.last_mut(), line.trim()) else { return false };
         if let Some((_, figures)) = line.strip_prefix("Time (").and_then(|rest| rest.split_once("):")) {
             let mut words = figures.split_whitespace();
             last.record.clear();
@@ -55,12 +58,16 @@ impl Parse for Parser {
         if results.clone().next().is_none() {
             return;
         }
-        let mut names = Names::default();
+        let mut namesakes = Namesakes::default();
         for (index, result) in results.filter(|result| !is_cut(result)).enumerate() {
-            let name = names.of(&text(&result["command"]), index);
-            self.console.retain(|shown| shown.name.as_ref() != Some(&name));
-            if self.exported.insert(format!("{index} {result}")) {
-                found.extend(runs(result).into_iter().map(|record| Found::named(&name, record)));
+            let name = text(&result["command"]);
+            self.console.retain(|(_, shown)| shown.name.as_ref() != Some(&name));
+            let parameters = result["parameters"].as_object().into_iter().flatten();
+            let options: Settings = parameters.map(|(name, value)| (name, text(value))).collect();
+            let is_new = self.exported.insert(format!("{index} {result}"));
+            for record in runs(result) {
+                let one = Found { options: options.clone(), ..Found::named(&name, record) };
+                found.extend(Some(namesakes.check(one, index, REMEDY)).filter(|_| is_new));
             }
         }
         if is_cut(document) {
@@ -69,7 +76,13 @@ impl Parse for Parser {
     }
 
     fn finish(&mut self, found: &mut Vec<Found>) {
-        found.append(&mut self.console);
+        let mut namesakes = Namesakes::default();
+        for (number, one) in self.console.drain(..) {
+            if number == "1" {
+                namesakes = Namesakes::default();
+            }
+            found.push(namesakes.check(one, number, REMEDY));
+        }
     }
 }
 

@@ -1,11 +1,11 @@
 //! The lines of Rust's built-in benchmarks, which criterion also prints with `--output-format bencher`.
 
-use records::{Record, Status, field, number};
+use records::{Record, Status, field};
 
 use super::{criterion, units};
 use crate::parser::{Format, Found, Parse};
 
-pub const FORMAT: Format = Format::text::<Parser>("libtest");
+pub const FORMAT: Format = Format::text::<Parser>("libtest", &["\ntest ", "bench:"]);
 
 #[derive(Default)]
 pub struct Parser {
@@ -31,9 +31,9 @@ impl Parse for Parser {
         let Some(name) = self.running.take() else { return false };
         if let Some(record) = rest.strip_prefix("bench:").and_then(result) {
             self.has_benchmarks = true;
-            found.push(Found { identity: self.program.clone(), ..Found::named(name, record) });
+            found.push(Found::named(name, record).of_program(self.program.as_deref()));
         } else if rest == "FAILED" {
-            self.failures.push(Found::failure(Some(name), Status::Failed, "the benchmark panicked"));
+            self.fail(name, Status::Failed, "the benchmark panicked");
         } else if rest != "ok" && !rest.starts_with("ignored") {
             self.running = Some(name);
             return false;
@@ -56,12 +56,12 @@ impl Parse for Parser {
 impl Parser {
     fn fail_running(&mut self) {
         if let Some(name) = self.running.take() {
-            self.failures.push(Found::failure(
-                Some(name),
-                Status::Incomplete,
-                "the benchmark printed no time",
-            ));
+            self.fail(name, Status::Incomplete, "the benchmark printed no time");
         }
+    }
+
+    fn fail(&mut self, name: String, status: Status, reason: &str) {
+        self.failures.push(Found::failure(Some(name), status, reason).of_program(self.program.as_deref()));
     }
 }
 
@@ -72,7 +72,7 @@ fn result(text: &str) -> Option<Record> {
     let mut record = Record::default();
     units::set_time(&mut record, field::TIME_MS, &time, unit);
     if let Some((_, rate)) = text.strip_suffix(" MB/s").and_then(|text| text.rsplit_once("= ")) {
-        record.set_number("bytes_per_second", number::shift(rate, 6).unwrap_or_default());
+        units::set_rate(&mut record, rate, "MB/s");
     }
     Some(record)
 }

@@ -1,8 +1,10 @@
 //! One module for each tool whose output we read.
 //!
 //! To add a format, write a module that defines a [`Format`], declare it here, and add it to [`FORMATS`].
+//! `table` reads CSV and `printed` the tables that are drawn for people. `units` reads the units.
 
 mod blas;
+mod catch2;
 mod criterion;
 mod cutlass;
 mod gbench;
@@ -11,26 +13,26 @@ mod hyperfine;
 mod libtest;
 mod llama;
 mod miopen;
-pub mod names;
 mod nccl;
 mod nvbench;
 pub mod own_records;
 mod primbench;
+mod printed;
 mod profilers;
 mod pytest;
 pub mod rule;
-mod rule_table;
+mod serving;
 mod table;
+mod timeit;
 mod torch_benchmark;
 mod triton;
-mod units;
-mod vllm;
+pub mod units;
 
 pub use self::profilers::copy_trace_of;
 use crate::parser::Format;
 
 /// Every format, in the order in which a line is first offered to them.
-const FORMATS: &[Format] = &[
+pub const FORMATS: &[Format] = &[
     miopen::FORMAT,
     blas::HIPBLASLT,
     blas::ROCBLAS,
@@ -45,7 +47,9 @@ const FORMATS: &[Format] = &[
     libtest::FORMAT,
     nccl::FORMAT,
     llama::FORMAT,
-    vllm::FORMAT,
+    serving::FORMAT,
+    catch2::FORMAT,
+    timeit::FORMAT,
     triton::FORMAT,
     torch_benchmark::FORMAT,
     profilers::TORCH,
@@ -64,10 +68,12 @@ pub fn is_document_key(key: &str) -> bool {
 
 /// The names that `--format` takes.
 pub fn names() -> impl Iterator<Item = &'static str> {
-    FORMATS.iter().map(|format| format.name).chain([own_records::NAME, WALL])
+    FORMATS.iter().map(|format| format.name).chain([serving::OTHER_NAME, own_records::NAME, WALL])
 }
 
 /// The format called `name`, or all.
 pub fn chosen(name: Option<&str>) -> impl Iterator<Item = &'static Format> {
+    let name = name
+        .map(|name| if name.eq_ignore_ascii_case(serving::OTHER_NAME) { serving::FORMAT.name } else { name });
     FORMATS.iter().filter(move |format| name.is_none_or(|name| name.eq_ignore_ascii_case(format.name)))
 }

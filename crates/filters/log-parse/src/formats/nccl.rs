@@ -1,11 +1,15 @@
 //! nccl-tests and rccl-tests. A row has two results: out of place, and in place.
 
-use records::{Record, Status, field, number};
+use std::collections::BTreeSet;
+
+use records::{Record, Settings, Status, field, number};
 
 use super::units;
+use crate::identity::Namesakes;
 use crate::parser::{Format, Found, Parse};
 
-pub const FORMAT: Format = Format::text::<Parser>("nccl");
+pub const FORMAT: Format =
+    Format::text::<Parser>("nccl", &["busbw", "# nThread", "Collective test starting"]);
 
 const PLACES: [&str; 2] = ["out-of-place", "in-place"];
 /// The columns of one result are its time, two bandwidths, and what the check found.
@@ -17,19 +21,63 @@ pub struct Parser {
     columns: Vec<String>,
     /// The words so far of a row that the library's own lines have interrupted.
     row: Vec<String>,
-    program: Option<String>,
-    device_name: Option<String>,
+    /// What the lines above the coming table state, and what those above the open one did.
+    coming: Preamble,
+    preamble: Preamble,
     tables: usize,
+    namesakes: Namesakes,
+}
+
+#[derive(Default)]
+struct Preamble {
+    /// The program, which only newer releases name, and how it times.
+    options: Settings,
+    ranks: BTreeSet<String>,
+    nodes: BTreeSet<String>,
+    groups: BTreeSet<String>,
+    device_name: Option<String>,
+}
+
+impl Preamble {
+    /// Reads `Rank 0 Group 0 Pid 100 on node-a device 0 [0000:10:00] NVIDIA H100`.
+    fn add_rank(&mut self, text: &str, words: &[&str]) {
+        for (label, values) in
+            [("Rank", &mut self.ranks), ("on", &mut self.nodes), ("Group", &mut self.groups)]
+        {
+            values.extend(word_after(words, &[label]).map(str::to_owned));
+        }
+        self.device_name = text.rsplit_once("] ").map(|(_, name)| name.trim().into());
+    }
+
+    fn settings(&self) -> Settings {
+        let counts = [
+            ("ranks", self.ranks.len(), 1),
+            ("nodes", self.nodes.len(), 1),
+            ("groups", self.groups.len(), 2),
+        ];
+        let stated = counts.into_iter().filter(|(_, count, least)| count >= least);
+        stated.map(|(name, count, _)| (name, count.to_string())).collect()
+    }
+}
+
+fn word_after<'a>(words: &[&'a str], label: &[&str]) -> Option<&'a str> {
+    words.windows(label.len() + 1).find(|window| window.starts_with(label)).map(|window| window[label.len()])
 }
 
 impl Parse for Parser {
     fn line(&mut self, line: &str, found: &mut Vec<Found>) -> bool {
-        // mpirun --tag-output starts each line with the rank.
+        // A cluster's own prefix may stand before mpirun's, which the scanner then leaves.
         let line = line.split_once("<stdout>:").map_or(line, |(_, rest)| rest).trim();
         if let Some(comment) = line.strip_prefix('#') {
             return self.comment(comment.trim(), found);
         }
         if self.columns.is_empty() {
+            // A shell may show the command, with the program that older releases do not name.
+            let programs =
+                line.split([' ', '/']).filter(|word| word.ends_with("_perf") || word.ends_with("_perf_mpi"));
+            for program in programs {
+                self.coming.options.set("program", program);
+            }
             return false;
         }
         if line.contains("Test ") && line.contains(" failure") {
@@ -71,10 +119,17 @@ impl Parser {
             self.finish(found);
             self.columns = words.into_iter().filter(|&word| word != "timestamp").map(str::to_owned).collect();
             self.tables += 1;
+            self.preamble = std::mem::take(&mut self.coming);
         } else if let Some(program) = text.strip_prefix("Collective test starting:") {
-            self.program = Some(program.trim().into());
-        } else if let (Some((_, name)), true) = (text.rsplit_once("] "), words.first() == Some(&"Rank")) {
-            self.device_name = Some(name.trim().into());
+            self.coming.options.set("program", program);
+        } else if text.starts_with("nThread") {
+            for (name, label) in
+                [("agg_iters", &["agg", "iters:"][..]), ("graph", &["graph:"]), ("gpus", &["nGpus"])]
+            {
+                self.coming.options.set(name, word_after(&words, label).unwrap_or_default());
+            }
+        } else if words.first() == Some(&"Rank") {
+            self.coming.add_rank(text, &words);
         } else if text.starts_with("Out of bounds values") {
             self.close(Status::Wrong, (!text.ends_with("OK")).then_some(text), found);
         } else {
@@ -116,9 +171,20 @@ impl Parser {
             if counts_wrong && !["0", "N/A"].contains(&cells[3].as_str()) {
                 record.fail(Status::Wrong, &format!("{} elements are wrong", cells[3]));
             }
-            units::set_text(&mut record, field::DEVICE_NAME, self.device_name.as_deref());
-            let named = Found::named(format!("{name} {place}"), record);
-            found.push(Found { program: self.program.clone(), process: Some(self.tables), ..named });
+            units::set_text(&mut record, field::DEVICE_NAME, self.preamble.device_name.as_deref());
+            let one = Found {
+                settings: self.preamble.settings(),
+                options: self.preamble.options.clone(),
+                process: Some(self.tables),
+                ..Found::named(format!("{name} {place}"), record)
+            };
+            // Two tables are repetitions only if they are known to be of one collective.
+            let place = if one.options.get("program").is_some() { 0 } else { self.tables };
+            found.push(self.namesakes.check(
+                one,
+                place,
+                "keep each run in a file of its own, or show its command above it",
+            ));
         }
     }
 }

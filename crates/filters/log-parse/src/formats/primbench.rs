@@ -8,7 +8,7 @@ use crate::json::is_cut;
 use crate::parser::{Format, Found, Parse};
 use crate::text::{items, text};
 
-pub const FORMAT: Format = Format::json::<Parser>("primbench", &["context", "specializations"]);
+pub const FORMAT: Format = Format::json::<Parser>("primbench", &[], &["context", "specializations"]);
 
 #[derive(Default)]
 pub struct Parser;

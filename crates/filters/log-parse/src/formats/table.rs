@@ -14,9 +14,10 @@ pub struct Header {
     marks: Option<RefCell<DecimalMarks>>,
 }
 
+/// A row of a table, with the names of its columns.
 pub struct Row<'a> {
-    header: &'a Header,
-    cells: Vec<String>,
+    pub names: &'a [String],
+    pub cells: Vec<String>,
 }
 
 impl Header {
@@ -43,7 +44,7 @@ impl Header {
         if let Some(marks) = &self.marks {
             self.read_decimals(&mut marks.borrow_mut(), &mut cells);
         }
-        Some(Row { header: self, cells })
+        Some(Row { names: &self.names, cells })
     }
 
     /// Gives numbers a decimal point. A log is read as it comes, so only this row and the earlier ones can
@@ -71,12 +72,12 @@ impl Row<'_> {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.header.names.iter().map(String::as_str).zip(self.cells.iter().map(String::as_str))
+        self.names.iter().map(String::as_str).zip(self.cells.iter().map(String::as_str))
     }
 
     /// The failure of a row that has too few or too many cells, whose numbers could be any column's.
     pub fn damage(&self) -> Option<Found> {
-        let (found, wanted) = (self.cells.len(), self.header.names.len());
+        let (found, wanted) = (self.cells.len(), self.names.len());
         if found == wanted {
             return None;
         }

@@ -1,11 +1,11 @@
 //! What `torch.utils.benchmark` prints: a `Measurement`, or the table of a `Compare`.
 
-use records::{Record, Status, field};
+use records::Status;
 
 use super::units;
 use crate::parser::{Format, Found, Parse};
 
-pub const FORMAT: Format = Format::text::<Parser>("torch-benchmark");
+pub const FORMAT: Format = Format::text::<Parser>("torch-benchmark", &["torch.utils.benchmark", "\n[-"]);
 
 /// A measurement's statement can have this many lines before its time.
 const MOST_TITLE_LINES: usize = 200;
@@ -119,8 +119,6 @@ fn with_threads(title: &str, threads: &str) -> String {
 }
 
 fn timed(name: String, time: &str, unit: &str) -> Found {
-    let mut record = Record::default();
-    units::set_time(&mut record, field::TIME_MS, time, unit);
     // A script often prints each measurement and then the table of all, which are no two samples.
-    Found { process: Some(0), ..Found::named(name, record) }
+    Found { process: Some(0), ..Found::timed(name, time, unit) }
 }

@@ -19,6 +19,9 @@ pub fn check(sides: Sides<&Series>, metric: &Metric) -> Presence {
         let never_ran = old.has_not_started && new.has_not_started && !old.has_result() && !new.has_result();
         return Presence::Lacking(if never_ran { Reason::NotStarted(error) } else { Reason::Failed(error) });
     }
+    if let Some(doubt) = new.doubt.as_deref().or(old.doubt.as_deref()) {
+        return Presence::Lacking(Reason::UnknownIdentity(doubt.into()));
+    }
     // A kernel that takes no time did not run. Only a timer that misses now and then on both sides is excused.
     let is_mostly_zero = new.zero_times as usize > new.values.len() + new.disturbed.len();
     if new.zero_times > 0 && (old.zero_times == 0 || is_mostly_zero) {

@@ -28,7 +28,11 @@ pub fn is_one(series: &Series) -> bool {
 
 /// Every sample as it is.
 pub fn repetitions(series: &Series) -> Independent {
-    Independent { values: series.values.clone(), places: series.places.clone(), far_repetitions: Vec::new() }
+    Independent {
+        values: series.values.to_vec(),
+        places: series.places.to_vec(),
+        far_repetitions: Vec::new(),
+    }
 }
 
 /// A value for each process, in the order in which they first appear.

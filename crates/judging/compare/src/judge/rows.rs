@@ -5,8 +5,8 @@ use indexmap::IndexSet;
 use super::models::{self, OnModel};
 use super::presence::{self, Presence};
 use super::statistical::Tests;
-use super::{conditions, exact, harness};
-use crate::load::pairing::Paired;
+use super::{conditions, exact, harness, traced};
+use crate::load::pairing::{Paired, Pairs};
 use crate::load::{PlaceId, Places, Series};
 use crate::model::{
     Basis, Condition, Measured, MetricUsed, Note, Outcome, Reason, Row, SetAside, SetAsideReason, Side,
@@ -31,16 +31,17 @@ impl<'a> Rows<'a> {
 
     /// Adds a row for each of `cases` that has a sample or a failure. `metric` is an index into the metrics.
     /// Returns whether there was any.
-    pub fn add(&mut self, cases: Vec<Paired>, metric: usize, warnings: &mut IndexSet<String>) -> bool {
+    pub fn add(&mut self, mut cases: Pairs, metric: usize, warnings: &mut IndexSet<String>) -> bool {
         let before = self.rows.len();
         let mut without_metric = 0;
-        self.rows.reserve(cases.len());
-        for paired in cases {
-            let lacks_metric = paired.new.lacks_metric;
-            for on_model in models::split(paired, self.places, warnings) {
-                match self.judge(on_model, metric) {
-                    Some(row) => self.rows.push(row),
-                    None => without_metric += usize::from(lacks_metric),
+        while let Some(parts) = cases.next_case(warnings) {
+            for paired in traced::arrange(parts, &self.metrics[metric].metric) {
+                let lacks_metric = paired.new.lacks_metric;
+                for on_model in models::split(paired, self.places, warnings) {
+                    match self.judge(on_model, metric) {
+                        Some(row) => self.rows.push(row),
+                        None => without_metric += usize::from(lacks_metric),
+                    }
                 }
             }
         }
@@ -89,7 +90,7 @@ impl<'a> Rows<'a> {
         let mut notes: Vec<Note> = note.iter().cloned().chain(case.notes).collect();
         notes.extend(Side::BOTH.into_iter().flat_map(|side| untrusted(side, sides[side])));
         let mut row = Row {
-            case: new.spelling.clone(),
+            case: new.spelling.to_string(),
             part: part.clone(),
             command: new.command.as_deref().or(old.command.as_deref()).map(str::to_owned),
             traced: traced.clone(),
@@ -149,7 +150,7 @@ fn measured(series: &Series) -> Measured {
     solvers.sort();
     let disturbed = series.disturbed.iter().map(|disturbed| disturbed.sample.value);
     Measured {
-        samples: series.values.clone(),
+        samples: series.values.to_vec(),
         repetitions: series.values.len(),
         set_aside: disturbed.map(|value| SetAside { value, reason: SetAsideReason::Disturbed }).collect(),
         centre: (!series.values.is_empty()).then(|| stats::median(series.values.iter().copied())),

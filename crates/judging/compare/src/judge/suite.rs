@@ -5,8 +5,9 @@ use std::collections::HashSet;
 use anyhow::{Result, bail, ensure};
 
 use super::rows::Rows;
-use super::{baseline, explain, launches, outcome, traced};
-use crate::load::{Loader, Results, pairing};
+use super::{baseline, explain, launches, outcome};
+use crate::load::pairing::Pairs;
+use crate::load::{Loader, Results};
 use crate::model::{Answer, Comparison, MetricUsed, Row, Sides, Verdict};
 use crate::policy::Policy;
 
@@ -23,14 +24,12 @@ pub fn compare(results: Sides<Results>, loader: &Loader, policy: &Policy) -> Res
     let mut unusable_baseline = None;
 
     let mut rows = Rows::new(&metrics, &loader.places, policy);
-    for (index, (mut old, new)) in old.sides.into_iter().zip(new.sides).enumerate() {
+    for (index, (old, new)) in old.sides.into_iter().zip(new.sides).enumerate() {
         ensure!(!old.series.is_empty(), "{}: there is no record, so nothing to compare with", old.name);
         let metric = &metrics[index].metric;
         let nothing_to_compare = format!("{} and {} have no {} to compare", old.name, new.name, metric.name);
-        pairing::follow_renames(&mut old, &new);
         unusable_baseline = unusable_baseline.or_else(|| baseline::why_unusable(&old, metric));
-        let cases = traced::arrange(pairing::pair(old, new, &loader.cases, &mut warnings), metric);
-        ensure!(rows.add(cases, index, &mut warnings), nothing_to_compare);
+        ensure!(rows.add(Pairs::new(old, new), index, &mut warnings), nothing_to_compare);
     }
     let (mut rows, mut suites) = rows.finish(&mut warnings);
     if metrics.len() > 1 {
@@ -41,10 +40,7 @@ pub fn compare(results: Sides<Results>, loader: &Loader, policy: &Policy) -> Res
     let time = metrics.iter().position(|used| launches::is_kernel_time(&used.metric));
     let jobs = rows.chunk_by(outcome::is_same_job).filter(|job| job[0].metric == time.unwrap_or(0));
     let breakdowns = jobs.flat_map(|job| explain::breakdowns(job, &metrics[job[0].metric].metric)).collect();
-    rows.sort_by(|a, b| {
-        let by_verdict = (!a.fails(), a.verdict, a.metric).cmp(&(!b.fails(), b.verdict, b.metric));
-        by_verdict.then_with(|| metrics[a.metric].metric.worst_first(a.change(), b.change()))
-    });
+    sort_worst_first(&mut rows, &metrics);
 
     warnings.extend(policy.unused_patterns()?);
     let comparison = Comparison {
@@ -64,6 +60,27 @@ pub fn compare(results: Sides<Results>, loader: &Loader, policy: &Policy) -> Res
         bail!(cause);
     }
     Ok(comparison)
+}
+
+/// Sorts by way of the rows' numbers, since sorting the rows themselves would need memory for half of them again.
+fn sort_worst_first(rows: &mut [Row], metrics: &[MetricUsed]) {
+    let keys: Vec<_> =
+        rows.iter().map(|row| ((!row.fails(), row.verdict, row.metric), row.change())).collect();
+    let mut order: Vec<usize> = (0..rows.len()).collect();
+    order.sort_by(|&a, &b| {
+        let ((class, change), (other_class, other_change)) = (keys[a], keys[b]);
+        class.cmp(&other_class).then_with(|| metrics[class.2].metric.worst_first(change, other_change))
+    });
+    for start in 0..rows.len() {
+        // Each row of a cycle moves to its place, which is then marked as settled.
+        let mut place = start;
+        while order[place] != start {
+            let source = std::mem::replace(&mut order[place], place);
+            rows.swap(place, source);
+            place = source;
+        }
+        order[place] = place;
+    }
 }
 
 /// A case that crashed has failed once, not once more for each metric of which it has no sample.

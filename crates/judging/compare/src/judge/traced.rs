@@ -3,7 +3,6 @@
 //! That is `job` if the baseline has one. Against a baseline without time stamps it is `gpu`, and the parts that
 //! only a timeline has are left out.
 
-use indexmap::IndexMap;
 use records::field;
 use trace::Stretch;
 
@@ -17,31 +16,11 @@ use crate::model::{JobUse, Note, Part, Sides, Traced, is_work};
 /// A smaller change of the peak memory, in MiB, is the allocator's rounding.
 const LEAST_MEMORY_CHANGE: f64 = 1.0;
 
-/// Makes the traced cases among `pairs` comparable. The others stay as they are.
-pub fn arrange(pairs: Vec<Paired>, metric: &Metric) -> Vec<Paired> {
-    if !pairs.iter().any(|pair| is_traced(&pair.part)) {
-        return pairs;
+/// Makes the `parts` of one case comparable, if it is traced. Other cases stay as they are.
+pub fn arrange(parts: Vec<Paired>, metric: &Metric) -> Vec<Paired> {
+    if !parts.iter().any(|pair| is_work(&pair.part) || pair.part == Part::Job) {
+        return parts;
     }
-    let mut cases: IndexMap<String, Vec<Paired>> = IndexMap::new();
-    for pair in pairs {
-        cases.entry(pair.new.spelling.clone()).or_default().push(pair);
-    }
-    let mut arranged = Vec::new();
-    for parts in cases.into_values() {
-        if parts.iter().any(|pair| is_traced(&pair.part)) {
-            arranged.extend(arrange_case(parts, metric));
-        } else {
-            arranged.extend(parts);
-        }
-    }
-    arranged
-}
-
-fn is_traced(part: &Part) -> bool {
-    is_work(part) || *part == Part::Job
-}
-
-fn arrange_case(parts: Vec<Paired>, metric: &Metric) -> Vec<Paired> {
     let (mut work, mut others): (Vec<Paired>, Vec<Paired>) =
         parts.into_iter().partition(|pair| is_work(&pair.part));
     let [job, busy, gpu] = [Part::Job, Part::Busy, Part::Gpu]

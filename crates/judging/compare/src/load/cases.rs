@@ -1,8 +1,8 @@
 //! Tells which spellings name the same case.
 
+use std::rc::Rc;
+
 use foldhash::HashMap;
-use foldhash::fast::RandomState;
-use indexmap::IndexMap;
 use miopen::Command;
 
 /// A case's number among all that were read. Two spellings of one MIOpen command have one number.
@@ -11,24 +11,23 @@ pub type CaseId = usize;
 /// The distinct cases.
 #[derive(Default)]
 pub struct Cases {
-    by_spelling: HashMap<String, CaseId>,
-    /// The MIOpen command behind each key, if it is one.
-    by_key: IndexMap<String, Option<Box<Command>>, RandomState>,
+    by_spelling: HashMap<Rc<str>, CaseId>,
+    /// The MIOpen commands, by what they measure.
+    by_key: HashMap<Box<str>, CaseId>,
 }
 
 impl Cases {
-    pub fn id(&mut self, spelling: &str) -> CaseId {
-        if let Some(&id) = self.by_spelling.get(spelling) {
-            return id;
+    /// The number of the case, and its spelling as all series share it.
+    pub fn named(&mut self, spelling: &str) -> (CaseId, Rc<str>) {
+        if let Some((known, &id)) = self.by_spelling.get_key_value(spelling) {
+            return (id, Rc::clone(known));
         }
-        let command = Command::parse(spelling);
-        let key = command.as_ref().map_or_else(|| spelling.to_owned(), Command::key);
-        let (id, _) = self.by_key.insert_full(key, command.map(Box::new));
-        self.by_spelling.insert(spelling.to_owned(), id);
-        id
-    }
-
-    pub fn command(&self, id: CaseId) -> Option<&Command> {
-        self.by_key[id].as_deref()
+        let mut id = self.by_spelling.len();
+        if let Some(command) = Command::parse(spelling) {
+            id = *self.by_key.entry(command.key().into()).or_insert(id);
+        }
+        let spelling: Rc<str> = spelling.into();
+        self.by_spelling.insert(Rc::clone(&spelling), id);
+        (id, spelling)
     }
 }

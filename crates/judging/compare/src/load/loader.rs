@@ -8,6 +8,7 @@ use input::Input;
 use records::{Reader, Record, Status, field};
 
 use super::cases::Cases;
+use super::namesakes::Namesakes;
 use super::places::Places;
 use super::provenance::Collector;
 use super::series::{Results, SeriesByCase};
@@ -21,6 +22,7 @@ pub struct Loader {
     metrics: Vec<Metric>,
     /// The number of the file that is being read, among those given to [`Loader::read`].
     file: usize,
+    namesakes: Namesakes,
     /// The cases read so far.
     pub cases: Cases,
     /// The hosts and devices read so far.
@@ -35,6 +37,7 @@ impl Loader {
         Self {
             metrics,
             file: 0,
+            namesakes: Namesakes::default(),
             cases: Cases::default(),
             places: Places::default(),
             warnings: IndexSet::new(),
@@ -53,9 +56,15 @@ impl Loader {
 
     /// Reads a file or folder for each side.
     pub fn read_sides(&mut self, paths: Sides<&Path>) -> Result<Sides<Results>> {
-        let results = Sides { old: self.results(paths.old)?, new: self.results(paths.new)? };
+        let mut results = Sides { old: self.results(paths.old)?, new: self.results(paths.new)? };
         self.check_directions()?;
+        self.settle_names(results.old.sides.iter_mut().chain(&mut results.new.sides).collect());
         Ok(results)
+    }
+
+    /// Names results alike in all of the `sides` that will be compared. Call it when everything has been read.
+    pub fn settle_names(&mut self, sides: Vec<&mut SeriesByCase>) {
+        self.namesakes.settle_names(sides, &mut self.cases);
     }
 
     fn results(&mut self, path: &Path) -> Result<Results> {
@@ -144,7 +153,7 @@ impl Loader {
             self.warnings.insert(warning.into());
         }
         let part = Part::of(record);
-        let series = side.series_of(case, part, &mut self.cases);
+        let series = self.namesakes.series_of(record, (case, part), side, &mut self.cases);
         if let Some(command) = sample::text(record, field::COMMAND).map(shell::hide_secrets)
             && **series.command.get_or_insert_with(|| command.as_str().into()) != *command
         {

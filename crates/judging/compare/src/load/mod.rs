@@ -1,12 +1,14 @@
 //! Reads result files into a series of samples per case and part, and matches the series of two sides.
 //!
 //! `files` finds the files, `loader` reads them, and `sample` says what each record adds to its series.
-//! `reading` keeps what a trace says besides the metric. `copies` then drops what was read twice.
+//! `reading` keeps what a trace says besides the metric. `copies` then drops what was read twice, and
+//! `namesakes` tells results of one name apart by their settings.
 
 mod cases;
 mod copies;
 pub mod files;
 mod loader;
+mod namesakes;
 pub mod pairing;
 mod places;
 mod provenance;

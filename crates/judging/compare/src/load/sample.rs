@@ -62,6 +62,9 @@ pub fn add(
                 add_solver(record, &mut series.solvers);
             }
         }
+        (Status::Incomplete, _) if text(record, field::AMBIGUOUS) == Some("true") => {
+            series.doubt = Some(text(record, field::ERROR).unwrap_or("two benchmarks have this name").into());
+        }
         // Only the first failure is reported.
         _ if series.failure.is_some() => {}
         (Status::Ok, None) => series.failure = Some(format!("the result is empty: no {}", metric.name)),

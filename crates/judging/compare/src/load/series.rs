@@ -1,12 +1,15 @@
 //! The samples of one side, by case and part.
 
 use std::num::NonZeroU64;
+use std::rc::Rc;
 
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use records::field;
+use smallvec::SmallVec;
 
 use super::cases::{CaseId, Cases};
+use super::namesakes::Stated;
 use super::places::PlaceId;
 use super::reading::{Reading, Readings};
 use crate::metric::Metric;
@@ -66,14 +69,18 @@ pub struct Disturbed {
 #[derive(Clone, Default)]
 pub struct Series {
     /// The case as this side first spells it.
-    pub spelling: String,
+    pub spelling: Rc<str>,
     /// The command that ran, if the case has a name of its own.
     pub command: Option<Box<str>>,
+    /// The settings that its log states.
+    pub(super) stated: Option<Rc<Stated>>,
+    /// Why it is not known which benchmark this is.
+    pub doubt: Option<Box<str>>,
 
     /// The ok samples that can be trusted.
-    pub values: Vec<f64>,
+    pub values: SmallVec<[f64; 2]>,
     /// Where each of `values` was measured.
-    pub places: Vec<PlaceId>,
+    pub places: SmallVec<[PlaceId; 4]>,
     /// The source of each of `values`. To save memory, default sources at the end are not stored.
     sources: Vec<Source>,
     /// The first of `values` as the file spells it.
@@ -277,15 +284,16 @@ impl SeriesByCase {
         if self.is_at(self.latest + 1, case, part) {
             self.latest += 1;
         } else if !self.is_at(self.latest, case, part) {
-            let entry = self.series.entry((cases.id(case), part.convert()));
+            let (id, spelling) = cases.named(case);
+            let entry = self.series.entry((id, part.convert()));
             self.latest = entry.index();
-            entry.or_insert_with(|| Series { spelling: case.into(), ..Series::default() });
+            entry.or_insert_with(|| Series { spelling, ..Series::default() });
         }
         &mut self.series[self.latest]
     }
 
     fn is_at(&self, index: usize, case: &str, part: Part<&str>) -> bool {
         let Some(((_, own_part), series)) = self.series.get_index(index) else { return false };
-        own_part.convert() == part && series.spelling == case
+        own_part.convert() == part && *series.spelling == *case
     }
 }

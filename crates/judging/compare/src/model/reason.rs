@@ -19,6 +19,8 @@ pub enum Reason {
     Repaired(String),
     /// The command started on neither side, with this error.
     NotStarted(String),
+    /// For this cause it is not known which benchmark a side measured.
+    UnknownIdentity(String),
     /// Every time in OLD is 0.
     NoTimeInOld,
     /// Every sample of these sides was disturbed.
@@ -37,6 +39,7 @@ impl Reason {
             Self::Skipped | Self::OnlyIn(Side::Old) => Verdict::Missing,
             Self::OnlyIn(Side::New) | Self::Repaired(_) => Verdict::New,
             Self::NotStarted(_)
+            | Self::UnknownIdentity(_)
             | Self::NoTimeInOld
             | Self::AllDisturbed(_)
             | Self::NoCommonModel(_)
@@ -56,6 +59,7 @@ impl Reason {
             Self::NotStarted(error) => {
                 format!("cannot tell: the command did not start on either side ({error})")
             }
+            Self::UnknownIdentity(cause) => format!("cannot tell: {cause}"),
             Self::NoTimeInOld => "cannot tell: the time is 0 in OLD, so nothing was measured there".into(),
             Self::NoCommonModel(Sides { old, new }) => format!(
                 "cannot tell: OLD ran on {old} and NEW on {new}; measure both on one model, or compare the \

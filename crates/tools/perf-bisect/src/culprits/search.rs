@@ -62,7 +62,7 @@ impl Search {
         let rounds = vec![Round { commits, sides: results.as_ref().map(|end| end.sides.clone()) }];
         let ends = judge.compare_loaded(results, &loader)?;
         let tracked = ends.rows.iter().enumerate().filter(|(_, row)| is_tracked(row));
-        let tracked = tracked.map(|(index, row)| (index, loader.cases.id(&row.case))).collect();
+        let tracked = tracked.map(|(index, row)| (index, loader.cases.named(&row.case).0)).collect();
         let explainer = Judge::new(&Options {
             tolerance: 0.into(),
             tolerance_for: Vec::new(),

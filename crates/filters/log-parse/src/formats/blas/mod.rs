@@ -9,7 +9,7 @@ use std::collections::HashSet;
 
 use records::{Status, field, number};
 
-use super::names::Names;
+use crate::identity::Namesakes;
 use crate::parser::{Format, Found, Parse};
 use crate::text::is_crash;
 use row::Measured;
@@ -18,6 +18,7 @@ use tool::Tool;
 
 pub const HIPBLASLT: Format = Format {
     name: "hipblaslt",
+    clues: &["hipblaslt-", "NO solution found"],
     parser: |case| Box::new(Parser::new(Tool::HipBlasLt, case)),
     logged_command: Some(|line| Tool::HipBlasLt.command_in(line)),
     document_keys: &[],
@@ -25,6 +26,7 @@ pub const HIPBLASLT: Format = Format {
 
 pub const ROCBLAS: Format = Format {
     name: "rocblas",
+    clues: &["rocblas-", "incx", "lda"],
     parser: |case| Box::new(Parser::new(Tool::RocBlas, case)),
     logged_command: Some(|line| Tool::RocBlas.command_in(line)),
     document_keys: &[],
@@ -77,20 +79,20 @@ impl Parse for Parser {
         // A command with one problem is named by the command alone, which stays the same when a version adds columns.
         let is_single_problem =
             is_named && results.iter().map(|result| &result.problem).collect::<HashSet<_>>().len() == 1;
-        let mut names = Names::default();
+        let mut namesakes = Namesakes::default();
         let count = results.len();
         for (index, result) in results.into_iter().enumerate() {
-            // Without their types, two rows that look alike may be different problems.
-            let name = names.of(&result.problem, if result.has_types { 0 } else { index });
             let is_single_problem = is_single_problem && (result.has_types || count == 1);
-            let name = Some(name).filter(|_| !is_single_problem);
-            found.push(Found {
+            let one = Found {
                 command: self.command.clone(),
-                name,
+                name: Some(result.problem).filter(|_| !is_single_problem),
                 is_single_problem,
                 record: result.record,
                 ..Found::default()
-            });
+            };
+            // Without their types, two rows that look alike may be different problems.
+            let place = if result.has_types { 0 } else { index + 1 };
+            found.push(namesakes.check(one, place, "give each problem a command of its own"));
         }
         found.extend(
             self.failures.drain(..).map(|failure| Found { command: self.command.clone(), ..failure }),

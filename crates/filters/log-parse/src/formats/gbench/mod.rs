@@ -16,7 +16,11 @@ use crate::text::file_name;
 use entry::{Entry, Kind};
 use report::Report;
 
-pub const FORMAT: Format = Format::json::<Parser>("gbench", &["context", "benchmarks"]);
+pub const FORMAT: Format = Format::json::<Parser>(
+    "gbench",
+    &["Run on (", "real_time", " ns ", " us ", " ms ", " s ", " ERROR OCCURRED: '", " SKIPPED: '"],
+    &["context", "benchmarks"],
+);
 
 #[derive(Default)]
 pub struct Parser {

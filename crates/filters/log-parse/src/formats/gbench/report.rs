@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use records::Record;
 
 use super::entry::{Entry, Kind};
-use crate::formats::names::Names;
+use crate::identity::Namesakes;
 use crate::parser::Found;
 
 /// The aggregates that a name's ending can stand for.
@@ -17,7 +17,7 @@ pub struct Report {
     pub program: Option<String>,
     /// The number of this run in the log.
     pub process: usize,
-    names: Names,
+    namesakes: Namesakes,
     /// How often each name's aggregates have been followed by that name again.
     generations: HashMap<String, usize>,
     current: Benchmark,
@@ -49,24 +49,28 @@ impl Report {
             self.current = Benchmark { name: entry.name.clone(), ..Benchmark::default() };
         }
         let generation = || self.generations.get(&entry.name).copied().unwrap_or(0).to_string();
-        let identity = entry.place.unwrap_or_else(generation);
+        let place = entry.place.unwrap_or_else(generation);
         match aggregate.as_deref() {
             None => {
                 self.current.repetitions += 1;
-                found.push(self.named(&entry.name, identity, entry.record));
+                found.push(self.named(&entry.name, place, entry.record));
             }
             Some(suffix @ ("mean" | "median")) if self.current.repetitions == 0 => {
                 entry.record.set_text("aggregate", suffix);
-                self.fallback = Some(self.named(&entry.name, identity, entry.record));
+                self.fallback = Some(self.named(&entry.name, place, entry.record));
             }
             Some(_) => {}
         }
         self.current.has_aggregates |= aggregate.is_some();
     }
 
-    fn named(&mut self, name: &str, identity: String, record: Record) -> Found {
-        let found = Found::named(self.names.of(name, identity), record);
-        Found { program: self.program.clone(), process: Some(self.process), ..found }
+    fn named(&mut self, name: &str, place: String, record: Record) -> Found {
+        let found = Found { process: Some(self.process), ..Found::named(name, record) };
+        self.namesakes.check(
+            found.of_program(self.program.as_deref()),
+            place,
+            "give one of them another name",
+        )
     }
 
     /// Without `run_type`, `row_mean` is an aggregate of `row`, or a benchmark of its own. Aggregates follow two

@@ -2,7 +2,7 @@
 
 mod metrics;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use records::{Record, Status, field};
 
@@ -10,18 +10,14 @@ use super::units;
 use crate::parser::{Format, Found, Parse};
 use metrics::Metrics;
 
-pub const FORMAT: Format = Format::text::<Parser>("go");
+pub const FORMAT: Format = Format::text::<Parser>("go", &["Benchmark", "\npkg: ", "\nFAIL\t", " better="]);
 
 /// The most settings that are kept. A limit is needed because any line such as `error: x` looks like one.
 const MOST_SETTINGS: usize = 64;
 
-type Settings = BTreeMap<String, String>;
-
 #[derive(Default)]
 pub struct Parser {
-    settings: Settings,
-    /// The settings under which each name first came.
-    first_settings: HashMap<String, Settings>,
+    settings: BTreeMap<String, String>,
     /// A name whose figures have not come yet, because the benchmark printed in between.
     started: Option<String>,
     has_failure: bool,
@@ -49,11 +45,11 @@ impl Parse for Parser {
     fn finish(&mut self, found: &mut Vec<Found>) {
         found.extend(self.held.take());
         if let Some(name) = self.started.take() {
-            found.push(Found::failure(
-                Some(self.full_name(&name)),
+            found.push(self.named(Found::failure(
+                Some(name),
                 Status::Incomplete,
                 "the log ends without a time",
-            ));
+            )));
         }
     }
 }
@@ -67,7 +63,7 @@ impl Parser {
                     .take()
                     .filter(|started| started.starts_with(name))
                     .unwrap_or_else(|| name.into());
-                found.push(Found::failure(Some(self.full_name(&name)), status, line));
+                found.push(self.named(Found::failure(Some(name), status, line)));
                 self.has_failure |= status.is_failure();
                 return true;
             }
@@ -77,7 +73,7 @@ impl Parser {
         if let Some(name) = name.or(self.started.as_deref()).map(str::to_owned)
             && let Some(record) = self.record(figures)
         {
-            found.push(Found::named(self.full_name(&name), record));
+            found.push(self.named(Found::named(name, record)));
             self.started = None;
             return true;
         }
@@ -87,8 +83,8 @@ impl Parser {
             && (!std::mem::take(&mut self.has_failure) || self.started.is_some())
         {
             // The package failed with no failed benchmark to explain it: a panic, a timeout or a build failure.
-            let name = self.started.take().map(|name| self.full_name(&name));
-            found.push(Found::failure(name, Status::Failed, &line.replace('\t', " ")));
+            let name = self.started.take();
+            found.push(self.named(Found::failure(name, Status::Failed, &line.replace('\t', " "))));
         } else if self.started.is_none() {
             self.take_setting(line);
         }
@@ -114,19 +110,16 @@ impl Parser {
         }
     }
 
-    /// The name with its package, and with the settings that differ from an earlier benchmark of that name.
-    /// Other settings, such as a commit, are left out so that two runs can be compared.
-    fn full_name(&mut self, name: &str) -> String {
-        let mut name =
-            self.settings.get("pkg").map_or_else(|| name.into(), |package| format!("{package}.{name}"));
-        let first = self.first_settings.entry(name.clone()).or_insert_with(|| self.settings.clone());
-        for (key, first_value) in first.iter() {
-            let value = self.settings.get(key);
-            if value != Some(first_value) {
-                name += &format!(" {key}={}", value.map_or("", String::as_str));
-            }
+    /// Adds the package to a benchmark's name. The other settings, such as a commit, may differ between two runs
+    /// that are to be compared, and so are options.
+    fn named(&self, mut found: Found) -> Found {
+        let Some(name) = &mut found.name else { return found };
+        if let Some(package) = self.settings.get("pkg") {
+            *name = format!("{package}.{name}");
         }
-        name
+        found.options =
+            self.settings.iter().filter(|(key, _)| !["pkg", "cpu"].contains(&key.as_str())).collect();
+        found
     }
 
     /// Reads figures of the form `iterations value unit [value unit]...`.

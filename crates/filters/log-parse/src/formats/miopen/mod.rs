@@ -18,6 +18,14 @@ use run::Run;
 
 pub const FORMAT: Format = Format {
     name: "miopen",
+    clues: &[
+        "MIOpen",
+        "Elapsed: ",
+        "Conv. Algorithm: ",
+        "{\"performance\"",
+        "() FAILED",
+        "Invalid Base Input",
+    ],
     parser: |case| Box::new(Parser { given: case.and_then(Command::parse), ..Parser::default() }),
     logged_command: Some(logged_command),
     document_keys: &[],

@@ -11,10 +11,11 @@ pub use self::rocprof::copy_trace_of;
 use crate::json::Document;
 use crate::parser::{Format, Found, Parse};
 
-pub const TORCH: Format = Format::json::<Torch>("torch-trace", &[]);
-pub const NSYS: Format = Format::text::<nsys::Parser>("nsys");
-pub const NCU: Format = Format::text::<ncu::Parser>("ncu");
-pub const ROCPROF: Format = Format::text::<rocprof::Parser>("rocprof");
+pub const TORCH: Format = Format::json::<Torch>("torch-trace", &[], &[trace::torch::EVENTS_KEY]);
+pub const NSYS: Format = Format::text::<nsys::Parser>("nsys", &["Instances", "GrdX", "Num Calls", "CorrID"]);
+pub const NCU: Format = Format::text::<ncu::Parser>("ncu", &["Kernel Name", "==ERROR=="]);
+pub const ROCPROF: Format =
+    Format::text::<rocprof::Parser>("rocprof", &["Start_Timestamp", "TotalDurationNs"]);
 
 /// PyTorch's traces, whose events go into a timeline as the JSON is read.
 #[derive(Default)]

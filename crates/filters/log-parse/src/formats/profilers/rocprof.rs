@@ -1,5 +1,6 @@
-//! rocprofv3's traces of kernels and copies, and the kernel statistics of every rocprof.
+//! rocprofv3's traces of kernels and copies, rocprof-compute's launches, and the kernel statistics of every rocprof.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use records::{Record, dialect};
@@ -40,6 +41,8 @@ pub struct Parser {
 
 enum Table {
     Activities(rocprof::Columns),
+    /// The numbers of the launches so far are kept, since newer tables have a row for each counter of a launch.
+    Dispatches(rocprof::Columns, HashSet<Option<u64>>),
     Statistics(Columns),
 }
 
@@ -66,6 +69,11 @@ impl Parse for Parser {
 
     fn line(&mut self, line: &str, found: &mut Vec<Found>) -> bool {
         if let Some(columns) = rocprof::Columns::of(line) {
+            if columns.contents() == rocprof::Contents::Dispatches {
+                self.statistics.push(Statistics::default());
+                self.table = Some(Table::Dispatches(columns, HashSet::new()));
+                return true;
+            }
             if self.trace.tables.contains(&columns.contents()) {
                 self.finish_trace(found);
             }
@@ -81,11 +89,20 @@ impl Parse for Parser {
         if dialect::is_blank(line.as_bytes()) || !line.contains([',', ';', '\t', '"']) {
             return false;
         }
-        match (&self.table, self.statistics.last_mut()) {
+        match (&mut self.table, self.statistics.last_mut()) {
             (Some(Table::Activities(columns)), _) => match columns.launch(line) {
                 Ok(launch) => self.trace.timeline.add(launch.activity(0)),
                 Err(cause) => _ = self.trace.flaw.get_or_insert_with(|| bad_row(&cause, line)),
             },
+            (Some(Table::Dispatches(columns, seen)), Some(Statistics { sums, .. })) => {
+                match columns.launch(line) {
+                    Ok(launch) if launch.dispatch_id.is_some() && !seen.insert(launch.dispatch_id) => {}
+                    Ok(launch) => {
+                        sums.totals.add(launch.kernel.trim_end_matches(" (.kd)"), None, launch.nanoseconds())
+                    }
+                    Err(cause) => sums.note_bad_row(&cause, line),
+                }
+            }
             (Some(Table::Statistics(columns)), Some(statistics)) => {
                 if let Err(cause) = statistics.add(columns, line, &mut self.other_sums) {
                     statistics.sums.note_bad_row(&cause, line);

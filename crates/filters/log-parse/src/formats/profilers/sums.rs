@@ -4,6 +4,7 @@ use records::dialect::{self, Cell};
 use records::{Record, field, number};
 use trace::Totals;
 
+use crate::formats::printed::Printed;
 use crate::formats::units;
 use crate::parser::Found;
 
@@ -50,15 +51,36 @@ pub fn bad_row(cause: &str, line: &str) -> String {
 
 /// The header of a profiler's table. Its names are compared in any letter case.
 pub struct Columns {
-    delimiter: u8,
+    layout: Layout,
     pub names: Vec<String>,
+}
+
+enum Layout {
+    Delimited(u8),
+    Printed(Printed),
 }
 
 impl Columns {
     pub fn parse(line: &str, wanted: &[&str]) -> Option<Self> {
         let delimiter = dialect::header_delimiter(line, wanted)?;
         let names = records::split_row(input::without_mark(line).to_lowercase().as_bytes(), delimiter);
-        Some(Self { delimiter, names })
+        Some(Self { layout: Layout::Delimited(delimiter), names })
+    }
+
+    /// The header of a CSV, or of a table that is drawn for people and has the names in its last column.
+    pub fn parse_any(line: &str, wanted: &[&str]) -> Option<Self> {
+        let Some(printed) = Printed::header(line, wanted) else { return Self::parse(line, wanted) };
+        let names: Vec<String> = printed.names.iter().map(|name| name.to_lowercase()).collect();
+        Some(Self { layout: Layout::Printed(printed.with_text_in(names.len() - 1)), names })
+    }
+
+    pub fn is_printed(&self) -> bool {
+        matches!(self.layout, Layout::Printed(_))
+    }
+
+    /// Takes `line` if it is a rule across a printed table, and says whether it was.
+    pub fn take_rule(&mut self, line: &str) -> bool {
+        if let Layout::Printed(printed) = &mut self.layout { printed.take_rule(line) } else { false }
     }
 
     pub fn position(&self, name: &str) -> Option<usize> {
@@ -66,7 +88,12 @@ impl Columns {
     }
 
     pub fn split<'a>(&self, line: &'a str) -> Vec<Cell<'a>> {
-        dialect::split_line(line, self.delimiter, self.names.len() + 1)
+        match &self.layout {
+            Layout::Delimited(delimiter) => dialect::split_line(line, *delimiter, self.names.len() + 1),
+            Layout::Printed(printed) => {
+                printed.cells(line).into_iter().map(|cell| Cell { span: 0..0, value: cell.into() }).collect()
+            }
+        }
     }
 
     pub fn check_count(&self, cells: &[Cell<'_>]) -> Result<(), String> {
@@ -88,9 +115,7 @@ pub fn count(text: &str) -> Result<u64, String> {
 
 /// A time in `unit` as whole nanoseconds. Profilers print numbers as the user's locale has them.
 pub fn nanoseconds(text: &str, unit: &str) -> Result<u64, String> {
-    // Older releases of ncu spell `usecond`.
-    let short_unit = unit.to_lowercase().replace("second", "s");
-    let power = units::time_power(&short_unit).ok_or_else(|| format!("\"{unit}\" is no unit of time"))? + 6;
+    let power = units::time_power(unit).ok_or_else(|| format!("\"{unit}\" is no unit of time"))? + 6;
     // No profiler has thousandths of a nanosecond, but `1.234` microseconds can be either.
     let plain = match dialect::Ambiguity::of(text, 0) {
         Some(ambiguity) if power > 0 && text.contains(',') => {

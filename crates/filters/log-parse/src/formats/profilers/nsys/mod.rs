@@ -1,7 +1,8 @@
-//! The CSV of `nsys stats`: the reports `cuda_gpu_kern_sum` and `cuda_gpu_trace`, and the calls that show whether
-//! they are whole.
+//! The reports of `nsys stats`, as tables or as CSV: the `launches`, their `summary`, and the calls that show whether
+//! those are whole.
 
 mod launches;
+mod summary;
 
 use std::sync::LazyLock;
 
@@ -10,12 +11,16 @@ use records::dialect::{self, Cell};
 use regex::Regex;
 
 use self::launches::Launches;
-use super::sums::{Columns, Sums, add_records, bad_row, count, nanoseconds};
+use self::summary::Summary;
+use super::sums::{Columns, add_records, bad_row, count, nanoseconds};
+use crate::formats::printed;
 use crate::parser::{Found, Parse};
 use crate::text::pattern;
 
 const NO_GRAPH_NODES: &str =
     "the program launched graphs, whose kernels are not listed; profile it with --cuda-graph-trace=node";
+
+const SHORTENED: &str = "the table lacks some of its rows";
 
 /// The unit in the name of a column.
 static UNIT: LazyLock<Regex> = LazyLock::new(|| pattern(r"\((%|[nuµμm]?s)\)"));
@@ -50,10 +55,19 @@ struct Table {
 
 enum Contents {
     Launches(Box<Launches>),
-    /// A row for each kernel, and the column of its total time.
-    Sums(Sums, UnitColumn),
+    Summary(Summary),
     /// A row for each call of CUDA, or for each function.
     Calls,
+}
+
+impl Contents {
+    fn fullness(&self) -> usize {
+        match self {
+            Self::Calls => 0,
+            Self::Summary(summary) => 1 + usize::from(summary.has_copies),
+            Self::Launches(_) => 3,
+        }
+    }
 }
 
 /// How often the program called CUDA to launch something.
@@ -94,26 +108,40 @@ impl Parse for Parser {
             return false;
         }
         let previous = std::mem::take(&mut self.previous);
-        if line.starts_with("Processing [") || line.trim_start().starts_with("** ") {
+        if line.starts_with("Processing [")
+            || line.trim_start().starts_with("** ")
+            || line.ends_with("' stats report")
+        {
             self.is_host_report = HOST_REPORT.is_match(line);
             self.closed.extend(self.open.take());
         }
         let starts_with_digit =
-            line.trim_start_matches('"').starts_with(|first: char| first.is_ascii_digit());
+            line.trim_start_matches(['"', ' ', '|']).starts_with(|first: char| first.is_ascii_digit());
         if !starts_with_digit && let Some(table) = Table::parse(line, self.is_host_report) {
             self.closed.extend(self.open.replace(table));
             self.previous = Previous::Row;
             return true;
         }
         let Some(table) = &mut self.open else { return false };
+        if table.columns.take_rule(line) {
+            self.previous = Previous::Row;
+            return true;
+        }
+        if previous == Previous::Row && printed::is_ellipsis(line) {
+            table.flaw.get_or_insert_with(|| SHORTENED.into());
+        }
         let cells = table.columns.split(line);
         // The next report may have just as many columns. Other output can fall among the rows, which go on below it.
         if !starts_with_digit && cells.len() > 2 && (previous == Previous::Blank || UNIT.is_match(line)) {
             self.closed.extend(self.open.take());
             return false;
         }
-        let is_row =
-            (starts_with_digit && previous == Previous::Row) || 2 * cells.len() > table.columns.names.len();
+        let has_most_cells = 2 * cells.len() > table.columns.names.len();
+        let is_row = if starts_with_digit {
+            previous == Previous::Row || has_most_cells
+        } else {
+            has_most_cells && !table.columns.is_printed()
+        };
         if !is_row {
             return false;
         }
@@ -127,19 +155,21 @@ impl Parse for Parser {
 
     fn finish(&mut self, found: &mut Vec<Found>) {
         self.closed.extend(self.open.take());
-        // Both reports of one profile hold the same launches, and only one has their times and geometry.
-        let has_launches = self.closed.iter().any(|table| matches!(table.contents, Contents::Launches(_)));
+        // The reports of one profile hold the same launches, so only the fullest kind is taken.
+        let fullest = self.closed.iter().map(|table| table.contents.fullness()).max();
+        self.closed.retain(|table| Some(table.contents.fullness()) == fullest);
         // The kernels of a graph are launched again with no call of their own.
         let lacks_nodes = |kernels: u64| self.calls.graphs > 0 && kernels <= self.calls.kernels;
         let run = Record::default();
-        let profiles = self.closed.drain(..).filter_map(|Table { contents, flaw, .. }| {
+        let profiles = self.closed.drain(..).filter_map(|Table { columns, contents, flaw }| {
             let flaw = |kernels| flaw.as_deref().or(lacks_nodes(kernels).then_some(NO_GRAPH_NODES));
             match contents {
                 Contents::Launches(launches) => Some(launches.timeline.records(&run, flaw(launches.kernels))),
-                Contents::Sums(sums, _) if !has_launches => {
-                    Some(sums.totals.records(&run, flaw(sums.totals.launches())))
+                Contents::Summary(summary) => {
+                    let shortened = (columns.is_printed() && summary.lacks_rows()).then_some(SHORTENED);
+                    Some(summary.totals.records(&run, flaw(summary.totals.launches()).or(shortened)))
                 }
-                _ => None,
+                Contents::Calls => None,
             }
         });
         for (number, records) in profiles.enumerate() {
@@ -151,18 +181,19 @@ impl Parse for Parser {
 impl Table {
     fn parse(line: &str, is_host_report: bool) -> Option<Self> {
         let table = |columns, contents| Some(Self { columns, contents, flaw: None });
-        if let Some(columns) = Columns::parse(line, &["GrdX", "BlkX", "Name"]) {
+        if let Some(columns) = Columns::parse_any(line, &["GrdX", "BlkX", "Name"]) {
             let launches = Launches::new(&columns)?;
             return table(columns, Contents::Launches(Box::new(launches)));
         }
-        if let Some(columns) = Columns::parse(line, &["Instances", "Name"]) {
-            let time = UnitColumn::find(&columns, "total time")?;
+        let summaries = [&["Instances", "Name"][..], &["Instances", "Category", "Operation"]];
+        if let Some(columns) = summaries.iter().find_map(|wanted| Columns::parse_any(line, wanted)) {
+            let summary = Summary::new(&columns)?;
             let is_of_host =
                 is_host_report || ["source", "style"].iter().any(|name| columns.position(name).is_some());
-            return if is_of_host { None } else { table(columns, Contents::Sums(Sums::default(), time)) };
+            return if is_of_host { None } else { table(columns, Contents::Summary(summary)) };
         }
-        let columns = Columns::parse(line, &["Num Calls", "Name"])
-            .or_else(|| Columns::parse(line, &["CorrID", "Tid", "Name"]))?;
+        let columns = Columns::parse_any(line, &["Num Calls", "Name"])
+            .or_else(|| Columns::parse_any(line, &["CorrID", "Tid", "Name"]))?;
         table(columns, Contents::Calls)
     }
 
@@ -172,9 +203,7 @@ impl Table {
         let name = cell("name");
         match &mut self.contents {
             Contents::Launches(launches) => launches.add(&self.columns, cells)?,
-            Contents::Sums(sums, time) => {
-                sums.totals.add_many(name, None, count(cell("instances"))?, time.nanoseconds(cells)?);
-            }
+            Contents::Summary(summary) => summary.add(&self.columns, cells)?,
             Contents::Calls => {
                 let number = count(cell("num calls")).unwrap_or(1);
                 if name.contains("GraphLaunch") {

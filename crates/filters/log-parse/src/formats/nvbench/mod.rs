@@ -1,0 +1,56 @@
+//! nvbench's JSON, and its console, which is Markdown. A state is one sample: its mean cold GPU time.
+
+mod console;
+mod json;
+
+use records::{Record, Status};
+use serde_json::Value;
+
+use crate::json::Benchmarks;
+use crate::parser::{Format, Found, Parse};
+
+pub const FORMAT: Format = Format::json::<Parser>(
+    "nvbench",
+    &["\nRun:  ", "\n# Devices", "\n# Benchmark Results", " Samples |"],
+    &["meta", "devices", "benchmarks"],
+);
+
+const REMEDY: &str = "give one of the benchmarks another name";
+/// nvbench reports an exception, such as a CUDA error, as a skip with this reason.
+const EXCEPTION: &str = "Unexpected error";
+
+#[derive(Default)]
+pub struct Parser {
+    /// The console's results wait for the end of the log, since JSON with more digits may follow and replace them.
+    console: console::Console,
+    has_json: bool,
+}
+
+impl Parse for Parser {
+    fn line(&mut self, line: &str, _: &mut Vec<Found>) -> bool {
+        self.console.line(line.trim())
+    }
+
+    fn benchmarks(&mut self, document: &Value, benchmarks: &mut Benchmarks, found: &mut Vec<Found>) {
+        self.has_json |= json::read(document, benchmarks, found);
+    }
+
+    fn finish(&mut self, found: &mut Vec<Found>) {
+        if !self.has_json {
+            found.append(&mut self.console.finish());
+        }
+    }
+}
+
+/// The name of a result from a state such as `Device=0 Elements=2^20`, and the number of its device. That is no part
+/// of the name, since one card has different numbers in different runs.
+fn state_name(benchmark: &str, state: &str) -> (String, Option<u32>) {
+    let (first, rest) = state.split_once(' ').unwrap_or((state, ""));
+    let device = first.strip_prefix("Device=").and_then(|number| number.parse().ok());
+    (format!("{benchmark} {}", if device.is_some() { rest } else { state }).trim().into(), device)
+}
+
+/// Marks a state that did not run to its end.
+fn end_state(record: &mut Record, reason: &str) {
+    record.fail(if reason.starts_with(EXCEPTION) { Status::Failed } else { Status::Skipped }, reason);
+}

@@ -1,0 +1,72 @@
+//! The benchmarks of vLLM and SGLang: serving, offline throughput and latency, from their JSON or their console.
+//!
+//! Both give a report of figures under the keys of the JSON. `console` gathers those from the lines, and `report`
+//! says what results they hold.
+
+mod console;
+mod report;
+
+use serde_json::Value;
+
+use self::console::Console;
+use self::report::Report;
+use crate::identity::Namesakes;
+use crate::json::is_cut;
+use crate::parser::{Format, Found, Parse};
+
+pub const FORMAT: Format = Format::json::<Parser>(
+    "vllm",
+    &[
+        "Namespace(",
+        "Args(",
+        " Benchmark Result ",
+        "Avg latency: ",
+        "\nThroughput: ",
+        "request rate: ",
+        "\nPrefill. ",
+    ],
+    &["request_throughput", "avg_latency", "requests_per_second", "overall_throughput"],
+);
+/// `--format` takes this name for it too.
+pub const OTHER_NAME: &str = "sglang";
+
+/// The reports wait for the end of the log, since one may come both on the console and, with more digits, as JSON.
+#[derive(Default)]
+pub struct Parser {
+    console: Console,
+    saved: Vec<Report>,
+    has_cut_document: bool,
+}
+
+impl Parse for Parser {
+    fn line(&mut self, line: &str, _: &mut Vec<Found>) -> bool {
+        self.console.line(line.trim())
+    }
+
+    fn document(&mut self, document: &Value, _: &mut Vec<Found>) {
+        if let Some(report) = Report::of_json(document) {
+            self.saved.push(report);
+            self.has_cut_document |= is_cut(document);
+        }
+    }
+
+    fn finish(&mut self, found: &mut Vec<Found>) {
+        let mut printed = self.console.finish(found);
+        for saved in &mut self.saved {
+            if let Some(position) = printed.iter().position(|report| report.is_same_run(saved)) {
+                saved.fill_from(printed.remove(position));
+            }
+        }
+        let mut namesakes = Namesakes::default();
+        for (number, report) in self.saved.drain(..).chain(printed).enumerate() {
+            let place = if report.states_its_work() { 0 } else { number + 1 };
+            for one in report.results() {
+                let remedy = "keep each run in a file of its own, or keep the line with its arguments";
+                found.push(namesakes.check(Found { process: Some(number), ..one }, place, remedy));
+            }
+        }
+        if self.has_cut_document {
+            found.push(Found::cut_off());
+        }
+    }
+}
