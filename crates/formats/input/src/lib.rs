@@ -85,11 +85,8 @@ pub struct Span {
 impl Span {
     /// The whole lines at the start of `text`.
     pub fn of(text: &[u8]) -> Self {
-        let mut span = Self::default();
-        for end in memchr::memchr_iter(b'\n', text) {
-            span = Self { bytes: end + 1, lines: span.lines + 1 };
-        }
-        span
+        let bytes = memchr::memrchr(b'\n', text).map_or(0, |end| end + 1);
+        Self { bytes, lines: memchr::memchr_iter(b'\n', &text[..bytes]).count() as u64 }
     }
 }
 

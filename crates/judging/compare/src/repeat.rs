@@ -41,7 +41,7 @@ impl Comparison {
 fn name_and_command(row: &Row) -> String {
     match &row.command {
         Some(command) => format!("{}: {command}", shell_words::quote(&row.case)),
-        None => row.case.clone(),
+        None => row.case.to_string(),
     }
 }
 

@@ -238,7 +238,7 @@ impl<'a> Scanner<'a> {
     fn skip_lines(&self, input: &mut Input<'_>) {
         /// How many bytes are searched at a time. It is small, since those after a line that matters are
         /// searched again.
-        const STRIDE: usize = 4096;
+        const STRIDE: usize = 1 << 14;
         let Some(parser) = self.sources[0].parsers.first().filter(|_| self.choice.rules.is_empty()) else {
             return;
         };

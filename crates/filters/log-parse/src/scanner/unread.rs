@@ -7,6 +7,8 @@ use crate::parser::Format;
 
 /// So many lines with a time are shown.
 const SHOWN_LINES: usize = 3;
+/// They are looked for in so many lines, since that takes longer than reading one.
+const SEARCHED_LINES: u64 = 50_000;
 /// So many of the first lines are tried with each format.
 const TRIED_LINES: usize = 20;
 /// A longer line is no line of results.
@@ -22,7 +24,7 @@ pub struct Unread {
 
 impl Unread {
     pub fn note(&mut self, number: u64, line: &str) {
-        if line.len() > LONGEST_LINE {
+        if line.len() > LONGEST_LINE || number > SEARCHED_LINES {
             return;
         }
         if self.first.len() < TRIED_LINES {

@@ -90,7 +90,7 @@ impl<'a> Rows<'a> {
         let mut notes: Vec<Note> = note.iter().cloned().chain(case.notes).collect();
         notes.extend(Side::BOTH.into_iter().flat_map(|side| untrusted(side, sides[side])));
         let mut row = Row {
-            case: new.spelling.to_string(),
+            case: new.spelling.clone(),
             part: part.clone(),
             command: new.command.as_deref().or(old.command.as_deref()).map(str::to_owned),
             traced: traced.clone(),

@@ -1,5 +1,6 @@
 //! Tells which spellings name the same case.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::rc::Rc;
 
 use foldhash::HashMap;
@@ -12,8 +13,8 @@ pub type CaseId = usize;
 #[derive(Default)]
 pub struct Cases {
     by_spelling: HashMap<Rc<str>, CaseId>,
-    /// The MIOpen commands, by what they measure.
-    by_key: HashMap<Box<str>, CaseId>,
+    /// The MIOpen commands, by a hash of what they measure. 64 bits tell a million apart without keeping their text.
+    by_key: HashMap<u64, CaseId>,
 }
 
 impl Cases {
@@ -24,7 +25,10 @@ impl Cases {
         }
         let mut id = self.by_spelling.len();
         if let Some(command) = Command::parse(spelling) {
-            id = *self.by_key.entry(command.key().into()).or_insert(id);
+            id = *self
+                .by_key
+                .entry(BuildHasherDefault::<DefaultHasher>::new().hash_one(command.key()))
+                .or_insert(id);
         }
         let spelling: Rc<str> = spelling.into();
         self.by_spelling.insert(Rc::clone(&spelling), id);

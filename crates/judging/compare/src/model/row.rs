@@ -1,5 +1,7 @@
 //! The result for one case and part.
 
+use std::rc::Rc;
+
 use rust_decimal::Decimal;
 use stats::Advice;
 use trace::Part;
@@ -14,7 +16,7 @@ use super::verdict::{Outcome, Verdict};
 /// The verdict on one case and part, what it rests on, and what it means for the gate.
 pub struct Row {
     /// The case as NEW spells it.
-    pub case: String,
+    pub case: Rc<str>,
     /// What it measures of the case.
     pub part: Part,
     /// The command that ran, if the case has a name of its own.

@@ -40,7 +40,7 @@ impl<'a> Titles<'a> {
 
     pub fn title(&self, row: &Row) -> String {
         let Some(part) = row.part_name().filter(|_| self.part_leads) else { return row.title() };
-        let case = self.shortened.get(row.case.as_str()).unwrap_or(&row.case);
+        let case = self.shortened.get(&*row.case).map_or(&*row.case, String::as_str);
         title_on(&format!("[{part}] {case}"), None, row.device_model.as_deref())
     }
 

@@ -91,11 +91,11 @@ impl Search {
         let next = self.advance(&tracks);
         let round = next.round?;
         let suspects: BTreeSet<&usize> = next.progress.iter().flat_map(|case| &case.suspects).collect();
-        let cases: HashSet<&String> = round.cases.iter().map(|&index| &tracks[index].row.case).collect();
+        let cases: HashSet<&str> = round.cases.iter().map(|&index| &*tracks[index].row.case).collect();
         Some(NextRound {
             commits: round.commits.map(|commit| self.range.hash(commit).to_owned()).into(),
             // Every regressed part is asked for, so that a part which a round lacks is one that gave no result.
-            cases: self.ends.cases_with(|row| is_tracked(row) && cases.contains(&row.case)),
+            cases: self.ends.cases_with(|row| is_tracked(row) && cases.contains(&*row.case)),
             cases_done: next.progress.iter().filter(|case| case.is_complete).count(),
             cases_in_all: tracks.len(),
             suspects: suspects.len(),

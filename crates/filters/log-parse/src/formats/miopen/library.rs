@@ -32,23 +32,40 @@ pub fn is_log(line: &str) -> bool {
 
 /// The whole lines of the log at the start of `text` that have no key.
 pub fn skippable_lines(text: &[u8]) -> Span {
-    /// Each of the [`KEY_MARKS`] holds one of these, and two searches cost less than three.
-    static CLUES: LazyLock<[Finder<'static>; 2]> =
-        LazyLock::new(|| ["ey", "content inserted"].map(Finder::new));
-    let is_log = |line: &[u8]| line.starts_with(b"MIOpen(HIP): ") || str::from_utf8(line).is_ok_and(is_log);
-    let mut span = Span::default();
-    // Another program's log is not worth the search.
-    if !memchr::memchr(b'\n', text).is_some_and(|end| is_log(&text[..end])) {
-        return span;
+    let is_noise =
+        |line: &[u8]| str::from_utf8(line).is_ok_and(|line| is_log(line) && first_mark(line).is_none());
+    let mut end = 0;
+    while let Some(length) = memchr::memchr(b'\n', &text[end..])
+        && is_noise(&text[end..end + length])
+    {
+        let usual = &text[end + length..][..usual_bytes(&text[end + length..])];
+        end += length + 1 + memchr::memrchr(b'\n', usual).unwrap_or(0);
     }
-    let unmarked = CLUES.iter().fold(text, |text, clue| clue.find(text).map_or(text, |at| &text[..at]));
-    for end in memchr::memchr_iter(b'\n', unmarked) {
-        if !is_log(&text[span.bytes..end]) {
+    Span::of(&text[..end])
+}
+
+/// How many bytes at the start of `text` are surely without the start of a key's mark, and without a line end that
+/// is followed by something other than `MIOpen(HIP): `. Only some letters of each are compared, and without an early
+/// exit, so that the compiler tests many bytes at once.
+fn usual_bytes(text: &[u8]) -> usize {
+    const BLOCK: usize = 64;
+    const AHEAD: usize = 16;
+    let mut length = 0;
+    while let Some(bytes) = text[length..].first_chunk::<{ BLOCK + AHEAD }>() {
+        let mut is_unusual = false;
+        for at in 0..BLOCK {
+            let is = |ahead: usize, letter: u8| bytes[at + ahead] == letter;
+            let starts_other_line = is(0, b'\n') & !(is(1, b'M') & is(8, b'H') & is(12, b':'));
+            // These are `key` or `Key`, and `content inserted`.
+            is_unusual |=
+                starts_other_line | (is(0, b'e') & is(1, b'y')) | (is(0, b'c') & is(8, b'i') & is(15, b'd'));
+        }
+        if is_unusual {
             break;
         }
-        span = Span { bytes: end + 1, lines: span.lines + 1 };
+        length += BLOCK;
     }
-    span
+    length
 }
 
 /// Whether the first of the [`KEY_MARKS`] in `line` announces a sure key.
