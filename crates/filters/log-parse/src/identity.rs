@@ -96,19 +96,25 @@ fn set_stated(one: &mut Found, name: &str, text: &str) {
     }
 }
 
-/// The results of one run of a program, each with its place in that run.
+/// The first result of each name in one run of a program: its place in that run, and its settings.
 #[derive(Default)]
-pub struct Namesakes(HashMap<String, String>);
+pub struct Namesakes(HashMap<String, (String, Settings)>);
+
+/// The remedy for runs in one log that may or may not be repetitions. `otherwise` would tell them apart.
+pub fn remedy_for_runs(otherwise: &str) -> String {
+    format!("if they are repetitions, keep each in a file of its own; otherwise {otherwise}")
+}
 
 impl Namesakes {
-    /// Refuses `found` if a result at another `place` states just the same. Repetitions have the same place. Its
-    /// figures are kept. `remedy` says what would tell the two apart.
+    /// Refuses `found` if a result at another `place` states just the same. Repetitions have the same place, and did
+    /// the same amount of work. Its figures are kept. `remedy` says what would tell the two apart.
     pub fn check(&mut self, mut found: Found, place: impl ToString, remedy: &str) -> Found {
         let place = place.to_string();
         let stated = found.options.added_to(&name_with_settings(&found));
-        if *self.0.entry(stated).or_insert_with(|| place.clone()) != place
-            && found.record.status() == Status::Ok
-        {
+        let (first_place, first) =
+            self.0.entry(stated).or_insert_with(|| (place.clone(), found.settings.clone()));
+        let is_repetition = *first_place == place && first.amounts_unlike(&found.settings).is_empty();
+        if !is_repetition && found.record.status() == Status::Ok {
             let cause = format!(
                 "another result has this name, and the log states nothing that tells them apart; {remedy}"
             );

@@ -105,8 +105,9 @@ pub struct LoggedCommand {
 pub struct Format {
     /// The name that `--format` takes.
     pub name: &'static str,
-    /// Words in any letter case, of which the tool prints one at or shortly below the first line that matters. The
-    /// parser sees no line until then. `\n` stands for the start or the end of a line.
+    /// Words in any letter case. The parser sees no line until one has come, and then only the last few before it. So a
+    /// line that may stand far above its results, such as a command, needs a clue of its own. `\n` stands for the start
+    /// or the end of a trimmed line.
     pub clues: &'static [&'static str],
     /// Makes a parser, given the command that printed the log if that is known.
     pub parser: fn(Option<&str>) -> Box<dyn Parse>,

@@ -15,6 +15,16 @@ pub fn file_name(path: &str) -> Option<String> {
     path.trim().rsplit(['/', '\\']).next().map(str::to_owned)
 }
 
+/// The number of spaces and tabs at the start of `line`.
+pub fn indent_of(line: &str) -> usize {
+    line.len() - line.trim_start_matches([' ', '\t']).len()
+}
+
+/// `line` as its tool printed it, in a log that has been indented by `margin`.
+pub fn without_margin(line: &str, margin: usize) -> &str {
+    &line[margin.min(indent_of(line))..]
+}
+
 /// The items of `value`, if it is an array.
 pub fn items(value: &Value) -> impl Iterator<Item = &Value> + Clone {
     value.as_array().into_iter().flatten()

@@ -3,6 +3,9 @@
 //! Some settings say what was measured, such as the model or the number of ranks. They always end the result's name.
 //! Others say how, such as the program or its threads. People change those on purpose between two runs that they
 //! compare, so one enters a name only where results of that name differ in it. A [`Variation`] finds those.
+//!
+//! Where a log leaves a setting out, it may show an amount of work that was measured, such as the tokens of a request.
+//! That is written `~100` or `~296..312`. It never enters a name, but results that disagree in it are not the same.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -28,6 +31,11 @@ impl Settings {
         };
     }
 
+    /// Sets a measured amount of work, which would lie between `low` and `high` in a repetition.
+    pub fn set_amount(&mut self, name: &str, low: u64, high: u64) {
+        self.set(name, &if low == high { format!("~{low}") } else { format!("~{low}..{high}") });
+    }
+
     /// The value of the setting `name`.
     pub fn get(&self, name: &str) -> Option<&str> {
         self.0.get(name).map(String::as_str)
@@ -45,12 +53,33 @@ impl Settings {
 
     /// The settings to which `other` gives another value. One that `other` does not state is not among them.
     pub fn contradicted_by(&self, other: &Self) -> Self {
-        self.iter().filter(|(name, value)| other.get(name).is_some_and(|own| own != *value)).collect()
+        let other = other.without_amounts();
+        let is_contradicted = |(name, value): &(&str, &str)| other.get(name).is_some_and(|own| own != *value);
+        self.without_amounts().iter().filter(is_contradicted).collect()
     }
 
-    /// `name` with these settings at its end.
+    /// The amounts of work for which `other` has measured something else.
+    pub fn amounts_unlike(&self, other: &Self) -> Self {
+        let is_unlike = |(name, value): &(&str, &str)| match (amount(value), other.get(name).and_then(amount))
+        {
+            (Some((low, high)), Some((other_low, other_high))) => high < other_low || other_high < low,
+            _ => false,
+        };
+        self.iter().filter(is_unlike).collect()
+    }
+
+    fn without_amounts(&self) -> Self {
+        self.iter().filter(|(_, value)| amount(value).is_none()).collect()
+    }
+
+    /// `name` with these settings at its end, but not the amounts of work.
     pub fn added_to(&self, name: &str) -> String {
-        format!("{name} {self}").trim().to_owned()
+        let mut whole = name.to_owned();
+        for (setting, value) in self.iter().filter(|(_, value)| amount(value).is_none()) {
+            whole.push(' ');
+            whole += &word(setting, value);
+        }
+        whole.trim().to_owned()
     }
 
     /// `name` without those of these settings that stand at its end.
@@ -63,6 +92,13 @@ impl Settings {
         }
         name
     }
+}
+
+/// The bounds in `value`, if it is an amount of work.
+fn amount(value: &str) -> Option<(u64, u64)> {
+    let bounds = value.strip_prefix('~')?;
+    let (low, high) = bounds.split_once("..").unwrap_or((bounds, bounds));
+    Some((low.parse().ok()?, high.parse().ok()?))
 }
 
 fn word(name: &str, value: &str) -> String {
@@ -116,5 +152,13 @@ mod tests {
         assert_eq!(Settings::parse(&settings.to_string()), settings);
         assert_eq!(settings.removed_from(&settings.added_to("sum n=1")), "sum n=1");
         assert_eq!(settings.removed_from("sum subranks=8"), "sum subranks=8");
+    }
+
+    #[test]
+    fn an_amount_enters_no_name_and_is_unlike_one_that_it_does_not_overlap() {
+        let settings = Settings::parse("length=~10..12 model=~/m");
+        assert_eq!(settings.added_to("ttft"), "ttft model=~/m");
+        assert!(settings.amounts_unlike(&Settings::parse("length=~12..14")).is_empty());
+        assert_eq!(settings.amounts_unlike(&Settings::parse("length=~13")).to_string(), "length=~10..12");
     }
 }

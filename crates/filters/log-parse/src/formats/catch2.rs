@@ -6,6 +6,7 @@ use records::{Status, number};
 
 use crate::identity::Namesakes;
 use crate::parser::{Format, Found, Parse};
+use crate::text::{indent_of, without_margin};
 
 pub const FORMAT: Format = Format::text::<Parser>("catch2", &["benchmark name ", " host application."]);
 
@@ -25,6 +26,8 @@ pub struct Parser {
     heading: String,
     table: Option<Table>,
     name_width: usize,
+    /// How far the latest rule is indented.
+    margin: usize,
     /// Failed test cases wait for the end, since they are no results in a log without benchmarks.
     failures: Vec<Found>,
     has_benchmarks: bool,
@@ -39,15 +42,26 @@ struct Table {
     /// Whether the mean stands below the first line of figures, whose own time is then only an estimate.
     is_analysed: bool,
     name_lines: Vec<String>,
-    awaiting_mean: Option<String>,
+    open: Option<Benchmark>,
+}
+
+/// A benchmark whose lines of means and of deviations have not both come.
+struct Benchmark {
+    /// It is absent if the first line was damaged.
+    name: Option<String>,
+    /// The time and the unit in the first of the two. They look alike, so one alone could be either.
+    mean: Option<(String, String)>,
 }
 
 impl Parse for Parser {
     fn line(&mut self, line: &str, found: &mut Vec<Found>) -> bool {
+        let rule = line.trim();
+        let is_rule_of = |mark: u8| rule.len() >= NARROWEST_RULE && rule.bytes().all(|byte| byte == mark);
+        let indent = indent_of(line);
+        let line = without_margin(line, self.margin);
         let text = line.trim_end();
-        let is_rule_of = |mark: u8| text.len() >= NARROWEST_RULE && text.bytes().all(|byte| byte == mark);
         if is_rule_of(b'-') {
-            self.name_width = text.len() - FIGURES_WIDTH;
+            (self.name_width, self.margin) = (rule.len() - FIGURES_WIDTH, indent);
             self.above_rule = std::mem::take(&mut self.below_rule);
             if let Some(table) = &mut self.table {
                 table.name_lines.clear();
@@ -58,7 +72,7 @@ impl Parse for Parser {
         } else if is_rule_of(b'=') {
             self.close_table(found);
             (self.process, self.namesakes) = (self.process + 1, Namesakes::default());
-        } else if text.starts_with("benchmark name ") && text.contains(" iterations ") {
+        } else if text.contains("benchmark name  ") && text.contains(" iterations ") {
             self.close_table(found);
             self.table = Some(Table { is_analysed: !text.ends_with(" mean"), ..Table::default() });
             self.has_benchmarks = true;
@@ -86,41 +100,45 @@ impl Parse for Parser {
 impl Parser {
     fn take_row(&mut self, line: &str, found: &mut Vec<Found>) -> bool {
         let Some(table) = &mut self.table else { return false };
-        let words: Vec<&str> = line.split_whitespace().collect();
-        if let [mean, unit, _, _, _, _] = words[..]
-            && is_time(mean, unit)
-        {
-            // The second such line has the deviations.
-            if let Some(name) = table.awaiting_mean.take() {
-                self.add(timed(name, mean, unit), found);
+        if let Some((time, unit)) = statistic(line, self.name_width) {
+            match table.open.take().unwrap_or(Benchmark { name: None, mean: None }) {
+                Benchmark { name, mean: None } => {
+                    table.open = Some(Benchmark { name, mean: Some((time.into(), unit.into())) });
+                }
+                Benchmark { name: Some(name), mean: Some((mean, unit)) } => {
+                    self.add(timed(name, &mean, &unit), found)
+                }
+                Benchmark { name: None, .. } => self.add(damaged(None), found),
             }
             return true;
         }
         if let Some((start, _)) = line.split_once("Benchmark failed (") {
             table.name_lines.push(start.into());
-            let name = table.awaiting_mean.take().unwrap_or_else(|| table.take_name(false, self.name_width));
+            let name = table.open.take().and_then(|open| open.name);
+            let name = name.unwrap_or_else(|| table.take_name(false, self.name_width));
             self.add(Found::failure(Some(name), Status::Failed, line[start.len()..].trim()), found);
             return true;
         }
-        let is_count = |word: &str| word.parse::<u64>().is_ok();
-        let [.., samples, iterations, time, unit] = words[..] else { return table.add_name_line(line) };
-        if !is_count(samples) || !is_count(iterations) || !is_time(time, unit) {
+        let Some((name_end, time)) = first_figures(line, self.name_width) else {
             return table.add_name_line(line);
-        }
-        let name_end = samples.as_ptr().addr() - line.as_ptr().addr();
+        };
         table.name_lines.push(line[..name_end].into());
         let name = table.take_name(line.ends_with(' '), self.name_width);
         if !table.is_analysed {
-            self.add(timed(name, time, unit), found);
-        } else if let Some(earlier) = table.awaiting_mean.replace(name) {
-            self.add(without_mean(earlier), found);
+            let one = match time {
+                Some((time, unit)) => timed(name, time, unit),
+                None => damaged(Some(name)),
+            };
+            self.add(one, found);
+        } else if let Some(earlier) = table.open.replace(Benchmark { name: Some(name), mean: None }) {
+            self.add(damaged(earlier.name), found);
         }
         true
     }
 
     fn close_table(&mut self, found: &mut Vec<Found>) {
-        if let Some(name) = self.table.take().and_then(|table| table.awaiting_mean) {
-            self.add(without_mean(name), found);
+        if let Some(open) = self.table.take().and_then(|table| table.open) {
+            self.add(damaged(open.name), found);
         }
     }
 
@@ -149,22 +167,52 @@ impl Table {
     }
 
     /// The name in the first `width` characters of its lines. A program's own prints may stand among them. Where the
-    /// log `is_padded`, as Catch2 wrote it, those are known by not having a space after the name's column.
+    /// log `is_padded`, as Catch2 wrote it, those are known by not having a space after the name's column. Otherwise
+    /// they are known by leaving room for the next word, since Catch2 wraps only a full line.
     fn take_name(&mut self, is_padded: bool, width: usize) -> String {
         let mut name = String::new();
-        for line in std::mem::take(&mut self.name_lines) {
+        for line in std::mem::take(&mut self.name_lines).iter().rev() {
             let cell: String = line.chars().take(width).collect();
-            let is_cell = if cell.chars().count() == width { cell.ends_with("  ") } else { !is_padded };
-            if is_cell && !cell.trim().is_empty() {
+            let text = cell.trim_end();
+            let room = width.saturating_sub(text.chars().count() + 2);
+            let is_full = name.split(' ').next().is_some_and(|word| word.is_empty() || word.len() >= room);
+            let is_cell =
+                if cell.chars().count() == width { cell.ends_with("  ") } else { !is_padded && is_full };
+            if is_cell && !text.is_empty() {
                 // A word that is too long is broken with a dash.
-                let is_broken =
-                    cell.trim_end().ends_with('-') && cell.trim_end().chars().count() + 2 == width;
-                name += if is_broken { cell.trim_end().trim_end_matches('-') } else { cell.trim_end() };
-                name += if is_broken { "" } else { " " };
+                name = match text.strip_suffix('-').filter(|_| room == 0) {
+                    Some(start) => format!("{start}{name}"),
+                    None => format!("{text} {name}"),
+                };
             }
         }
         name.trim().into()
     }
+}
+
+/// The first time in a line of means or of deviations: three times behind an empty name. A program's own prints may
+/// stand before and behind them.
+fn statistic(line: &str, name_width: usize) -> Option<(&str, &str)> {
+    let (_, figures) = line.split_once(&" ".repeat(name_width))?;
+    let words: Vec<&str> = figures.split_whitespace().take(5).collect();
+    let [time, unit, low, low_unit, high] = words[..] else { return None };
+    (is_time(time, unit) && is_time(low, low_unit) && high.parse::<f64>().is_ok()).then_some((time, unit))
+}
+
+/// Where the counts of samples and iterations start in the first line of figures, and the time behind them, unless a
+/// program's own print has damaged that.
+fn first_figures(line: &str, name_width: usize) -> Option<(usize, Option<(&str, &str)>)> {
+    let offset = |word: &str| word.as_ptr().addr() - line.as_ptr().addr();
+    let words: Vec<&str> = line.split_whitespace().collect();
+    // Figures stand at the right of their wide cells, unlike the numbers in a name or a print.
+    let is_count = |word: &str| word.parse::<u64>().is_ok() && line[..offset(word)].ends_with("   ");
+    let first = words.windows(2).position(|pair| is_count(pair[0]) && is_count(pair[1]))?;
+    let time = match words[first + 2..] {
+        [time, unit, ..] if is_time(time, unit) => Some((time, unit)),
+        _ => None,
+    };
+    let start = offset(words[first]);
+    (time.is_some() || start >= name_width).then_some((start, time))
 }
 
 /// A test case may wrap, and its sections are indented below it.
@@ -185,6 +233,6 @@ fn timed(name: String, time: &str, unit: &str) -> Found {
     }
 }
 
-fn without_mean(name: String) -> Found {
-    Found::failure(Some(name), Status::Incomplete, "Catch2 printed no mean")
+fn damaged(name: Option<String>) -> Found {
+    Found::failure(name, Status::Incomplete, "the lines of a benchmark are cut off or damaged")
 }

@@ -6,7 +6,8 @@ use super::units;
 use crate::parser::{Format, Found, Parse};
 use crate::text::file_name;
 
-pub const FORMAT: Format = Format::text::<Parser>("criterion", &["time: ", ": Warming up for "]);
+pub const FORMAT: Format =
+    Format::text::<Parser>("criterion", &["time: ", ": Warming up for ", "/deps/", "\\deps\\"]);
 
 #[derive(Default)]
 pub struct Parser {

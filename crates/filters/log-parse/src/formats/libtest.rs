@@ -5,7 +5,7 @@ use records::{Record, Status, field};
 use super::{criterion, units};
 use crate::parser::{Format, Found, Parse};
 
-pub const FORMAT: Format = Format::text::<Parser>("libtest", &["\ntest ", "bench:"]);
+pub const FORMAT: Format = Format::text::<Parser>("libtest", &["\ntest ", "bench:", "/deps/", "\\deps\\"]);
 
 #[derive(Default)]
 pub struct Parser {

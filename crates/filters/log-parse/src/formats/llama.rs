@@ -37,7 +37,7 @@ pub struct Parser {
 
 impl Parse for Parser {
     fn line(&mut self, line: &str, found: &mut Vec<Found>) -> bool {
-        if line.trim_start().starts_with('|') || printed::is_ellipsis(line) {
+        if printed::barred(line).is_some() || printed::is_ellipsis(line) {
             return self.markdown_line(line, found);
         }
         if let Some(header) = Header::parse(line, &["avg_ts", "avg_ns", "n_prompt"]) {

@@ -1,7 +1,8 @@
 //! One module for each tool whose output we read.
 //!
 //! To add a format, write a module that defines a [`Format`], declare it here, and add it to [`FORMATS`].
-//! `table` reads CSV and `printed` the tables that are drawn for people. `units` reads the units.
+//! `table` reads CSV and `printed` the tables that are drawn for people. `units` reads the units, and
+//! `wording` a program's own words. `saved` finds the results that a log has both on the console and as JSON.
 
 mod blas;
 mod catch2;
@@ -21,12 +22,14 @@ mod printed;
 mod profilers;
 mod pytest;
 pub mod rule;
+mod saved;
 mod serving;
 mod table;
 mod timeit;
 mod torch_benchmark;
 mod triton;
 pub mod units;
+mod wording;
 
 pub use self::profilers::copy_trace_of;
 use crate::parser::Format;

@@ -5,11 +5,13 @@ use std::collections::BTreeSet;
 use records::{Record, Settings, Status, field, number};
 
 use super::units;
-use crate::identity::Namesakes;
+use crate::identity::{Namesakes, remedy_for_runs};
 use crate::parser::{Format, Found, Parse};
 
-pub const FORMAT: Format =
-    Format::text::<Parser>("nccl", &["busbw", "# nThread", "Collective test starting"]);
+pub const FORMAT: Format = Format::text::<Parser>(
+    "nccl",
+    &["busbw", "# nThread", "Collective test starting", "_perf ", "_perf\n", "_perf_mpi"],
+);
 
 const PLACES: [&str; 2] = ["out-of-place", "in-place"];
 /// The columns of one result are its time, two bandwidths, and what the check found.
@@ -30,7 +32,9 @@ pub struct Parser {
 
 #[derive(Default)]
 struct Preamble {
-    /// The program, which only newer releases name, and how it times.
+    /// The program, such as `all_reduce_perf`, which only newer releases name.
+    program: Option<String>,
+    /// How it times.
     options: Settings,
     ranks: BTreeSet<String>,
     nodes: BTreeSet<String>,
@@ -56,7 +60,10 @@ impl Preamble {
             ("groups", self.groups.len(), 2),
         ];
         let stated = counts.into_iter().filter(|(_, count, least)| count >= least);
-        stated.map(|(name, count, _)| (name, count.to_string())).collect()
+        let mut settings: Settings = stated.map(|(name, count, _)| (name, count.to_string())).collect();
+        let program = self.program.as_deref().unwrap_or_default();
+        settings.set("collective", program.trim_end_matches("_mpi").trim_end_matches("_perf"));
+        settings
     }
 }
 
@@ -76,7 +83,7 @@ impl Parse for Parser {
             let programs =
                 line.split([' ', '/']).filter(|word| word.ends_with("_perf") || word.ends_with("_perf_mpi"));
             for program in programs {
-                self.coming.options.set("program", program);
+                self.coming.program = Some(program.into());
             }
             return false;
         }
@@ -121,7 +128,7 @@ impl Parser {
             self.tables += 1;
             self.preamble = std::mem::take(&mut self.coming);
         } else if let Some(program) = text.strip_prefix("Collective test starting:") {
-            self.coming.options.set("program", program);
+            self.coming.program = Some(program.trim().into());
         } else if text.starts_with("nThread") {
             for (name, label) in
                 [("agg_iters", &["agg", "iters:"][..]), ("graph", &["graph:"]), ("gpus", &["nGpus"])]
@@ -179,11 +186,11 @@ impl Parser {
                 ..Found::named(format!("{name} {place}"), record)
             };
             // Two tables are repetitions only if they are known to be of one collective.
-            let place = if one.options.get("program").is_some() { 0 } else { self.tables };
+            let place = if self.preamble.program.is_some() { 0 } else { self.tables };
             found.push(self.namesakes.check(
                 one,
                 place,
-                "keep each run in a file of its own, or show its command above it",
+                &remedy_for_runs("show each command above its table"),
             ));
         }
     }

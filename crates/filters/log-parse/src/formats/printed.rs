@@ -16,7 +16,7 @@ pub struct Printed {
 impl Printed {
     /// `line` as a header, if it has all of the columns `wanted`, in any letter case.
     pub fn header(line: &str, wanted: &[&str]) -> Option<Self> {
-        let has_bars = line.trim_start().starts_with('|');
+        let (line, has_bars) = barred(line).map_or((line, false), |row| (row, true));
         if !has_bars && !line.contains("  ") {
             return None;
         }
@@ -29,6 +29,10 @@ impl Printed {
             text_column: None,
             starts: Vec::new(),
         })
+    }
+
+    pub fn has_bars(&self) -> bool {
+        self.has_bars
     }
 
     /// Lets the cells of one column, such as a kernel's name, hold bars and runs of spaces.
@@ -58,7 +62,8 @@ impl Printed {
 
     /// The cells of `line`. If it is a whole row, they are as many as the columns.
     pub fn cells<'a>(&self, line: &'a str) -> Vec<&'a str> {
-        if is_rule(line) || self.has_bars != line.trim_start().starts_with('|') {
+        let (line, has_bars) = barred(line).map_or((line, false), |row| (row, true));
+        if is_rule(line) || self.has_bars != has_bars {
             return Vec::new();
         }
         if let Some(cells) = self.cut_at_starts(line) {
@@ -89,6 +94,13 @@ impl Printed {
         cells.push(rest.trim());
         Some(cells)
     }
+}
+
+/// `line` from its first bar, if it is of a table with bars. A print without a line end may stand before that.
+pub fn barred(line: &str) -> Option<&str> {
+    let line = line.trim();
+    let is_row = line.starts_with('|') || (line.ends_with('|') && line.matches('|').count() > 2);
+    if is_row { Some(&line[line.find('|')?..]) } else { None }
 }
 
 /// Whether `line` only draws a line across a table.

@@ -5,6 +5,7 @@ use records::{Record, Status, field};
 use serde_json::Value;
 
 use super::printed::Printed;
+use super::saved::Saved;
 use super::table::Row;
 use super::units;
 use crate::identity::Namesakes;
@@ -28,7 +29,10 @@ pub struct Parser {
     console: Vec<Found>,
     /// The number of runs of pytest that have ended.
     runs: usize,
-    has_json: bool,
+    /// The results of the JSON wait too, since only the console says which tests failed.
+    exact: Vec<Found>,
+    saved: Saved,
+    has_cut_document: bool,
 }
 
 struct Table {
@@ -41,11 +45,12 @@ struct Table {
 
 impl Parse for Parser {
     fn line(&mut self, line: &str, _: &mut Vec<Found>) -> bool {
+        let line = line.trim_start();
         if let Some(title) = title(line) {
             self.close_table();
             self.title = Some(title);
         } else if let Some((unit, _)) =
-            line.trim_start().strip_prefix("Name (time in ").and_then(|rest| rest.split_once(')'))
+            line.strip_prefix("Name (time in ").and_then(|rest| rest.split_once(')'))
         {
             self.close_table();
             let (group, rows_left) = self.title.take().unzip();
@@ -68,33 +73,37 @@ impl Parse for Parser {
         true
     }
 
-    fn benchmarks(&mut self, document: &Value, tests: &mut Benchmarks, found: &mut Vec<Found>) {
+    fn benchmarks(&mut self, document: &Value, tests: &mut Benchmarks, _: &mut Vec<Found>) {
         let is_test = |test: &Value| test["stats"].is_object() && !is_cut(test);
         if document["machine_info"].is_null() && !tests.iter().any(|test| is_test(&test)) {
             return;
         }
-        self.has_json = true;
         let mut namesakes = Namesakes::default();
         for (index, test) in tests.iter().filter(is_test).enumerate() {
             let mut record = record(|statistic| text(&test["stats"][statistic]), "s");
             units::set_text(&mut record, field::HOST, document["machine_info"]["node"].as_str());
-            let one = Found::named(text(test.get("fullname").unwrap_or(&test["name"])), record);
-            found.push(namesakes.check(one, index, "give one of the tests another name"));
+            let name = text(test.get("fullname").unwrap_or(&test["name"]));
+            self.saved.add(bare_name(&name), &record, &[field::TIME_MS, "median_ms", "min_ms"]);
+            self.exact.push(namesakes.check(
+                Found::named(name, record),
+                index,
+                "give one of the tests another name",
+            ));
         }
-        if is_cut(document) {
-            found.push(Found::cut_off());
-        }
+        self.has_cut_document |= is_cut(document);
     }
 
     fn finish(&mut self, found: &mut Vec<Found>) {
         self.close_table();
-        if self.has_json {
-            return;
-        }
         // With --benchmark-compare, a table also has the rows of stored runs.
         let is_compared = self.console.iter().any(|one| one.options.get("source") == Some("NOW"));
         self.console
             .retain(|one| !is_compared || one.options.get("source").is_none_or(|source| source == "NOW"));
+        self.merge_rows_into_exact();
+        found.append(&mut self.exact);
+        if self.has_cut_document {
+            found.push(Found::cut_off());
+        }
         for run in self.console.chunk_by(|a, b| a.process == b.process) {
             let mut namesakes = Namesakes::default();
             for (index, one) in run.iter().enumerate() {
@@ -105,6 +114,18 @@ impl Parse for Parser {
 }
 
 impl Parser {
+    /// Drops each row whose result the JSON has too, and gives that result the row's failure.
+    fn merge_rows_into_exact(&mut self) {
+        self.console.retain(|row| {
+            let name = bare_name(row.name.as_deref().unwrap_or_default());
+            let Some(number) = self.saved.take(name, &row.record) else { return true };
+            if let Some(reason) = row.record.text(field::ERROR) {
+                self.exact[number].record.fail(row.record.status(), reason);
+            }
+            false
+        });
+    }
+
     fn close_table(&mut self) {
         if let Some(missing @ 1..) = self.table.take().and_then(|table| table.rows_left) {
             let reason = format!("a table lacks {missing} of its rows");
@@ -117,8 +138,7 @@ impl Parser {
 
     /// A test that fails after its benchmark has a row. The table has its full name, or only the function's.
     fn fail(&mut self, test: &str, reason: &str) {
-        let path_end = test.find('[').unwrap_or(test.len());
-        let short = &test[test[..path_end].rfind("::").map_or(0, |at| at + 2)..];
+        let short = function_name(test);
         let run = self.console.last().and_then(|one| one.process);
         let is_its_row =
             |one: &&mut Found| one.process == run && [Some(test), Some(short)].contains(&one.name.as_deref());
@@ -157,6 +177,17 @@ impl Table {
         let options = [("group", self.group.as_str()), ("source", source)].into_iter().collect();
         Found { options, ..Found::named(name, record(|statistic| figure(row.get(statistic)), &self.unit)) }
     }
+}
+
+/// `test_a[1]` of `file.py::Class::test_a[1]`.
+fn function_name(test: &str) -> &str {
+    let path_end = test.find('[').unwrap_or(test.len());
+    &test[test[..path_end].rfind("::").map_or(0, |at| at + 2)..]
+}
+
+/// What is left of a test's name under any `--benchmark-name`.
+fn bare_name(test: &str) -> &str {
+    function_name(test).trim_start_matches("test_")
 }
 
 /// The number in a cell such as `1,764.4520 (>1000.0)`. Python always groups thousands with a comma.

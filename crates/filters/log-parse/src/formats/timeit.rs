@@ -1,10 +1,10 @@
 //! `python -m timeit`, whose time is the best of its repeats, and IPython's `%timeit`, whose time is their mean.
 
 use super::units;
-use crate::identity::Namesakes;
+use crate::identity::{Namesakes, remedy_for_runs};
 use crate::parser::{Format, Found, Parse};
 
-pub const FORMAT: Format = Format::text::<Parser>("timeit", &[" per loop"]);
+pub const FORMAT: Format = Format::text::<Parser>("timeit", &[" per loop", "-m timeit ", "%timeit "]);
 
 #[derive(Default)]
 pub struct Parser {
@@ -24,8 +24,8 @@ impl Parse for Parser {
             Some((_, best)) => best.split_once(": ").map(|(_, figure)| figure),
             None => Some(head).filter(|_| rest.starts_with(" (mean ")),
         };
-        let Some((time, unit)) = figure.map(units::split_figure) else { return false };
-        let mut found = Found::timed("timeit", time, unit);
+        let Some((time, unit)) = figure.map(units::split_time) else { return false };
+        let mut found = Found::timed("timeit", &time, unit);
         found.options.set("statement", &self.arguments.take().unwrap_or_default());
         self.results.push(found);
         true
@@ -33,13 +33,10 @@ impl Parse for Parser {
 
     fn finish(&mut self, found: &mut Vec<Found>) {
         let mut namesakes = Namesakes::default();
+        let remedy = remedy_for_runs("show each command above its result");
         for (number, one) in self.results.drain(..).enumerate() {
             let place = if one.options.is_empty() { number + 1 } else { 0 };
-            found.push(namesakes.check(
-                one,
-                place,
-                "keep each run in a file of its own, or show its command above it",
-            ));
+            found.push(namesakes.check(one, place, &remedy));
         }
     }
 }

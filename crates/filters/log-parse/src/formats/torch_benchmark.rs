@@ -4,6 +4,7 @@ use records::Status;
 
 use super::units;
 use crate::parser::{Format, Found, Parse};
+use crate::text::{indent_of, without_margin};
 
 pub const FORMAT: Format = Format::text::<Parser>("torch-benchmark", &["torch.utils.benchmark", "\n[-"]);
 
@@ -15,6 +16,8 @@ pub struct Parser {
     /// The lines of the measurement that is being printed.
     measurement: Option<Vec<String>>,
     table: Option<Table>,
+    /// How far the first line of either is indented.
+    margin: usize,
 }
 
 #[derive(Default)]
@@ -30,13 +33,17 @@ struct Table {
 
 impl Parse for Parser {
     fn line(&mut self, line: &str, found: &mut Vec<Found>) -> bool {
+        let indent = indent_of(line);
+        let line = without_margin(line, self.margin);
         if line.contains("<torch.utils.benchmark.utils.common.Measurement object at ") {
             self.finish(found);
+            self.margin = indent;
             self.measurement = Some(Vec::new());
         } else if let Some(label) =
-            line.strip_prefix("[-").and_then(|rest| rest.trim_end().strip_suffix("-]"))
+            line.trim_start().strip_prefix("[-").and_then(|rest| rest.trim_end().strip_suffix("-]"))
         {
             self.finish(found);
+            self.margin = indent;
             self.table = Some(Table { label: label.trim_matches('-').trim().into(), ..Table::default() });
         } else if let Some(lines) = &mut self.measurement {
             let is_last = line.starts_with("  ") && line.contains(" measurement") && line.contains(" thread");

@@ -101,6 +101,51 @@ pub fn split_figure(text: &str) -> (&str, &str) {
     (figure, unit.unwrap_or_default().trim_end_matches('.'))
 }
 
+/// Reads a time in several units at the start of `text`, such as `1min 3s`, `1m3.5s` or `1s 500ms`. Gives its
+/// milliseconds and its length.
+fn mixed_time(text: &str) -> Option<(f64, usize)> {
+    let (mut total, mut length, mut parts) = (0.0, 0, 0);
+    // Each part is less than one unit of the part before it, and only the last has decimals.
+    let mut limit = f64::INFINITY;
+    loop {
+        let part = text[length..].strip_prefix(' ').unwrap_or(&text[length..]);
+        let after_figure = part.trim_start_matches(|letter: char| letter.is_ascii_digit() || letter == '.');
+        let rest = after_figure.trim_start_matches(char::is_alphabetic);
+        let figure = &part[..part.len() - after_figure.len()];
+        let unit = milliseconds_in(&after_figure[..after_figure.len() - rest.len()]);
+        match figure.parse::<f64>().ok().zip(unit) {
+            Some((count, unit)) if unit < limit && count * unit < limit => {
+                total += count * unit;
+                limit = if figure.contains('.') { 0.0 } else { unit };
+                (length, parts) = (text.len() - rest.len(), parts + 1);
+            }
+            _ => {
+                return (parts > 1 || (parts == 1 && text[..length].ends_with("min")))
+                    .then_some((total, length));
+            }
+        }
+    }
+}
+
+fn milliseconds_in(unit: &str) -> Option<f64> {
+    match unit {
+        "h" => Some(3_600_000.0),
+        "m" | "min" => Some(60_000.0),
+        _ => time_power(unit).map(|power| 10_f64.powi(power)),
+    }
+}
+
+/// Like [`split_figure`] for a time, which may also be in several units.
+pub fn split_time(text: &str) -> (String, &str) {
+    match mixed_time(text.trim_start()) {
+        Some((milliseconds, _)) => (milliseconds.to_string(), "ms"),
+        None => {
+            let (figure, unit) = split_figure(text);
+            (figure.into(), unit)
+        }
+    }
+}
+
 /// Where the first time in `line` stands, from its number to the end of its unit.
 pub fn first_time(line: &str) -> Option<Range<usize>> {
     let bytes = line.as_bytes();
@@ -109,6 +154,9 @@ pub fn first_time(line: &str) -> Option<Range<usize>> {
             && (at == 0 || !(bytes[at - 1].is_ascii_alphanumeric() || b"._".contains(&bytes[at - 1])))
     };
     (0..bytes.len()).filter(starts_number).find_map(|start| {
+        if let Some((_, length)) = mixed_time(&line[start..]) {
+            return Some(start..start + length);
+        }
         let (figure, unit) = split_figure(&line[start..]);
         let unit = unit.split('/').next().filter(|unit| unit.ends_with(['s', 'c', 'd']))?;
         time_power(unit)?;
@@ -235,5 +283,20 @@ mod tests {
         assert_eq!(time_in("fp16s 12 steps, 5 tokens/s: 1.5e3ms."), Some("1.5e3ms"));
         assert_eq!(time_in("took 3 µs/op"), Some("3 µs"));
         assert_eq!(time_in("3 samples of H100s"), None);
+        assert_eq!(time_in("real 1m3.5s user 2s"), Some("1m3.5s"));
+    }
+
+    #[test]
+    fn the_parts_of_a_time_are_added_but_not_two_times() {
+        for (text, figure, unit) in [
+            ("1min 3s ± 2 s", "63000", "ms"),
+            ("1s 500ms", "1500", "ms"),
+            ("2min", "120000", "ms"),
+            ("1.5s 20ms", "1.5", "s"),
+            ("12ms 11ms", "12", "ms"),
+            ("1 s 20 ms", "1", "s"),
+        ] {
+            assert_eq!(split_time(text), (figure.into(), unit));
+        }
     }
 }

@@ -1,9 +1,11 @@
 //! Feeds a log, line by line, to the rules and the parsers.
 //!
 //! A launcher mixes the lines of several processes, and says in a `prefix` whose each is. Each process then has
-//! `parsers` of its own. `unread` keeps what no format took, for the message that nothing was found.
+//! `parsers` of its own, as has each test of `ctest`. `unread` keeps what no format took, for the message that
+//! nothing was found.
 
 mod choice;
+mod ctest;
 mod parsers;
 mod prefix;
 mod unread;
@@ -35,6 +37,8 @@ pub struct Scanner<'a> {
     origin: Origin<'a>,
     /// There is at least one. Lines without a prefix belong to the first, as do those with the first prefix.
     sources: Vec<Source<'a>>,
+    prefixes: prefix::Prefixes,
+    tests: ctest::Tests,
     /// The number of the source that each prefix names.
     source_numbers: HashMap<String, usize>,
     /// Lines that may be records with a metric of the user's own. They count only in a log without other results.
@@ -52,6 +56,8 @@ struct Source<'a> {
     rules: Vec<Box<dyn Parse>>,
     parsers: Parsers<'a>,
     salvage: Documents,
+    /// The test that ctest ran as this process.
+    test: Option<String>,
 }
 
 impl<'a> Source<'a> {
@@ -60,6 +66,18 @@ impl<'a> Source<'a> {
             rules: choice.rules.iter().map(Rule::parser).collect(),
             parsers: Parsers::new(choice.format.as_deref(), origin),
             salvage: Documents::new(formats::is_document_key),
+            test: None,
+        }
+    }
+
+    /// Marks results as those of this source, which has this `number`.
+    fn mark(&self, number: usize, found: &mut [Found]) {
+        for one in found {
+            // Each source numbers its processes from the start, so those of later sources are moved out of the way.
+            one.process = one.process.map(|process| process + (number << 32));
+            if let Some(test) = &self.test {
+                one.options.set("test", test);
+            }
         }
     }
 
@@ -102,6 +120,8 @@ impl<'a> Scanner<'a> {
             choice,
             origin,
             sources: vec![Source::new(choice, origin)],
+            prefixes: prefix::Prefixes::default(),
+            tests: ctest::Tests::default(),
             source_numbers: HashMap::new(),
             doubtful: Vec::new(),
             unread: Unread::default(),
@@ -133,7 +153,7 @@ impl<'a> Scanner<'a> {
         for (number, source) in self.sources.iter_mut().enumerate() {
             let first = found.len();
             source.finish(&mut found);
-            number_processes(&mut found[first..], number);
+            source.mark(number, &mut found[first..]);
         }
         emit(if has_result || !found.is_empty() { found } else { self.doubtful })?;
         end.map(|_| self.unread)
@@ -156,7 +176,7 @@ impl<'a> Scanner<'a> {
             return Ok(false);
         }
         let whole = plain_text(line);
-        let mut text = prefix::strip(&whole, prefix);
+        let mut text = self.prefixes.strip(&whole, prefix);
         // A program's own `1024: 1.2 ms` looks like the line of a rank, but its rule knows better.
         if !prefix.is_empty()
             && self.choice.rules.iter().any(|rule| rule.matches(&whole) && !rule.matches(text))
@@ -169,7 +189,8 @@ impl<'a> Scanner<'a> {
             if is_result { &mut *found } else { &mut self.doubtful }.push(record);
             return Ok(true);
         }
-        let number = self.source_number(prefix, input, line)?;
+        let test = self.tests.started_by(text);
+        let number = self.source_number(prefix, test, input, line)?;
         let source = &mut self.sources[number];
         // A rule splits nothing, and may be meant for a long line of JSON.
         let is_taken = source.rules.iter_mut().any(|rule| rule.line(text, found))
@@ -178,18 +199,25 @@ impl<'a> Scanner<'a> {
         if !is_taken {
             self.unread.note(line.number, text);
         }
-        number_processes(found, number);
+        source.mark(number, found);
         Ok(true)
     }
 
-    fn source_number(&mut self, prefix: &str, input: &Input<'_>, line: &Line) -> Result<usize> {
+    /// The number of the source of a line. One that starts a `test` always has a new source.
+    fn source_number(
+        &mut self,
+        prefix: &str,
+        test: Option<String>,
+        input: &Input<'_>,
+        line: &Line,
+    ) -> Result<usize> {
         if prefix.is_empty() {
             return Ok(0);
         }
-        if let Some(&number) = self.source_numbers.get(prefix) {
+        if let Some(&number) = self.source_numbers.get(prefix).filter(|_| test.is_none()) {
             return Ok(number);
         }
-        let number = self.source_numbers.len();
+        let number = if self.source_numbers.is_empty() && test.is_none() { 0 } else { self.sources.len() };
         ensure!(
             number < SOURCE_LIMIT,
             input
@@ -197,7 +225,7 @@ impl<'a> Scanner<'a> {
         );
         self.source_numbers.insert(prefix.into(), number);
         if number > 0 {
-            self.sources.push(Source::new(self.choice, self.origin));
+            self.sources.push(Source { test, ..Source::new(self.choice, self.origin) });
         }
         Ok(number)
     }
@@ -257,13 +285,6 @@ impl<'a> Scanner<'a> {
                 span => input.skip(span),
             }
         }
-    }
-}
-
-/// Each source numbers its processes from the start, so those of the later sources are moved out of the way.
-fn number_processes(found: &mut [Found], source: usize) {
-    for process in found.iter_mut().filter_map(|one| one.process.as_mut()) {
-        *process += source << 32;
     }
 }
 

@@ -43,15 +43,18 @@ pub struct Parsers<'a> {
     active: Vec<Box<dyn Parse>>,
     /// For each format, whether it may still get a parser.
     is_waiting: [bool; FORMATS.len()],
-    /// The latest lines that no parser took, each between two line ends.
+    /// The latest lines that no parser took.
     recent: VecDeque<String>,
+    /// The latest of them as it is searched for clues: trimmed, and between two line ends.
+    framed: String,
 }
 
 impl<'a> Parsers<'a> {
     /// If the user has named a `format`, it needs no clue and is the only one.
     pub fn new(format: Option<&str>, origin: Origin<'a>) -> Self {
         let is_waiting = [format.is_none(); FORMATS.len()];
-        let mut parsers = Self { origin, active: Vec::new(), is_waiting, recent: VecDeque::new() };
+        let mut parsers =
+            Self { origin, active: Vec::new(), is_waiting, recent: VecDeque::new(), framed: String::new() };
         if format.is_some() {
             for format in formats::chosen(format) {
                 let mut parser = parsers.make(format);
@@ -77,16 +80,19 @@ impl<'a> Parsers<'a> {
         if self.offer(0, line, found) {
             return true;
         }
-        let is_full = self.recent.len() == REMEMBERED_LINES;
-        let mut framed = self.recent.pop_front_if(|_| is_full).unwrap_or_default();
+        let mut framed = std::mem::take(&mut self.framed);
         framed.clear();
-        framed.extend(["\n", line, "\n"]);
+        framed.extend(["\n", line.trim_ascii(), "\n"]);
         for number in self.take_waiting_with_clue(&framed) {
             self.start(number, found);
         }
+        self.framed = framed;
         let is_taken = self.offer(known, line, found);
         if !is_taken && line.len() <= LONGEST_REMEMBERED {
-            self.recent.push_back(framed);
+            let is_full = self.recent.len() == REMEMBERED_LINES;
+            let mut copy = self.recent.pop_front_if(|_| is_full).unwrap_or_default();
+            line.clone_into(&mut copy);
+            self.recent.push_back(copy);
         }
         is_taken
     }
@@ -132,8 +138,8 @@ impl<'a> Parsers<'a> {
 
     fn start(&mut self, number: usize, found: &mut Vec<Found>) {
         let mut parser = self.make(&FORMATS[number]);
-        for framed in &self.recent {
-            parser.line(&framed[1..framed.len() - 1], found);
+        for line in &self.recent {
+            parser.line(line, found);
         }
         self.active.push(parser);
     }

@@ -2,7 +2,7 @@
 //!
 //! While a side is read, each set of options gets a series of its own. [`settle_names`] then names the series of all
 //! sides by the options that vary, so that the order of a log does not matter. [`doubt_unmatched`] finds the results
-//! that may or may not be the same, since one side states less than the other.
+//! that may or may not be the same, since one side states less than the other or did another amount of work.
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
@@ -54,7 +54,10 @@ impl Namesakes {
             name = format!("{name} {}", stated.options);
         }
         let series = side.series_of(&name, part, cases);
-        series.stated.get_or_insert_with(|| Rc::clone(stated));
+        let first = series.stated.get_or_insert_with(|| Rc::clone(stated));
+        if let Some(doubt) = unlike_work(["one run", "another"], first, stated) {
+            series.doubt.get_or_insert(doubt);
+        }
         series
     }
 
@@ -97,8 +100,27 @@ pub fn note_other_options(sides: Sides<&Series>, warnings: &mut IndexSet<String>
     }
 }
 
-/// Puts in doubt each series of OLD that has no match, but could be one of NEW's.
+/// Why two results of one name may not be the same, if they did different amounts of work.
+fn unlike_work([a_name, b_name]: [&str; 2], a: &Stated, b: &Stated) -> Option<Box<str>> {
+    let of_a = a.settings.amounts_unlike(&b.settings);
+    if of_a.is_empty() {
+        return None;
+    }
+    let of_b = b.settings.amounts_unlike(&a.settings);
+    let cause = "requests were lost, or the runs have other settings, which their logs do not state";
+    Some(format!("{a_name} had {of_a}, and {b_name} {of_b}: {cause}").into())
+}
+
+/// Puts in doubt each series of OLD whose match did other work, or that has no match but could be one of NEW's.
 pub fn doubt_unmatched(old: &mut SeriesByCase, new: &SeriesByCase) {
+    for (key, series) in &mut old.series {
+        if let Some(own) = &series.stated
+            && let Some(other) = new.series.get(key).and_then(|other| other.stated.as_ref())
+            && let Some(doubt) = unlike_work(["OLD", "NEW"], own, other)
+        {
+            series.doubt = Some(doubt);
+        }
+    }
     let unmatched: Vec<usize> =
         (0..old.series.len()).filter(|&index| !new.series.contains_key(&old.series.keys()[index])).collect();
     if unmatched.is_empty() {

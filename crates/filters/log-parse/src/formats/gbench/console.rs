@@ -16,7 +16,7 @@ impl Console {
     pub fn is_new_run(&mut self, line: &str) -> bool {
         let mut words = line.split_whitespace();
         if !words.by_ref().take(4).eq(["Benchmark", "Time", "CPU", "Iterations"]) {
-            return line.starts_with("Run on (");
+            return line.trim_start().starts_with("Run on (");
         }
         let columns: Vec<String> =
             words.filter(|word| *word != "UserCounters...").map(str::to_owned).collect();

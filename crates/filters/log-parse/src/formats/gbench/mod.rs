@@ -62,9 +62,9 @@ impl Parse for Parser {
         if self.console.is_new_run(line) {
             self.finish(found);
         }
-        if let Some(path) = line.strip_prefix("Running ") {
+        if let Some(path) = line.trim_start().strip_prefix("Running ") {
             self.running = file_name(path);
-        } else if line.starts_with("Run on (") {
+        } else if line.trim_start().starts_with("Run on (") {
             self.program = self.running.take();
         }
         // An error message can run over several lines, of which the first will do.

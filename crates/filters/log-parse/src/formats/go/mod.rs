@@ -10,7 +10,8 @@ use super::units;
 use crate::parser::{Format, Found, Parse};
 use metrics::Metrics;
 
-pub const FORMAT: Format = Format::text::<Parser>("go", &["Benchmark", "\npkg: ", "\nFAIL\t", " better="]);
+pub const FORMAT: Format =
+    Format::text::<Parser>("go", &["Benchmark", "\ngoos: ", "\npkg: ", "\nFAIL\t", " better="]);
 
 /// The most settings that are kept. A limit is needed because any line such as `error: x` looks like one.
 const MOST_SETTINGS: usize = 64;

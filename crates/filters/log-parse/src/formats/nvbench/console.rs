@@ -129,7 +129,7 @@ impl Run {
     }
 
     fn take_table_line(&mut self, line: &str) -> bool {
-        if let Some(header) = Printed::header(line, &["Samples"]).filter(|_| line.starts_with('|')) {
+        if let Some(header) = Printed::header(line, &["Samples"]).filter(Printed::has_bars) {
             let has_time = header.names.iter().any(|name| TIMES.iter().any(|time| name.ends_with(time)));
             self.table = Some(header).filter(|_| has_time);
             self.has_tables |= has_time;
@@ -156,20 +156,20 @@ impl Run {
         if let Some(failure) = row.damage() {
             return self.states.push((failure, None));
         }
-        // The axes come first, then figures that the benchmark added, which look alike unless they have a unit.
-        let is_plain = |cell: &str| {
-            let (figure, unit) = units::split_figure(cell);
-            figure.is_empty()
-                || !(cell.ends_with('%') || (cell.contains(' ') && figure.contains('.') && !unit.is_empty()))
-        };
-        let leading = row.iter().take_while(|(name, cell)| *name != "Samples" && is_plain(cell));
+        // The axes come first, then figures that the benchmark added. Without the log, only a unit shows where.
         let mut name = self.benchmark.clone();
         let mut logged = self.logged.get(&(name.clone(), self.device)).copied();
+        let mut name_before_figures = None;
+        let leading = row.iter().take_while(|(column, _)| *column != "Samples");
         // A power of two is `2^20 = 1048576`, or in the first releases has a second column, `(Name)`.
         for (axis, cell) in leading.filter(|(axis, _)| !axis.starts_with('(')) {
+            if is_figure(cell) {
+                name_before_figures.get_or_insert_with(|| name.clone());
+            }
             name = format!("{name} {axis}={}", cell.split(" = ").next().unwrap_or_default()).trim().into();
             logged = self.logged.get(&(name.clone(), self.device)).copied().or(logged);
         }
+        let name = name_before_figures.unwrap_or(name);
         let index = logged.unwrap_or_else(|| {
             let name = if name.is_empty() { "nvbench".into() } else { name };
             self.states.push((Found::named(name, times(row)), self.device));
@@ -181,6 +181,13 @@ impl Run {
         let (items, prefix) = units::split_figure(row.get("Elem/s"));
         units::set_rate(record, items, &format!("{prefix}elem/s"));
     }
+}
+
+/// Whether `cell` is a figure as nvbench writes one, such as `12.50%` or `4.000 MiB`. An axis may have `10%`.
+fn is_figure(cell: &str) -> bool {
+    let (figure, unit) = units::split_figure(cell);
+    let decimals = figure.split_once('.').map_or(0, |(_, decimals)| decimals.len());
+    if unit == "%" { decimals == 2 } else { decimals == 3 && cell.contains(' ') }
 }
 
 fn times(row: &Row<'_>) -> Record {

@@ -18,12 +18,12 @@ const RATES: [(&str, &str); 2] = [
     ("nv/cold/bw/item_rate", "items_per_second"),
 ];
 
-/// Adds the results of `document`, and says whether it is nvbench's.
-pub fn read(document: &Value, benchmarks: &mut Benchmarks, found: &mut Vec<Found>) -> bool {
+/// Adds the results of `document`, if it is nvbench's.
+pub fn read(document: &Value, benchmarks: &mut Benchmarks, found: &mut Vec<Found>) {
     if document["meta"]["version"]["nvbench"].is_null()
         && benchmarks.iter().all(|one| one["states"].is_null())
     {
-        return false;
+        return;
     }
     let program = document["meta"]["argv"][0].as_str().and_then(file_name);
     let mut namesakes = Namesakes::default();
@@ -47,7 +47,6 @@ pub fn read(document: &Value, benchmarks: &mut Benchmarks, found: &mut Vec<Found
     if is_cut(document) {
         found.push(Found::cut_off());
     }
-    true
 }
 
 fn record(state: &Value) -> Record {

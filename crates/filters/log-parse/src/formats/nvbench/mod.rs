@@ -3,9 +3,10 @@
 mod console;
 mod json;
 
-use records::{Record, Status};
+use records::{Record, Status, field};
 use serde_json::Value;
 
+use super::saved::Saved;
 use crate::json::Benchmarks;
 use crate::parser::{Format, Found, Parse};
 
@@ -23,7 +24,7 @@ const EXCEPTION: &str = "Unexpected error";
 pub struct Parser {
     /// The console's results wait for the end of the log, since JSON with more digits may follow and replace them.
     console: console::Console,
-    has_json: bool,
+    saved: Saved,
 }
 
 impl Parse for Parser {
@@ -32,12 +33,21 @@ impl Parse for Parser {
     }
 
     fn benchmarks(&mut self, document: &Value, benchmarks: &mut Benchmarks, found: &mut Vec<Found>) {
-        self.has_json |= json::read(document, benchmarks, found);
+        let first = found.len();
+        json::read(document, benchmarks, found);
+        for one in &found[first..] {
+            self.saved.add(one.name.as_deref().unwrap_or_default(), &one.record, &[field::TIME_MS]);
+        }
     }
 
     fn finish(&mut self, found: &mut Vec<Found>) {
-        if !self.has_json {
-            found.append(&mut self.console.finish());
+        for one in self.console.finish() {
+            // A name from a table may go on behind the axes, with figures that the benchmark added.
+            let name = one.name.as_deref().unwrap_or_default();
+            let mut ends = [name.len()].into_iter().chain(name.rmatch_indices(' ').map(|(at, _)| at));
+            if !ends.any(|end| self.saved.take(&name[..end], &one.record).is_some()) {
+                found.push(one);
+            }
         }
     }
 }

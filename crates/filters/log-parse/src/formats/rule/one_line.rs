@@ -1,16 +1,17 @@
 //! `--match`: a rule of one pattern. What a file of rules would state is taken from the line.
 
 use anyhow::{Result, anyhow, ensure};
-use records::{Status, field};
-use regex::{Captures, Regex};
+use records::{Settings, Status};
+use regex::{Captures, Match, Regex};
 
 use super::parser::is_reserved;
 use super::{Groups, Rule, compile};
 use crate::formats::units::{self, Unit};
+use crate::formats::wording;
 
-/// A number behind a word that starts like one of these counts repetitions, and is no size.
-const COUNTERS: [&str; 10] =
-    ["iter", "rep", "run", "round", "step", "epoch", "trial", "sample", "loop", "rank"];
+/// The remedy for lines of one name that differ behind their time.
+pub const REMEDY: &str = "the lines differ behind the time: capture a setting there in a group such as (?<n>[0-9]+), or \
+    if there is none, capture the benchmark's name in (?<name>...)";
 /// A suggested pattern repeats up to this many of the words before the time.
 const SUGGESTED_WORDS: usize = 4;
 
@@ -25,65 +26,101 @@ impl Rule {
     }
 }
 
-/// Gives `groups` a unit and a name, if `regex` captures none in `line`. Returns the groups that hold sizes.
-pub fn complete<'r>(regex: &'r Regex, line: &str, groups: &mut Groups) -> Vec<&'r str> {
-    let Some(captures) = regex.captures(line) else { return Vec::new() };
+/// What a line says of its benchmark, besides the name.
+#[derive(Default)]
+pub struct Stated {
+    /// The captured numbers that are sizes, and are not in the name already.
+    pub settings: Settings,
+    /// The words behind the result that no group captures. They could be sizes or outcomes, so lines that differ in
+    /// them may be no repetitions.
+    pub rest: String,
+}
+
+/// Gives `groups` a unit and a name, if `regex` captures none in `line`. The name is what stands before the result.
+pub fn complete(regex: &Regex, line: &str, groups: &mut Groups) -> Stated {
+    let Some(captures) = regex.captures(line) else { return Stated::default() };
     if let Some(time) = captures.name("time") {
-        let (figure, unit) = units::split_figure(&line[time.start()..]);
-        groups.insert("time".into(), figure.into());
-        groups.entry("unit".into()).or_insert_with(|| match Unit::parse(unit) {
-            Unit::Time(unit) => unit,
-            _ => unit.into(),
-        });
-    }
-    groups.entry("name".into()).or_insert_with(|| name_in(line, regex, &captures));
-    let is_size = |group: &&str| {
-        let Some(captured) = captures.name(group).filter(|_| captures.name("time").is_some()) else {
-            return false;
-        };
-        let (_, unit) = units::split_figure(&line[captured.start()..]);
-        let is_rate = unit.contains('/') || matches!(Unit::parse(unit), Unit::Rate { .. } | Unit::Time(_));
-        let is_measured = is_rate || is_reserved(group) || field::is_measurement(group) || is_counter(group);
-        !is_measured && !captured.as_str().contains('.')
-    };
-    regex.capture_names().flatten().filter(is_size).collect()
-}
-
-/// The words of the match before its time, or if it has none, those of the line. Groups are left out, and so are
-/// numbers that are no sizes.
-fn name_in(line: &str, regex: &Regex, captures: &Captures<'_>) -> String {
-    let whole = captures.get_match();
-    let end = captures.name("time").map_or(whole.end(), |time| time.start());
-    let start = if line[whole.start()..end].contains(char::is_alphabetic) { whole.start() } else { 0 };
-    let groups: Vec<_> = regex.capture_names().flatten().filter_map(|group| captures.name(group)).collect();
-    let outside = line.char_indices().filter(|(at, _)| (start..end).contains(at));
-    let text: String = outside
-        .map(|(at, letter)| if groups.iter().any(|own| own.range().contains(&at)) { ' ' } else { letter })
-        .collect();
-    let (mut words, mut follows_counter) = (Vec::new(), false);
-    for word in text.split_whitespace() {
-        let word = word.trim_matches([':', '=', ',', ';', '-', '|', '#']);
-        let (label, value) = word.rsplit_once('=').unwrap_or(("", word));
-        let is_number =
-            value.trim_matches(['[', ']', '(', ')']).starts_with(|first: char| first.is_ascii_digit());
-        let is_size = !follows_counter && !is_counter(label) && !value.contains(['.', ':', '/', '-']);
-        if word.contains(char::is_alphanumeric) && (is_size || !is_number) {
-            words.push(word);
+        let (figure, unit) = units::split_time(&line[time.start()..]);
+        groups.insert("time".into(), figure);
+        if let Unit::Time(unit) = Unit::parse(unit) {
+            groups.insert("unit".into(), unit);
         }
-        follows_counter = is_counter(word);
+        groups.entry("unit".into()).or_insert_with(|| unit.into());
     }
-    if words.is_empty() { "time".into() } else { words.join(" ") }
+    let fields = fields(regex, &captures);
+    let Some(result) = result(line, &fields) else { return Stated::default() };
+    let has_name = captures.name("name").is_some();
+    let mut stated = Stated::default();
+    let (mut before, mut behind) = (line[..result].to_owned(), line.to_owned());
+    for &(group, text) in &fields {
+        let is_before = text.end() <= result;
+        if text.start() == result || is_outcome(line, group, text, is_before) {
+            if is_before {
+                blank(&mut before, text);
+            }
+        } else if wording::is_number(text.as_str().trim()) && (has_name || !is_before) {
+            stated.settings.set(group, text.as_str());
+        }
+        // The group of the result may reach to the end of the line, as `(?<time>.+)` does.
+        if text.start() != result {
+            blank(&mut behind, text);
+        }
+    }
+    if !has_name {
+        let name = wording::stable_words(&before).join(" ");
+        groups.insert("name".into(), if name.is_empty() { "time".into() } else { name });
+        stated.rest = possible_settings(&behind[result..]).join(" ");
+    }
+    stated
 }
 
-fn is_counter(word: &str) -> bool {
-    let word = word.trim_start_matches(['[', '(']).to_lowercase();
-    let endings = ["", "s", "ation", "ations", "eat", "eats", "etition", "etitions"];
-    COUNTERS.iter().filter_map(|start| word.strip_prefix(start)).any(|ending| endings.contains(&ending))
+/// What each group but the name has captured.
+fn fields<'r, 'l>(regex: &'r Regex, captures: &Captures<'l>) -> Vec<(&'r str, Match<'l>)> {
+    let groups = regex.capture_names().flatten().filter(|group| *group != "name");
+    groups.filter_map(|group| Some((group, captures.name(group)?))).collect()
+}
+
+/// Where the result starts: the time, or else the first other figure that was measured, or else the last group.
+fn result(line: &str, fields: &[(&str, Match<'_>)]) -> Option<usize> {
+    let time = fields.iter().find(|(group, _)| *group == "time");
+    let is_measured = |(group, text): &&(&str, Match<'_>)| {
+        !wording::is_counter(group) && is_outcome(line, group, *text, false)
+    };
+    time.or_else(|| fields.iter().find(is_measured)).or(fields.last()).map(|(_, text)| text.start())
+}
+
+/// Whether what `group` captured is no setting. `is_before` says whether it stands before the result.
+fn is_outcome(line: &str, group: &str, text: Match<'_>, is_before: bool) -> bool {
+    let is_bare_decimal = text.as_str().contains('.') && !line[..text.start()].ends_with('=');
+    wording::is_number(text.as_str().trim())
+        && (is_reserved(group)
+            || wording::varies(group, &line[text.start()..])
+            || (is_bare_decimal && !is_before))
+}
+
+fn blank(line: &mut String, text: Match<'_>) {
+    line.replace_range(text.range(), &" ".repeat(text.len()));
+}
+
+/// The words of `text`, which starts with a result, that could be settings. Behind a result, a decimal is another one
+/// unless it is written like `density=0.1`. Units are left out too, since they change with their figures.
+fn possible_settings(text: &str) -> Vec<String> {
+    let text = text.trim_start();
+    let time = units::first_time(text).filter(|time| time.start == 0);
+    let end = time.map_or_else(|| units::split_figure(text).0.len(), |time| time.end);
+    let mut words = wording::stable_words(&text[end..]);
+    words.retain(|word| {
+        let is_bare_decimal = wording::is_number(word) && word.contains('.');
+        !is_bare_decimal && !wording::varies("", &format!("1 {}", word.trim_start_matches(['(', '['])))
+    });
+    words
 }
 
 /// A pattern for `--match` that reads the first time in `line`, and in the lines that differ only in their numbers.
+/// It captures the settings that stand behind the time, such as `n=10`.
 pub fn pattern_for(line: &str) -> Option<String> {
-    let before = &line[..units::first_time(line)?.start];
+    let time = units::first_time(line)?;
+    let before = &line[..time.start];
     // What stands in brackets at the start is mostly a time stamp or a process.
     let before = if before.starts_with('[') { before.rsplit(']').next()? } else { before }.trim_start();
     let starts = before.match_indices(' ').map(|(at, _)| at + 1).filter(|&at| !before[at..].starts_with(' '));
@@ -97,5 +134,16 @@ pub fn pattern_for(line: &str) -> Option<String> {
         pattern += if piece.as_str().starts_with(' ') { " +" } else { "[0-9.]+" };
         copied = piece.end();
     }
-    Some(format!(r"{pattern}{}(?<time>[0-9][0-9.e+-]* ?[a-zµμ]+)", regex::escape(&before[copied..])))
+    pattern += &regex::escape(&before[copied..]);
+    pattern += "(?<time>[0-9][0-9.e+-]* ?[a-zµμ]+)";
+    for word in possible_settings(&line[time.start..]) {
+        let Some((name, _)) = word.trim_start_matches(['(', '[']).split_once('=') else { continue };
+        let group = format!("(?<{name}>");
+        let is_identifier = name.starts_with(|first: char| first.is_ascii_alphabetic())
+            && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
+        if is_identifier && !is_reserved(name) && !pattern.contains(&group) {
+            pattern += &format!(r".*?\b{name}={group}[\w.+-]+)");
+        }
+    }
+    Some(pattern)
 }

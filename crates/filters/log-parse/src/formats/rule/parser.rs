@@ -29,7 +29,7 @@ pub struct Parser {
     context: Groups,
     /// The header of the CSV table that has the rule's columns, once it has come.
     header: Option<Header>,
-    /// Each result, with the pattern that it matched.
+    /// Each result, with what a repetition has in common with it: its pattern, or the rest of its line.
     results: Vec<(Found, String)>,
     /// The first failure of each benchmark. A failure without a name is the whole run's.
     failures: BTreeMap<Option<String>, Found>,
@@ -113,15 +113,12 @@ impl Parse for Parser {
         };
         let mut groups = self.context.clone();
         capture(regex, line, &mut groups);
-        if *status == Status::Ok {
-            let sizes =
-                if self.rule.is_one_line { one_line::complete(regex, line, &mut groups) } else { Vec::new() };
-            let mut result = self.result(&groups);
-            for group in sizes {
-                result.options.set(group, &groups[group]);
-            }
-            self.results
-                .push((result, if self.rule.name.is_some() { String::new() } else { regex.to_string() }));
+        if self.rule.is_one_line {
+            let stated = one_line::complete(regex, line, &mut groups);
+            self.results.push((Found { settings: stated.settings, ..self.result(&groups) }, stated.rest));
+        } else if *status == Status::Ok {
+            let pattern = if self.rule.name.is_some() { String::new() } else { regex.to_string() };
+            self.results.push((self.result(&groups), pattern));
         } else {
             let name = self.rule.name(&groups);
             self.failures.entry(name.clone()).or_insert_with(|| Found::failure(name, *status, line));
@@ -149,7 +146,12 @@ impl Parse for Parser {
     fn finish(&mut self, found: &mut Vec<Found>) {
         let mut unused = self.failures.clone();
         let mut namesakes = Namesakes::default();
-        for (mut result, pattern) in self.results.drain(..) {
+        let remedy = if self.rule.is_one_line {
+            one_line::REMEDY
+        } else {
+            "capture a group (?<name>...) in each pattern"
+        };
+        for (mut result, place) in self.results.drain(..) {
             let is_failure = |failure: &&Found| failure.record.status().is_failure();
             if let Some(failure) =
                 self.failures.get(&result.name).or_else(|| self.failures.get(&None)).filter(is_failure)
@@ -157,7 +159,7 @@ impl Parse for Parser {
                 result.record = failure.record.clone();
                 unused.remove(&failure.name);
             }
-            found.push(namesakes.check(result, pattern, "capture a group (?<name>...) in each pattern"));
+            found.push(namesakes.check(result, place, remedy));
         }
         found.extend(unused.into_values());
     }

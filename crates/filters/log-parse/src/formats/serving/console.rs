@@ -27,6 +27,9 @@ const KEYS: [(&str, &str); 14] = [
     ("first_model_name", "model"),
 ];
 
+/// What `bench_one_batch` says behind `skipping (64, 4096, 16)`.
+pub const SKIPPED_BATCH: &str = ") due to max batch size limit";
+
 #[derive(Default)]
 pub struct Console {
     /// What has been printed of the coming report.
@@ -58,6 +61,14 @@ impl Console {
             self.coming.set("requests_per_second", requests);
             self.coming.set("tokens_per_second", tokens);
             self.end_report();
+        } else if let Some(sizes) =
+            line.strip_prefix("skipping (").and_then(|rest| rest.strip_suffix(SKIPPED_BATCH))
+        {
+            for (name, size) in ["batch_size", "input_len", "output_len"].into_iter().zip(sizes.split(", ")) {
+                self.coming.set(name, size);
+            }
+            self.coming.skip_reason = Some(line.into());
+            self.end_report();
         } else {
             return self.take_batch_line(line) || self.take_figure(line);
         }
@@ -80,10 +91,10 @@ impl Console {
     /// Reads Python's `Namespace(model='m', request_rate=inf)`. SGLang prints a second one, with the model filled in.
     fn take_arguments(&mut self, line: &str) {
         static ARGUMENT: LazyLock<Regex> =
-            LazyLock::new(|| pattern(r"[( ]([a-z_]+)=(?:'([ -&(-~]*)'|([!-(*+.-~-]*))"));
-        for argument in ARGUMENT.captures_iter(line).filter(|argument| is_argument(&argument[1])) {
-            self.coming
-                .set(&argument[1], argument.get(2).or(argument.get(3)).map_or("", |value| value.as_str()));
+            LazyLock::new(|| pattern(r"[( ]([a-z0-9_]+)=(?:'([ -&(-~]*)'|([!-(*+.-~-]*))"));
+        for argument in ARGUMENT.captures_iter(line) {
+            let value = argument.get(2).or(argument.get(3)).map_or("", |value| value.as_str());
+            self.coming.set_argument(&argument[1], value);
         }
     }
 

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use self::console::Console;
 use self::report::Report;
-use crate::identity::Namesakes;
+use crate::identity::{Namesakes, remedy_for_runs};
 use crate::json::is_cut;
 use crate::parser::{Format, Found, Parse};
 
@@ -24,6 +24,9 @@ pub const FORMAT: Format = Format::json::<Parser>(
         "\nThroughput: ",
         "request rate: ",
         "\nPrefill. ",
+        "\nWarmup ...",
+        "First model name: ",
+        console::SKIPPED_BATCH,
     ],
     &["request_throughput", "avg_latency", "requests_per_second", "overall_throughput"],
 );
@@ -58,11 +61,20 @@ impl Parse for Parser {
             }
         }
         let mut namesakes = Namesakes::default();
+        let saved_count = self.saved.len();
         for (number, report) in self.saved.drain(..).chain(printed).enumerate() {
-            let place = if report.states_its_work() { 0 } else { number + 1 };
+            let place = if report.states_its_work() {
+                report.other_arguments.to_string()
+            } else {
+                number.to_string()
+            };
+            let remedy = remedy_for_runs(if number < saved_count {
+                r#"add to each document what differs, as in "model": "m" or "input_len": 512"#
+            } else {
+                "print what differs above each report, as in Namespace(model='m', input_len=512)"
+            });
             for one in report.results() {
-                let remedy = "keep each run in a file of its own, or keep the line with its arguments";
-                found.push(namesakes.check(Found { process: Some(number), ..one }, place, remedy));
+                found.push(namesakes.check(Found { process: Some(number), ..one }, &place, &remedy));
             }
         }
         if self.has_cut_document {

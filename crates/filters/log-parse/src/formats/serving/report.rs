@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::formats::units;
 use crate::parser::Found;
-use crate::text::{items, text};
+use crate::text::{file_name, items, text};
 
 /// The latencies of a serving benchmark. Each is a result, whose time is its mean.
 const LATENCIES: [&str; 4] = ["ttft", "tpot", "itl", "e2el"];
@@ -49,13 +49,21 @@ const SYNONYMS: [(&str, &str); 4] = [
     ("model_id", "model"),
     ("model_path", "model"),
     ("successful_requests", "completed"),
-    ("num_requests", "completed"),
+    ("num_requests", "num_prompts"),
 ];
+/// An argument with one of these words in its name changes nothing of what is measured.
+const INCIDENTAL: [&str; 10] =
+    ["seed", "host", "port", "url", "id", "dir", "file", "filename", "json", "tqdm"];
+/// The tokens of a request vary with the seed and the tokenizer, by up to this share to either side.
+const LENGTH_SPREAD: f64 = 0.025;
 
 /// Whether the argument `name` can tell two runs apart.
 pub fn is_argument(name: &str) -> bool {
     let is_of_dataset = OF_DATASET.iter().any(|ending| name.ends_with(ending));
-    SETTINGS.contains(&name) || OPTIONS.contains(&name) || is_of_dataset || name == "model_path"
+    SETTINGS.contains(&name)
+        || OPTIONS.contains(&name)
+        || is_of_dataset
+        || ["model_path", "dataset_path"].contains(&name)
 }
 
 #[derive(Default)]
@@ -64,6 +72,9 @@ pub struct Report {
     /// The time of each iteration of a latency benchmark, in seconds.
     latencies: Vec<String>,
     labels: Settings,
+    /// The arguments whose meaning is not known here. Runs that differ in them may be no repetitions.
+    pub other_arguments: Settings,
+    pub skip_reason: Option<String>,
 }
 
 impl Report {
@@ -100,6 +111,18 @@ impl Report {
         }
     }
 
+    /// Sets an argument of the command that made this report.
+    pub fn set_argument(&mut self, name: &str, value: &str) {
+        if is_argument(name) {
+            self.set(name, value);
+        }
+        // Of the data set's path, only the file's name is a setting, since each machine has its own folder.
+        let is_other = !is_argument(name) || name == "dataset_path";
+        if is_other && !name.split('_').any(|word| INCIDENTAL.contains(&word)) {
+            self.other_arguments.set(name, value);
+        }
+    }
+
     pub fn get(&self, key: &str) -> Option<&str> {
         self.figures.get(key).map(String::as_str)
     }
@@ -117,6 +140,7 @@ impl Report {
 
     /// Takes what only `printed` has, such as the arguments.
     pub fn fill_from(&mut self, printed: Self) {
+        self.other_arguments = printed.other_arguments;
         for (key, value) in printed.figures {
             self.figures.entry(key).or_insert(value);
         }
@@ -126,7 +150,8 @@ impl Report {
     pub fn states_its_work(&self) -> bool {
         let settings = self.settings();
         let has = |name| settings.get(name).is_some();
-        has("request_rate") || has("max_concurrency") || (has("input_len") && has("output_len"))
+        has("model")
+            && (has("request_rate") || has("max_concurrency") || (has("input_len") && has("output_len")))
     }
 
     fn settings(&self) -> Settings {
@@ -134,9 +159,7 @@ impl Report {
         let dataset = self.get("dataset_name").and_then(|name| name.split('-').next());
         let of_dataset =
             OF_DATASET.map(|name| (name, self.get(&format!("{}_{name}", dataset.unwrap_or("random")))));
-        // The requests that completed are those that were asked for, in a run that lost none.
-        let stated = [("num_prompts", self.get("completed"))].into_iter().chain(of_dataset);
-        for (name, value) in stated.chain(SETTINGS.map(|name| (name, self.get(name)))) {
+        for (name, value) in of_dataset.into_iter().chain(SETTINGS.map(|name| (name, self.get(name)))) {
             // `4.0` is `4`, and `Infinity` is `inf`.
             let Some(value) =
                 value.map(|text| text.parse::<f64>().map_or(text.into(), |number| number.to_string()))
@@ -148,8 +171,32 @@ impl Report {
                 settings.set(name, &value);
             }
         }
-        if settings.get("input_len").is_none() {
-            settings.set("input_len", &self.rough_length("total_input_tokens"));
+        if let Some(file) = self.get("dataset_path").and_then(|path| file_name(path.trim_end_matches('/'))) {
+            settings.set("dataset_file", &file);
+        }
+        if let (None, Some(completed), Some(failed)) =
+            (self.get("num_prompts"), self.number("completed"), self.number("failed"))
+        {
+            settings.set("num_prompts", &(completed + failed).to_string());
+        }
+        settings
+    }
+
+    /// The settings, and in the place of those that are not stated, the amounts of work that were measured.
+    fn settings_and_amounts(&self) -> Settings {
+        let mut settings = self.settings();
+        let completed = self.number("completed");
+        if let Some(completed) = completed.filter(|_| settings.get("num_prompts").is_none()) {
+            settings.set_amount("successful_requests", completed as u64, completed as u64);
+        }
+        let requests = completed.or(self.number("batch_size")).unwrap_or(1.0);
+        for (name, total) in [("input_len", "total_input_tokens"), ("output_len", "total_output_tokens")] {
+            let length = self.number(total).map(|total| total / requests).filter(|length| length.is_normal());
+            if let Some(length) = length.filter(|_| settings.get(name).is_none()) {
+                let [low, high] =
+                    [-LENGTH_SPREAD, LENGTH_SPREAD].map(|share| (length * (1.0 + share)).round() as u64);
+                settings.set_amount(name, low, high);
+            }
         }
         settings
     }
@@ -159,24 +206,14 @@ impl Report {
         for name in OPTIONS {
             options.set(name, self.get(name).unwrap_or_default());
         }
-        if self.settings().get("output_len").is_none() {
-            options.set("output_len", &self.rough_length("total_output_tokens"));
-        }
         options
     }
 
-    /// The tokens of a request, where only their `total` is stated. That varies a little with the seed and the
-    /// tokenizer, so it is rounded to a power of the square root of two, as in `~512`.
-    fn rough_length(&self, total: &str) -> String {
-        let requests = self.number("completed").or(self.number("batch_size")).unwrap_or(1.0);
-        let length = self.number(total).map(|total| total / requests).filter(|length| length.is_normal());
-        length.map_or_else(String::new, |length| {
-            format!("~{:.0}", ((2.0 * length.log2()).round() / 2.0).exp2())
-        })
-    }
-
     pub fn results(&self) -> Vec<Found> {
-        let mut results = if let Some(mean) = self.get("avg_latency") {
+        let mut results = if let Some(reason) = &self.skip_reason {
+            let skipped = |name: &str| Found::failure(Some(name.into()), Status::Skipped, reason);
+            ["prefill", "decode", "total"].map(skipped).into()
+        } else if let Some(mean) = self.get("avg_latency") {
             let times = if self.latencies.is_empty() { &[mean.to_owned()][..] } else { &self.latencies };
             times.iter().map(|time| Found::timed("latency", time, "s")).collect()
         } else if self.get("overall_throughput").is_some() {
@@ -187,7 +224,7 @@ impl Report {
         } else {
             self.throughput_and_latencies()
         };
-        let (settings, options) = (self.settings(), self.options());
+        let (settings, options) = (self.settings_and_amounts(), self.options());
         for result in &mut results {
             units::set_text(&mut result.record, "model", self.get("model"));
             (result.settings, result.options) = (settings.clone(), options.clone());

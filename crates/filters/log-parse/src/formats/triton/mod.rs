@@ -5,10 +5,12 @@ mod table;
 
 use self::table::{Table, unit_of};
 use super::printed::{self, Printed};
-use crate::identity::Namesakes;
+use super::wording;
+use crate::identity::{Namesakes, remedy_for_runs};
 use crate::parser::{Format, Found, Parse};
+use crate::text::{indent_of, without_margin};
 
-pub const FORMAT: Format = Format::text::<Parser>("triton", &["\n0 ", ")\n", ")\"", "),", ");", ") \n"]);
+pub const FORMAT: Format = Format::text::<Parser>("triton", &["\n0 ", ")\n", ")\"", "),", ");"]);
 
 #[derive(Default)]
 pub struct Parser {
@@ -16,6 +18,10 @@ pub struct Parser {
     /// The two latest lines that were no part of a table, the later last. A header has the plot's name above it.
     above: [String; 2],
     open: Option<(Table, Source)>,
+    /// How far the name of the open table is indented.
+    margin: usize,
+    /// The number of tables since the latest that had a line such as `run 2` above it.
+    tables_in_run: usize,
     /// The results wait for the end of the log, so that those of tables with one name are named alike.
     results: Vec<Found>,
     namesakes: Namesakes,
@@ -43,7 +49,7 @@ impl Parse for Parser {
         let line = line.trim_end().trim_end_matches([',', ';']);
         let is_of_table = match &mut self.open {
             Some((table, Source::Saved(delimiter))) => take_saved_row(table, line, *delimiter),
-            Some((table, Source::Printed(block))) => block.take(table, line),
+            Some((table, Source::Printed(block))) => block.take(table, without_margin(line, self.margin)),
             None => false,
         };
         if is_of_table {
@@ -71,11 +77,14 @@ impl Parse for Parser {
 
 impl Parser {
     fn header(&mut self, line: &str) -> Option<(Table, Source)> {
-        if let Some(title) = self.above[1].strip_suffix(':').filter(|_| line.starts_with("   ")) {
-            let mut table =
-                Table { title: Some(title.into()), caption: self.above[0].clone(), ..Table::default() };
+        if let Some(title) = self.above[1].strip_suffix(':')
+            && let margin = indent_of(title)
+            && without_margin(line, margin).starts_with("   ")
+        {
+            let (title, caption) = (Some(title[margin..].into()), self.above[0].clone());
+            let mut table = Table { title, caption, ..Table::default() };
             let block = Block::new(&mut table, line)?;
-            self.above = Default::default();
+            (self.above, self.margin) = (Default::default(), margin);
             return Some((table, Source::Printed(block)));
         }
         let has_unit = line.trim_end_matches('"').ends_with(')');
@@ -88,7 +97,11 @@ impl Parser {
         let is_like = |table: &Table| {
             table.columns.first() == columns.first() || (has_unit && !columns[0].contains(' '))
         };
+        // The first column is named after an argument of the benchmark's function.
         let is_header = columns.len() > 1
+            && !columns[0].is_empty()
+            && !columns[0].contains(':')
+            && delimiter != b'|'
             && unit_of(&columns[0]).is_none()
             && self.open.as_ref().is_none_or(|(table, _)| table.rows.is_empty() || is_like(table));
         is_header.then(|| (Table { columns, ..Table::default() }, Source::Saved(delimiter)))
@@ -103,13 +116,18 @@ impl Parser {
             }
             _ => {}
         }
-        // A script that prints one name over several tables mostly says above each what it holds.
-        for one in table.results() {
-            self.results.push(self.namesakes.check(
-                one,
-                &table.caption,
-                "give each table a plot_name of its own",
-            ));
+        let results = table.results();
+        if results.is_empty() {
+            return;
+        }
+        let is_new_run = wording::counts_repetitions(&table.caption);
+        self.tables_in_run = if is_new_run { 0 } else { self.tables_in_run + 1 };
+        // Tables of one name are repetitions if the lines above them state the same settings, or count the runs.
+        let position = if table.options().is_empty() { self.tables_in_run } else { 0 };
+        let place = format!("{position} {}", wording::stable_words(&table.caption).join(" "));
+        let remedy = remedy_for_runs("give each table a plot_name of its own");
+        for one in results {
+            self.results.push(self.namesakes.check(one, &place, &remedy));
         }
     }
 }

@@ -3,6 +3,7 @@
 use records::{Record, Settings, Status, number};
 
 use crate::formats::units::{self, Unit};
+use crate::formats::wording;
 use crate::parser::Found;
 
 pub const SHORTENED: &str = "the table is shortened with \"...\"; read the CSV that save_path writes";
@@ -33,6 +34,12 @@ impl Table {
         self.rows.iter().filter_map(|row| row.last()).any(|cell| decimals(cell) == SAVED_DECIMALS)
     }
 
+    /// The settings in the line above the plot's name, such as `N=8`.
+    pub fn options(&self) -> Settings {
+        let stated = self.caption.split([' ', ',', ':']).filter_map(|word| word.split_once('='));
+        stated.filter(|(name, value)| decimals(value) == 0 && !wording::is_counter(name)).collect()
+    }
+
     pub fn results(&self) -> Vec<Found> {
         // pandas prints other tables too, but those without a result are not Triton's.
         let has_result = |row: &Vec<String>| {
@@ -46,8 +53,7 @@ impl Table {
         let with_unit =
             (1..self.columns.len()).find(|&column| has_units && unit_of(&self.columns[column]).is_some());
         let first = with_unit.or(self.first_measured()).unwrap_or(self.columns.len() - 1);
-        let stated = self.caption.split([' ', ',', ':']).filter_map(|word| word.split_once('='));
-        let options: Settings = stated.filter(|(_, value)| decimals(value) == 0).collect();
+        let options = self.options();
         let mut results = Vec::new();
         for row in self.whole_rows() {
             let cells = || self.columns.iter().zip(row).enumerate().filter(|(_, (name, _))| *name != "...");
