@@ -2,18 +2,13 @@
 
 use super::parse;
 
-const NSYS: &str = " ** CUDA GPU Summary (Kernels/MemOps) (cuda_gpu_sum):
-
- Time (%)  Total Time (ns)  Instances   Category            Operation
- --------  ---------------  ---------  -----------  ----------------------------
-     60.0            6,000          2  CUDA_KERNEL  f(int,  float *)
-     30.0            3,000          1  MEMORY_OPER  [CUDA memcpy Host-to-Device]
-     10.0            1,000          4  CUDA_KERNEL  g
-
- Total (MB)  Count  Avg (MB)  Operation
- ----------  -----  --------  ---------
-      8.389      2     4.194  [CUDA memset]
-";
+const CATCH2: &str = include_str!("../../fixtures/consoles/catch2.txt");
+const NSYS: &str = include_str!("../../fixtures/consoles/nsys.txt");
+const NVBENCH: &str = include_str!("../../fixtures/consoles/nvbench.txt");
+const PYTEST: &str = include_str!("../../fixtures/consoles/pytest.txt");
+const SGLANG: &str = include_str!("../../fixtures/consoles/sglang.txt");
+const TIMEIT: &str = include_str!("../../fixtures/consoles/timeit.txt");
+const TRITON: &str = include_str!("../../fixtures/consoles/triton.txt");
 
 #[test]
 fn nsys_tables_are_read_whole_or_are_incomplete() {
@@ -48,22 +43,6 @@ fn rocprof_compute_has_fractions_and_may_repeat_a_launch() {
     assert_eq!(parse(&log, "part launches time_ms status"), ["k 1 0.016864 ok", "gpu 1 0.016864 ok"]);
 }
 
-const NVBENCH_LOG: &str = "# Log
-Run:  [1/3] copy it [Device=1 Elements=2^20]
-Pass: Cold: 0.262392ms GPU, 0.267860ms CPU, 7.19s total GPU, 27393x
-Run:  [2/3] copy it [Device=1 Elements=2^30]
-Fail: Unexpected error: out of memory
-Run:  [3/3] copy it [Device=1 Elements=2^0]
-Skip: too small
-";
-const NVBENCH_TABLES: &str = "# Benchmark Results
-## copy it
-### [1] NVIDIA H100
-|    Elements    |   Size    | Samples |  CPU Time  | Noise |  GPU Time  | Noise | GlobalMem BW |
-|----------------|-----------|---------|------------|-------|------------|-------|--------------|
-| 2^20 = 1048576 | 4.000 MiB |  27393x | 267.860 us | 1.25% | 262.392 us | 1.26% |  31.970 GB/s |
-";
-
 #[test]
 fn nvbench_is_read_from_its_log_its_tables_or_both() {
     let fields = "case status time_ms bytes_per_second device_name";
@@ -72,63 +51,110 @@ fn nvbench_is_read_from_its_log_its_tables_or_both() {
         "copy it Elements=2^30 failed - - NVIDIA H100",
         "copy it Elements=2^0 skipped - - NVIDIA H100",
     ];
-    let whole = format!("{NVBENCH_LOG}{NVBENCH_TABLES}");
-    assert_eq!(parse(&whole.repeat(2), fields), [expected, expected].concat());
-    assert_eq!(parse(NVBENCH_TABLES, fields), expected[..1]);
-    let killed = &NVBENCH_LOG[..NVBENCH_LOG.find("Fail").unwrap()];
+    let tables = &NVBENCH[NVBENCH.find("# Benchmark Results").unwrap()..];
+    assert_eq!(parse(&NVBENCH.repeat(2), fields), [expected, expected].concat());
+    assert_eq!(parse(tables, fields), expected[..1]);
+    let killed = &NVBENCH[..NVBENCH.find("Fail").unwrap()];
     assert_eq!(parse(killed, "status"), ["ok", "incomplete", "incomplete"]);
-    assert_eq!(parse(&NVBENCH_TABLES[..NVBENCH_TABLES.len() - 40], "status"), ["incomplete"]);
+    assert_eq!(parse(&tables[..tables.len() - 40], "status"), ["incomplete"]);
+}
+
+#[test]
+fn an_nvbench_axis_may_have_a_unit() {
+    let table = "## a\n| Fill | Pool | N | Hits | Samples | GPU Time |\n| 10% | 1.5 GiB | 8 | 12.50% | 9x | 2.000 ms |\n";
+    assert_eq!(parse(table, "case"), ["a Fill=10% Pool=1.5 GiB N=8"]);
+}
+
+#[test]
+fn a_print_before_a_row_with_bars_loses_nothing() {
+    let llama =
+        "a print| model | test | t/s |\n| m | pp100 | 100.0 ± 1 |\nggml: warning| m | tg10 | 20.0 ± 1 |\n";
+    assert_eq!(parse(llama, "case time_ms"), ["pp100 model=m 1000", "tg10 model=m 500"]);
+    let nvbench =
+        "## a\n| N | Samples | GPU Time |\nwarning| 1 | 9x | 2.000 ms |\n50%|##| 2 | 9x | 3.000 ms |\n";
+    assert_eq!(parse(nvbench, "case status time_ms"), ["a N=1 ok 2", "log incomplete -"]);
+}
+
+#[test]
+fn json_replaces_only_the_console_of_its_own_run() {
+    let nvbench = |seconds: &str| {
+        let summary =
+            format!(r#"{{"tag":"nv/cold/time/gpu/mean","data":[{{"name":"value","value":"{seconds}"}}]}}"#);
+        let state = format!(r#"{{"name":"Device=1 Elements=2^20","summaries":[{summary}]}}"#);
+        format!(r#"{NVBENCH}{{"meta":{{}},"benchmarks":[{{"name":"copy it","states":[{state}]}}]}}"#)
+    };
+    assert_eq!(parse(&nvbench("0.0002623921"), "status time_ms"), ["ok 0.2623921", "failed -", "skipped -"]);
+    assert_eq!(parse(&nvbench("0.5"), "time_ms"), ["500", "0.262392", "-", "-"]);
+
+    let pytest =
+        r#"{"machine_info":{},"benchmarks":[{"fullname":"t.py::test_b","stats":{"mean":2.50001e-6}}]}"#;
+    let expected = ["t.py::test_b failed 0.00250001", "test_a[x  y] ok 1.50025", "test_c[a::b] failed -"];
+    assert_eq!(parse(&format!("{PYTEST}{pytest}"), "case status time_ms"), expected);
+
+    let hyperfine = |time: u32| format!("Benchmark 1: a\n  Time (mean ± σ): {time} ms\n");
+    let exported = r#"{"results":[{"command":"a","mean":0.0021}]}"#;
+    assert_eq!(parse(&format!("{}{}{exported}", hyperfine(2), hyperfine(9)), "time_ms"), ["2.1", "9"]);
+}
+
+#[test]
+fn a_console_is_read_alike_when_it_is_indented_or_has_a_prefix() {
+    let throughput = "Throughput: 2 requests/s, 500 total tokens/s, 100 output tokens/s\n";
+    let torch = "[--- mm ---]\n     |  a\n1 threads: ----\n  n  |  2.5\nTimes are in milliseconds (ms).\n";
+    for log in [CATCH2, NSYS, NVBENCH, PYTEST, SGLANG, TIMEIT, TRITON, throughput, torch] {
+        let expected = parse(log, "case status time_ms");
+        for prefix in ["    ", "[1,0]<stdout>: ", "[1,0]<stdout>:", "[rank0]: ", "[pod/a/b] ", "P0  0: "] {
+            let lines = log.lines().map(|line| format!("{prefix}{line}").trim_end().to_owned() + "\n");
+            assert_eq!(parse(&lines.collect::<String>(), "case status time_ms"), expected, "{prefix}{log}");
+        }
+    }
 }
 
 #[test]
 fn a_pytest_table_has_the_tests_of_this_run() {
-    let log = "------ benchmark 'g': 3 tests ------
-Name (time in us)                    Min                  Mean            Rounds
---------------------------------------------------------------------------------
-test_a[x  y] (0001_unversi)       1.0000 (1.0)          1.5000 (1.0)          9
-a print
-test_a[x  y] (NOW)            1,200.0000 (>1000.0)  1,500.2500 (>1000.0)      9
-test_b (NOW)                      2.0000 (2.00)         2.5000 (1.67)         9
---------------------------------------------------------------------------------
-FAILED t.py::test_b - assert 0
-FAILED t.py::T::test_c[a::b] - boom
-";
     let expected = ["test_a[x  y] ok 1.50025 1.2", "test_b failed 0.0025 0.002", "test_c[a::b] failed - -"];
-    assert_eq!(parse(log, "case status time_ms min_ms"), expected);
-    assert_eq!(parse(&log[..log.find("test_b (").unwrap()], "status"), ["ok", "incomplete"]);
+    assert_eq!(parse(PYTEST, "case status time_ms min_ms"), expected);
+    assert_eq!(parse(&PYTEST[..PYTEST.find("test_b (").unwrap()], "status"), ["ok", "incomplete"]);
 }
 
 #[test]
 fn timeit_is_told_apart_by_its_command() {
     assert_eq!(parse("2 loops, best of 5: 2.08e+03 usec per loop\n", "case time_ms"), ["timeit 2.08"]);
-    let log = "$ python -m timeit a\n1 loop, best of 5: 1 sec per loop\n\
-        In [2]: %timeit b\n15.9 μs ± 3.57 ns per loop (mean ± std. dev. of 7 runs, 1,000 loops each)\n";
-    assert_eq!(parse(log, "case time_ms"), ["timeit statement=a 1000", "timeit statement=b 0.0159"]);
+    let expected = ["timeit statement=a 1000", "timeit statement=b 0.0159", "timeit statement=c 63000"];
+    assert_eq!(parse(TIMEIT, "case time_ms"), expected);
 }
+
+const CATCH2_MEANS: [&str; 3] = [
+    "Sorting/large/an_unbroken_identifier_longer_than_a_line 8 ok 90000",
+    "Sorting/large/a name of many words that does not fit ok 20",
+    "Sorting/large/short ok 30",
+];
 
 #[test]
 fn catch2_gives_the_mean_under_the_test_case_and_its_sections() {
-    let [dashes, dots] = ["-", "."].map(|mark| mark.repeat(79));
-    let row = |name: &str, figures: &str| format!("{name:37}{figures:>41} \n");
-    let log = [
-        format!("{dashes}\nSorting\n  large\n{dashes}\nb.cpp:1\n{dots}\n\n"),
-        format!(
-            "benchmark name      samples       iterations    est run time\n  mean  low mean  high mean\n{dashes}\n"
-        ),
-        "a print\n".into(),
-        row("an_unbroken_identifier_longer_than-", ""),
-        row("_a_line 8", "100  1  2.9 ms"),
-        row("", "1.5 m  1.4 m  1.6 m"),
-        row("", "1 ns  1 ns  1 ns"),
-        row("killed", "100  1  2.9 ms"),
-        "b.cpp:9: FAILED:\n".into(),
-    ];
-    let expected = [
-        "Sorting/large/an_unbroken_identifier_longer_than_a_line 8 ok 90000",
-        "Sorting/large/killed incomplete -",
-        "Sorting/large failed -",
-    ];
-    assert_eq!(parse(&log.concat(), "case status time_ms"), expected);
+    assert_eq!(parse(CATCH2, "case status time_ms"), CATCH2_MEANS);
+    let killed = format!("{}\nb.cpp:9: FAILED:\n", &CATCH2[..CATCH2.find("30 ms").unwrap()]);
+    assert_eq!(
+        parse(&killed, "case status")[2..],
+        ["Sorting/large/short incomplete", "Sorting/large failed"]
+    );
+}
+
+#[test]
+fn a_print_among_catch2s_lines_changes_no_name_and_no_mean() {
+    let trimmed: String = CATCH2.lines().map(|line| line.trim_end().to_owned() + "\n").collect();
+    for log in [
+        CATCH2.replace("3.1 ms \n", "3.1 ms \n...."),
+        CATCH2.replace("3.1 ms \n", "3.1 ms warning: x\n"),
+        CATCH2.replace("3.1 ms \n", "3.1 ms \n1 ms 2 ms 3 ms\n"),
+        CATCH2.replace("\nshort", "\nseed 12345\nshort"),
+        trimmed.replace("\nshort", "\nseed 12345\nshort"),
+    ] {
+        assert_eq!(parse(&log, "case status time_ms"), CATCH2_MEANS, "{log}");
+    }
+    for (figure, damaged) in [("20 ms", "20 a print\nms"), ("100             2", "100 a print\n2")] {
+        let rows = parse(&CATCH2.replace(figure, damaged), "status time_ms");
+        assert_eq!(rows, ["ok 90000", "incomplete -", "ok 30"], "{damaged}");
+    }
 }
 
 #[test]
@@ -136,22 +162,15 @@ fn sglang_states_its_settings_on_the_console() {
     let log = "benchmark_args=Namespace(dataset_name='random', model=None, random_input_len=512, sharegpt_output_len=9)\n\
         === Serving Benchmark Result ===\nBackend: sglang\nTraffic request rate: 10.0\nMax reqeuest concurrency: not set\n\
         Successful requests: 8\nRequest throughput (req/s): 2\nConcurrency: 3.5\nMean E2E Latency (ms): 75.50\n=====\n";
-    let name = "e2el dataset_name=random input_len=512 num_prompts=8 request_rate=10";
+    let name = "e2el dataset_name=random input_len=512 request_rate=10";
     assert_eq!(parse(log, "case time_ms")[1], format!("{name} 75.5"));
     let saved = r#"{"request_rate": 10.0, "completed": 8, "request_throughput": 2.001, "mean_e2e_latency_ms": 75.501}"#;
     assert_eq!(parse(&format!("{log}{saved}\n"), "case time_ms")[1..], [format!("{name} 75.501")]);
 }
 
 #[test]
-fn sglangs_warm_up_is_no_result() {
-    let batch = |seconds: f64| {
-        format!(
-            "Prefill. latency: {seconds} s, throughput: {} token/s\nDecode 0. Batch size: 4, latency: 1 s, throughput: 4 token/s\n\
-             Total. latency: 3 s, throughput: 9 token/s\n",
-            512.0 / seconds
-        )
-    };
-    let log = format!("Warmup ...\n{}Benchmark ...\n{}", batch(2.0), batch(0.5));
-    let expected = ["prefill batch_size=4 input_len=~128 500", "total batch_size=4 input_len=~128 3000"];
-    assert_eq!(parse(&log, "case time_ms"), expected);
+fn sglangs_warm_up_is_no_result_and_a_skipped_batch_is_one() {
+    let rows = parse(SGLANG, "case status time_ms");
+    assert_eq!(rows[..2], ["prefill batch_size=4 ok 500", "total batch_size=4 ok 3000"]);
+    assert_eq!(rows[2], "prefill batch_size=64 input_len=4096 output_len=16 skipped -");
 }

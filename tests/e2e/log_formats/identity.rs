@@ -5,7 +5,7 @@ use crate::support::{Run, Sandbox};
 
 fn serving(model: &str, rate: u32, input_len: u32, time: u32) -> String {
     format!(
-        r#"{{"date":"{time}","model_id":"{model}","request_rate":{rate}.0,"completed":10,"total_input_tokens":{input_len}0,"request_throughput":1,"mean_ttft_ms":{time}}}"#
+        r#"{{"date":"{time}","model_id":"{model}","request_rate":{rate}.0,"completed":10,"input_len":{input_len},"request_throughput":1,"mean_ttft_ms":{time}}}"#
     ) + "\n"
 }
 
@@ -83,6 +83,87 @@ fn other_options_are_compared_and_other_work_is_not() {
     run.says("OLD ran with threads=1, and NEW with threads=4");
     let run = compare(&[llama("large", 4, 120)], &[llama("tiny", 4, 40)], false).exits(1);
     assert_eq!(changes(&run), ["missing -"]);
+    let run =
+        compare(&[collective(ALL_REDUCE, 8, 40)], &[collective("$ ./alltoall_perf", 8, 40)], false).exits(1);
+    assert_eq!(changes(&run), ["missing -"]);
+}
+
+/// A serving benchmark's console, with its successful requests and its tokens in and out.
+fn report(arguments: &str, [requests, input, output]: [u32; 3]) -> String {
+    format!(
+        "Namespace({arguments})\n=== Serving Benchmark Result ===\nTraffic request rate: 4.0\n\
+         Successful requests: {requests}\nTotal input tokens: {input}\nTotal generated tokens: {output}\n\
+         Output token throughput (tok/s): 500.00\n=====\n"
+    )
+}
+
+#[test]
+fn a_measured_amount_of_work_enters_no_name_but_must_agree() {
+    let run = |amounts| report("model='m'", amounts);
+    let usual = || run([100, 30_400, 12_800]);
+    assert_eq!(parse(&usual(), "case"), ["throughput model=m request_rate=4"]);
+    assert_eq!(compare(&[usual()], &[run([100, 30_500, 12_900])], false).ok().rows("verdict"), ["same"]);
+    for (amounts, cause) in [
+        ([100, 40_000, 12_800], "new input_len=~390..410"),
+        ([100, 30_400, 1600], "new output_len=~16"),
+        ([99, 30_096, 12_672], "new successful_requests=~99: requests were lost"),
+    ] {
+        compare(&[usual()], &[run(amounts)], false).refuses(cause);
+        compare(&[usual()], &[usual(), run(amounts)], true).refuses("one run had");
+        assert_eq!(parse(&(usual() + &run(amounts)), "status"), ["ok", "incomplete"]);
+    }
+}
+
+#[test]
+fn a_history_does_not_follow_a_name_to_another_amount_of_work() {
+    let sandbox = Sandbox::new();
+    for commit in 1..=8 {
+        let log = report("model='m'", [100, if commit <= 4 { 90_000 } else { 30_000 }, 12_800]);
+        sandbox.write("log", log).sh(&format!("log-parse log > {commit}.jsonl")).ok();
+    }
+    sandbox.sh("perf-diff --history ?.jsonl").exits(2).shows("input_len=~293..308");
+}
+
+#[test]
+fn serving_runs_are_repetitions_only_with_one_model_and_the_same_arguments() {
+    let both =
+        |arguments: [&str; 2], fields| parse(&arguments.map(|one| report(one, [8; 3])).concat(), fields);
+    assert_eq!(both(["model='m', seed=1, port=80", "model='m', seed=2, port=81"], "status"), ["ok", "ok"]);
+    for arguments in [
+        ["", ""],
+        ["model='m', lora_name='a'", "model='m', lora_name='b'"],
+        ["model='m', dataset_path='a/d.json'", "model='m', dataset_path='b/d.json'"],
+    ] {
+        assert_eq!(both(arguments, "status"), ["ok", "incomplete"], "{arguments:?}");
+    }
+    assert_eq!(
+        both(["dataset_path='/d/a.json'", "dataset_path='/d/b.json'"], "case"),
+        ["throughput dataset_file=a.json request_rate=4", "throughput dataset_file=b.json request_rate=4"]
+    );
+}
+
+#[test]
+fn the_remedy_for_two_documents_tells_them_apart() {
+    let document = |keys: &str| format!("{{{keys}\"avg_latency\":1,\"latencies\":[1]}}\n");
+    assert!(parse(&document("").repeat(2), "error")[1].ends_with(r#""model": "m" or "input_len": 512"#));
+    let log = document(r#""input_len": 512,"#) + &document(r#""input_len": 64,"#);
+    assert_eq!(parse(&log, "case status"), ["latency input_len=512 ok", "latency input_len=64 ok"]);
+}
+
+#[test]
+fn a_command_far_above_its_result_still_names_it() {
+    let libtest = "test x ... bench: 100 ns/iter (+/- 1)\n";
+    let criterion = "x  time: [1 ms 2 ms 3 ms]\n";
+    let timeit = "1 loop, best of 5: 1 sec per loop\n";
+    for (command, result, stated) in [
+        ("   Running benches/a.rs (target/release/deps/a-0123abcd)", libtest, "program='benches/a.rs a'"),
+        ("   Running benches/a.rs (target/release/deps/a-0123abcd)", criterion, "program='benches/a.rs a'"),
+        ("$ python -m timeit a", timeit, "statement=a"),
+        ("$ ./all_reduce_perf", &collective("", 1, 40), "collective=all_reduce"),
+    ] {
+        let log = format!("{command}\n{}{result}", "loading\n".repeat(70));
+        assert!(parse(&log, "case_settings case_options")[0].contains(stated), "{command}");
+    }
 }
 
 #[test]

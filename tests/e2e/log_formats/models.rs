@@ -46,7 +46,7 @@ fn vllm_has_a_part_for_each_latency_and_fails_with_its_requests() {
     let expected = ["throughput model=m num_prompts=8 2 500 - ok", "ttft model=m num_prompts=8 30.5 - 90 ok"];
     let fields = "case time_ms output_throughput p99_ttft_ms status";
     assert_eq!(parse(&json(8), fields), expected);
-    let console = "Namespace(model='m')\n=== Serving Benchmark Result ===\nSuccessful requests:  8\nOutput token throughput (tok/s):  500.00\n\
+    let console = "Namespace(model='m', num_prompts=8)\n=== Serving Benchmark Result ===\nSuccessful requests:  8\nOutput token throughput (tok/s):  500.00\n\
         ---Time to First Token---\nMean TTFT (ms):  30.50\nP99 TTFT (ms):  90.00\n==========\n";
     assert_eq!(parse(console, fields), expected);
     assert_eq!(parse(&json(7), "status"), ["failed"]);
@@ -99,7 +99,7 @@ fn a_vllm_console_with_fewer_requests_than_prompts_has_failed() {
 #[test]
 fn sglang_has_its_latency_from_end_to_end() {
     let json = r#"{"completed":8,"request_throughput":2,"mean_e2e_latency_ms":75.5}"#;
-    assert_eq!(parse(json, "case time_ms"), ["throughput num_prompts=8 500", "e2el num_prompts=8 75.5"]);
+    assert_eq!(parse(json, "case time_ms"), ["throughput 500", "e2el 75.5"]);
 }
 
 #[test]

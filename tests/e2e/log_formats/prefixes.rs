@@ -16,6 +16,8 @@ fn each_process_is_read_apart_from_the_others() {
         "[default@]:",
         "[1,@]<stdout>:",
         "0: [rank@]:",
+        "P@  0: ",
+        "[Mon Mar  2 10:00:00 2026][1,@]<stdout>: ",
     ] {
         let (first, second) = (report(30), report(50));
         let mixed: String = (first.lines().zip(second.lines()))
@@ -28,6 +30,15 @@ fn each_process_is_read_apart_from_the_others() {
         assert!(first.starts_with("ttft 30 r") && second.starts_with("ttft 50 r"), "{prefix} {rows:?}");
         assert_ne!(first[8..], second[8..]);
     }
+}
+
+#[test]
+fn the_tests_of_ctest_are_no_ranks() {
+    let test =
+        |number: u32| format!("{number}: Test command: /b/prog{number} \"-n\"\n{number}: a 1 ms 1 ms 9\n");
+    assert_eq!(parse(&(test(1) + &test(2)), "case"), ["a", "a test='prog2 -n'"]);
+    let named = format!("    Start 1: small\n{}    Start 2: large\n{}", test(1), test(2));
+    assert_eq!(parse(&named, "case_options"), ["test=small", "test=large"]);
 }
 
 #[test]

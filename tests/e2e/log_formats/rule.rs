@@ -66,17 +66,76 @@ fn a_match_takes_its_name_and_its_unit_from_the_line() {
     sandbox.sh("log-parse --match sort log").refuses("needs a named group");
 }
 
+/// The `fields` of the records that `pattern` makes of `lines`.
+fn matched(pattern: &str, lines: &[&str], fields: &str) -> Vec<String> {
+    let command = format!("log-parse --match '{pattern}' log");
+    Sandbox::new().write("log", lines.join("\n")).sh(&command).ok().rows(fields)
+}
+
+#[test]
+fn a_match_is_named_by_all_that_stands_before_its_time() {
+    for name in [
+        "spmv density=0.01",
+        "sort 0.5M keys",
+        "conv 3x3/2",
+        "fft 2-D",
+        "samples=128",
+        "lora rank=8",
+        "shift -1",
+        "n=10 radix sort",
+    ] {
+        for pattern in [": (?<time>.+)", r"(?<last>\S+): (?<time>.+)"] {
+            assert_eq!(matched(pattern, &[&format!("{name}: 1 ms")], "case"), [name], "{pattern}");
+        }
+    }
+    let lines = ["sort: 1 ms", "radix sort: 2 ms", "quicksort: 1s 500ms"];
+    assert_eq!(
+        matched("sort: (?<time>.+)", &lines, "case time_ms"),
+        ["sort 1", "radix sort 2", "quicksort 1500"]
+    );
+    let lines = ["spmv density=0.1: 1 ms", "spmv density=0.5: 2 ms"];
+    let pattern = r"(?<name>\w+) density=(?<density>[0-9.]+): (?<time>.+)";
+    assert_eq!(matched(pattern, &lines, "case"), ["spmv density=0.1", "spmv density=0.5"]);
+    assert_eq!(matched(r"n=(?<n>\d+) (?<score>.+)", &["a n=1 0.5", "a n=2 0.7"], "case"), ["a n=1", "a n=2"]);
+}
+
+#[test]
+fn stamps_counters_and_figures_do_not_part_the_repetitions_of_a_match() {
+    let lines = [
+        "2026-03-01 10:00:00,123 run 1/2 sort (3.5 GB/s): 1.2 ms ± 0.1 ms (70 MB/s)",
+        "[  12.345] run 2/2 sort (900 MB/s): 900 us ± 20 us (1.1 GB/s)",
+    ];
+    assert_eq!(matched(": (?<time>.+)", &lines, "case status"), ["run sort ok"; 2]);
+}
+
+#[test]
+fn lines_that_differ_in_what_may_be_a_setting_are_refused() {
+    for lines in [
+        ["sort: 1 ms (n=10)", "sort: 500 ms (n=1000000)"],
+        ["sort: 1 ms with 10 keys", "sort: 500 ms with 99 keys"],
+        ["sleep 5 ms: 5.1 ms", "sleep 50 ms: 50.1 ms"],
+    ] {
+        assert_eq!(matched(": (?<time>.+)", &lines, "status"), ["ok", "incomplete"], "{lines:?}");
+    }
+    let lines = ["sort: 1 ms (swaps=10)", "sort: 2 ms (swaps=12)"];
+    assert_eq!(matched("(?<name>sort): (?<time>.+)", &lines, "case status"), ["sort ok"; 2]);
+}
+
 #[test]
 fn the_option_that_a_refusal_shows_reads_the_log() {
     let sandbox = Sandbox::new();
-    sandbox.write("log", "starting\n[12:01:02] sort (n=5):   1.2 ms\nit's done in 3s\n");
+    sandbox
+        .write("log", "starting\n[12:01:02] sort (n=5):   1.2 ms\nit's done in 3s\nscan: 1min 3s (n=10)\n");
     let refusal = sandbox.sh("log-parse log").refuses("log:2: [12:01:02] sort (n=5):   1.2 ms");
     let options = refusal.stderr.lines().last().unwrap().strip_suffix(" reads it").unwrap();
     let run = sandbox.sh(&format!("log-parse {options} log")).ok();
-    assert_eq!(run.rows("case time_ms"), ["sort (n=5) 1.2", "it's done in 3000"]);
+    assert_eq!(run.rows("case time_ms"), ["sort (n=5) 1.2", "it's done in 3000", "scan n=10 63000"]);
 
     sandbox.sh("echo cat log | drv-run | log-parse").ok().says("known format; --match");
     sandbox.write("saved.csv", "N,Triton\n8,1.5\n").sh("log-parse saved.csv").refuses("--format triton");
+    for table in ["stats: name, n, timeMs\nstats: conv, 8, 1.5\n", "   |  a  |  b\nn  |  1.5  |  2.5\n"] {
+        sandbox.write("table", table).sh("log-parse table").refuses("--match or --rule reads other output");
+    }
 }
 
 #[test]

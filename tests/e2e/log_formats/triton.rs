@@ -40,4 +40,10 @@ fn tables_of_one_name_are_told_apart_by_the_line_above() {
         ["mm A M=1 N=8 ok", "mm A M=1 N=9 ok"]
     );
     assert_eq!(parse(&tables(["small model", "large model"]), "status"), ["ok", "incomplete"]);
+    for captions in [["", ""], ["done", "done"], ["run 1 small", "run 2 large"]] {
+        assert_eq!(parse(&tables(captions), "status"), ["ok", "incomplete"], "{captions:?}");
+    }
+    for captions in [["run 1", "run 2"], ["run=1", "run=2"], ["N=8", "N=8"]] {
+        assert_eq!(parse(&tables(captions), "case status"), ["mm A M=1 ok"; 2], "{captions:?}");
+    }
 }

@@ -106,6 +106,7 @@ fn readers_of_results_and_logs() {
             ],
         ),
         ("run.log runs.jsonl", &["log-parse $f"]),
+        ("$FIXTURES/consoles", &["log-parse $f", r"log-parse --match '(?<n>\d+)?\D+(?<time>\d.*)' $f"]),
         ("examples/rules", &["log-parse --rule $f runs.jsonl"]),
         (
             "resnet50.txt examples/conv-driver/*.txt",

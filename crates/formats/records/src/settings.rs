@@ -68,6 +68,11 @@ impl Settings {
         self.iter().filter(is_unlike).collect()
     }
 
+    /// Whether some of them are amounts of work.
+    pub fn has_amounts(&self) -> bool {
+        self.iter().any(|(_, value)| amount(value).is_some())
+    }
+
     fn without_amounts(&self) -> Self {
         self.iter().filter(|(_, value)| amount(value).is_none()).collect()
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use records::{Record, Settings, Status, field};
+use records::{Record, Settings, Status, field, number};
 use serde_json::Value;
 
 use super::units;
@@ -14,6 +14,8 @@ use crate::text::{items, text};
 pub const FORMAT: Format = Format::json::<Parser>("hyperfine", &["\nBenchmark "], &["results"]);
 
 const REMEDY: &str = "name each with --command-name";
+/// The console rounds a mean to a millisecond or finer.
+const ROUNDING_MS: f64 = 0.501;
 
 #[derive(Default)]
 pub struct Parser {
@@ -61,10 +63,12 @@ impl Parse for Parser {
         let mut namesakes = Namesakes::default();
         for (index, result) in results.filter(|result| !is_cut(result)).enumerate() {
             let name = text(&result["command"]);
-            self.console.retain(|(_, shown)| shown.name.as_ref() != Some(&name));
             let parameters = result["parameters"].as_object().into_iter().flatten();
             let options: Settings = parameters.map(|(name, value)| (name, text(value))).collect();
             let is_new = self.exported.insert(format!("{index} {result}"));
+            if is_new && let Some(shown) = self.console.iter().rposition(|(_, shown)| shows(shown, result)) {
+                self.console.remove(shown);
+            }
             for record in runs(result) {
                 let one = Found { options: options.clone(), ..Found::named(&name, record) };
                 found.extend(Some(namesakes.check(one, index, REMEDY)).filter(|_| is_new));
@@ -84,6 +88,13 @@ impl Parse for Parser {
             found.push(namesakes.check(one, number, REMEDY));
         }
     }
+}
+
+/// Whether `shown`, from the console, can be of the same run as the exported `result`.
+fn shows(shown: &Found, result: &Value) -> bool {
+    let means = shown.record.text(field::TIME_MS).and_then(number::to_f64).zip(result["mean"].as_f64());
+    shown.name.as_deref() == result["command"].as_str()
+        && means.is_none_or(|(printed, seconds)| (printed - 1000.0 * seconds).abs() < ROUNDING_MS)
 }
 
 /// Whether `line` is hyperfine's name for a command that it timed, which may be a driver that we know.

@@ -97,7 +97,7 @@ pub fn split_figure(text: &str) -> (&str, &str) {
     let (figure, rest) =
         text.split_at(text.char_indices().find(ends_number).map_or(text.len(), |(at, _)| at));
     let unit =
-        rest.trim_start().split(|letter: char| letter.is_whitespace() || ",;)]".contains(letter)).next();
+        rest.trim_start().split(|letter: char| letter.is_whitespace() || ",;:)]".contains(letter)).next();
     (figure, unit.unwrap_or_default().trim_end_matches('.'))
 }
 

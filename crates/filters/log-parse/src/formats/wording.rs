@@ -21,7 +21,7 @@ const STAMP: &str = concat!(
     r"(?:(?:[IWE][0-9]{4}|[0-9]+[-/][0-9/-]+)[ T])?[0-9]{1,2}:[0-9]{2}:[0-9]{2}(?:[.,][0-9]+)?Z?",
     r"|[0-9]{4}-[0-9]{2}-[0-9]{2}|^\[ *[0-9]+[./][0-9]+\]"
 );
-const PUNCTUATION: [char; 7] = [':', '=', ',', ';', '-', '|', '#'];
+const PUNCTUATION: [char; 6] = [':', '=', ',', ';', '|', '#'];
 const BRACKETS: [char; 4] = ['[', ']', '(', ')'];
 
 /// The words of `text`, without time stamps, counts of repetitions and measured figures.
@@ -30,13 +30,17 @@ pub fn stable_words(text: &str) -> Vec<String> {
     let text = STAMPS.replace_all(text, " ");
     let words = words(&text);
     let mut stable = Vec::new();
-    for (index, &word) in words.iter().enumerate() {
+    let mut indexes = 0..words.len();
+    while let Some(index) = indexes.next() {
         let (label, value) = label_and_value(&words, index);
-        let next = words.get(index + 1).unwrap_or(&"");
+        let figure = format!("{value} {}", words.get(index + 1).unwrap_or(&""));
         // A line that starts with `rank 3` names its process. Any other rank is a size, as that of a matrix is.
-        let is_process = index == 1 && !word.contains('=') && label.eq_ignore_ascii_case("rank");
-        if !is_number(value) || !(is_process || varies(label, &format!("{value} {next}"))) {
-            stable.push(word.to_owned());
+        let is_process = index == 1 && !words[1].contains('=') && label.eq_ignore_ascii_case("rank");
+        if !is_number(value) || !(is_process || varies(label, &figure)) {
+            stable.push(words[index].to_owned());
+        } else if has_measured_unit(&figure) && !has_measured_unit(value) {
+            // The unit is the next word, and may change with the figure.
+            indexes.next();
         }
     }
     stable
@@ -44,10 +48,17 @@ pub fn stable_words(text: &str) -> Vec<String> {
 
 /// Whether the number at the start of `figure` is no setting, to judge by its `label` and the unit behind it.
 pub fn varies(label: &str, figure: &str) -> bool {
+    has_measured_unit(figure)
+        || is_counter(label)
+        || is_among(OUTCOMES, label)
+        || field::is_measurement(label)
+}
+
+/// Whether the number at the start of `figure` is a time or a rate.
+fn has_measured_unit(figure: &str) -> bool {
     let (_, unit) = units::split_figure(figure);
     let is_rate = unit.split_once('/').is_some_and(|(_, divisor)| divisor.starts_with(char::is_alphabetic));
-    let is_measured = is_rate || matches!(Unit::parse(unit), Unit::Rate { .. } | Unit::Time(_));
-    is_measured || is_counter(label) || is_among(OUTCOMES, label) || field::is_measurement(label)
+    is_rate || matches!(Unit::parse(unit), Unit::Rate { .. } | Unit::Time(_))
 }
 
 /// Whether `text` numbers a repetition, as `run 2` does.

@@ -1,8 +1,9 @@
 //! Results of one name whose logs state different settings. [`records::Settings`] has the two kinds of those.
 //!
 //! While a side is read, each set of options gets a series of its own. [`settle_names`] then names the series of all
-//! sides by the options that vary, so that the order of a log does not matter. [`doubt_unmatched`] finds the results
-//! that may or may not be the same, since one side states less than the other or did another amount of work.
+//! sides by the options that vary, so that the order of a log does not matter. Results of one name that did different
+//! amounts of work are put in doubt. [`doubt_unmatched`] finds the results that may or may not be the same, since one
+//! side states less than the other.
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
@@ -61,8 +62,16 @@ impl Namesakes {
         series
     }
 
-    /// Gives the series that share a name the options in which they differ within any of the `sides`.
+    /// Makes each name stand for one benchmark in all of the `sides`, or puts it in doubt.
     pub fn settle_names(&self, mut sides: Vec<&mut SeriesByCase>, cases: &mut Cases) {
+        self.add_varying_options(&mut sides, cases);
+        if self.by_text.values().any(|stated| stated.settings.has_amounts()) {
+            doubt_unlike_work(&mut sides);
+        }
+    }
+
+    /// Gives the series that share a name the options in which they differ within any of the `sides`.
+    fn add_varying_options(&self, sides: &mut [&mut SeriesByCase], cases: &mut Cases) {
         if self.shared_names.is_empty() {
             return;
         }
@@ -72,14 +81,14 @@ impl Namesakes {
             Some((name, stated))
         };
         let mut variations: HashMap<&String, Variation> = HashMap::new();
-        for side in &sides {
+        for side in sides.iter() {
             let mut firsts = HashMap::new();
             for (name, stated) in side.series.values().filter_map(shared) {
                 let first = firsts.entry(name).or_insert_with(|| Rc::clone(&stated));
                 variations.entry(name).or_default().add(&first.options, &stated.options);
             }
         }
-        for side in &mut sides {
+        for side in sides {
             for ((mut case, part), mut series) in std::mem::take(&mut side.series) {
                 if let Some((name, stated)) = shared(&series) {
                     (case, series.spelling) =
@@ -111,16 +120,27 @@ fn unlike_work([a_name, b_name]: [&str; 2], a: &Stated, b: &Stated) -> Option<Bo
     Some(format!("{a_name} had {of_a}, and {b_name} {of_b}: {cause}").into())
 }
 
-/// Puts in doubt each series of OLD whose match did other work, or that has no match but could be one of NEW's.
-pub fn doubt_unmatched(old: &mut SeriesByCase, new: &SeriesByCase) {
-    for (key, series) in &mut old.series {
-        if let Some(own) = &series.stated
-            && let Some(other) = new.series.get(key).and_then(|other| other.stated.as_ref())
-            && let Some(doubt) = unlike_work(["OLD", "NEW"], own, other)
-        {
-            series.doubt = Some(doubt);
+/// Puts in doubt all series of each name under which two of the `sides` did different amounts of work.
+fn doubt_unlike_work(sides: &mut [&mut SeriesByCase]) {
+    let (mut firsts, mut doubts) = (HashMap::new(), HashMap::new());
+    for side in sides.iter() {
+        for (key, series) in &side.series {
+            let Some(stated) = &series.stated else { continue };
+            let (first_side, first) = *firsts.entry(key).or_insert((&side.name, stated));
+            if let Some(doubt) = unlike_work([first_side, &side.name], first, stated) {
+                doubts.insert(key.clone(), doubt);
+            }
         }
     }
+    for (key, series) in sides.iter_mut().flat_map(|side| &mut side.series) {
+        if let Some(doubt) = doubts.get(key) {
+            series.doubt = Some(doubt.clone());
+        }
+    }
+}
+
+/// Puts in doubt each series of OLD that has no match, but could be one of NEW's.
+pub fn doubt_unmatched(old: &mut SeriesByCase, new: &SeriesByCase) {
     let unmatched: Vec<usize> =
         (0..old.series.len()).filter(|&index| !new.series.contains_key(&old.series.keys()[index])).collect();
     if unmatched.is_empty() {

@@ -9,9 +9,9 @@ use super::{Groups, Rule, compile};
 use crate::formats::units::{self, Unit};
 use crate::formats::wording;
 
-/// The remedy for lines of one name that differ behind their time.
-pub const REMEDY: &str = "the lines differ behind the time: capture a setting there in a group such as (?<n>[0-9]+), or \
-    if there is none, capture the benchmark's name in (?<name>...)";
+/// The remedy for lines of one name that differ in words that may be settings.
+pub const REMEDY: &str = "capture a size behind the time in a group such as (?<n>[0-9]+), or capture the benchmark's \
+    whole name in (?<name>...)";
 /// A suggested pattern repeats up to this many of the words before the time.
 const SUGGESTED_WORDS: usize = 4;
 
@@ -31,9 +31,9 @@ impl Rule {
 pub struct Stated {
     /// The captured numbers that are sizes, and are not in the name already.
     pub settings: Settings,
-    /// The words behind the result that no group captures. They could be sizes or outcomes, so lines that differ in
-    /// them may be no repetitions.
-    pub rest: String,
+    /// The words that could be settings or outcomes: those behind the result that no group captures, and round times
+    /// before it. Lines that differ in them may be no repetitions.
+    pub doubtful: String,
 }
 
 /// Gives `groups` a unit and a name, if `regex` captures none in `line`. The name is what stands before the result.
@@ -69,7 +69,8 @@ pub fn complete(regex: &Regex, line: &str, groups: &mut Groups) -> Stated {
     if !has_name {
         let name = wording::stable_words(&before).join(" ");
         groups.insert("name".into(), if name.is_empty() { "time".into() } else { name });
-        stated.rest = possible_settings(&behind[result..]).join(" ");
+        stated.doubtful =
+            [round_times(&line[..result]), possible_settings(&behind[result..])].concat().join(" ");
     }
     stated
 }
@@ -103,17 +104,26 @@ fn blank(line: &mut String, text: Match<'_>) {
 }
 
 /// The words of `text`, which starts with a result, that could be settings. Behind a result, a decimal is another one
-/// unless it is written like `density=0.1`. Units are left out too, since they change with their figures.
+/// unless it is written like `density=0.1`.
 fn possible_settings(text: &str) -> Vec<String> {
     let text = text.trim_start();
     let time = units::first_time(text).filter(|time| time.start == 0);
     let end = time.map_or_else(|| units::split_figure(text).0.len(), |time| time.end);
     let mut words = wording::stable_words(&text[end..]);
-    words.retain(|word| {
-        let is_bare_decimal = wording::is_number(word) && word.contains('.');
-        !is_bare_decimal && !wording::varies("", &format!("1 {}", word.trim_start_matches(['(', '['])))
-    });
+    words.retain(|word| !(wording::is_number(word) && word.contains('.')));
     words
+}
+
+/// The times in `text` that have no decimals, as that of `sleep 5 ms` has.
+fn round_times(mut text: &str) -> Vec<String> {
+    let mut times = Vec::new();
+    while let Some(time) = units::first_time(text) {
+        if !text[time.clone()].contains('.') {
+            times.push(text[time.clone()].to_owned());
+        }
+        text = &text[time.end..];
+    }
+    times
 }
 
 /// A pattern for `--match` that reads the first time in `line`, and in the lines that differ only in their numbers.

@@ -29,7 +29,7 @@ pub struct Parser {
     context: Groups,
     /// The header of the CSV table that has the rule's columns, once it has come.
     header: Option<Header>,
-    /// Each result, with what a repetition has in common with it: its pattern, or the rest of its line.
+    /// Each result, with what a repetition has in common with it: its pattern, or its doubtful words.
     results: Vec<(Found, String)>,
     /// The first failure of each benchmark. A failure without a name is the whole run's.
     failures: BTreeMap<Option<String>, Found>,
@@ -115,7 +115,7 @@ impl Parse for Parser {
         capture(regex, line, &mut groups);
         if self.rule.is_one_line {
             let stated = one_line::complete(regex, line, &mut groups);
-            self.results.push((Found { settings: stated.settings, ..self.result(&groups) }, stated.rest));
+            self.results.push((Found { settings: stated.settings, ..self.result(&groups) }, stated.doubtful));
         } else if *status == Status::Ok {
             let pattern = if self.rule.name.is_some() { String::new() } else { regex.to_string() };
             self.results.push((self.result(&groups), pattern));
