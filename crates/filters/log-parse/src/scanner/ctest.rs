@@ -1,4 +1,5 @@
-//! `ctest -V` numbers the lines of each test as srun numbers those of a rank. Ranks run one benchmark, but tests do not.
+//! `ctest -V` numbers the lines of each test as srun numbers those of a rank. Ranks run one benchmark, but tests
+//! do not.
 
 use crate::text::file_name;
 
