@@ -125,7 +125,7 @@ build/cuda/gemm-subject: $(GEMM_SUBJECT)
 
 tune: build ## Tune the example matrix multiply on the CPU
 	@mkdir -p build/tune
-	tune-search examples/matmul/cpu-space.toml --budget 60 --confirm 3 --best build/tune/best.jsonl --html build/tune/report.html \
+	tune-search examples/matmul/cpu-space.toml --budget 60 --best build/tune/best.jsonl --html build/tune/report.html \
 		-- kernel-run --device cpu --max-time 0.3 examples/matmul/matmul.toml > build/tune/results.jsonl
 	@echo "See build/tune/report.html."
 

@@ -16,6 +16,9 @@ from triton.runtime.errors import OutOfResources
 TOLERANCE = 0.005  # The largest error, as a share of the largest expected value.
 SAMPLES = 21
 HOLD_CYCLES = 500_000  # The GPU waits this long for Python to queue a sample, so that no launch gap is timed.
+# Opening the lock tells tune-search that it may start a worker on every core.
+LOCK = os.open(os.environ.get("TUNE_LOCK", os.devnull), os.O_RDONLY)
+STATE = Path(os.environ.get("TUNE_STATE", os.devnull))
 CACHE = torch.empty(256 << 20, dtype=torch.int8, device="cuda")
 
 
@@ -70,9 +73,12 @@ def evaluate(config: kernel.Config) -> dict[str, Any]:
     except OutOfResources as error:
         return {"status": "failed", "error": str(error)}
     best = Path(os.environ.get("TUNE_BEST", os.devnull)).read_text()
-    with open(os.environ.get("TUNE_LOCK", os.devnull)) as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        return measure(config, float(best or "inf"))
+    STATE.write_text("waiting")
+    fcntl.flock(LOCK, fcntl.LOCK_EX)
+    STATE.write_text("working")
+    result = measure(config, float(best or "inf"))
+    fcntl.flock(LOCK, fcntl.LOCK_UN)
+    return result
 
 
 def main() -> None:
@@ -81,7 +87,8 @@ def main() -> None:
     (square @ square - square).abs().max().item()
     # Any error but the one that `evaluate` expects ends the worker, and tune-search starts a new one.
     for line in sys.stdin:
-        print(json.dumps(evaluate(json.loads(line))), flush=True)
+        config = json.loads(line)
+        print(json.dumps(config | evaluate(config)), flush=True)
 
 
 if __name__ == "__main__":

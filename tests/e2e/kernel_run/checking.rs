@@ -131,7 +131,7 @@ fn a_kernel_is_not_its_own_reference() {
     let guard =
         "printf '#ifdef PLAIN\n#undef FLAW\n#define FLAW\n#endif\n' | cat - scale.c >t.c; mv t.c scale.c";
     sandbox.sh(&format!("{guard}; {}", with("defines = { PLAIN = 1 }"))).exits(1).says("1 of 100");
-    sandbox.sh(&format!("{} --kernel scale.c", with(""))).ok();
+    sandbox.sh(&format!("{} --kernel scale.c", with(""))).exits(1).says("1 of 100");
 }
 
 #[test]

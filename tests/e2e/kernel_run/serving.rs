@@ -31,7 +31,7 @@ fn the_reference_is_computed_again_only_when_it_may_differ() {
     let reference = r#"#include <stdio.h>
         void scale(float *x, float factor, float *y, int n) { while (n--) y[n] = GAIN * factor * x[n]; fputs("computed\n", stderr); }"#;
     let edit =
-        r#"sed -i 's/^COUNT/GAIN = 1\n&/; /^.reference/,/^$/c [reference]\nsource = "r.c"' scale.toml"#;
+        r#"sed -i 's/^COUNT/GAIN = 1\n&/; /^.reference/,/^$/c [reference]\nsource = "r.c"\nfollows = ["GAIN"]' scale.toml"#;
     sandbox.write("r.c", reference).sh(edit).ok();
     for (lines, problems, statuses) in [
         (r#"{} {"FLAW":";"} {"FLAW":";;"}"#, 1, "ok ok ok"),
@@ -45,6 +45,41 @@ fn the_reference_is_computed_again_only_when_it_may_differ() {
     }
 }
 
+/// With `sum.toml`, whose kernel is its own reference and is right only where TILE divides 100.
+fn with_sum() -> crate::support::Sandbox {
+    let sandbox = sandbox();
+    let kernel = "void sum(float *x, float *y) { *y = 0; for (int i = 0; i < 100 / TILE * TILE; i++) *y += GAIN * x[i]; (void)WAY; }";
+    let argument = |name, shape, more| format!("[[argument]]\nname = '{name}'\ntype = 'float'\nshape = [{shape}]\n{more}\n");
+    let head = "[defines]\nTILE = 4\nGAIN = 1\nWAY = 0\nIDLE = 0\n[kernel]\nsource = 'sum.c'\nentry = 'sum'\n[reference]\ndefines = { WAY = 1 }\n";
+    let description = [head.into(), argument("x", 100, "range = [1, 2]"), argument("y", 1, "direction = 'out'")];
+    sandbox.write("sum.c", kernel).write("sum.toml", description.concat());
+    sandbox
+}
+
+#[test]
+fn the_reference_takes_the_problem_and_never_a_tuned_parameter() {
+    let sandbox = with_sum();
+    sandbox.sh("run -D TILE=64 sum.toml").exits(1).says("kept its default of TILE");
+    sandbox.write("s.toml", "[groups]\nGAIN = [3]\n[parameters]\nTILE = [5, 64]\n");
+    let tune = "tune-search s.toml --strategy exhaustive --confirm 0 --journal j -- run sum.toml";
+    assert_eq!(sandbox.sh(tune).ok().rows("status"), ["ok", "wrong"]);
+    let edited = sandbox.sh(&format!("sed -i 's|100 / TILE . TILE|100 + 0 * TILE|' sum.c; {tune}")).ok();
+    assert_eq!(edited.says("sum.c has changed").rows("status"), ["ok", "ok"]);
+}
+
+#[test]
+fn a_parameter_that_changes_nothing_is_an_error() {
+    let sandbox = with_sum();
+    sandbox.sh("run -D TIEL=5 sum.toml").refuses("changes nothing");
+    for name in ["TIEL", "IDLE"] {
+        sandbox.write("s.toml", format!("[parameters]\nTILE = [4, 5]\n{name} = [4, 5]\n"));
+        for serve in ["", "--serve"] {
+            sandbox.sh(&format!("tune-search s.toml {serve} -- run {serve} sum.toml")).refuses("changes nothing");
+        }
+        sandbox.sh(&format!("tune-search s.toml --budget 2 -- run --seed {{{name}}} sum.toml")).ok();
+    }
+}
+
 #[test]
 fn workers_of_a_search_never_time_at_once() {
     let sandbox = sandbox();
@@ -53,7 +88,7 @@ fn workers_of_a_search_never_time_at_once() {
     let is_open = "flock -ns $TUNE_LOCK true || flock -nx $TUNE_LOCK-queue true";
     let timed = format!(r#"if (first == y[0] && !system("{is_open}")) abort()"#);
     sandbox.write("s.toml", format!("[constants]\nFLAW = '{timed}'\n[parameters]\nFACTOR = [1, 2, 3, 4]"));
-    let run = sandbox.sh("tune-search s.toml --serve --jobs 2 -- run --serve scale.toml").ok();
+    let run = sandbox.sh("tune-search s.toml --serve --jobs 2 --confirm 0 -- run --serve scale.toml").ok();
     assert_eq!(run.rows("status"), ["ok"; 4]);
 }
 

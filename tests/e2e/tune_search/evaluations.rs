@@ -6,7 +6,7 @@ use super::sandbox;
 fn the_default_strategy_finds_the_optimum_and_repeats_nothing() {
     let sandbox = sandbox();
     let run = sandbox
-        .sh("tune-search space.toml --budget 40 --best best -- bowl")
+        .sh("tune-search space.toml --confirm 0 --budget 40 --best best -- bowl")
         .ok()
         .says("best: X=7 Y=12: time_ms 1 (40 evaluations");
     assert_eq!(run.rows("X Y").into_iter().collect::<HashSet<_>>().len(), 40);
@@ -28,7 +28,7 @@ fn every_strategy_follows_its_seed_and_ends_with_the_space() {
         assert_eq!(run(1), run(1));
         assert_eq!(run(1) == run(2), strategy == "exhaustive");
         let all = sandbox.sh(&format!(
-            "tune-search tiny.csv --budget 99 --jobs 2 --strategy {strategy} --maximize time_ms -- bowl"
+            "tune-search tiny.csv --confirm 0 --budget 99 --jobs 2 --strategy {strategy} --maximize time_ms -- bowl"
         ));
         assert_eq!(all.ok().says("best: X=1 Y=2").records().len(), 3);
     }
@@ -39,7 +39,7 @@ fn a_configuration_arrives_three_ways_and_stays_text() {
     let sandbox = sandbox();
     sandbox.write("s.csv", "T,N\n\"a b;$(touch x) {N}/..\",1.50\n");
     sandbox.script("bin/show", r#"{ cat; printf '%s\n' "$@" "$TUNE_T" "$TUNE_ID" "$TUNE_WORKER"; } >seen; printf 'time_ms,N\n2,9\n'"#);
-    assert_eq!(sandbox.sh("tune-search s.csv -- show '{T}' '{{N}}{n}{'").ok().rows("N time_ms"), ["1.5 2"]);
+    assert_eq!(sandbox.sh("tune-search s.csv --confirm 0 -- show '{T}' '{{N}}{n}{'").ok().rows("N time_ms"), ["1.5 2"]);
     let text = "a b;$(touch x) {N}/..";
     let id = sandbox.read("seen").lines().nth(4).unwrap().to_owned();
     assert_eq!(
@@ -73,7 +73,7 @@ fn anything_but_one_ok_record_is_a_failed_configuration() {
         cases.iter().map(|(script, _)| format!("{}\n", serde_json::json!({ "DO": script }))).collect();
     let run = sandbox()
         .write("s.jsonl", lines)
-        .sh("tune-search s.jsonl --strategy exhaustive --patience 99 -- bash -c '{DO}'");
+        .sh("tune-search s.jsonl --strategy exhaustive --confirm 0 --patience 99 -- bash -c '{DO}'");
     let run = run.ok().says("exit status 3: two\n    one\n").says("time_ms 5 (10 evaluations, 9 failed)");
     for ((row, time), (_, start)) in run.rows("status error").iter().zip(run.rows("time_ms")).zip(cases) {
         assert!(row.starts_with(start) && (time == "-") != (start == "ok -"), "{row}");
@@ -100,7 +100,7 @@ fn trouble_with_the_machine_ends_the_search_and_is_no_result() {
             "while read -r line; do if [[ -e full && $line = *12* ]]; then {abort}; else echo 1; fi; done"
         );
         sandbox.write("full", "").script("bin/measure", &body);
-        let tune = format!("tune-search tiny.csv {serve} --strategy exhaustive --journal j -- measure");
+        let tune = format!("tune-search tiny.csv {serve} --confirm 0 --strategy exhaustive --journal j -- measure");
         let run = sandbox.sh(&tune).refuses("an evaluation aborted the search: the disk is full");
         assert_eq!(run.rows("X"), ["1"]);
         assert_eq!(sandbox.sh(&format!("rm full; {tune}")).ok().rows("status"), ["ok"; 3]);
@@ -130,9 +130,9 @@ fn a_run_in_which_nothing_works_stops_early() {
 fn groups_are_tuned_separately_on_shared_workers() {
     let sandbox = sandbox();
     sandbox.write("g.toml", "constraints = [\"T != 'half' or V == 1\", \"X <= 2 * V\"]\n[groups]\nT = ['int', 'half', 'bad']\nV = [1, 2]\n[parameters]\nX = 'range(9)'");
-    sandbox.script("bin/own", r#"mkdir "w$TUNE_WORKER" || touch shared; sleep 0.02; rmdir "w$TUNE_WORKER"; [ $TUNE_T != bad ] && TUNE_Y=0 bowl"#);
+    sandbox.script("bin/own", r#": <$TUNE_LOCK; mkdir "w$TUNE_WORKER" || touch shared; sleep 0.02; rmdir "w$TUNE_WORKER"; [ $TUNE_T != bad ] && TUNE_Y=0 bowl"#);
     let run = sandbox
-        .sh("tune-search g.toml --budget 4 --jobs 3 --best best -- own")
+        .sh("tune-search g.toml --confirm 0 --budget 4 --jobs 3 --best best -- own")
         .exits(1)
         .says("no winner for T=bad V=2");
     assert_eq!(run.records().len(), 3 + 4 + 3 + 3 + 4);
@@ -147,21 +147,22 @@ fn confirming_unmasks_a_lucky_sample_within_the_budget() {
         "bin/lucky",
         r#"if [ $TUNE_X = 3 ] && mkdir luck; then echo '{"time_ms": 0.5}'; else bowl; fi"#,
     );
-    sandbox.sh("tune-search tiny.csv -- lucky").ok().says("best: X=3");
+    sandbox.sh("tune-search tiny.csv --confirm 0 -- lucky").ok().says("best: X=3");
     let run = sandbox
         .sh("rmdir luck; tune-search tiny.csv --confirm 2 --budget 8 --jobs 2 -- lucky")
         .ok()
         .says("best: X=7 Y=12: time_ms 1 ");
-    assert_eq!(run.rows("tune_repeat"), ["-", "-", "-", "true", "true", "true", "true"]);
+    assert_eq!(run.rows("tune_repeat"), ["-", "-", "-", "true", "true", "true", "true", "true"]);
     assert_eq!(sandbox.sh("tune-search space.toml --confirm 3 --budget 20 -- bowl").ok().records().len(), 20);
-    sandbox.sh("tune-search tiny.csv --confirm 1 -- sh -c 'mkdir {X} && bowl'").ok().says("best: X=3");
+    let works_once = "tune-search tiny.csv --confirm 1 -- sh -c 'mkdir {X} && bowl'";
+    sandbox.sh(works_once).exits(1).says("no winner (6 evaluations, 3 failed)");
 }
 
 #[test]
 fn the_default_and_given_starts_come_first() {
     let sandbox = sandbox();
     sandbox.write("old.csv", "X,Y,time_ms,status\n1,2,9,\n5,4.0,3,ok\n6,6,,failed\n99,2,1,\n");
-    let run = sandbox.sh("printf '[default]\nX = 8\nY = 14' >>space.toml; tune-search space.toml --budget 4 --start old.csv --start '{\"X\":7,\"Y\":12}' -- bowl");
+    let run = sandbox.sh("printf '[default]\nX = 8\nY = 14' >>space.toml; tune-search space.toml --confirm 0 --budget 4 --start old.csv --start '{\"X\":7,\"Y\":12}' -- bowl");
     let run = run.ok().says("old.csv:5: the start has X=99").says("6.00 times as good as the default's 6");
     assert_eq!(run.rows("X Y"), ["8 14", "7 12", "5 4", "1 2"]);
     sandbox.sh("tune-search space.toml --start '{\"X\":19,\"Y\":28}' -- bowl").refuses("ruled out");
@@ -191,7 +192,7 @@ fn results_export_as_t4_and_as_a_page() {
 fn kernel_run_is_tuned_and_wrong_candidates_never_win() {
     let sandbox = sandbox();
     let space = sandbox.write("s.csv", "FLAW\ny[0] = 0\nfor (volatile int i = 0; i < 9999; i++)\n");
-    let run = space.sh("tune-search s.csv --strategy exhaustive -- kernel-run --device cpu --samples 3 $FIXTURES/kernel-run/scale.toml");
+    let run = space.sh("tune-search s.csv --confirm 0 --strategy exhaustive -- kernel-run --device cpu --samples 3 $FIXTURES/kernel-run/scale.toml");
     assert_eq!(run.ok().says("best: FLAW=for").rows("status"), ["wrong", "ok"]);
     sandbox.sh("for s in $ROOT/examples/{matmul/?pu-,stencil/}space.toml; do tune-search --count $s || exit; done").ok();
 }

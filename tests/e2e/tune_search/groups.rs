@@ -91,7 +91,7 @@ fn a_shared_search_goes_on_as_if_never_stopped() {
     let tune = "tune-search space.toml --groups shapes.csv --budget 4 --pick 2 --journal j -- scaled";
     let whole = sandbox.sh(tune).ok().stdout;
     sandbox.sh(tune).ok().prints(&whole);
-    sandbox.sh(&format!("sed -i '32,$d' j; {tune}")).ok().says("30 evaluations are in j").prints(&whole);
+    sandbox.sh(&format!("sed -i '33,$d' j; {tune}")).ok().says("30 evaluations are in j").prints(&whole);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use crate::support::eventually;
 fn after_a_kill_the_same_command_goes_on_as_if_never_stopped() {
     let sandbox = sandbox();
     sandbox.script("bin/stalls", "if [ -e calls ] && [ $(wc -l <calls) = 12 ] && mkdir stalled; then sleep 60; fi; [ $TUNE_X != 3 ] || exit; bowl");
-    let tune = "tune-search space.toml --budget 25 --journal j -- stalls";
+    let tune = "tune-search space.toml --budget 25 --confirm 0 --journal j -- stalls";
     let mut first = sandbox.command(&format!("exec {tune} >/dev/null 2>&1")).spawn().unwrap();
     eventually("the stall", || sandbox.path("stalled").exists());
     first.kill().and_then(|()| first.wait()).unwrap();
@@ -49,9 +49,9 @@ fn a_signal_or_the_time_budget_still_names_the_best_so_far() {
     let sandbox = sandbox();
     let slow = "sh -c 'if [ -e calls ]; then touch began; exec sleep 60; fi; bowl'";
     let run = sandbox.sh(&format!("tune-search space.toml --best best --journal j -- {slow} & until [ -e began ]; do sleep 0.02; done; kill $!; wait $!"));
-    run.exits(143).says("(1 evaluations, 0 failed)");
-    assert_eq!((sandbox.read("best").lines().count(), sandbox.read("j").lines().count()), (1, 2));
-    assert_eq!(sandbox.sh("tune-search space.toml --max-time 0.000001 -- bowl").ok().records().len(), 1);
+    run.exits(143).says("measured only once (1 evaluations, 0 failed)");
+    assert_eq!((sandbox.read("best").lines().count(), sandbox.read("j").lines().count()), (1, 3));
+    assert_eq!(sandbox.sh("tune-search space.toml --max-time 0.000001 --confirm 0 -- bowl").ok().records().len(), 1);
 }
 
 #[test]
@@ -59,7 +59,7 @@ fn a_run_that_goes_on_after_confirming_names_its_new_best() {
     let sandbox = sandbox();
     let tune = "tune-search space.toml --strategy exhaustive --journal";
     sandbox.sh(&format!("{tune} j --budget 12 --confirm 2 -- bowl && cp j k")).ok().says("best: X=0 Y=10");
-    sandbox.sh(&format!("{tune} j --budget 28 -- bowl")).ok().says("best: X=1 Y=12");
+    sandbox.sh(&format!("{tune} j --budget 28 --confirm 0 -- bowl")).ok().says("best: X=1 Y=12");
     let run = sandbox.sh(&format!("{tune} k --budget 34 --confirm 2 -- bowl")).ok().says("best: X=1 Y=12");
     assert_eq!(run.rows("X Y tune_repeat").iter().filter(|row| *row == "1 12 true").count(), 3);
 }

@@ -6,6 +6,8 @@ pub mod rocprim;
 mod serving;
 mod spaces;
 mod starts;
+mod turns;
+mod winners;
 
 use crate::support::Sandbox;
 

@@ -123,7 +123,7 @@ fn real_cmake_and_ninja_build_a_real_benchmark_whose_results_suit_the_consumer()
         return;
     }
     let space = "sed 's/^KeyType.*/KeyType = [\"rocprim::half\"]/; s/^ValueType.*/ValueType = [\"int\"]/' $ROOT/examples/rocprim/*pairs.toml >space.toml";
-    let tune = "rocprim-tune --source src --compiler c++ --devices cpu --space space.toml -n 3 -w 2 -s 9999 device_segmented_radix_sort_pairs";
+    let tune = "rocprim-tune --source src --compiler c++ --devices cpu --space space.toml -n 3 --confirm 0 -w 2 -s 9999 device_segmented_radix_sort_pairs";
     sandbox
         .sh(&format!("cp -r $ROOT/examples/rocprim/stand-in src; {space}; {tune}"))
         .ok()

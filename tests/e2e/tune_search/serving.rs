@@ -3,7 +3,7 @@
 use super::sandbox;
 use crate::support::Sandbox;
 
-const SWEEP: &str = "tune-search s.csv --strategy exhaustive";
+const SWEEP: &str = "tune-search s.csv --strategy exhaustive --confirm 0";
 
 /// With X from 1 to 6, and a `worker` that runs `body` for each `$x` and notes its starts and clean ends.
 fn with_worker(body: &str) -> Sandbox {
@@ -78,9 +78,12 @@ fn a_worker_that_hangs_is_replaced() {
 fn waiting_for_the_lock_is_no_timeout() {
     // The holder ignores TERM, so the other worker waits for the timeout and the grace after it.
     let hang = "trap '' TERM; flock $TUNE_LOCK sh -c 'touch held; sleep infinity'";
-    let wait = "until [ -e held ]; do sleep 0.01; done; flock $TUNE_LOCK true";
-    let body = format!("if ((x == 2)); then {hang}; else {wait}; fi; echo $x");
-    assert_statuses_under_a_timeout(&body, "--jobs 2 --budget 2", &["1 ok", "2 timeout"]);
+    let wait = "until [ -e held ]; do sleep 0.01; done";
+    // A worker that does not say that it waits is given a second try, alone.
+    for say in ["", "echo waiting >$TUNE_STATE;"] {
+        let body = format!(": <$TUNE_LOCK; if ((x == 2)); then {hang}; else {wait}; {say} flock $TUNE_LOCK true; fi; echo $x");
+        assert_statuses_under_a_timeout(&body, "--jobs 2 --budget 2", &["1 ok", "2 timeout"]);
+    }
 }
 
 #[test]

@@ -45,7 +45,7 @@ fn each_format_gives_its_winners_to_the_nearest_shapes() {
         let run = sandbox.sh(&format!("{TUNE} --budget 1 --start {starts} -- tiled")).ok();
         assert_eq!(run.rows("TILE").join(" "), tiles, "{starts}");
     }
-    sandbox.sh(&format!("{TUNE} --start vllm --emit vllm=vllm -- tiled")).refuses("would overwrite --start");
+    sandbox.sh(&format!("{TUNE} --start vllm --emit json=vllm -- tiled")).refuses("would overwrite --start");
     sandbox
         .write("torn", "{\n\"results\": [\n{]")
         .sh(&format!("{TUNE} --start torn -- tiled"))

@@ -7,6 +7,7 @@ use child::Request;
 use child::keeper::inheritable;
 use child::{End, EndKind, Supervisor, Wiring};
 use cli::Exit;
+use records::tuning;
 
 use crate::args::Args;
 use crate::leasing::group::{self, Group, Groups};
@@ -17,6 +18,7 @@ use crate::waiting::Waiting;
 const TIMED_OUT: u8 = 124;
 
 pub fn run(args: &Args, targets: &[Arc<Target>]) -> Result<Exit> {
+    declare_to_search();
     let group = wait_for_group(args, targets)?;
     let mut inherited = Vec::new();
     for lease in &group.leases {
@@ -42,6 +44,15 @@ pub fn run(args: &Args, targets: &[Arc<Target>]) -> Result<Exit> {
         Ok(Exit::Status(TIMED_OUT))
     } else {
         bail!("{end}")
+    }
+}
+
+/// Tells an enclosing tune-search that its evaluations take turns on the devices.
+fn declare_to_search() {
+    if let Some(mut path) = std::env::var_os(tuning::LOCK_VARIABLE) {
+        path.push(tuning::LEASE_ENDING);
+        // Without the declaration the search only runs one job at a time.
+        let _ = std::fs::File::open(path);
     }
 }
 

@@ -11,6 +11,7 @@ use runtimes::Launch;
 
 use crate::fault::Fault;
 use crate::target::Target;
+use crate::turn::Turn;
 use crate::worker::Job;
 
 /// The least that a compiler is given, whatever the limit on a launch.
@@ -29,6 +30,7 @@ impl Built {
             launch.image = request.source;
             return Ok(Self(None));
         }
+        let _turn = Turn::for_host_work(job, target)?;
         job.enter("compiling")?;
         request.arch = request.arch.or_else(|| target.device.arch());
         request.timeout = Some(job.args.timeout.max(COMPILE_TIMEOUT));

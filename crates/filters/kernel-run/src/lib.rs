@@ -17,6 +17,7 @@ mod info;
 mod plan;
 mod requests;
 mod samples;
+mod search;
 mod serve;
 mod staged;
 mod supervise;

@@ -20,6 +20,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     let cases: Vec<_> = args.cases.iter().filter(|path| path.as_os_str() != "-").collect();
     ensure!(cases.len() <= 1, "--serve answers each line with one record, so it takes one CASE at most");
     let case = cases.first().map(cli::paths::to_text);
+    crate::search::declare_lock(args);
     let mut supervisor = Supervisor::new()?;
     let (reader, writer) = io::pipe()?;
     let requests = child::keeper::inheritable(reader)?;

@@ -8,8 +8,11 @@ use std::fs::File;
 use std::io;
 
 use anyhow::Result;
+use devices::Kind;
 
 use crate::plan::Plan;
+use crate::search::{self, while_waiting};
+use crate::target::Target;
 use crate::worker::Job;
 
 /// Larger cases are checked one at a time, since those of all workers together may not fit on the device.
@@ -30,26 +33,32 @@ struct Locks {
 impl Turn {
     /// Waits until nobody is timing.
     pub fn take(job: &Job<'_>, plan: &Plan) -> Result<Self> {
-        let may_share = plan.bytes() <= LARGEST_SHARED;
-        let Some(mut path) = std::env::var_os("TUNE_LOCK").filter(|_| job.args.serve) else {
-            return Ok(Self { locks: None, may_share });
-        };
+        Self::wait(job, plan.bytes() <= LARGEST_SHARED)
+    }
+
+    /// Keeps the other workers from timing a kernel on the CPU, which work such as compiling would disturb.
+    pub fn for_host_work(job: &Job<'_>, target: &Target) -> Result<Option<Self>> {
+        (target.kind == Kind::Cpu).then(|| Self::wait(job, true)).transpose()
+    }
+
+    fn wait(job: &Job<'_>, may_share: bool) -> Result<Self> {
+        let Some(mut path) = search::lock_file(job.args) else { return Ok(Self { locks: None, may_share }) };
         // Workers with leases of their own are on different devices, and need not wait for each other.
         if let Some(label) = devices::leased_label() {
             path.push(format!("-{}", label.to_string().replace('/', "-")));
         }
         job.enter("waiting for the device")?;
         let locks = Locks::open(&path).map_err(trouble)?;
-        if may_share { locks.share() } else { locks.device.lock() }.map_err(trouble)?;
+        while_waiting(|| if may_share { locks.share() } else { locks.device.lock() }).map_err(trouble)?;
         Ok(Self { locks: Some(locks), may_share })
     }
 
     /// Runs `work` while no other worker uses the device.
     pub fn alone<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let Some(locks) = self.locks.as_ref().filter(|_| self.may_share) else { return work() };
-        locks.begin_timing().map_err(trouble)?;
+        while_waiting(|| locks.begin_timing()).map_err(trouble)?;
         let result = work()?;
-        locks.end_timing().map_err(trouble)?;
+        while_waiting(|| locks.end_timing()).map_err(trouble)?;
         Ok(result)
     }
 }

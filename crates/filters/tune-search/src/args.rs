@@ -11,6 +11,7 @@ use search::Strategy;
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Format {
     C,
+    Defines,
     Json,
     Python,
     Vllm,
@@ -20,7 +21,7 @@ fn format_and_file(text: &str) -> Result<(Format, PathBuf), String> {
     let (format, file) = text.split_once('=').unwrap_or((text, ""));
     match clap::ValueEnum::from_str(format, true) {
         Ok(format) if !file.is_empty() => Ok((format, cli::paths::from_text(file))),
-        _ => Err("write FORMAT=FILE, where FORMAT is c, json, python or vllm".into()),
+        _ => Err("write FORMAT=FILE, where FORMAT is defines, c, json, python or vllm".into()),
     }
 }
 
@@ -34,7 +35,7 @@ Examples:
       kernel-run --device cpu examples/matmul/matmul.toml
   tune-search space.toml --groups shapes.csv --pick 4 --emit c=tuned.h -- ./bench {M} {N} {TILE}
   tune-search space.toml --jobs 8 --journal tune.journal --start old.jsonl --best best.jsonl -- \\
-      sh -c 'make -s \"k-$TUNE_ID\" && gpu-pool --lease -- \"./k-$TUNE_ID\" | log-parse'";
+      bash -o pipefail -c 'make -s \"k-$TUNE_ID\" && gpu-pool --lease -- \"./k-$TUNE_ID\" | log-parse'";
 
 const SEARCH: &str = "What to search";
 const RUNNING: &str = "Running";
@@ -85,10 +86,11 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 0, help_heading = SEARCH)]
     pub(crate) seed: u64,
 
-    /// How many evaluations run at once
-    #[arg(short, long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=1024))]
+    /// How many evaluations run at once, if the command takes $TUNE_LOCK or a lease [default: the cores for workers
+    /// that take the lock, otherwise 1]
+    #[arg(short, long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
     #[arg(help_heading = RUNNING)]
-    pub(crate) jobs: u16,
+    pub(crate) jobs: Option<u16>,
 
     /// Start COMMAND once for each job; it answers each JSON line with one record line
     #[arg(long, help_heading = RUNNING)]
@@ -111,19 +113,21 @@ pub struct Args {
     #[arg(short, long, help_heading = RUNNING)]
     pub(crate) verbose: bool,
 
-    /// Measure the best N and the default up to three more times each, and choose by those runs
-    #[arg(long, value_name = "N", default_value_t = 0, help_heading = RESULTS)]
-    pub(crate) confirm: u16,
+    /// Measure the best N and the default three more times each, within the budget, and choose by those runs; 0
+    /// trusts the first runs [default: 3]
+    #[arg(long, value_name = "N", help_heading = RESULTS)]
+    pub(crate) confirm: Option<u16>,
 
     /// Choose K configurations that together serve all groups best, and make those the winners
     #[arg(long, value_name = "K", value_parser = value_parser!(u16).range(1..), help_heading = RESULTS)]
     pub(crate) pick: Option<u16>,
 
-    /// Write the winners' records to this file
+    /// Keep the winners' records in this file, beside those of other groups
     #[arg(long, value_name = "FILE", help_heading = RESULTS)]
     pub(crate) best: Option<PathBuf>,
 
-    /// Write the winners as a C header (c), json, a list of triton.Config (python) or vLLM's table (vllm)
+    /// Write the winners as macros for the kernel (defines), a lookup by shape (c), json, python, or vLLM's table
+    /// (vllm), for which FILE may be a folder
     #[arg(long, value_name = "FORMAT=FILE", value_parser = cli::values::with_paths(format_and_file))]
     #[arg(help_heading = RESULTS)]
     pub(crate) emit: Vec<(Format, PathBuf)>,

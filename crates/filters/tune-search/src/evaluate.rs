@@ -4,32 +4,32 @@ use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStringExt;
 
-use child::Request;
-use child::{End, EndKind, Event, Keeper, Limits};
+use child::worker::{OUTPUT_LIMIT, TAIL_BYTES, keep_tail};
+use child::{End, EndKind, Event, Keeper, Limits, Request};
 use input::Input;
+use records::tuning::ABORT;
 use records::{Reader, Record, Status, Value, field, number};
 
 use crate::args::Args;
 use crate::objective::{Objective, rank};
+use crate::shared::Shared;
 
 /// The field with `$TUNE_ID`.
 pub const ID: &str = "tune_id";
 /// The field that marks a run of `--confirm`.
 pub const REPEAT: &str = "tune_repeat";
-/// The field with which a command says that the machine is in trouble, and not the configuration.
-const ABORT: &str = "tune_abort";
 
 /// The field that holds a bare number, until the objective gives it a name.
 pub const BARE: &str = "tune_number";
 
-pub const OUTPUT_LIMIT: usize = 16 << 20;
-const TAIL_BYTES: usize = 8 << 10;
 const TAIL_LINES: usize = 6;
 
 pub struct Outcome {
     pub end: End,
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
+    /// Whether the command said when it waited for its turn, so that those waits did not count as its time.
+    pub tells_waits: bool,
 }
 
 /// Names a configuration by its values, made safe for a file name, and a hash that keeps such names apart.
@@ -41,14 +41,15 @@ pub fn id_of(configuration: &Record) -> String {
     readable + &blake3::hash(serde_json::json!(fields).to_string().as_bytes()).to_hex()[..12]
 }
 
-pub fn request(args: &Args, configuration: &Record, worker: usize) -> io::Result<Request> {
+pub fn request(args: &Args, shared: &Shared, configuration: &Record, worker: usize) -> io::Result<Request> {
     let own = [("ID", id_of(configuration)), ("WORKER", worker.to_string())];
     let variables = configuration.iter().map(|(name, value)| (name, value.text.to_owned())).chain(own);
+    let variables = variables.map(|(name, text)| (format!("TUNE_{name}"), text));
     let mut input = Vec::new();
     records::write_json(&mut input, configuration.iter())?;
     Ok(Request::new(
         args.command.iter().map(|word| substitute(word, configuration)).collect(),
-        variables.map(|(name, text)| (format!("TUNE_{name}"), Some(text))).collect(),
+        shared.environment.iter().cloned().chain(variables).map(|(name, text)| (name, Some(text))).collect(),
         input,
         Limits::with_timeout(args.timeout),
     ))
@@ -86,13 +87,7 @@ pub fn run(keeper: &mut Keeper, request: &Request, is_verbose: bool) -> io::Resu
             keep_tail(&mut stderr, bytes);
         }
     })?;
-    Ok(Outcome { end, stdout, stderr })
-}
-
-/// Adds `bytes` to `tail`, and keeps only as much as an error message needs.
-pub fn keep_tail(tail: &mut Vec<u8>, bytes: &[u8]) {
-    tail.extend_from_slice(bytes);
-    tail.drain(..tail.len().saturating_sub(TAIL_BYTES));
+    Ok(Outcome { end, stdout, stderr, tells_waits: false })
 }
 
 impl Outcome {

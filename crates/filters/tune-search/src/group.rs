@@ -1,19 +1,19 @@
 //! One group's search: what to run next, what has run, and who has won.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
 use records::Record;
 use search::{Goal, JointSearch, Point, Search, Strategy};
+use stats::{CONFIRMING_ROUNDS, Score, Standings};
 
 use crate::args::Args;
 use crate::objective::rank;
 use crate::space::Problem;
 
 const DEFAULT_BUDGET: u64 = 100;
-/// How often `--confirm` measures each finalist, if the budget allows.
-const ROUNDS: usize = 3;
+const DEFAULT_FINALISTS: u16 = 3;
 
 /// An evaluation to do.
 pub struct Task {
@@ -52,9 +52,16 @@ pub struct Group {
     queue: VecDeque<Point>,
     started: IndexSet<Point>,
     finalists: usize,
-    is_exploring: bool,
-    /// The runs of `--confirm` that are still to do. They are planned when exploring has ended.
-    repeats: Option<VecDeque<Point>>,
+    /// The part of the budget that is left for the repeats.
+    reserve: usize,
+    phase: Phase,
+}
+
+enum Phase {
+    Exploring,
+    /// The repeats that are planned and not yet started. More are planned whenever all have ended.
+    Confirming(VecDeque<Point>),
+    Done,
 }
 
 /// The most evaluations for each group.
@@ -71,6 +78,16 @@ impl Group {
         starts.truncate((budget / 2).max(10));
         let seed = args.seed.wrapping_add((index as u64) << 32);
         let space = &problem.groups[index].space;
+        let default = problem.default.clone().filter(|default| space.contains(default));
+        let finalists = usize::from(args.confirm.unwrap_or(DEFAULT_FINALISTS));
+        let repeats = (finalists + usize::from(finalists > 0 && default.is_some())) * CONFIRMING_ROUNDS;
+        // Unless the user asked for them, the repeats leave most of a small budget to the search.
+        let affordable = if args.confirm.is_some() { budget / 2 } else { budget.saturating_add(1) / 4 };
+        // Nor do they keep a space that fits the budget from being tried whole.
+        let (budget, reserve) = match problem.small_size(index).filter(|&size| size <= budget) {
+            Some(size) if args.confirm.is_none() => (budget.max(size + repeats), repeats),
+            _ => (budget, repeats.min(affordable)),
+        };
         Self {
             runs: Vec::new(),
             pending: 0,
@@ -80,15 +97,15 @@ impl Group {
             goal,
             demanded: None,
             index,
-            default: problem.default.clone().filter(|default| space.contains(default)),
+            default,
             fallback: Search::random(Arc::clone(space), goal, seed),
             is_exhaustive: args.strategy == Strategy::Exhaustive,
             patience: args.patience as usize,
             queue: starts.into(),
             started: IndexSet::new(),
-            finalists: args.confirm.into(),
-            is_exploring: true,
-            repeats: None,
+            finalists,
+            reserve,
+            phase: Phase::Exploring,
         }
     }
 
@@ -101,8 +118,9 @@ impl Group {
         if used >= self.exploring_budget() || has_given_up {
             self.stop_exploring();
         }
+        let is_exploring = matches!(self.phase, Phase::Exploring);
         let new_point =
-            if self.is_exploring { self.choose(search, are_all_failing) } else { self.demanded.take() };
+            if is_exploring { self.choose(search, are_all_failing) } else { self.demanded.take() };
         let task = match new_point {
             Some(point) => Task { point, is_repeat: false },
             None => {
@@ -116,13 +134,24 @@ impl Group {
     }
 
     fn next_repeat(&mut self, used: usize) -> Option<Point> {
-        if self.repeats.is_none() && self.pending == 0 {
-            self.repeats = Some(self.plan_repeats());
+        let is_allowed = used < self.budget && self.finalists > 0;
+        if self.pending == 0
+            && let Phase::Confirming(planned) = &self.phase
+            && (planned.is_empty() || !is_allowed)
+        {
+            // A repeat that gives no result is planned again, but not without end.
+            let may_go_on = is_allowed && self.abandoned < self.patience;
+            let plan = if may_go_on {
+                self.standings().plan(self.finalists).into_iter().cloned().collect()
+            } else {
+                VecDeque::new()
+            };
+            self.phase = if plan.is_empty() { Phase::Done } else { Phase::Confirming(plan) };
         }
-        if used >= self.budget {
-            return None;
+        match &mut self.phase {
+            Phase::Confirming(planned) if is_allowed => planned.pop_front(),
+            _ => None,
         }
-        self.repeats.as_mut()?.pop_front()
     }
 
     /// How many evaluations have ended, with or without a result.
@@ -131,8 +160,7 @@ impl Group {
     }
 
     pub fn exploring_budget(&self) -> usize {
-        let finalists = self.finalists + usize::from(self.finalists > 0 && self.default.is_some());
-        self.budget - (finalists * ROUNDS).min(self.budget / 2)
+        self.budget - self.reserve
     }
 
     fn choose(&mut self, search: &mut JointSearch, are_all_failing: bool) -> Option<Point> {
@@ -157,7 +185,9 @@ impl Group {
 
     /// Starts no more new configurations.
     pub fn stop_exploring(&mut self) {
-        self.is_exploring = false;
+        if matches!(self.phase, Phase::Exploring) {
+            self.phase = Phase::Confirming(VecDeque::new());
+        }
     }
 
     /// Ends a pending evaluation that gave no result. The search learns nothing from it.
@@ -172,6 +202,10 @@ impl Group {
             self.started.insert(run.task.point.clone());
         }
         self.best = self.best.into_iter().chain(run.value).min_by(|a, b| rank(self.goal, *a, *b));
+        // A finalist that has failed cannot win, so its other repeats are dropped.
+        if let (Phase::Confirming(planned), None) = (&mut self.phase, run.value) {
+            planned.retain(|point| *point != run.task.point);
+        }
         self.runs.push(run);
     }
 
@@ -186,32 +220,29 @@ impl Group {
         }
     }
 
-    /// Each configuration that was started, with the value that it counts with, if it gave one.
-    pub fn values(&self) -> Vec<(Point, Option<f64>)> {
-        let repeated: HashSet<&Point> =
-            self.runs.iter().filter(|run| run.task.is_repeat).map(|run| &run.task.point).collect();
-        let mut values: Vec<_> = self.started.iter().map(|point| (point.clone(), None)).collect();
-        for run in self.runs.iter().filter(|run| !run.task.is_repeat) {
-            let point = &run.task.point;
-            if let Some(index) = self.started.get_index_of(point) {
-                values[index].1 = if repeated.contains(point) {
-                    self.result_of(point).map(|(_, value)| value)
-                } else {
-                    run.value
-                };
-            }
-        }
-        values
+    pub fn standings(&self) -> Standings<&Point> {
+        let cost = |value: f64| if self.goal == Goal::Minimize { value } else { -value };
+        Standings::of(
+            self.runs.iter().map(|run| (&run.task.point, run.value.map(cost))),
+            self.default.as_ref(),
+        )
     }
 
-    /// The run that `point` counts with: the median of its repeats, or else its first. It has none if any failed.
+    fn run_of(&self, score: Option<Score>) -> Option<(&Run, f64)> {
+        let run = &self.runs[score?.run];
+        Some((run, run.value?))
+    }
+
+    /// The run that `point` counts with, and its value.
     pub fn result_of(&self, point: &Point) -> Option<(&Run, f64)> {
-        if self.repeats_of(point).any(|repeat| repeat.value.is_none()) {
-            return None;
-        }
-        let first =
-            || self.runs.iter().find(|run| run.task.point == *point).and_then(|run| Some((run, run.value?)));
-        self.median_repeat(point).or_else(first)
+        self.run_of(self.standings().result_of(point))
+    }
+
+    /// Each configuration that was started, with the value that it counts with, if it gave one.
+    pub fn values(&self) -> Vec<(Point, Option<f64>)> {
+        let standings = self.standings();
+        let value = |point| self.run_of(standings.result_of(point)).map(|(_, value)| value);
+        self.started.iter().map(|point| (point.clone(), value(point))).collect()
     }
 
     /// The first runs that worked, the best first.
@@ -222,59 +253,17 @@ impl Group {
         ranking
     }
 
-    fn repeats_of<'a>(&'a self, point: &Point) -> impl Iterator<Item = &'a Run> {
-        self.runs.iter().filter(move |run| run.task.is_repeat && run.task.point == *point)
+    /// Whether the finalists were to be measured again, and the search got that far.
+    fn is_confirmed(&self) -> bool {
+        self.finalists > 0 && matches!(self.phase, Phase::Done)
     }
 
-    /// Plans the repeats round by round, so that a drift in the device's speed favours no finalist.
-    fn plan_repeats(&self) -> VecDeque<Point> {
-        let allowed = self.budget.saturating_sub(self.started.len());
-        let mut finalists = self.ranking();
-        // The default runs first, often on a cold device, and every gain is measured against it.
-        let default = finalists
-            .iter()
-            .copied()
-            .skip(self.finalists)
-            .find(|(run, _)| Some(&run.task.point) == self.default.as_ref());
-        finalists.truncate(self.finalists);
-        if let Some(default) = default.filter(|_| self.finalists > 0) {
-            finalists.insert(1, default);
-        }
-        finalists.truncate(allowed);
-        let mut plan = VecDeque::new();
-        for round in 0..ROUNDS.min(allowed / finalists.len().max(1)) {
-            for (run, _) in &finalists {
-                if self.repeats_of(&run.task.point).count() <= round {
-                    plan.push_back(run.task.point.clone());
-                }
-            }
-        }
-        plan
-    }
-
-    /// The best run. A configuration that was measured again counts with the median of its repeats, because its
-    /// first run was chosen for being good and so flatters it. One with a failed repeat cannot win.
+    /// The group's winner. Without confirming, it is just the best so far.
     pub fn winner(&self) -> Option<(&Run, f64)> {
-        let is_reliable = |run: &Run| self.repeats_of(&run.task.point).all(|repeat| repeat.value.is_some());
-        let mut candidates = Vec::new();
-        for run in &self.runs {
-            if run.task.is_repeat && is_reliable(run) {
-                candidates.extend(self.median_repeat(&run.task.point));
-            }
-        }
-        // The leader has no repeats if the run was cut short, or went on after an earlier one had confirmed.
-        if let Some((leader, value)) = self.ranking().into_iter().find(|(run, _)| is_reliable(run))
-            && self.repeats_of(&leader.task.point).next().is_none()
-        {
-            candidates.push((leader, value));
-        }
-        candidates.into_iter().min_by(|a, b| rank(self.goal, a.1, b.1))
+        if self.is_confirmed() { self.run_of(self.standings().winner()) } else { self.leader() }
     }
 
-    fn median_repeat(&self, point: &Point) -> Option<(&Run, f64)> {
-        let mut repeats: Vec<(&Run, f64)> =
-            self.repeats_of(point).filter_map(|run| Some((run, run.value?))).collect();
-        repeats.sort_by(|a, b| rank(self.goal, a.1, b.1));
-        repeats.get(repeats.len() / 2).copied()
+    pub fn leader(&self) -> Option<(&Run, f64)> {
+        self.run_of(self.standings().leader())
     }
 }

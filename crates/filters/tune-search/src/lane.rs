@@ -5,9 +5,8 @@ use std::fs::File;
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread::JoinHandle;
-use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use child::Keeper;
@@ -16,13 +15,17 @@ use records::Record;
 
 use crate::args::Args;
 use crate::evaluate::{self, Outcome};
-use crate::serve::{Server, Shared};
+use crate::serve::Server;
+use crate::shared::Shared;
 
 /// How often a configuration is measured at most, while its record is marked `disturbed`.
 const ATTEMPTS: usize = 3;
-/// A worker with nothing to do gives way after this long to one that has not answered yet, which may be
-/// waiting for its lease.
-const LONGEST_IDLE: Duration = Duration::from_secs(10);
+
+enum Message {
+    Evaluate(Order),
+    /// End the idle worker. A new one is started for the next evaluation.
+    Dismiss,
+}
 
 struct Order {
     request: Request,
@@ -33,7 +36,8 @@ struct Order {
 /// Nothing of its commands is left once it is dropped.
 pub struct Lane {
     index: usize,
-    orders: Option<Sender<Order>>,
+    shared: Arc<Shared>,
+    orders: Option<Sender<Message>>,
     canceller: Option<Canceller>,
     is_cancelled: Arc<AtomicBool>,
     thread: Option<JoinHandle<()>>,
@@ -46,17 +50,16 @@ enum Runner {
 }
 
 impl Lane {
-    /// Starts the lane, which hands each outcome to `report`. Its processes keep `held` open. `shared` is given
-    /// under `--serve`.
+    /// Starts the lane, which hands each outcome to `report`. Its processes keep `held` open.
     pub fn start(
         args: &Args,
         index: usize,
         held: Option<&File>,
-        shared: Option<&Arc<Shared>>,
+        shared: &Arc<Shared>,
         report: impl Fn(io::Result<Outcome>) + Send + 'static,
     ) -> Result<Self> {
         let is_cancelled = Arc::new(AtomicBool::new(false));
-        let (runner, canceller) = if let Some(shared) = shared {
+        let (runner, canceller) = if args.serve {
             let server = Server::new(args, index, held, Arc::clone(shared), Arc::clone(&is_cancelled))?;
             (Runner::Serving(Box::new(server)), None)
         } else {
@@ -68,12 +71,19 @@ impl Lane {
         let (is_verbose, is_stopping) = (args.verbose, Arc::clone(&is_cancelled));
         let work = move || runner.work(&inbox, is_verbose, &is_stopping, report);
         let thread = std::thread::Builder::new().spawn(work).context("cannot start a thread")?;
-        Ok(Self { index, orders: Some(orders), canceller, is_cancelled, thread: Some(thread) })
+        Ok(Self {
+            index,
+            shared: Arc::clone(shared),
+            orders: Some(orders),
+            canceller,
+            is_cancelled,
+            thread: Some(thread),
+        })
     }
 
     /// Starts an evaluation. A worker may take few samples of one that is clearly slower than `best_ms`.
     pub fn evaluate(&self, args: &Args, configuration: Record, best_ms: Option<f64>) -> Result<()> {
-        let request = evaluate::request(args, &configuration, self.index)?;
+        let request = evaluate::request(args, &self.shared, &configuration, self.index)?;
         if args.serve {
             let changed = args.command.iter().zip(&request.words).find(|(given, filled)| given != filled);
             let word = changed.map_or_else(OsString::new, |(given, _)| given.clone());
@@ -84,7 +94,15 @@ impl Lane {
             );
         }
         let orders = self.orders.as_ref().context("the search is stopping")?;
-        orders.send(Order { request, configuration, best_ms }).ok().context("a job's thread has ended")
+        let order = Order { request, configuration, best_ms };
+        orders.send(Message::Evaluate(order)).ok().context("a job's thread has ended")
+    }
+
+    /// Ends the lane's worker, if it has one, and so frees what that holds.
+    pub fn dismiss(&self) {
+        if let Some(orders) = &self.orders {
+            let _ = orders.send(Message::Dismiss);
+        }
     }
 
     /// Stops the evaluation under way, whose outcome is still reported, and takes no more.
@@ -109,14 +127,14 @@ impl Drop for Lane {
 impl Runner {
     fn work(
         mut self,
-        orders: &Receiver<Order>,
+        orders: &Receiver<Message>,
         is_verbose: bool,
         is_cancelled: &AtomicBool,
         report: impl Fn(io::Result<Outcome>),
     ) {
-        loop {
-            match orders.recv_timeout(LONGEST_IDLE) {
-                Ok(order) => {
+        for message in orders {
+            match message {
+                Message::Evaluate(order) => {
                     let mut outcome = self.run(&order, is_verbose);
                     for _ in 1..ATTEMPTS {
                         let is_disturbed = outcome.as_ref().is_ok_and(Outcome::is_disturbed);
@@ -126,12 +144,11 @@ impl Runner {
                     }
                     report(outcome);
                 }
-                Err(RecvTimeoutError::Timeout) => {
+                Message::Dismiss => {
                     if let Self::Serving(server) = &mut self {
-                        server.give_way();
+                        server.dismiss();
                     }
                 }
-                Err(RecvTimeoutError::Disconnected) => return,
             }
         }
     }

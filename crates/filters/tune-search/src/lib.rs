@@ -13,11 +13,15 @@ mod report;
 mod resume;
 mod schedule;
 mod serve;
+mod shared;
 mod space;
 mod starts;
+mod stored;
 mod tuning;
+mod turns;
 mod winners;
 
+use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
@@ -50,7 +54,7 @@ fn run(args: Args) -> Result<Exit> {
     ensure!(is_runnable, "cannot run {}: there is no such program", program.display());
     // The reports are opened first, so that a bad path does not show only after hours of work.
     let reports = Reports::open(&args, &problem)?;
-    let mut tuning = Tuning::new(&args, &problem, objective.goal, starts.of_groups);
+    let mut tuning = Tuning::new(&args, &problem, objective.goal, starts);
     let ended = schedule::run(&args, &problem, &objective, &mut tuning);
     if ended.as_ref().is_err_and(cli::is_closed_pipe) {
         bail!(
@@ -65,12 +69,11 @@ fn run(args: Args) -> Result<Exit> {
         (0..groups.len()).filter(|&group| winners.of_group(group).is_none()).collect();
     let mut reported = Ok(());
     if groups.iter().any(|group| !group.runs.is_empty()) {
-        let kept = winners.keep(starts.former_winners, &problem, &objective, groups);
+        let is_complete = matches!(ended, Ok(None));
+        let _lock = keep_stored_winners(&args, &problem, &objective, groups, &mut winners, is_complete)?;
+        let winners = &winners;
         reported =
-            reports.write(Results { problem: &problem, objective: &objective, groups, winners: &winners });
-        if kept > 0 {
-            note!("--best keeps {kept} earlier winners that this run did not replace");
-        }
+            reports.write(Results { problem: &problem, objective: &objective, groups, winners, is_complete });
     }
     let signal = ended?;
     cli::ignore_closed_pipe(reported)?;
@@ -78,6 +81,30 @@ fn run(args: Args) -> Result<Exit> {
         Some(signal) => Ok(Exit::Signal(signal)),
         None => verdict(groups, &without_winner),
     }
+}
+
+/// Adds to `winners` those that `--best` holds and must not lose. The file stays locked while the result lives.
+fn keep_stored_winners(
+    args: &Args,
+    problem: &Problem,
+    objective: &Objective,
+    groups: &[Group],
+    winners: &mut Winners,
+    is_complete: bool,
+) -> Result<Option<File>> {
+    let Some(path) = args.best.as_deref().filter(|path| !report::is_stream(path)) else { return Ok(None) };
+    if winners.of_groups.is_empty() && !path.exists() {
+        return Ok(None);
+    }
+    let lock = journal::lock::for_replacing(path)?;
+    let is_start = args.start.iter().any(|start| cli::would_overwrite(path, start));
+    let former = stored::read(path, problem, is_start)?;
+    // The best so far of a search that was cut short must not replace a better winner.
+    let kept = winners.keep(former, is_start || !is_complete, problem, objective, groups);
+    if kept > 0 {
+        note!("--best keeps {kept} earlier winners that this run did not replace");
+    }
+    Ok(Some(lock))
 }
 
 /// The exit status of a search that ran to its end.

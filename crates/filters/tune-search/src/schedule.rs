@@ -1,5 +1,6 @@
 //! Shares the workers among the groups, and keeps each result as it arrives.
 
+use std::collections::VecDeque;
 use std::io::{self, IsTerminal, Write};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -7,9 +8,8 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
-use child::End;
+use child::{End, EndKind};
 use cli::{Output, Progress, note};
-use journal::Journal;
 use records::field;
 use signal_hook::iterator::Signals;
 
@@ -18,13 +18,15 @@ use crate::evaluate::{Outcome, REPEAT};
 use crate::group::{Group, Run, Task};
 use crate::lane::Lane;
 use crate::objective::Objective;
-use crate::resume::{self, Resumed};
-use crate::serve::Shared;
+use crate::resume::{self, Resumed, SearchJournal};
+use crate::shared::Shared;
 use crate::space::Problem;
 use crate::tuning::Tuning;
+use crate::turns::{Folder, Turns};
 
 enum Message {
     Finished(usize, io::Result<Outcome>),
+    Declared(Turns),
     Signal(i32),
 }
 
@@ -32,6 +34,8 @@ struct Worker {
     lane: Lane,
     /// The group and task that it is busy with.
     work: Option<(usize, Task)>,
+    /// Whether another evaluation has run beside this one.
+    has_overlapped: bool,
 }
 
 struct Schedule<'a, 'b> {
@@ -40,10 +44,13 @@ struct Schedule<'a, 'b> {
     objective: &'a Objective,
     tuning: &'a mut Tuning<'b>,
     workers: Vec<Worker>,
-    /// What the workers of `--serve` have in common.
-    shared: Option<Arc<Shared>>,
+    shared: Arc<Shared>,
+    turns: Turns,
+    /// The evaluations that ran out of time, perhaps while they waited for another. Each is tried again alone.
+    retries: VecDeque<(usize, Task)>,
+    is_retrying: bool,
     messages: Sender<Message>,
-    journal: Option<Journal>,
+    journal: Option<SearchJournal>,
     out: Output,
     progress: Progress,
     /// How many configurations there are, as far as the progress bar needs to know.
@@ -62,13 +69,18 @@ pub fn run(
     let (messages, inbox) = mpsc::channel();
     let (out, progress) = (Output::stdout()?, Progress::start());
     let size = if io::stderr().is_terminal() { problem.size().unwrap_or(u64::MAX) } else { u64::MAX };
+    let declarations = messages.clone();
+    let folder = Folder::new(move |turns| drop(declarations.send(Message::Declared(turns))))?;
     let mut schedule = Schedule {
         args,
         problem,
         objective,
         tuning,
         workers: Vec::new(),
-        shared: if args.serve { Some(Shared::new()?) } else { None },
+        shared: Arc::new(Shared::new(args, problem, folder)),
+        turns: Turns::Undeclared,
+        retries: VecDeque::new(),
+        is_retrying: false,
         messages: messages.clone(),
         journal: None,
         out,
@@ -96,9 +108,10 @@ pub fn run(
         }
     }
     schedule.workers.clear();
-    if matches!(result, Ok(None))
-        && schedule.shared.is_some_and(|shared| shared.is_in_doubt.load(Ordering::SeqCst))
-    {
+    if schedule.shared.is_in_doubt.load(Ordering::SeqCst) {
+        for group in &mut schedule.tuning.groups {
+            group.runs.clear();
+        }
         bail!(
             "a worker printed more measurements than it was asked for, so results may belong to other \
              configurations; make it print one line for each, and search again without this run's journal"
@@ -123,7 +136,10 @@ impl Schedule<'_, '_> {
             let (done, patience) = (self.done(), self.args.patience as usize);
             let has_only_failed = self.tuning.groups.iter().all(|group| group.best.is_none());
             let is_hopeless = has_only_failed && done >= patience;
-            if !is_hopeless {
+            if !self.retries.is_empty() || self.is_retrying {
+                self.retry_alone()?;
+            }
+            if !is_hopeless && self.retries.is_empty() && !self.is_retrying {
                 let are_all_failing = has_only_failed && done >= patience.div_ceil(2);
                 while self.start_one(are_all_failing)? {}
             }
@@ -136,14 +152,27 @@ impl Schedule<'_, '_> {
                         "the first {done} evaluations all failed, so no more are tried; --patience sets how many may"
                     );
                 }
+                if self.turns == Turns::Undeclared && self.args.jobs > Some(1) && done > replayed + 1 {
+                    note!(
+                        "the evaluations ran one at a time, since their timings could have overlapped; for --jobs, \
+                         measure under `gpu-pool --lease` or `flock \"$TUNE_LOCK\"`"
+                    );
+                }
                 if has_only_failed && done == replayed {
                     note!("the journal holds only failures; remove it to try them again");
                 }
                 return Ok(None);
             }
+            if self.turns == Turns::ByLease {
+                // An idle worker would keep its lease from a busy one that still waits for a device.
+                for worker in self.workers.iter().filter(|worker| worker.work.is_none()) {
+                    worker.lane.dismiss();
+                }
+            }
             self.show_progress(done, done - replayed, started.elapsed());
             match inbox.recv()? {
                 Message::Signal(signal) => return Ok(Some(signal)),
+                Message::Declared(turns) => self.turns = self.turns.max(turns),
                 Message::Finished(worker, outcome) => self.finish(worker, outcome)?,
             }
             if self.args.max_time.is_some_and(|limit| started.elapsed() >= limit) {
@@ -166,10 +195,27 @@ impl Schedule<'_, '_> {
     fn start_one(&mut self, are_all_failing: bool) -> Result<bool> {
         let index =
             self.workers.iter().position(|worker| worker.work.is_none()).unwrap_or(self.workers.len());
-        if index == usize::from(self.args.jobs) {
+        if index >= self.turns.jobs(self.args, self.budget()) {
             return Ok(false);
         }
         let Some((group, task)) = self.tuning.next(are_all_failing) else { return Ok(false) };
+        self.assign(index, group, task).map(|()| true)
+    }
+
+    fn retry_alone(&mut self) -> Result<()> {
+        if self.is_busy() {
+            return Ok(());
+        }
+        let retry = self.retries.pop_front();
+        self.is_retrying = retry.is_some();
+        retry.map_or(Ok(()), |(group, task)| self.assign(0, group, task))
+    }
+
+    fn budget(&self) -> usize {
+        self.tuning.groups.iter().map(|group| group.budget).fold(0, usize::saturating_add)
+    }
+
+    fn assign(&mut self, index: usize, group: usize, task: Task) -> Result<()> {
         if index == self.workers.len() {
             self.workers.push(self.start_worker(index)?);
         }
@@ -177,15 +223,20 @@ impl Schedule<'_, '_> {
         let is_by_time = self.objective.field == field::TIME_MS && self.args.maximize.is_none();
         let best_ms = self.tuning.groups[group].best.filter(|_| is_by_time && !task.is_repeat);
         self.workers[index].lane.evaluate(self.args, configuration, best_ms)?;
+        let has_company = self.is_busy();
+        for worker in &mut self.workers {
+            worker.has_overlapped = has_company;
+        }
         self.workers[index].work = Some((group, task));
-        Ok(true)
+        Ok(())
     }
 
     fn start_worker(&self, index: usize) -> Result<Worker> {
         // The keeper holds the journal's lock, so that a run after a kill never shares a worker's folder with this one.
-        let (held, messages) = (self.journal.as_ref().map(Journal::file), self.messages.clone());
+        let (held, messages) = (self.journal.as_ref().map(SearchJournal::file), self.messages.clone());
         let report = move |outcome| drop(messages.send(Message::Finished(index, outcome)));
-        Ok(Worker { lane: Lane::start(self.args, index, held, self.shared.as_ref(), report)?, work: None })
+        let lane = Lane::start(self.args, index, held, &self.shared, report)?;
+        Ok(Worker { lane, work: None, has_overlapped: false })
     }
 
     /// Prints an evaluation that has ended, and keeps it if it is a result.
@@ -202,6 +253,13 @@ impl Schedule<'_, '_> {
         }
         if let Some(reason) = outcome.reason_to_abort() {
             bail!("an evaluation aborted the search: {}", cli::printable(&reason));
+        }
+        if outcome.end.kind() == EndKind::TimedOut
+            && self.workers[worker].has_overlapped
+            && !outcome.tells_waits
+        {
+            self.retries.push_back((group, task));
+            return Ok(());
         }
         let mut record = outcome.record(&self.problem.record(group, &task.point), self.objective);
         if task.is_repeat {
@@ -223,7 +281,7 @@ impl Schedule<'_, '_> {
         if is_result {
             self.tuning.finish(group, run);
             if let Some(journal) = &mut self.journal {
-                kept = journal.append(&line);
+                kept = journal.append(&line, value.is_some());
             }
         } else {
             self.tuning.groups[group].abandon();
@@ -255,12 +313,12 @@ impl Schedule<'_, '_> {
 
     /// Updates the progress bar. Of the `done` evaluations, `fresh` were made by this run, in the time `spent`.
     fn show_progress(&self, done: usize, fresh: usize, spent: Duration) {
-        let budget = self.tuning.groups.iter().map(|group| group.budget as u64).fold(0, u64::saturating_add);
         let under_way: usize = self.tuning.groups.iter().map(|group| group.pending).sum();
         let in_time = self.args.max_time.map_or(u64::MAX, |limit| {
             (fresh as f64 * limit.saturating_sub(spent).div_duration_f64(spent)) as u64
         });
-        let total = budget.min(self.size).min(in_time.saturating_add((done + under_way) as u64));
+        let total =
+            (self.budget() as u64).min(self.size).min(in_time.saturating_add((done + under_way) as u64));
         self.progress.update(done as u64, total.max((done + under_way) as u64), || {
             let bests: Vec<String> = self
                 .tuning

@@ -1,8 +1,6 @@
 //! `--serve`: keeps one job's worker alive between evaluations, and replaces it when it cannot be trusted.
 
 mod answer;
-mod process;
-mod shared;
 
 use std::ffi::OsString;
 use std::fs::{self, File};
@@ -14,21 +12,17 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use child::End;
+use child::worker::{OUTPUT_LIMIT, Process};
+use records::tuning::{BEST_VARIABLE, STATE_VARIABLE, WAITING, WORKING};
 use records::{Record, Status};
 
 use crate::args::Args;
-use crate::evaluate::{OUTPUT_LIMIT, Outcome};
+use crate::evaluate::Outcome;
 use crate::objective::Objective;
-use process::Process;
-pub use shared::Shared;
+use crate::shared::Shared;
 
 /// How often a wait for an answer looks at the clock and for a cancel.
 const TICK: Duration = Duration::from_millis(50);
-
-/// A job's first measurement is followed by a wait for a second line, which would pass for the next answer. The
-/// wait is as long as the answer took, within these bounds.
-const SHORTEST_WAIT: Duration = Duration::from_millis(200);
-const LONGEST_WAIT: Duration = Duration::from_secs(1);
 
 /// What is known of the worker that gets the next question.
 #[derive(Clone, Copy, PartialEq)]
@@ -52,8 +46,6 @@ pub struct Server {
     worker: Worker,
     /// Whether only the order of the lines says that the last answer of `process` was not about an earlier question.
     may_be_late: bool,
-    /// Whether a worker of this job has stayed silent after a measurement.
-    prints_one_line: bool,
 }
 
 impl Server {
@@ -76,12 +68,11 @@ impl Server {
             objective: Objective::new(args).field,
             worker: Worker::Fresh,
             may_be_late: false,
-            prints_one_line: false,
         })
     }
 
     pub fn evaluate(&mut self, configuration: &Record, best_ms: Option<f64>) -> io::Result<Outcome> {
-        fs::write(self.best_file(), best_ms.map(|best| format!("{best}\n")).unwrap_or_default())
+        fs::write(self.own_file("best"), best_ms.map(|best| format!("{best}\n")).unwrap_or_default())
             .map_err(|error| child::machine_trouble(format!("cannot write a temporary file: {error}")))?;
         // What a worker says unasked would pass for the next answer.
         if self.process.as_mut().is_some_and(Process::has_spoken_or_ended) {
@@ -102,17 +93,12 @@ impl Server {
         checked(outcome, configuration)
     }
 
-    /// Ends this idle worker if another has yet to give its first answer.
-    pub fn give_way(&mut self) {
-        if self.shared.starting.load(Ordering::SeqCst) > 0 {
-            self.dismiss();
-        }
-    }
-
-    fn dismiss(&mut self) {
+    /// Ends the worker, and checks that it had no measurement left over.
+    pub fn dismiss(&mut self) {
         self.worker = Worker::Fresh;
         let Some(mut process) = self.process.take() else { return };
-        let rest = Outcome { end: End::Exited(0), stdout: process.close(), stderr: Vec::new() };
+        let rest =
+            Outcome { end: End::Exited(0), stdout: process.close(), stderr: Vec::new(), tells_waits: false };
         if self.may_be_late
             && rest.answer().is_some_and(|rest| answer::is_measurement(&rest, &self.objective))
         {
@@ -120,18 +106,25 @@ impl Server {
         }
     }
 
-    fn best_file(&self) -> PathBuf {
-        self.shared.path(&format!("best-{}", self.index))
+    fn own_file(&self, name: &str) -> PathBuf {
+        self.shared.folder.path(&format!("{name}-{}", self.index))
+    }
+
+    /// What the worker last said of its waiting for the lock. It is empty if the worker says nothing.
+    fn state(&self) -> String {
+        fs::read_to_string(self.own_file("state")).unwrap_or_default().trim().into()
     }
 
     fn start(&self) -> io::Result<Process> {
-        let text = cli::paths::to_text;
-        let environment = [
-            ("TUNE_WORKER", self.index.to_string()),
-            ("TUNE_LOCK", text(self.shared.lock_file())),
-            ("TUNE_BEST", text(self.best_file())),
-        ];
-        let input = self.shared.path(&format!("input-{}", self.index));
+        let mut environment = self.shared.environment.clone();
+        environment.extend([
+            ("TUNE_WORKER".into(), self.index.to_string()),
+            (BEST_VARIABLE.into(), cli::paths::to_text(self.own_file("best"))),
+            (STATE_VARIABLE.into(), cli::paths::to_text(self.own_file("state"))),
+        ]);
+        // The last worker may have been stopped while it waited.
+        let _ = fs::remove_file(self.own_file("state"));
+        let input = self.own_file("input");
         Process::start(&self.command, &environment, &input, self.held.as_ref(), self.is_verbose)
             .map_err(|error| child::machine_trouble(format!("cannot start a worker: {error}")))
     }
@@ -139,13 +132,14 @@ impl Server {
     /// Puts the question to the worker, or to a new one, and keeps the worker if its answer speaks for that.
     fn ask(&mut self, configuration: &Record) -> io::Result<Outcome> {
         let is_fresh = mem::replace(&mut self.worker, Worker::Fresh) == Worker::Fresh;
-        let asked = Instant::now();
         let mut process = self.process.take().map_or_else(|| self.start(), Ok)?;
-        self.shared.starting.fetch_add(is_fresh.into(), Ordering::SeqCst);
-        let end = self.converse(&mut process, configuration);
-        self.shared.starting.fetch_sub(is_fresh.into(), Ordering::SeqCst);
+        // Whatever the worker last said, it has had its turn.
+        if self.state() == WAITING {
+            fs::write(self.own_file("state"), WORKING)?;
+        }
+        let end = self.converse(&mut process, configuration)?;
         let (stdout, stderr) = process.take_output();
-        let mut outcome = Outcome { end: end?, stdout, stderr };
+        let outcome = Outcome { end, stdout, stderr, tells_waits: !self.state().is_empty() };
         let Some(answer) = outcome.answer().filter(|_| outcome.end.is_success()) else { return Ok(outcome) };
         let is_measurement = answer::is_measurement(&answer, &self.objective);
         if !(is_measurement || answer::reports_failure(&answer))
@@ -154,16 +148,8 @@ impl Server {
         {
             return Ok(outcome);
         }
-        let says_which = answer::repeats_all(&answer, configuration);
-        if is_measurement && !says_which && !self.prints_one_line {
-            self.linger(&mut process, asked.elapsed().clamp(SHORTEST_WAIT, LONGEST_WAIT))?;
-            outcome.stdout.append(&mut process.take_output().0);
-        }
         let is_one_line = outcome.stdout.trim_ascii().split(|&byte| byte == b'\n').count() == 1;
-        if is_measurement {
-            self.prints_one_line = is_one_line;
-        }
-        self.may_be_late = !is_fresh && !says_which;
+        self.may_be_late = !is_fresh && !answer::repeats_all(&answer, configuration);
         if is_one_line {
             self.process = Some(process);
             self.worker = Worker::Answered { failed: answer.status().is_failure() };
@@ -173,17 +159,6 @@ impl Server {
             return self.ask(configuration);
         }
         Ok(outcome)
-    }
-
-    /// Takes in what the worker prints within `wait`.
-    fn linger(&self, process: &mut Process, wait: Duration) -> io::Result<()> {
-        let started = Instant::now();
-        while started.elapsed() < wait && !self.is_cancelled.load(Ordering::SeqCst) {
-            if process.listen(TICK)?.is_some() || process.printed() > OUTPUT_LIMIT {
-                break;
-            }
-        }
-        Ok(())
     }
 
     /// Sends the configuration and waits for a line. A worker that answers counts as a command that exited with 0.
@@ -205,7 +180,7 @@ impl Server {
             }
             if let Some(timeout) = self.timeout.filter(|_| looked.elapsed() >= TICK) {
                 // A worker that hangs with the lock must not use up the time of those that wait for it.
-                if !self.shared.is_waiting_for_lock(self.index) {
+                if self.state() != WAITING {
                     spent += looked.elapsed();
                 }
                 looked = Instant::now();

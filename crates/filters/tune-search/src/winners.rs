@@ -8,7 +8,7 @@ use search::{Pick, Point};
 use crate::group::Group;
 use crate::objective::{Objective, rank};
 use crate::space::Problem;
-use crate::starts::Former;
+use crate::stored::Former;
 
 pub struct Winner {
     pub group: usize,
@@ -59,10 +59,13 @@ impl Winners {
     }
 
     /// Keeps each former winner that this run has not replaced, and says how many those are. A new winner replaces
-    /// one of its group and device that was measured again, is no longer allowed, or is worse.
+    /// one of its group and device that was measured again, is no longer allowed, or is worse. Unless the former
+    /// winners `are_current`, their times may be of another kernel: then every new winner replaces them, and those
+    /// that stay do not reach the user's code.
     pub fn keep(
         &mut self,
         former: Vec<Former>,
+        are_current: bool,
         problem: &Problem,
         objective: &Objective,
         groups: &[Group],
@@ -85,7 +88,7 @@ impl Winners {
                 let is_measured =
                     groups[group].runs.iter().any(|run| Some(&run.task.point) == point.as_ref());
                 let is_worse = value.is_some_and(|value| rank(objective.goal, winner.value, value).is_le());
-                if is_measured || point.is_none() || is_worse {
+                if !are_current || is_measured || point.is_none() || is_worse {
                     continue;
                 }
             }
@@ -94,7 +97,8 @@ impl Winners {
             let has_failed =
                 |group: usize| groups[group].runs.iter().any(|run| Some(&run.task.point) == point.as_ref());
             let is_our_device = record.text(field::DEVICE_NAME).is_none_or(|name| our_devices.contains(name));
-            let is_usable = |&group: &usize| is_our_device && !has_failed(group) && !self.are_picked;
+            let is_usable =
+                |&group: &usize| are_current && is_our_device && !has_failed(group) && !self.are_picked;
             let outdone = winner.and(group).filter(|_| value.is_some());
             match (group.filter(is_usable), point, value) {
                 (Some(group), Some(point), Some(value)) => match self.place_of(group) {

@@ -14,6 +14,7 @@ mod record;
 mod settings;
 mod spreadsheet;
 mod status;
+pub mod tuning;
 mod version;
 mod write;
 

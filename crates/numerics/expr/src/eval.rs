@@ -80,7 +80,7 @@ impl<'a> Scope<'a> {
                 let item = place.and_then(|place| items.get(usize::try_from(place).ok()?));
                 item.cloned().ok_or_else(|| format!("{list} has no item {index}"))
             }
-            Node::Call(function, arguments) => function(
+            Node::Call((_, function), arguments) => function(
                 &arguments.iter().map(|argument| self.eval(argument)).collect::<Result<Vec<_>, _>>()?,
             ),
             Node::Comprehension(item, clauses) => {

@@ -5,9 +5,10 @@ use std::cmp::Ordering;
 use crate::operators::Arithmetic;
 use crate::value::{LIST_LIMIT, Value, number, order};
 
-pub type Function = fn(&[Value]) -> Result<Value, String>;
+type Function = fn(&[Value]) -> Result<Value, String>;
+pub type Named = (&'static str, Function);
 
-const ALL: [(&str, Function); 18] = [
+const ALL: [Named; 18] = [
     ("abs", |values| {
         let [value] = exactly(values)?;
         Arithmetic::Multiply.apply(value, &Value::Int(if number(value)? < 0.0 { -1 } else { 1 }))
@@ -39,8 +40,8 @@ const ALL: [(&str, Function); 18] = [
     }),
 ];
 
-pub fn find(name: &str) -> Result<Function, String> {
-    let found = ALL.iter().find(|(own, _)| *own == name).map(|(_, function)| *function);
+pub fn find(name: &str) -> Result<Named, String> {
+    let found = ALL.into_iter().find(|(own, _)| *own == name);
     found.ok_or_else(|| {
         format!("unknown function {name:.60}; there are {}", ALL.map(|(name, _)| name).join(", "))
     })

@@ -2,6 +2,7 @@
 //! kernel engineers know. Nothing here can loop for ever, touch a file or call anything but the
 //! functions in `functions.rs`.
 
+mod c;
 mod eval;
 mod functions;
 mod operators;
@@ -9,6 +10,7 @@ mod parse;
 mod tokens;
 mod value;
 
+pub use c::{C_HELPERS, COperand};
 pub use tokens::is_name;
 pub use value::{LIST_LIMIT, Value};
 
@@ -41,6 +43,13 @@ impl Expr {
     /// The value, given one for each of the names.
     pub fn eval(&self, values: &[Value]) -> Result<Value, String> {
         eval::Scope::new(values).eval(&self.root).map_err(|cause| quoting(&self.text, &cause))
+    }
+
+    /// The expression as a condition in C, given an operand for each of the names, or `None` if it uses what
+    /// C has no plain form of, such as a comprehension. The condition needs [`C_HELPERS`] and an `int tune_error`,
+    /// which it sets after a division by zero.
+    pub fn to_c(&self, operands: &[COperand]) -> Option<String> {
+        c::Writer { operands }.condition(&self.root)
     }
 
     /// The value as a whole number that is not negative.

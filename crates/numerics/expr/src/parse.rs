@@ -1,6 +1,6 @@
 //! From tokens to a tree, by precedence climbing.
 
-use crate::functions::{self, Function};
+use crate::functions::{self, Named};
 use crate::operators::{Arithmetic, Comparison};
 use crate::tokens::{self, Token};
 use crate::value::Value;
@@ -34,7 +34,7 @@ pub enum Node {
     /// `a if condition else b`, with its parts in that order.
     Choice(Box<[Node; 3]>),
     Index(Box<[Node; 2]>),
-    Call(Function, Vec<Node>),
+    Call(Named, Vec<Node>),
     Comprehension(Box<Node>, Vec<Clause>),
 }
 

@@ -24,3 +24,8 @@ pub use model::importance::importance;
 pub use pick::{Evidence, Pick, pick};
 pub use search::{Search, Strategy};
 pub use space::{Axis, Barren, Constraint, Point, Space};
+
+/// How many of `budget` evaluations can be under way at once, before the lack of their results costs quality.
+pub fn most_under_way(budget: usize) -> usize {
+    (budget / 6).max(2)
+}

@@ -156,3 +156,8 @@ pub const BISECTION_BOUNDS: (f64, f64) = (1e-6, 1e12);
 pub const BISECTION_STEPS: usize = 44;
 /// From this argument on, the asymptotic series of the trigamma function is good to eight decimals.
 pub const TRIGAMMA_SERIES_FROM: f64 = 6.0;
+
+/// How often each finalist of a search is measured again. Three is the least of which a median ignores one run.
+pub const CONFIRMING_ROUNDS: usize = 3;
+/// A finalist's gain is proven if it exceeds this many times the usual range of a finalist's repeats.
+pub const PROVEN_GAIN: f64 = 1.5;

@@ -1,7 +1,8 @@
 //! Decides whether benchmarks changed. It knows numbers only, nothing of files or tables.
 //!
 //! [`assess`] tests a whole suite at once, since cases lend each other their noise level and share one
-//! false-alarm budget. [`find_changes`] finds steps and drifts in a history. Values are logarithms, signed so that
+//! false-alarm budget. [`find_changes`] finds steps and drifts in a history, and [`Standings`] names the winner
+//! of a search. Values are logarithms, signed so that
 //! higher is worse. `docs/methods/statistics.md` gives the method and its sources.
 //!
 //! Start reading at `suite.rs`, which calls the steps in order, and `noise.rs`, which chooses each case's test.
@@ -14,6 +15,7 @@ mod case;
 mod changes;
 mod constants;
 mod counts;
+mod finals;
 mod history;
 mod noise;
 mod pair;
@@ -33,6 +35,8 @@ mod whole_suite;
 
 pub use assessment::{Advice, Assessment, CaseAssessment, SlowTail, SuiteChange};
 pub use changes::{Change, find_changes};
+pub use constants::CONFIRMING_ROUNDS;
+pub use finals::{Score, Standings};
 pub use history::Timeline;
 pub use pair::{Decision, Pair, Tolerance};
 pub use repetitions::process_value;

@@ -24,6 +24,7 @@ mod tree;
 mod trouble;
 mod usage;
 mod wiring;
+pub mod worker;
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;

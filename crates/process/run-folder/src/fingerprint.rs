@@ -39,6 +39,11 @@ impl Stamp {
         self.blake3.clone().unwrap_or_else(|| format!("{} {:?} {:?}", self.size, self.mtime, self.ctime))
     }
 
+    /// Whether nothing has written the file since the stamp was taken.
+    pub fn is_untouched(&self) -> bool {
+        self.path.metadata().is_ok_and(|now| (now.ctime(), now.ctime_nsec()) == self.ctime)
+    }
+
     fn is_same_as(&self, other: &Self) -> bool {
         match (&self.blake3, &other.blake3) {
             (Some(ours), Some(theirs)) => ours == theirs,

@@ -1,4 +1,4 @@
-//! Finds the files that a command uses without naming them: what its scripts name, and what its programs load.
+//! Finds the files that a command uses without naming them: what its scripts and sources name, and what its programs load.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -17,7 +17,7 @@ const SYSTEM_FOLDERS: [&str; 9] =
 /// The real paths of the files that `name` leads to, at any depth.
 pub fn files(name: &Name, builds: &[PathBuf]) -> BTreeSet<PathBuf> {
     let mut pending = match name {
-        Name::Word(_) => name.files(builds),
+        Name::Word(word) => [name.files(builds), recipes(word)].concat(),
         Name::Module(module) => of_module(module),
         // Most programs in a search path never run.
         Name::Folder(_) => Vec::new(),
@@ -25,16 +25,28 @@ pub fn files(name: &Name, builds: &[PathBuf]) -> BTreeSet<PathBuf> {
     let (mut found, mut libraries) = (BTreeSet::new(), Vec::new());
     while let Some(file) = pending.pop() {
         let Ok(file) = file.canonicalize() else { continue };
-        if !found.insert(file.clone()) || is_of_the_system(&file) || !programs::is_program(&file) {
+        if !found.insert(file.clone()) || is_of_the_system(&file) {
             continue;
         }
         match read_script(&file) {
             Some(script) => pending.extend(named_in(&script, file.parent().unwrap_or(&file), builds)),
-            None => libraries.extend(loaded_by(&file)),
+            None if programs::is_program(&file) => libraries.extend(loaded_by(&file)),
+            None => {}
         }
     }
     found.extend(libraries);
     found
+}
+
+/// The files that say what is built and run, if `word` names one or is a program that reads one.
+fn recipes(word: &str) -> Vec<PathBuf> {
+    let is_recipe = [".toml", ".mk", "Makefile"].iter().any(|ending| word.ends_with(ending));
+    let names = match word {
+        "make" => &["GNUmakefile", "makefile", "Makefile"][..],
+        _ if is_recipe => &[word],
+        _ => &[],
+    };
+    names.iter().map(PathBuf::from).filter(|file| file.is_file()).collect()
 }
 
 /// The text of `path`, if it is small and no binary file.
@@ -58,7 +70,7 @@ fn of_module(module: &str) -> Vec<PathBuf> {
     files
 }
 
-/// The programs that a script in `folder` may run or import.
+/// The programs and sources that a script, a recipe or a source in `folder` may run, import, build or include.
 fn named_in(script: &str, folder: &Path, builds: &[PathBuf]) -> Vec<PathBuf> {
     let mut files = Vec::new();
     for name in Names::of_script(script).with_folders() {
@@ -67,7 +79,9 @@ fn named_in(script: &str, folder: &Path, builds: &[PathBuf]) -> Vec<PathBuf> {
                 // What comes before the first slash may be the script's folder, as in `$HERE/bench`.
                 let rest = word.split_once('/').map_or(word.as_str(), |(_, rest)| rest);
                 let beside = [folder.join(word), folder.join(rest), folder.join(format!("{word}.py"))];
-                files.extend(beside.into_iter().filter(|file| programs::is_program(file)));
+                let is_code = |file: &PathBuf| programs::is_program(file) || programs::is_source(file);
+                files.extend(beside.into_iter().filter(is_code));
+                files.extend(recipes(word));
             }
             Name::Module(module) => files.extend(of_module(module)),
             Name::Folder(folder) if is_of_the_system(Path::new(folder)) => continue,

@@ -3,7 +3,8 @@
 //! `programs` finds the programs in a build and `named` those that a command names. `fingerprint` records
 //! and compares them, `checksum` checks a run that has only a checksum, and `previous` moves results aside.
 //! `run` puts these together, and `helper` offers that to shell scripts as the program `run-folder`.
-//! `jobs` gives a journal the fingerprint of each of its entries, with the files that `indirect` finds.
+//! `jobs` gives a journal the fingerprint of each of its entries, with the files that `indirect` finds,
+//! and `used` does the same for a search, whose entries all come from one command.
 
 mod checksum;
 mod fingerprint;
@@ -15,6 +16,7 @@ mod previous;
 mod programs;
 mod run;
 mod subject;
+mod used;
 
 pub use fingerprint::digest;
 pub use helper::main;
@@ -22,3 +24,4 @@ pub use jobs::{JobPrint, JobPrints};
 pub use programs::{has_source_ending, is_program, is_source};
 pub use run::{Run, lock, open_lock};
 pub use subject::Subject;
+pub use used::{FileStates, UsedFiles};

@@ -97,7 +97,8 @@ impl Names {
     /// A script may be in any language, so its lines are also cut at every separator.
     pub fn of_script(script: &str) -> Self {
         let mut names = Self::default();
-        for line in script.lines().filter(|line| !line.trim_start().starts_with('#')) {
+        let is_comment = |line: &str| line.trim_start().starts_with('#') && !line.contains("include");
+        for line in script.lines().filter(|line| !is_comment(line)) {
             names.add_command(line, NESTING);
             names.0.extend(input::possible_file_names(line).into_iter().map(|name| Name::Word(name.into())));
         }

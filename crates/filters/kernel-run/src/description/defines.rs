@@ -2,15 +2,17 @@
 
 use std::fmt::Display;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use config::Source;
 use expr::{Expr, Value};
 use indexmap::IndexMap;
-use records::{Kind, Status, field};
+use records::Status;
 
 use super::schema::Formula;
 use crate::fault::Fault;
-use crate::worker::Job;
+
+/// The defines that flags and a request set.
+pub type Overrides = IndexMap<String, Value>;
 
 #[derive(Clone)]
 pub struct Defines<'a> {
@@ -42,48 +44,13 @@ impl<'a> Defines<'a> {
         Ok(self)
     }
 
-    /// Applies the flags and the request, and names the configuration in the record. `code` is the kernel's.
-    pub fn override_by(&mut self, job: &mut Job<'_>, code: &str) -> Result<()> {
-        let is_in_code = |name: &str| mentions(code, name);
-        let mut overrides: IndexMap<String, Value> = IndexMap::new();
-        for (name, text) in &job.args.defines {
-            ensure!(expr::is_name(name), "-D {}: that is no name for a macro", cli::printable(name));
-            if !self.values.contains_key(name) && !is_in_code(name) {
-                job.record.warn(&format!("neither the description nor its source has {name}"));
-            }
-            overrides.insert(name.clone(), Value::typed(text));
+    /// These defines, with those of `overrides` that are `wanted`.
+    pub fn overridden(mut self, overrides: &Overrides, wanted: impl Fn(&str) -> bool) -> Self {
+        for (name, value) in overrides.iter().filter(|(name, _)| wanted(name)) {
+            self.values.insert(name.clone(), value.clone());
+            self.is_overridden = true;
         }
-        let is_result = job.is_rerun();
-        for (name, value) in job.request.iter().filter(|(name, _)| *name != field::CASE) {
-            if self.values.contains_key(name) {
-                ensure!(
-                    value.kind != Kind::Json || value.text.parse::<bool>().is_ok(),
-                    "{name} needs one value, not {}",
-                    cli::excerpt(value.text, 40)
-                );
-                overrides.insert(name.into(), Value::typed(value.text));
-            } else if !is_result {
-                if is_in_code(name) || self.values.keys().any(|own| own.eq_ignore_ascii_case(name)) {
-                    bail!(
-                        "{}: {name} is not under [defines]; add it there, with its default",
-                        self.source.name
-                    );
-                }
-                job.record.set(name, value);
-                job.record.warn(&format!("{} is no define, and changes nothing", cli::excerpt(name, 40)));
-            }
-        }
-        overrides.sort_keys();
-        let pairs: Vec<String> = overrides.iter().map(|(name, value)| format!("{name}={value}")).collect();
-        if !pairs.is_empty() {
-            job.record.set_text(field::PART, &pairs.join(" "));
-        }
-        for (name, value) in &overrides {
-            job.record.set(name, records::Value::infer(name, &value.to_string()));
-        }
-        self.is_overridden = !overrides.is_empty();
-        self.values.extend(overrides);
-        Ok(())
+        self
     }
 
     /// The defines for the compiler. Truth values become 1 and 0, which the preprocessor of any C understands.
@@ -96,6 +63,11 @@ impl<'a> Defines<'a> {
 
     pub fn has(&self, name: &str) -> bool {
         self.values.contains_key(name)
+    }
+
+    /// Whether a define has this name in any letter case.
+    pub fn resembles(&self, name: &str) -> bool {
+        self.values.keys().any(|own| own.eq_ignore_ascii_case(name))
     }
 
     /// The value of the define `word`, or else the word itself.

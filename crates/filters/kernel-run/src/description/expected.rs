@@ -8,6 +8,7 @@ use tensor::{DType, Tensor, Tolerance, npy};
 
 use super::defines::{Defines, mentions};
 use super::document::Description;
+use super::overrides::Configuration;
 use super::schema::{Argument, Kernel};
 use crate::fault::Fault;
 use crate::plan::{Expected, Plan};
@@ -22,7 +23,7 @@ impl Description {
         &self,
         job: &Job<'_>,
         target: &Target,
-        defines: &Defines<'_>,
+        defines: &Configuration<'_>,
         plan: &mut Plan,
     ) -> Result<()> {
         let name = &self.source.name;
@@ -35,8 +36,10 @@ impl Description {
         let needs_reference = plan.outputs.iter().any(|&output| buffers[output].get_ref().expect.is_none());
         let mut computed = Vec::new().into_iter();
         if needs_reference && let Some(reference) = &self.file.reference {
-            computed =
-                self.compute(job, target, reference, defines, plan).context("the reference")?.into_iter();
+            computed = self
+                .compute(job, target, reference, &defines.reference, plan)
+                .context("the reference")?
+                .into_iter();
         }
         for &output in &plan.outputs {
             let (spanned, buffer) = (buffers[output], &mut plan.buffers[output]);
@@ -53,7 +56,7 @@ impl Description {
                     )
                 )),
             };
-            let tolerance = self.tolerance(argument, defines, &tensor)?;
+            let tolerance = self.tolerance(argument, &defines.kernel, &tensor)?;
             let flaws = tolerance.compare(&tensor, &tensor);
             if flaws.mismatches > 0 {
                 let (name, index) = (&buffer.name, tensor.index_of(flaws.worst));
@@ -76,7 +79,7 @@ impl Description {
         defines: &Defines<'_>,
         plan: &Plan,
     ) -> Result<Vec<Tensor>> {
-        self.refuse_self_reference(job, target, reference, defines)?;
+        self.refuse_self_reference(job, target, reference)?;
         let kinds = reference
             .source
             .as_deref()
@@ -95,12 +98,7 @@ impl Description {
             self.source.name,
             target.kind.name()
         );
-        let (call, built) = self.build(
-            job,
-            target,
-            &kernel.with(Some(reference)),
-            &defines.clone().with(&reference.defines)?,
-        )?;
+        let (call, built) = self.build(job, target, &kernel.with(Some(reference)), defines)?;
         let _turn = if needs_cpu { None } else { Some(Turn::take(job, plan)?) };
         job.enter("running the reference")?;
         let staged = Staged::new(job, target, plan, &call);
@@ -111,20 +109,16 @@ impl Description {
     }
 
     /// A reference that is the kernel itself in every configuration would pass anything.
-    fn refuse_self_reference(
-        &self,
-        job: &Job<'_>,
-        target: &Target,
-        reference: &Kernel,
-        defines: &Defines<'_>,
-    ) -> Result<()> {
+    fn refuse_self_reference(&self, job: &Job<'_>, target: &Target, reference: &Kernel) -> Result<()> {
         let kernel = self.kernel_for(target.kind);
         let changed = Kernel { defines: kernel.defines.clone(), ..kernel.clone().with(Some(reference)) };
         if changed != kernel || job.args.kernel.is_some() || job.args.reference {
             return Ok(());
         }
         let code = self.code_of(&kernel);
-        if reference.defines.keys().any(|name| defines.has(name) || mentions(&code, name)) {
+        let is_define =
+            |name: &String| self.file.defines.contains_key(name) || kernel.defines.contains_key(name);
+        if reference.defines.keys().any(|name| is_define(name) || mentions(&code, name)) {
             return Ok(());
         }
         match reference.defines.first() {

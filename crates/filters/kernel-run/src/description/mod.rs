@@ -5,6 +5,7 @@ mod defines;
 mod document;
 mod expected;
 mod kernels;
+mod overrides;
 mod problem;
 mod schema;
 
@@ -12,13 +13,13 @@ use std::collections::HashMap;
 
 use anyhow::{Result, ensure};
 use devices::Kind;
-use records::{field, number};
+use records::{Status, field, number};
 
+use crate::fault::Fault;
 use crate::target::Target;
 use crate::trial::Trial;
 use crate::worker::Job;
-use crate::{samples, trial};
-use defines::Defines;
+use crate::{samples, search, trial};
 use document::Description;
 use problem::{Inputs, Problems};
 
@@ -51,22 +52,29 @@ pub fn run(job: &mut Job<'_>, kept: &mut Kept) -> Result<()> {
     let mut kernel = description.kernel_for(target.kind);
     kernel.source = args.kernel.as_deref().map(std::path::absolute).transpose()?.or(kernel.source);
 
-    let mut defines = Defines::new(&description.source).with(&file.defines)?.with(&kernel.defines)?;
-    defines.override_by(job, &description.code_of(&kernel))?;
+    let configuration = description.configure(job, &kernel)?;
+    let defines = &configuration.kernel;
     job.record.set_number("seed", args.seed);
     // The kernel is built before the inputs, so that a configuration which does not compile costs little.
-    let built = if args.reference { None } else { Some(description.build(job, target, &kernel, &defines)?) };
+    let built = if args.reference { None } else { Some(description.build(job, target, &kernel, defines)?) };
     let amount = |formula: &Option<_>| formula.as_ref().map(|formula| defines.number(formula)).transpose();
     let rates = [("gflops", amount(&file.flops)?, 1e-6), ("bytes_per_second", amount(&file.bytes)?, 1e3)];
 
     let call = built.as_ref().map(|(call, _)| call);
-    let problem = kept.problems.get(job, target, &description, &defines, call)?;
+    let problem = kept.problems.get(job, target, &description, &configuration, call)?;
     let Some((call, built)) = built else { return trial::dump_reference(job, &problem.plan) };
     built.describe(kernel.entry.as_deref().unwrap_or_default(), &mut job.record);
-    let best_ms = time_to_beat(job, kept.bests.get(problem.inputs()).copied());
+    let best_ms = search::time_to_beat(args, kept.bests.get(problem.inputs()).copied());
     let trial = Trial { plan: &problem.plan, call: &call, fresh: &problem.fresh, best_ms };
     let outcome = trial.run(job, target, |_, _| Ok(()));
     built.discard_if_refused(&outcome);
+    let is_wrong = outcome.as_ref().is_err_and(|error| Fault::status_of(error) == Some(Status::Wrong));
+    if is_wrong && !configuration.withheld.is_empty() {
+        job.record.warn(&format!(
+            "the reference kept its default of {}; list a define that changes the right result in its `follows`",
+            configuration.withheld.join(", ")
+        ));
+    }
     outcome?;
     if let Some(warning) = &problem.warning {
         job.record.warn(warning);
@@ -81,12 +89,4 @@ pub fn run(job: &mut Job<'_>, kept: &mut Kept) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// The best time as the search tells it, or without a search as this worker has seen it.
-fn time_to_beat(job: &Job<'_>, own_best_ms: Option<f64>) -> Option<f64> {
-    match std::env::var_os("TUNE_BEST").filter(|_| job.args.serve) {
-        Some(path) => number::to_f64(std::fs::read_to_string(path).ok()?.trim()).filter(|&best| best > 0.0),
-        None => own_best_ms,
-    }
 }

@@ -4,12 +4,11 @@ use std::collections::VecDeque;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use expr::Value;
 
 use super::arguments;
-use super::defines::{Defines, mentions};
+use super::defines::mentions;
 use super::document::Description;
-use super::schema::Formula;
+use super::overrides::Configuration;
 use crate::fresh::Fresh;
 use crate::plan::{Call, Plan, refuse_to_dump_over};
 use crate::staged::Staged;
@@ -64,19 +63,15 @@ impl Problems {
         job: &Job<'_>,
         target: &Target,
         description: &Description,
-        defines: &Defines<'_>,
+        defines: &Configuration<'_>,
         call: Option<&Call>,
     ) -> Result<&Problem> {
-        let inputs = Inputs {
-            case: job.case(),
-            text: description.source.text.clone(),
-            macros: description.macros_of_arguments(defines),
-        };
-        let key = Key { inputs, reference: description.macros_of_reference(target, defines)? };
+        let (mut macros, arguments) = (defines.kernel.macros(), description.text_of_arguments());
+        macros.retain(|(name, _)| mentions(&arguments, name));
+        let inputs = Inputs { case: job.case(), text: description.source.text.clone(), macros };
+        let key = Key { inputs, reference: defines.reference.macros() };
         let kept =
             self.0.iter().position(|problem| problem.key == key).and_then(|place| self.0.remove(place));
-        // One whose reference had other defines is unlikely to be needed again.
-        self.0.retain(|problem| problem.key.inputs != key.inputs);
         while self.0.len() >= MOST_KEPT
             || self.0.iter().map(|problem| problem.plan.bytes()).sum::<usize>() > MOST_KEPT_BYTES
         {
@@ -96,7 +91,7 @@ impl Description {
         &self,
         job: &Job<'_>,
         target: &Target,
-        defines: &Defines<'_>,
+        defines: &Configuration<'_>,
         call: Option<&Call>,
         key: Key,
     ) -> Result<Problem> {
@@ -108,8 +103,12 @@ impl Description {
                 refuse_to_dump_over(dump, arguments.len(), &self.folder.join(file))?;
             }
         }
-        job.enter("making the inputs")?;
-        let mut plan = arguments::plan(job, arguments, defines, &self.folder, args.seed)?;
+        let make_inputs = |seed: u64| {
+            let _turn = Turn::for_host_work(job, target)?;
+            job.enter("making the inputs")?;
+            arguments::plan(job, arguments, &defines.kernel, &self.folder, seed)
+        };
+        let mut plan = make_inputs(args.seed)?;
         if !args.no_check
             && let Err(error) = self.expect(job, target, defines, &mut plan)
         {
@@ -125,8 +124,7 @@ impl Description {
         let is_computed =
             !args.no_check && arguments.iter().all(|argument| argument.get_ref().expect.is_none());
         if is_computed && call.is_some() && !fresh.random.is_empty() {
-            let seed = tensor::mix(args.seed, FRESH_STREAM);
-            let mut other = arguments::plan(job, arguments, defines, &self.folder, seed)?;
+            let mut other = make_inputs(tensor::mix(args.seed, FRESH_STREAM))?;
             self.expect(job, target, defines, &mut other).context("on fresh inputs")?;
             fresh.plan = Some(other);
         }
@@ -137,69 +135,4 @@ impl Description {
         });
         Ok(Problem { key, plan, fresh, warning })
     }
-
-    /// The defines that the arguments and tolerances use.
-    fn macros_of_arguments(&self, defines: &Defines<'_>) -> Macros {
-        let common = &self.file.tolerance;
-        let mut text = spell([&common.relative, &common.absolute]);
-        for argument in self.file.arguments.iter().map(|argument| argument.get_ref()) {
-            text += &spell([&argument.value, &argument.shape, &argument.fill, &argument.range]);
-            if let Some(own) = &argument.tolerance {
-                text += &spell([&own.relative, &own.absolute]);
-            }
-            text += &format!("{} ", argument.dtype.get_ref());
-        }
-        let mut macros = defines.macros();
-        macros.retain(|(name, _)| mentions(&text, name));
-        macros
-    }
-
-    /// The defines that the reference may use.
-    fn macros_of_reference(&self, target: &Target, defines: &Defines<'_>) -> Result<Macros> {
-        let Some(reference) = &self.file.reference else { return Ok(Macros::new()) };
-        let mut macros = defines.clone().with(&reference.defines)?.macros();
-        let kernel = self.kernel_for(target.kind).with(Some(reference));
-        let code = self.code_of(&kernel);
-        // A header of the user's, an option or a pasted name can use any define.
-        let is_own_header = |line: &str| line.contains("include") && !line.contains('<');
-        let is_plain =
-            |option: &String| ["-O", "-m", "-f", "-std", "-l"].iter().any(|start| option.starts_with(start));
-        let tables = [&self.file.kernel, reference]
-            .into_iter()
-            .chain(&self.file.gpu)
-            .chain(self.file.by_kind.values());
-        let mut may_use_any = code.is_empty() || code.contains("##") || code.lines().any(is_own_header);
-        for table in tables {
-            may_use_any |= table.include.is_some() || !table.options.iter().flatten().all(is_plain);
-        }
-        if !may_use_any {
-            let runs_on_cpu = kernel
-                .source
-                .as_deref()
-                .is_some_and(|path| compile::file_types::kinds_for(path) == [devices::Kind::Cpu]);
-            let launch = if runs_on_cpu {
-                String::new()
-            } else {
-                spell([&kernel.grid, &kernel.block, &kernel.shared])
-            };
-            let values: Vec<&str> = macros.iter().filter_map(|(_, value)| value.as_deref()).collect();
-            let text = [&code, &launch, &values.join(" "), &kernel.entry.unwrap_or_default()]
-                .map(String::as_str)
-                .join(" ");
-            macros.retain(|(name, _)| mentions(&text, name));
-        }
-        Ok(macros)
-    }
-}
-
-fn spell<const N: usize>(formulas: [&Option<Formula>; N]) -> String {
-    let mut text = String::new();
-    for formula in formulas.into_iter().flatten() {
-        let items = match formula.get_ref() {
-            Value::List(items) => items,
-            single => std::slice::from_ref(single),
-        };
-        text.extend(items.iter().map(|item| format!("{item} ")));
-    }
-    text
 }

@@ -125,6 +125,9 @@ pub struct Kernel {
     pub shared: Option<Formula>,
     #[serde(default)]
     pub defines: IndexMap<String, Formula>,
+    /// In `[reference]`, the defines that state the problem, so that the reference takes their overrides too.
+    #[serde(default)]
+    pub follows: Vec<Spanned<String>>,
 }
 
 impl Kernel {
@@ -144,6 +147,7 @@ impl Kernel {
             block: other.block.or(self.block),
             shared: other.shared.or(self.shared),
             defines: self.defines,
+            follows: self.follows,
         }
     }
 }

@@ -9,6 +9,10 @@ use super::format::{Report, Results};
 pub struct Best;
 
 impl Report for Best {
+    fn needs_a_winner(&self) -> bool {
+        true
+    }
+
     fn write(&self, results: Results<'_>, out: &mut Output) -> io::Result<()> {
         let winners = results.winners;
         let ours = winners.of_groups.iter().filter(|winner| !winners.outdone.contains(&winner.group));

@@ -12,10 +12,10 @@ use super::format::{Report, Results};
 use super::html::Html;
 use super::summary::{picks, summary};
 use super::t4::T4;
-use crate::args::Args;
+use crate::args::{Args, Format};
 use crate::space::Problem;
 
-pub struct Reports<'a>(Vec<(&'a Path, Box<dyn Report>)>);
+pub struct Reports<'a>(Vec<(&'static str, &'a Path, Box<dyn Report>)>);
 
 impl<'a> Reports<'a> {
     /// Checks that each report can be written and would overwrite nothing else. No file is created yet, so a
@@ -37,9 +37,15 @@ impl<'a> Reports<'a> {
         for (option, path, report) in formats {
             let Some(path) = path.map(PathBuf::as_path) else { continue };
             report.check(problem).map_err(|cause| anyhow!("{option} {}: {cause}", path.display()))?;
-            reports.push((path, report));
+            reports.push((option, path, report));
             // A stream is not tried, since opening and closing a named pipe would end its reader.
             if is_stream(path) {
+                continue;
+            }
+            if path.is_dir()
+                && args.emit.iter().any(|(format, folder)| *format == Format::Vllm && folder == path)
+            {
+                Output::create(Some(&path.join("table.json")))?;
                 continue;
             }
             Output::create(Some(path))?;
@@ -67,12 +73,18 @@ impl<'a> Reports<'a> {
             }
         }
         let mut outcome = Ok(());
-        for (path, report) in self.0 {
+        for (option, path, report) in self.0 {
             if report.needs_a_winner() && results.winners.of_groups.is_empty() {
                 note!("{} is not written, since there is no winner", path.display());
                 continue;
             }
-            let written = ignore_closed_pipe(write_whole(path, &*report, results));
+            let written = ignore_closed_pipe(report.file(path, results).and_then(|file| {
+                if option == "--emit" && !results.is_complete && file.is_file() {
+                    note!("{} is left as it was, since the search did not end", file.display());
+                    return Ok(());
+                }
+                write_whole(&file, &*report, results)
+            }));
             if outcome.is_ok() {
                 outcome = written;
             }
@@ -87,6 +99,6 @@ fn write_whole(path: &Path, report: &dyn Report, results: Results<'_>) -> io::Re
     out.finish()
 }
 
-fn is_stream(path: &Path) -> bool {
+pub fn is_stream(path: &Path) -> bool {
     path.as_os_str() == "-" || (path.exists() && !path.is_file() && !path.is_dir())
 }

@@ -1,6 +1,7 @@
 //! What every report format provides.
 
 use std::io;
+use std::path::{Path, PathBuf};
 
 use cli::Output;
 
@@ -16,6 +17,8 @@ pub struct Results<'a> {
     pub objective: &'a Objective,
     pub groups: &'a [Group],
     pub winners: &'a Winners,
+    /// Whether the search ran to its end.
+    pub is_complete: bool,
 }
 
 /// One format of report. It only writes: the caller opens and finishes the output.
@@ -28,6 +31,11 @@ pub trait Report {
     /// Whether the report is of no use without a winner, so that an earlier one is better left in place.
     fn needs_a_winner(&self) -> bool {
         false
+    }
+
+    /// The file to write, if the user named `path`. Only a format that knows its file's name takes a folder.
+    fn file(&self, path: &Path, _results: Results<'_>) -> io::Result<PathBuf> {
+        Ok(path.into())
     }
 
     fn write(&self, results: Results<'_>, out: &mut Output) -> io::Result<()>;

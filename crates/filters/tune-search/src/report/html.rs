@@ -44,7 +44,7 @@ impl Report for Html {
 
 /// A table of each group's winner and what it gains.
 fn overview(results: Results<'_>) -> Markup {
-    let Results { problem, objective, groups, winners } = results;
+    let Results { problem, objective, groups, winners, .. } = results;
     let tuned: Vec<usize> =
         (0..problem.tuned.len()).filter(|&index| problem.tuned[index].len() > 1).collect();
     let has_default = problem.default.is_some();

@@ -21,14 +21,20 @@ pub fn summary(results: Results<'_>, index: usize) -> String {
     let counts = format!("{} evaluations, {failed} failed", group.runs.len());
     let Some((winner, value)) = group.winner() else { return format!("no winner{for_group} ({counts})") };
     let configuration = problem.point_name(&winner.task.point);
-    let remark = remark(results, index, winner, value);
+    let mut remark = remark(results, index, winner, value);
+    if !results.is_complete && !group.standings().is_repeated(&winner.task.point) {
+        remark += ", measured only once";
+    }
     format!("best{for_group}: {configuration}: {} {value}{remark} ({counts})", objective.field)
 }
 
 /// How the winner's `value` compares with the default configuration's.
 fn remark(results: Results<'_>, index: usize, winner: &Run, value: f64) -> String {
     if Some(&winner.task.point) == results.problem.default.as_ref() {
-        return ", which is the default".into();
+        let group = &results.groups[index];
+        let is_led = group.leader().is_some_and(|(leader, _)| leader.task.point != winner.task.point);
+        let reason = if is_led { "; no gain over it was proven" } else { "" };
+        return format!(", which is the default{reason}");
     }
     let Some(default) = default_value(results, index) else { return String::new() };
     let remark = |factor| format!(", {factor:.2} times as good as the default's {default}");

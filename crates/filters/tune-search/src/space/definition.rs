@@ -19,6 +19,8 @@ pub struct Definition {
     /// How many of the last `tuned` are declared as constants.
     pub constants: usize,
     pub constraints: Vec<Placed<String>>,
+    /// The formulas that stand for lists of values.
+    pub formulas: Vec<String>,
     /// The candidates, if they are listed.
     pub rows: Option<Vec<Point>>,
     /// The configuration in use today. It has its `file:line` if a default outside the space is an error.

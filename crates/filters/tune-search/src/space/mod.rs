@@ -12,6 +12,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use config::Source;
+use expr::Expr;
 use input::{Input, Line};
 use records::{Record, field};
 use search::{Groups, Point};
@@ -22,12 +23,18 @@ use groups::GroupSpace;
 pub use parameter::Parameter;
 use parameter::spell;
 
+const MOST_COUNTED: usize = 100_000;
+
 pub struct Problem {
     pub name: String,
     pub separate: Vec<Parameter>,
     pub tuned: Vec<Parameter>,
     /// How many of the last `tuned` are declared as constants.
     pub constants: usize,
+    /// The constraints, over the separate parameters and then the tuned ones.
+    pub constraints: Vec<Expr>,
+    /// The constants that the space itself uses, in a constraint or a formula.
+    pub limits: Vec<String>,
     pub groups: Vec<GroupSpace>,
     /// The same groups, as the search sees them.
     pub together: Groups,
@@ -55,7 +62,16 @@ impl Problem {
         let first_fingerprint = fingerprint(&definition, json!(values_of(&definition.separate)));
         let fingerprint = fingerprint(&definition, json!(group_names));
         let groups = groups::of(&mut definition, &name)?;
-        let Definition { separate, tuned, constants, default, budget, .. } = definition;
+        let Definition { separate, tuned, constants, constraints, formulas, default, budget, .. } =
+            definition;
+        let names: Vec<&str> = separate.iter().chain(&tuned).map(|parameter| &*parameter.name).collect();
+        // Both have been parsed before, so none is lost here.
+        let parsed = |text: &String| Expr::parse(text, &names).ok();
+        let constraints: Vec<Expr> = constraints.iter().filter_map(|Placed(text, _)| parsed(text)).collect();
+        let formulas: Vec<Expr> = formulas.iter().filter_map(parsed).collect();
+        let used = constraints.iter().chain(&formulas).flat_map(Expr::uses);
+        let limits =
+            used.filter(|&&at| at >= names.len() - constants).map(|&at| names[at].to_owned()).collect();
         let spaces = groups.iter().map(|group| (group.values.clone(), Arc::clone(&group.space)));
         let together = Groups::new(separate.iter().map(Parameter::axis).collect(), spaces.collect());
         let mut problem = Self {
@@ -64,6 +80,8 @@ impl Problem {
             separate,
             tuned,
             constants,
+            constraints,
+            limits,
             groups,
             default: None,
             budget,
@@ -90,6 +108,13 @@ impl Problem {
         sharing.try_fold(0_u64, |total, same| {
             total.checked_add(same[0].space.count()?.checked_mul(same.len() as u64)?)
         })
+    }
+
+    /// How many configurations a group has, if there are so few combinations that counting is instant.
+    pub fn small_size(&self, group: usize) -> Option<usize> {
+        let combinations = self.tuned.iter().map(Parameter::len).fold(1, usize::saturating_mul);
+        let space = Some(&self.groups[group].space).filter(|_| combinations <= MOST_COUNTED)?;
+        usize::try_from(space.count()?).ok()
     }
 
     /// A configuration's parameters as fields.
@@ -120,6 +145,10 @@ impl Problem {
     /// The parameters that a winner sets: all but the declared constants.
     pub fn chosen(&self) -> &[Parameter] {
         &self.tuned[..self.tuned.len() - self.constants]
+    }
+
+    pub fn declared_constants(&self) -> &[Parameter] {
+        &self.tuned[self.chosen().len()..]
     }
 
     /// The separate parameter that counts tokens, which is the only key of vLLM's tables.

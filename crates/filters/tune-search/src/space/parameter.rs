@@ -86,6 +86,12 @@ impl Parameter {
         self.values.keys().map(String::as_str)
     }
 
+    /// The ways in which a command can ask for this parameter's value.
+    pub fn placeholders(&self) -> [String; 3] {
+        let name = &self.name;
+        [format!("${{TUNE_{name}}}"), format!("$TUNE_{name}"), format!("{{{name}}}")]
+    }
+
     /// A value as a record has it.
     pub fn field(&self, index: u32) -> records::Value<'_> {
         match self.values.get_index(index as usize) {
@@ -96,11 +102,7 @@ impl Parameter {
     }
 
     pub fn axis(&self) -> Axis {
-        let numbers: Vec<f64> = self.values.values().filter_map(Value::number).collect();
-        let mut distinct = numbers.clone();
-        distinct.sort_by(f64::total_cmp);
-        distinct.dedup();
-        if distinct.len() == self.len() { Axis::Numbers(numbers) } else { Axis::Labels(self.len()) }
+        Axis::of_values(self.values.values().filter_map(Value::number).collect(), self.len())
     }
 
     /// Whether every value is a whole number.

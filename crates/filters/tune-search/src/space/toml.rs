@@ -57,6 +57,11 @@ pub fn parse(source: &Source) -> Result<Definition> {
     };
     definition.separate = file.groups.iter().map(parameter).collect::<Result<_>>()?;
     definition.tuned = file.parameters.iter().map(parameter).collect::<Result<_>>()?;
+    for values in file.groups.values().chain(file.parameters.values()) {
+        if let Value::Text(formula) = values.get_ref() {
+            definition.formulas.push(formula.to_string());
+        }
+    }
     definition.constants = constants.len();
     definition.tuned.extend(constants);
     let mut default = Record::default();

@@ -8,13 +8,13 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use indexmap::IndexSet;
-use records::Record;
 use search::{Earlier, Point, Strategy};
 
 use crate::args::Args;
 use crate::objective::{Objective, rank};
 use crate::space::Problem;
 use source::Source;
+pub use source::is_like_ours;
 
 /// Up to this many results are taken for a list of winners, and all are tried.
 const MOST_WINNERS: usize = 10;
@@ -29,31 +29,11 @@ pub struct Start {
     pub earlier: Vec<Rc<Earlier>>,
 }
 
-/// A record in the file that `--best` will replace.
-pub struct Former {
-    pub record: Record,
-    /// Its group, if it was measured for one of ours under the same constants.
-    pub group: Option<usize>,
-}
-
-pub struct Starts {
-    pub of_groups: Vec<Start>,
-    pub former_winners: Vec<Former>,
-}
-
-pub fn read(args: &Args, problem: &Problem, objective: &Objective) -> Result<Starts> {
-    let (mut sources, mut former_winners) = (Vec::new(), Vec::new());
+pub fn read(args: &Args, problem: &Problem, objective: &Objective) -> Result<Vec<Start>> {
+    let mut sources = Vec::new();
     for path in &args.start {
         let is_best = args.best.as_ref().is_some_and(|best| cli::would_overwrite(best, path));
-        let keep = |record: &Record, is_like_ours: bool| {
-            if is_best {
-                former_winners.push(Former {
-                    record: record.clone(),
-                    group: problem.group_of(record).filter(|_| is_like_ours),
-                });
-            }
-        };
-        let read = source::read(path, is_best, problem, objective, keep)?;
+        let read = source::read(path, is_best, problem, objective)?;
         ensure!(
             !is_best || read.iter().all(|source| source.results.len() <= MOST_WINNERS),
             "--best {} would overwrite --start, which holds a whole search; name another file",
@@ -72,9 +52,7 @@ pub fn read(args: &Args, problem: &Problem, objective: &Objective) -> Result<Sta
     };
     let sources: Vec<(&Source, Option<Rc<Earlier>>)> =
         sources.iter().map(|source| (source, learn(source))).collect();
-    let of_groups =
-        (0..problem.groups.len()).map(|group| of_group(group, &sources, problem, objective)).collect();
-    Ok(Starts { of_groups, former_winners })
+    Ok((0..problem.groups.len()).map(|group| of_group(group, &sources, problem, objective)).collect())
 }
 
 /// The default comes first, and then the winners that suit the group, the nearest and best first.

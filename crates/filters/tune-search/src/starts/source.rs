@@ -105,15 +105,14 @@ impl Context {
     }
 }
 
-/// Reads the file or JSON object that `path` is. `visit` sees each ok record, and whether it was measured under our
-/// constants and has no groups that we lack. `is_best` says that `--best` will write the file again.
-pub fn read(
-    path: &Path,
-    is_best: bool,
-    problem: &Problem,
-    objective: &Objective,
-    mut visit: impl FnMut(&Record, bool),
-) -> Result<Vec<Source>> {
+/// Whether `record` was measured under our constants, and has no groups that we lack.
+pub fn is_like_ours(record: &Record, problem: &Problem) -> bool {
+    let context = Context::of(record, problem);
+    context.others.is_empty() && context.distance_of_constants(problem) == 0.0
+}
+
+/// Reads the file or JSON object that `path` is. `is_best` says that `--best` will write the file again.
+pub fn read(path: &Path, is_best: bool, problem: &Problem, objective: &Objective) -> Result<Vec<Source>> {
     let bytes = path.as_os_str().as_encoded_bytes();
     let input = if bytes.starts_with(b"{") { Input::new("--start", bytes) } else { Input::open(path)? };
     let name = input.name().to_owned();
@@ -121,9 +120,6 @@ pub fn read(
     let (mut first_refusal, mut refusals) = (None, 0);
     each_record(input, is_best, problem, objective, |record, complain| {
         let (context, has_failed) = (Context::of(record, problem), record.status() != Status::Ok);
-        if !has_failed {
-            visit(record, context.others.is_empty() && context.distance_of_constants(problem) == 0.0);
-        }
         match point_of(record, problem) {
             Ok(point) => {
                 let new = |context: &Context| Source {

@@ -31,6 +31,15 @@ pub struct Barren {
 }
 
 impl Axis {
+    /// The axis of `count` values, of which `numbers` are those that are numbers. It has an order only if all are,
+    /// and no two are equal.
+    pub fn of_values(numbers: Vec<f64>, count: usize) -> Self {
+        let mut distinct = numbers.clone();
+        distinct.sort_by(f64::total_cmp);
+        distinct.dedup();
+        if distinct.len() == count { Self::Numbers(numbers) } else { Self::Labels(count) }
+    }
+
     pub(crate) fn len(&self) -> usize {
         match self {
             Self::Numbers(values) => values.len(),

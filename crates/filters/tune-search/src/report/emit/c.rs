@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use cli::Output;
-use expr::Value;
+use expr::{C_HELPERS, COperand, Value};
 
 use crate::report::format::{Report, Results};
 use crate::space::{Parameter, Problem};
@@ -37,13 +37,24 @@ pub struct Header {
     prefix: String,
 }
 
+/// The file's name as the start of names in C.
+pub fn prefix_of(path: &Path) -> String {
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    if stem == "-" { "tuned".into() } else { identifier(&stem) }
+}
+
 impl Header {
     pub fn named_after(path: &Path) -> Self {
-        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-        Self { prefix: if stem == "-" { "tuned".into() } else { identifier(&stem) } }
+        Self { prefix: prefix_of(path) }
     }
 
-    fn write_lookup(&self, keys: &[Field<'_>], refusals: &str, out: &mut Output) -> io::Result<()> {
+    fn write_lookup(
+        &self,
+        keys: &[Field<'_>],
+        refusals: &str,
+        checks: &str,
+        out: &mut Output,
+    ) -> io::Result<()> {
         let prefix = &self.prefix;
         if keys.is_empty() {
             return writeln!(
@@ -72,15 +83,15 @@ static inline double {prefix}_ratio(double a, double b) {{
     return low > 0 ? high / low : 1 + high - low;
 }}
 
-/* The winner of the nearest tuned shape, by the ratios of its numbers. Text must be equal, or the result is NULL.
-   For a shape that was not tuned, check that the configuration is valid. */
+/* The nearest tuned shape's winner that the constraints allow for this shape, or NULL if there is none. Numbers are
+   compared by their ratios, and text must be equal. */
 static inline const {prefix}_config *{prefix}_lookup({arguments}) {{
     const {prefix}_config *tune_nearest = NULL;
     double tune_least = 0;
 {refusals}    for (size_t tune_index = 0; tune_index < sizeof {prefix}_configs / sizeof *{prefix}_configs; tune_index++) {{
         const {prefix}_config *tune_row = &{prefix}_configs[tune_index];
         double tune_distance = 1;
-{comparisons}        if (tune_nearest == NULL || tune_distance < tune_least) {{
+{comparisons}{checks}        if (tune_nearest == NULL || tune_distance < tune_least) {{
             tune_nearest = tune_row;
             tune_least = tune_distance;
         }}
@@ -100,7 +111,12 @@ impl Report for Header {
         let (prefix, fields) = (&self.prefix, fields(problem));
         let guard = format!("TUNED_{}_H", prefix.to_uppercase());
         writeln!(out, "/* The winners that tune-search measured. */\n#ifndef {guard}\n#define {guard}\n")?;
-        writeln!(out, "#include <stddef.h>\n#include <string.h>\n\ntypedef struct {{")?;
+        writeln!(out, "#include <stddef.h>\n#include <string.h>\n")?;
+        let checks = constraint_checks(problem, &fields);
+        if checks.contains("tune_error") {
+            writeln!(out, "{C_HELPERS}")?;
+        }
+        writeln!(out, "typedef struct {{")?;
         for field in &fields {
             writeln!(out, "    {};", field.declaration())?;
         }
@@ -123,8 +139,28 @@ impl Report for Header {
                     &format!("    if ({}) return NULL; /* It has no winner. */\n", tests.join(" && "));
             }
         }
-        self.write_lookup(keys, &refusals, out)?;
+        self.write_lookup(keys, &refusals, &checks, out)?;
         writeln!(out, "\n#endif")
+    }
+}
+
+/// The statements that pass over a row which the constraints forbid for the shape that is looked up.
+fn constraint_checks(problem: &Problem, fields: &[Field<'_>]) -> String {
+    let key_count = problem.separate.len();
+    let operands: Vec<COperand> = fields
+        .iter()
+        .enumerate()
+        .map(|(place, field)| field.operand(if place < key_count { "" } else { "tune_row->" }))
+        .collect();
+    let on_shapes =
+        problem.constraints.iter().filter(|rule| rule.uses().first().is_some_and(|&at| at < key_count));
+    match on_shapes.map(|rule| rule.to_c(&operands)).collect::<Option<Vec<String>>>() {
+        Some(conditions) if conditions.is_empty() => String::new(),
+        Some(conditions) => format!(
+            "        int tune_error = 0;\n        if (!({}) || tune_error) continue;\n",
+            conditions.join("\n            && ")
+        ),
+        None => "        if (tune_distance != 1) continue; /* A constraint has no form in C, so only tuned shapes are served. */\n".into(),
     }
 }
 
@@ -159,6 +195,18 @@ impl Field<'_> {
         format!("{kind}{}", self.name)
     }
 
+    /// This field in a constraint, after `owner`.
+    fn operand(&self, owner: &str) -> COperand {
+        let is_text = |index: usize| self.parameter.value(index as u32).number().is_none();
+        match self.kind {
+            Type::Whole | Type::Real => COperand::Number(format!("{owner}{}", self.name)),
+            Type::Text if (0..self.parameter.len()).all(is_text) => {
+                COperand::Text(format!("{owner}{}", self.name))
+            }
+            Type::Text => COperand::Mixed,
+        }
+    }
+
     /// The condition that the argument of this name has the value at `index`.
     fn equals(&self, index: u32) -> String {
         let (name, value) = (&self.name, self.literal(index));
@@ -174,7 +222,7 @@ impl Field<'_> {
         match self.kind {
             Type::Whole => value.whole().unwrap_or_default().to_string(),
             Type::Real => format!("{:?}", value.number().unwrap_or_default()),
-            Type::Text => string(self.parameter.field(index).text),
+            Type::Text => COperand::string(self.parameter.field(index).text),
         }
     }
 }
@@ -182,17 +230,4 @@ impl Field<'_> {
 fn identifier(text: &str) -> String {
     let name = text.replace(|character: char| !character.is_ascii_alphanumeric(), "_");
     if name.starts_with(|first: char| first.is_ascii_alphabetic()) { name } else { format!("x{name}") }
-}
-
-/// A string literal. A question mark is escaped too, since two of them can start a trigraph.
-fn string(text: &str) -> String {
-    let mut literal = String::from('"');
-    for byte in text.bytes() {
-        match byte {
-            b'"' | b'\\' | b'?' => literal.extend(['\\', byte.into()]),
-            b' '..=b'~' => literal.push(byte.into()),
-            _ => literal += &format!("\\{byte:03o}"),
-        }
-    }
-    literal + "\""
 }

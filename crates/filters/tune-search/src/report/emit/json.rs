@@ -50,7 +50,7 @@ impl Report for Json {
             version: VERSION,
             objective: &objective.field,
             better: if objective.goal == Goal::Minimize { "lower" } else { "higher" },
-            constants: settings::of(&problem.tuned[problem.chosen().len()..], &vec![0; problem.constants]),
+            constants: settings::of(problem.declared_constants(), &vec![0; problem.constants]),
             winners: entries.collect(),
         };
         writeln!(out, "{}", serde_json::to_string_pretty(&document)?)

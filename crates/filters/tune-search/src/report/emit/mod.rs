@@ -1,6 +1,7 @@
 //! `--emit`: the winners in the forms that users' code reads.
 
 mod c;
+mod defines;
 mod json;
 mod python;
 mod settings;
@@ -15,8 +16,9 @@ use crate::args::Format;
 pub fn report(format: Format, path: &Path) -> Box<dyn Report> {
     match format {
         Format::C => Box::new(c::Header::named_after(path)),
+        Format::Defines => Box::new(defines::Defines::named_after(path)),
         Format::Json => Box::new(json::Json),
         Format::Python => Box::new(python::Python),
-        Format::Vllm => Box::new(vllm::Vllm),
+        Format::Vllm => Box::new(vllm::Vllm { is_for_folder: path.is_dir() }),
     }
 }

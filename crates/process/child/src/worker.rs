@@ -1,6 +1,6 @@
-//! One worker, from its start to its end.
+//! A command that stays alive and answers lines, from its start to its end.
 //!
-//! It runs under a keeper like any command, so nothing of it outlives the search. A keeper gives its command a
+//! It runs under a keeper like any command, so nothing of it outlives its owner. A keeper gives its command a
 //! fixed input, so the worker reads a named pipe instead.
 
 use std::ffi::OsString;
@@ -10,12 +10,14 @@ use std::path::Path;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use child::{Canceller, Request};
-use child::{End, Event, Keeper, Limits};
 use rustix::fs::{CWD, Mode, OFlags};
 
-use crate::evaluate::{OUTPUT_LIMIT, keep_tail};
+use crate::{Canceller, End, Event, Keeper, Limits, Request};
 
+/// The most that one answer may take.
+pub const OUTPUT_LIMIT: usize = 16 << 20;
+/// An error message needs no more than this of the end of an output.
+pub const TAIL_BYTES: usize = 8 << 10;
 /// How long a worker has to leave by itself at the end of its input, before it is stopped.
 const TIME_TO_LEAVE: Duration = Duration::from_secs(1);
 
@@ -25,6 +27,7 @@ enum News {
     Ended(io::Result<End>),
 }
 
+/// A running worker. Dropping it ends its input, and then the worker.
 pub struct Process {
     input: Option<File>,
     news: Receiver<News>,
@@ -36,9 +39,10 @@ pub struct Process {
 }
 
 impl Process {
+    /// Starts `command` with its input from the named `pipe`, which is made here. Its keeper holds `held` open.
     pub fn start(
         command: &[OsString],
-        environment: &[(&str, String)],
+        environment: &[(String, String)],
         pipe: &Path,
         held: Option<&File>,
         is_verbose: bool,
@@ -52,7 +56,7 @@ impl Process {
         words.extend_from_slice(command);
         let request = Request::new(
             words,
-            environment.iter().map(|(name, text)| (name.to_string(), Some(text.clone()))).collect(),
+            environment.iter().map(|(name, text)| (name.clone(), Some(text.clone()))).collect(),
             Vec::new(),
             Limits::with_timeout(None),
         );
@@ -178,4 +182,10 @@ impl Drop for Process {
     fn drop(&mut self) {
         self.close();
     }
+}
+
+/// Adds `bytes` to `tail`, and keeps only as much as an error message needs.
+pub fn keep_tail(tail: &mut Vec<u8>, bytes: &[u8]) {
+    tail.extend_from_slice(bytes);
+    tail.drain(..tail.len().saturating_sub(TAIL_BYTES));
 }
