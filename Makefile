@@ -16,7 +16,7 @@ BENCHMARKS ?= $(foreach name,gate timeline bisect search checker,'$(CARGO) bench
 export PATH := $(RELEASE):$(abspath scripts):$(abspath build/linters/bin):$(PATH)
 
 .PHONY: help build compilers demo test lint bench install dist tune rocprim-tune miopen-perf perf-gate algo-cache-test
-.PHONY: test-rocm debug-build demo-bisect akg akg-cuda akg-cases akg-classic
+.PHONY: triton test-rocm debug-build demo-bisect akg akg-cuda akg-cases akg-classic
 .DELETE_ON_ERROR:
 
 help: ## List the targets
@@ -50,6 +50,9 @@ demo-bisect: debug-build ## Find a planted commit among 30, with no GPU
 
 compilers: ## Install NVRTC, nvcc, hiprtc and hipcc for the tests (needs pip, micromamba and apt)
 	scripts/dev/install-compilers build/toolchains
+
+triton: ## Install PyTorch and Triton for the tests, which need no GPU (needs micromamba)
+	scripts/dev/install-triton build/triton
 
 test: ## Run the tests
 	$(CARGO) test --workspace --locked

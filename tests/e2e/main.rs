@@ -39,5 +39,6 @@ mod run_stamps;
 mod stored;
 mod support;
 mod tables;
+mod triton_tune;
 mod tune_search;
 mod vendor_headers;

@@ -30,8 +30,7 @@ fn the_reference_is_computed_again_only_when_it_may_differ() {
     let sandbox = sandbox();
     let reference = r#"#include <stdio.h>
         void scale(float *x, float factor, float *y, int n) { while (n--) y[n] = GAIN * factor * x[n]; fputs("computed\n", stderr); }"#;
-    let edit =
-        r#"sed -i 's/^COUNT/GAIN = 1\n&/; /^.reference/,/^$/c [reference]\nsource = "r.c"\nfollows = ["GAIN"]' scale.toml"#;
+    let edit = r#"sed -i 's/^COUNT/GAIN = 1\n&/; /^.reference/,/^$/c [reference]\nsource = "r.c"\nfollows = ["GAIN"]' scale.toml"#;
     sandbox.write("r.c", reference).sh(edit).ok();
     for (lines, problems, statuses) in [
         (r#"{} {"FLAW":";"} {"FLAW":";;"}"#, 1, "ok ok ok"),
@@ -49,9 +48,12 @@ fn the_reference_is_computed_again_only_when_it_may_differ() {
 fn with_sum() -> crate::support::Sandbox {
     let sandbox = sandbox();
     let kernel = "void sum(float *x, float *y) { *y = 0; for (int i = 0; i < 100 / TILE * TILE; i++) *y += GAIN * x[i]; (void)WAY; }";
-    let argument = |name, shape, more| format!("[[argument]]\nname = '{name}'\ntype = 'float'\nshape = [{shape}]\n{more}\n");
+    let argument = |name, shape, more| {
+        format!("[[argument]]\nname = '{name}'\ntype = 'float'\nshape = [{shape}]\n{more}\n")
+    };
     let head = "[defines]\nTILE = 4\nGAIN = 1\nWAY = 0\nIDLE = 0\n[kernel]\nsource = 'sum.c'\nentry = 'sum'\n[reference]\ndefines = { WAY = 1 }\n";
-    let description = [head.into(), argument("x", 100, "range = [1, 2]"), argument("y", 1, "direction = 'out'")];
+    let description =
+        [head.into(), argument("x", 100, "range = [1, 2]"), argument("y", 1, "direction = 'out'")];
     sandbox.write("sum.c", kernel).write("sum.toml", description.concat());
     sandbox
 }
@@ -74,7 +76,9 @@ fn a_parameter_that_changes_nothing_is_an_error() {
     for name in ["TIEL", "IDLE"] {
         sandbox.write("s.toml", format!("[parameters]\nTILE = [4, 5]\n{name} = [4, 5]\n"));
         for serve in ["", "--serve"] {
-            sandbox.sh(&format!("tune-search s.toml {serve} -- run {serve} sum.toml")).refuses("changes nothing");
+            sandbox
+                .sh(&format!("tune-search s.toml {serve} -- run {serve} sum.toml"))
+                .refuses("changes nothing");
         }
         sandbox.sh(&format!("tune-search s.toml --budget 2 -- run --seed {{{name}}} sum.toml")).ok();
     }

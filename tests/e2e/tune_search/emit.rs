@@ -33,7 +33,10 @@ fn run_python(sandbox: &Sandbox, expression: &str) -> Value {
 #[test]
 fn each_format_compiles_or_loads_and_gives_the_winners() {
     let sandbox = shapes();
-    sandbox.sh(&format!("{TUNE} --emit c=my-mm.h --emit json=j --emit python=won.py -- tiled")).ok().says("LIMIT");
+    sandbox
+        .sh(&format!("{TUNE} --emit c=my-mm.h --emit json=j --emit python=won.py -- tiled"))
+        .ok()
+        .says("LIMIT");
     let looked_up = r#"for (int m = 2; m < 99; m += 12) printf("%lld ", my_mm_lookup(m, 100)->TILE);"#;
     assert_eq!(run_c(&sandbox, looked_up), "8 16 16 64 64 64 64 64 64 ");
     let document: Value = serde_json::from_str(&sandbox.read("j")).unwrap();
@@ -61,15 +64,29 @@ fn the_lookup_gives_a_shape_only_what_the_constraints_allow() {
         "any(M == TILE * i for i in range(5))",
     ] {
         let space = |shapes: &str| {
-            format!("constraints = [\"{constraint}\"]\n[groups]\nM = {shapes}\nKIND = ['a']\n[parameters]\nTILE = [32, 64]\n")
+            format!(
+                "constraints = [\"{constraint}\"]\n[groups]\nM = {shapes}\nKIND = ['a']\n[parameters]\nTILE = [32, 64]\n"
+            )
         };
-        sandbox.write("s.toml", space("[32, 128]")).sh("tune-search s.toml --maximize r --emit c=my-mm.h -- echo {TILE}").ok();
+        sandbox
+            .write("s.toml", space("[32, 128]"))
+            .sh("tune-search s.toml --maximize r --emit c=my-mm.h -- echo {TILE}")
+            .ok();
         let shapes = [16, 32, 48, 64, 96, 100, 128, 192, 256];
-        let calls = shapes.map(|m| format!(r#"printf("%lld ", my_mm_lookup({m}, "a") ? my_mm_lookup({m}, "a")->TILE : 0);"#));
+        let calls = shapes.map(|m| {
+            format!(r#"printf("%lld ", my_mm_lookup({m}, "a") ? my_mm_lookup({m}, "a")->TILE : 0);"#)
+        });
         for (m, tile) in shapes.into_iter().zip(run_c(&sandbox, &calls.join(" ")).split_whitespace()) {
-            let allowed = sandbox.write("s.toml", space(&format!("[{m}]"))).sh("tune-search s.toml --list").rows("TILE");
-            let may_be_null = allowed.is_empty() || (constraint.starts_with("any") && ![32, 128].contains(&m));
-            assert!(allowed.contains(&tile.into()) || (tile == "0" && may_be_null), "{constraint}: {m} gets {tile}");
+            let allowed = sandbox
+                .write("s.toml", space(&format!("[{m}]")))
+                .sh("tune-search s.toml --list")
+                .rows("TILE");
+            let may_be_null =
+                allowed.is_empty() || (constraint.starts_with("any") && ![32, 128].contains(&m));
+            assert!(
+                allowed.contains(&tile.into()) || (tile == "0" && may_be_null),
+                "{constraint}: {m} gets {tile}"
+            );
         }
     }
 }
@@ -84,7 +101,10 @@ fn defines_put_the_winner_into_the_kernel() {
     let listed = "\n#define SHOW(index, m, n, tile, warps, limit) printf(\"%d:%d \", index, tile);\nMY_MM_WINNERS(SHOW)";
     assert_eq!(run_c(&sandbox, listed), "0:64 1:8 2:16 ");
     sandbox.sh("echo TILE | cc -E -P -include my-mm.h -DMY_MM_WINNER=2 - | tr -d ' \n'").ok().prints("16");
-    sandbox.write("g.csv", "M,TYPE\n8,a // b\n").sh(&format!("{tune} g.csv -- tiled")).refuses("cannot be written");
+    sandbox
+        .write("g.csv", "M,TYPE\n8,a // b\n")
+        .sh(&format!("{tune} g.csv -- tiled"))
+        .refuses("cannot be written");
 }
 
 const MOE: &str = "[constants]\nE = 8\nN = 14336\nGROUP_SIZE_M = 8\nBLOCK_SIZE_K = 64\n[groups]\nM = [64, 1]\n\

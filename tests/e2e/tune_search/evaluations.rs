@@ -39,7 +39,10 @@ fn a_configuration_arrives_three_ways_and_stays_text() {
     let sandbox = sandbox();
     sandbox.write("s.csv", "T,N\n\"a b;$(touch x) {N}/..\",1.50\n");
     sandbox.script("bin/show", r#"{ cat; printf '%s\n' "$@" "$TUNE_T" "$TUNE_ID" "$TUNE_WORKER"; } >seen; printf 'time_ms,N\n2,9\n'"#);
-    assert_eq!(sandbox.sh("tune-search s.csv --confirm 0 -- show '{T}' '{{N}}{n}{'").ok().rows("N time_ms"), ["1.5 2"]);
+    assert_eq!(
+        sandbox.sh("tune-search s.csv --confirm 0 -- show '{T}' '{{N}}{n}{'").ok().rows("N time_ms"),
+        ["1.5 2"]
+    );
     let text = "a b;$(touch x) {N}/..";
     let id = sandbox.read("seen").lines().nth(4).unwrap().to_owned();
     assert_eq!(
@@ -100,7 +103,8 @@ fn trouble_with_the_machine_ends_the_search_and_is_no_result() {
             "while read -r line; do if [[ -e full && $line = *12* ]]; then {abort}; else echo 1; fi; done"
         );
         sandbox.write("full", "").script("bin/measure", &body);
-        let tune = format!("tune-search tiny.csv {serve} --confirm 0 --strategy exhaustive --journal j -- measure");
+        let tune =
+            format!("tune-search tiny.csv {serve} --confirm 0 --strategy exhaustive --journal j -- measure");
         let run = sandbox.sh(&tune).refuses("an evaluation aborted the search: the disk is full");
         assert_eq!(run.rows("X"), ["1"]);
         assert_eq!(sandbox.sh(&format!("rm full; {tune}")).ok().rows("status"), ["ok"; 3]);

@@ -51,7 +51,10 @@ fn a_signal_or_the_time_budget_still_names_the_best_so_far() {
     let run = sandbox.sh(&format!("tune-search space.toml --best best --journal j -- {slow} & until [ -e began ]; do sleep 0.02; done; kill $!; wait $!"));
     run.exits(143).says("measured only once (1 evaluations, 0 failed)");
     assert_eq!((sandbox.read("best").lines().count(), sandbox.read("j").lines().count()), (1, 3));
-    assert_eq!(sandbox.sh("tune-search space.toml --max-time 0.000001 --confirm 0 -- bowl").ok().records().len(), 1);
+    assert_eq!(
+        sandbox.sh("tune-search space.toml --max-time 0.000001 --confirm 0 -- bowl").ok().records().len(),
+        1
+    );
 }
 
 #[test]

@@ -81,7 +81,9 @@ fn waiting_for_the_lock_is_no_timeout() {
     let wait = "until [ -e held ]; do sleep 0.01; done";
     // A worker that does not say that it waits is given a second try, alone.
     for say in ["", "echo waiting >$TUNE_STATE;"] {
-        let body = format!(": <$TUNE_LOCK; if ((x == 2)); then {hang}; else {wait}; {say} flock $TUNE_LOCK true; fi; echo $x");
+        let body = format!(
+            ": <$TUNE_LOCK; if ((x == 2)); then {hang}; else {wait}; {say} flock $TUNE_LOCK true; fi; echo $x"
+        );
         assert_statuses_under_a_timeout(&body, "--jobs 2 --budget 2", &["1 ok", "2 timeout"]);
     }
 }

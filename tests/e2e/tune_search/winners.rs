@@ -22,7 +22,10 @@ fn luck_does_not_win_and_a_proven_gain_does() {
         ("[1-3]:1) echo 0.5;; [1-3]:*) exit 1;; 6:*) echo 0.7;; *) echo 1;;", "", "X=6"),
         (noisy, "", "X=0: time_ms 1, which is the default; no gain over it was proven"),
     ] {
-        with_bench(cases).sh(&format!("tune-search s.toml {options} -- ./bench")).ok().says(&format!("best: {best}"));
+        with_bench(cases)
+            .sh(&format!("tune-search s.toml {options} -- ./bench"))
+            .ok()
+            .says(&format!("best: {best}"));
     }
 }
 
@@ -40,12 +43,21 @@ fn confirming_stays_within_the_budget() {
 fn a_journal_is_not_used_after_what_it_measured_has_changed() {
     let sandbox = Sandbox::new();
     let program = "#include <stdio.h>\n#include \"cost.h\"\nint main(void) { printf(\"%d\\n\", COST); }\n";
-    sandbox.write("s.csv", "X\n1\n2\n").write("k.c", program).write("Makefile", "all:\n\tcc -DX=$(TUNE_X) k.c -o k\n");
+    sandbox
+        .write("s.csv", "X\n1\n2\n")
+        .write("k.c", program)
+        .write("Makefile", "all:\n\tcc -DX=$(TUNE_X) k.c -o k\n");
     for command in ["cc -DX={X} k.c -o k && ./k", "make -s && ./k"] {
         let tune = format!("tune-search s.csv --confirm 0 --journal j -- sh -c 'echo >>calls; {command}'");
         sandbox.sh("rm -f j calls").ok();
-        for (cost, best, calls) in [("X", 1, 2), ("X", 1, 2), ("(9 - X)", 2, 4), ("(9 - X)", 2, 4), ("X", 1, 4)] {
-            sandbox.write("cost.h", format!("#define COST {cost}\n")).sh(&tune).ok().says(&format!("best: X={best}"));
+        for (cost, best, calls) in
+            [("X", 1, 2), ("X", 1, 2), ("(9 - X)", 2, 4), ("(9 - X)", 2, 4), ("X", 1, 4)]
+        {
+            sandbox
+                .write("cost.h", format!("#define COST {cost}\n"))
+                .sh(&tune)
+                .ok()
+                .says(&format!("best: X={best}"));
             assert_eq!(sandbox.read("calls").len(), calls, "{command} {cost}");
         }
     }
@@ -59,7 +71,13 @@ fn a_search_that_fails_in_whole_or_in_part_loses_no_stored_winner() {
     let sandbox = shapes();
     let tune = "tune-search tiles.toml --groups shapes.csv --best best --emit json=j --";
     sandbox.sh(&format!("{tune} tiled")).ok();
-    let stored = || sandbox.sh("csv-merge --to jsonl best").rows("M TILE").into_iter().collect::<std::collections::BTreeSet<_>>();
+    let stored = || {
+        sandbox
+            .sh("csv-merge --to jsonl best")
+            .rows("M TILE")
+            .into_iter()
+            .collect::<std::collections::BTreeSet<_>>()
+    };
     let (before, emitted) = (stored(), sandbox.read("j"));
     assert_eq!(before.len(), 3);
     let abort = r#"sh -c 'mkdir once && echo 99 || echo "{\"tune_abort\": true}"'"#;
@@ -76,7 +94,9 @@ fn a_search_that_fails_in_whole_or_in_part_loses_no_stored_winner() {
 fn searches_that_end_together_all_keep_their_winners() {
     let sandbox = sandbox();
     let meet = "touch at-{M}; until [ $(ls at-* | wc -l) = 4 ]; do sleep 0.01; done; echo 1";
-    let tune = format!("printf 'M\\n%s\\n' $m >$m.csv; tune-search tiny.csv --groups $m.csv --best best -- sh -c '{meet}'");
+    let tune = format!(
+        "printf 'M\\n%s\\n' $m >$m.csv; tune-search tiny.csv --groups $m.csv --best best -- sh -c '{meet}'"
+    );
     sandbox.sh(&format!("for m in 1 2 3 4; do ({tune}) & done; wait")).ok();
     assert_eq!(sandbox.read("best").lines().count(), 4);
 }
@@ -85,7 +105,8 @@ fn searches_that_end_together_all_keep_their_winners() {
 fn the_example_of_the_help_lets_no_program_win_that_failed() {
     let sandbox = Sandbox::new();
     let help = sandbox.sh("tune-search --help").ok().stdout;
-    let example = help[help.find("tune-search space.toml --jobs").unwrap()..].trim().replace(" --start old.jsonl", "");
+    let example =
+        help[help.find("tune-search space.toml --jobs").unwrap()..].trim().replace(" --start old.jsonl", "");
     let program = "#!/bin/sh\necho '{\"time_ms\": '$TUNE_X'}' | sed 's/.*: \\(.*\\)}/test k ... bench: \\1 ns\\/iter (+\\/- 0)/'\n[ $TUNE_X != 1 ]\n";
     sandbox.write("space.toml", "[parameters]\nX = [1, 2, 3]\n").write("program", program);
     sandbox.write("Makefile", "k-%:\n\tinstall program $@\n");

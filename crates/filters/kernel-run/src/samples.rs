@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 use std::time::Duration;
 
+use records::number::significant;
 use records::{Record, field};
 use watch::Reading;
 
@@ -202,11 +203,6 @@ fn is_falling(samples: &[f64]) -> bool {
     let [first, last] =
         [&samples[..quarter], &samples[samples.len() - quarter..]].map(|part| Times::of(part.into()));
     last.quantile(0.75) < (1.0 - DRIFT) * first.quantile(0.25)
-}
-
-/// Rounds to six digits, which is more than any of our clocks gives.
-pub fn significant(number: f64) -> f64 {
-    format!("{number:.5e}").parse().unwrap_or(number)
 }
 
 #[cfg(test)]

@@ -8,7 +8,7 @@ use crate::fault::Fault;
 use crate::fresh::Fresh;
 use crate::guarded::{Extreme, poison_of};
 use crate::plan::{self, Buffer, Call, Plan};
-use crate::samples::{self, Stop, Times};
+use crate::samples::{Stop, Times};
 use crate::staged::Staged;
 use crate::target::Target;
 use crate::timing;
@@ -75,7 +75,7 @@ impl<'a> Trial<'a> {
         {
             doubt = Some(format!(
                 "the kernel skips work on inputs that it has seen, where it takes {} ms; the time is that on new inputs",
-                samples::significant(usual_ms)
+                records::number::significant(usual_ms)
             ));
             times = Some(slower);
         }

@@ -144,6 +144,20 @@ pub fn median(numbers: &[&str]) -> Option<String> {
     )
 }
 
+/// `value` to three digits, with an exponent only if it is very small or very large.
+pub fn rounded(value: f64) -> String {
+    let scientific = format!("{value:.2e}");
+    match scientific.parse::<f64>() {
+        Ok(rounded) if rounded == 0.0 || (1e-4..1e6).contains(&rounded.abs()) => rounded.to_string(),
+        _ => scientific,
+    }
+}
+
+/// `number` to six digits, which is more than any timer resolves.
+pub fn significant(number: f64) -> f64 {
+    format!("{number:.5e}").parse().unwrap_or(number)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -19,7 +19,7 @@ use crate::fault::Fault;
 use crate::target::Target;
 use crate::trial::Trial;
 use crate::worker::Job;
-use crate::{samples, search, trial};
+use crate::{search, trial};
 use document::Description;
 use problem::{Inputs, Problems};
 
@@ -84,7 +84,7 @@ pub fn run(job: &mut Job<'_>, kept: &mut Kept) -> Result<()> {
         *best = best.min(time_ms);
         for (name, amount, scale) in rates {
             if let Some(amount) = amount {
-                job.record.set_number(name, samples::significant(amount * scale / time_ms));
+                job.record.set_number(name, records::number::significant(amount * scale / time_ms));
             }
         }
     }

@@ -1,0 +1,247 @@
+"""Launches the configurations of one saved launch on copies of its tensors, checks each launch and times it."""
+
+import statistics
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from . import compare, freeze
+from .launching import launch_and_wait
+from .pins import all_sources, is_interpreted
+
+# The bytes on either side of a copy, in which a write out of bounds shows.
+GUARD = 1 << 20
+# The guards hold NaN and a small number in turns, since adding to NaN can leave its bits as they are.
+GUARD_PATTERNS = (-15, 0x3C30)
+# Repeated, this byte is a negative number of moderate size in every floating-point type.
+SPOILING_BYTE = 0xC1
+# Writing this much empties the GPU's last cache.
+FLUSH_BYTES = 256 << 20
+# The GPU waits this long for Python to queue a launch, so that no gap is timed.
+HOLD_CYCLES = 1_000_000
+# Timing ends after this many samples if the fastest of them takes this many times the time to beat.
+EARLY_STOPS = ((1, 1.5), (3, 1.1))
+# The outputs of this many configurations are kept. Others are computed again when they are needed.
+MOST_KEPT = 2
+
+# The content of each storage that a launch changed.
+Outputs = dict[freeze.Storage, torch.Tensor]
+
+
+class Wrong(Exception):
+    """A configuration is wrong whatever the others compute."""
+
+
+class OutOfBounds(Wrong):
+    """It may have damaged anything in this process."""
+
+
+class Copy:
+    """A storage between two guards."""
+
+    def __init__(self, storage: freeze.Storage, device: str, number: int) -> None:
+        size = 2 * GUARD + storage.size + freeze.ALIGNMENT
+        is_pinned = storage.is_on_host and device != "cpu"
+        whole = torch.empty(
+            size,
+            dtype=torch.uint8,
+            device="cpu" if is_pinned else device,
+            pin_memory=is_pinned,
+        )
+        start = GUARD + (storage.misalignment - whole.data_ptr()) % freeze.ALIGNMENT
+        self.data = whole[start : start + storage.size]
+        self.data.copy_(storage.bytes())
+        self.before = self.data.clone()
+        self.guards = [
+            whole[start - GUARD : start],
+            whole[start + storage.size :][:GUARD],
+        ]
+        # Copies have different guards, so that one which is copied into another's shows.
+        words = [
+            torch.full((GUARD // 2,), pattern + number % 14, dtype=torch.int16)
+            for pattern in GUARD_PATTERNS
+        ]
+        self.patterns = [
+            pattern.view(torch.uint8).to(whole.device) for pattern in words
+        ]
+        self.views: list[freeze.View] = []
+        self.name = "an argument"
+
+    def regions(self) -> list[tuple[slice, torch.dtype]]:
+        """The stretches of bytes to compare, and their types."""
+        if len({view.dtype for view in self.views}) == 1:
+            dtype = self.views[0].dtype
+            return [
+                (slice(0, len(self.data) // dtype.itemsize * dtype.itemsize), dtype)
+            ]
+        regions = []
+        for view in self.views:
+            last = sum(
+                (extent - 1) * stride
+                for extent, stride in zip(view.shape, view.strides, strict=True)
+            )
+            size = view.dtype.itemsize
+            regions.append(
+                (slice(view.offset * size, (view.offset + last + 1) * size), view.dtype)
+            )
+        return regions
+
+
+class Bench:
+    def __init__(self, folder: Path, give_up: Callable[[], None]) -> None:
+        # `give_up` is called after a launch has run for `limit` seconds, which the worker sets.
+        self.limit, self.give_up = 0.0, give_up
+        self.device = "cpu" if is_interpreted() else "cuda"
+        self.copies: dict[freeze.Storage, Copy] = {}
+        self.launch = freeze.load(folder, self.place)
+        for name, value in self.launch.arguments.items():
+            for copy in self.copies.values():
+                if (
+                    torch.is_tensor(value)
+                    and value.untyped_storage().data_ptr()
+                    == copy.data.untyped_storage().data_ptr()
+                ):
+                    copy.name = name
+        dtypes = [view.dtype for copy in self.copies.values() for view in copy.views]
+        has_dot = "dot(" in str(all_sources(self.launch.kernel.fn, set()))
+        self.precision = compare.working_precision(dtypes, has_dot)
+        self.flush = torch.empty(
+            0 if is_interpreted() else FLUSH_BYTES, dtype=torch.int8, device=self.device
+        )
+        self.kept: dict[int, Outputs] = {}
+        self.launches = 0
+
+    def place(self, view: freeze.View) -> torch.Tensor:
+        if view.storage not in self.copies:
+            self.copies[view.storage] = Copy(
+                view.storage, self.device, len(self.copies)
+            )
+        self.copies[view.storage].views.append(view)
+        return view.on(self.copies[view.storage].data)
+
+    def sample(self, index: int) -> tuple[float, Outputs]:
+        """Launches a configuration on the saved inputs, and returns its milliseconds and what it changed."""
+        launch, variant = self.launch, self.launch.variants[index]
+        self.launches += 1
+        turn = self.launches % len(GUARD_PATTERNS)
+        for copy in self.copies.values():
+            copy.data.copy_(copy.before)
+            for guard in copy.guards:
+                guard.copy_(copy.patterns[turn])
+        named = launch.arguments | variant.values
+        for name in launch.reset_to_zero:
+            if named[name] is not None:
+                named[name].zero_()
+        if launch.pre_hook:
+            launch.pre_hook(named)
+
+        def run() -> None:
+            # The program pays for a configuration's own hook at each launch, so that is timed too.
+            if variant.pre_hook:
+                variant.pre_hook(named)
+            launch.run(variant, warmup=False)
+
+        milliseconds = self.time(run)
+        outputs = {}
+        for storage, copy in self.copies.items():
+            if not all(
+                torch.equal(guard, copy.patterns[turn]) for guard in copy.guards
+            ):
+                raise OutOfBounds(f"it writes outside of {copy.name}")
+            if not torch.equal(copy.data, copy.before):
+                outputs[storage] = copy.data.clone()
+        if launch.post_hook:
+            launch.post_hook(named, exception=None)
+        return milliseconds, outputs
+
+    def time(self, run: Callable[[], None]) -> float:
+        if is_interpreted():
+            started = time.perf_counter()
+            launch_and_wait(run, self.limit, self.give_up)
+            return (time.perf_counter() - started) * 1e3
+        start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+
+        def run_between_events() -> None:
+            torch.cuda._sleep(HOLD_CYCLES)
+            self.flush.zero_()
+            start.record()
+            run()
+            end.record()
+
+        launch_and_wait(run_between_events, self.limit, self.give_up)
+        return float(start.elapsed_time(end))
+
+    def difference(self, got: Outputs, want: Outputs) -> str | None:
+        for storage, copy in self.copies.items():
+            if storage not in got and storage not in want:
+                continue
+            ours, theirs = got.get(storage, copy.before), want.get(storage, copy.before)
+            for part, dtype in copy.regions():
+                if cause := compare.difference(
+                    ours[part], theirs[part], copy.before[part], dtype, self.precision
+                ):
+                    return f"{copy.name}: {cause}"
+        return None
+
+    def spoil_stale_outputs(self, index: int) -> bool:
+        """Overwrites the outputs that held the right result from the start, and says whether there were any.
+
+        `torch.empty` can return the memory of an earlier result, and then a kernel that skips its work looks right.
+        """
+        found = False
+        for storage, copy in self.copies.items():
+            saved = copy.before
+            # Zero is the safest value for an integer that may be an index.
+            is_float = all(view.dtype.is_floating_point for view in copy.views)
+            copy.before = torch.full_like(saved, SPOILING_BYTE if is_float else 0)
+            is_output = False
+            try:
+                is_output = storage in self.sample(index)[1]
+            finally:
+                copy.before = copy.before if is_output else saved
+            found |= is_output
+        if found:
+            self.kept.clear()
+        return found
+
+    def outputs_of(self, index: int) -> Outputs:
+        return self.kept[index] if index in self.kept else self.sample(index)[1]
+
+    def attempt(
+        self, index: int, rivals: list[int], samples: int, best_ms: float | None
+    ) -> dict[str, Any]:
+        """Times a configuration, and names the first of `rivals` that computes the same."""
+        # The first launch loads the kernel, so its time does not count.
+        _, first = self.sample(index)
+        if self.difference(first, {}) is None and self.spoil_stale_outputs(index):
+            _, first = self.sample(index)
+        times: list[float] = []
+        while len(times) < samples:
+            milliseconds, outputs = self.sample(index)
+            if cause := self.difference(outputs, first):
+                raise Wrong(f"its output changes from run to run; {cause}")
+            times.append(milliseconds)
+            if best_ms and any(
+                len(times) >= count and min(times) > factor * best_ms
+                for count, factor in EARLY_STOPS
+            ):
+                break
+        answer: dict[str, Any] = {
+            "time_ms": statistics.median(times),
+            "differences": {},
+        }
+        for rival in rivals:
+            cause = self.difference(first, self.outputs_of(rival))
+            if cause is None:
+                return answer | {"agrees_with": rival}
+            answer["differences"][rival] = cause
+        self.kept = {
+            rival: self.kept[rival]
+            for rival in rivals[: MOST_KEPT - 1]
+            if rival in self.kept
+        }
+        self.kept[index] = first
+        return answer

@@ -1,0 +1,93 @@
+"""Decides whether two configurations computed the same, within what rounding in another order can explain."""
+
+from collections.abc import Iterable
+
+import torch
+
+# The relative error that rounding explains, for the floating-point types by their size in bytes.
+PRECISION_BY_SIZE = {8: 1e-11, 4: 5e-5, 2: 1e-3, 1: 0.125}
+BFLOAT16_PRECISION = 8e-3
+# By default `tl.dot` rounds float32 to the ten bits of tf32.
+DOT_PRECISION = 1e-3
+# One element may be off by this many times as much as the elements are on the whole.
+SINGLE_ELEMENT = 16
+# Larger outputs are compared piece by piece, to bound the memory that this takes.
+PIECE = 1 << 24
+# A value this far above the median is a marker, such as a mask's -1e30, and says nothing of the others' size.
+MARKER = 1e4
+BITS = {1: torch.uint8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
+
+
+def precision_of(dtype: torch.dtype) -> float:
+    return (
+        BFLOAT16_PRECISION
+        if dtype == torch.bfloat16
+        else PRECISION_BY_SIZE[dtype.itemsize]
+    )
+
+
+def working_precision(dtypes: Iterable[torch.dtype], has_dot: bool) -> float:
+    """A kernel may round its intermediate values to the coarsest of its arguments' types, though to no 8-bit one."""
+    floats = [dtype for dtype in dtypes if dtype.is_floating_point]
+    precisions = [min(precision_of(dtype), BFLOAT16_PRECISION) for dtype in floats]
+    if has_dot and torch.float32 in floats:
+        precisions.append(DOT_PRECISION)
+    return max(precisions, default=0.0)
+
+
+def typical_size(values: torch.Tensor) -> float:
+    """The root mean square of the values, without zeros and markers."""
+    sizes = values[values.isfinite() & (values != 0)].abs()
+    if sizes.numel() == 0:
+        return 0.0
+    sizes = sizes[:: max(1, sizes.numel() >> 16) | 1]
+    median = sizes.median()
+    return float(
+        (sizes[sizes <= MARKER * median] / median).square().mean().sqrt() * median
+    )
+
+
+def difference(
+    got: torch.Tensor,
+    want: torch.Tensor,
+    before: torch.Tensor,
+    dtype: torch.dtype,
+    working: float,
+) -> str | None:
+    """How the bytes `got` differ from `want` as values of `dtype`. Both were `before` until the kernel ran."""
+    if torch.equal(got, want):
+        return None
+    dtype = dtype.to_real() if dtype.is_complex else dtype
+    bits = BITS[dtype.itemsize]
+    pieces = zip(
+        *(data.view(bits).split(PIECE) for data in (got, want, before)), strict=True
+    )
+    for ours, theirs, old in pieces:
+        if not dtype.is_floating_point:
+            if count := int((ours != theirs).sum()):
+                return f"{count} of {ours.numel()} integers differ"
+            continue
+        # What neither wrote is left over from `torch.empty`, and may be anything.
+        written = (ours != old) | (theirs != old)
+        a, b = (data[written].view(dtype).double() for data in (ours, theirs))
+        if cause := float_difference(a, b, max(working, precision_of(dtype))):
+            return cause
+    return None
+
+
+def float_difference(
+    got: torch.Tensor, want: torch.Tensor, precision: float
+) -> str | None:
+    is_same = (got == want) | (got.isnan() & want.isnan())
+    if bool(is_same.all()):
+        return None
+    # A sum that cancels is off by the size of its terms, so small values are measured against the typical one.
+    errors = (got - want).abs() / (want.abs() + typical_size(want))
+    errors = errors.nan_to_num(nan=1.0, posinf=1.0).masked_fill(is_same, 0.0)
+    if (
+        errors.max() <= min(SINGLE_ELEMENT * precision, 0.3)
+        and errors.square().mean().sqrt() <= precision
+    ):
+        return None
+    worst, count = int(errors.argmax()), int((errors > precision).sum())
+    return f"{count} of {got.numel()} values differ, such as {float(got[worst]):.6g} and {float(want[worst]):.6g}"
