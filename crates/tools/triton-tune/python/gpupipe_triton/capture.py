@@ -62,7 +62,7 @@ def install(known: list[pins.Pin]) -> None:
             return launch.configs[launch.order[0]]
         return choose_or_capture(known, tuner, kwargs, configs)
 
-    def note_subclass(subclass: type, **_: Any) -> None:
+    def note_subclass(subclass: type, /, **_: Any) -> None:
         if "run" in vars(subclass):
             note(
                 "unreached",

@@ -108,6 +108,10 @@ def is_installed(function: FunctionType) -> bool:
     }
 
 
+def by_name(function: FunctionType) -> Any:
+    return getattr, (sys.modules[function.__module__], function.__name__)
+
+
 def globals_in(code: CodeType) -> set[str]:
     """The global names that `code` and the functions within it read."""
     names = {
@@ -214,17 +218,18 @@ class Saver(pickle.Pickler):
             raise TypeError(
                 f"it uses the class {value.__name__} of the main script; move that into a module"
             )
-        if (
-            isinstance(value, FunctionType)
-            and not is_installed(value)
-            and value.__module__ != __name__
-        ):
-            return self.reduce_function(value)
+        if isinstance(value, FunctionType):
+            if not is_installed(value) and value.__module__ != __name__:
+                return self.reduce_function(value)
+            # Triton's interpreter replaces the functions of its language, so pickle would not find this one again.
+            is_tritons = value.__module__.startswith("triton.")
+            if is_tritons and value.__qualname__ == value.__name__:
+                return by_name(value)
         function = None if isinstance(value, type) else function_of(value)
         if function is None:
             return NotImplemented
         if is_installed(function):
-            return getattr, (sys.modules[function.__module__], function.__name__)
+            return by_name(function)
         self.kernel_functions.add(function)
         options = {
             name: getattr(value, name) for name in JIT_OPTIONS if hasattr(value, name)
