@@ -82,11 +82,11 @@ build/zig/bin/cargo-zigbuild:
 	build/zig/bin/pip install --quiet cargo-zigbuild==0.24.1 ziglang==0.17.1
 
 dist: export PATH := $(abspath build/zig/bin):$(PATH)
-dist: build/zig/bin/cargo-zigbuild ## Pack an archive and a .deb into build/, for glibc 2.28 and later (needs pip)
+dist: build/zig/bin/cargo-zigbuild ## Pack a wheel, an archive and a .deb into build/, for glibc 2.28 and later (needs pip)
 	$(CARGO) zigbuild --profile dist --locked --target $(SYSTEM)-unknown-linux-gnu.$(OLDEST_GLIBC)
 	python3 -m ziglang c++ -target $(SYSTEM)-linux-gnu.$(OLDEST_GLIBC) -std=c++17 -O2 -s -w \
 		examples/gemm-subject/main.cpp -o "$(DIST)/gemm-subject"
-	scripts/dev/dist build "$(DIST)" $(PROGRAMS)
+	WHEEL_PLATFORM=manylinux_$(subst .,_,$(OLDEST_GLIBC))_$(SYSTEM) scripts/dev/dist build "$(DIST)" $(PROGRAMS)
 
 miopen-perf: build build/demo/old/bin/MIOpenDriver ## Run miopen-perf twice on the stand-in driver, and compare
 	install -D -m 644 examples/conv-driver/small-model.txt build/demo/old/share/miopen/perf_models/small-model.txt

@@ -1,4 +1,4 @@
-//! The archive, and the checks that a release goes through.
+//! The packages, and the checks that a release goes through.
 
 use std::fs;
 
@@ -11,7 +11,7 @@ fn binaries() -> Vec<String> {
 }
 
 #[test]
-fn the_archive_unpacked_elsewhere_runs_the_pipeline_and_the_flows() {
+fn the_packages_unpacked_elsewhere_run_the_pipeline_and_the_flows() {
     let sandbox = Sandbox::new();
     sandbox.script("bin/gzip", "exec $(type -Pa gzip | sed -n 2p) -1 \"$@\"");
     // Under `make -C`, a nested make says which folder it enters.
@@ -69,6 +69,14 @@ fn the_archive_unpacked_elsewhere_runs_the_pipeline_and_the_flows() {
             .ok()
             .shows("PASSED");
     }
+    if sandbox.has("Python's venv", "python3 -m venv env") {
+        sandbox.sh("env/bin/pip install --quiet --no-index out/*.whl").ok();
+        let installed = |line: &str| sandbox.sh(&format!("PATH=$PWD/env/bin:/usr/bin:/bin; {line}"));
+        installed("perf-gate --devices cpu --old rocm --new rocm <resnet50.txt").ok().shows("PASSED");
+        installed("miopen-perf --filename Resnet50_v1.5_FP32_BS128.txt --install_path rocm").ok();
+        installed("algo-cache-test").ok().shows("ok 6");
+        installed("triton-tune --use $FIXTURES/triton/pins-1.json -- python -c 'import gpupipe_triton'").ok();
+    }
     unpacked("cat \"$P\"/LICENSE-MIT \"$P\"/share/doc/gpupipe/THIRD-PARTY-LICENSES").shows("======== clap v");
 }
 
@@ -97,7 +105,7 @@ fn make_bench_fails_on_a_missed_target_and_on_a_broken_benchmark() {
 #[test]
 fn every_binary_has_examples_a_version_and_a_page() {
     for name in binaries() {
-        let line = format!("{name} --help && {name} --version && test -s $ROOT/docs/f*/{name}.md");
+        let line = format!("{name} --help && {name} --version && grep -q '^#.*{name}' $ROOT/docs/*.md");
         Sandbox::new().sh(&line).ok().shows("Examples:");
     }
 }
