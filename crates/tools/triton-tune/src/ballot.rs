@@ -123,10 +123,18 @@ impl Ballot {
         self.times_in(self.leading_camp()).map(|(_, time)| *time).reduce(f64::min)
     }
 
-    /// The ranking of the majority's configurations, in which a pin is the default.
+    /// The configuration to beat: the pinned one, or else the first of the kernel's list that is right.
+    pub fn to_beat(&self) -> Option<usize> {
+        let right = || self.times_in(self.majority()).map(|(index, _)| *index);
+        right()
+            .find(|&index| self.pinned.is_some_and(|(pinned, _)| pinned == index))
+            .or_else(|| right().min())
+    }
+
+    /// The ranking of the majority's configurations.
     pub fn standings(&self) -> Standings<usize> {
         let runs = self.times_in(self.majority()).map(|&(index, time)| (index, Some(time)));
-        Standings::of(runs, self.pinned.map(|(index, _)| index))
+        Standings::of(runs, self.to_beat())
     }
 
     /// The winner and its time.

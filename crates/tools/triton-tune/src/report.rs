@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use cli::{Output, note};
+use indexmap::IndexMap;
 use maud::html;
 use page::visible;
 use records::number::{rounded, significant};
@@ -49,12 +50,16 @@ impl Verdict<'_> {
         self.entries.iter().filter(|entry| entry.status != Status::Ok)
     }
 
-    /// How many times as fast the winner is as the pinned configuration, or else as the first that works.
-    fn gain(&self) -> Option<(f64, &'static str)> {
-        let timed = || self.entries.iter().filter_map(|entry| Some((entry.index, entry.time_ms?)));
-        let pinned = timed().find(|(index, _)| Some(*index) == self.launch.pinned);
-        let name = if pinned.is_some() { "the earlier pin" } else { "the first that works" };
-        Some((pinned.or_else(|| timed().next())?.1 / self.winner?.1, name))
+    /// Says how the winner compares with the configuration that it had to beat.
+    fn gain(&self) -> Option<String> {
+        let (winner, winners_ms) = self.winner?;
+        let base =
+            if self.to_beat == self.launch.pinned { "the earlier pin" } else { "the first that works" };
+        if self.to_beat == Some(winner) {
+            return Some(format!(", which is {base}"));
+        }
+        let base_ms = self.entries.iter().find(|entry| Some(entry.index) == self.to_beat)?.time_ms?;
+        Some(format!(", {:.2} times as fast as {base}", base_ms / winners_ms))
     }
 
     fn outcome(&self) -> String {
@@ -64,13 +69,8 @@ impl Verdict<'_> {
             (_, Some(trouble)) => format!("cannot be tried: {}", cli::printable(trouble)),
             (None, None) => format!("no winner ({count})"),
             (Some((index, time_ms)), None) => {
-                let gain = self.gain().map(|(gain, base)| format!(", {gain:.2} times as fast as {base}"));
-                format!(
-                    "{}: {} ms{} ({count})",
-                    self.launch.name_of(index),
-                    rounded(time_ms),
-                    gain.unwrap_or_default()
-                )
+                let (name, gain) = (self.launch.name_of(index), self.gain().unwrap_or_default());
+                format!("{name}: {} ms{gain} ({count})", rounded(time_ms))
             }
         }
     }
@@ -131,10 +131,13 @@ impl Summary<'_> {
     pub fn tell(&self) {
         for verdict in self.verdicts {
             let mut message = format!("{}: {}", verdict.launch.name(), verdict.outcome());
+            let mut by_cause: IndexMap<_, Vec<String>> = IndexMap::new();
             for entry in verdict.bad_entries() {
-                let (name, error) =
-                    (verdict.launch.name_of(entry.index), entry.error.as_deref().unwrap_or_default());
-                message += &format!("\n    {} {name}: {}", entry.status.name(), cli::excerpt(error, 300));
+                let cause = (entry.status.name(), entry.error.as_deref().unwrap_or_default());
+                by_cause.entry(cause).or_default().push(verdict.launch.name_of(entry.index));
+            }
+            for ((status, error), names) in by_cause {
+                message += &format!("\n    {status} {}: {}", names.join(", "), cli::excerpt(error, 300));
             }
             note!("{message}");
         }

@@ -36,6 +36,8 @@ pub struct Verdict<'a> {
     pub entries: Vec<Entry>,
     /// The place of the winner in the launch's list, and its time.
     pub winner: Option<(usize, f64)>,
+    /// The place of the configuration that the winner had to beat.
+    pub to_beat: Option<usize>,
     /// Why the trials could not be done.
     pub trouble: Option<String>,
     pub compile_seconds: f64,
@@ -251,7 +253,8 @@ impl<'a, 'b> Tuning<'a, 'b> {
         if pin.is_some() || (earlier.is_some() && trouble.is_none()) {
             Pins::update(&self.args.pins, &launch.identity, pin)?;
         }
-        let verdict = Verdict { launch, entries, winner, trouble, compile_seconds };
+        let verdict =
+            Verdict { launch, entries, winner, to_beat: ballot.to_beat(), trouble, compile_seconds };
         let printed =
             self.progress.suspend(|| report::print(&verdict, &mut self.out).and_then(|()| self.out.flush()));
         cli::ignore_closed_pipe(printed)?;
