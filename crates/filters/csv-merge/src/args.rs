@@ -33,7 +33,7 @@ pub struct Args {
     #[arg(long, value_name = "COLS", value_delimiter = ',', requires = "keep")]
     pub(crate) by: Vec<String>,
 
-    /// Keep one of the rows that are alike: first, last, min:COL or max:COL (min and max prefer ok rows)
+    /// Keep one of the rows that are alike: first, last, min:COL or max:COL (min and max prefer ok, undisturbed rows)
     #[arg(long, value_name = "WHICH")]
     pub(crate) keep: Option<Keep>,
 

@@ -96,7 +96,7 @@ pub struct Args {
     #[arg(long, value_name = "PID", conflicts_with_all = ["lease", "list", "status"], value_parser = value_parser!(i32).range(1..), help_heading = FAILURES)]
     pub(crate) owner: Option<i32>,
 
-    /// Run the jobs on N GPUs of a cluster, inside or outside an allocation
+    /// Run the jobs on N GPUs of a cluster, inside or outside an allocation; --devices is then ignored
     #[arg(long, value_name = "N", conflicts_with_all = ["lease", "list", "status", "slots"], value_parser = value_parser!(u16).range(1..=4096), help_heading = SLURM)]
     pub(crate) slurm: Option<u16>,
 

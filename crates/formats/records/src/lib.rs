@@ -2,7 +2,7 @@
 //!
 //! A [`Reader`] takes either and fills a [`Record`]; [`write_json`] and [`CsvWriter`] write them. Numbers
 //! stay text throughout, so they keep their digits; [`number`] has the arithmetic. [`dialect`] has the rules
-//! that every reader of a table shares. The format is specified in `docs/filters/records.md`.
+//! that every reader of a table shares. The format is specified in `docs/records.md`.
 
 pub mod dialect;
 mod error;

@@ -1,4 +1,4 @@
-//! Tells credentials from settings. docs/filters/drv-run.md gives the rule.
+//! Tells credentials from settings. docs/drv-run.md gives the rule.
 
 use std::collections::BTreeSet;
 

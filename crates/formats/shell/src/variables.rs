@@ -1,4 +1,4 @@
-//! The values of variables in a command, which may be credentials. docs/filters/drv-run.md gives the rule.
+//! The values of variables in a command, which may be credentials. docs/drv-run.md gives the rule.
 
 use std::collections::HashMap;
 

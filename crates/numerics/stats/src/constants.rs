@@ -1,6 +1,6 @@
 //! Every number that the method chooses, in the order of the steps that use them.
 //!
-//! `docs/methods/statistics.md` says on which data they were chosen. `make bench` shows what a change to one
+//! `docs/statistics.md` says on which data they were chosen. `make bench` shows what a change to one
 //! does to false alarms and to catch rates. A "deviation" is a standard deviation of the noise.
 
 // Reducing repetitions

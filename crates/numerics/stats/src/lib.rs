@@ -3,7 +3,7 @@
 //! [`assess`] tests a whole suite at once, since cases lend each other their noise level and share one
 //! false-alarm budget. [`find_changes`] finds steps and drifts in a history, and [`Standings`] names the winner
 //! of a search. Values are logarithms, signed so that
-//! higher is worse. `docs/methods/statistics.md` gives the method and its sources.
+//! higher is worse. `docs/statistics.md` gives the method and its sources.
 //!
 //! Start reading at `suite.rs`, which calls the steps in order, and `noise.rs`, which chooses each case's test.
 //! Every number that was chosen

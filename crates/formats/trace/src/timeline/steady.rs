@@ -1,4 +1,4 @@
-//! The steady time of a job, as docs/methods/timeline.md describes it.
+//! The steady time of a job, as docs/kernel-trace.md describes it.
 
 use std::collections::BTreeMap;
 use std::io;
