@@ -1,4 +1,4 @@
-// Multiplies matrices of each tuned shape with that shape's winner. docs/guide/tune-cuda.md has the commands.
+// Multiplies matrices of each tuned shape with that shape's winner. docs/tune-search.md has the commands.
 #include <stdio.h>
 #include <stdlib.h>
 

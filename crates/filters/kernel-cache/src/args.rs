@@ -29,6 +29,8 @@ fn after_help() -> String {
 ///
 /// Without SOURCE, each record on stdin is a request, with the fields "source" and optionally "compiler",
 /// "arch", "defines", "include_dirs", "options", "names" and "output". The flags are their defaults.
+/// Lists are JSON arrays or shell words, and add to the flags; "defines" may be an object. Other fields are
+/// copied to the answer.
 #[derive(clap::Parser)]
 #[command(name = "kernel-cache", version, after_help = after_help())]
 #[command(group = clap::ArgGroup::new("upkeep").multiple(true).conflicts_with_all(["source", "no_cache"]))]
@@ -37,7 +39,8 @@ pub struct Args {
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     compiler: Compiler,
 
-    /// The architecture to compile for, such as sm_90 or gfx942 [default: the leased GPU's; for cc, the compiler's own]
+    /// The architecture to compile for, such as sm_90 or gfx942. Name it in loops, since asking the GPU
+    /// takes far longer than a hit [default: the leased GPU's; for cc, the compiler's own]
     #[arg(long)]
     arch: Option<String>,
 

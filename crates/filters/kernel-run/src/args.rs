@@ -24,7 +24,8 @@ Examples:
 #[derive(clap::Parser)]
 #[command(name = "kernel-run", version, after_help = EXAMPLES)]
 pub struct Args {
-    /// The kind of device to run on [default: the leased kind of device, else a GPU, else the CPU]
+    /// The kind of device to run on; Ascend runs only AKG cases
+    /// [default: the leased kind of device, else a GPU, else the CPU]
     #[arg(long, value_parser = kind_parser())]
     pub device: Option<Kind>,
 
@@ -40,11 +41,12 @@ pub struct Args {
     #[arg(long, conflicts_with_all = ["dump", "prepare"])]
     pub serve: bool,
 
-    /// Read the inputs from input_N.npy in this folder
+    /// Read the inputs from input_N.npy in this folder; N counts the buffers that have content, from 0
     #[arg(long, value_name = "DIR", help_heading = "Checking")]
     pub inputs: Option<PathBuf>,
 
-    /// Write input_N.npy and output_N.npy to this folder; with several cases, to a subfolder each
+    /// Write input_N.npy, output_N.npy and expected_N.npy to this folder; with several cases, to a
+    /// subfolder each. bfloat16 is written as float32
     #[arg(long, value_name = "DIR", help_heading = "Checking")]
     pub dump: Option<PathBuf>,
 
@@ -60,7 +62,7 @@ pub struct Args {
     #[arg(long, help_heading = "Checking")]
     pub no_check: bool,
 
-    /// The longest that one launch may take
+    /// The longest that one launch may take; a compile may take 600 seconds, or this if it is more
     #[arg(long, value_name = "SECS", default_value = "60", value_parser = cli::values::seconds)]
     pub timeout: Duration,
 
@@ -76,7 +78,7 @@ pub struct Args {
     #[arg(long, value_name = "DIR", requires = "compile", help_heading = "AKG cases")]
     pub keep: Option<PathBuf>,
 
-    /// The tile sizes of a dynamic GPU kernel, in the order of its arguments
+    /// The tile sizes of a dynamic GPU kernel, in the order of argIndex and without the negated ones
     #[arg(long, value_name = "N,...", value_delimiter = ',', value_parser = clap::value_parser!(u32).range(1..), help_heading = "AKG cases")]
     pub tiles: Vec<u32>,
 

@@ -1,4 +1,4 @@
-//! The folder of kept builds. docs/internals/stored-formats.md gives its format.
+//! The folder of kept builds. docs/stored-formats.md gives its format.
 
 use std::fs::{self, File, Permissions};
 use std::io::{ErrorKind, Write};

@@ -1,5 +1,5 @@
 //! The state of every file that a run's results depend on.
-//! docs/internals/stored-formats.md gives the format.
+//! docs/stored-formats.md gives the format.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};

@@ -106,7 +106,7 @@ pub struct Args {
     #[arg(long)]
     pub prebuilt: bool,
 
-    /// Also write a record for each case
+    /// Also write a record for each case; an earlier FILE moves to the folder .previous
     #[arg(long, value_name = "FILE", value_parser = with_paths(path))]
     pub records: Option<String>,
 
@@ -118,7 +118,7 @@ pub struct Args {
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=4096))]
     pub slurm: Option<u16>,
 
-    /// Options for kernel-run
+    /// Options for kernel-run, such as --akg-rule, --seed or --tiles
     #[arg(last = true, value_name = "KERNEL-RUN-OPTION", value_parser = with_paths(cli::values::text))]
     pub kernel_run_options: Vec<String>,
 }

@@ -1,4 +1,4 @@
-//! The folder of `--out`. docs/internals/stored-formats.md gives its format.
+//! The folder of `--out`. docs/stored-formats.md gives its format.
 
 use std::fs::{self, File};
 use std::io::{self, Write};

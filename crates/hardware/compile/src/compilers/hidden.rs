@@ -1,6 +1,6 @@
 //! The options and languages with which a compiler reads files that nothing lists. Such a compile is not cached.
 //!
-//! `docs/internals/compiler-inputs.md` has everything that a compiler can read, and what becomes of it.
+//! `docs/kernel-cache.md` tells users which inputs are followed, and which are not.
 
 use std::path::Path;
 
