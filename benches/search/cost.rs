@@ -72,6 +72,42 @@ fn shared_asks() -> (f64, f64) {
     (times.iter().sum::<f64>() / times.len() as f64, times.iter().copied().fold(0.0, f64::max))
 }
 
+/// The seconds that choosing takes for 10 evaluations of each of `count` shapes, whose optima move with the shape.
+fn seconds_for_shapes(count: u32, seed: u32) -> f64 {
+    let space = Arc::new(Space::constrained(axes(6, 5), Vec::new()).expect("the space has points"));
+    let columns = count / 4;
+    let shapes = (0..count).map(|shape| (vec![shape / 4, shape % 4], space.clone()));
+    let groups = Groups::new([axes(1, columns), axes(1, 4)].concat(), shapes.collect());
+    let start = cpu_seconds();
+    let mut search =
+        JointSearch::new(&groups, Strategy::Model, Sharing::Together, Goal::Minimize, seed.into(), 10);
+    for shape in (0..10).flat_map(|_| 0..count) {
+        let point = search.ask(shape as usize).expect("the space is larger than the budget");
+        let misfit = point[0].abs_diff(shape * 5 / count) + point[1].abs_diff(shape % 4);
+        search.tell(shape as usize, &point, time_of(&point).map(|time| time + f64::from(misfit) / 2.0));
+    }
+    cpu_seconds() - start
+}
+
+/// Prints what ten times the shapes cost. The two sizes take turns, so that a busy machine slows both alike.
+fn report_scaling() -> io::Result<()> {
+    const TURNS: u32 = 3;
+    const SHORT_SEARCHES: u32 = 5;
+    let (mut few, mut many) = (0.0, 0.0);
+    for turn in 0..TURNS {
+        many += seconds_for_shapes(240, turn) / f64::from(TURNS);
+        for seed in turn * SHORT_SEARCHES..(turn + 1) * SHORT_SEARCHES {
+            few += seconds_for_shapes(24, seed) / f64::from(TURNS * SHORT_SEARCHES);
+        }
+    }
+    let ratio = many / few;
+    writeln!(
+        io::stdout(),
+        "240 shapes take {many:.2} s and 24 take {few:.2} s: {ratio:.1} times, at most 12 {}",
+        verdict(ratio <= 12.0)
+    )
+}
+
 pub fn report() -> io::Result<()> {
     let out = &mut io::stdout();
     let pairs = (0..6).map(|axis| over(axis..axis + 2, |pair| (pair[0] * 3 + 1) % 10 == pair[1])).collect();
@@ -109,6 +145,7 @@ pub fn report() -> io::Result<()> {
         "",
         verdict(longest < 50.0)
     )?;
+    report_scaling()?;
     let status = fs::read_to_string("/proc/self/status")?;
     let peak = status
         .lines()

@@ -111,6 +111,10 @@ impl Measured {
         let mut random = SmallRng::seed_from_u64(!seed);
         let (mut pending, mut best, mut score) = (VecDeque::new(), f64::MAX, 0.0);
         let evaluate = |done: usize| {
+            // Without noise, nothing can replace the optimum.
+            if score == 1.0 && setting.noise == 0.0 {
+                return score;
+            }
             while pending.len() < setting.jobs.min(budget - done) {
                 pending.push_back(search.ask(0).expect("the space is larger than the budget"));
             }

@@ -3,6 +3,9 @@
 //! A change to any of them changes which configurations a seed gives. `make bench` measures the effect, and
 //! `docs/methods/search.md` says on which spaces the values were chosen.
 
+/// The least spread that is divided by, since equal results or rounding can make it 0.
+pub const LEAST_SPREAD: f64 = 1e-12;
+
 /// Random search, and the fallback of the other strategies.
 pub mod random_search {
     /// How many draws may hit taken points before the space counts as nearly used up, and is swept in order.
@@ -63,10 +66,6 @@ pub mod scores {
     pub const FAILURE_SCORE_RISE: f64 = 1.5;
     /// The variance of a failure's standardised score, which is only a guess.
     pub const FAILURE_NOISE: f64 = 1.0;
-    /// The least range of losses that is divided by, so that equal results do not divide by 0.
-    pub const LEAST_SPAN: f64 = 1e-12;
-    /// The least standard deviation that is divided by, so that equal scores do not divide by 0.
-    pub const LEAST_DEVIATION: f64 = 1e-9;
 }
 
 /// What is expected of sizes before any result. GPUs work in powers of two and in warps.
@@ -124,7 +123,7 @@ pub mod settings {
         learning_rate: 0.2,
         least_steps_per_result: 0.1,
         cap_quantile: 0.75,
-        least_cap: 1e-12,
+        least_cap: 0.0,
         pessimism: 0.0,
         margin: 0.45,
     };
@@ -156,6 +155,8 @@ pub mod sharing {
 
     /// A choice sees about this many results of the most alike groups, which keeps it to milliseconds.
     pub const MOST_RESULTS: usize = 300;
+    /// A choice sees at most this many groups, so that its time does not grow with their number.
+    pub const MOST_GROUPS: usize = 24;
     /// There is always room for this many results of other groups.
     pub const LEAST_ROOM: usize = 64;
     /// At least this many other groups share that room, so that one odd group cannot fill it.
@@ -312,8 +313,6 @@ pub mod candidates {
     pub const MOST_NEIGHBOURS: usize = 400;
     /// A candidate is first judged on this many of the best results, which rule most candidates out.
     pub const FIRST_RESULTS: usize = 12;
-    /// The least predicted variance, since rounding can make it 0 or less at a measured point.
-    pub const LEAST_VARIANCE: f64 = 1e-12;
 }
 
 /// The importance of parameters.

@@ -10,9 +10,9 @@ use super::cholesky::dot;
 use super::covariance::Covariance;
 use super::sample::{Sample, bend, quantile, ranked, standardise};
 use super::table::{Site, Table};
+use crate::constants::LEAST_SPREAD;
 use crate::constants::earlier::{CAP, DIFFERENCE_WEIGHT, LEADERS, MEDIAN_HINT, STEEPNESS, UNKNOWN_QUANTILE};
 use crate::constants::fitting::WHOLE_FIT_STEPS;
-use crate::constants::scores::LEAST_SPAN;
 use crate::constants::settings::ALONE;
 use crate::goal::Goal;
 use crate::space::{Point, Space};
@@ -46,7 +46,7 @@ impl Earlier {
         }
         let entries = ranked(&costs, 0, usize::MAX);
         let losses: Vec<f64> = entries.iter().filter_map(|entry| entry.loss).collect();
-        let median = quantile(losses, 0.5).max(LEAST_SPAN);
+        let median = quantile(losses, 0.5).max(LEAST_SPREAD);
         let score = |loss: f64| MEDIAN_HINT * bend((loss / median).min(CAP), STEEPNESS);
         // A point that was measured several times counts with its best result.
         let scores = entries

@@ -29,7 +29,8 @@ pub(crate) fn hoped_losses(groups: &Groups, results: &[&Results], points: &[Poin
     // The steps of the fit are spread over the groups, and then each group is predicted.
     let fitting = (0..WHOLE_FIT_STEPS).map(|step| (step * count / WHOLE_FIT_STEPS, true));
     for (group, is_fitting) in fitting.chain((0..count).map(|group| (group, false))) {
-        let nearest = covariance.likeness.as_ref().map_or(vec![group], |likeness| likeness.nearest(group));
+        let nearest =
+            covariance.likeness.as_ref().map_or(vec![group], |likeness| likeness.nearest(group, results));
         let sample = Sample::shared(results, &nearest);
         let mut scores = sample.losses(CAP);
         let (mean, deviation) = standardise(&mut scores);

@@ -8,12 +8,14 @@ pub(super) struct Hyperparameter {
     prior: Prior,
     /// The logarithm of its value over the prior's median.
     shift: f64,
+    /// The value that `shift` gives. It is kept, since it is read for every group at every choice.
+    value: f64,
     mean_square_slope: f64,
 }
 
 impl Hyperparameter {
     pub fn new(prior: Prior) -> Self {
-        Self { prior, shift: 0.0, mean_square_slope: 1.0 }
+        Self { prior, shift: 0.0, value: prior.median, mean_square_slope: 1.0 }
     }
 
     pub fn weight_of(feature: &Feature) -> Self {
@@ -21,7 +23,7 @@ impl Hyperparameter {
     }
 
     pub fn get(&self) -> f64 {
-        self.prior.median * self.shift.exp()
+        self.value
     }
 
     /// Takes a step of RMSProp up the posterior, given the likelihood's slope by the logarithm.
@@ -29,5 +31,6 @@ impl Hyperparameter {
         let slope = slope - self.shift / self.prior.log_variance;
         self.mean_square_slope += NEW_SLOPE_SHARE * (slope * slope - self.mean_square_slope);
         self.shift += rate * slope / (self.mean_square_slope + DAMPING).sqrt();
+        self.value = self.prior.median * self.shift.exp();
     }
 }

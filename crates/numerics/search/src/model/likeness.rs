@@ -7,8 +7,11 @@
 use super::features::{self, Feature};
 use super::hyperparameter::Hyperparameter;
 use crate::constants::settings::SHARED;
-use crate::constants::sharing::{ODDNESS_PRIOR, ODDNESS_RATE, OWN_ODDNESS_PRIOR, OWN_ODDNESS_RATE};
+use crate::constants::sharing::{
+    LEAST_CORRELATION, MOST_GROUPS, ODDNESS_PRIOR, ODDNESS_RATE, OWN_ODDNESS_PRIOR, OWN_ODDNESS_RATE,
+};
 use crate::groups::Groups;
+use crate::history::Results;
 use crate::space::Point;
 
 pub(super) struct Likeness {
@@ -48,19 +51,30 @@ impl Likeness {
     }
 
     pub fn correlation(&self, a: usize, b: usize) -> f64 {
-        if a == b {
-            return 1.0;
-        }
-        (-self.oddness(a) - self.oddness(b) - self.distances(a, b).sum::<f64>()).exp()
+        if a == b { 1.0 } else { (-self.unlikeness(a, b)).exp() }
     }
 
-    /// All groups: `group` itself, and then the others, with the most alike first.
-    pub fn nearest(&self, group: usize) -> Vec<usize> {
-        let others = (0..self.oddness.len()).filter(|&other| other != group);
-        let mut others: Vec<(f64, usize)> =
-            others.map(|other| (self.correlation(group, other), other)).collect();
-        others.sort_by(|a, b| b.0.total_cmp(&a.0));
-        [group].into_iter().chain(others.into_iter().map(|(_, other)| other)).collect()
+    /// The negative logarithm of the correlation of two different groups.
+    fn unlikeness(&self, a: usize, b: usize) -> f64 {
+        self.oddness(a) + self.oddness(b) + self.distances(a, b).sum::<f64>()
+    }
+
+    /// Whether the results have shown `group` to be like no other.
+    pub fn is_unrelated(&self, group: usize) -> bool {
+        let mut others = (0..self.oddness.len()).filter(|&other| other != group);
+        others.all(|other| self.correlation(group, other) < LEAST_CORRELATION)
+    }
+
+    /// The groups that a choice for `group` learns from: itself, and then the most alike of those that have
+    /// `results`, in that order.
+    pub fn nearest(&self, group: usize, results: &[&Results]) -> Vec<usize> {
+        let mut nearest: Vec<(f64, usize)> = Vec::new();
+        for other in (0..results.len()).filter(|&other| other != group && !results[other].is_empty()) {
+            let unlikeness = self.unlikeness(group, other);
+            nearest.insert(nearest.partition_point(|near| near.0 <= unlikeness), (unlikeness, other));
+            nearest.truncate(MOST_GROUPS - 1);
+        }
+        [group].into_iter().chain(nearest.into_iter().map(|(_, other)| other)).collect()
     }
 
     /// Takes a step, given the likelihood's slope by the logarithm of the correlation of each pair of `groups`.

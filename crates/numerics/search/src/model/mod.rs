@@ -39,7 +39,7 @@ use crate::constants::schedule::{
     OVERLAP_PENALTY,
 };
 use crate::constants::settings::{ALONE, GUIDED, SHARED};
-use crate::constants::sharing::{AMBITION, LEAST_CORRELATION};
+use crate::constants::sharing::AMBITION;
 use crate::groups::Groups;
 use crate::space::{Point, Space};
 
@@ -106,7 +106,7 @@ impl Model {
         }
         let plan = self.plan(member);
         let sample = match &self.covariance.likeness {
-            Some(likeness) => Sample::shared(&results, &likeness.nearest(group)),
+            Some(likeness) => Sample::shared(&results, &likeness.nearest(group, &results)),
             None => Sample::alone(results[group]),
         };
         let hints: Hints<'_> = if plan.uses_hints { &known.hints() } else { NO_HINTS };
@@ -141,8 +141,7 @@ impl Model {
 
     /// Whether the results have shown `group` to be like no other.
     pub fn is_unrelated(&self, group: usize) -> bool {
-        let Some(likeness) = &self.covariance.likeness else { return true };
-        likeness.correlation(group, likeness.nearest(group)[1]) < LEAST_CORRELATION
+        self.covariance.likeness.as_ref().is_none_or(|likeness| likeness.is_unrelated(group))
     }
 
     fn plan(&mut self, member: &Member<'_>) -> Plan {

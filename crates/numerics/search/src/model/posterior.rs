@@ -8,7 +8,8 @@ use super::cholesky::{Cholesky, dot};
 use super::covariance::Covariance;
 use super::observations::Observations;
 use super::table::{Site, Table};
-use crate::constants::candidates::{FIRST_RESULTS, LEAST_VARIANCE};
+use crate::constants::LEAST_SPREAD;
+use crate::constants::candidates::FIRST_RESULTS;
 
 pub(super) struct Posterior<'a> {
     observations: &'a Observations<'a>,
@@ -65,7 +66,7 @@ impl<'a> Posterior<'a> {
         let variance = self.table.variance(&site);
         let row = self.table.row(self.observations.space, &site);
         self.factor.forward(row, 0..row.len());
-        (variance - dot(row, row)).max(LEAST_VARIANCE).sqrt()
+        (variance - dot(row, row)).max(LEAST_SPREAD).sqrt()
     }
 
     /// The expected improvement (Jones, Schonlau and Welch, 1998), if it is above `least`. While there is no score
@@ -85,7 +86,7 @@ impl<'a> Posterior<'a> {
             self.factor.forward(row, done..upto);
             variance -= dot(&row[done..upto], &row[done..upto]);
             done = upto;
-            let spread = variance.max(LEAST_VARIANCE).sqrt();
+            let spread = variance.max(LEAST_SPREAD).sqrt();
             let z = lead / spread;
             let gain = (lead * erfc(-z / SQRT_2) / 2.0 + spread * (-z * z / 2.0).exp() / TAU.sqrt()).max(0.0);
             if gain <= least || done == row.len() {

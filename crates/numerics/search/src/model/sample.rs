@@ -1,8 +1,7 @@
 //! Results as the model is shown them.
 
-use crate::constants::scores::{
-    FAILURE_SCORE, FAILURE_SCORE_RISE, LEAST_DEVIATION, LEAST_SPAN, MOST_RESULTS, STEEPNESS,
-};
+use crate::constants::LEAST_SPREAD;
+use crate::constants::scores::{FAILURE_SCORE, FAILURE_SCORE_RISE, MOST_RESULTS, STEEPNESS};
 use crate::constants::settings::Settings;
 use crate::constants::sharing::{self, LEAST_GROUPS, LEAST_ROOM, RESULTS_FOR_OWN_SCALE};
 use crate::history::Results;
@@ -76,7 +75,7 @@ pub(super) fn bend(share: f64, steepness: f64) -> f64 {
 pub(super) fn standardise(scores: &mut [f64]) -> (f64, f64) {
     let mean = scores.iter().sum::<f64>() / scores.len() as f64;
     let variance = scores.iter().map(|score| (score - mean).powi(2)).sum::<f64>() / scores.len() as f64;
-    let deviation = variance.sqrt().max(LEAST_DEVIATION);
+    let deviation = variance.sqrt().max(LEAST_SPREAD);
     for score in scores {
         *score = (*score - mean) / deviation;
     }
@@ -99,10 +98,8 @@ impl<'a> Sample<'a> {
             if sample.entries.len() >= limit {
                 break;
             }
-            if !results[group].is_empty() {
-                sample.entries.extend(ranked(results[group], sample.groups.len(), room / LEAST_GROUPS));
-                sample.groups.push(group);
-            }
+            sample.entries.extend(ranked(results[group], sample.groups.len(), room / LEAST_GROUPS));
+            sample.groups.push(group);
         }
         sample.entries.truncate(limit);
         sample
@@ -126,7 +123,7 @@ impl<'a> Sample<'a> {
             let differences = own.len().saturating_sub(1) as f64;
             let trust = differences / (differences + RESULTS_FOR_OWN_SCALE);
             let cap = usual_cap + trust * (quantile(own, settings.cap_quantile) - usual_cap);
-            let score = |loss: f64| bend((loss / cap.max(LEAST_SPAN)).min(1.0), STEEPNESS);
+            let score = |loss: f64| bend((loss / cap.max(LEAST_SPREAD)).min(1.0), STEEPNESS);
             scores.extend(entries.iter().map(|entry| entry.loss.map_or(failure_score, score)));
         }
         standardise(&mut scores);
