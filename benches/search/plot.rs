@@ -1,4 +1,4 @@
-//! The plots in docs/methods/search.md.
+//! The plots in docs/search.md.
 
 use std::{fs, io};
 
@@ -87,9 +87,6 @@ impl Plot<'_> {
                 (text(560, 349.0, "start", INK, "target"))
             }
         };
-        fs::write(
-            format!("{}/../../../docs/methods/{name}", env!("CARGO_MANIFEST_DIR")),
-            picture.into_string(),
-        )
+        fs::write(format!("{}/../../../docs/{name}", env!("CARGO_MANIFEST_DIR")), picture.into_string())
     }
 }

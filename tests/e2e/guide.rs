@@ -1,8 +1,9 @@
-//! The guide's commands that need no GPU, run page by page as a reader would.
+//! The manual's worked examples that need no GPU, run page by page as a reader would.
 
 use std::fs;
 
-use crate::support::{ROOT, Sandbox};
+use crate::manual::pages;
+use crate::support::Sandbox;
 
 /// The commands of a page's `console` blocks, without the output between them.
 fn commands(page: &str) -> Vec<String> {
@@ -14,12 +15,24 @@ fn commands(page: &str) -> Vec<String> {
 #[test]
 fn every_command_does_its_job() {
     let mut count = 0;
-    for entry in fs::read_dir(format!("{ROOT}/docs/guide")).unwrap() {
-        let commands = commands(&fs::read_to_string(entry.unwrap().path()).unwrap());
+    for page in pages() {
+        let text = fs::read_to_string(page).unwrap();
+        let sandbox = Sandbox::new();
+        let needs_triton = text.contains("<!-- needs Triton -->");
+        if needs_triton && !sandbox.has("Triton (make triton)", "test -d $ROOT/build/triton/newest") {
+            continue;
+        }
+        if needs_triton {
+            sandbox.script("bin/python", r#"exec "$ROOT/build/triton/bin/python" "$@""#);
+        }
+        let commands = commands(&text);
         count += commands.len();
         // The times are real, so a gate may pass or fail. Any other command must succeed.
-        let has_verdict =
-            |command: &str| ["perf-gate", "perf-bisect", " check "].iter().any(|name| command.contains(name));
+        let has_verdict = |command: &str| {
+            ["perf-gate", "perf-bisect", "triton-tune --", " check "]
+                .iter()
+                .any(|name| command.contains(name))
+        };
         let checked = commands.iter().map(|command| {
             let worst = u8::from(has_verdict(command));
             format!(
@@ -28,7 +41,7 @@ fn every_command_does_its_job() {
             )
         });
         let start = "cp -r $ROOT/{examples,Makefile} . && mkdir -p scripts tests && export GPUPIPE_BUILDS=$PWD/builds";
-        Sandbox::new().sh(&format!("{start}\n{}", checked.collect::<String>())).ok();
+        sandbox.sh(&format!("{start}\n{}", checked.collect::<String>())).ok();
     }
     assert!(count > 30, "{count}");
 }

@@ -17,6 +17,7 @@ const NOT_RUN: &[&str] = &[
     ".ptx",
     "te_gemm.py",
     "triton/worker.py",
+    "pip install",
     "create_optimization.py",
     "--slurm",
     "sbatch",
@@ -35,8 +36,8 @@ const CHANGES: [(&str, &str); 6] = [
     ("\nmake ", "\nmake -n -C $ROOT "),
 ];
 
-fn pages() -> Vec<PathBuf> {
-    let listing = Sandbox::new().sh("ls \"$ROOT\"/docs/*/*.md \"$ROOT\"/README.md").ok().stdout;
+pub fn pages() -> Vec<PathBuf> {
+    let listing = Sandbox::new().sh("ls \"$ROOT\"/docs/*.md \"$ROOT\"/README.md").ok().stdout;
     listing.lines().map(PathBuf::from).collect()
 }
 
@@ -92,7 +93,7 @@ fn the_manuals_commands_succeed() {
 fn the_description_and_the_space_in_the_manual_work() {
     let sandbox = Sandbox::new();
     for page in ["kernel-run", "tune-search"] {
-        let text = fs::read_to_string(format!("{ROOT}/docs/filters/{page}.md")).unwrap();
+        let text = fs::read_to_string(format!("{ROOT}/docs/{page}.md")).unwrap();
         sandbox.write(
             &format!("{page}.toml"),
             text.split("```toml\n").nth(1).unwrap().split("```").next().unwrap(),
@@ -118,13 +119,14 @@ fn anchors(page: &Path) -> Vec<String> {
 }
 
 #[test]
-fn links_lead_somewhere_and_the_readme_lists_every_page() {
-    let readme = fs::read_to_string(format!("{ROOT}/README.md")).unwrap();
+fn links_lead_somewhere_and_to_every_page() {
+    let indexes = ["README.md", "docs/development.md"]
+        .map(|page| fs::read_to_string(format!("{ROOT}/{page}")).unwrap());
     for page in pages() {
+        let name = page.file_name().unwrap().to_str().unwrap();
         assert!(
-            page.ends_with("README.md")
-                || readme.contains(&format!("({})", page.strip_prefix(ROOT).unwrap().display())),
-            "{page:?}"
+            name == "README.md" || indexes.iter().any(|index| index.contains(&format!("{name})"))),
+            "{name}"
         );
         for rest in fs::read_to_string(&page).unwrap().split("](").skip(1) {
             let link = rest.split(')').next().unwrap();
@@ -137,6 +139,13 @@ fn links_lead_somewhere_and_the_readme_lists_every_page() {
             assert!(anchor.is_empty() || anchors(&target).contains(&anchor.to_owned()), "{link} in {page:?}");
         }
     }
+}
+
+#[test]
+fn the_manual_stays_short() {
+    let words: usize =
+        pages().iter().map(|page| fs::read_to_string(page).unwrap().split_whitespace().count()).sum();
+    assert!(pages().len() <= 30 && words <= 25_000, "{} pages, {words} words", pages().len());
 }
 
 #[test]

@@ -120,6 +120,7 @@ impl Sandbox {
             .env("FIXTURES", format!("{ROOT}/tests/fixtures"))
             .env("DATA", format!("{ROOT}/../shared/data"))
             .env("XDG_STATE_HOME", self.path(".state"))
+            .env("XDG_CACHE_HOME", self.path(".cache"))
             .env("GPU_POOL_LOCK_DIR", self.path(".locks"))
             .env("KERNEL_CACHE_DIR", self.path(".kernels"));
         command

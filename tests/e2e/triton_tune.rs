@@ -75,6 +75,26 @@ fn an_output_that_already_holds_the_result_hides_no_skipped_work() {
 }
 
 #[test]
+fn small_updates_and_a_second_output_hide_none_either() {
+    let Some(sandbox) = sandbox() else { return };
+    let run = sandbox.sh("triton-tune --absolute-tolerance 1e-5 -- python subtle.py").exits(1);
+    let mut wrong = run.rows("status kernel BLOCK");
+    wrong.retain(|row| !row.starts_with("ok"));
+    wrong.sort();
+    assert_eq!(wrong, ["wrong step 128", "wrong step 128", "wrong two_outputs 128"]);
+    sandbox.sh("triton-tune -- python subtle.py").ok().says("already pinned: 5");
+}
+
+#[test]
+fn a_pin_that_few_configurations_stand_behind_is_outvoted() {
+    let Some(sandbox) = sandbox() else { return };
+    sandbox.sh("triton-tune --budget 1 -- python planted.py off unfit").exits(1).says("unchecked");
+    let run = sandbox.sh("triton-tune -- python planted.py off unfit right rounded").exits(1);
+    assert_eq!(run.rows("FLAW status"), ["off wrong", "right ok", "rounded ok"]);
+    assert!(pins(&sandbox).len() == 1 && pins(&sandbox)[0]["configuration"]["FLAW"] != "off");
+}
+
+#[test]
 fn a_program_that_hangs_on_its_first_configuration_gets_a_pin_for_the_next_run() {
     let Some(sandbox) = sandbox() else { return };
     // A slow machine needs a longer limit for the configurations that do end.
@@ -111,9 +131,13 @@ fn long_lists_are_searched_and_ranks_and_runs_share_the_file() {
     let other = "triton-tune --max-time 0.000001 -- python long.py 4 >other";
     let run = sandbox.sh(&format!("{other} & triton-tune --budget 8 -- {ranks} && wait $!")).ok();
     assert_eq!((run.records().len(), sandbox.read("other").lines().count()), (24, 3));
-    let keys: Vec<_> =
-        pins(&sandbox).iter().map(|pin| (pin["key"].to_string(), pin["offered"].is_string())).collect();
-    assert_eq!(keys, [1, 2, 3, 4].map(|n| (format!(r#""n={n} y=float32""#), n < 4)));
+    let keys: Vec<_> = pins(&sandbox).iter().map(|pin| pin["key"].to_string()).collect();
+    assert_eq!(keys, [1, 2, 3, 4].map(|n| format!(r#""n={n} y=float32""#)));
+    // Only the search that ran out of time goes on.
+    assert_eq!(
+        sandbox.sh("triton-tune --budget 8 -- python long.py 3 4").ok().rows("key"),
+        ["n=4 y=float32"; 8]
+    );
 }
 
 #[test]

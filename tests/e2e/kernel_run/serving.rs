@@ -47,7 +47,7 @@ fn the_reference_is_computed_again_only_when_it_may_differ() {
 /// With `sum.toml`, whose kernel is its own reference and is right only where TILE divides 100.
 fn with_sum() -> crate::support::Sandbox {
     let sandbox = sandbox();
-    let kernel = "void sum(float *x, float *y) { *y = 0; for (int i = 0; i < 100 / TILE * TILE; i++) *y += GAIN * x[i]; (void)WAY; }";
+    let kernel = "void sum(float *x, float *y) { *y = 0; for (int i = 0; i < 100 / TILE * TILE; i++) *y += GAIN * x[i]; (void)WAY; /* IDLE */ } // IDLE";
     let argument = |name, shape, more| {
         format!("[[argument]]\nname = '{name}'\ntype = 'float'\nshape = [{shape}]\n{more}\n")
     };
@@ -67,6 +67,20 @@ fn the_reference_takes_the_problem_and_never_a_tuned_parameter() {
     assert_eq!(sandbox.sh(tune).ok().rows("status"), ["ok", "wrong"]);
     let edited = sandbox.sh(&format!("sed -i 's|100 / TILE . TILE|100 + 0 * TILE|' sum.c; {tune}")).ok();
     assert_eq!(edited.says("sum.c has changed").rows("status"), ["ok", "ok"]);
+}
+
+#[test]
+fn no_argument_hands_a_tuned_parameter_to_the_reference() {
+    let sandbox = with_sum();
+    let workspace = "[[argument]]\nname = 'w'\ntype = 'float'\nshape = ['TILE']\ndirection = 'scratch'\n";
+    sandbox.write("sum.toml", sandbox.read("sum.toml") + workspace).write("s.csv", "TILE\n2\n64\n");
+    sandbox.write(
+        "sum.c",
+        sandbox.read("sum.c").replace("float *y) {", "float *y, float *w) { w[TILE - 1] = 1;"),
+    );
+    let tune = "tune-search s.csv --strategy exhaustive --confirm 0 -- run sum.toml";
+    assert_eq!(sandbox.sh(tune).ok().rows("status"), ["ok", "wrong"]);
+    sandbox.sh(&format!("sed -i 's/scratch/in/' sum.toml; {tune}")).refuses("changes the inputs or outputs");
 }
 
 #[test]
@@ -91,7 +105,12 @@ fn workers_of_a_search_never_time_at_once() {
     // Its place in the queue must keep the others from beginning a check, too.
     let is_open = "flock -ns $TUNE_LOCK true || flock -nx $TUNE_LOCK-queue true";
     let timed = format!(r#"if (first == y[0] && !system("{is_open}")) abort()"#);
-    sandbox.write("s.toml", format!("[constants]\nFLAW = '{timed}'\n[parameters]\nFACTOR = [1, 2, 3, 4]"));
+    sandbox.write(
+        "s.toml",
+        format!(
+            "[constants]\nFLAW = '{timed}'\n[groups]\nFACTOR = [1, 2, 3, 4]\n[parameters]\nREAL = ['float']"
+        ),
+    );
     let run = sandbox.sh("tune-search s.toml --serve --jobs 2 --confirm 0 -- run --serve scale.toml").ok();
     assert_eq!(run.rows("status"), ["ok"; 4]);
 }

@@ -61,6 +61,18 @@ fn a_journal_is_not_used_after_what_it_measured_has_changed() {
             assert_eq!(sandbox.read("calls").len(), calls, "{command} {cost}");
         }
     }
+    sandbox.write("main.py", "import os, pk.api\nprint(pk.api.cost(int(os.environ['TUNE_X'])))\n");
+    sandbox.write("pk/api.py", "from .inner import cost\n").sh("rm cost.h").ok();
+    for (command, file, form) in [
+        ("cc -Iinc -DX={X} k.c -o k && ./k", "inc/cost.h", "#define COST (%)\n"),
+        ("python3 -B main.py", "pk/inner.py", "cost = lambda X: %\n"),
+    ] {
+        sandbox.sh("rm j").ok();
+        for (cost, best) in [("X", "best: X=1"), ("9 - X", "best: X=2")] {
+            let tune = format!("tune-search s.csv --confirm 0 --journal j -- sh -c '{command}'");
+            sandbox.write(file, form.replace('%', cost)).sh(&tune).ok().says(best);
+        }
+    }
     let tune = "tune-search s.csv --journal programs -- ./bench-{X}";
     sandbox.script("bench-1", "echo 1").script("bench-2", "echo 2").sh(tune).ok().says("best: X=1");
     sandbox.script("bench-1", "echo 3").sh(tune).ok().says("bench-1 has changed").says("best: X=2");
@@ -88,6 +100,10 @@ fn a_search_that_fails_in_whole_or_in_part_loses_no_stored_winner() {
         sandbox.sh(&format!("{tune} {command}")).exits(1);
         assert_eq!(stored(), before, "{command}");
     }
+    let other = "printf 'M,N\\n32,128\\n' >shapes.csv; echo 'EXTRA = [1]' >>tiles.toml";
+    sandbox.sh(&format!("{other}; {tune} tiled")).ok();
+    assert!(stored().is_superset(&before) && stored().len() == 4);
+    sandbox.sh(&format!("sed -i '2i =======' best; {tune} tiled")).refuses("best:2");
 }
 
 #[test]

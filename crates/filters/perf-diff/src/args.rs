@@ -6,8 +6,8 @@ use compare::{Format, Side, side_and_label};
 
 const EXAMPLES: &str = "\
 Exit status: 0 if the gate passes; 1 if a case or the whole suite regressed, or a case failed or
-is missing; 2 if an input is bad, there is nothing to compare, a case has no sample to trust, or
-the report cannot be written.
+is missing; 2 if a case looks worse but is not proven to be, an input is bad, there is nothing to
+compare, a case has no sample to trust, or the report cannot be written.
 
 Examples:
   perf-diff last-week.csv tonight.csv

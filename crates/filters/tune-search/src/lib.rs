@@ -54,6 +54,9 @@ fn run(args: Args) -> Result<Exit> {
     ensure!(is_runnable, "cannot run {}: there is no such program", program.display());
     // The reports are opened first, so that a bad path does not show only after hours of work.
     let reports = Reports::open(&args, &problem)?;
+    if let Some(best) = args.best.as_deref().filter(|best| best.is_file()) {
+        stored::read(best, &problem, false).context("--best would lose the winners that it holds")?;
+    }
     let mut tuning = Tuning::new(&args, &problem, objective.goal, starts);
     let ended = schedule::run(&args, &problem, &objective, &mut tuning);
     if ended.as_ref().is_err_and(cli::is_closed_pipe) {

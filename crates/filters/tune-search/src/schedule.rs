@@ -1,6 +1,6 @@
 //! Shares the workers among the groups, and keeps each result as it arrives.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::io::{self, IsTerminal, Write};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -23,6 +23,9 @@ use crate::shared::Shared;
 use crate::space::Problem;
 use crate::tuning::Tuning;
 use crate::turns::{Folder, Turns};
+
+/// Further warnings are only in the records.
+const MOST_WARNINGS: usize = 5;
 
 enum Message {
     Finished(usize, io::Result<Outcome>),
@@ -49,6 +52,8 @@ struct Schedule<'a, 'b> {
     /// The evaluations that ran out of time, perhaps while they waited for another. Each is tried again alone.
     retries: VecDeque<(usize, Task)>,
     is_retrying: bool,
+    /// The warnings in the records that have been shown.
+    warnings: HashSet<String>,
     messages: Sender<Message>,
     journal: Option<SearchJournal>,
     out: Output,
@@ -81,6 +86,7 @@ pub fn run(
         turns: Turns::Undeclared,
         retries: VecDeque::new(),
         is_retrying: false,
+        warnings: HashSet::new(),
         messages: messages.clone(),
         journal: None,
         out,
@@ -276,6 +282,11 @@ impl Schedule<'_, '_> {
         let mut line = Vec::new();
         records::write_json(&mut line, record.iter())?;
         let run = Run { task, record, value };
+        let warning =
+            run.record.text(field::WARNING).filter(|_| is_result && self.warnings.len() < MOST_WARNINGS);
+        if let Some(warning) = warning.filter(|&warning| self.warnings.insert(warning.into())) {
+            note!("the command warns: {}", cli::printable(warning));
+        }
         self.note_run(worker, group, &run, &outcome);
         let mut kept = Ok(());
         if is_result {

@@ -16,32 +16,29 @@ pub struct Former {
     pub group: Option<usize>,
 }
 
-/// The winners in the file. Unless it is also a start, it may hold anything, and only winners of this space count.
+/// The winners in the file. A file that does not begin as one of winners has none, and is just replaced.
 pub fn read(path: &Path, problem: &Problem, is_start: bool) -> Result<Vec<Former>> {
-    let records = match records_in(path) {
-        Err(_) if !is_start => Vec::new(),
-        read => read?,
-    };
-    let is_of_this_space = |record: &Record| {
-        problem.separate.iter().chain(problem.chosen()).all(|parameter| record.get(&parameter.name).is_some())
-    };
-    let mut winners = Vec::new();
-    for record in records {
-        let is_like_ours = starts::is_like_ours(&record, problem);
-        // A search without groups has one winner, whatever constants the last one had.
-        let has_its_place = is_like_ours || !problem.separate.is_empty();
-        if record.status() == Status::Ok && (is_start || (is_of_this_space(&record) && has_its_place)) {
-            winners.push(Former { group: problem.group_of(&record).filter(|_| is_like_ours), record });
+    let is_of_winners = input::has_magic(path, &[b"{", b"<<<<<<<"]);
+    if !is_start && !is_of_winners {
+        return Ok(Vec::new());
+    }
+    let (mut reader, mut record, mut winners) =
+        (Reader::new(Input::open(path)?)?, Record::default(), Vec::new());
+    while reader.read(&mut record)? {
+        let is_of_this_space = problem.chosen().iter().all(|parameter| record.get(&parameter.name).is_some());
+        // Unless the file is a start, a winner of our group is replaced whatever constants it had.
+        let is_ours = if is_start {
+            starts::is_like_ours(&record, problem)
+        } else {
+            !(is_of_this_space && starts::has_other_groups(&record, problem))
+        };
+        // The winner of another space is kept where it may be another group's.
+        if record.status() == Status::Ok && (is_start || is_of_this_space || !problem.separate.is_empty()) {
+            winners.push(Former {
+                group: problem.group_of(&record).filter(|_| is_ours),
+                record: record.clone(),
+            });
         }
     }
     Ok(winners)
-}
-
-fn records_in(path: &Path) -> Result<Vec<Record>> {
-    let (mut reader, mut record, mut records) =
-        (Reader::new(Input::open(path)?)?, Record::default(), Vec::new());
-    while reader.read(&mut record)? {
-        records.push(record.clone());
-    }
-    Ok(records)
 }

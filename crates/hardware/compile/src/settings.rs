@@ -23,10 +23,7 @@ impl Settings {
     /// Reads the settings from the `KERNEL_CACHE_` variables `DIR`, `SIZE`, `GRACE`, `SHARED` and `BYPASS`.
     pub fn from_env() -> Result<Self> {
         let path = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-        let folder = path("KERNEL_CACHE_DIR").or_else(|| {
-            let caches = path("XDG_CACHE_HOME").filter(|folder| folder.is_absolute());
-            Some(caches.or_else(|| Some(env::home_dir()?.join(".cache")))?.join("gpupipe/kernels"))
-        });
+        let folder = path("KERNEL_CACHE_DIR").or_else(|| cli::paths::cache_folder("kernels"));
         let is_bypassed = variable("KERNEL_CACHE_BYPASS", parse_switch)?.unwrap_or(false);
         if folder.is_none() && !is_bypassed {
             bail!("there is no home folder for the kernel cache; set KERNEL_CACHE_DIR");

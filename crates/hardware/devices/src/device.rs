@@ -45,6 +45,15 @@ pub struct Details {
     pub driver_version: Option<String>,
 }
 
+/// A model's name as vLLM has it in the names of its tables. It uses one table for all variants of the H200.
+pub fn name_in_vllm(model: &str) -> String {
+    if model.split([' ', '_']).any(|word| word == "H200") {
+        "NVIDIA_H200".into()
+    } else {
+        model.replace(' ', "_")
+    }
+}
+
 impl Device {
     /// A device known only by its index or mask entry.
     pub(crate) fn unprobed(kind: Kind, token: &str) -> Self {

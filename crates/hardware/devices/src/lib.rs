@@ -26,7 +26,7 @@ mod vendors;
 mod visible;
 
 pub use compilers::GPU_COMPILERS;
-pub use device::{Details, Device};
+pub use device::{Details, Device, name_in_vllm};
 pub use endings::{COMPILED_ENDINGS, GPU_SOURCE_ENDINGS};
 pub use job::{HOST_VARIABLE, LABEL_VARIABLE, NAME_VARIABLE, ROUND_VARIABLE, host_name, leased_label};
 pub use kfd::kfd_gpus;

@@ -1,7 +1,7 @@
 //! Every number that shapes the search, with its reason.
 //!
 //! A change to any of them changes which configurations a seed gives. `make bench` measures the effect, and
-//! `docs/methods/search.md` says on which spaces the values were chosen.
+//! `docs/search.md` says on which spaces the values were chosen.
 
 /// The least spread that is divided by, since equal results or rounding can make it 0.
 pub const LEAST_SPREAD: f64 = 1e-12;

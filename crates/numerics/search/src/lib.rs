@@ -1,4 +1,4 @@
-//! Chooses which configuration of a kernel to measure next. See docs/methods/search.md for the method.
+//! Chooses which configuration of a kernel to measure next. See docs/search.md for the method.
 //!
 //! A [`Space`] says which [`Point`]s exist. A [`JointSearch`] hands them out one at a time and is told how each did;
 //! any number may be pending. Nothing here reads a clock, so the same seed and results give the same sequence.
@@ -26,6 +26,7 @@ pub use search::{Search, Strategy};
 pub use space::{Axis, Barren, Constraint, Point, Space};
 
 /// How many of `budget` evaluations can be under way at once, before the lack of their results costs quality.
+/// docs/search.md has the measurements.
 pub fn most_under_way(budget: usize) -> usize {
-    (budget / 6).max(2)
+    (budget / 12).max((budget / 6).clamp(2, 8))
 }

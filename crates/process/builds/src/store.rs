@@ -63,8 +63,7 @@ pub struct Store {
 impl Store {
     pub fn open() -> Result<Self> {
         let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-        let cache = variable("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")));
-        let folder = variable(FOLDER_VARIABLE).or(cache.map(|cache| cache.join("gpupipe/builds")));
+        let folder = variable(FOLDER_VARIABLE).or_else(|| cli::paths::cache_folder("builds"));
         let folder = folder.with_context(|| format!("there is no home folder; set {FOLDER_VARIABLE}"))?;
         let made = fs::create_dir_all(&folder).and_then(|()| folder.canonicalize());
         let size = env::var(SIZE_VARIABLE).unwrap_or(DEFAULT_SIZE.into());

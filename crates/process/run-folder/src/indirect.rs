@@ -11,14 +11,25 @@ use crate::programs;
 /// A larger file is not searched for the programs that it names.
 const SCRIPT_LIMIT: u64 = 256 << 10;
 /// The programs in these folders come with the system, and are not followed.
-const SYSTEM_FOLDERS: [&str; 9] =
-    ["/bin", "/sbin", "/lib", "/lib64", "/usr/bin", "/usr/sbin", "/usr/lib", "/usr/lib64", "/usr/share"];
+const SYSTEM_FOLDERS: [&str; 10] = [
+    "/bin",
+    "/sbin",
+    "/lib",
+    "/lib64",
+    "/usr/bin",
+    "/usr/sbin",
+    "/usr/lib",
+    "/usr/lib64",
+    "/usr/share",
+    "/usr/include",
+];
 
 /// The real paths of the files that `name` leads to, at any depth.
 pub fn files(name: &Name, builds: &[PathBuf]) -> BTreeSet<PathBuf> {
     let mut pending = match name {
         Name::Word(word) => [name.files(builds), recipes(word)].concat(),
-        Name::Module(module) => of_module(module),
+        Name::Module(module) => of_module(Path::new(""), module),
+        Name::Headers(folder) => headers_in(Path::new(folder)),
         // Most programs in a search path never run.
         Name::Folder(_) => Vec::new(),
     };
@@ -61,12 +72,16 @@ fn is_of_the_system(path: &Path) -> bool {
     path.canonicalize().is_ok_and(|real| SYSTEM_FOLDERS.iter().any(|folder| real.starts_with(folder)))
 }
 
-/// The code of a Python module in the current folder. A module of a package stands for the whole package.
-fn of_module(module: &str) -> Vec<PathBuf> {
-    let top = module.split('.').next().unwrap_or(module);
+fn headers_in(folder: &Path) -> Vec<PathBuf> {
+    if is_of_the_system(folder) { Vec::new() } else { programs::below(folder, None, programs::is_header) }
+}
+
+/// The code of a Python module in `folder`. A module of a package stands for the whole package.
+fn of_module(folder: &Path, module: &str) -> Vec<PathBuf> {
+    let Some(top) = module.split('.').find(|part| !part.is_empty()) else { return Vec::new() };
     let is_code = |file: &Path| file.extension().is_some_and(|ending| ending == "py" || ending == "so");
-    let mut files = programs::below(Path::new(top), None, is_code);
-    files.push(format!("{top}.py").into());
+    let mut files = programs::below(&folder.join(top), None, is_code);
+    files.push(folder.join(format!("{top}.py")));
     files
 }
 
@@ -83,11 +98,23 @@ fn named_in(script: &str, folder: &Path, builds: &[PathBuf]) -> Vec<PathBuf> {
                 files.extend(beside.into_iter().filter(is_code));
                 files.extend(recipes(word));
             }
-            Name::Module(module) => files.extend(of_module(module)),
+            Name::Module(module) => files.extend(of_module(Path::new(""), module)),
+            Name::Headers(headers) => files.extend(headers_in(Path::new(headers))),
             Name::Folder(folder) if is_of_the_system(Path::new(folder)) => continue,
             Name::Folder(_) => {}
         }
         files.extend(name.files(builds));
+    }
+    for line in script.lines() {
+        match line.split_whitespace().collect::<Vec<_>>()[..] {
+            ["import" | "from", module, ..] => files.extend(of_module(folder, module.trim_end_matches(','))),
+            // A description lists its folders of headers as `include = ["a", "b"]`.
+            ["include", "=", ..] => {
+                let quoted = line.split(['"', '\'']).skip(1).step_by(2);
+                files.extend(quoted.flat_map(|headers| headers_in(&folder.join(headers))));
+            }
+            _ => {}
+        }
     }
     files.retain(|file| !programs::is_gpupipes(file));
     files

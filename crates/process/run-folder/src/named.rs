@@ -29,7 +29,7 @@ pub fn files_by_name(subject: &Subject, builds: &[PathBuf]) -> BTreeMap<String, 
         match name {
             Name::Word(word) => found.insert(word, files),
             Name::Folder(folder) => found.insert(format!("{folder}/*"), files),
-            Name::Module(_) => None,
+            Name::Module(_) | Name::Headers(_) => None,
         };
     }
     found
@@ -66,6 +66,8 @@ pub enum Name {
     Folder(String),
     /// What follows `-m`, which Python takes for a module.
     Module(String),
+    /// What follows `-I`, which a compiler takes for a folder of headers.
+    Headers(String),
 }
 
 impl Name {
@@ -77,7 +79,7 @@ impl Name {
                 let entries = programs::entries(&with_home(Path::new(folder)));
                 entries.into_iter().filter(|file| programs::is_program(file)).collect()
             }
-            Self::Module(_) => Vec::new(),
+            Self::Module(_) | Self::Headers(_) => Vec::new(),
         };
         files.retain(|file| !programs::is_gpupipes(file));
         files
@@ -135,11 +137,14 @@ impl Names {
         // A command with an open quote cannot run, but a word with one can still be a path.
         let words = shell_words::split(command).unwrap_or_default();
         for (index, word) in words.iter().enumerate() {
-            let module =
-                if word == "-m" { words.get(index + 1).map(String::as_str) } else { word.strip_prefix("-m") };
-            if let Some(module) = module.filter(|module| module.starts_with(char::is_alphabetic)) {
+            let value_of = |option: &str| match word.strip_prefix(option) {
+                Some("") => words.get(index + 1).map(String::as_str),
+                attached => attached,
+            };
+            if let Some(module) = value_of("-m").filter(|module| module.starts_with(char::is_alphabetic)) {
                 self.0.insert(Name::Module(module.into()));
             }
+            self.0.extend(value_of("-I").map(|folder| Name::Headers(folder.into())));
             if depth > 0 && word.contains(char::is_whitespace) {
                 self.add_command(word, depth - 1);
             }

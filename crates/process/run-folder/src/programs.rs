@@ -48,6 +48,14 @@ pub fn has_source_ending(path: &Path) -> bool {
         || path.ends_with("CMakeLists.txt")
 }
 
+/// Whether `path` is named as a header is. Other sources in a folder of headers may be what a command generates.
+pub fn is_header(path: &Path) -> bool {
+    path.extension()
+        .and_then(|ending| ending.to_str())
+        .is_some_and(|ending| ending.starts_with('h') || ending.ends_with('h'))
+        && has_source_ending(path)
+}
+
 fn ends_in(path: &Path, endings: &[&str]) -> bool {
     endings.iter().any(|ending| path.extension().unwrap_or_default() == *ending)
 }

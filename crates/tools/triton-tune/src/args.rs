@@ -15,6 +15,12 @@ fn python_file(text: &str) -> Result<PathBuf, String> {
     }
 }
 
+fn tolerance(text: &str) -> Result<f64, String> {
+    records::number::to_f64(text)
+        .filter(|&number| number >= 0.0)
+        .ok_or_else(|| "write a number from 0".into())
+}
+
 const EXAMPLES: &str = "\
 Exit status: 0 if every kernel has a winner; 1 if a configuration is wrong, a kernel has no winner or the
 program fails; 2 if the tuning could not be done. With --use it is the program's own.
@@ -37,7 +43,7 @@ pub struct Args {
 
     /// Tune nothing: run the program with the winners in this file
     #[arg(long = "use", value_name = "FILE")]
-    #[arg(conflicts_with_all = ["pins", "emit", "jobs", "budget", "max_time", "timeout", "html"])]
+    #[arg(conflicts_with_all = ["pins", "emit", "jobs", "budget", "max_time", "timeout", "html", "skip", "absolute"])]
     pub(crate) used: Option<PathBuf>,
 
     /// Write a module that applies the winners when it is imported, and needs no gpupipe
@@ -48,9 +54,9 @@ pub struct Args {
     #[arg(short, long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
     pub(crate) jobs: Option<u16>,
 
-    /// The most configurations to try for each kernel and key; a longer list is searched
+    /// The most configurations to try for each kernel and key; a longer list is searched. Two are always compared
     #[arg(long, value_name = "N", default_value_t = 64, value_parser = value_parser!(u32).range(1..))]
-    pub(crate) budget: u32,
+    budget: u32,
 
     /// After this many seconds of trials, try only three configurations for each key that is left
     #[arg(long, value_name = "SECS", value_parser = cli::values::seconds)]
@@ -59,6 +65,14 @@ pub struct Args {
     /// Take a launch for hung after this many seconds at the latest
     #[arg(long, value_name = "SECS", default_value = "60", value_parser = cli::values::seconds)]
     pub(crate) timeout: Duration,
+
+    /// Leave this kernel to Triton's own tuning
+    #[arg(long, value_name = "KERNEL")]
+    pub(crate) skip: Vec<String>,
+
+    /// Take floats that differ by at most this for equal, as sums need that cancel to nearly 0
+    #[arg(long = "absolute-tolerance", value_name = "NUMBER", default_value_t = 0.0, value_parser = tolerance)]
+    pub(crate) absolute: f64,
 
     /// Write a page with each kernel's gain and its bad configurations
     #[arg(long, value_name = "FILE")]
@@ -70,6 +84,10 @@ pub struct Args {
 }
 
 impl Args {
+    pub(crate) fn budget(&self) -> usize {
+        self.budget.max(2) as usize
+    }
+
     pub(crate) fn jobs(&self) -> usize {
         self.jobs.map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), usize::from)
     }

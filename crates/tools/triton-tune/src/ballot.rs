@@ -31,7 +31,7 @@ pub struct Ballot {
     differences: HashMap<(usize, usize), String>,
     /// Each undisturbed time, in the order in which they were measured.
     times: Vec<(usize, f64)>,
-    /// The configuration that is pinned so far, and how many earlier trials stand behind it.
+    /// The configuration that is pinned so far, and how many agreed with it in earlier runs.
     pinned: Option<(usize, usize)>,
 }
 
@@ -90,6 +90,11 @@ impl Ballot {
         let votes = self.votes();
         let (&camp, &count) = votes.first()?;
         (2 * count > votes.values().sum()).then_some(camp)
+    }
+
+    /// How many configurations have the majority's output.
+    pub fn votes_of_majority(&self) -> usize {
+        self.majority().map_or(0, |camp| self.votes()[&camp])
     }
 
     pub fn fail(&mut self, index: usize, status: Status, error: String) {

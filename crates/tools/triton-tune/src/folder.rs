@@ -4,14 +4,16 @@
 //! else the hook has to tell.
 
 use std::ffi::OsString;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 use std::{env, fs};
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
+use serde_json::json;
 use tempfile::TempDir;
 
+use crate::args::Args;
 use crate::launch::Launch;
 use crate::pins::Pins;
 
@@ -40,7 +42,7 @@ pub struct Folder(TempDir);
 pub enum NoteKind {
     /// A kernel that the hook could not save, and why.
     Unreached,
-    /// A kernel and key whose pin holds.
+    /// A pin that holds: the hash of its list, its kernel and its key.
     Pinned,
     /// Why the hook cannot work in this program at all.
     Refused,
@@ -60,50 +62,61 @@ impl Notes {
     }
 }
 
-impl Folder {
-    /// A folder whose hook only applies `pins`.
-    pub fn new(pins: &Pins) -> Result<Self> {
-        let mut builder = tempfile::Builder::new();
-        builder.prefix("triton-tune-").permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let folder = Self(builder.tempdir().context("cannot make a temporary folder")?);
-        fs::create_dir_all(folder.python().join("gpupipe_triton"))?;
-        for (name, text) in PYTHON_FILES {
-            folder.write(&format!("python/{name}"), text)?;
-        }
-        folder.write("pins.json", &pins.to_json()?)?;
-        Ok(folder)
+/// Makes a private folder in `parent` with the hook and its `pins`.
+fn with_hook(parent: &Path, pins: &Pins) -> Result<TempDir> {
+    let mut builder = tempfile::Builder::new();
+    builder.prefix("triton-tune-").permissions(fs::Permissions::from_mode(0o700));
+    let folder = builder.tempdir_in(parent).context("cannot make a temporary folder")?;
+    fs::create_dir_all(folder.path().join("python/gpupipe_triton"))?;
+    for (name, text) in PYTHON_FILES {
+        write(&folder.path().join("python").join(name), text)?;
     }
+    write(&folder.path().join("pins.json"), &pins.to_json()?)?;
+    Ok(folder)
+}
 
-    /// A folder whose hook also saves the launches that have no pin, and gives each `timeout` to end.
-    pub fn for_tuning(pins: &Pins, timeout: Duration) -> Result<Self> {
-        let folder = Self::new(pins)?;
-        folder.write("timeout", &timeout.as_secs_f64().to_string())?;
+fn write(path: &Path, text: &str) -> Result<()> {
+    fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// A folder whose hook only applies `pins`. It stays, since the program may start Python at any later time, and runs
+/// with the same pins share it.
+pub fn for_using(pins: &Pins) -> Result<PathBuf> {
+    let parent = cli::paths::cache_folder("triton").filter(|parent| fs::create_dir_all(parent).is_ok());
+    let Some(Ok(fresh)) = parent.map(|parent| with_hook(&parent, pins)) else {
+        return Ok(with_hook(&env::temp_dir(), pins)?.keep());
+    };
+    let content = json!([PYTHON_FILES, pins]).to_string();
+    let shared = fresh.path().with_file_name(&blake3::hash(content.as_bytes()).to_hex()[..32]);
+    // This fails if another run has made the folder, and ours is then removed.
+    let _ = fs::rename(fresh.path(), &shared);
+    Ok(if shared.join("pins.json").is_file() { shared } else { fresh.keep() })
+}
+
+/// The program's `PYTHONPATH`, with the hook in `folder` first.
+pub fn python_path(folder: &Path) -> OsString {
+    let mut path = folder.join("python").into_os_string();
+    if let Some(own) = env::var_os("PYTHONPATH").filter(|own| !own.is_empty()) {
+        path.extend([":".into(), own]);
+    }
+    path
+}
+
+impl Folder {
+    /// A folder whose hook saves the launches that have no pin.
+    pub fn for_tuning(pins: &Pins, args: &Args) -> Result<Self> {
+        let folder = Self(with_hook(&env::temp_dir(), pins)?);
+        let options =
+            json!({"timeout": args.timeout.as_secs_f64(), "budget": args.budget(), "skip": args.skip});
+        write(&folder.path().join("options.json"), &options.to_string())?;
         for name in ["launches", "notes"] {
             fs::create_dir(folder.path().join(name))?;
         }
         Ok(folder)
     }
 
-    fn write(&self, name: &str, text: &str) -> Result<()> {
-        let path = self.path().join(name);
-        fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))
-    }
-
     pub fn path(&self) -> &Path {
         self.0.path()
-    }
-
-    fn python(&self) -> PathBuf {
-        self.path().join("python")
-    }
-
-    /// The program's `PYTHONPATH`, with the hook first.
-    pub fn python_path(&self) -> OsString {
-        let mut path = self.python().into_os_string();
-        if let Some(own) = env::var_os("PYTHONPATH").filter(|own| !own.is_empty()) {
-            path.extend([":".into(), own]);
-        }
-        path
     }
 
     /// The launches that have been saved whole and are not among the `known`.
@@ -115,7 +128,7 @@ impl Folder {
                 launches.extend(Launch::read(folder)?);
             }
         }
-        launches.sort_by(|a, b| a.identity.cmp(&b.identity));
+        launches.sort_by(|a, b| (&a.identity, &a.offered).cmp(&(&b.identity, &b.offered)));
         Ok(launches)
     }
 

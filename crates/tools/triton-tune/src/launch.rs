@@ -9,6 +9,8 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::pins::Pin;
+
 /// Values by their names.
 pub type Settings = IndexMap<String, Value>;
 
@@ -53,8 +55,8 @@ pub struct Launch {
     pub configurations: Vec<Configuration>,
     /// A hash of that list.
     pub offered: String,
-    /// The place of the configuration that is pinned so far.
-    pub pinned: Option<usize>,
+    /// The pin that holds so far.
+    pub earlier: Option<Pin>,
     pub python: Interpreter,
 }
 
@@ -73,6 +75,17 @@ impl Launch {
         let Ok(bytes) = fs::read(folder.join("launch.json")) else { return Ok(None) };
         let launch = serde_json::from_slice(&bytes).context("cannot read a launch that the program saved")?;
         Ok(Some(Self { folder, ..launch }))
+    }
+
+    /// The place of the configuration that is pinned so far.
+    pub fn pinned(&self) -> Option<usize> {
+        let pin = self.earlier.as_ref()?;
+        self.configurations.iter().position(|configuration| configuration.settings == pin.configuration)
+    }
+
+    /// The ids of the configurations that earlier runs have tried.
+    pub fn tried_earlier(&self) -> impl Iterator<Item = &str> {
+        self.earlier.iter().flat_map(|pin| pin.tried.split(' '))
     }
 
     pub fn ran(&self) -> Option<Ran> {

@@ -42,7 +42,7 @@ fn run(args: Args) -> Result<Exit> {
     let program = Path::new(&args.command[0]);
     ensure!(child::is_runnable(program), "cannot run {}: there is no such program", program.display());
     if let Some(path) = &args.used {
-        return program::run_with_pins(&args, &Folder::new(&Pins::read(path)?)?);
+        return program::run_with_pins(&args, &folder::for_using(&Pins::read(path)?)?);
     }
     check_outputs(&args)?;
     let stop = Stop::on_signals()?;
@@ -69,14 +69,14 @@ fn check_outputs(args: &Args) -> Result<()> {
 
 fn tune(args: &Args, stop: &Stop) -> Result<Exit> {
     let (started, pins) = (Instant::now(), Pins::read_if_there(&args.pins)?);
-    let folder = Folder::for_tuning(&pins, args.timeout)?;
+    let folder = Folder::for_tuning(&pins, args)?;
     let (mut compilers, mut trials) =
-        (Compilers::new(args.jobs(), &folder, stop), Trials::new(&folder, stop));
+        (Compilers::new(args.jobs(), &folder, stop), Trials::new(&folder, stop, args.absolute));
     let mut launches = Vec::new();
     let end = program::run(args, &folder, stop, || {
         for launch in folder.new_launches(&launches)? {
-            let order = tuning::untried(&launch, &pins);
-            if order.len() <= args.budget as usize {
+            let order = tuning::untried(&launch);
+            if order.len() <= args.budget() {
                 compilers.submit(&launch, &order);
             }
             trials.get_ready(&launch)?;
@@ -92,7 +92,9 @@ fn tune(args: &Args, stop: &Stop) -> Result<Exit> {
     if !end.is_success() {
         note!("the program failed: {end}");
     }
-    let verdicts = Tuning::new(args, &pins, &mut compilers, &mut trials)?.run(&launches)?;
+    let of_pinned = notes.of(NoteKind::Pinned).filter_map(|note| note.split(' ').next());
+    let offered = of_pinned.chain(launches.iter().map(|launch| launch.offered.as_str())).collect();
+    let verdicts = Tuning::new(args, offered, &mut compilers, &mut trials)?.run(&launches)?;
     let summary =
         report::Summary { verdicts: &verdicts, notes: &notes, seconds: started.elapsed().as_secs_f64() };
     summary.tell();

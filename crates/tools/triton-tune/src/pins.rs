@@ -21,9 +21,10 @@ pub struct Pin {
     pub time_ms: f64,
     /// The ids of the configurations that have been tried, with a space between two.
     pub tried: String,
-    /// The hash of the list that was searched. A search that ran out of time has none, so the next one goes on.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub offered: Option<String>,
+    /// How many of them agreed on the output.
+    pub votes: usize,
+    /// The hash of the list that they were taken from.
+    pub offered: String,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -59,17 +60,19 @@ impl Pins {
         if has_content { Self::read(path) } else { Ok(Self { version: VERSION, pins: Vec::new() }) }
     }
 
-    pub fn get(&self, identity: &Identity) -> Option<&Pin> {
-        self.pins.iter().find(|pin| pin.identity == *identity)
-    }
-
-    /// Sets or removes the pin of `identity` in the file, and keeps what other runs have written to it meanwhile.
-    pub fn update(path: &Path, identity: &Identity, pin: Option<Pin>) -> Result<()> {
+    /// Replaces the pins of `identity` in the file by `pin`, but keeps those of the lists that are `still_offered`, and
+    /// all that other runs have written meanwhile.
+    pub fn update(
+        path: &Path,
+        identity: &Identity,
+        pin: Option<Pin>,
+        still_offered: impl Fn(&str) -> bool,
+    ) -> Result<()> {
         let _lock = journal::lock::for_replacing(path)?;
         let mut all = Self::read_if_there(path)?;
-        all.pins.retain(|other| other.identity != *identity);
+        all.pins.retain(|other| other.identity != *identity || still_offered(&other.offered));
         all.pins.extend(pin);
-        all.pins.sort_by(|a, b| a.identity.cmp(&b.identity));
+        all.pins.sort_by(|a, b| (&a.identity, &a.offered).cmp(&(&b.identity, &b.offered)));
         let mut out = Output::create(Some(path))?;
         writeln!(out, "{}", all.to_json()?)?;
         Ok(out.finish()?)

@@ -3,30 +3,26 @@
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 use std::os::fd::AsRawFd;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::Command;
 use std::sync::mpsc::{self, RecvTimeoutError};
 
 use anyhow::{Result, bail};
-use child::{End, Event, Keeper, Limits, Request, Supervisor, Wiring};
+use child::{End, Event, Keeper, Limits, Request};
 use cli::Exit;
 
 use crate::args::Args;
-use crate::folder::Folder;
+use crate::folder::{Folder, python_path};
 use crate::stop::{Stop, TICK};
 
 const PATH_VARIABLE: &str = "PYTHONPATH";
 
-/// `--use`: the program has our input and outputs, and its exit status becomes ours.
-pub fn run_with_pins(args: &Args, folder: &Folder) -> Result<Exit> {
+/// `--use`: this process becomes the program, so it returns only with an error.
+pub fn run_with_pins(args: &Args, folder: &Path) -> Result<Exit> {
     let mut command = Command::new(&args.command[0]);
-    command.args(&args.command[1..]).env(PATH_VARIABLE, folder.python_path());
-    let end =
-        Supervisor::new()?.run(command, Wiring::Inherit, Limits::with_timeout(None), None, |_| Ok(()))?;
-    match (end.exit_code(), end) {
-        (Some(code), _) => Ok(Exit::Status(code as u8)),
-        (None, End::Interrupted(signal)) => Ok(Exit::Signal(signal)),
-        (None, end) => bail!("{end}"),
-    }
+    let error = command.args(&args.command[1..]).env(PATH_VARIABLE, python_path(folder)).exec();
+    bail!("cannot run {}: {error}", args.command[0].display())
 }
 
 /// Runs the program with its output on stderr. `look` is called again and again meanwhile, and once after its end.
@@ -39,7 +35,7 @@ pub fn run(args: &Args, folder: &Folder, stop: &Stop, mut look: impl FnMut() -> 
         let shell = ["/bin/sh", "-c", script, &format!("/dev/fd/{}", stdin.as_raw_fd())].map(OsString::from);
         words.splice(..0, shell);
     }
-    let environment = vec![(PATH_VARIABLE.into(), Some(cli::paths::to_text(folder.python_path())))];
+    let environment = vec![(PATH_VARIABLE.into(), Some(cli::paths::to_text(python_path(folder.path()))))];
     let request = Request::new(words, environment, Vec::new(), Limits::with_timeout(None));
     let mut keeper = Keeper::start(None)?;
     drop(stdin);

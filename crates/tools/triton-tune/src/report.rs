@@ -54,7 +54,10 @@ impl Verdict<'_> {
     fn gain(&self) -> Option<String> {
         let (winner, winners_ms) = self.winner?;
         let base =
-            if self.to_beat == self.launch.pinned { "the earlier pin" } else { "the first that works" };
+            if self.to_beat == self.launch.pinned() { "the earlier pin" } else { "the first that works" };
+        if self.votes == 1 {
+            return Some(", and unchecked, since no other configuration ran".into());
+        }
         if self.to_beat == Some(winner) {
             return Some(format!(", which is {base}"));
         }

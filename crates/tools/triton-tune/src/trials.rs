@@ -75,6 +75,7 @@ struct Lease {
 pub struct Trials<'a> {
     folder: &'a Folder,
     stop: &'a Stop,
+    absolute_tolerance: f64,
     worker: Option<Python>,
     /// The launch whose tensors the worker holds.
     loaded: Option<PathBuf>,
@@ -83,8 +84,8 @@ pub struct Trials<'a> {
 }
 
 impl<'a> Trials<'a> {
-    pub fn new(folder: &'a Folder, stop: &'a Stop) -> Self {
-        Self { folder, stop, worker: None, loaded: None, lease: None }
+    pub fn new(folder: &'a Folder, stop: &'a Stop, absolute_tolerance: f64) -> Self {
+        Self { folder, stop, absolute_tolerance, worker: None, loaded: None, lease: None }
     }
 
     /// Starts the worker if there is none. It opens no device yet.
@@ -155,8 +156,10 @@ impl<'a> Trials<'a> {
             Some(lease) => lease,
             None => self.take_lease(launch)?,
         };
-        let request =
-            json!({"do": "load", "folder": launch.folder, "mask": lease.mask, "device": lease.model});
+        let request = json!({
+            "do": "load", "folder": launch.folder, "mask": lease.mask, "device": lease.model,
+            "absolute": self.absolute_tolerance,
+        });
         self.lease = Some(lease);
         self.loaded = Some(launch.folder.clone());
         Ok(match self.get_ready(launch)?.ask::<Answer>(&request, Some(PATIENCE))? {

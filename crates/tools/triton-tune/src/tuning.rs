@@ -1,6 +1,6 @@
 //! Chooses what is tried for each launch, and pins each winner as soon as it is known.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::io::Write;
 use std::time::Instant;
 
@@ -38,6 +38,8 @@ pub struct Verdict<'a> {
     pub winner: Option<(usize, f64)>,
     /// The place of the configuration that the winner had to beat.
     pub to_beat: Option<usize>,
+    /// How many configurations have the output of the winner.
+    pub votes: usize,
     /// Why the trials could not be done.
     pub trouble: Option<String>,
     pub compile_seconds: f64,
@@ -49,22 +51,17 @@ impl Verdict<'_> {
     }
 }
 
-fn pin_of<'a>(launch: &Launch, pins: &'a Pins) -> Option<&'a Pin> {
-    launch.pinned.and(pins.get(&launch.identity))
-}
-
 /// The configurations that an earlier run has not tried, after the pinned one, which they have to beat.
-pub fn untried(launch: &Launch, pins: &Pins) -> Vec<usize> {
-    let tried: HashSet<&str> =
-        pin_of(launch, pins).into_iter().flat_map(|pin| pin.tried.split(' ')).collect();
-    let is_new =
-        |&index: &usize| Some(index) != launch.pinned && !tried.contains(&*launch.configurations[index].id);
-    launch.pinned.into_iter().chain((0..launch.configurations.len()).filter(is_new)).collect()
+pub fn untried(launch: &Launch) -> Vec<usize> {
+    let (tried, pinned): (HashSet<&str>, _) = (launch.tried_earlier().collect(), launch.pinned());
+    let is_new = |&index: &usize| Some(index) != pinned && !tried.contains(&*launch.configurations[index].id);
+    pinned.into_iter().chain((0..launch.configurations.len()).filter(is_new)).collect()
 }
 
 pub struct Tuning<'a, 'b> {
     args: &'a Args,
-    pins: &'a Pins,
+    /// The hashes of all lists of configurations that the program has offered.
+    offered: HashSet<&'a str>,
     compilers: &'a mut Compilers<'b>,
     trials: &'a mut Trials<'b>,
     out: Output,
@@ -85,49 +82,45 @@ struct Contest<'a> {
 impl<'a, 'b> Tuning<'a, 'b> {
     pub fn new(
         args: &'a Args,
-        pins: &'a Pins,
+        offered: HashSet<&'a str>,
         compilers: &'a mut Compilers<'b>,
         trials: &'a mut Trials<'b>,
     ) -> Result<Self> {
         let (out, progress) = (Output::stdout()?, Progress::start());
-        Ok(Self { args, pins, compilers, trials, out, progress, started: Instant::now(), count: (0, 0) })
+        Ok(Self { args, offered, compilers, trials, out, progress, started: Instant::now(), count: (0, 0) })
     }
 
     pub fn run<'c>(mut self, launches: &'c [Launch]) -> Result<Vec<Verdict<'c>>> {
-        let budget = self.args.budget as usize;
-        self.count.1 = launches.iter().map(|launch| untried(launch, self.pins).len().min(budget)).sum();
+        let budget = self.args.budget();
+        self.count.1 = launches.iter().map(|launch| untried(launch).len().min(budget)).sum();
+        let mut lists_of_key = BTreeMap::new();
         let mut kernels: IndexMap<_, Vec<&Launch>> = IndexMap::new();
         for launch in launches {
             let identity = &launch.identity;
-            kernels
-                .entry((&identity.kernel, &identity.source, &identity.device, &identity.triton))
-                .or_default()
-                .push(launch);
+            let kernel = (&identity.kernel, &identity.source, &identity.device, &identity.triton);
+            // A key that is tuned with several lists is in one search with each.
+            let namesakes = lists_of_key.entry(identity).or_insert(0);
+            kernels.entry((kernel, *namesakes)).or_default().push(launch);
+            *namesakes += 1;
         }
         let mut verdicts = Vec::new();
         for keys in kernels.values() {
             let mut search = KernelSearch::new(keys, budget);
             for (place, launch) in keys.iter().enumerate() {
-                let earlier = pin_of(launch, self.pins).map(|pin| pin.tried.split(' ').count());
-                let ballot = Ballot::new(launch.pinned.zip(earlier));
+                let ballot = Ballot::new(launch.pinned().zip(launch.earlier.as_ref().map(|pin| pin.votes)));
                 let mut contest = Contest { launch, ballot, trouble: None, compile_seconds: 0.0 };
-                let is_complete = self.explore(&mut contest, &mut search, place)?;
+                self.explore(&mut contest, &mut search, place)?;
                 self.confirm(&mut contest)?;
-                verdicts.push(self.conclude(contest, is_complete)?);
+                verdicts.push(self.conclude(contest)?);
             }
         }
         Ok(verdicts)
     }
 
-    /// Tries a short list whole and searches a long one. It says whether the time sufficed.
-    fn explore(
-        &mut self,
-        contest: &mut Contest<'_>,
-        search: &mut KernelSearch,
-        place: usize,
-    ) -> Result<bool> {
-        let (launch, budget) = (contest.launch, self.args.budget as usize);
-        let mut batch = untried(launch, self.pins);
+    /// Tries a short list whole and searches a long one.
+    fn explore(&mut self, contest: &mut Contest<'_>, search: &mut KernelSearch, place: usize) -> Result<()> {
+        let (launch, budget) = (contest.launch, self.args.budget());
+        let mut batch = untried(launch);
         let candidates: HashSet<usize> = batch.iter().copied().collect();
         if batch.len() > budget {
             // The user must learn whether the configuration that the program ran on is right.
@@ -149,19 +142,19 @@ impl<'a, 'b> Tuning<'a, 'b> {
                 batch.push(index);
             }
             if batch.is_empty() {
-                return Ok(true);
+                return Ok(());
             }
             self.compilers.submit(launch, &batch);
             for index in std::mem::take(&mut batch) {
                 if self.args.max_time.is_some_and(|limit| self.started.elapsed() > limit) {
                     self.compilers.cancel_waiting();
                     if contest.ballot.tried() >= FEWEST_VOTERS {
-                        return Ok(false);
+                        return Ok(());
                     }
                 }
                 search.tell(place, index, self.try_new(contest, index)?);
                 if contest.trouble.is_some() {
-                    return Ok(false);
+                    return Ok(());
                 }
             }
         }
@@ -229,17 +222,16 @@ impl<'a, 'b> Tuning<'a, 'b> {
     }
 
     /// Stores the winner, and then prints the records.
-    fn conclude<'c>(&mut self, contest: Contest<'c>, is_complete: bool) -> Result<Verdict<'c>> {
+    fn conclude<'c>(&mut self, contest: Contest<'c>) -> Result<Verdict<'c>> {
         let Contest { launch, ballot, mut trouble, compile_seconds } = contest;
-        let entries = ballot.entries();
+        let (entries, votes) = (ballot.entries(), ballot.votes_of_majority());
         let is_settled = |entry: &&Entry| entry.status != Status::Incomplete;
         let is_undisturbed = entries.iter().all(|entry| is_settled(&entry));
         let winner = ballot.winner().filter(|_| trouble.is_none());
         if winner.is_none() && !is_undisturbed {
             trouble.get_or_insert_with(|| "something else was using the device".into());
         }
-        let earlier = pin_of(launch, self.pins);
-        let mut tried: IndexSet<&str> = earlier.into_iter().flat_map(|pin| pin.tried.split(' ')).collect();
+        let mut tried: IndexSet<&str> = launch.tried_earlier().collect();
         tried.extend(entries.iter().filter(is_settled).map(|entry| &*launch.configurations[entry.index].id));
         tried.sort();
         let pin = winner.map(|(index, time_ms)| Pin {
@@ -247,14 +239,17 @@ impl<'a, 'b> Tuning<'a, 'b> {
             configuration: launch.configurations[index].settings.clone(),
             time_ms: significant(time_ms),
             tried: Vec::from_iter(tried).join(" "),
-            offered: Some(launch.offered.clone()).filter(|_| is_complete && is_undisturbed),
+            votes,
+            offered: launch.offered.clone(),
         });
         // An earlier pin goes only if these trials have found it bad.
-        if pin.is_some() || (earlier.is_some() && trouble.is_none()) {
-            Pins::update(&self.args.pins, &launch.identity, pin)?;
+        if pin.is_some() || (launch.earlier.is_some() && trouble.is_none()) {
+            let is_of_other_list =
+                |offered: &str| offered != launch.offered && self.offered.contains(offered);
+            Pins::update(&self.args.pins, &launch.identity, pin, is_of_other_list)?;
         }
         let verdict =
-            Verdict { launch, entries, winner, to_beat: ballot.to_beat(), trouble, compile_seconds };
+            Verdict { launch, entries, winner, to_beat: ballot.to_beat(), votes, trouble, compile_seconds };
         let printed =
             self.progress.suspend(|| report::print(&verdict, &mut self.out).and_then(|()| self.out.flush()));
         cli::ignore_closed_pipe(printed)?;

@@ -46,6 +46,12 @@ pub fn from_text(text: &str) -> PathBuf {
     OsString::from_vec(bytes).into()
 }
 
+/// The folder in which gpupipe keeps the user's things of one kind, unless there is no home folder.
+pub fn cache_folder(kind: &str) -> Option<PathBuf> {
+    let chosen = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
+    Some(chosen.or_else(|| Some(std::env::home_dir()?.join(".cache")))?.join("gpupipe").join(kind))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

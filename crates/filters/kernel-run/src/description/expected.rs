@@ -6,6 +6,7 @@ use devices::Kind;
 use records::Status;
 use tensor::{DType, Tensor, Tolerance, npy};
 
+use super::arguments;
 use super::defines::{Defines, mentions};
 use super::document::Description;
 use super::overrides::Configuration;
@@ -18,12 +19,13 @@ use crate::turn::Turn;
 use crate::worker::Job;
 
 impl Description {
-    /// Gives each output of `plan` its expected result.
+    /// Gives each output of `plan`, whose inputs come from `seed`, its expected result.
     pub fn expect(
         &self,
         job: &Job<'_>,
         target: &Target,
         defines: &Configuration<'_>,
+        seed: u64,
         plan: &mut Plan,
     ) -> Result<()> {
         let name = &self.source.name;
@@ -36,8 +38,10 @@ impl Description {
         let needs_reference = plan.outputs.iter().any(|&output| buffers[output].get_ref().expect.is_none());
         let mut computed = Vec::new().into_iter();
         if needs_reference && let Some(reference) = &self.file.reference {
+            let make_plan = |defines| arguments::plan(job, &self.file.arguments, defines, &self.folder, seed);
+            let own_plan = defines.reference_buffers.as_ref().map(make_plan).transpose()?;
             computed = self
-                .compute(job, target, reference, &defines.reference, plan)
+                .compute(job, target, reference, &defines.reference, own_plan.as_ref().unwrap_or(plan))
                 .context("the reference")?
                 .into_iter();
         }

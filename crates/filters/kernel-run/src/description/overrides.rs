@@ -6,7 +6,7 @@ use records::{Kind, field, tuning};
 
 use super::defines::{Defines, Overrides, mentions};
 use super::document::Description;
-use super::schema::{Formula, Kernel};
+use super::schema::{Argument, Direction, Formula, Kernel};
 use crate::search;
 use crate::worker::Job;
 
@@ -14,6 +14,8 @@ use crate::worker::Job;
 pub struct Configuration<'a> {
     pub kernel: Defines<'a>,
     pub reference: Defines<'a>,
+    /// The defines for the reference's buffers, if those differ from the kernel's in a workspace.
+    pub reference_buffers: Option<Defines<'a>>,
     /// The overrides that the reference may use, but does not get.
     pub withheld: Vec<String>,
 }
@@ -42,11 +44,19 @@ impl Description {
             let cause = format!("{} is not under [defines]", name.get_ref());
             ensure!(defaults.has(name.get_ref()), self.source.error(name, cause));
         }
-        let (arguments, of_search) = (self.text_of_arguments(), search::names_in(tuning::PROBLEM_VARIABLE));
+        let of_problem = self.text_of_arguments(|argument| argument.direction != Some(Direction::Scratch));
+        let [tuned, fixed] = [tuning::PARAMETERS_VARIABLE, tuning::PROBLEM_VARIABLE].map(search::names_in);
+        let is_among = |names: &[String], name: &str| names.iter().any(|listed| listed == name);
         let is_followed = |name: &str| {
             let is_asked_for = reference.follows.iter().any(|followed| followed.get_ref() == name);
-            mentions(&arguments, name) || is_asked_for || of_search.iter().any(|fixed| fixed == name)
+            is_asked_for || is_among(&fixed, name) || (mentions(&of_problem, name) && !is_among(&tuned, name))
         };
+        let workspaces = self.text_of_arguments(|argument| argument.direction == Some(Direction::Scratch));
+        let of_reference = defaults.clone().overridden(&overrides, is_followed);
+        let mut own_sizes = reference.defines.clone();
+        own_sizes.retain(|name, _| !mentions(&of_problem, name));
+        let has_own_workspace =
+            own_sizes.keys().chain(overrides.keys()).any(|name| mentions(&workspaces, name));
         let whole_reference = kernel.clone().with(Some(&reference));
         let is_withheld = |name: &&String| {
             self.file.reference.is_some()
@@ -56,7 +66,10 @@ impl Description {
         };
         Ok(Configuration {
             withheld: overrides.keys().filter(is_withheld).cloned().collect(),
-            reference: defaults.clone().overridden(&overrides, is_followed).with(&reference.defines)?,
+            reference_buffers: has_own_workspace
+                .then(|| of_reference.clone().with(&own_sizes))
+                .transpose()?,
+            reference: of_reference.with(&reference.defines)?,
             kernel: defaults.overridden(&overrides, |_| true),
         })
     }
@@ -64,6 +77,9 @@ impl Description {
     /// Refuses a search over a parameter that changes nothing, since noise alone would choose its winner.
     fn check_tuned(&self, job: &Job<'_>, kernel: &Kernel, defaults: &Defines<'_>) -> Result<()> {
         let (file, tuned) = (&self.source.name, search::names_in(tuning::PARAMETERS_VARIABLE));
+        let buffers = self.text_of_arguments(|argument| {
+            argument.shape.is_some() && argument.direction != Some(Direction::Scratch)
+        });
         // A script between the search and this program may have kept some parameters for itself.
         for name in tuned.iter().filter(|name| *name != field::CASE && job.request.get(name).is_some()) {
             ensure!(
@@ -73,6 +89,13 @@ impl Description {
             ensure!(
                 self.may_use(kernel, defaults, name),
                 "{file}: neither the kernel nor its launch uses the tuned parameter {name}, so it changes nothing"
+            );
+            let is_unlisted =
+                |reference: &Kernel| reference.follows.iter().all(|listed| listed.get_ref() != name);
+            ensure!(
+                !(self.file.reference.as_ref().is_some_and(is_unlisted) && mentions(&buffers, name)),
+                "{file}: the tuned parameter {name} changes the inputs or outputs, so the reference cannot check the \
+                 kernel without taking it; if that is safe, list it in `follows` under [reference]"
             );
         }
         Ok(())
@@ -130,16 +153,18 @@ impl Description {
         let values: Vec<String> = defaults.macros().into_iter().filter_map(|(_, value)| value).collect();
         let launch = spell([&kernel.grid, &kernel.block, &kernel.shared]);
         let entry = kernel.entry.clone().unwrap_or_default();
-        [code, launch, entry, values.join(" "), self.text_of_arguments()]
+        [without_comments(&code), launch, entry, values.join(" "), self.text_of_arguments(|_| true)]
             .iter()
             .any(|text| mentions(text, name))
     }
 
-    /// The formulas and types of the arguments and the tolerances, in which to look for the names of defines.
-    pub fn text_of_arguments(&self) -> String {
+    /// The formulas and types of the `wanted` arguments, and the tolerances, in which to look for the names of defines.
+    pub fn text_of_arguments(&self, wanted: impl Fn(&Argument) -> bool) -> String {
         let common = &self.file.tolerance;
         let mut text = spell([&common.relative, &common.absolute]);
-        for argument in self.file.arguments.iter().map(|argument| argument.get_ref()) {
+        for argument in
+            self.file.arguments.iter().map(|argument| argument.get_ref()).filter(|argument| wanted(argument))
+        {
             text += &spell([&argument.value, &argument.shape, &argument.fill, &argument.range]);
             if let Some(own) = &argument.tolerance {
                 text += &spell([&own.relative, &own.absolute]);
@@ -148,6 +173,29 @@ impl Description {
         }
         text
     }
+}
+
+/// The code without what is surely a comment. A line with a quote is kept whole, since `//` may stand in a string.
+fn without_comments(code: &str) -> String {
+    let (mut kept, mut is_in_block) = (String::new(), false);
+    for mut line in code.lines() {
+        while !line.is_empty() {
+            if is_in_block {
+                let Some((_, rest)) = line.split_once("*/") else { break };
+                line = rest;
+            }
+            let start = [line.find("//"), line.find("/*")]
+                .into_iter()
+                .flatten()
+                .min()
+                .filter(|_| !line.contains('"'));
+            let (code, comment) = line.split_at(start.unwrap_or(line.len()));
+            kept.extend([code, " "]);
+            is_in_block = comment.starts_with("/*");
+            line = if is_in_block { &comment[2..] } else { "" };
+        }
+    }
+    kept
 }
 
 fn spell<const N: usize>(formulas: [&Option<Formula>; N]) -> String {

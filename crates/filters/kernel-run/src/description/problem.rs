@@ -66,7 +66,7 @@ impl Problems {
         defines: &Configuration<'_>,
         call: Option<&Call>,
     ) -> Result<&Problem> {
-        let (mut macros, arguments) = (defines.kernel.macros(), description.text_of_arguments());
+        let (mut macros, arguments) = (defines.kernel.macros(), description.text_of_arguments(|_| true));
         macros.retain(|(name, _)| mentions(&arguments, name));
         let inputs = Inputs { case: job.case(), text: description.source.text.clone(), macros };
         let key = Key { inputs, reference: defines.reference.macros() };
@@ -110,7 +110,7 @@ impl Description {
         };
         let mut plan = make_inputs(args.seed)?;
         if !args.no_check
-            && let Err(error) = self.expect(job, target, defines, &mut plan)
+            && let Err(error) = self.expect(job, target, defines, args.seed, &mut plan)
         {
             // The reference inherits the launch. If the kernel's own is refused too, that is the cause.
             if let (Some(call), Some(runtimes::Error::Launch(_))) = (call, error.downcast_ref()) {
@@ -124,8 +124,9 @@ impl Description {
         let is_computed =
             !args.no_check && arguments.iter().all(|argument| argument.get_ref().expect.is_none());
         if is_computed && call.is_some() && !fresh.random.is_empty() {
-            let mut other = make_inputs(tensor::mix(args.seed, FRESH_STREAM))?;
-            self.expect(job, target, defines, &mut other).context("on fresh inputs")?;
+            let seed = tensor::mix(args.seed, FRESH_STREAM);
+            let mut other = make_inputs(seed)?;
+            self.expect(job, target, defines, seed, &mut other).context("on fresh inputs")?;
             fresh.plan = Some(other);
         }
         let warning = fresh.output_that_a_constant_passes(&plan).map(|name| {

@@ -27,6 +27,10 @@ impl<'a> Reports<'a> {
             ("--html", args.html.as_ref(), Box::new(Html)),
         ];
         for (format, path) in &args.emit {
+            if *format == Format::Vllm && path.as_os_str().as_encoded_bytes().ends_with(b"/") {
+                std::fs::create_dir_all(path)
+                    .map_err(|error| anyhow!("cannot make {}: {error}", path.display()))?;
+            }
             formats.push(("--emit", Some(path), emit::report(*format, path)));
         }
         let mut taken = vec![("the space", args.space.as_path())];

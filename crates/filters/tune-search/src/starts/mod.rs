@@ -14,7 +14,7 @@ use crate::args::Args;
 use crate::objective::{Objective, rank};
 use crate::space::Problem;
 use source::Source;
-pub use source::is_like_ours;
+pub use source::{has_other_groups, is_like_ours};
 
 /// Up to this many results are taken for a list of winners, and all are tried.
 const MOST_WINNERS: usize = 10;

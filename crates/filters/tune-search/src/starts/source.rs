@@ -105,6 +105,11 @@ impl Context {
     }
 }
 
+/// Whether `record` is of a group whose columns we lack.
+pub fn has_other_groups(record: &Record, problem: &Problem) -> bool {
+    !Context::of(record, problem).others.is_empty()
+}
+
 /// Whether `record` was measured under our constants, and has no groups that we lack.
 pub fn is_like_ours(record: &Record, problem: &Problem) -> bool {
     let context = Context::of(record, problem);

@@ -3,6 +3,7 @@
 import statistics
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +17,10 @@ from .pins import all_sources, is_interpreted
 GUARD = 1 << 20
 # The guards hold NaN and a small number in turns, since adding to NaN can leave its bits as they are.
 GUARD_PATTERNS = (-15, 0x3C30)
-# Repeated, this byte is a negative number of moderate size in every floating-point type.
-SPOILING_BYTE = 0xC1
+# Floats that may be a stale result are scaled by this, which keeps them plausible as inputs.
+SPOILING_FACTOR = 0.75
+# This many configurations look for stale outputs, since the first may be one that leaves an output alone.
+PROBES = 2
 # Writing this much empties the GPU's last cache.
 FLUSH_BYTES = 256 << 20
 # The GPU waits this long for Python to queue a launch, so that no gap is timed.
@@ -89,9 +92,38 @@ class Copy:
             )
         return regions
 
+    def spoilt(self, may_spoil_integers: bool) -> torch.Tensor | None:
+        """Other content than `before`, if there is any that a kernel can safely take for its input."""
+        (part, dtype), *others = self.regions()
+        spoilt = self.before.clone()
+        if (
+            others
+            or dtype.is_complex
+            or not (dtype.is_floating_point or may_spoil_integers)
+        ):
+            return None
+        for piece in spoilt[part].view(dtype).split(compare.PIECE):
+            # Zero is the safest value for an integer, which may be an index.
+            piece.copy_(
+                piece.double() * (SPOILING_FACTOR if dtype.is_floating_point else 0)
+            )
+        return spoilt
+
+    def difference(
+        self, got: torch.Tensor, want: torch.Tensor, tolerance: compare.Tolerance
+    ) -> str | None:
+        for part, dtype in self.regions():
+            if cause := compare.difference(
+                got[part], want[part], self.before[part], dtype, tolerance
+            ):
+                return f"{self.name}: {cause}"
+        return None
+
 
 class Bench:
-    def __init__(self, folder: Path, give_up: Callable[[], None]) -> None:
+    def __init__(
+        self, folder: Path, absolute: float, give_up: Callable[[], None]
+    ) -> None:
         # `give_up` is called after a launch has run for `limit` seconds, which the worker sets.
         self.limit, self.give_up = 0.0, give_up
         self.device = "cpu" if is_interpreted() else "cuda"
@@ -106,13 +138,16 @@ class Bench:
                 ):
                     copy.name = name
         dtypes = [view.dtype for copy in self.copies.values() for view in copy.views]
-        has_dot = "dot(" in str(all_sources(self.launch.kernel.fn, set()))
-        self.precision = compare.working_precision(dtypes, has_dot)
+        has_dot = "dot(" in str(all_sources(self.launch.kernel, set()))
+        self.tolerance = compare.Tolerance(
+            compare.working_precision(dtypes, has_dot), absolute
+        )
         self.flush = torch.empty(
             0 if is_interpreted() else FLUSH_BYTES, dtype=torch.int8, device=self.device
         )
         self.kept: dict[int, Outputs] = {}
         self.launches = 0
+        self.probes = 0
 
     def place(self, view: freeze.View) -> torch.Tensor:
         if view.storage not in self.copies:
@@ -179,30 +214,45 @@ class Bench:
             if storage not in got and storage not in want:
                 continue
             ours, theirs = got.get(storage, copy.before), want.get(storage, copy.before)
-            for part, dtype in copy.regions():
-                if cause := compare.difference(
-                    ours[part], theirs[part], copy.before[part], dtype, self.precision
-                ):
-                    return f"{copy.name}: {cause}"
+            if cause := copy.difference(ours, theirs, self.tolerance):
+                return cause
         return None
 
-    def spoil_stale_outputs(self, index: int) -> bool:
+    def spoil_stale_outputs(self, index: int, outputs: Outputs) -> bool:
         """Overwrites the outputs that held the right result from the start, and says whether there were any.
 
         `torch.empty` can return the memory of an earlier result, and then a kernel that skips its work looks right.
+        Such an output seems unchanged, but gets its content back when the kernel is launched on other content.
         """
+        loose = replace(self.tolerance, needs_updates=False)
+        unchanged = {
+            storage: copy
+            for storage, copy in self.copies.items()
+            if storage not in outputs
+            or not copy.difference(outputs[storage], copy.before, loose)
+        }
+        is_idle = len(unchanged) == len(self.copies)
+        if not is_idle and self.probes >= PROBES:
+            return False
+        self.probes += 1
         found = False
-        for storage, copy in self.copies.items():
-            saved = copy.before
-            # Zero is the safest value for an integer that may be an index.
-            is_float = all(view.dtype.is_floating_point for view in copy.views)
-            copy.before = torch.full_like(saved, SPOILING_BYTE if is_float else 0)
-            is_output = False
+        for storage, copy in unchanged.items():
+            saved, spoilt, is_stale = copy.before, copy.spoilt(is_idle), False
+            if spoilt is None:
+                continue
+            copy.before = spoilt
             try:
-                is_output = storage in self.sample(index)[1]
+                if (got := self.sample(index)[1].get(storage)) is not None:
+                    (part, dtype), want = copy.regions()[0], spoilt.clone()
+                    now, old, original, wanted = (
+                        compare.bits_of(data[part], dtype)
+                        for data in (got, spoilt, saved, want)
+                    )
+                    wanted.copy_(torch.where(now == old, old, original))
+                    is_stale = copy.difference(got, want, loose) is None
             finally:
-                copy.before = copy.before if is_output else saved
-            found |= is_output
+                copy.before = spoilt if is_stale else saved
+            found |= is_stale
         if found:
             self.kept.clear()
         return found
@@ -216,7 +266,7 @@ class Bench:
         """Times a configuration, and names the first of `rivals` that computes the same."""
         # The first launch loads the kernel, so its time does not count.
         _, first = self.sample(index)
-        if self.difference(first, {}) is None and self.spoil_stale_outputs(index):
+        if self.spoil_stale_outputs(index, first):
             _, first = self.sample(index)
         times: list[float] = []
         while len(times) < samples:

@@ -1,6 +1,7 @@
 """Saves the first launch of each kernel and key for the trials, and lets the program go on with one configuration."""
 
 import inspect
+import json
 import os
 import shutil
 import sys
@@ -19,6 +20,7 @@ from .hook import FOLDER
 from .launching import launch_and_wait
 from .notes import note, write_whole
 
+OPTIONS = json.loads(Path(FOLDER, "options.json").read_text(encoding="utf-8"))
 # The program's variables with these beginnings can change how a kernel is compiled or loaded.
 PASSED_ON = (
     "TRITON_",
@@ -86,22 +88,25 @@ def choose_or_capture(
 ) -> Any:
     identity = pins.identity_of(tuner, kwargs)
     name = f"{identity['kernel']} ({identity['key']})"
-    by_id = {pins.digest(pins.settings_of(config), 6): config for config in configs}
-    configs, offered = list(by_id.values()), pins.digest(sorted(by_id), 16)
+    by_id = {pins.id_of(config): config for config in configs}
+    configs, offered = list(by_id.values()), pins.hash_of_list(configs)
     pin, pinned = pins.find(known, identity, configs) or ({}, None)
-    if pin and (
-        pin.get("offered") == offered or set(by_id) <= set(pin["tried"].split())
-    ):
-        note("pinned", name)
+    if pin:
+        tried = set(pin["tried"].split())
+        is_searched = pin["offered"] == offered and len(tried) >= OPTIONS["budget"]
+        if is_searched or tried >= set(by_id):
+            note("pinned", f"{pin['offered']} {name}")
+            return pinned
+    if identity["kernel"] in OPTIONS["skip"]:
         return pinned
     if not getattr(tuner, "may_capture", False):
         return pinned
     order = sorted(range(len(configs)), key=lambda index: configs[index] is not pinned)
-    folder = Path(FOLDER, "launches", pins.digest(identity, 32))
+    folder = Path(FOLDER, "launches", pins.digest([identity, offered], 32))
     try:
         folder.mkdir()
         description = identity | save(folder, tuner, kwargs, by_id)
-        description |= {"offered": offered, "pinned": order[0] if pin else None}
+        description |= {"offered": offered, "earlier": pin or None}
         write_whole(folder / "launch.json", description)
     except FileExistsError:
         pass  # Another process of the program has saved it.
@@ -203,7 +208,7 @@ def is_unfit(error: Exception) -> bool:
 
 
 def run_first(tuner: Any, launch: FirstLaunch, run: Any) -> Any:
-    limit = float(Path(FOLDER, "timeout").read_text(encoding="utf-8"))
+    limit = OPTIONS["timeout"]
 
     def give_up() -> None:
         print(

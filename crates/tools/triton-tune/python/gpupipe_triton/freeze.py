@@ -127,10 +127,10 @@ def globals_in(code: CodeType) -> set[str]:
     return names.union(*inner)
 
 
-def annotation_names(function: FunctionType) -> set[str]:
+def annotation_names(kernel: Any) -> set[str]:
     """The names in a kernel's annotations and defaults. Triton evaluates those, though they are not in its code."""
     names: set[str] = set()
-    for node in ast.walk(ast.parse(source_of(function))):
+    for node in ast.walk(ast.parse(source_of(kernel))):
         part = node.annotation if isinstance(node, ast.AnnAssign) else node
         if isinstance(node, ast.AnnAssign | ast.arguments):
             names |= {name.id for name in ast.walk(part) if isinstance(name, ast.Name)}
@@ -170,7 +170,7 @@ class Saver(pickle.Pickler):
         super().__init__(file)
         self.folder = folder
         self.storages: dict[tuple[int, int], Storage] = {}
-        self.kernel_functions: set[FunctionType] = set()
+        self.kernels: dict[FunctionType, Any] = {}
 
     def persistent_id(self, value: Any) -> View | None:
         if not isinstance(value, torch.Tensor):
@@ -230,18 +230,24 @@ class Saver(pickle.Pickler):
             return NotImplemented
         if is_installed(function):
             return by_name(function)
-        self.kernel_functions.add(function)
+        self.kernels[function] = value
         options = {
             name: getattr(value, name) for name in JIT_OPTIONS if hasattr(value, name)
         }
-        lines = linecache.getlines(function.__code__.co_filename)
+        if name_maker := getattr(value, "_repr", None):
+            options["repr"] = name_maker
+        # Triton has kept the lines that it read, unless it interprets.
+        if hasattr(value, "raw_src"):
+            lines = ["\n"] * (function.__code__.co_firstlineno - 1) + value.raw_src
+        else:
+            lines = linecache.getlines(function.__code__.co_filename)
         return new_kernel, (type(value), function, lines, options)
 
     def reduce_function(self, function: FunctionType) -> Any:
         code = function.__code__
         names = globals_in(code)
-        if function in self.kernel_functions:
-            names |= annotation_names(function)
+        if function in self.kernels:
+            names |= annotation_names(self.kernels[function])
         scope = {
             name: function.__globals__[name]
             for name in sorted(names)

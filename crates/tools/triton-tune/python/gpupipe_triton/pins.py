@@ -65,15 +65,16 @@ def function_of(kernel: Any) -> FunctionType | None:
     return function if isinstance(function, FunctionType) else None
 
 
-def source_of(function: FunctionType) -> str:
-    """The text of a function from its `def` on, without decorators."""
-    text = textwrap.dedent(inspect.getsource(function))
+def source_of(kernel: Any) -> str:
+    """The text of a kernel from its `def` on. Triton has kept it, unless it interprets: the file may have changed."""
+    text = getattr(kernel, "src", None) or textwrap.dedent(inspect.getsource(kernel.fn))
     start = re.search(r"^def\s", text, re.MULTILINE)
     return text[start.start() if start else 0 :]
 
 
-def all_sources(function: FunctionType, seen: set[FunctionType]) -> list[Any]:
+def all_sources(kernel: Any, seen: set[FunctionType]) -> list[Any]:
     """The source of a kernel and of the functions that it calls, and the constants that they use."""
+    function: FunctionType = kernel.fn
     if function in seen or function.__module__.startswith("triton."):
         return []
     seen.add(function)
@@ -87,12 +88,12 @@ def all_sources(function: FunctionType, seen: set[FunctionType]) -> list[Any]:
             return vars(owner).get(node.attr) if isinstance(owner, ModuleType) else None
         return None
 
-    source = source_of(function)
+    source = source_of(kernel)
     found: list[Any] = [source]
     for node in ast.walk(ast.parse(source)):
         value = resolve(node)
-        if called := function_of(value):
-            found += all_sources(called, seen)
+        if function_of(value):
+            found += all_sources(value, seen)
         elif isinstance(value, triton.language.constexpr | int | float | str):
             found.append(plain(value))
     return found
@@ -117,21 +118,33 @@ def key_values(tuner: Any, kwargs: dict[str, Any]) -> dict[str, Any]:
 
 
 def identity_of(tuner: Any, kwargs: dict[str, Any]) -> dict[str, str]:
-    values = key_values(tuner, kwargs)
+    values, kernel = key_values(tuner, kwargs), tuner
+    while kernel.fn is not tuner.base_fn:
+        kernel = kernel.fn
     return {
         "kernel": tuner.base_fn.__name__,
         "key": " ".join(f"{name}={value}" for name, value in values.items()),
-        "source": digest(all_sources(tuner.base_fn, set()), 16),
+        "source": digest(all_sources(kernel, set()), 16),
         "device": device_name(),
         "triton": triton.__version__,
     }
+
+
+def id_of(config: Any) -> str:
+    return digest(settings_of(config), 6)
+
+
+def hash_of_list(configs: list[Any]) -> str:
+    return digest(sorted({id_of(config) for config in configs}), 16)
 
 
 def find(
     pins: list[Pin], identity: dict[str, str], configs: list[Any]
 ) -> tuple[Pin, Any] | None:
     """The pin that holds, and its configuration. That must still be one that the kernel offers."""
-    for pin in pins:
+    # One function can be tuned with several lists, each of which has its own pin.
+    offered = hash_of_list(configs)
+    for pin in sorted(pins, key=lambda pin: pin["offered"] != offered):
         if all(pin[name] == identity[name] for name in IDENTITY):
             for config in configs:
                 if settings_of(config) == pin["configuration"]:
@@ -150,7 +163,14 @@ def patch(choose: Chooser) -> None:
 
     def prune_configs(tuner: Any, kwargs: dict[str, Any]) -> list[Any]:
         configs = list(stock_prune(tuner, kwargs))
-        tuner.chosen_config = choose(tuner, kwargs, configs)
+        try:
+            tuner.chosen_config = choose(tuner, kwargs, configs)
+        except OSError as error:
+            print(
+                f"triton-tune: {tuner.base_fn.__name__} is left to Triton: {error}",
+                file=sys.stderr,
+            )
+            tuner.chosen_config = None
         if tuner.chosen_config is None:
             return configs
         if kwargs.get("warmup") is False and len(configs) > 1:

@@ -40,6 +40,18 @@ def last_line(error: BaseException) -> str:
     )
 
 
+def is_context_spoilt() -> bool:
+    """After a fault on the device, its context fails every call."""
+    import torch
+
+    try:
+        if torch.cuda.is_initialized():
+            torch.cuda.synchronize()
+    except RuntimeError:
+        return True
+    return False
+
+
 class Worker:
     def __init__(self, answers: TextIO) -> None:
         self.answers = answers
@@ -99,7 +111,9 @@ class Worker:
             pass  # The trial compiles it again on the real device, and reports what fails there.
         return {"seconds": time.perf_counter() - started}
 
-    def load(self, folder: str, mask: dict[str, str], device: str) -> Answer:
+    def load(
+        self, folder: str, mask: dict[str, str], device: str, absolute: float
+    ) -> Answer:
         os.environ.update(mask)
         import torch
         import triton
@@ -121,7 +135,7 @@ class Worker:
                 "trouble": f"the program ran on {device}, but the leased device is {device_name()}"
             }
         self.bench = None
-        self.bench = Bench(Path(folder), give_up)
+        self.bench = Bench(Path(folder), absolute, give_up)
         # A kernel that makes tensor descriptors needs scratch memory.
         triton.set_allocator(
             lambda size, *_: torch.empty(
@@ -139,7 +153,6 @@ class Worker:
         limit: float,
     ) -> Answer:
         import torch
-        from triton.errors import TritonError
 
         from .bench import OutOfBounds, Wrong
 
@@ -155,10 +168,7 @@ class Worker:
         except torch.OutOfMemoryError:
             raise
         except Exception as error:  # noqa: BLE001
-            # After a fault on the device, its context fails every call.
-            is_fault = isinstance(error, RuntimeError) and not isinstance(
-                error, TritonError
-            )
+            is_fault = is_context_spoilt()
             return {
                 "status": "crashed" if is_fault else "failed",
                 "error": last_line(error),

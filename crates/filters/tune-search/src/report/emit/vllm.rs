@@ -31,7 +31,8 @@ fn file_name(results: Results<'_>) -> Option<String> {
     let measured_on =
         results.winners.of_groups.iter().find_map(|winner| winner.record.text(field::DEVICE_NAME));
     let device = value(field::DEVICE_NAME).or(measured_on)?;
-    let mut name = format!("E={},N={},device_name={}", value("E")?, value("N")?, device.replace(' ', "_"));
+    let mut name =
+        format!("E={},N={},device_name={}", value("E")?, value("N")?, devices::name_in_vllm(device));
     for optional in ["dtype", "block_shape"] {
         if let Some(value) = value(optional) {
             name += &format!(",{optional}={}", value.replace(' ', ""));
