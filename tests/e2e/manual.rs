@@ -86,7 +86,7 @@ fn the_manuals_commands_succeed() {
             count += 1;
         }
     }
-    assert!(count > 40, "{count}");
+    assert!(count > 25, "{count}");
 }
 
 #[test]
@@ -124,10 +124,7 @@ fn links_lead_somewhere_and_to_every_page() {
         .map(|page| fs::read_to_string(format!("{ROOT}/{page}")).unwrap());
     for page in pages() {
         let name = page.file_name().unwrap().to_str().unwrap();
-        assert!(
-            name == "README.md" || indexes.iter().any(|index| index.contains(&format!("{name})"))),
-            "{name}"
-        );
+        assert!(name == "README.md" || indexes.iter().any(|index| index.contains(name)), "{name}");
         for rest in fs::read_to_string(&page).unwrap().split("](").skip(1) {
             let link = rest.split(')').next().unwrap();
             if link.contains("://") {

@@ -47,8 +47,15 @@ impl Entry {
     }
 }
 
+/// The logarithm of the ratio of two costs. Costs that have no ratio count by their difference.
 fn relative_distance(a: f64, b: f64) -> f64 {
-    if a == b { 0.0 } else { (a - b).abs() / a.abs().max(b.abs()) }
+    if a * b > 0.0 {
+        (a / b).ln().abs()
+    } else if a == b {
+        0.0
+    } else {
+        (a - b).abs() / a.abs().max(b.abs())
+    }
 }
 
 fn least(scores: impl Iterator<Item = Score>) -> Option<Score> {
@@ -166,7 +173,6 @@ mod tests {
     #[test]
     fn noise_seldom_replaces_the_default_and_a_real_gain_does() {
         let (by_noise, by_gain) = (replaced(1.0), replaced(0.9));
-        println!("replaced {by_noise} times by noise and {by_gain} times by a gain");
-        assert!(by_noise <= 60 && by_gain >= 970);
+        assert!(by_noise <= 60 && by_gain >= 970, "{by_noise} times by noise, {by_gain} by a gain");
     }
 }

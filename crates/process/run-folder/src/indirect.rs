@@ -107,7 +107,10 @@ fn named_in(script: &str, folder: &Path, builds: &[PathBuf]) -> Vec<PathBuf> {
     }
     for line in script.lines() {
         match line.split_whitespace().collect::<Vec<_>>()[..] {
-            ["import" | "from", module, ..] => files.extend(of_module(folder, module.trim_end_matches(','))),
+            ["import" | "from", ref modules @ ..] => {
+                let modules = modules.iter().flat_map(|words| words.split(','));
+                files.extend(modules.flat_map(|module| of_module(folder, module)));
+            }
             // A description lists its folders of headers as `include = ["a", "b"]`.
             ["include", "=", ..] => {
                 let quoted = line.split(['"', '\'']).skip(1).step_by(2);
