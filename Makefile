@@ -54,6 +54,8 @@ compilers: ## Install NVRTC, nvcc, hiprtc and hipcc for the tests (needs pip, mi
 triton: ## Install PyTorch and Triton for the tests, which need no GPU (needs micromamba)
 	scripts/dev/install-triton build/triton
 
+# Many tests wait for a child process, so there are more of them at once than cores.
+test: export RUST_TEST_THREADS ?= $(shell echo $$((2 * $$(nproc))))
 test: ## Run the tests
 	$(CARGO) test --workspace --locked
 

@@ -14,6 +14,7 @@ import platform
 import shutil
 import subprocess
 import sys
+import tarfile
 import tempfile
 import zipfile
 from pathlib import Path
@@ -78,14 +79,9 @@ def build_wheel(
     config_settings: object = None,
     metadata_directory: object = None,
 ) -> str:
-    missing = [
-        tool
-        for tool in ("cargo", "make", os.environ.get("CXX", "c++").split()[0])
-        if not shutil.which(tool)
-    ]
-    if missing:
+    if not shutil.which("cargo") or not shutil.which("make"):
         sys.exit(
-            f"gpupipe: building from source needs {' and '.join(missing)}; a wheel from `make dist` needs nothing"
+            "gpupipe: building from source needs Rust, make and a C++ compiler; a ready wheel needs none"
         )
     with tempfile.TemporaryDirectory() as tree:
         subprocess.run(
@@ -95,17 +91,20 @@ def build_wheel(
 
 
 def build_sdist(sdist_directory: str, config_settings: object = None) -> str:
+    """Packs the files that git tracks, as they are in the working tree."""
     stem = f"gpupipe-{manifest_value('version')}"
-    archive = Path(sdist_directory, f"{stem}.tar.gz").resolve()
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "PKG-INFO").write_text(metadata(), encoding="utf-8")
-        options = [
-            f"--prefix={stem}/",
-            f"--add-file={folder}/PKG-INFO",
-            f"--output={archive}",
-        ]
-        subprocess.run(["git", "archive", *options, "HEAD"], cwd=ROOT, check=True)
-    return archive.name
+    listing = subprocess.run(
+        ["git", "ls-files", "-z"], cwd=ROOT, capture_output=True, text=True, check=False
+    )
+    if not listing.stdout:
+        sys.exit("gpupipe: a source archive can be made only from a git checkout")
+    with tarfile.open(Path(sdist_directory, f"{stem}.tar.gz"), "w:gz") as archive:
+        for name in listing.stdout.rstrip("\0").split("\0"):
+            archive.add(ROOT / name, f"{stem}/{name}", recursive=False)
+        entry, content = tarfile.TarInfo(f"{stem}/PKG-INFO"), metadata().encode()
+        entry.size = len(content)
+        archive.addfile(entry, io.BytesIO(content))
+    return f"{stem}.tar.gz"
 
 
 if __name__ == "__main__":

@@ -76,7 +76,7 @@ fn each_nested_tool_gives_less_grace_than_it_has() {
     let sandbox = sandbox();
     sandbox.script("bin/tell", r#"echo $GPUPIPE_GRACE >> graces; exec "$@""#);
     sandbox.write("in", "tell true\n").write("one.csv", "X\n1\n");
-    let line = "gpu-pool --devices cpu:0 --grace 0.9 --lease -- tell tune-search one.csv --minimize seconds -- \
+    let line = "gpu-pool --devices cpu:0 --grace 0.9 --lease -- tell tune-search one.csv --confirm 0 --minimize seconds -- \
         tell gpu-pool --devices cpu:1 --grace 1000 --lease -- tell sh -c 'drv-run < in'";
     sandbox.sh(line).ok();
     let graces: Vec<f64> = sandbox.read("graces").lines().map(|line| line.parse().unwrap()).collect();
@@ -104,9 +104,9 @@ fn an_evaluation_stopped_from_outside_is_tried_again_on_resume() {
     {
         let sandbox = sandbox();
         sandbox.script("bin/once", &format!("if [ $TUNE_X = 1 ] && mkdir stopped; then {stop}; fi; measure"));
-        let tune = "tune-search s.csv --strategy exhaustive --journal j -- once";
+        let tune = "tune-search s.csv --strategy exhaustive --confirm 0 --journal j -- once";
         sandbox.sh(tune).ok().says("best: X=2").says("1 evaluations were cut short").shows("no result");
-        assert_eq!(sandbox.sh("tail -n +2 j").rows("X"), ["3", "2"]);
+        assert_eq!(sandbox.sh("grep -v '^#' j").rows("X"), ["3", "2"]);
         sandbox.sh(tune).ok().says("best: X=1");
         assert_eq!(sandbox.read("calls"), "3\n2\n1\n");
     }
@@ -155,8 +155,7 @@ fn a_closed_pipe_never_turns_a_failure_into_success() {
 #[test]
 fn a_closed_pipe_leaves_the_earlier_reports_alone() {
     let sandbox = sandbox();
-    let tune =
-        "tune-search s.csv --strategy exhaustive --journal j --best best --t4 t4 --html page -- measure";
+    let tune = "tune-search s.csv --strategy exhaustive --confirm 0 --journal j --best best --t4 t4 --html page -- measure";
     sandbox.sh(&format!("echo old | tee best t4 page; unread {tune}")).refuses("output was closed");
     sandbox.sh("cat best t4 page").prints("old\nold\nold\n");
     sandbox.sh(tune).ok().says("best: X=1");
@@ -184,7 +183,7 @@ fn trouble_with_the_machine_is_exit_2_and_no_record() {
 fn a_command_that_cannot_start_for_want_of_descriptors_has_not_failed() {
     let sandbox = sandbox();
     sandbox.write("in", "true\n").write("one.csv", "X\n1\n");
-    for tool in ["drv-run", "tune-search one.csv -- echo '{\"time_ms\":1}'"] {
+    for tool in ["drv-run", "tune-search one.csv --confirm 0 -- echo '{\"time_ms\":1}'"] {
         let mut statuses = Vec::new();
         for limit in (8..24).chain([64]) {
             let run = sandbox.sh(&format!("exec < in; ulimit -n {limit}; exec {tool}"));
