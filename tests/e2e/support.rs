@@ -107,6 +107,8 @@ impl Sandbox {
         }) {
             command.env_remove(name);
         }
+        // Under `make -C DIR test`, a make that a test starts would otherwise print the folders that it enters.
+        command.env_remove("MAKEFLAGS").env_remove("MAKELEVEL");
         for (name, installed) in
             [("CUDA_HOME", "cuda/nvidia/cu13"), ("HIPRTC_LIBRARY", "rocm/lib/libhiprtc.so.6")]
         {
