@@ -107,6 +107,18 @@ fn a_search_that_fails_in_whole_or_in_part_loses_no_stored_winner() {
 }
 
 #[test]
+fn stored_winners_are_kept_however_an_editor_saved_them() {
+    for start in ["\u{feff}", "\r\n", "# tuned on Monday\n"] {
+        let sandbox = sandbox();
+        sandbox
+            .write("g.csv", "M\n2\n")
+            .write("best", format!("{start}{{\"M\":1,\"X\":1,\"Y\":2,\"time_ms\":1}}\n"));
+        sandbox.sh("tune-search tiny.csv --groups g.csv --best best -- bowl").ok();
+        assert_eq!(sandbox.sh("cat best").rows("M"), ["2", "1"], "{start:?}");
+    }
+}
+
+#[test]
 fn searches_that_end_together_all_keep_their_winners() {
     let sandbox = sandbox();
     let meet = "touch at-{M}; until [ $(ls at-* | wc -l) = 4 ]; do sleep 0.01; done; echo 1";

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
-use input::Input;
+use input::{Input, Line};
 use records::{Reader, Record, Status};
 
 use crate::space::Problem;
@@ -18,8 +18,7 @@ pub struct Former {
 
 /// The winners in the file. A file that does not begin as one of winners has none, and is just replaced.
 pub fn read(path: &Path, problem: &Problem, is_start: bool) -> Result<Vec<Former>> {
-    let is_of_winners = input::has_magic(path, &[b"{", b"<<<<<<<"]);
-    if !is_start && !is_of_winners {
+    if !is_start && !begins_as_winners(path) {
         return Ok(Vec::new());
     }
     let (mut reader, mut record, mut winners) =
@@ -41,4 +40,17 @@ pub fn read(path: &Path, problem: &Problem, is_start: bool) -> Result<Vec<Former
         }
     }
     Ok(winners)
+}
+
+/// Whether the first line with content is a record, or the mark of a merge conflict among records.
+fn begins_as_winners(path: &Path) -> bool {
+    let Ok(mut input) = Input::open(path) else { return false };
+    let mut line = Line::default();
+    while let Ok(true) = input.read(&mut line) {
+        if !line.is_blank_or_comment() {
+            let content = line.content().trim_ascii_start();
+            return content.starts_with(b"{") || content.starts_with(b"<<<<<<<");
+        }
+    }
+    false
 }
