@@ -11,7 +11,7 @@ use crate::args::Sampling;
 
 /// The warm-up is long enough for an idle GPU to raise its clocks.
 const WARM_UP: Duration = Duration::from_millis(25);
-/// No candidate is given up before this much of the warm-up is over.
+/// The warm-up of a GPU that is warm already. No candidate is given up before this much is over.
 const SHORTEST_LOOK: Duration = Duration::from_millis(5);
 /// Only a candidate that is this many times slower than the best is given up within the warm-up. Cold caches and
 /// low clocks can explain less.
@@ -51,11 +51,12 @@ impl Times {
     pub fn collect<E>(
         sampling: &Sampling,
         best_ms: Option<f64>,
+        is_warm: bool,
         mut sample: impl FnMut() -> Result<f64, E>,
         clock: impl Fn() -> Duration,
     ) -> Result<Self, E> {
         let best_ms = best_ms.filter(|_| sampling.samples.is_none()).unwrap_or(f64::INFINITY);
-        let launches = match warm_up(sampling, best_ms, &mut sample, &clock)? {
+        let launches = match warm_up(sampling, best_ms, is_warm, &mut sample, &clock)? {
             WarmUp::Done { launches } => launches,
             WarmUp::Hopeless(samples) => return Ok(Self::of(samples).ended(Stop::Outclassed)),
         };
@@ -117,11 +118,12 @@ enum WarmUp {
 fn warm_up<E>(
     sampling: &Sampling,
     best_ms: f64,
+    is_warm: bool,
     mut sample: impl FnMut() -> Result<f64, E>,
     clock: impl Fn() -> Duration,
 ) -> Result<WarmUp, E> {
     let (mut samples, mut least) = (Vec::new(), f64::INFINITY);
-    while clock() < sampling.warm_up.unwrap_or(WARM_UP) {
+    while clock() < sampling.warm_up.unwrap_or(if is_warm { SHORTEST_LOOK } else { WARM_UP }) {
         let time = sample()?;
         samples.push(time);
         least = least.min(time);
@@ -223,7 +225,7 @@ mod tests {
             Ok::<_, ()>(time)
         };
         let now = || Duration::from_micros((clock.get() * 1e3) as u64);
-        let times = Times::collect(&args.sampling, best_ms, sample, now).unwrap();
+        let times = Times::collect(&args.sampling, best_ms, false, sample, now).unwrap();
         (times.median(), times.sorted.len(), times.stop == Stop::Stable)
     }
 

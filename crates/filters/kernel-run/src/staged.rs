@@ -26,6 +26,7 @@ pub struct Staged<'a> {
 
 impl<'a> Staged<'a> {
     pub fn new(job: &Job<'_>, target: &Target, plan: &'a Plan, call: &'a Call) -> Result<Self> {
+        job.watched(|| target.device.finish_opening())?;
         let roles: Vec<&Buffer> = plan.buffers.iter().chain(&call.workspaces).collect();
         let buffers =
             roles.iter().enumerate().map(|(number, buffer)| Guarded::new(&*target.device, buffer, number));

@@ -9,6 +9,7 @@ use crate::guarded::Guarded;
 use crate::samples::Times;
 use crate::staged::Staged;
 use crate::target::Target;
+use crate::turn::Turn;
 use crate::worker::Job;
 
 /// How often a kernel is timed at most.
@@ -18,15 +19,17 @@ const ATTEMPTS: usize = 3;
 pub fn measure(
     job: &Job<'_>,
     target: &mut Target,
+    turn: &Turn,
     staged: &mut Staged<'_>,
     best_ms: Option<f64>,
 ) -> Result<Times> {
     let sampling = &job.args.sampling;
     let may_repeat = !sampling.cold && !staged.buffers.iter().any(Guarded::changes_at_each_launch);
+    let is_warm = target.kind.is_gpu() && turn.follows_timing();
     let mut attempt = || -> Result<Times> {
         let (watch, started) = (target.monitor.start(Own::ThisProcess), Instant::now());
         let sample = || staged.time(job, target, may_repeat);
-        let mut times = Times::collect(sampling, best_ms, sample, || started.elapsed())?;
+        let mut times = Times::collect(sampling, best_ms, is_warm, sample, || started.elapsed())?;
         times.reading = watch.finish().whole();
         Ok(times)
     };

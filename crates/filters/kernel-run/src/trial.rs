@@ -56,7 +56,7 @@ impl<'a> Trial<'a> {
         let mut times = None;
         if job.args.sampling.samples != Some(0) {
             job.enter("timing the kernel")?;
-            times = Some(turn.alone(|| timing::measure(job, target, &mut staged, self.best_ms))?);
+            times = Some(turn.alone(|| timing::measure(job, target, &turn, &mut staged, self.best_ms))?);
             check_again(job, &staged)?;
         }
         // State that outlives a launch, a race, or what an output held can make a kernel right only at first.

@@ -5,7 +5,8 @@
 
 use std::ffi::OsStr;
 use std::fs::File;
-use std::io;
+use std::io::{self, Write};
+use std::time::Duration;
 
 use anyhow::Result;
 use devices::Kind;
@@ -18,6 +19,9 @@ use crate::worker::Job;
 /// Larger cases are checked one at a time, since those of all workers together may not fit on the device.
 const LARGEST_SHARED: usize = 256 << 20;
 
+/// A GPU keeps its clocks up for this long after a kernel was timed on it.
+const STAYS_WARM: Duration = Duration::from_millis(100);
+
 /// The right to use the device, until it is dropped. Outside a search it holds nothing.
 pub struct Turn {
     locks: Option<Locks>,
@@ -26,7 +30,7 @@ pub struct Turn {
 
 struct Locks {
     device: File,
-    /// Each worker that times, or waits to, has a shared lock on this file.
+    /// Each worker that times, or waits to, has a shared lock on this file. It adds a byte when it is done.
     timing_queue: File,
 }
 
@@ -61,6 +65,14 @@ impl Turn {
         while_waiting(|| locks.end_timing()).map_err(trouble)?;
         Ok(result)
     }
+
+    /// Whether a worker was timing on this device a moment ago.
+    pub fn follows_timing(&self) -> bool {
+        let queue = self.locks.as_ref().and_then(|locks| locks.timing_queue.metadata().ok());
+        let since =
+            queue.filter(|queue| queue.len() > 0).and_then(|queue| queue.modified().ok()?.elapsed().ok());
+        since.is_some_and(|since| since < STAYS_WARM)
+    }
 }
 
 impl Locks {
@@ -83,6 +95,7 @@ impl Locks {
     }
 
     fn end_timing(&self) -> io::Result<()> {
+        (&self.timing_queue).write_all(b".")?;
         self.device.unlock()?;
         self.timing_queue.unlock()?;
         self.share()

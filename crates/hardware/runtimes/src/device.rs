@@ -11,6 +11,11 @@ pub trait Device {
     /// What a compiler calls it, such as `sm_90`.
     fn arch(&self) -> Option<String>;
 
+    /// Waits for the part of opening that goes on in the background. The methods below would wait by themselves.
+    fn finish_opening(&self) -> Result<()> {
+        Ok(())
+    }
+
     /// Allocates `size` bytes, aligned to 256 at least.
     fn allocate(&self, size: usize) -> Result<Box<dyn Memory>>;
 

@@ -51,6 +51,7 @@ fn cause(error: &libloading::Error) -> String {
 }
 
 /// One of a library's functions.
+#[derive(Clone, Copy)]
 pub struct Entry<F> {
     pub name: &'static str,
     pub function: F,

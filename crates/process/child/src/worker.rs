@@ -137,12 +137,17 @@ impl Process {
 
     /// Whether the worker has printed anything on stdout since its last answer, or is gone.
     pub fn has_spoken_or_ended(&mut self) -> bool {
+        self.has_ended() || !self.stdout.is_empty()
+    }
+
+    /// Takes in the output that has come, and says whether the worker is gone.
+    pub fn has_ended(&mut self) -> bool {
         // The count ends the loop for a worker that never stops writing to stderr.
         for _ in 0..256 {
             let Ok(news) = self.news.try_recv() else { break };
             let _ = self.take_in(news);
         }
-        self.has_ended || !self.stdout.is_empty()
+        self.has_ended
     }
 
     /// Its stdout and the end of its stderr since the last call.

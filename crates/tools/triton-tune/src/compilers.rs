@@ -1,148 +1,116 @@
 //! Compiles configurations into Triton's cache on every core, in processes that open no device.
+//!
+//! `compiling.py` does the work. What it fails to compile is left to the trial, which reports the cause.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
+use std::fs::File;
+use std::io;
 use std::path::PathBuf;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
-use std::thread::JoinHandle;
+use std::time::Duration;
 
 use anyhow::Result;
-use records::Status;
-use serde::Deserialize;
 use serde_json::json;
 
 use crate::folder::Folder;
 use crate::launch::{Interpreter, Launch};
 use crate::python::{PATIENCE, Python};
-use crate::stop::{Stop, TICK};
+use crate::stop::Stop;
 
-/// What became of compiling one configuration. An error in its source is found by its trial.
-pub enum Compiled {
-    /// It took this many seconds.
-    Done(f64),
-    /// The compiler crashed or hung, as it would in the trial.
-    Fatal(Status, String),
-}
-
-struct Job {
-    launch: PathBuf,
-    index: usize,
-    interpreter: Interpreter,
-    result: Sender<Compiled>,
-}
-
-/// The jobs that wait, or `None` once no more will come.
-struct Queue(Mutex<Option<VecDeque<Job>>>, Condvar);
+/// How often a wait looks for the compilers' results.
+const POLL: Duration = Duration::from_millis(5);
 
 pub struct Compilers<'a> {
-    most_threads: usize,
+    jobs: usize,
     folder: &'a Folder,
     stop: &'a Stop,
-    queue: Arc<Queue>,
-    threads: Vec<JoinHandle<()>>,
-    submitted: HashMap<(PathBuf, usize), Receiver<Compiled>>,
+    /// One for each Python that the program uses.
+    workers: Vec<Python>,
+    /// The place in `workers` of each configuration's worker, by the file for its result.
+    submitted: HashMap<PathBuf, usize>,
+    is_cancelled: bool,
 }
 
-#[derive(Deserialize)]
-struct Answer {
-    /// A worker that is in trouble gives none, and ends.
-    seconds: Option<f64>,
-}
-
-impl Queue {
-    fn lock(&self) -> MutexGuard<'_, Option<VecDeque<Job>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn next(&self) -> Option<Job> {
-        let is_empty = |jobs: &mut Option<VecDeque<Job>>| jobs.as_ref().is_some_and(VecDeque::is_empty);
-        self.1.wait_while(self.lock(), is_empty).ok()?.as_mut()?.pop_front()
-    }
+fn result_file(launch: &Launch, index: usize) -> PathBuf {
+    launch.folder.join(format!("compiled-{index}"))
 }
 
 impl<'a> Compilers<'a> {
-    pub fn new(most_threads: usize, folder: &'a Folder, stop: &'a Stop) -> Self {
-        let queue = Arc::new(Queue(Mutex::new(Some(VecDeque::new())), Condvar::new()));
-        Self { most_threads, folder, stop, queue, threads: Vec::new(), submitted: HashMap::new() }
+    pub fn new(jobs: usize, folder: &'a Folder, stop: &'a Stop) -> Self {
+        Self { jobs, folder, stop, workers: Vec::new(), submitted: HashMap::new(), is_cancelled: false }
+    }
+
+    /// Starts a worker for `interpreter` if there is none, and gives its place.
+    pub fn get_ready(&mut self, interpreter: &Interpreter) -> Result<usize> {
+        if let Some(place) = self.workers.iter().position(|worker| worker.is_like(interpreter)) {
+            return Ok(place);
+        }
+        // The program's own compiling comes first, since everything waits for the program.
+        let worker = Python::start(self.folder.path(), interpreter, &["nice".into()], self.stop)?;
+        self.workers.push(worker.prepared()?);
+        Ok(self.workers.len() - 1)
     }
 
     /// Has the configurations at `indexes` compiled, unless they have been submitted before.
-    pub fn submit(&mut self, launch: &Launch, indexes: &[usize]) {
-        for &index in indexes {
-            let key = (launch.folder.clone(), index);
-            let is_needed = launch.kind().is_gpu() && launch.configurations[index].error.is_none();
-            if !is_needed || self.submitted.contains_key(&key) {
-                continue;
+    pub fn submit(&mut self, launch: &Launch, indexes: &[usize]) -> Result<()> {
+        // The program compiles the one that it runs on.
+        let ran = launch.ran().map(|ran| ran.index);
+        let is_needed = |&index: &usize| {
+            Some(index) != ran
+                && launch.configurations[index].error.is_none()
+                && !self.submitted.contains_key(&result_file(launch, index))
+        };
+        let indexes: Vec<usize> = indexes.iter().copied().filter(is_needed).collect();
+        if indexes.is_empty() || self.is_cancelled || !launch.kind().is_gpu() {
+            return Ok(());
+        }
+        let place = self.get_ready(&launch.python)?;
+        self.submitted.extend(indexes.iter().map(|&index| (result_file(launch, index), place)));
+        self.workers[place].tell(&json!({
+            "do": "compile", "folder": launch.folder, "path": launch.python.path, "indexes": indexes,
+            "jobs": self.jobs, "limit": PATIENCE.as_secs(),
+        }))
+    }
+
+    /// The seconds that compiling took, which are 0 if it was not done here, or `None` while it is to be waited for.
+    fn seconds(&mut self, launch: &Launch, index: usize) -> Option<f64> {
+        let path = result_file(launch, index);
+        let Some(&place) = self.submitted.get(&path) else { return Some(0.0) };
+        match File::open(path).ok().filter(|file| file.try_lock_shared().is_ok()) {
+            Some(file) => {
+                Some(io::read_to_string(file).ok().and_then(|text| text.parse().ok()).unwrap_or(0.0))
             }
-            let (result, ticket) = mpsc::channel();
-            self.submitted.insert(key, ticket);
-            let job =
-                Job { launch: launch.folder.clone(), index, interpreter: launch.python.clone(), result };
-            self.queue.lock().get_or_insert_default().push_back(job);
-            self.queue.1.notify_one();
-            if self.threads.len() < self.most_threads {
-                let (queue, folder, stop) =
-                    (Arc::clone(&self.queue), self.folder.path().into(), self.stop.clone());
-                self.threads.push(std::thread::spawn(move || work(&queue, folder, &stop)));
-            }
+            None => self.workers[place].has_ended().then_some(0.0),
         }
     }
 
-    /// Waits for a configuration. One that was not compiled here is left to its trial.
-    pub fn wait(&mut self, launch: &Launch, index: usize) -> Result<Compiled> {
-        let Some(ticket) = self.submitted.get(&(launch.folder.clone(), index)) else {
-            return Ok(Compiled::Done(0.0));
-        };
+    /// Waits for a configuration, and gives the seconds that compiling it took.
+    pub fn wait(&mut self, launch: &Launch, index: usize) -> Result<f64> {
+        self.poll(|compilers| compilers.seconds(launch, index))
+    }
+
+    /// Waits until all that was submitted of one of `launches` is compiled, and gives the place of that one.
+    pub fn wait_for_any(&mut self, launches: &[&Launch]) -> Result<usize> {
+        self.poll(|compilers| {
+            launches.iter().position(|launch| {
+                (0..launch.configurations.len()).all(|index| compilers.seconds(launch, index).is_some())
+            })
+        })
+    }
+
+    fn poll<T>(&mut self, look: impl Fn(&mut Self) -> Option<T>) -> Result<T> {
         loop {
             self.stop.check()?;
-            match ticket.recv_timeout(TICK) {
-                Ok(compiled) => return Ok(compiled),
-                Err(RecvTimeoutError::Disconnected) => return Ok(Compiled::Done(0.0)),
-                Err(RecvTimeoutError::Timeout) => {}
+            match look(self) {
+                Some(found) => return Ok(found),
+                None => std::thread::sleep(POLL),
             }
         }
     }
 
-    /// Drops the jobs that have not begun.
-    pub fn cancel_waiting(&mut self) {
-        self.queue.lock().get_or_insert_default().clear();
-    }
-}
-
-impl Drop for Compilers<'_> {
-    fn drop(&mut self) {
-        *self.queue.lock() = None;
-        self.queue.1.notify_all();
-        for thread in self.threads.drain(..) {
-            let _ = thread.join();
-        }
-    }
-}
-
-fn work(queue: &Queue, folder: PathBuf, stop: &Stop) {
-    let mut worker: Option<Python> = None;
-    while let Some(job) = queue.next() {
-        let mut compile = || -> Result<Compiled> {
-            let mut python = match worker.take().filter(|python| python.interpreter == job.interpreter) {
-                Some(python) => python,
-                // The program's own compiling comes first, since everything waits for the program.
-                None => Python::start(&folder, &job.interpreter, &["nice".into()], stop)?.prepared()?,
-            };
-            let request = json!({"do": "compile", "folder": job.launch, "index": job.index});
-            Ok(match python.ask::<Answer>(&request, Some(PATIENCE))? {
-                Ok(Answer { seconds }) => {
-                    worker = seconds.map(|_| python);
-                    Compiled::Done(seconds.unwrap_or_default())
-                }
-                // One that was killed from outside, as for lack of memory, says nothing of the configuration.
-                Err(death) if death.end.is_cut_short() => Compiled::Done(0.0),
-                Err(death) => {
-                    Compiled::Fatal(death.end.status(), format!("the compiler ended: {}", death.reason))
-                }
-            })
-        };
-        if let Ok(compiled) = compile() {
-            let _ = job.result.send(compiled);
-        }
+    /// Stops compiling for good.
+    pub fn cancel(&mut self) {
+        self.workers.clear();
+        self.submitted.clear();
+        self.is_cancelled = true;
     }
 }

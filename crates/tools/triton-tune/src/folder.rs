@@ -14,24 +14,26 @@ use serde_json::json;
 use tempfile::TempDir;
 
 use crate::args::Args;
-use crate::launch::Launch;
+use crate::launch::{Interpreter, Launch};
 use crate::pins::Pins;
 
 macro_rules! python_files {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../python/", $name)))),*] };
 }
 
-const PYTHON_FILES: [(&str, &str); 11] = python_files!(
+const PYTHON_FILES: [(&str, &str); 13] = python_files!(
     "sitecustomize.py",
     "gpupipe_triton/__init__.py",
     "gpupipe_triton/bench.py",
     "gpupipe_triton/capture.py",
     "gpupipe_triton/compare.py",
+    "gpupipe_triton/compiling.py",
     "gpupipe_triton/freeze.py",
     "gpupipe_triton/hook.py",
     "gpupipe_triton/launching.py",
     "gpupipe_triton/notes.py",
     "gpupipe_triton/pins.py",
+    "gpupipe_triton/storages.py",
     "gpupipe_triton/worker.py"
 );
 
@@ -83,14 +85,20 @@ fn write(path: &Path, text: &str) -> Result<()> {
 /// with the same pins share it.
 pub fn for_using(pins: &Pins) -> Result<PathBuf> {
     let parent = cli::paths::cache_folder("triton").filter(|parent| fs::create_dir_all(parent).is_ok());
-    let Some(Ok(fresh)) = parent.map(|parent| with_hook(&parent, pins)) else {
-        return Ok(with_hook(&env::temp_dir(), pins)?.keep());
-    };
-    let content = json!([PYTHON_FILES, pins]).to_string();
-    let shared = fresh.path().with_file_name(&blake3::hash(content.as_bytes()).to_hex()[..32]);
-    // This fails if another run has made the folder, and ours is then removed.
-    let _ = fs::rename(fresh.path(), &shared);
-    Ok(if shared.join("pins.json").is_file() { shared } else { fresh.keep() })
+    if let Some(parent) = parent {
+        let content = json!([PYTHON_FILES, pins]).to_string();
+        let shared = parent.join(&blake3::hash(content.as_bytes()).to_hex()[..32]);
+        if !shared.exists()
+            && let Ok(fresh) = with_hook(&parent, pins)
+        {
+            // This fails if another run has made the folder meanwhile, and ours is then removed.
+            let _ = fs::rename(fresh.path(), &shared);
+        }
+        if shared.join("pins.json").is_file() {
+            return Ok(shared);
+        }
+    }
+    Ok(with_hook(&env::temp_dir(), pins)?.keep())
 }
 
 /// The program's `PYTHONPATH`, with the hook in `folder` first.
@@ -117,6 +125,11 @@ impl Folder {
 
     pub fn path(&self) -> &Path {
         self.0.path()
+    }
+
+    /// The program's Python, once that has imported Triton for a GPU.
+    pub fn interpreter(&self) -> Option<Interpreter> {
+        serde_json::from_slice(&fs::read(self.path().join("python.json")).ok()?).ok()
     }
 
     /// The launches that have been saved whole and are not among the `known`.

@@ -35,7 +35,7 @@ pub struct Configuration {
 }
 
 /// How to start a Python like the program's.
-#[derive(Clone, PartialEq, Deserialize)]
+#[derive(Clone, Deserialize)]
 pub struct Interpreter {
     pub program: PathBuf,
     pub path: Vec<String>,
@@ -90,6 +90,15 @@ impl Launch {
 
     pub fn ran(&self) -> Option<Ran> {
         serde_json::from_slice(&fs::read(self.folder.join("ran.json")).ok()?).ok()
+    }
+
+    /// Removes the copies of the tensors, which can fill a disk.
+    pub fn discard_tensors(&self) {
+        for number in 0.. {
+            if fs::remove_file(self.folder.join(format!("storage-{number}"))).is_err() {
+                return;
+            }
+        }
     }
 
     pub fn kind(&self) -> devices::Kind {

@@ -72,14 +72,19 @@ fn tune(args: &Args, stop: &Stop) -> Result<Exit> {
     let folder = Folder::for_tuning(&pins, args)?;
     let (mut compilers, mut trials) =
         (Compilers::new(args.jobs(), &folder, stop), Trials::new(&folder, stop, args.absolute));
-    let mut launches = Vec::new();
+    let (mut launches, mut are_ready) = (Vec::new(), false);
     let end = program::run(args, &folder, stop, || {
+        if !are_ready && let Some(interpreter) = folder.interpreter() {
+            compilers.get_ready(&interpreter)?;
+            trials.get_ready(&interpreter)?;
+            are_ready = true;
+        }
         for launch in folder.new_launches(&launches)? {
             let order = tuning::untried(&launch);
             if order.len() <= args.budget() {
-                compilers.submit(&launch, &order);
+                compilers.submit(&launch, &order)?;
             }
-            trials.get_ready(&launch)?;
+            trials.get_ready(&launch.python)?;
             launches.push(launch);
         }
         Ok(())

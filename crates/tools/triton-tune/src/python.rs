@@ -23,7 +23,7 @@ const MAIN: &str = "import sys; sys.path[0] = sys.argv[1]; from gpupipe_triton.w
 pub struct Python {
     process: Process,
     stop: Stop,
-    pub interpreter: Interpreter,
+    interpreter: Interpreter,
     /// Whether the answer to the request that imports PyTorch and Triton has yet to be read.
     is_preparing: bool,
 }
@@ -55,13 +55,32 @@ impl Python {
 
     /// Lets the worker import PyTorch and Triton, which takes seconds, and does not wait for that.
     pub fn prepared(mut self) -> Result<Self> {
-        let line = format!("{}\n", json!({"do": "prepare", "path": self.interpreter.path}));
+        self.tell(&json!({"do": "prepare", "path": self.interpreter.path}))?;
+        Ok(Self { is_preparing: true, ..self })
+    }
+
+    /// Whether this worker will do for `interpreter`. The search path for modules comes with each request.
+    pub fn is_like(&self, interpreter: &Interpreter) -> bool {
+        self.interpreter.program == interpreter.program
+            && self.interpreter.environment == interpreter.environment
+    }
+
+    /// Sends `request`, unless the worker has ended, and does not wait for an answer.
+    pub fn tell(&mut self, request: &Value) -> Result<()> {
+        let line = format!("{request}\n");
         let mut unsent = line.as_bytes();
-        while !unsent.is_empty() {
+        loop {
             self.stop.check()?;
             self.process.send(&mut unsent);
+            if unsent.is_empty() || self.has_ended() {
+                return Ok(());
+            }
+            std::thread::sleep(TICK);
         }
-        Ok(Self { is_preparing: true, ..self })
+    }
+
+    pub fn has_ended(&mut self) -> bool {
+        self.process.has_ended()
     }
 
     /// Sends `request` and waits for the answer, for at most `limit` if there is one.

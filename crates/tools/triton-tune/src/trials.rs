@@ -13,7 +13,7 @@ use serde_json::json;
 use watch::{Monitor, Own};
 
 use crate::folder::Folder;
-use crate::launch::Launch;
+use crate::launch::{Interpreter, Launch};
 use crate::python::{PATIENCE, Python};
 use crate::stop::Stop;
 
@@ -89,10 +89,10 @@ impl<'a> Trials<'a> {
     }
 
     /// Starts the worker if there is none. It opens no device yet.
-    pub fn get_ready(&mut self, launch: &Launch) -> Result<&mut Python> {
+    pub fn get_ready(&mut self, interpreter: &Interpreter) -> Result<&mut Python> {
         let worker = match self.worker.take() {
             Some(worker) => worker,
-            None => Python::start(self.folder.path(), &launch.python, &[], self.stop)?.prepared()?,
+            None => Python::start(self.folder.path(), interpreter, &[], self.stop)?.prepared()?,
         };
         Ok(self.worker.insert(worker))
     }
@@ -121,7 +121,7 @@ impl<'a> Trials<'a> {
         let launches = (1 + attempt.samples + attempt.rivals.len()) as f64;
         let limit = PATIENCE + Duration::from_secs_f64(launches * attempt.limit);
         let watch = self.lease.as_ref().map(|lease| lease.monitor.start(Own::Below(std::process::id())));
-        let answer = self.get_ready(launch)?.ask::<Answer>(&request, Some(limit))?;
+        let answer = self.get_ready(&launch.python)?.ask::<Answer>(&request, Some(limit))?;
         let disturbed =
             watch.and_then(|watch| watch.finish().whole().disturbed).map(|cause| cause.to_string());
         if answer.as_ref().map_or(true, |answer| answer.is_last) {
@@ -149,7 +149,7 @@ impl<'a> Trials<'a> {
             return Ok(None);
         }
         let is_other_model = self.lease.as_ref().is_some_and(|lease| lease.model != launch.identity.device);
-        if is_other_model || self.worker.as_ref().is_some_and(|worker| worker.interpreter != launch.python) {
+        if is_other_model || self.worker.as_ref().is_some_and(|worker| !worker.is_like(&launch.python)) {
             self.dismiss();
         }
         let lease = match self.lease.take().filter(|_| !is_other_model) {
@@ -158,11 +158,11 @@ impl<'a> Trials<'a> {
         };
         let request = json!({
             "do": "load", "folder": launch.folder, "mask": lease.mask, "device": lease.model,
-            "absolute": self.absolute_tolerance,
+            "path": launch.python.path, "absolute": self.absolute_tolerance,
         });
         self.lease = Some(lease);
         self.loaded = Some(launch.folder.clone());
-        Ok(match self.get_ready(launch)?.ask::<Answer>(&request, Some(PATIENCE))? {
+        Ok(match self.get_ready(&launch.python)?.ask::<Answer>(&request, Some(PATIENCE))? {
             Ok(answer) => answer.trouble,
             Err(death) => Some(death.reason),
         })

@@ -12,7 +12,7 @@ use records::number::significant;
 
 use crate::args::Args;
 use crate::ballot::{Ballot, Entry};
-use crate::compilers::{Compiled, Compilers};
+use crate::compilers::Compilers;
 use crate::launch::Launch;
 use crate::pins::{Pin, Pins};
 use crate::report;
@@ -24,7 +24,7 @@ const FINALISTS: usize = 3;
 /// The fewest configurations among which one that is wrong can be outvoted.
 const FEWEST_VOTERS: usize = 3;
 /// The timed launches of one trial on a GPU, and in Triton's interpreter, whose times mean little.
-const SAMPLES: usize = 11;
+const SAMPLES: usize = 7;
 const INTERPRETED_SAMPLES: usize = 3;
 /// A launch has hung once it has taken this many times as long as another of its key, and this many seconds.
 const HUNG_FACTOR: f64 = 200.0;
@@ -104,17 +104,32 @@ impl<'a, 'b> Tuning<'a, 'b> {
             *namesakes += 1;
         }
         let mut verdicts = Vec::new();
-        for keys in kernels.values() {
-            let mut search = KernelSearch::new(keys, budget);
+        let mut waiting: Vec<Vec<&Launch>> = kernels.into_values().collect();
+        while !waiting.is_empty() {
+            let first_keys: Vec<&Launch> = waiting.iter().map(|keys| keys[0]).collect();
+            let keys = waiting.remove(self.next_kernel(&first_keys)?);
+            let mut search = KernelSearch::new(&keys, budget);
             for (place, launch) in keys.iter().enumerate() {
                 let ballot = Ballot::new(launch.pinned().zip(launch.earlier.as_ref().map(|pin| pin.votes)));
                 let mut contest = Contest { launch, ballot, trouble: None, compile_seconds: 0.0 };
                 self.explore(&mut contest, &mut search, place)?;
                 self.confirm(&mut contest)?;
                 verdicts.push(self.conclude(contest)?);
+                launch.discard_tensors();
             }
         }
+        verdicts
+            .sort_by_key(|verdict| launches.iter().position(|launch| launch.folder == verdict.launch.folder));
         Ok(verdicts)
+    }
+
+    /// The place among `first_keys` of a kernel that is compiled. One that takes long then holds up no other.
+    fn next_kernel(&mut self, first_keys: &[&Launch]) -> Result<usize> {
+        // Under a limit no time can be spent on waiting for whole lists.
+        if first_keys.len() == 1 || self.args.max_time.is_some() {
+            return Ok(0);
+        }
+        self.compilers.wait_for_any(first_keys)
     }
 
     /// Tries a short list whole and searches a long one.
@@ -144,10 +159,10 @@ impl<'a, 'b> Tuning<'a, 'b> {
             if batch.is_empty() {
                 return Ok(());
             }
-            self.compilers.submit(launch, &batch);
+            self.compilers.submit(launch, &batch)?;
             for index in std::mem::take(&mut batch) {
                 if self.args.max_time.is_some_and(|limit| self.started.elapsed() > limit) {
-                    self.compilers.cancel_waiting();
+                    self.compilers.cancel();
                     if contest.ballot.tried() >= FEWEST_VOTERS {
                         return Ok(());
                     }
@@ -165,16 +180,13 @@ impl<'a, 'b> Tuning<'a, 'b> {
         let launch = contest.launch;
         self.progress.update(self.count.0 as u64, self.count.1 as u64, || launch.name());
         self.count.0 += 1;
-        match (self.compilers.wait(launch, index)?, &launch.configurations[index].error) {
-            (_, Some(error)) => contest.ballot.fail(index, Status::Failed, error.clone()),
-            (Compiled::Fatal(status, error), None) => contest.ballot.fail(index, status, error),
-            (Compiled::Done(seconds), None) => {
-                contest.compile_seconds += seconds;
-                let time_ms = self.measure(contest, index, contest.ballot.best_ms())?;
-                return Ok(time_ms.filter(|_| contest.ballot.is_in_leading_camp(index)));
-            }
+        if let Some(error) = &launch.configurations[index].error {
+            contest.ballot.fail(index, Status::Failed, error.clone());
+            return Ok(None);
         }
-        Ok(None)
+        contest.compile_seconds += self.compilers.wait(launch, index)?;
+        let time_ms = self.measure(contest, index, contest.ballot.best_ms())?;
+        Ok(time_ms.filter(|_| contest.ballot.is_in_leading_camp(index)))
     }
 
     /// Measures the leaders again, which also gives a race more chances to show.

@@ -18,6 +18,7 @@ pub enum Vendor {
 
 macro_rules! table {
     ($($field:ident: $cuda:literal $hip:literal ($($argument:ty),*);)*) => {
+        #[derive(Clone, Copy)]
         pub struct Driver {
             pub vendor: Vendor,
             pub library: Library,

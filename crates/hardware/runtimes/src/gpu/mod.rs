@@ -5,9 +5,11 @@ mod kernel;
 mod queue;
 mod vendor;
 
-use std::ffi::CStr;
+use std::cell::{Cell, OnceCell};
+use std::ffi::{CStr, c_int};
 use std::ptr;
 use std::rc::Rc;
+use std::thread::{self, JoinHandle};
 
 use crate::device::{Device, Kernel, Memory};
 use crate::error::{Error, Result};
@@ -23,7 +25,11 @@ const NO_DEVICE: i32 = 100;
 const INVALID_DEVICE: i32 = 101;
 
 struct Gpu {
-    queue: Rc<Queue>,
+    driver: Driver,
+    device: c_int,
+    /// Makes the context, while the caller compiles its first kernel.
+    opening: Cell<Option<JoinHandle<()>>>,
+    queue: OnceCell<Rc<Queue>>,
     name: Option<String>,
     properties: vendor::Properties,
     /// A buffer that is overwritten to empty the caches.
@@ -32,9 +38,9 @@ struct Gpu {
 
 pub fn open(vendor: Vendor) -> Result<Box<dyn Device>> {
     let driver = Driver::load(vendor)?;
-    let (mut count, mut device, mut name, mut stream) = (0, 0, [0_u8; 256], ptr::null_mut());
+    let (mut count, mut device, mut name) = (0, 0, [0_u8; 256]);
     // SAFETY: the pointers are to live variables, and the name's size is passed.
-    let properties = unsafe {
+    unsafe {
         let mut code = (driver.init.function)(0);
         if code == 0 {
             code = (driver.device_count.function)(&mut count);
@@ -45,13 +51,47 @@ pub fn open(vendor: Vendor) -> Result<Box<dyn Device>> {
         driver.check(driver.init.name, code).map_err(Error::Driver)?;
         call!(driver, device(&mut device, 0)).map_err(Error::Driver)?;
         call!(driver, device_name(name.as_mut_ptr().cast(), 255, device)).map_err(Error::Driver)?;
-        let properties = vendor::select(&driver, device).map_err(Error::Driver)?;
-        // Without flags the stream keeps order with the plain copies.
-        call!(driver, create_stream(&mut stream, 0)).map_err(Error::Driver)?;
-        properties
-    };
+    }
+    let properties = vendor::properties(&driver, device).map_err(Error::Driver)?;
     let name = CStr::from_bytes_until_nul(&name).ok().map(|name| name.to_string_lossy().into_owned());
-    Ok(Box::new(Gpu { queue: Rc::new(Queue { driver, stream }), name, properties, flush_buffer: None }))
+    // An error shows again when the queue is made.
+    let opening = thread::Builder::new().spawn(move || drop(vendor::select(&driver, device))).ok().into();
+    Ok(Box::new(Gpu {
+        driver,
+        device,
+        opening,
+        queue: OnceCell::new(),
+        name,
+        properties,
+        flush_buffer: None,
+    }))
+}
+
+impl Gpu {
+    fn wait_for_context(&self) {
+        if let Some(opening) = self.opening.take() {
+            let _ = opening.join();
+        }
+    }
+
+    fn queue(&self) -> Result<Rc<Queue>> {
+        if let Some(queue) = self.queue.get() {
+            return Ok(Rc::clone(queue));
+        }
+        self.wait_for_context();
+        let (driver, mut stream) = (self.driver, ptr::null_mut());
+        vendor::select(&driver, self.device).map_err(Error::Driver)?;
+        // SAFETY: the pointer is to a live variable. Without flags the stream keeps order with the plain copies.
+        unsafe { call!(driver, create_stream(&mut stream, 0)) }.map_err(Error::Driver)?;
+        Ok(Rc::clone(self.queue.get_or_init(|| Rc::new(Queue { driver, stream }))))
+    }
+}
+
+impl Drop for Gpu {
+    /// The driver must not be at work while the process exits.
+    fn drop(&mut self) {
+        self.wait_for_context();
+    }
 }
 
 impl Device for Gpu {
@@ -63,16 +103,20 @@ impl Device for Gpu {
         self.properties.arch.clone()
     }
 
+    fn finish_opening(&self) -> Result<()> {
+        self.queue().map(drop)
+    }
+
     fn allocate(&self, size: usize) -> Result<Box<dyn Memory>> {
-        let mut address = 0;
+        let (queue, mut address) = (self.queue()?, 0);
         // SAFETY: the pointer is to a live variable.
-        unsafe { call!(self.queue.driver, allocate(&mut address, size)) }
+        unsafe { call!(self.driver, allocate(&mut address, size)) }
             .map_err(|cause| Error::Launch(format!("cannot allocate {size} bytes: {cause}")))?;
-        Ok(Box::new(Allocation { queue: Rc::clone(&self.queue), address }))
+        Ok(Box::new(Allocation { queue, address }))
     }
 
     fn load(&self, launch: &Launch, parameters: &[Parameter]) -> Result<Box<dyn Kernel>> {
-        Ok(Box::new(kernel::Loaded::new(Rc::clone(&self.queue), launch, parameters)?))
+        Ok(Box::new(kernel::Loaded::new(self.queue()?, launch, parameters)?))
     }
 
     fn flush_cache(&mut self) -> Result<()> {
@@ -80,7 +124,7 @@ impl Device for Gpu {
         let flush_buffer = self.flush_buffer.take().map_or_else(|| self.allocate(size), Ok)?;
         let address = self.flush_buffer.insert(flush_buffer).address();
         // SAFETY: the range is that of the allocation.
-        unsafe { call!(self.queue.driver, fill(address, 0, size, self.queue.stream)) }.map_err(Error::Crash)
+        unsafe { call!(self.driver, fill(address, 0, size, self.queue()?.stream)) }.map_err(Error::Crash)
     }
 }
 

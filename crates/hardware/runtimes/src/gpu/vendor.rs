@@ -14,27 +14,40 @@ macro_rules! call_own {
     };
 }
 
-/// What is asked of a device once it is chosen.
+/// What is asked of a device. It needs no context.
 pub struct Properties {
     pub arch: Option<String>,
     /// How many bytes push everything out of its caches.
     pub flush_size: usize,
 }
 
-/// Makes `device` the one that this thread's calls go to.
-pub fn select(driver: &Driver, device: c_int) -> Result<Properties, String> {
-    if driver.vendor == Vendor::Cuda { select_cuda(driver, device) } else { select_hip(driver, device) }
+/// Makes `device` the one that this thread's calls go to. The first time takes long, since it makes the context.
+pub fn select(driver: &Driver, device: c_int) -> Result<(), String> {
+    let mut context = ptr::null_mut();
+    // SAFETY: the signatures are those of the vendors' headers, and the pointer is to a live variable.
+    unsafe {
+        if driver.vendor == Vendor::Hip {
+            return call_own!(driver, "hipSetDevice"(device => c_int));
+        }
+        call_own!(driver, "cuDevicePrimaryCtxRetain"(&mut context => *mut Handle, device => c_int))?;
+        call_own!(driver, "cuCtxSetCurrent"(context => Handle))
+    }
 }
 
-fn select_cuda(driver: &Driver, device: c_int) -> Result<Properties, String> {
+pub fn properties(driver: &Driver, device: c_int) -> Result<Properties, String> {
+    if driver.vendor == Vendor::Cuda {
+        cuda_properties(driver, device)
+    } else {
+        hip_properties(driver, device)
+    }
+}
+
+fn cuda_properties(driver: &Driver, device: c_int) -> Result<Properties, String> {
     const L2_SIZE: c_int = 38;
     const MAJOR: c_int = 75;
     const MINOR: c_int = 76;
-    let mut context = ptr::null_mut();
-    // SAFETY: the signatures are those of cuda.h, and the pointers are to live variables.
+    // SAFETY: the signature is that of cuda.h, and the pointer is to a live variable.
     unsafe {
-        call_own!(driver, "cuDevicePrimaryCtxRetain"(&mut context => *mut Handle, device => c_int))?;
-        call_own!(driver, "cuCtxSetCurrent"(context => Handle))?;
         let attribute = |which: c_int| {
             let mut value = 0;
             call_own!(driver, "cuDeviceGetAttribute"(&mut value => *mut c_int, which => c_int, device => c_int)).map(|()| value)
@@ -44,13 +57,12 @@ fn select_cuda(driver: &Driver, device: c_int) -> Result<Properties, String> {
     }
 }
 
-fn select_hip(driver: &Driver, device: c_int) -> Result<Properties, String> {
+fn hip_properties(driver: &Driver, device: c_int) -> Result<Properties, String> {
     // hipDeviceProp_t has another layout in each major release. In all, it is under 2 KiB and starts with
     // 256 bytes of name, and the architecture is the only other text.
     let mut properties = [0_u64; 1024];
     // SAFETY: the signatures are those of hip_runtime_api.h, and the buffer is larger than the structure.
     unsafe {
-        call_own!(driver, "hipSetDevice"(device => c_int))?;
         call_own!(driver, "hipGetDevicePropertiesR0600"(properties.as_mut_ptr() => *mut u64, device => c_int))
             .or_else(|_| call_own!(driver, "hipGetDeviceProperties"(properties.as_mut_ptr() => *mut u64, device => c_int)))?;
     }

@@ -2,7 +2,8 @@
 
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ import torch
 from . import compare, freeze
 from .launching import launch_and_wait
 from .pins import all_sources, is_interpreted
+from .storages import ALIGNMENT, Storage
 
 # The bytes on either side of a copy, in which a write out of bounds shows.
 GUARD = 1 << 20
@@ -23,15 +25,15 @@ SPOILING_FACTOR = 0.75
 PROBES = 2
 # Writing this much empties the GPU's last cache.
 FLUSH_BYTES = 256 << 20
-# The GPU waits this long for Python to queue a launch, so that no gap is timed.
-HOLD_CYCLES = 1_000_000
+# The GPU waits for Python to queue a launch, so that no gap is timed. The wait grows from the least to the most cycles.
+LEAST_HOLD, MOST_HOLD = 200_000, 3_200_000
 # Timing ends after this many samples if the fastest of them takes this many times the time to beat.
 EARLY_STOPS = ((1, 1.5), (3, 1.1))
 # The outputs of this many configurations are kept. Others are computed again when they are needed.
 MOST_KEPT = 2
 
 # The content of each storage that a launch changed.
-Outputs = dict[freeze.Storage, torch.Tensor]
+Outputs = dict[Storage, torch.Tensor]
 
 
 class Wrong(Exception):
@@ -45,8 +47,8 @@ class OutOfBounds(Wrong):
 class Copy:
     """A storage between two guards."""
 
-    def __init__(self, storage: freeze.Storage, device: str, number: int) -> None:
-        size = 2 * GUARD + storage.size + freeze.ALIGNMENT
+    def __init__(self, storage: Storage, device: str, number: int) -> None:
+        size = 2 * GUARD + storage.size + ALIGNMENT
         is_pinned = storage.is_on_host and device != "cpu"
         whole = torch.empty(
             size,
@@ -54,7 +56,7 @@ class Copy:
             device="cpu" if is_pinned else device,
             pin_memory=is_pinned,
         )
-        start = GUARD + (storage.misalignment - whole.data_ptr()) % freeze.ALIGNMENT
+        start = GUARD + (storage.misalignment - whole.data_ptr()) % ALIGNMENT
         self.data = whole[start : start + storage.size]
         self.data.copy_(storage.bytes())
         self.before = self.data.clone()
@@ -72,6 +74,9 @@ class Copy:
         ]
         self.views: list[freeze.View] = []
         self.name = "an argument"
+
+    def has_integers(self) -> bool:
+        return not all(view.dtype.is_floating_point for view in self.views)
 
     def regions(self) -> list[tuple[slice, torch.dtype]]:
         """The stretches of bytes to compare, and their types."""
@@ -120,6 +125,13 @@ class Copy:
         return None
 
 
+def is_outclassed(times: list[float], best_ms: float | None) -> bool:
+    return best_ms is not None and any(
+        len(times) >= count and min(times) > factor * best_ms
+        for count, factor in EARLY_STOPS
+    )
+
+
 class Bench:
     def __init__(
         self, folder: Path, absolute: float, give_up: Callable[[], None]
@@ -127,7 +139,7 @@ class Bench:
         # `give_up` is called after a launch has run for `limit` seconds, which the worker sets.
         self.limit, self.give_up = 0.0, give_up
         self.device = "cpu" if is_interpreted() else "cuda"
-        self.copies: dict[freeze.Storage, Copy] = {}
+        self.copies: dict[Storage, Copy] = {}
         self.launch = freeze.load(folder, self.place)
         for name, value in self.launch.arguments.items():
             for copy in self.copies.values():
@@ -146,8 +158,10 @@ class Bench:
             0 if is_interpreted() else FLUSH_BYTES, dtype=torch.int8, device=self.device
         )
         self.kept: dict[int, Outputs] = {}
-        self.launches = 0
         self.probes = 0
+        self.hold = LEAST_HOLD
+        # Whether the GPU may have had to wait for the last launch.
+        self.was_late = False
 
     def place(self, view: freeze.View) -> torch.Tensor:
         if view.storage not in self.copies:
@@ -157,15 +171,11 @@ class Bench:
         self.copies[view.storage].views.append(view)
         return view.on(self.copies[view.storage].data)
 
-    def sample(self, index: int) -> tuple[float, Outputs]:
-        """Launches a configuration on the saved inputs, and returns its milliseconds and what it changed."""
+    def sample(self, index: int, watched: Collection[Storage]) -> tuple[float, Outputs]:
+        """Restores the `watched` storages and launches a configuration. It gives the milliseconds, and those that changed."""
         launch, variant = self.launch, self.launch.variants[index]
-        self.launches += 1
-        turn = self.launches % len(GUARD_PATTERNS)
-        for copy in self.copies.values():
-            copy.data.copy_(copy.before)
-            for guard in copy.guards:
-                guard.copy_(copy.patterns[turn])
+        for storage in watched:
+            self.copies[storage].data.copy_(self.copies[storage].before)
         named = launch.arguments | variant.values
         for name in launch.reset_to_zero:
             if named[name] is not None:
@@ -179,18 +189,36 @@ class Bench:
                 variant.pre_hook(named)
             launch.run(variant, warmup=False)
 
-        milliseconds = self.time(run)
-        outputs = {}
-        for storage, copy in self.copies.items():
-            if not all(
-                torch.equal(guard, copy.patterns[turn]) for guard in copy.guards
-            ):
-                raise OutOfBounds(f"it writes outside of {copy.name}")
-            if not torch.equal(copy.data, copy.before):
-                outputs[storage] = copy.data.clone()
+        milliseconds, outputs = self.time(run), self.changes(watched)
         if launch.post_hook:
             launch.post_hook(named, exception=None)
         return milliseconds, outputs
+
+    def changes(self, storages: Collection[Storage]) -> Outputs:
+        return {
+            storage: copy.data.clone()
+            for storage, copy in self.copies.items()
+            if storage in storages and not compare.is_same(copy.data, copy.before)
+        }
+
+    @contextmanager
+    def guarded(self, turn: int) -> Iterator[None]:
+        """Fails if the launches within write beside a storage."""
+        for copy in self.copies.values():
+            for guard in copy.guards:
+                guard.copy_(copy.patterns[turn])
+        try:
+            yield
+        finally:
+            for copy in self.copies.values():
+                pattern = copy.patterns[turn]
+                if not all(compare.is_same(guard, pattern) for guard in copy.guards):
+                    raise OutOfBounds(f"it writes outside of {copy.name}")
+
+    def run(self, index: int) -> Outputs:
+        """All that a configuration changes."""
+        with self.guarded(0):
+            return self.sample(index, self.copies)[1]
 
     def time(self, run: Callable[[], None]) -> float:
         if is_interpreted():
@@ -200,11 +228,12 @@ class Bench:
         start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
 
         def run_between_events() -> None:
-            torch.cuda._sleep(HOLD_CYCLES)
+            torch.cuda._sleep(self.hold)
             self.flush.zero_()
             start.record()
             run()
             end.record()
+            self.was_late = start.query()
 
         launch_and_wait(run_between_events, self.limit, self.give_up)
         return float(start.elapsed_time(end))
@@ -224,6 +253,8 @@ class Bench:
         `torch.empty` can return the memory of an earlier result, and then a kernel that skips its work looks right.
         Such an output seems unchanged, but gets its content back when the kernel is launched on other content.
         """
+        if self.probes >= PROBES:
+            return False
         loose = replace(self.tolerance, needs_updates=False)
         unchanged = {
             storage: copy
@@ -232,9 +263,7 @@ class Bench:
             or not copy.difference(outputs[storage], copy.before, loose)
         }
         is_idle = len(unchanged) == len(self.copies)
-        if not is_idle and self.probes >= PROBES:
-            return False
-        self.probes += 1
+        self.probes += not is_idle
         found = False
         for storage, copy in unchanged.items():
             saved, spoilt, is_stale = copy.before, copy.spoilt(is_idle), False
@@ -242,7 +271,7 @@ class Bench:
                 continue
             copy.before = spoilt
             try:
-                if (got := self.sample(index)[1].get(storage)) is not None:
+                if (got := self.run(index).get(storage)) is not None:
                     (part, dtype), want = copy.regions()[0], spoilt.clone()
                     now, old, original, wanted = (
                         compare.bits_of(data[part], dtype)
@@ -258,31 +287,49 @@ class Bench:
         return found
 
     def outputs_of(self, index: int) -> Outputs:
-        return self.kept[index] if index in self.kept else self.sample(index)[1]
+        return self.kept[index] if index in self.kept else self.run(index)
+
+    def repeat(
+        self, index: int, first: Outputs, samples: int, best_ms: float | None
+    ) -> float:
+        """The median time of further launches, each of which must give the `first` outputs."""
+
+        def check(outputs: Outputs) -> None:
+            if cause := self.difference(outputs, first):
+                raise Wrong(f"its output changes from run to run; {cause}")
+
+        # Inputs are looked at only at the end. Integers that seem to be inputs may be stale outputs.
+        watched = {
+            storage
+            for storage, copy in self.copies.items()
+            if storage in first or self.launch.post_hook or copy.has_integers()
+        }
+        times: list[float] = []
+        self.hold = LEAST_HOLD
+        while len(times) < samples and not is_outclassed(times, best_ms):
+            milliseconds, outputs = self.sample(index, watched)
+            check(outputs)
+            if self.was_late and self.hold < MOST_HOLD:
+                self.hold *= 2
+            else:
+                times.append(milliseconds)
+        check(first | self.changes(self.copies.keys() - watched))
+        return statistics.median(times)
 
     def attempt(
         self, index: int, rivals: list[int], samples: int, best_ms: float | None
     ) -> dict[str, Any]:
         """Times a configuration, and names the first of `rivals` that computes the same."""
         # The first launch loads the kernel, so its time does not count.
-        _, first = self.sample(index)
+        first = self.run(index)
         if self.spoil_stale_outputs(index, first):
-            _, first = self.sample(index)
-        times: list[float] = []
-        while len(times) < samples:
-            milliseconds, outputs = self.sample(index)
-            if cause := self.difference(outputs, first):
-                raise Wrong(f"its output changes from run to run; {cause}")
-            times.append(milliseconds)
-            if best_ms and any(
-                len(times) >= count and min(times) > factor * best_ms
-                for count, factor in EARLY_STOPS
-            ):
-                break
-        answer: dict[str, Any] = {
-            "time_ms": statistics.median(times),
-            "differences": {},
-        }
+            first = self.run(index)
+        # A probe may have left other content behind.
+        for copy in self.copies.values():
+            copy.data.copy_(copy.before)
+        with self.guarded(1):
+            time_ms = self.repeat(index, first, samples, best_ms)
+        answer: dict[str, Any] = {"time_ms": time_ms, "differences": {}}
         for rival in rivals:
             cause = self.difference(first, self.outputs_of(rival))
             if cause is None:

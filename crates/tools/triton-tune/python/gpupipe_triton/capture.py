@@ -6,6 +6,7 @@ import os
 import shutil
 import sys
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -74,6 +75,22 @@ def install(known: list[pins.Pin]) -> None:
     pins.patch(choose)
     Autotuner.run = run
     Autotuner.__init_subclass__ = classmethod(note_subclass)
+    if not pins.is_interpreted():
+        # With this the workers can import PyTorch while the program is still starting.
+        with suppress(OSError):
+            write_whole(Path(FOLDER, "python.json"), this_python())
+
+
+def this_python() -> dict[str, Any]:
+    return {
+        "program": sys.executable,
+        "path": [os.path.abspath(entry) for entry in sys.path],
+        "environment": {
+            name: value
+            for name, value in os.environ.items()
+            if name.startswith(PASSED_ON)
+        },
+    }
 
 
 class Captured(Exception):
@@ -101,7 +118,13 @@ def choose_or_capture(
         return pinned
     if not getattr(tuner, "may_capture", False):
         return pinned
-    order = sorted(range(len(configs)), key=lambda index: configs[index] is not pinned)
+
+    def rank(index: int) -> tuple[bool, int, int]:
+        """The program waits for the compiler, which is quickest where each thread has little code."""
+        config = configs[index]
+        return config is not pinned, -(config.num_warps or 0), config.num_stages or 0
+
+    order = sorted(range(len(configs)), key=rank)
     folder = Path(FOLDER, "launches", pins.digest([identity, offered], 32))
     try:
         folder.mkdir()
@@ -168,15 +191,7 @@ def save(
         "kind": "cpu" if target is None else "rocm" if torch.version.hip else "cuda",
         "key_values": pins.key_values(tuner, kwargs),
         "configurations": listed,
-        "python": {
-            "program": sys.executable,
-            "path": [os.path.abspath(entry) for entry in sys.path],
-            "environment": {
-                name: value
-                for name, value in os.environ.items()
-                if name.startswith(PASSED_ON)
-            },
-        },
+        "python": this_python(),
     }
 
 

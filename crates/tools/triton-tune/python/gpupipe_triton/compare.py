@@ -68,6 +68,13 @@ def bits_of(data: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
     )
 
 
+def is_same(a: torch.Tensor, b: torch.Tensor) -> bool:
+    """Whether these bytes are equal. That is several times as quick to see in words."""
+    if all(len(data) % 8 == data.storage_offset() % 8 == 0 for data in (a, b)):
+        a, b = a.view(torch.int64), b.view(torch.int64)
+    return bool(torch.equal(a, b))
+
+
 def difference(
     got: torch.Tensor,
     want: torch.Tensor,
@@ -76,7 +83,7 @@ def difference(
     tolerance: Tolerance,
 ) -> str | None:
     """How the bytes `got` differ from `want` as values of `dtype`. Both were `before` until the kernel ran."""
-    if torch.equal(got, want):
+    if is_same(got, want):
         return None
     dtype = dtype.to_real() if dtype.is_complex else dtype
     pieces = [bits_of(data, dtype).split(PIECE) for data in (got, want, before)]
@@ -102,12 +109,12 @@ def difference(
 def float_difference(
     got: torch.Tensor, want: torch.Tensor, precision: float
 ) -> str | None:
-    is_same = (got == want) | (got.isnan() & want.isnan())
-    if bool(is_same.all()):
+    are_equal = (got == want) | (got.isnan() & want.isnan())
+    if bool(are_equal.all()):
         return None
     # A sum that cancels is off by the size of its terms, so small values are measured against the typical one.
     errors = (got - want).abs() / (want.abs() + typical_size(want))
-    errors = errors.nan_to_num(nan=1.0, posinf=1.0).masked_fill(is_same, 0.0)
+    errors = errors.nan_to_num(nan=1.0, posinf=1.0).masked_fill(are_equal, 0.0)
     is_each_close = errors.max() <= min(SINGLE_ELEMENT * precision, 0.3)
     if is_each_close and errors.square().mean().sqrt() <= precision:
         return None

@@ -10,9 +10,7 @@ import dis
 import importlib
 import linecache
 import marshal
-import os
 import pickle
-import shutil
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -23,12 +21,10 @@ from typing import Any, BinaryIO
 import torch
 import triton.language
 
+from . import storages
 from .pins import function_of, source_of
+from .storages import ALIGNMENT, Storage
 
-# A copy starts at the same distance from a multiple of this as the original.
-ALIGNMENT = 256
-# The copies leave this share of the temporary folder's file system free.
-SPARE_SHARE = 0.02
 JIT_OPTIONS = (
     "version",
     "do_not_specialize",
@@ -64,23 +60,6 @@ class Launch:
         named = self.arguments | variant.values
         args = [named.pop(name) for name in self.positional]
         self.kernel.run(*args, grid=variant.grid, warmup=warmup, **named)
-
-
-@dataclass(frozen=True)
-class Storage:
-    file: str
-    size: int
-    # The original's address, modulo ALIGNMENT.
-    misalignment: int
-    is_on_host: bool
-
-    def bytes(self) -> torch.Tensor:
-        """The saved content. It is mapped privately, so writing to it changes no file."""
-        if self.size == 0:
-            return torch.empty(0, dtype=torch.uint8)
-        return torch.from_file(
-            self.file, shared=False, size=self.size, dtype=torch.uint8
-        )
 
 
 @dataclass(frozen=True)
@@ -170,6 +149,7 @@ class Saver(pickle.Pickler):
         super().__init__(file)
         self.folder = folder
         self.storages: dict[tuple[int, int], Storage] = {}
+        self.contents: dict[Storage, torch.Tensor] = {}
         self.kernels: dict[FunctionType, Any] = {}
 
     def persistent_id(self, value: Any) -> View | None:
@@ -178,7 +158,7 @@ class Saver(pickle.Pickler):
         storage = value.untyped_storage()
         place = (storage.data_ptr(), storage.nbytes())
         if place not in self.storages:
-            self.storages[place] = self.save_storage(storage)
+            self.storages[place] = self.add_storage(storage)
         return View(
             self.storages[place],
             value.dtype,
@@ -187,29 +167,16 @@ class Saver(pickle.Pickler):
             value.stride(),
         )
 
-    def save_storage(self, storage: Any) -> Storage:
-        file, size = (
+    def add_storage(self, original: Any) -> Storage:
+        storage = Storage(
             str(self.folder / f"storage-{len(self.storages)}"),
-            storage.nbytes(),
+            original.nbytes(),
+            original.data_ptr() % ALIGNMENT,
+            original.device.type == "cpu",
         )
-        disk = shutil.disk_usage(self.folder)
-        if size > disk.free - SPARE_SHARE * min(disk.total, 100 << 30):
-            raise OSError(
-                f"no room for a copy of {size >> 20} MiB; TMPDIR names the folder for such copies"
-            )
-        if size > 0:
-            with open(file, "wb") as empty:
-                # Writing through a mapping to a full disk would kill the program.
-                os.posix_fallocate(empty.fileno(), 0, size)
-            content = torch.empty(0, dtype=torch.uint8, device=storage.device).set_(
-                storage
-            )
-            torch.from_file(
-                file, shared=True, size=size, dtype=torch.uint8, device="cpu"
-            ).copy_(content)
-        return Storage(
-            file, size, storage.data_ptr() % ALIGNMENT, storage.device.type == "cpu"
-        )
+        content = torch.empty(0, dtype=torch.uint8, device=original.device)
+        self.contents[storage] = content.set_(original)
+        return storage
 
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, ModuleType):
@@ -277,7 +244,9 @@ class Loader(pickle.Unpickler):
 
 def save(folder: Path, launch: Launch) -> None:
     with open(folder / "launch.pickle", "wb") as file:
-        Saver(file, folder).dump(launch)
+        saver = Saver(file, folder)
+        saver.dump(launch)
+    storages.write(folder, saver.contents)
 
 
 def load(folder: Path, place: Callable[[View], torch.Tensor]) -> Launch:

@@ -1,32 +1,16 @@
 """A process that triton-tune can throw away. It answers each JSON line on its input with one on its output.
 
-A request names a method of `Worker` under `do`, and its arguments. An answer with `is_last` ends the process.
+A request names a method of `Worker` under `do`, and its arguments. With `path` it extends the search for modules.
+An answer with `is_last` ends the process.
 """
 
 import json
 import os
 import sys
-import time
 from pathlib import Path
 from typing import Any, TextIO
 
 Answer = dict[str, Any]
-
-
-class CompilingDriver:
-    """Stands in for the GPU's driver, so that compiling opens no device and takes none of its memory."""
-
-    def __init__(self, target: Any) -> None:
-        self.target = target
-
-    def get_current_device(self) -> int:
-        return 0
-
-    def get_current_stream(self, _: int) -> int:
-        return 0
-
-    def get_current_target(self) -> Any:
-        return self.target
 
 
 def last_line(error: BaseException) -> str:
@@ -55,7 +39,7 @@ def is_context_spoilt() -> bool:
 class Worker:
     def __init__(self, answers: TextIO) -> None:
         self.answers = answers
-        self.compiled: tuple[str, Any] | None = None
+        self.forks: Any = None
         self.bench: Any = None
 
     def send(self, answer: Answer) -> None:
@@ -73,43 +57,23 @@ class Worker:
             }
         }
 
-    def prepare(self, path: list[str]) -> Answer:
-        sys.path += [entry for entry in path if entry not in sys.path]
-        from . import bench  # noqa: F401
+    def prepare(self) -> Answer:
+        """Does what takes long and is the same for every kernel."""
+        import triton.compiler.code_generator
+        import triton.runtime.cache
 
+        from . import bench, compiling, pins  # noqa: F401
+
+        if not pins.is_interpreted():
+            triton.runtime.cache.triton_key()
         return {}
 
-    def compile(self, folder: str, index: int) -> Answer:
-        """Compiles a configuration into Triton's cache, where the trials and the program will find it."""
-        import torch
-        import triton
+    def compile(self, folder: str, indexes: list[int], jobs: int, limit: int) -> Answer:
+        from .compiling import Forks
 
-        from . import freeze
-
-        def place(view: freeze.View) -> torch.Tensor:
-            # Only a tensor's type, size and address matter here, and memory that is never touched costs nothing.
-            whole = torch.empty(view.storage.size + freeze.ALIGNMENT, dtype=torch.uint8)
-            return view.on(
-                whole[
-                    (view.storage.misalignment - whole.data_ptr()) % freeze.ALIGNMENT :
-                ]
-            )
-
-        if self.compiled is None or self.compiled[0] != folder:
-            self.compiled = folder, freeze.load(Path(folder), place)
-        launch = self.compiled[1]
-        variant, started = launch.variants[index], time.perf_counter()
-        triton.runtime.driver.set_active(CompilingDriver(launch.target))
-        try:
-            # A hook can set the block shape of a tensor descriptor, which is compiled in.
-            if variant.pre_hook and any(
-                hasattr(value, "block_shape") for value in launch.arguments.values()
-            ):
-                variant.pre_hook(launch.arguments | variant.values)
-            launch.run(variant, warmup=True)
-        except Exception:  # noqa: BLE001, S110
-            pass  # The trial compiles it again on the real device, and reports what fails there.
-        return {"seconds": time.perf_counter() - started}
+        self.forks = self.forks or Forks(jobs, limit)
+        self.forks.compile(Path(folder), indexes)
+        return {}
 
     def load(
         self, folder: str, mask: dict[str, str], device: str, absolute: float
@@ -177,6 +141,7 @@ class Worker:
         return answer | {"status": "ok"}
 
     def answer(self, request: dict[str, Any]) -> Answer:
+        sys.path += [entry for entry in request.pop("path", []) if entry not in sys.path]
         try:
             answer: Answer = getattr(self, request.pop("do"))(**request)
         except Exception as error:  # noqa: BLE001
