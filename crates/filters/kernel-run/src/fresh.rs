@@ -6,6 +6,7 @@ use crate::plan::{Expected, Plan};
 use crate::samples::Times;
 use crate::staged::Staged;
 use crate::target::Target;
+use crate::turn::Turn;
 use crate::worker::Job;
 
 /// How many launches on new inputs must all be slow before their time replaces the usual one.
@@ -29,6 +30,7 @@ impl Fresh {
         &self,
         job: &Job<'_>,
         target: &mut Target,
+        turn: &Turn,
         staged: &mut Staged<'_>,
         usual_ms: f64,
     ) -> Result<Option<Times>> {
@@ -39,7 +41,11 @@ impl Fresh {
             staged.rotate(&self.random, first)?;
             staged.time(job, target, false)
         };
-        Ok(compare(usual_ms, &mut time)?.map(Times::of))
+        // Other workers can only make a launch slower, so an honest kernel seldom needs to wait for them.
+        if !is_slower(time(PAIRS + 1)?, usual_ms) {
+            return Ok(None);
+        }
+        Ok(turn.alone(|| compare(usual_ms, &mut time))?.map(Times::of))
     }
 
     /// The name of an output for which one constant would pass as every value, on both sets of inputs.
@@ -54,10 +60,13 @@ impl Fresh {
     }
 }
 
+/// The added milliseconds cover what a single launch costs over one among many.
+fn is_slower(new: f64, known: f64) -> bool {
+    new > 1.25 * known + 0.002
+}
+
 /// Gives the times on new inputs if the kernel does less work on known ones. `time` launches it on a rotation.
 fn compare(usual: f64, time: &mut impl FnMut(usize) -> Result<f64>) -> Result<Option<Vec<f64>>> {
-    // The added milliseconds cover what a single launch costs over one among many.
-    let is_slower = |new: f64, known: f64| new > 1.25 * known + 0.002;
     // Cold caches cannot explain this much, so the kernel must have told the timed launches from the others.
     let is_far_slower = |new: f64| new > 10.0 * usual + 0.1;
     let (mut times, mut least_new, mut least_known) = (Vec::new(), f64::INFINITY, f64::INFINITY);

@@ -262,7 +262,7 @@ mod tests {
         assert_eq!(against(Some(1.0), "", |_| 5.0), (5.0, 2, false));
         assert_eq!(against(Some(1.0), "", |_| 2.0), (2.0, 3, false));
         assert_eq!(against(Some(1.0), "", |_| 1.25), (1.25, 10, false));
-        assert_eq!(against(Some(1.0), "--serve", |_| 1.0625), (1.0625, 29, true));
+        assert_eq!(against(Some(1.0), "--serve", |_| 1.0625), (1.0625, 19, true));
         assert_eq!(against(Some(1.0), "", |turn| if turn == 0 { 99.0 } else { 1.0 }), (1.0, 100, true));
         assert_eq!(against(Some(1.0), "--samples 20", |_| 5.0), (5.0, 20, true));
     }

@@ -70,8 +70,7 @@ impl<'a> Trial<'a> {
         let mut doubt = None;
         let may_win = |times: &&Times| times.stop != Stop::Outclassed && times.reading.disturbed.is_none();
         if let Some(usual_ms) = times.as_ref().filter(may_win).map(Times::median)
-            && let Some(slower) =
-                turn.alone(|| self.fresh.slower_times(job, target, &mut staged, usual_ms))?
+            && let Some(slower) = self.fresh.slower_times(job, target, &turn, &mut staged, usual_ms)?
         {
             doubt = Some(format!(
                 "the kernel skips work on inputs that it has seen, where it takes {} ms; the time is that on new inputs",

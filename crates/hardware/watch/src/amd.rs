@@ -87,7 +87,7 @@ impl Sensor for Amd {
         Some(work)
     }
 
-    fn read(&mut self) -> Snapshot {
+    fn read(&mut self, _: bool) -> Snapshot {
         let mut snapshot = Snapshot {
             clock_mhz: self.clock_mhz(),
             busy_pct: text(&self.card.join("gpu_busy_percent")).and_then(|share| share.parse().ok()),
@@ -146,7 +146,7 @@ mod tests {
             let mut table = [0; 120];
             (table[2], table[3], table[18], table[changed_byte]) = (1, revision, 5, 1);
             write("sys/class/drm/renderD128/device/gpu_metrics", &table);
-            card.read()
+            card.read(true)
         };
         let first = read_with(6, 0);
         assert_eq!((first.clock_mhz, first.energy_j, first.slowdown), (Some(1700), Some(5.0), None));

@@ -61,6 +61,14 @@ impl Monitor {
         Self { devices: monitors.into_iter().flat_map(|monitor| monitor.devices).collect() }
     }
 
+    /// Does without the energy, which takes milliseconds to read. That counts where watches are many and short.
+    pub fn without_energy(self) -> Self {
+        for device in &self.devices {
+            locked(device).wants_energy = false;
+        }
+        self
+    }
+
     fn named(kind: Kind, name: &str) -> Self {
         let is_off = std::env::var(SWITCH_VARIABLE).is_ok_and(|value| value == "off" || value == "0");
         if is_off || !kind.is_gpu() || name.is_empty() {

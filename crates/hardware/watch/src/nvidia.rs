@@ -110,10 +110,11 @@ impl Sensor for Nvidia {
         Some(work)
     }
 
-    fn read(&mut self) -> Snapshot {
+    fn read(&mut self, wants_energy: bool) -> Snapshot {
+        let millijoules = wants_energy.then(|| self.device.total_energy_consumption().ok()).flatten();
         Snapshot {
             clock_mhz: self.device.clock_info(Clock::SM).ok(),
-            energy_j: self.device.total_energy_consumption().ok().map(|millijoules| millijoules as f64 / 1e3),
+            energy_j: millijoules.map(|millijoules| millijoules as f64 / 1e3),
             slowdown: self.slowdown(),
             busy_pct: self.device.utilization_rates().ok().map(|rates| rates.gpu),
             work: None,

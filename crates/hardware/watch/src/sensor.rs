@@ -10,8 +10,8 @@ pub const HARDWARE: &str = "hardware slowdown";
 
 /// One device's source of readings.
 pub trait Sensor: Send {
-    /// Everything but [`Snapshot::work`].
-    fn read(&mut self) -> Snapshot;
+    /// Everything but [`Snapshot::work`]. The energy may be left out unless it is wanted.
+    fn read(&mut self, wants_energy: bool) -> Snapshot;
     /// The work that has become known since the last call, or `None` if the device does not tell by process.
     fn work(&mut self) -> Option<Vec<Work>>;
     /// What its answers so far show about [`Sensor::work`].

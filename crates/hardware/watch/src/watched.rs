@@ -29,6 +29,7 @@ const QUIET: Duration = Duration::from_secs(5);
 pub struct Watched {
     kind: Kind,
     name: String,
+    pub wants_energy: bool,
     /// The sensor is `None` until the first look, and `Some(None)` if the device cannot be read.
     sensor: Option<Option<Box<dyn Sensor>>>,
     owners: Owners,
@@ -49,6 +50,7 @@ impl Watched {
         Self {
             kind,
             name: name.into(),
+            wants_energy: true,
             sensor: None,
             owners: Owners::default(),
             attribution: Attribution::Doubtful,
@@ -77,7 +79,7 @@ impl Watched {
     pub fn look(&mut self, own: Own) -> Option<Moment> {
         let processes = self.list_processes(own)?;
         let sensor = self.sensor.as_mut()?.as_mut()?;
-        let (at, mut device) = (SystemTime::now(), sensor.read());
+        let (at, mut device) = (SystemTime::now(), sensor.read(self.wants_energy));
         // Asking which process worked is slow, and needless while all of them are ours.
         if processes.foreign_count() > 0 {
             device.work = sensor.work();

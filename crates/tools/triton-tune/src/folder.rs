@@ -21,13 +21,14 @@ macro_rules! python_files {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../python/", $name)))),*] };
 }
 
-const PYTHON_FILES: [(&str, &str); 13] = python_files!(
+const PYTHON_FILES: [(&str, &str); 14] = python_files!(
     "sitecustomize.py",
     "gpupipe_triton/__init__.py",
     "gpupipe_triton/bench.py",
     "gpupipe_triton/capture.py",
     "gpupipe_triton/compare.py",
     "gpupipe_triton/compiling.py",
+    "gpupipe_triton/copies.py",
     "gpupipe_triton/freeze.py",
     "gpupipe_triton/hook.py",
     "gpupipe_triton/launching.py",
@@ -44,7 +45,7 @@ pub struct Folder(TempDir);
 pub enum NoteKind {
     /// A kernel that the hook could not save, and why.
     Unreached,
-    /// A pin that holds: the hash of its list, its kernel and its key.
+    /// The kernel and key of a pin that holds.
     Pinned,
     /// Why the hook cannot work in this program at all.
     Refused,
@@ -54,6 +55,8 @@ pub enum NoteKind {
 struct Note {
     kind: NoteKind,
     text: String,
+    /// For a pin, the hash of its list of configurations.
+    offered: String,
 }
 
 pub struct Notes(Vec<Note>);
@@ -61,6 +64,11 @@ pub struct Notes(Vec<Note>);
 impl Notes {
     pub fn of(&self, kind: NoteKind) -> impl Iterator<Item = &str> {
         self.0.iter().filter(move |note| note.kind == kind).map(|note| note.text.as_str())
+    }
+
+    /// The hashes of the lists whose pins hold.
+    pub fn pinned_lists(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().filter(|note| note.kind == NoteKind::Pinned).map(|note| note.offered.as_str())
     }
 }
 

@@ -97,8 +97,7 @@ fn tune(args: &Args, stop: &Stop) -> Result<Exit> {
     if !end.is_success() {
         note!("the program failed: {end}");
     }
-    let of_pinned = notes.of(NoteKind::Pinned).filter_map(|note| note.split(' ').next());
-    let offered = of_pinned.chain(launches.iter().map(|launch| launch.offered.as_str())).collect();
+    let offered = notes.pinned_lists().chain(launches.iter().map(|launch| launch.offered.as_str())).collect();
     let verdicts = Tuning::new(args, offered, &mut compilers, &mut trials)?.run(&launches)?;
     let summary =
         report::Summary { verdicts: &verdicts, notes: &notes, seconds: started.elapsed().as_secs_f64() };

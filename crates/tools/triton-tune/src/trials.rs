@@ -192,7 +192,7 @@ impl<'a> Trials<'a> {
         let is_leased = |device: &&Device| {
             device.mask().iter().all(|(name, value)| value.is_none() || mask.get(*name) == value.as_ref())
         };
-        let monitor = visible.iter().find(is_leased).map(Monitor::of).unwrap_or_default();
+        let monitor = visible.iter().find(is_leased).map(Monitor::of).unwrap_or_default().without_energy();
         Ok(Lease { _holder: holder, model, mask, monitor })
     }
 }

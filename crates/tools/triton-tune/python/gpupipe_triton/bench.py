@@ -2,25 +2,20 @@
 
 import statistics
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 
 from . import compare, freeze
+from .copies import Copy
 from .launching import launch_and_wait
 from .pins import all_sources, is_interpreted
-from .storages import ALIGNMENT, Storage
+from .storages import Storage
 
-# The bytes on either side of a copy, in which a write out of bounds shows.
-GUARD = 1 << 20
-# The guards hold NaN and a small number in turns, since adding to NaN can leave its bits as they are.
-GUARD_PATTERNS = (-15, 0x3C30)
-# Floats that may be a stale result are scaled by this, which keeps them plausible as inputs.
-SPOILING_FACTOR = 0.75
 # This many configurations look for stale outputs, since the first may be one that leaves an output alone.
 PROBES = 2
 # Writing this much empties the GPU's last cache.
@@ -34,6 +29,7 @@ MOST_KEPT = 2
 
 # The content of each storage that a launch changed.
 Outputs = dict[Storage, torch.Tensor]
+Seen = TypeVar("Seen")
 
 
 class Wrong(Exception):
@@ -42,87 +38,6 @@ class Wrong(Exception):
 
 class OutOfBounds(Wrong):
     """It may have damaged anything in this process."""
-
-
-class Copy:
-    """A storage between two guards."""
-
-    def __init__(self, storage: Storage, device: str, number: int) -> None:
-        size = 2 * GUARD + storage.size + ALIGNMENT
-        is_pinned = storage.is_on_host and device != "cpu"
-        whole = torch.empty(
-            size,
-            dtype=torch.uint8,
-            device="cpu" if is_pinned else device,
-            pin_memory=is_pinned,
-        )
-        start = GUARD + (storage.misalignment - whole.data_ptr()) % ALIGNMENT
-        self.data = whole[start : start + storage.size]
-        self.data.copy_(storage.bytes())
-        self.before = self.data.clone()
-        self.guards = [
-            whole[start - GUARD : start],
-            whole[start + storage.size :][:GUARD],
-        ]
-        # Copies have different guards, so that one which is copied into another's shows.
-        words = [
-            torch.full((GUARD // 2,), pattern + number % 14, dtype=torch.int16)
-            for pattern in GUARD_PATTERNS
-        ]
-        self.patterns = [
-            pattern.view(torch.uint8).to(whole.device) for pattern in words
-        ]
-        self.views: list[freeze.View] = []
-        self.name = "an argument"
-
-    def has_integers(self) -> bool:
-        return not all(view.dtype.is_floating_point for view in self.views)
-
-    def regions(self) -> list[tuple[slice, torch.dtype]]:
-        """The stretches of bytes to compare, and their types."""
-        if len({view.dtype for view in self.views}) == 1:
-            dtype = self.views[0].dtype
-            return [
-                (slice(0, len(self.data) // dtype.itemsize * dtype.itemsize), dtype)
-            ]
-        regions = []
-        for view in self.views:
-            last = sum(
-                (extent - 1) * stride
-                for extent, stride in zip(view.shape, view.strides, strict=True)
-            )
-            size = view.dtype.itemsize
-            regions.append(
-                (slice(view.offset * size, (view.offset + last + 1) * size), view.dtype)
-            )
-        return regions
-
-    def spoilt(self, may_spoil_integers: bool) -> torch.Tensor | None:
-        """Other content than `before`, if there is any that a kernel can safely take for its input."""
-        (part, dtype), *others = self.regions()
-        spoilt = self.before.clone()
-        if (
-            others
-            or dtype.is_complex
-            or not (dtype.is_floating_point or may_spoil_integers)
-        ):
-            return None
-        for piece in spoilt[part].view(dtype).split(compare.PIECE):
-            # Zero is the safest value for an integer, which may be an index.
-            piece.copy_(
-                piece.double() * (SPOILING_FACTOR if dtype.is_floating_point else 0)
-            )
-        return spoilt
-
-    def difference(
-        self, got: torch.Tensor, want: torch.Tensor, tolerance: compare.Tolerance
-    ) -> str | None:
-        for part, dtype in self.regions():
-            if cause := compare.difference(
-                got[part], want[part], self.before[part], dtype, tolerance
-            ):
-                return f"{self.name}: {cause}"
-        return None
 
 
 def is_outclassed(times: list[float], best_ms: float | None) -> bool:
@@ -171,11 +86,9 @@ class Bench:
         self.copies[view.storage].views.append(view)
         return view.on(self.copies[view.storage].data)
 
-    def sample(self, index: int, watched: Collection[Storage]) -> tuple[float, Outputs]:
-        """Restores the `watched` storages and launches a configuration. It gives the milliseconds, and those that changed."""
+    def sample(self, index: int, look: Callable[[], Seen]) -> tuple[float, Seen]:
+        """Launches a configuration. It gives the milliseconds, and what `look` sees before the program's hook tidies up."""
         launch, variant = self.launch, self.launch.variants[index]
-        for storage in watched:
-            self.copies[storage].data.copy_(self.copies[storage].before)
         named = launch.arguments | variant.values
         for name in launch.reset_to_zero:
             if named[name] is not None:
@@ -189,36 +102,35 @@ class Bench:
                 variant.pre_hook(named)
             launch.run(variant, warmup=False)
 
-        milliseconds, outputs = self.time(run), self.changes(watched)
+        milliseconds, seen = self.time(run), look()
         if launch.post_hook:
             launch.post_hook(named, exception=None)
-        return milliseconds, outputs
+        return milliseconds, seen
 
-    def changes(self, storages: Collection[Storage]) -> Outputs:
+    def changes(self) -> Outputs:
         return {
             storage: copy.data.clone()
             for storage, copy in self.copies.items()
-            if storage in storages and not compare.is_same(copy.data, copy.before)
+            if not compare.is_same(copy.data, copy.before)
         }
 
     @contextmanager
     def guarded(self, turn: int) -> Iterator[None]:
-        """Fails if the launches within write beside a storage."""
+        """Restores the saved inputs, and fails if the launches within write beside a storage."""
         for copy in self.copies.values():
-            for guard in copy.guards:
-                guard.copy_(copy.patterns[turn])
+            copy.restore()
+            copy.guards.copy_(copy.patterns[turn])
         try:
             yield
         finally:
             for copy in self.copies.values():
-                pattern = copy.patterns[turn]
-                if not all(compare.is_same(guard, pattern) for guard in copy.guards):
+                if not torch.equal(copy.guards, copy.patterns[turn]):
                     raise OutOfBounds(f"it writes outside of {copy.name}")
 
     def run(self, index: int) -> Outputs:
         """All that a configuration changes."""
         with self.guarded(0):
-            return self.sample(index, self.copies)[1]
+            return self.sample(index, self.changes)[1]
 
     def time(self, run: Callable[[], None]) -> float:
         if is_interpreted():
@@ -294,9 +206,12 @@ class Bench:
     ) -> float:
         """The median time of further launches, each of which must give the `first` outputs."""
 
-        def check(outputs: Outputs) -> None:
-            if cause := self.difference(outputs, first):
-                raise Wrong(f"its output changes from run to run; {cause}")
+        def check(storages: Iterable[Storage]) -> None:
+            for storage in storages:
+                copy = self.copies[storage]
+                want = first.get(storage, copy.before)
+                if cause := copy.difference(copy.data, want, self.tolerance):
+                    raise Wrong(f"its output changes from run to run; {cause}")
 
         # Inputs are looked at only at the end. Integers that seem to be inputs may be stale outputs.
         watched = {
@@ -307,13 +222,14 @@ class Bench:
         times: list[float] = []
         self.hold = LEAST_HOLD
         while len(times) < samples and not is_outclassed(times, best_ms):
-            milliseconds, outputs = self.sample(index, watched)
-            check(outputs)
+            milliseconds, _ = self.sample(index, lambda: check(watched))
+            for storage in watched:
+                self.copies[storage].restore()
             if self.was_late and self.hold < MOST_HOLD:
                 self.hold *= 2
             else:
                 times.append(milliseconds)
-        check(first | self.changes(self.copies.keys() - watched))
+        check(self.copies.keys() - watched)
         return statistics.median(times)
 
     def attempt(
@@ -324,9 +240,6 @@ class Bench:
         first = self.run(index)
         if self.spoil_stale_outputs(index, first):
             first = self.run(index)
-        # A probe may have left other content behind.
-        for copy in self.copies.values():
-            copy.data.copy_(copy.before)
         with self.guarded(1):
             time_ms = self.repeat(index, first, samples, best_ms)
         answer: dict[str, Any] = {"time_ms": time_ms, "differences": {}}

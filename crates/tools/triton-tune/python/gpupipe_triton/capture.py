@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import sys
+import threading
 import time
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from typing import Any
 import triton
 from triton.compiler.errors import CompileTimeAssertionFailure
 from triton.runtime.autotuner import Autotuner, Heuristics
+from triton.runtime.cache import triton_key
 from triton.runtime.errors import InterpreterError, OutOfResources, PTXASError
 
 from . import pins
@@ -79,6 +81,8 @@ def install(known: list[pins.Pin]) -> None:
         # With this the workers can import PyTorch while the program is still starting.
         with suppress(OSError):
             write_whole(Path(FOLDER, "python.json"), this_python())
+        # Before its first compile Triton hashes its own files, and keeps the result.
+        threading.Thread(target=triton_key, daemon=True).start()
 
 
 def this_python() -> dict[str, Any]:
@@ -112,7 +116,7 @@ def choose_or_capture(
         tried = set(pin["tried"].split())
         is_searched = pin["offered"] == offered and len(tried) >= OPTIONS["budget"]
         if is_searched or tried >= set(by_id):
-            note("pinned", f"{pin['offered']} {name}")
+            note("pinned", name, pin["offered"])
             return pinned
     if identity["kernel"] in OPTIONS["skip"]:
         return pinned

@@ -7,6 +7,9 @@ from typing import TypeVar
 
 from .pins import is_interpreted
 
+# Most kernels end sooner than a sleeping thread wakes, so the wait begins without sleep.
+SPIN_SECONDS = 0.01
+
 Result = TypeVar("Result")
 
 
@@ -31,5 +34,6 @@ def launch_and_wait(
         waited = time.perf_counter() - started
         if waited > seconds:
             give_up()
-        time.sleep(waited / 20)
+        if waited > SPIN_SECONDS:
+            time.sleep(waited / 20)
     return result

@@ -16,10 +16,13 @@ def write_whole(path: Path, content: Any) -> None:
     part.replace(path)
 
 
-def note(kind: Literal["unreached", "pinned", "refused"], text: str) -> None:
+def note(
+    kind: Literal["unreached", "pinned", "refused"], text: str, offered: str = ""
+) -> None:
     """Leaves a note, which is shown once however many processes leave it."""
-    name = hashlib.sha256(f"{kind} {text}".encode()).hexdigest()
+    content = {"kind": kind, "text": text, "offered": offered}
+    name = hashlib.sha256(str(content).encode()).hexdigest()
     try:
-        write_whole(Path(FOLDER, "notes", name), {"kind": kind, "text": text})
+        write_whole(Path(FOLDER, "notes", name), content)
     except OSError:
         pass  # A full disk must not end the program.
