@@ -95,7 +95,7 @@ fn keep_stored_winners(
     winners: &mut Winners,
     is_complete: bool,
 ) -> Result<Option<File>> {
-    let Some(path) = args.best.as_deref().filter(|path| !report::is_stream(path)) else { return Ok(None) };
+    let Some(path) = args.best.as_deref().filter(|path| !cli::is_stream(path)) else { return Ok(None) };
     if winners.of_groups.is_empty() && !path.exists() {
         return Ok(None);
     }

@@ -22,7 +22,7 @@ use crate::resume::{self, Resumed, SearchJournal};
 use crate::shared::Shared;
 use crate::space::Problem;
 use crate::tuning::Tuning;
-use crate::turns::{Folder, Turns};
+use crate::turns::{self, Folder, Turns};
 
 /// Further warnings are only in the records.
 const MOST_WARNINGS: usize = 5;
@@ -49,6 +49,9 @@ struct Schedule<'a, 'b> {
     workers: Vec<Worker>,
     shared: Arc<Shared>,
     turns: Turns,
+    /// The sum of the groups' budgets.
+    budget: usize,
+    usual_jobs: usize,
     /// The evaluations that ran out of time, perhaps while they waited for another. Each is tried again alone.
     retries: VecDeque<(usize, Task)>,
     is_retrying: bool,
@@ -74,6 +77,7 @@ pub fn run(
     let (messages, inbox) = mpsc::channel();
     let (out, progress) = (Output::stdout()?, Progress::start());
     let size = if io::stderr().is_terminal() { problem.size().unwrap_or(u64::MAX) } else { u64::MAX };
+    let budget = tuning.groups.iter().map(|group| group.budget).fold(0, usize::saturating_add);
     let declarations = messages.clone();
     let folder = Folder::new(move |turns| drop(declarations.send(Message::Declared(turns))))?;
     let mut schedule = Schedule {
@@ -84,6 +88,8 @@ pub fn run(
         workers: Vec::new(),
         shared: Arc::new(Shared::new(args, problem, folder)),
         turns: Turns::Undeclared,
+        budget,
+        usual_jobs: turns::usual_jobs(budget),
         retries: VecDeque::new(),
         is_retrying: false,
         warnings: HashSet::new(),
@@ -201,7 +207,7 @@ impl Schedule<'_, '_> {
     fn start_one(&mut self, are_all_failing: bool) -> Result<bool> {
         let index =
             self.workers.iter().position(|worker| worker.work.is_none()).unwrap_or(self.workers.len());
-        if index >= self.turns.jobs(self.args, self.budget()) {
+        if index >= self.turns.jobs(self.args, self.usual_jobs) {
             return Ok(false);
         }
         let Some((group, task)) = self.tuning.next(are_all_failing) else { return Ok(false) };
@@ -215,10 +221,6 @@ impl Schedule<'_, '_> {
         let retry = self.retries.pop_front();
         self.is_retrying = retry.is_some();
         retry.map_or(Ok(()), |(group, task)| self.assign(0, group, task))
-    }
-
-    fn budget(&self) -> usize {
-        self.tuning.groups.iter().map(|group| group.budget).fold(0, usize::saturating_add)
     }
 
     fn assign(&mut self, index: usize, group: usize, task: Task) -> Result<()> {
@@ -329,7 +331,7 @@ impl Schedule<'_, '_> {
             (fresh as f64 * limit.saturating_sub(spent).div_duration_f64(spent)) as u64
         });
         let total =
-            (self.budget() as u64).min(self.size).min(in_time.saturating_add((done + under_way) as u64));
+            (self.budget as u64).min(self.size).min(in_time.saturating_add((done + under_way) as u64));
         self.progress.update(done as u64, total.max((done + under_way) as u64), || {
             let bests: Vec<String> = self
                 .tuning

@@ -27,18 +27,20 @@ pub enum Turns {
 }
 
 impl Turns {
-    /// How many evaluations may run at once, if the groups' budgets add up to `budget`.
-    pub fn jobs(self, args: &Args, budget: usize) -> usize {
+    /// How many evaluations may run at once. `usual` is what [`usual_jobs`] gives.
+    pub fn jobs(self, args: &Args, usual: usize) -> usize {
         match (self, args.jobs) {
             (Self::Undeclared, _) => 1,
             (_, Some(jobs)) => jobs.into(),
-            (Self::ByLock, None) if args.serve => {
-                let cores = std::thread::available_parallelism().map_or(1, usize::from);
-                cores.min(search::most_under_way(budget))
-            }
+            (Self::ByLock, None) if args.serve => usual,
             (_, None) => 1,
         }
     }
+}
+
+/// The number of workers for a search whose groups' budgets add up to `budget`, unless the user gives one.
+pub fn usual_jobs(budget: usize) -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from).min(search::most_under_way(budget))
 }
 
 /// The folder with the lock, and with the files of each worker.

@@ -23,7 +23,7 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use anyhow::{Result, bail, ensure};
-use cli::{Exit, Output, note};
+use cli::{Exit, TakenFiles, note};
 
 use args::Args;
 use compilers::Compilers;
@@ -44,27 +44,16 @@ fn run(args: Args) -> Result<Exit> {
     if let Some(path) = &args.used {
         return program::run_with_pins(&args, &folder::for_using(&Pins::read(path)?)?);
     }
-    check_outputs(&args)?;
-    let stop = Stop::on_signals()?;
-    let outcome = tune(&args, &stop);
-    stop.signal().map_or(outcome, |signal| Ok(Exit::Signal(signal)))
-}
-
-/// A bad path must not show only after the work is done.
-fn check_outputs(args: &Args) -> Result<()> {
-    let mut taken: Vec<(&str, &Path)> =
-        args.command.iter().map(|word| ("the program", Path::new(word))).collect();
+    let mut taken = TakenFiles::default();
+    taken.add("the program", &args.command);
     for (option, path) in
         [("--pins", Some(&args.pins)), ("--emit", args.emit.as_ref()), ("--html", args.html.as_ref())]
     {
-        let Some(path) = path else { continue };
-        if let Some((other, _)) = taken.iter().find(|(_, other)| cli::would_overwrite(path, other)) {
-            bail!("{option} {} would overwrite {other}; name another file", path.display());
-        }
-        Output::create(Some(path))?;
-        taken.push((option, path));
+        path.map_or(Ok(()), |path| taken.claim(option, path))?;
     }
-    Ok(())
+    let stop = Stop::on_signals()?;
+    let outcome = tune(&args, &stop);
+    stop.signal().map_or(outcome, |signal| Ok(Exit::Signal(signal)))
 }
 
 fn tune(args: &Args, stop: &Stop) -> Result<Exit> {

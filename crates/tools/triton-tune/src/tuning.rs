@@ -185,7 +185,7 @@ impl<'a, 'b> Tuning<'a, 'b> {
             return Ok(None);
         }
         contest.compile_seconds += self.compilers.wait(launch, index)?;
-        let time_ms = self.measure(contest, index, contest.ballot.best_ms())?;
+        let time_ms = self.measure(contest, index)?;
         Ok(time_ms.filter(|_| contest.ballot.is_in_leading_camp(index)))
     }
 
@@ -195,7 +195,7 @@ impl<'a, 'b> Tuning<'a, 'b> {
             let plan = contest.ballot.standings().plan(FINALISTS);
             let mut is_last = plan.is_empty();
             for index in plan {
-                let time_ms = self.measure(contest, index, None)?;
+                let time_ms = self.measure(contest, index)?;
                 // A finalist that gives no time, and has not failed, would be planned again without end.
                 is_last |= time_ms.is_none() && contest.ballot.rivals_of(index).is_some();
             }
@@ -206,17 +206,12 @@ impl<'a, 'b> Tuning<'a, 'b> {
     }
 
     /// Gives the time of one trial, unless that failed, was disturbed or could not be done.
-    fn measure(
-        &mut self,
-        contest: &mut Contest<'_>,
-        index: usize,
-        best_ms: Option<f64>,
-    ) -> Result<Option<f64>> {
+    fn measure(&mut self, contest: &mut Contest<'_>, index: usize) -> Result<Option<f64>> {
         let Some(rivals) = contest.ballot.rivals_of(index).filter(|_| contest.trouble.is_none()) else {
             return Ok(None);
         };
-        let launch = contest.launch;
-        let known_seconds = contest.ballot.best_ms().map(|best| best / 1e3).or_else(|| launch.ran()?.seconds);
+        let (launch, best_ms) = (contest.launch, contest.ballot.best_ms());
+        let known_seconds = best_ms.map(|best| best / 1e3).or_else(|| launch.ran()?.seconds);
         let limit = known_seconds.map_or(f64::INFINITY, |seconds| (HUNG_FACTOR * seconds).max(LEAST_LIMIT));
         let samples = if launch.kind().is_gpu() { SAMPLES } else { INTERPRETED_SAMPLES };
         let attempt =

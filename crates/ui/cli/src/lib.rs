@@ -19,7 +19,7 @@ use anyhow::Context;
 pub use exit::{Exit, ignore_closed_pipe, is_closed_pipe, verdict_if_reader_left};
 pub use message::{excerpt, first_few, printable, use_colour, write_note, write_stderr};
 pub use output::Output;
-pub use overwrite::{refuse_to_overwrite, would_overwrite};
+pub use overwrite::{TakenFiles, is_stream, refuse_to_overwrite, would_overwrite};
 pub use progress::Progress;
 pub use refusal::{Allocator, on_refusal_exit_with};
 

@@ -3,7 +3,39 @@
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
+
+use crate::Output;
+
+/// The files of a long run, each with what it is to the user. A bad output must not show only after the work is done.
+#[derive(Default)]
+pub struct TakenFiles(Vec<(&'static str, PathBuf)>);
+
+impl TakenFiles {
+    /// Adds inputs.
+    pub fn add(&mut self, what: &'static str, paths: impl IntoIterator<Item = impl AsRef<Path>>) {
+        self.0.extend(paths.into_iter().map(|path| (what, path.as_ref().into())));
+    }
+
+    /// Adds the output of `option`, if it can be written and would replace none of the others. It is not made yet.
+    pub fn claim(&mut self, option: &'static str, path: &Path) -> Result<()> {
+        // Opening and closing a named pipe would end its reader.
+        if is_stream(path) {
+            return Ok(());
+        }
+        Output::create(Some(path))?;
+        if let Some((other, _)) = self.0.iter().find(|(_, other)| would_overwrite(path, other)) {
+            bail!("{option} {} would overwrite {other}; name another file", path.display());
+        }
+        self.add(option, [path]);
+        Ok(())
+    }
+}
+
+/// Whether `path` is a standard stream, a pipe or a device, and so can be used only once.
+pub fn is_stream(path: &Path) -> bool {
+    path == "-" || (path.exists() && !path.is_file() && !path.is_dir())
+}
 
 /// Refuses an `output` that is one of `inputs`. A program leaves out the inputs whose edited form it writes.
 pub fn refuse_to_overwrite(

@@ -4,13 +4,13 @@ use std::io;
 
 use cli::Output;
 
-use super::format::{Report, Results};
+use super::format::{Purpose, Report, Results};
 
 pub struct Best;
 
 impl Report for Best {
-    fn needs_a_winner(&self) -> bool {
-        true
+    fn purpose(&self) -> Purpose {
+        Purpose::Store
     }
 
     fn write(&self, results: Results<'_>, out: &mut Output) -> io::Result<()> {

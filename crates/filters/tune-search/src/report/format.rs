@@ -21,6 +21,17 @@ pub struct Results<'a> {
     pub is_complete: bool,
 }
 
+/// What a report is for, which decides when it may replace an earlier file.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// It tells what the search did, and is always written.
+    Account,
+    /// It stores winners, and keeps the earlier ones that the search does not replace.
+    Store,
+    /// Users' code reads it, so only a search that has ended replaces it.
+    Code,
+}
+
 /// One format of report. It only writes: the caller opens and finishes the output.
 pub trait Report {
     /// Says, before the search, why the results of `problem` would not fit this format.
@@ -28,12 +39,14 @@ pub trait Report {
         Ok(())
     }
 
-    /// Whether the report is of no use without a winner, so that an earlier one is better left in place.
-    fn needs_a_winner(&self) -> bool {
+    fn purpose(&self) -> Purpose;
+
+    /// Whether the user has named a folder, in which the format names its own file.
+    fn is_for_folder(&self) -> bool {
         false
     }
 
-    /// The file to write, if the user named `path`. Only a format that knows its file's name takes a folder.
+    /// The file to write, if the user named `path`.
     fn file(&self, path: &Path, _results: Results<'_>) -> io::Result<PathBuf> {
         Ok(path.into())
     }

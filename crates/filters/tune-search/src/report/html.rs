@@ -7,7 +7,7 @@ use maud::{Markup, html};
 use page::visible;
 use search::Goal;
 
-use super::format::{Report, Results};
+use super::format::{Purpose, Report, Results};
 use super::gains::{default_value, factor, loss_pct};
 use super::numbers::rounded;
 use super::plots;
@@ -19,6 +19,10 @@ const MOST_LISTED: usize = 10;
 pub struct Html;
 
 impl Report for Html {
+    fn purpose(&self) -> Purpose {
+        Purpose::Account
+    }
+
     fn write(&self, results: Results<'_>, out: &mut Output) -> io::Result<()> {
         let Results { problem, objective, groups, .. } = results;
         let title = format!("Tuning {}", problem.name);

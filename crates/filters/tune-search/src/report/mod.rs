@@ -11,6 +11,6 @@ mod plots;
 mod summary;
 mod t4;
 
-pub use destinations::{Reports, is_stream};
+pub use destinations::Reports;
 pub use format::Results;
 pub use numbers::rounded;

@@ -6,7 +6,7 @@ use cli::Output;
 use records::{Kind, Record, Status, field, number};
 use serde_json::{Map, Value, json};
 
-use super::format::{Report, Results};
+use super::format::{Purpose, Report, Results};
 use super::numbers::typed;
 use crate::group::Run;
 use crate::objective::Objective;
@@ -17,6 +17,10 @@ const BUILD_WORDS: [&str; 4] = ["compil", "build", "cc ", "rtc "];
 pub struct T4;
 
 impl Report for T4 {
+    fn purpose(&self) -> Purpose {
+        Purpose::Account
+    }
+
     fn write(&self, results: Results<'_>, out: &mut Output) -> io::Result<()> {
         writeln!(out, "{:#}", document(results))
     }

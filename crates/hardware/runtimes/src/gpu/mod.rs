@@ -23,6 +23,8 @@ use queue::Queue;
 const NO_DEVICE: i32 = 100;
 /// What HIP says instead on a machine without its kernel driver.
 const INVALID_DEVICE: i32 = 101;
+/// How many work queues CUDA sets up. One stream needs one, and the usual eight make opening and closing slow.
+const CONNECTIONS_VARIABLE: &str = "CUDA_DEVICE_MAX_CONNECTIONS";
 
 struct Gpu {
     driver: Driver,
@@ -37,6 +39,10 @@ struct Gpu {
 }
 
 pub fn open(vendor: Vendor) -> Result<Box<dyn Device>> {
+    if vendor == Vendor::Cuda && std::env::var_os(CONNECTIONS_VARIABLE).is_none() {
+        // SAFETY: this happens once, before a driver or a kernel has started a thread that could read the environment.
+        unsafe { std::env::set_var(CONNECTIONS_VARIABLE, "1") };
+    }
     let driver = Driver::load(vendor)?;
     let (mut count, mut device, mut name) = (0, 0, [0_u8; 256]);
     // SAFETY: the pointers are to live variables, and the name's size is passed.

@@ -79,6 +79,8 @@ class Worker:
         self, folder: str, mask: dict[str, str], device: str, absolute: float
     ) -> Answer:
         os.environ.update(mask)
+        # Trials use one stream, and CUDA's usual eight work queues make opening the device slow.
+        os.environ.setdefault("CUDA_DEVICE_MAX_CONNECTIONS", "1")
         import torch
         import triton
 

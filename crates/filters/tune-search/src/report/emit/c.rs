@@ -6,7 +6,7 @@ use std::path::Path;
 use cli::Output;
 use expr::{C_HELPERS, COperand, Value};
 
-use crate::report::format::{Report, Results};
+use crate::report::format::{Purpose, Report, Results};
 use crate::space::{Parameter, Problem};
 
 /// The words of C and C++ that cannot name a field, and those that the header itself uses.
@@ -103,8 +103,8 @@ static inline const {prefix}_config *{prefix}_lookup({arguments}) {{
 }
 
 impl Report for Header {
-    fn needs_a_winner(&self) -> bool {
-        true
+    fn purpose(&self) -> Purpose {
+        Purpose::Code
     }
 
     fn write(&self, Results { problem, winners, .. }: Results<'_>, out: &mut Output) -> io::Result<()> {

@@ -7,7 +7,7 @@ use cli::Output;
 use expr::Value;
 
 use super::c;
-use crate::report::format::{Report, Results};
+use crate::report::format::{Purpose, Report, Results};
 use crate::space::{Parameter, Problem};
 use crate::winners::Winner;
 
@@ -55,8 +55,8 @@ impl Report for Defines {
         Ok(())
     }
 
-    fn needs_a_winner(&self) -> bool {
-        true
+    fn purpose(&self) -> Purpose {
+        Purpose::Code
     }
 
     fn write(&self, Results { problem, winners, .. }: Results<'_>, out: &mut Output) -> io::Result<()> {

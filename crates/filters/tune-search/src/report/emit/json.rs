@@ -7,7 +7,7 @@ use search::Goal;
 use serde::Serialize;
 
 use super::settings::{self, Settings};
-use crate::report::format::{Report, Results};
+use crate::report::format::{Purpose, Report, Results};
 use crate::report::gains::loss_pct;
 
 const VERSION: u32 = 1;
@@ -34,8 +34,8 @@ struct Entry<'a> {
 pub struct Json;
 
 impl Report for Json {
-    fn needs_a_winner(&self) -> bool {
-        true
+    fn purpose(&self) -> Purpose {
+        Purpose::Code
     }
 
     fn write(&self, results: Results<'_>, out: &mut Output) -> io::Result<()> {

@@ -19,6 +19,6 @@ pub fn report(format: Format, path: &Path) -> Box<dyn Report> {
         Format::Defines => Box::new(defines::Defines::named_after(path)),
         Format::Json => Box::new(json::Json),
         Format::Python => Box::new(python::Python),
-        Format::Vllm => Box::new(vllm::Vllm { is_for_folder: path.is_dir() }),
+        Format::Vllm => Box::new(vllm::Vllm::going_to(path)),
     }
 }

@@ -8,13 +8,13 @@ use indexmap::IndexSet;
 use serde_json::Value;
 
 use super::settings::{self, LAUNCH_OPTIONS, Settings};
-use crate::report::format::{Report, Results};
+use crate::report::format::{Purpose, Report, Results};
 
 pub struct Python;
 
 impl Report for Python {
-    fn needs_a_winner(&self) -> bool {
-        true
+    fn purpose(&self) -> Purpose {
+        Purpose::Code
     }
 
     fn write(&self, Results { problem, winners, .. }: Results<'_>, out: &mut Output) -> io::Result<()> {

@@ -9,14 +9,19 @@ use cli::Output;
 use records::field;
 
 use super::settings::{self, MOE_KEYS};
-use crate::report::format::{Report, Results};
+use crate::report::format::{Purpose, Report, Results};
 use crate::space::Problem;
 
 const NAME_FORM: &str = "E=EXPERTS,N=SIZE,device_name=DEVICE.json";
 
 pub struct Vllm {
-    /// Whether the user named a folder, so that the file's name is made here.
-    pub is_for_folder: bool,
+    is_for_folder: bool,
+}
+
+impl Vllm {
+    pub fn going_to(path: &Path) -> Self {
+        Self { is_for_folder: path.is_dir() || path.as_os_str().as_encoded_bytes().ends_with(b"/") }
+    }
 }
 
 /// The value of a constant, or of a column that all groups share.
@@ -57,6 +62,10 @@ impl Report for Vllm {
         Ok(())
     }
 
+    fn is_for_folder(&self) -> bool {
+        self.is_for_folder
+    }
+
     fn file(&self, path: &Path, results: Results<'_>) -> io::Result<PathBuf> {
         let name = file_name(results);
         if self.is_for_folder {
@@ -71,8 +80,8 @@ impl Report for Vllm {
         Ok(path.into())
     }
 
-    fn needs_a_winner(&self) -> bool {
-        true
+    fn purpose(&self) -> Purpose {
+        Purpose::Code
     }
 
     fn write(
