@@ -94,6 +94,8 @@ fn a_submodule_comes_from_the_checkout_without_its_server() {
     let sandbox = with_submodule("--recurse-submodules");
     let build = "rm -rf ../lib; gate --git fast..slow --build 'git submodule update --init'";
     in_repository(&sandbox, build).exits(1).shows("+100.00%");
+    let linked = format!("rm -rf ../builds; git worktree add -q --detach ../linked; cd ../linked; {GATE}");
+    in_repository(&sandbox, &linked).exits(1).shows("+100.00%");
 }
 
 #[test]

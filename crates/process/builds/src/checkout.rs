@@ -38,12 +38,13 @@ pub fn write(source: &Repository, hash: &str, folder: &Path, steps: &mut Steps) 
     // Git fails here if the commit has no submodule.
     let listed =
         own.ask(&["config", "--file=.gitmodules", "--null", "--get-regexp", r"^submodule\..*\.path$"]);
-    for (_, path) in listed.unwrap_or_default().split('\0').filter_map(|setting| setting.split_once('\n')) {
+    for (key, path) in listed.unwrap_or_default().split('\0').filter_map(|setting| setting.split_once('\n')) {
         // An entry is `MODE commit HASH<tab>PATH`. The list may still name a submodule that was removed.
         let entry = own.ask(&["ls-tree", hash, "--", path])?;
         if let Some((pinned, _)) = entry.strip_prefix("160000 commit ").and_then(|rest| rest.split_once('\t'))
         {
-            write_submodule(source, pinned, path, folder, steps).with_context(|| {
+            let name = key.trim_start_matches("submodule.").trim_end_matches(".path");
+            write_submodule(source, pinned, name, path, folder, steps).with_context(|| {
                 format!("cannot fetch the submodule {path} (`git config submodule.NAME.update none` leaves one out)")
             })?;
         }
@@ -83,17 +84,21 @@ fn fetch_large_files(own: &Repository, folder: &Path, steps: &mut Steps) -> Resu
     Ok(())
 }
 
-/// Takes a submodule from the user's checkout if that has the commit `hash`, and otherwise from its server.
+/// Takes a submodule from the user's repository if that has the commit `hash`, and otherwise from its server.
 fn write_submodule(
     source: &Repository,
     hash: &str,
+    name: &str,
     path: &str,
     folder: &Path,
     steps: &mut Steps,
 ) -> Result<()> {
-    if let Ok(top) = source.path("--show-toplevel") {
-        let local = top.join(from_text(path));
-        if local.join(".git").exists() && Repository::at(&local).commit(hash).is_ok() {
+    let checked_out = source.path("--show-toplevel").map(|top| top.join(from_text(path)));
+    // A linked worktree starts without submodules, but the main one keeps their objects here.
+    let stored = source.path("--git-common-dir")?.join("modules").join(from_text(name));
+    let places = checked_out.into_iter().filter(|local| local.join(".git").exists());
+    for local in places.chain(stored.join("HEAD").exists().then_some(stored)) {
+        if Repository::at(&local).commit(hash).is_ok() {
             return write(&Repository::at(&local), hash, &folder.join(from_text(path)), steps);
         }
     }

@@ -4,6 +4,7 @@
 //! else the hook has to tell.
 
 use std::ffi::OsString;
+use std::fs::File;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -38,7 +39,11 @@ const PYTHON_FILES: [(&str, &str); 14] = python_files!(
     "gpupipe_triton/worker.py"
 );
 
-pub struct Folder(TempDir);
+pub struct Folder {
+    folder: TempDir,
+    /// The lock on `options.json`, which tells other runs that this one lives.
+    _lock: File,
+}
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -72,10 +77,30 @@ impl Notes {
     }
 }
 
+/// The start of a folder's name. It has the host, since locks may not reach other machines that share the disk.
+fn prefix() -> String {
+    format!("triton-tune-{}-", devices::host_name())
+}
+
+/// Removes the folders of runs that were killed, whose copies of tensors can fill a disk.
+fn remove_abandoned() {
+    let prefix = prefix();
+    for entry in fs::read_dir(env::temp_dir()).into_iter().flatten().flatten() {
+        let folder = entry.path();
+        // A run takes its lock before it makes `launches`.
+        if entry.file_name().to_string_lossy().starts_with(&prefix)
+            && folder.join("launches").is_dir()
+            && File::open(folder.join("options.json")).is_ok_and(|file| file.try_lock_shared().is_ok())
+        {
+            let _ = fs::remove_dir_all(folder);
+        }
+    }
+}
+
 /// Makes a private folder in `parent` with the hook and its `pins`.
 fn with_hook(parent: &Path, pins: &Pins) -> Result<TempDir> {
-    let mut builder = tempfile::Builder::new();
-    builder.prefix("triton-tune-").permissions(fs::Permissions::from_mode(0o700));
+    let (mut builder, prefix) = (tempfile::Builder::new(), prefix());
+    builder.prefix(&prefix).permissions(fs::Permissions::from_mode(0o700));
     let folder = builder.tempdir_in(parent).context("cannot make a temporary folder")?;
     fs::create_dir_all(folder.path().join("python/gpupipe_triton"))?;
     for (name, text) in PYTHON_FILES {
@@ -121,18 +146,21 @@ pub fn python_path(folder: &Path) -> OsString {
 impl Folder {
     /// A folder whose hook saves the launches that have no pin.
     pub fn for_tuning(pins: &Pins, args: &Args) -> Result<Self> {
-        let folder = Self(with_hook(&env::temp_dir(), pins)?);
+        remove_abandoned();
+        let folder = with_hook(&env::temp_dir(), pins)?;
         let options =
             json!({"timeout": args.timeout.as_secs_f64(), "budget": args.budget(), "skip": args.skip});
         write(&folder.path().join("options.json"), &options.to_string())?;
+        let lock = File::options().append(true).open(folder.path().join("options.json"))?;
+        lock.lock().context("cannot lock the temporary folder")?;
         for name in ["launches", "notes"] {
             fs::create_dir(folder.path().join(name))?;
         }
-        Ok(folder)
+        Ok(Self { folder, _lock: lock })
     }
 
     pub fn path(&self) -> &Path {
-        self.0.path()
+        self.folder.path()
     }
 
     /// The program's Python, once that has imported Triton for a GPU.
