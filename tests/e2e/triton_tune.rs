@@ -72,6 +72,18 @@ fn an_output_that_already_holds_the_result_hides_no_skipped_work() {
     let Some(sandbox) = sandbox() else { return };
     let run = sandbox.sh("STALE=1 triton-tune -- python planted.py short slow1 slow2").exits(1);
     assert_eq!(run.rows("status"), ["wrong", "ok", "ok"]);
+    let late = "STALE=1 triton-tune --pins late -- python planted.py off off right right a rounded idle";
+    assert_eq!(sandbox.sh(late).exits(1).rows("status").join(" "), "wrong wrong ok ok ok ok wrong");
+}
+
+#[test]
+fn the_first_configuration_and_the_programs_own_are_tried_under_any_limit() {
+    let Some(sandbox) = sandbox() else { return };
+    let tune =
+        "WIDE=off triton-tune --budget 5 --max-time 0.000001 -- python planted.py right a b c d e f off";
+    let run = sandbox.sh(tune).exits(1).says("on a wrong configuration, FLAW=off");
+    let tried = run.rows("FLAW");
+    assert!(tried.len() == 3 && tried[0] == "right" && tried[2] == "off", "{tried:?}");
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::io;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use serde_json::json;
@@ -18,6 +18,8 @@ use crate::stop::Stop;
 
 /// How often a wait looks for the compilers' results.
 const POLL: Duration = Duration::from_millis(5);
+/// A compiler is stopped after this long, well before the whole worker is given up.
+const LIMIT: Duration = Duration::from_secs(PATIENCE.as_secs() / 2);
 
 pub struct Compilers<'a> {
     jobs: usize,
@@ -67,7 +69,7 @@ impl<'a> Compilers<'a> {
         self.submitted.extend(indexes.iter().map(|&index| (result_file(launch, index), place)));
         self.workers[place].tell(&json!({
             "do": "compile", "folder": launch.folder, "path": launch.python.path, "indexes": indexes,
-            "jobs": self.jobs, "limit": PATIENCE.as_secs(),
+            "jobs": self.jobs, "limit": LIMIT.as_secs(),
         }))
     }
 
@@ -98,10 +100,12 @@ impl<'a> Compilers<'a> {
     }
 
     fn poll<T>(&mut self, look: impl Fn(&mut Self) -> Option<T>) -> Result<T> {
+        let started = Instant::now();
         loop {
             self.stop.check()?;
             match look(self) {
                 Some(found) => return Ok(found),
+                None if started.elapsed() > PATIENCE => self.cancel(),
                 None => std::thread::sleep(POLL),
             }
         }

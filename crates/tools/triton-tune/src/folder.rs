@@ -79,7 +79,7 @@ impl Notes {
 
 /// The start of a folder's name. It has the host, since locks may not reach other machines that share the disk.
 fn prefix() -> String {
-    format!("triton-tune-{}-", devices::host_name())
+    format!("triton-tune-{}@", devices::host_name())
 }
 
 /// Removes the folders of runs that were killed, whose copies of tensors can fill a disk.
@@ -152,7 +152,8 @@ impl Folder {
             json!({"timeout": args.timeout.as_secs_f64(), "budget": args.budget(), "skip": args.skip});
         write(&folder.path().join("options.json"), &options.to_string())?;
         let lock = File::options().append(true).open(folder.path().join("options.json"))?;
-        lock.lock().context("cannot lock the temporary folder")?;
+        // Where files cannot be locked, no run can take the lock to remove this folder either.
+        let _ = lock.lock();
         for name in ["launches", "notes"] {
             fs::create_dir(folder.path().join(name))?;
         }

@@ -137,11 +137,13 @@ impl<'a, 'b> Tuning<'a, 'b> {
         let (launch, budget) = (contest.launch, self.args.budget());
         let mut batch = untried(launch);
         let candidates: HashSet<usize> = batch.iter().copied().collect();
+        // Whatever the limits, a winner is compared with the first, and the user learns whether the program's was right.
+        let ran = launch.ran().map(|ran| ran.index);
+        let first = batch.first().copied();
+        let is_required = |index: &usize| [first, ran].contains(&Some(*index));
+        batch.sort_by_key(|index| !is_required(index));
         if batch.len() > budget {
-            // The user must learn whether the configuration that the program ran on is right.
-            batch = vec![
-                launch.ran().map(|ran| ran.index).filter(|ran| candidates.contains(ran)).unwrap_or(batch[0]),
-            ];
+            batch.retain(is_required);
         }
         for index in (0..launch.configurations.len())
             .filter(|index| batch.contains(index) || !candidates.contains(index))

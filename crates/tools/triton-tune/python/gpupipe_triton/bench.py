@@ -2,7 +2,7 @@
 
 import statistics
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -56,14 +56,15 @@ class Bench:
         self.device = "cpu" if is_interpreted() else "cuda"
         self.copies: dict[Storage, Copy] = {}
         self.launch = freeze.load(folder, self.place)
-        for name, value in self.launch.arguments.items():
-            for copy in self.copies.values():
-                if (
-                    torch.is_tensor(value)
-                    and value.untyped_storage().data_ptr()
-                    == copy.data.untyped_storage().data_ptr()
-                ):
-                    copy.name = name
+        addresses = {
+            name: value.untyped_storage().data_ptr()
+            for name, value in self.launch.arguments.items()
+            if torch.is_tensor(value)
+        }
+        for copy in self.copies.values():
+            own = copy.data.untyped_storage().data_ptr()
+            names = [name for name, address in addresses.items() if address == own]
+            copy.name = " or ".join(names) or copy.name
         dtypes = [view.dtype for copy in self.copies.values() for view in copy.views]
         has_dot = "dot(" in str(all_sources(self.launch.kernel, set()))
         self.tolerance = compare.Tolerance(
@@ -73,6 +74,7 @@ class Bench:
             0 if is_interpreted() else FLUSH_BYTES, dtype=torch.int8, device=self.device
         )
         self.kept: dict[int, Outputs] = {}
+        self.tried: set[int] = set()
         self.probes = 0
         self.hold = LEAST_HOLD
         # Whether the GPU may have had to wait for the last launch.
@@ -165,17 +167,24 @@ class Bench:
         `torch.empty` can return the memory of an earlier result, and then a kernel that skips its work looks right.
         Such an output seems unchanged, but gets its content back when the kernel is launched on other content.
         """
-        if self.probes >= PROBES:
-            return False
         loose = replace(self.tolerance, needs_updates=False)
+
+        def is_changed(storage: Storage) -> bool:
+            copy = self.copies[storage]
+            return storage in outputs and bool(
+                copy.difference(outputs[storage], copy.before, loose)
+            )
+
+        small_first = sorted(outputs, key=lambda storage: storage.size)
+        is_idle = not any(map(is_changed, small_first))
+        if not is_idle and self.probes >= PROBES:
+            return False
+        self.probes += not is_idle
         unchanged = {
             storage: copy
             for storage, copy in self.copies.items()
-            if storage not in outputs
-            or not copy.difference(outputs[storage], copy.before, loose)
+            if not is_changed(storage)
         }
-        is_idle = len(unchanged) == len(self.copies)
-        self.probes += not is_idle
         found = False
         for storage, copy in unchanged.items():
             saved, spoilt, is_stale = copy.before, copy.spoilt(is_idle), False
@@ -206,30 +215,23 @@ class Bench:
     ) -> float:
         """The median time of further launches, each of which must give the `first` outputs."""
 
-        def check(storages: Iterable[Storage]) -> None:
-            for storage in storages:
-                copy = self.copies[storage]
+        def check() -> None:
+            for storage, copy in self.copies.items():
                 want = first.get(storage, copy.before)
                 if cause := copy.difference(copy.data, want, self.tolerance):
                     raise Wrong(f"its output changes from run to run; {cause}")
 
-        # Inputs are looked at only at the end. Integers that seem to be inputs may be stale outputs.
-        watched = {
-            storage
-            for storage, copy in self.copies.items()
-            if storage in first or self.launch.post_hook or copy.has_integers()
-        }
         times: list[float] = []
         self.hold = LEAST_HOLD
         while len(times) < samples and not is_outclassed(times, best_ms):
-            milliseconds, _ = self.sample(index, lambda: check(watched))
-            for storage in watched:
+            milliseconds, _ = self.sample(index, check)
+            # The hook runs after the check, and may have changed anything.
+            for storage in self.copies if self.launch.post_hook else first:
                 self.copies[storage].restore()
             if self.was_late and self.hold < MOST_HOLD:
                 self.hold *= 2
             else:
                 times.append(milliseconds)
-        check(self.copies.keys() - watched)
         return statistics.median(times)
 
     def attempt(
@@ -238,8 +240,9 @@ class Bench:
         """Times a configuration, and names the first of `rivals` that computes the same."""
         # The first launch loads the kernel, so its time does not count.
         first = self.run(index)
-        if self.spoil_stale_outputs(index, first):
+        if index not in self.tried and self.spoil_stale_outputs(index, first):
             first = self.run(index)
+        self.tried.add(index)
         with self.guarded(1):
             time_ms = self.repeat(index, first, samples, best_ms)
         answer: dict[str, Any] = {"time_ms": time_ms, "differences": {}}

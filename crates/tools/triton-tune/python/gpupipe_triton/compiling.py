@@ -8,6 +8,7 @@ import os
 import signal
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
@@ -43,8 +44,7 @@ def place(view: freeze.View) -> torch.Tensor:
     return view.on(whole[start:])
 
 
-def compile_kernel(folder: Path, index: int) -> None:
-    launch = freeze.load(folder, place)
+def compile_kernel(launch: Any, index: int) -> None:
     variant = launch.variants[index]
     triton.runtime.driver.set_active(CompilingDriver(launch.target))
     # A hook can set the block shape of a tensor descriptor, which is compiled in.
@@ -54,7 +54,7 @@ def compile_kernel(folder: Path, index: int) -> None:
     launch.run(variant, warmup=True)
 
 
-def compile_launcher(folder: Path, index: int) -> None:
+def compile_launcher(launch: Any, index: int) -> None:
     """Triton 3.6 compiles a C function to launch each kernel. It needs only the signature, so it need not wait."""
     from triton.backends.nvidia.driver import CudaLauncher
     from triton.compiler import ASTSource
@@ -65,7 +65,7 @@ def compile_launcher(folder: Path, index: int) -> None:
         return True
 
     triton.knobs.runtime.jit_cache_hook = instead_of_compiling
-    compile_kernel(folder, index)
+    compile_kernel(launch, index)
 
 
 class Forks:
@@ -74,11 +74,15 @@ class Forks:
 
     def compile(self, folder: Path, indexes: list[int]) -> None:
         """Returns once the last of the configurations has begun."""
+        launch = None
+        # Loading can import the program's modules, so it is done once. If it fails, so does each fork.
+        with suppress(Exception):
+            launch = freeze.load(folder, place)
         if not (launcher := folder / "compiled-launcher").exists():
-            self.start(launcher, partial(compile_launcher, folder, indexes[0]))
+            self.start(launcher, partial(compile_launcher, launch, indexes[0]))
         for index in indexes:
             result = folder / f"compiled-{index}"
-            self.start(result, partial(compile_kernel, folder, index))
+            self.start(result, partial(compile_kernel, launch, index))
 
     def start(self, result: Path, work: Callable[[], None]) -> None:
         """Does `work` in a fork. The file `result` is locked for as long as that lives, and then has its seconds."""

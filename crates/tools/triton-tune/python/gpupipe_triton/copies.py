@@ -43,9 +43,6 @@ class Copy:
     def restore(self) -> None:
         self.data.copy_(self.before)
 
-    def has_integers(self) -> bool:
-        return not all(view.dtype.is_floating_point for view in self.views)
-
     def regions(self) -> list[tuple[slice, torch.dtype]]:
         """The stretches of bytes to compare, and their types."""
         if len({view.dtype for view in self.views}) == 1:

@@ -2,6 +2,7 @@
 
 import ctypes
 import shutil
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -43,15 +44,22 @@ def write(folder: Path, contents: dict[Storage, torch.Tensor]) -> None:
         if content.is_cuda:
             torch.cuda.current_stream(content.device).synchronize()
     with ThreadPoolExecutor(THREADS) as threads:
-        list(threads.map(write_one, contents, contents.values()))
+        try:
+            writing: Iterator[None] = threads.map(
+                write_one, contents, contents.values()
+            )
+        except RuntimeError:
+            # No pool takes work once the main thread has ended.
+            writing = map(write_one, contents, contents.values())
+        list(writing)
 
 
 def write_one(storage: Storage, content: torch.Tensor) -> None:
-    if content.is_cuda:
-        torch.cuda.set_device(content.device)
-    buffer = torch.empty(
-        PIECE, dtype=torch.uint8, device="cpu", pin_memory=content.is_cuda
-    )
+    # Pinned memory needs a context, which must not be made on a device that the program does not use.
+    with torch.cuda.device_of(content):
+        buffer = torch.empty(
+            PIECE, dtype=torch.uint8, device="cpu", pin_memory=content.is_cuda
+        )
     with open(storage.file, "wb") as file:
         for piece in content.split(PIECE):
             buffer[: len(piece)].copy_(piece)

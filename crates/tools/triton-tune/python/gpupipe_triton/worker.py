@@ -143,7 +143,9 @@ class Worker:
         return answer | {"status": "ok"}
 
     def answer(self, request: dict[str, Any]) -> Answer:
-        sys.path += [entry for entry in request.pop("path", []) if entry not in sys.path]
+        sys.path += [
+            entry for entry in request.pop("path", []) if entry not in sys.path
+        ]
         try:
             answer: Answer = getattr(self, request.pop("do"))(**request)
         except Exception as error:  # noqa: BLE001
