@@ -44,11 +44,6 @@ pub mod schedule {
     pub const OVERLAP_PENALTY: f64 = 0.05;
     /// Only this many of the latest pending points enter the model, whose cost is cubic in its points.
     pub const MOST_PENDING: usize = 128;
-    /// Kernels have lone peaks that no smooth model expects. From this evaluation on, when the best point is worth
-    /// refining, some choices go to its neighbours.
-    pub const LOCAL_SEARCH_START: usize = 60;
-    /// One choice in this many goes to the best point's neighbours, which leaves most to the model.
-    pub const LOCAL_SEARCH_PERIOD: usize = 6;
 }
 
 /// How results become the scores that the model fits.
@@ -161,19 +156,13 @@ pub mod sharing {
     pub const LEAST_ROOM: usize = 64;
     /// At least this many other groups share that room, so that one odd group cannot fill it.
     pub const LEAST_GROUPS: usize = 4;
-    /// With this many results, a group's own spread counts as much as that of all groups in scaling its scores.
-    pub const RESULTS_FOR_OWN_SCALE: f64 = 40.0;
     /// The variance of a group's level. It is large, since its best so far may be far from its optimum.
     pub const LEVEL_VARIANCE: f64 = 10.0;
     /// What each group takes off the logarithm of its correlations. Groups are expected to be related, but the
     /// prior is wide enough for results to show that they are not.
     pub const ODDNESS_PRIOR: Prior = Prior { median: 0.002, log_variance: 4.0 };
-    /// How far one group's oddness may differ from that of the others.
-    pub const OWN_ODDNESS_PRIOR: Prior = Prior { median: 1.0, log_variance: 2.0 };
-    /// The step for the oddness of all groups. It is large, so that unrelated groups part within a few rounds.
+    /// The step for the oddness. It is large, so that unrelated groups part within a few rounds.
     pub const ODDNESS_RATE: f64 = 0.3;
-    /// The step for one group's oddness, which rests on fewer results.
-    pub const OWN_ODDNESS_RATE: f64 = 0.15;
     /// A group that correlates less than this with every other is better served by a model of its own.
     pub const LEAST_CORRELATION: f64 = 0.5;
     /// No group leaves the shared model before this many evaluations, since its own would know too little.
@@ -221,10 +210,6 @@ pub mod earlier {
 
 /// Choosing a few configurations for all groups.
 pub mod picking {
-    /// The candidates are this many of each group's best points.
-    pub const BEST_OF_GROUP: usize = 5;
-    /// Lower ranks join until there are this many candidates, since the best compromise may lead in no group.
-    pub const LEAST_CANDIDATES: usize = 128;
     /// The most candidates, since each is predicted for every group in every round.
     pub const MOST_CANDIDATES: usize = 256;
     /// The model sees no loss above this logarithm, about a factor of three.
@@ -301,10 +286,6 @@ pub mod candidates {
     pub const MOST_CHANGED_AXES: usize = 3;
     /// How many points are drawn from the whole space, to find regions with no result yet.
     pub const DRAWS: usize = 100;
-    /// With fewer candidates than this after the moves, points have few neighbours, as in a sparse list.
-    pub const SPARSE_CANDIDATES: usize = MOVES / 4;
-    /// How many points are drawn in a sparse space, to make up for the missing neighbours.
-    pub const SPARSE_DRAWS: usize = 8 * DRAWS;
     /// How many of the best candidates have their neighbours tried. Each costs a pass over all axes.
     pub const HILL_CLIMBS: usize = 4;
     /// An axis with more values than this is sampled, so that one long axis does not take all the time.

@@ -6,7 +6,7 @@
 
 use foldhash::HashMap;
 
-use crate::constants::picking::{BEST_OF_GROUP, LEAST_CANDIDATES, MOST_CANDIDATES, UNSERVED};
+use crate::constants::picking::{MOST_CANDIDATES, UNSERVED};
 use crate::goal::Goal;
 use crate::groups::Groups;
 use crate::history::Results;
@@ -79,14 +79,11 @@ pub fn pick(
     pick
 }
 
-/// All groups' winners, then their runners-up, and so on.
+/// All groups' winners, then their runners-up, and so on, since the best compromise may lead in no group.
 fn candidates(rankings: &[Vec<(&[u32], Option<f64>)>]) -> Vec<Point> {
     let mut candidates: Vec<Point> = Vec::new();
     let deepest = rankings.iter().map(Vec::len).max().unwrap_or(0);
     for rank in 0..deepest {
-        if rank >= BEST_OF_GROUP && candidates.len() >= LEAST_CANDIDATES {
-            break;
-        }
         for ranking in rankings {
             if let Some(&(point, Some(_))) = ranking.get(rank)
                 && candidates.len() < MOST_CANDIDATES

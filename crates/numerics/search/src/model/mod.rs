@@ -35,8 +35,7 @@ use crate::constants::fitting::{
     MOST_STEPS_DUE, MOST_STEPS_PER_RESULT, STEPS_TIMES_RESULTS, WORK_PER_CHOICE,
 };
 use crate::constants::schedule::{
-    INITIAL_DRAWS, INITIAL_POINTS, LEAST_RESULTS, LOCAL_SEARCH_PERIOD, LOCAL_SEARCH_START, MOST_PENDING,
-    OVERLAP_PENALTY,
+    INITIAL_DRAWS, INITIAL_POINTS, LEAST_RESULTS, MOST_PENDING, OVERLAP_PENALTY,
 };
 use crate::constants::settings::{ALONE, GUIDED, SHARED};
 use crate::constants::sharing::AMBITION;
@@ -153,7 +152,7 @@ impl Model {
         }
         Plan {
             uses_hints: evaluations % LATE_PERIOD == 1,
-            is_local: evaluations >= LOCAL_SEARCH_START && evaluations.is_multiple_of(LOCAL_SEARCH_PERIOD),
+            is_local: false,
             margin: self.covariance.settings.margin,
         }
     }

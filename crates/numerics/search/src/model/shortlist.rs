@@ -7,7 +7,6 @@ use rand::rngs::SmallRng;
 use super::posterior::Posterior;
 use crate::constants::candidates::{
     DRAWS, HILL_CLIMBS, MOST_CHANGED_AXES, MOST_NEIGHBOURS, MOST_VALUES_PER_AXIS, MOVES, SHORTLIST_LENGTH,
-    SPARSE_CANDIDATES, SPARSE_DRAWS,
 };
 use crate::constants::sharing::NEW_BUILD_WORTH;
 use crate::space::{Point, Space};
@@ -85,8 +84,7 @@ impl<'a> Shortlist<'a> {
                 self.consider(near);
             }
         }
-        let draws = if self.tried.len() < SPARSE_CANDIDATES { SPARSE_DRAWS } else { DRAWS };
-        for _ in 0..draws {
+        for _ in 0..DRAWS {
             self.consider(self.space.draw(random));
         }
         let mut climbed: Vec<Point> = Vec::new();
