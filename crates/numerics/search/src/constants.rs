@@ -156,13 +156,19 @@ pub mod sharing {
     pub const LEAST_ROOM: usize = 64;
     /// At least this many other groups share that room, so that one odd group cannot fill it.
     pub const LEAST_GROUPS: usize = 4;
+    /// With this many results, a group's own spread counts as much as that of all groups in scaling its scores.
+    pub const RESULTS_FOR_OWN_SCALE: f64 = 40.0;
     /// The variance of a group's level. It is large, since its best so far may be far from its optimum.
     pub const LEVEL_VARIANCE: f64 = 10.0;
     /// What each group takes off the logarithm of its correlations. Groups are expected to be related, but the
     /// prior is wide enough for results to show that they are not.
     pub const ODDNESS_PRIOR: Prior = Prior { median: 0.002, log_variance: 4.0 };
-    /// The step for the oddness. It is large, so that unrelated groups part within a few rounds.
+    /// How far one group's oddness may differ from that of the others.
+    pub const OWN_ODDNESS_PRIOR: Prior = Prior { median: 1.0, log_variance: 2.0 };
+    /// The step for the oddness of all groups. It is large, so that unrelated groups part within a few rounds.
     pub const ODDNESS_RATE: f64 = 0.3;
+    /// The step for one group's oddness, which rests on fewer results.
+    pub const OWN_ODDNESS_RATE: f64 = 0.15;
     /// A group that correlates less than this with every other is better served by a model of its own.
     pub const LEAST_CORRELATION: f64 = 0.5;
     /// No group leaves the shared model before this many evaluations, since its own would know too little.

@@ -1,13 +1,15 @@
 //! How alike two groups are expected to be, and learning that from results.
 //!
 //! The covariance of two points is multiplied by the correlation of their groups (Bonilla, Chai and Williams,
-//! 2008). It falls with the distance between the groups' values, and with an oddness that all groups have, so that
-//! unrelated groups are left to themselves.
+//! 2008). It falls with the distance between the groups' values, and with each group's own oddness, so that a
+//! group that is like no other is left to itself.
 
 use super::features::{self, Feature};
 use super::hyperparameter::Hyperparameter;
 use crate::constants::settings::SHARED;
-use crate::constants::sharing::{LEAST_CORRELATION, MOST_GROUPS, ODDNESS_PRIOR, ODDNESS_RATE};
+use crate::constants::sharing::{
+    LEAST_CORRELATION, MOST_GROUPS, ODDNESS_PRIOR, ODDNESS_RATE, OWN_ODDNESS_PRIOR, OWN_ODDNESS_RATE,
+};
 use crate::groups::Groups;
 use crate::history::Results;
 use crate::space::Point;
@@ -17,7 +19,9 @@ pub(super) struct Likeness {
     /// The coordinate of each group, indexed by group and then by feature.
     coordinates: Vec<Vec<f64>>,
     weights: Vec<Hyperparameter>,
-    oddness: Hyperparameter,
+    /// What all groups' oddness is multiplied by.
+    usual_oddness: Hyperparameter,
+    oddness: Vec<Hyperparameter>,
 }
 
 impl Likeness {
@@ -30,8 +34,13 @@ impl Likeness {
             coordinates: values.iter().map(coordinates).collect(),
             weights: features.iter().map(Hyperparameter::weight_of).collect(),
             features,
-            oddness: Hyperparameter::new(ODDNESS_PRIOR),
+            usual_oddness: Hyperparameter::new(ODDNESS_PRIOR),
+            oddness: vec![Hyperparameter::new(OWN_ODDNESS_PRIOR); values.len()],
         }
+    }
+
+    fn oddness(&self, group: usize) -> f64 {
+        self.usual_oddness.get() * self.oddness[group].get()
     }
 
     /// Each feature's weighted distance between two groups.
@@ -47,12 +56,12 @@ impl Likeness {
 
     /// The negative logarithm of the correlation of two different groups.
     fn unlikeness(&self, a: usize, b: usize) -> f64 {
-        2.0 * self.oddness.get() + self.distances(a, b).sum::<f64>()
+        self.oddness(a) + self.oddness(b) + self.distances(a, b).sum::<f64>()
     }
 
     /// Whether the results have shown `group` to be like no other.
     pub fn is_unrelated(&self, group: usize) -> bool {
-        let mut others = (0..self.coordinates.len()).filter(|&other| other != group);
+        let mut others = (0..self.oddness.len()).filter(|&other| other != group);
         others.all(|other| self.correlation(group, other) < LEAST_CORRELATION)
     }
 
@@ -71,19 +80,23 @@ impl Likeness {
     /// Takes a step, given the likelihood's slope by the logarithm of the correlation of each pair of `groups`.
     pub fn climb(&mut self, groups: &[usize], pair_slopes: &[Vec<f64>]) {
         let mut weight_slopes = vec![0.0; self.weights.len()];
-        let mut oddness_slope = 0.0;
+        let mut oddness_slopes = vec![0.0; groups.len()];
         for (i, &a) in groups.iter().enumerate() {
             for (j, &b) in groups[..i].iter().enumerate() {
                 let slope = pair_slopes[i][j] + pair_slopes[j][i];
                 for (sum, distance) in weight_slopes.iter_mut().zip(self.distances(a, b)) {
                     *sum -= slope * distance;
                 }
-                oddness_slope -= slope * 2.0 * self.oddness.get();
+                oddness_slopes[i] -= slope * self.oddness(a);
+                oddness_slopes[j] -= slope * self.oddness(b);
             }
         }
         for (weight, slope) in self.weights.iter_mut().zip(weight_slopes) {
             weight.climb(slope, SHARED.learning_rate);
         }
-        self.oddness.climb(oddness_slope, ODDNESS_RATE);
+        self.usual_oddness.climb(oddness_slopes.iter().sum(), ODDNESS_RATE);
+        for (&group, slope) in groups.iter().zip(oddness_slopes) {
+            self.oddness[group].climb(slope, OWN_ODDNESS_RATE);
+        }
     }
 }

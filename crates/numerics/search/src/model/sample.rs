@@ -3,7 +3,7 @@
 use crate::constants::LEAST_SPREAD;
 use crate::constants::scores::{FAILURE_SCORE, FAILURE_SCORE_RISE, MOST_RESULTS, STEEPNESS};
 use crate::constants::settings::Settings;
-use crate::constants::sharing::{self, LEAST_GROUPS, LEAST_ROOM};
+use crate::constants::sharing::{self, LEAST_GROUPS, LEAST_ROOM, RESULTS_FOR_OWN_SCALE};
 use crate::history::Results;
 
 /// A result that the model is shown.
@@ -112,13 +112,20 @@ impl<'a> Sample<'a> {
 
     /// Standardised scores for finding the best point: all slow points score alike.
     pub fn scores(&self, settings: &Settings) -> Vec<f64> {
-        let losses = self.entries.iter().filter_map(|entry| entry.loss).collect();
-        let cap = quantile(losses, settings.cap_quantile).max(settings.least_cap).max(LEAST_SPREAD);
+        let losses =
+            |entries: &[Entry<'_>]| -> Vec<f64> { entries.iter().filter_map(|entry| entry.loss).collect() };
+        let usual_cap = quantile(losses(&self.entries), settings.cap_quantile).max(settings.least_cap);
         let failures = self.entries.iter().filter(|entry| entry.loss.is_none()).count();
         let failure_score = FAILURE_SCORE + FAILURE_SCORE_RISE * failures as f64 / self.entries.len() as f64;
-        let score = |loss: f64| bend((loss / cap).min(1.0), STEEPNESS);
-        let mut scores: Vec<f64> =
-            self.entries.iter().map(|entry| entry.loss.map_or(failure_score, score)).collect();
+        let mut scores = Vec::new();
+        for entries in self.entries.chunk_by(|a, b| a.group == b.group) {
+            let own = losses(entries);
+            let differences = own.len().saturating_sub(1) as f64;
+            let trust = differences / (differences + RESULTS_FOR_OWN_SCALE);
+            let cap = usual_cap + trust * (quantile(own, settings.cap_quantile) - usual_cap);
+            let score = |loss: f64| bend((loss / cap.max(LEAST_SPREAD)).min(1.0), STEEPNESS);
+            scores.extend(entries.iter().map(|entry| entry.loss.map_or(failure_score, score)));
+        }
         standardise(&mut scores);
         scores
     }
