@@ -172,9 +172,9 @@ fn a_stop_keeps_the_finished_kernels_and_leaves_nothing_behind() {
 #[test]
 fn the_next_run_removes_the_copies_of_a_killed_run_but_not_of_a_living_one() {
     let sandbox = Sandbox::new();
-    let tune = "TMPDIR=$PWD/tmp triton-tune --";
+    let tune = "env TMPDIR=$PWD/tmp triton-tune --";
     sandbox.script("nested", &format!("{tune} true; ls tmp | wc -l >count; kill -KILL $(cat pid)"));
-    sandbox.sh(&format!("mkdir tmp; (echo $BASHPID >pid; {} ./nested); true", tune.replace(" t", " exec t")));
+    sandbox.sh(&format!("mkdir tmp; (echo $BASHPID >pid; exec {tune} ./nested); true"));
     assert_eq!(sandbox.read("count"), "1\n");
     sandbox.sh(&format!("ls tmp | wc -l; {tune} true; ls tmp | wc -l")).prints("1\n0\n");
 }

@@ -40,8 +40,7 @@ class CompilingDriver:
 def place(view: freeze.View) -> torch.Tensor:
     """Only a tensor's type, size and address matter here, and memory that is never touched costs nothing."""
     whole = torch.empty(view.storage.size + ALIGNMENT, dtype=torch.uint8)
-    start = (view.storage.misalignment - whole.data_ptr()) % ALIGNMENT
-    return view.on(whole[start:])
+    return view.on(whole[view.storage.padding_in(whole) :])
 
 
 def compile_kernel(launch: Any, index: int) -> None:

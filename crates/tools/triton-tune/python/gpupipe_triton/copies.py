@@ -25,7 +25,7 @@ class Copy:
             device="cpu" if is_pinned else device,
             pin_memory=is_pinned,
         )
-        start = GUARD + (storage.misalignment - whole.data_ptr()) % ALIGNMENT
+        start = GUARD + storage.padding_in(whole)
         self.data = whole[start : start + storage.size]
         self.data.copy_(storage.bytes())
         self.before = self.data.clone()
@@ -65,13 +65,13 @@ class Copy:
     def spoilt(self, may_spoil_integers: bool) -> torch.Tensor | None:
         """Other content than `before`, if there is any that a kernel can safely take for its input."""
         (part, dtype), *others = self.regions()
-        spoilt = self.before.clone()
         if (
             others
             or dtype.is_complex
             or not (dtype.is_floating_point or may_spoil_integers)
         ):
             return None
+        spoilt = self.before.clone()
         for piece in spoilt[part].view(dtype).split(compare.PIECE):
             # Zero is the safest value for an integer, which may be an index.
             piece.copy_(

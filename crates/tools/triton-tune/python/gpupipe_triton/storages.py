@@ -25,6 +25,10 @@ class Storage:
     misalignment: int
     is_on_host: bool
 
+    def padding_in(self, buffer: torch.Tensor) -> int:
+        """The bytes to skip in `buffer`, so that a copy there is aligned as the original was."""
+        return (self.misalignment - int(buffer.data_ptr())) % ALIGNMENT
+
     def bytes(self) -> torch.Tensor:
         """The saved content. It is mapped privately, so writing to it changes no file."""
         if self.size == 0:
