@@ -5,6 +5,7 @@ use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering;
+use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -220,7 +221,19 @@ impl Cache {
         let started = if store.is_ok() { digest::tick_after(asked) } else { asked };
         let unknown = Layout::default();
         let layout = store.as_ref().map_or(&unknown, |(_, layout)| layout);
-        let compiled = match compilers::run(plan, layout, &output, scratch.path())? {
+        let outcome = thread::scope(|scope| {
+            // The survey needs the compiler's hash, which takes a third as long as a compile the first time.
+            if let Ok((store, _)) = &store {
+                let hash_compiler = || {
+                    for path in plan.compiler_files() {
+                        let _ = fs::metadata(path).and_then(|metadata| store.hash(path, &metadata));
+                    }
+                };
+                let _ = thread::Builder::new().spawn_scoped(scope, hash_compiler);
+            }
+            compilers::run(plan, layout, &output, scratch.path())
+        });
+        let compiled = match outcome? {
             Ok(compiled) => compiled,
             Err(failure) => return Ok(Err(failure)),
         };

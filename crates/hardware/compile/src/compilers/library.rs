@@ -16,6 +16,10 @@ use crate::request::{Compiler, Request};
 use crate::store::Notes;
 use crate::trouble;
 
+/// Makes the C library take memory in large steps of huge pages. A short compile spends a tenth of its time on
+/// touching small ones.
+const HEAP_OF_HUGE_PAGES: &str = "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=0x4000000";
+
 pub fn source_folder(source: &Path) -> &Path {
     source.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
@@ -52,7 +56,7 @@ pub fn run(plan: &Plan<'_>, output: &Path, scratch: &Path) -> Result<Outcome<Com
     fs::write(scratch.join(rtc::JOB), postcard::to_stdvec(&job)?).map_err(trouble::in_temporary_folder)?;
     // Unlike the program's path, this still works after an upgrade has replaced the file.
     let mut command = Command::new("/proc/self/exe");
-    command.arg(rtc::FLAG).arg(scratch);
+    command.arg(rtc::FLAG).arg(scratch).env("GLIBC_TUNABLES", HEAP_OF_HUGE_PAGES);
     let (end, printed) = process::run(command, scratch, request.timeout)?;
     let answer = fs::read(scratch.join(rtc::ANSWER)).ok().and_then(|bytes| postcard::from_bytes(&bytes).ok());
     let name = request.compiler.name();

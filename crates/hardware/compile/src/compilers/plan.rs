@@ -51,6 +51,11 @@ impl Plan<'_> {
         }
     }
 
+    /// The compiler's own files, as far as they are known without running it.
+    pub fn compiler_files(&self) -> &[PathBuf] {
+        &self.tool.files
+    }
+
     /// The files that its options name.
     pub fn named_files(&self) -> Vec<PathBuf> {
         self.options.files()

@@ -23,6 +23,8 @@ pub const TMP_PREFIX: &str = "gpupipe-";
 const RESULTS_PER_REQUEST: usize = 32;
 /// From this size a file's hash is worth a file of its own.
 const LARGE_FILE: u64 = 1 << 19;
+/// How long to wait for another process that is hashing the same file.
+const LONGEST_HASHING: Duration = Duration::from_secs(10);
 
 /// A result's key, and its encoded manifest.
 pub type Listed<'a> = (Digest, &'a [u8]);
@@ -119,9 +121,17 @@ impl Store {
     pub fn hash(&self, path: &Path, metadata: &Metadata) -> io::Result<Digest> {
         let stamp = Stamp::of(metadata).if_old_enough(digest::now()).filter(|_| metadata.len() >= LARGE_FILE);
         let Some(stamp) = stamp else { return digest::of_file(path) };
-        let key = Key::new("hash").with(digest::seal(&stamp)?).with(path.as_os_str().as_encoded_bytes());
-        let note = self.path(HASHES, &key.finish());
-        if let Some(hash) = fs::read(&note).ok().and_then(|bytes| digest::unseal(&bytes)) {
+        // A library has several names, which are links to one file.
+        let real = path.canonicalize()?;
+        let key =
+            Key::new("hash").with(digest::seal(&stamp)?).with(real.as_os_str().as_encoded_bytes()).finish();
+        let note = self.path(HASHES, &key);
+        let remembered = || digest::unseal(&fs::read(&note).ok()?);
+        if let Some(hash) = remembered() {
+            return Ok(hash);
+        }
+        let _lock = self.lock_key(&key, LONGEST_HASHING);
+        if let Some(hash) = remembered() {
             return Ok(hash);
         }
         let hash = digest::of_file(path)?;
