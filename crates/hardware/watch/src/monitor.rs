@@ -3,13 +3,13 @@
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use devices::{Device, Kind, Selection, ThisMachine};
 
 use crate::processes::Own;
-use crate::timeline::{Moment, Timeline};
-use crate::watched::{PERIOD, Watched};
+use crate::timeline::{Moment, SHORTEST_FOR_ENERGY, Timeline};
+use crate::watched::{Interest, PERIOD, Watched};
 
 /// With this variable set to `off`, no device is watched.
 const SWITCH_VARIABLE: &str = "GPUPIPE_WATCH";
@@ -25,6 +25,7 @@ type MomentsByDevice = Vec<Vec<Moment>>;
 #[derive(Clone, Default)]
 pub struct Monitor {
     devices: Vec<Arc<Mutex<Watched>>>,
+    skips_energy: bool,
 }
 
 /// A watch in progress. Dropping it ends it without waiting for anything.
@@ -58,15 +59,15 @@ impl Monitor {
 
     /// One monitor for the devices of all these.
     pub fn of_all(monitors: impl IntoIterator<Item = Self>) -> Self {
-        Self { devices: monitors.into_iter().flat_map(|monitor| monitor.devices).collect() }
+        Self {
+            devices: monitors.into_iter().flat_map(|monitor| monitor.devices).collect(),
+            skips_energy: false,
+        }
     }
 
-    /// Does without the energy, which takes milliseconds to read. That counts where watches are many and short.
+    /// Does without the energy. That counts where watches are many and short.
     pub fn without_energy(self) -> Self {
-        for device in &self.devices {
-            locked(device).wants_energy = false;
-        }
-        self
+        Self { skips_energy: true, ..self }
     }
 
     fn named(kind: Kind, name: &str) -> Self {
@@ -74,7 +75,7 @@ impl Monitor {
         if is_off || !kind.is_gpu() || name.is_empty() {
             return Self::default();
         }
-        Self { devices: vec![Arc::new(Mutex::new(Watched::new(kind, name)))] }
+        Self { devices: vec![Arc::new(Mutex::new(Watched::new(kind, name)))], skips_energy: false }
     }
 
     /// Whether nobody computes on these devices, or `None` if one of them cannot tell. Ask this while no work of
@@ -102,9 +103,11 @@ impl Monitor {
         let (ready, is_ready) = mpsc::channel();
         let monitor = self.clone();
         let thread = thread::Builder::new().spawn(move || {
-            let mut log = Log { moments: vec![Vec::new(); monitor.devices.len()], monitor, own };
+            let (interest, began) = (Interest { own, wants_energy: !monitor.skips_energy }, Instant::now());
+            let mut log = Log { moments: vec![Vec::new(); monitor.devices.len()], monitor, interest };
             log.begin(&ready);
             if log.follow(&finishing) {
+                log.interest.wants_energy &= began.elapsed() >= SHORTEST_FOR_ENERGY;
                 log.add(Watched::look_at_end);
                 let _ = answer.send(log.moments);
             } else {
@@ -143,14 +146,14 @@ fn locked(device: &Mutex<Watched>) -> MutexGuard<'_, Watched> {
 /// The watching thread's side of a watch.
 struct Log {
     monitor: Monitor,
-    own: Own,
+    interest: Interest,
     moments: MomentsByDevice,
 }
 
 impl Log {
-    fn add<T: IntoIterator<Item = Moment>>(&mut self, look: fn(&mut Watched, Own) -> T) {
+    fn add<T: IntoIterator<Item = Moment>>(&mut self, look: fn(&mut Watched, Interest) -> T) {
         for (device, moments) in self.monitor.devices.iter().zip(&mut self.moments) {
-            moments.extend(look(&mut locked(device), self.own));
+            moments.extend(look(&mut locked(device), self.interest));
         }
     }
 
@@ -160,7 +163,7 @@ impl Log {
             .monitor
             .devices
             .iter()
-            .filter_map(|device| locked(device).list_processes(self.own))
+            .filter_map(|device| locked(device).list_processes(self.interest.own))
             .collect();
         if listings.iter().any(|processes| processes.foreign_count() > 0) {
             self.add(Watched::look_while_paused);

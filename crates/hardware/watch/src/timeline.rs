@@ -8,7 +8,7 @@ use crate::reading::Reading;
 use crate::sensor::{Snapshot, WORKING_PCT, Work};
 
 /// Energy counters move about ten times a second, so the energy of a shorter interval would be a guess.
-const SHORTEST_FOR_ENERGY: Duration = Duration::from_millis(200);
+pub const SHORTEST_FOR_ENERGY: Duration = Duration::from_millis(200);
 
 /// Work that is seen just before or after a watch is taken to reach this far into it.
 const REACH: Duration = Duration::from_secs(2);

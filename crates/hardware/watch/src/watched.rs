@@ -26,10 +26,17 @@ const BUSY_LAG: Duration = Duration::from_millis(1200);
 /// Another process counts as idle when it has not worked for this long.
 const QUIET: Duration = Duration::from_secs(5);
 
+/// What a look is for.
+#[derive(Clone, Copy)]
+pub struct Interest {
+    pub own: Own,
+    /// The energy takes milliseconds to read, which is longer than all else.
+    pub wants_energy: bool,
+}
+
 pub struct Watched {
     kind: Kind,
     name: String,
-    pub wants_energy: bool,
     /// The sensor is `None` until the first look, and `Some(None)` if the device cannot be read.
     sensor: Option<Option<Box<dyn Sensor>>>,
     owners: Owners,
@@ -50,7 +57,6 @@ impl Watched {
         Self {
             kind,
             name: name.into(),
-            wants_energy: true,
             sensor: None,
             owners: Owners::default(),
             attribution: Attribution::Doubtful,
@@ -76,10 +82,10 @@ impl Watched {
         Some(processes)
     }
 
-    pub fn look(&mut self, own: Own) -> Option<Moment> {
-        let processes = self.list_processes(own)?;
+    pub fn look(&mut self, interest: Interest) -> Option<Moment> {
+        let processes = self.list_processes(interest.own)?;
         let sensor = self.sensor.as_mut()?.as_mut()?;
-        let (at, mut device) = (SystemTime::now(), sensor.read(self.wants_energy));
+        let (at, mut device) = (SystemTime::now(), sensor.read(interest.wants_energy));
         // Asking which process worked is slow, and needless while all of them are ours.
         if processes.foreign_count() > 0 {
             device.work = sensor.work();
@@ -100,18 +106,18 @@ impl Watched {
 
     /// Looks at the device while none of our work runs. If it is busy and others are there, this goes on looking
     /// until our own work can no longer be the reason.
-    pub fn look_while_paused(&mut self, own: Own) -> Vec<Moment> {
+    pub fn look_while_paused(&mut self, interest: Interest) -> Vec<Moment> {
         let (since, began) = (Instant::now(), SystemTime::now());
         let mut moments: Vec<Moment> = Vec::new();
         let mut is_busy_without_us = false;
-        while let Some(moment) = self.look(own) {
+        while let Some(moment) = self.look(interest) {
             let is_busy = moment.processes.foreign_count() > 0 && moment.device.busy_pct >= Some(WORKING_PCT);
             let work = moment.device.work.clone();
             moments.push(moment);
             let is_explained = match self.attribution {
                 Attribution::Doubtful => false,
                 // The driver favours older processes, so a job that started later cannot hide another's work.
-                Attribution::OneAtATime => matches!(own, Own::Below(_)) && !self.are_others_active,
+                Attribution::OneAtATime => matches!(interest.own, Own::Below(_)) && !self.are_others_active,
                 Attribution::Exact => true,
             };
             if !is_busy || (is_explained && work.is_some()) {
@@ -134,14 +140,14 @@ impl Watched {
     }
 
     /// Takes the last looks of a watch.
-    pub fn look_at_end(&mut self, own: Own) -> Vec<Moment> {
+    pub fn look_at_end(&mut self, interest: Interest) -> Vec<Moment> {
         let ended = Instant::now();
         self.paused_since = Some(ended);
-        let mut moments = self.look_while_paused(own);
+        let mut moments = self.look_while_paused(interest);
         if self.are_others_active || self.owners.needs_second_look() {
             // The report on the last part of the watch is still to come.
             thread::sleep((WORK_LAG / 2).saturating_sub(ended.elapsed()));
-            moments.extend(self.look(own));
+            moments.extend(self.look(interest));
         }
         moments
     }
@@ -150,7 +156,7 @@ impl Watched {
     pub fn is_idle(&mut self) -> Option<bool> {
         self.list_processes(Own::Nobody)?;
         self.sensor.as_mut()?.as_mut()?.processes()?;
-        let moment = self.look_while_paused(Own::Nobody).pop()?;
+        let moment = self.look_while_paused(Interest { own: Own::Nobody, wants_energy: false }).pop()?;
         if moment.processes.foreign_count() > 0 {
             return Some(self.quiet_since.elapsed() > QUIET);
         }
