@@ -22,10 +22,10 @@ pub struct Tolerance {
 pub struct Comparison {
     /// How many numbers are out of tolerance.
     pub mismatches: usize,
-    /// The place of the one that is furthest out.
+    /// The place of the one that is furthest out, if there is any.
     pub worst: usize,
     /// The worst number's error as a multiple of what is allowed: up to 1 passes.
-    pub excess: f64,
+    excess: f64,
 }
 
 impl Comparison {
@@ -42,6 +42,8 @@ impl Tolerance {
     pub fn compare(&self, got: &Tensor, want: &Tensor) -> Comparison {
         let lane = want.dtype().lane();
         let count = want.count() * want.dtype().lanes();
+        // Two 64-bit integers can differ and yet be one f64.
+        let is_rounded = lane.size() == 8 && !lane.is_float();
         let chunk = |start: usize| {
             let length = CHUNK.min(count - start);
             let mut numbers = [[0.0; CHUNK]; 3];
@@ -51,6 +53,13 @@ impl Tolerance {
                 }
             }
             let [gots, wants, slacks] = &numbers;
+            let allowed = |want: f64, slack: f64| self.absolute + self.relative * want.abs() + slack;
+            // Nearly all chunks pass, which a loop without branches sees several times as fast. The difference is
+            // NaN where the numbers are not finite, so those go on to the full rule.
+            let passes = |at: usize| (gots[at] - wants[at]).abs() - allowed(wants[at], slacks[at]) <= 0.0;
+            if !is_rounded && (0..CHUNK).fold(true, |all, at| all & passes(at)) {
+                return Comparison::default();
+            }
             let is_same = |place: usize| {
                 let bytes = place * lane.size()..(place + 1) * lane.size();
                 got.bytes()[bytes.clone()] == want.bytes()[bytes]
@@ -59,10 +68,8 @@ impl Tolerance {
             for at in 0..length {
                 let got = gots[at];
                 let want = wants[at];
-                let allowed = self.absolute + self.relative * want.abs() + slacks[at];
-                // Two 64-bit integers can differ and yet be one f64.
-                let error =
-                    if lane.size() == 8 && !lane.is_float() && !is_same(start + at) { 1.0 } else { 0.0 };
+                let allowed = allowed(want, slacks[at]);
+                let error = if is_rounded && !is_same(start + at) { 1.0 } else { 0.0 };
                 let error = (got - want).abs().max(error);
                 let is_accepted = slacks[at] == f64::INFINITY
                     || (want.is_nan() && got.is_nan() && self.accepts_nan)
@@ -122,6 +129,19 @@ mod tests {
             [(nan, nan), (nan, 1.0), (1.0, nan)].map(|(got, want)| mismatches(&accepting, got, want)),
             [0, 1, 1]
         );
+    }
+
+    #[test]
+    fn one_wrong_number_is_found_wherever_it_is_among_many_that_pass() {
+        let tolerance = Tolerance { relative: 0.01, ..Tolerance::default() };
+        let count = 2 * CHUNK + 3;
+        let want = Tensor::from_numbers(DType::F32, &[count], &vec![1.0; count]);
+        for (place, wrong) in [(0, 1.02), (CHUNK - 1, f64::NAN), (CHUNK, 0.98), (count - 1, f64::INFINITY)] {
+            let mut numbers = vec![1.005; count];
+            numbers[place] = wrong;
+            let comparison = tolerance.compare(&Tensor::from_numbers(DType::F32, &[count], &numbers), &want);
+            assert_eq!((comparison.mismatches, comparison.worst), (1, place));
+        }
     }
 
     #[test]
