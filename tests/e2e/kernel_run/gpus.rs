@@ -22,9 +22,9 @@ fn sandbox(kind: &str) -> Option<Sandbox> {
     Some(sandbox)
 }
 
-fn runs_checks_and_times(kind: &str, calls: [&str; 6]) {
+fn runs_checks_and_times(kind: &str, calls: [&str; 7]) {
     let Some(sandbox) = sandbox(kind) else { return };
-    let [fill, callback, record, launch, synchronize, load] = calls;
+    let [fill, callback, record, launch, synchronize, load, pin] = calls;
     let run = sandbox.sh("FAKE_LOG=log gpu --cold scale.toml").ok();
     assert_eq!(
         run.rows("status device device_name time_ms warning"),
@@ -38,18 +38,25 @@ fn runs_checks_and_times(kind: &str, calls: [&str; 6]) {
         .sh("sed 's/ceil_div(COUNT, 32)/COUNT \\/\\/ 32/' scale.toml >t.toml; gpu t.toml")
         .exits(1)
         .says("4 of 100 values differ");
-    // The poison of a large output is spread by copies on the device.
-    let large = "gpu -D COUNT=100003";
-    sandbox.sh(&format!("{large} scale.toml")).ok();
-    sandbox.sh(&format!("{large} t.toml")).exits(1).says("3 of 100003 values differ").says("never written");
+    // The poison of a large output is spread by copies on the device, and it is read in three pieces.
+    let large = "gpu -D COUNT=2500003";
+    sandbox.sh(&format!("FAKE_LOG=pinned {large} scale.toml && FAKE_FAIL={pin} {large} scale.toml")).ok();
+    assert_eq!(sandbox.read("pinned").matches(pin).count(), 1);
+    sandbox.sh(&format!("{large} t.toml")).exits(1).says("3 of 2500003 values differ").says("never written");
+    sandbox
+        .sh(&format!("FAKE_SPOILING=1 {large} scale.toml"))
+        .exits(1)
+        .says("x: the input was changed at [2500002]");
     sandbox
         .sh("sed 's/^block = 32/block = 2048/' scale.toml >t.toml; gpu t.toml")
         .exits(1)
         .says("fakeInvalid, with grid [4, 1, 1], block [2048, 1, 1]");
     // A reference on the GPU inherits the block, and is not to blame for it.
     let inherit = "s/^block = 32/block = 2048/; /^.reference/,/^$/c [reference]\\ndefines = { FLAW = 0 }";
-    let run = sandbox.sh(&format!("sed '{inherit}' scale.toml >t.toml; gpu t.toml")).exits(1);
-    assert!(run.rows("error")[0].starts_with(launch), "{:?}", run.rows("error"));
+    for gpu in ["gpu", "echo {} | gpu --serve"] {
+        let run = sandbox.sh(&format!("sed '{inherit}' scale.toml >t.toml; {gpu} t.toml")).exits(1);
+        assert!(run.rows("error")[0].starts_with(launch), "{:?}", run.rows("error"));
+    }
     sandbox.sh("sed 's/^block = 32/&\\nshared = \"4 * COUNT\"/; s/\"out\"/\"inout\"/' scale.toml >t.toml; gpu t.toml").ok();
     assert_eq!(
         sandbox.sh(&format!("FAKE_FAIL={synchronize} gpu scale.toml scale.toml")).exits(1).rows("status"),
@@ -75,6 +82,7 @@ fn cuda_runs_checks_and_times() {
             "cuLaunchKernel",
             "cuStreamSynchronize",
             "cuModuleLoadData",
+            "cuMemHostAlloc",
         ],
     );
 }
@@ -90,6 +98,7 @@ fn hip_runs_checks_and_times() {
             "hipModuleLaunchKernel",
             "hipStreamSynchronize",
             "hipModuleLoadData",
+            "hipHostMalloc",
         ],
     );
 }
@@ -104,6 +113,24 @@ fn only_an_absent_gpu_gives_way_to_the_cpu() {
         .sh("gpu scale.toml -D REAL=double")
         .exits(1)
         .says("takes arguments of [8, 4, 8, 4] bytes, and is given [8, 8, 8, 4]");
+}
+
+#[test]
+fn only_a_serving_worker_computes_the_reference_of_a_kernel_that_does_not_compile() {
+    let Some(sandbox) = sandbox("cuda") else { return };
+    sandbox.sh(r#"sed -i 's/FLAW = "" }/FLAW = "__builtin_puts(\\"computed\\")" }/' scale.toml"#).ok();
+    let run = sandbox.sh("gpu -D FLAW=nonsense scale.toml").exits(1);
+    assert!(!run.stderr.contains("computed"), "{}", run.stderr);
+    sandbox.write("lines", "{\"FLAW\": \"nonsense\"}\n{}\n");
+    let run = sandbox.sh("head -n 1 lines | gpu --serve scale.toml").exits(1).says("computed");
+    assert!(run.rows("error")[0].starts_with("nvrtc failed"), "{:?}", run.rows("error"));
+    let run = sandbox.sh("gpu --serve scale.toml <lines").exits(1);
+    assert_eq!(run.rows("status hit"), ["failed -", "ok false"]);
+    assert_eq!(run.stderr.matches("computed").count(), 2, "once for each set of inputs");
+    // A broken reference is reported, unless the kernel is broken too.
+    let run = sandbox.sh("echo broken >>scale.c; gpu --serve scale.toml <lines").exits(1);
+    let errors = run.rows("error");
+    assert!(errors[0].starts_with("nvrtc failed") && errors[1].starts_with("the reference"), "{errors:?}");
 }
 
 #[test]

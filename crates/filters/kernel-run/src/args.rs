@@ -132,8 +132,8 @@ pub struct Sampling {
     #[arg(long, value_name = "PCT", default_value_t = 0.5, value_parser = positive)]
     pub precision: f64,
 
-    /// Time launches for at least this long; under --serve, where other workers wait, 0.02 unless given
-    #[arg(long, value_name = "SECS", default_value = "0.1", default_value_if("serve", "true", "0.02"), value_parser = cli::values::seconds)]
+    /// Time launches for at least this long; under --serve, where other workers wait, 0.01 unless given
+    #[arg(long, value_name = "SECS", default_value = "0.1", default_value_if("serve", "true", "0.01"), value_parser = cli::values::seconds)]
     pub min_time: Duration,
 
     /// Stop timing after this long, even if the median is not yet stable

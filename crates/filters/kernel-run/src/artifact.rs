@@ -1,6 +1,8 @@
 //! From a kernel's file to something that a device can load.
 
 use std::io::{self, Write};
+use std::panic::resume_unwind;
+use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -22,7 +24,14 @@ pub struct Built(Option<(Cache, Artifact)>);
 
 impl Built {
     /// Compiles `request` for `target` unless it is compiled already, and points `launch` to the result.
-    pub fn new(job: &Job<'_>, target: &Target, mut request: Request, launch: &mut Launch) -> Result<Self> {
+    /// `meanwhile` is run while the compiler works, if it has to.
+    pub fn new(
+        job: &Job<'_>,
+        target: &Target,
+        mut request: Request,
+        launch: &mut Launch,
+        meanwhile: impl FnOnce(),
+    ) -> Result<Self> {
         request.source.metadata().with_context(|| format!("cannot read {}", request.source.display()))?;
         if file_types::is_compiled(&request.source)
             || Backend::of(target.kind).is_device_object(&request.source)
@@ -35,7 +44,13 @@ impl Built {
         request.arch = request.arch.or_else(|| target.device.arch());
         request.timeout = Some(job.args.timeout.max(COMPILE_TIMEOUT));
         let cache = Cache::from_env()?;
-        let artifact = cache.compile(&request)?.map_err(failed)?;
+        let outcome = thread::scope(|scope| {
+            let compiling = thread::Builder::new().spawn_scoped(scope, || cache.compile(&request))?;
+            meanwhile();
+            job.enter("compiling")?;
+            compiling.join().unwrap_or_else(|panic| resume_unwind(panic))
+        });
+        let artifact = outcome?.map_err(failed)?;
         note_if_uncached(&artifact);
         (launch.image, launch.symbol) = (artifact.path.clone(), artifact.symbol(&launch.symbol).into());
         Ok(Self(Some((cache, artifact))))

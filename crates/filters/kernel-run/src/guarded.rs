@@ -1,21 +1,12 @@
 //! One buffer on a device, between guard bands.
 
-use std::cell::RefCell;
-
 use runtimes::{Device, Memory, Result};
 use tensor::{DType, Tensor};
 
 use crate::plan::Buffer;
 
-/// How many bytes are read at a time for a comparison.
-const PIECE: usize = 4 << 20;
 /// How many bytes of a pattern come from the host. The device makes the rest by copying.
 const PATTERN_BLOCK: usize = 256 << 10;
-
-thread_local! {
-    /// Takes each piece in turn, since getting new memory costs more than the copy into it.
-    static SCRATCH: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
-}
 
 /// The layout is band, data, band, and then a copy of the content if launches change it.
 pub struct Guarded {
@@ -102,23 +93,7 @@ impl Guarded {
 
     /// Whether the data are the bytes of `tensor`.
     pub fn holds(&self, tensor: &Tensor) -> Result<bool> {
-        self.holds_at(self.band.len(), tensor.bytes())
-    }
-
-    fn holds_at(&self, offset: usize, bytes: &[u8]) -> Result<bool> {
-        SCRATCH.with_borrow_mut(|scratch| {
-            for (number, piece) in bytes.chunks(PIECE).enumerate() {
-                if scratch.len() < piece.len() {
-                    scratch.resize(piece.len(), 0);
-                }
-                let found = &mut scratch[..piece.len()];
-                self.memory.read(offset + number * PIECE, found)?;
-                if found != piece {
-                    return Ok(false);
-                }
-            }
-            Ok(true)
-        })
+        self.memory.holds(self.band.len(), tensor.bytes())
     }
 
     /// Fills `bytes` from this `offset` in the data.
@@ -137,7 +112,7 @@ impl Guarded {
     /// The offset from the data's start of a changed byte in the bands, the nearest of its band.
     pub fn overwritten_offset(&self) -> Result<Option<isize>> {
         // Comparing whole bands is many times as fast as searching them.
-        if self.holds_at(self.band.len() + self.size, &self.band)? && self.holds_at(0, &self.band)? {
+        if self.memory.holds(self.band.len() + self.size, &self.band)? && self.memory.holds(0, &self.band)? {
             return Ok(None);
         }
         let mut found = vec![0; self.band.len()];

@@ -250,6 +250,22 @@ mod tests {
     }
 
     #[test]
+    fn a_warm_device_gets_a_shorter_warm_up() {
+        let args = crate::args::Args::parse_from(["x", "--samples", "10"]);
+        let launches = |is_warm| {
+            let count = Cell::new(0);
+            let sample = || {
+                count.set(count.get() + 1);
+                Ok::<_, ()>(1.0)
+            };
+            Times::collect(&args.sampling, None, is_warm, sample, || Duration::from_millis(count.get()))
+                .unwrap();
+            count.get()
+        };
+        assert_eq!([false, true].map(launches), [25 + 10, 5 + 10]);
+    }
+
+    #[test]
     fn a_kernel_that_warms_up_slowly_can_still_win() {
         assert_eq!(against(Some(1.0), "", |turn| if turn < 6 { 2.0 } else { 0.25 }).0, 0.25);
         assert_eq!(against(Some(1.0), "", |turn| if turn < 4 { 6.0 } else { 0.25 }).0, 0.25);
@@ -262,7 +278,7 @@ mod tests {
         assert_eq!(against(Some(1.0), "", |_| 5.0), (5.0, 2, false));
         assert_eq!(against(Some(1.0), "", |_| 2.0), (2.0, 3, false));
         assert_eq!(against(Some(1.0), "", |_| 1.25), (1.25, 10, false));
-        assert_eq!(against(Some(1.0), "--serve", |_| 1.0625), (1.0625, 19, true));
+        assert_eq!(against(Some(1.0), "--serve", |_| 1.0625), (1.0625, 10, true));
         assert_eq!(against(Some(1.0), "", |turn| if turn == 0 { 99.0 } else { 1.0 }), (1.0, 100, true));
         assert_eq!(against(Some(1.0), "--samples 20", |_| 5.0), (5.0, 20, true));
     }

@@ -37,6 +37,13 @@ pub trait Memory {
     /// Fills `bytes` from `offset`.
     fn read(&self, offset: usize, bytes: &mut [u8]) -> Result<()>;
 
+    /// Whether `bytes` are what is at `offset`.
+    fn holds(&self, offset: usize, bytes: &[u8]) -> Result<bool> {
+        let mut found = vec![0; bytes.len()];
+        self.read(offset, &mut found)?;
+        Ok(found == bytes)
+    }
+
     /// Copies `size` bytes between two ranges that do not overlap, before the next launch.
     fn copy(&mut self, from: usize, to: usize, size: usize) -> Result<()>;
 }

@@ -102,7 +102,7 @@ impl Description {
             self.source.name,
             target.kind.name()
         );
-        let (call, built) = self.build(job, target, &kernel.with(Some(reference)), defines)?;
+        let (call, built) = self.build(job, target, &kernel.with(Some(reference)), defines, || ())?;
         let _turn = if needs_cpu { None } else { Some(Turn::take(job, plan)?) };
         job.enter("running the reference")?;
         let staged = Staged::new(job, target, plan, &call);

@@ -41,13 +41,14 @@ impl Description {
         code.map(|code| code.text).unwrap_or_default()
     }
 
-    /// Compiles `kernel`, unless its launch is impossible.
+    /// Compiles `kernel`, unless its launch is impossible. See [`Built::new`] for `meanwhile`.
     pub fn build(
         &self,
         job: &Job<'_>,
         target: &Target,
         kernel: &Kernel,
         defines: &Defines<'_>,
+        meanwhile: impl FnOnce(),
     ) -> Result<(Call, Built)> {
         let missing =
             |key: &str| format!("{}: the kernel for {} has no {key}", self.source.name, target.kind.name());
@@ -81,7 +82,7 @@ impl Description {
             names: if compiler.is_library() { vec![entry] } else { Vec::new() },
             ..Request::default()
         };
-        let built = Built::new(job, target, request, &mut launch)?;
+        let built = Built::new(job, target, request, &mut launch, meanwhile)?;
         Ok((Call { launch, arguments, workspaces: Vec::new() }, built))
     }
 }

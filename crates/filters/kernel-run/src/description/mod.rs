@@ -55,14 +55,29 @@ pub fn run(job: &mut Job<'_>, kept: &mut Kept) -> Result<()> {
     let configuration = description.configure(job, &kernel)?;
     let defines = &configuration.kernel;
     job.record.set_number("seed", args.seed);
-    // The kernel is built before the inputs, so that a configuration which does not compile costs little.
-    let built = if args.reference { None } else { Some(description.build(job, target, &kernel, defines)?) };
+    if args.reference {
+        let problem = kept.problems.get(job, target, &description, &configuration)?;
+        return trial::dump_reference(job, &problem.plan);
+    }
+    // The kernel is built before the inputs, so that one which does not compile costs little. But a serving worker
+    // will need them anyway, and a GPU is idle while the compiler works.
+    let mut early = Ok(());
+    let (call, built) = description.build(job, target, &kernel, defines, || {
+        if args.serve && target.kind.is_gpu() {
+            early = kept.problems.get(job, target, &description, &configuration).map(drop);
+        }
+    })?;
     let amount = |formula: &Option<_>| formula.as_ref().map(|formula| defines.number(formula)).transpose();
     let rates = [("gflops", amount(&file.flops)?, 1e-6), ("bytes_per_second", amount(&file.bytes)?, 1e3)];
 
-    let call = built.as_ref().map(|(call, _)| call);
-    let problem = kept.problems.get(job, target, &description, &configuration, call)?;
-    let Some((call, built)) = built else { return trial::dump_reference(job, &problem.plan) };
+    let problem = early.and_then(|()| kept.problems.get(job, target, &description, &configuration));
+    // The reference inherits the launch. If the kernel's own is refused too, that is the cause.
+    if let Err(error) = &problem
+        && let Some(runtimes::Error::Launch(_)) = error.downcast_ref()
+    {
+        description.launch_unchecked(job, target, &configuration, &call)?;
+    }
+    let problem = problem?;
     built.describe(kernel.entry.as_deref().unwrap_or_default(), &mut job.record);
     let best_ms = search::time_to_beat(args, kept.bests.get(problem.inputs()).copied());
     let trial = Trial { plan: &problem.plan, call: &call, fresh: &problem.fresh, best_ms };

@@ -57,14 +57,13 @@ impl Problem {
 }
 
 impl Problems {
-    /// The problem for these defines. `call` is the kernel's, if it was built.
+    /// The problem for these defines.
     pub fn get(
         &mut self,
         job: &Job<'_>,
         target: &Target,
         description: &Description,
         defines: &Configuration<'_>,
-        call: Option<&Call>,
     ) -> Result<&Problem> {
         let (mut macros, arguments) = (defines.kernel.macros(), description.text_of_arguments(|_| true));
         macros.retain(|(name, _)| mentions(&arguments, name));
@@ -79,7 +78,7 @@ impl Problems {
         }
         let problem = match kept {
             Some(problem) => problem,
-            None => description.problem(job, target, defines, call, key)?,
+            None => description.problem(job, target, defines, key)?,
         };
         self.0.push_back(problem);
         Ok(&self.0[self.0.len() - 1])
@@ -87,12 +86,32 @@ impl Problems {
 }
 
 impl Description {
+    /// Launches the kernel once, only to see whether that works.
+    pub fn launch_unchecked(
+        &self,
+        job: &Job<'_>,
+        target: &Target,
+        defines: &Configuration<'_>,
+        call: &Call,
+    ) -> Result<()> {
+        let plan = self.inputs(job, target, defines, job.args.seed)?;
+        let _turn = Turn::take(job, &plan)?;
+        job.enter("running the kernel")?;
+        Staged::new(job, target, &plan, call)?.run(job).map(drop)
+    }
+
+    /// A plan whose random numbers come from `seed`, without expected results.
+    fn inputs(&self, job: &Job<'_>, target: &Target, defines: &Configuration<'_>, seed: u64) -> Result<Plan> {
+        let _turn = Turn::for_host_work(job, target)?;
+        job.enter("making the inputs")?;
+        arguments::plan(job, &self.file.arguments, &defines.kernel, &self.folder, seed)
+    }
+
     fn problem(
         &self,
         job: &Job<'_>,
         target: &Target,
         defines: &Configuration<'_>,
-        call: Option<&Call>,
         key: Key,
     ) -> Result<Problem> {
         let (args, arguments) = (job.args, &self.file.arguments);
@@ -103,29 +122,16 @@ impl Description {
                 refuse_to_dump_over(dump, arguments.len(), &self.folder.join(file))?;
             }
         }
-        let make_inputs = |seed: u64| {
-            let _turn = Turn::for_host_work(job, target)?;
-            job.enter("making the inputs")?;
-            arguments::plan(job, arguments, &defines.kernel, &self.folder, seed)
-        };
-        let mut plan = make_inputs(args.seed)?;
-        if !args.no_check
-            && let Err(error) = self.expect(job, target, defines, args.seed, &mut plan)
-        {
-            // The reference inherits the launch. If the kernel's own is refused too, that is the cause.
-            if let (Some(call), Some(runtimes::Error::Launch(_))) = (call, error.downcast_ref()) {
-                let _turn = Turn::take(job, &plan)?;
-                job.enter("running the kernel")?;
-                Staged::new(job, target, &plan, call)?.run(job)?;
-            }
-            return Err(error);
+        let mut plan = self.inputs(job, target, defines, args.seed)?;
+        if !args.no_check {
+            self.expect(job, target, defines, args.seed, &mut plan)?;
         }
         let mut fresh = Fresh { random: arguments::random_buffers(job, arguments, &plan), plan: None };
         let is_computed =
             !args.no_check && arguments.iter().all(|argument| argument.get_ref().expect.is_none());
-        if is_computed && call.is_some() && !fresh.random.is_empty() {
+        if is_computed && !args.reference && !fresh.random.is_empty() {
             let seed = tensor::mix(args.seed, FRESH_STREAM);
-            let mut other = make_inputs(seed)?;
+            let mut other = self.inputs(job, target, defines, seed)?;
             self.expect(job, target, defines, seed, &mut other).context("on fresh inputs")?;
             fresh.plan = Some(other);
         }

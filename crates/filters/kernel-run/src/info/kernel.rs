@@ -31,7 +31,7 @@ pub fn build(job: &mut Job<'_>, target: &Target, case: &Case, origin: Origin<'_>
             (path, built)
         }
         Origin::File(path) => {
-            let built = Built::new(job, target, request(&path, target.kind), &mut launch)?;
+            let built = Built::new(job, target, request(&path, target.kind), &mut launch, || ())?;
             (path, built)
         }
     };

@@ -34,6 +34,11 @@ impl Mapping {
         }
     }
 
+    fn bytes(&self) -> &[u8] {
+        // SAFETY: as in `bytes_mut`.
+        unsafe { std::slice::from_raw_parts(self.start, self.size) }
+    }
+
     fn bytes_mut(&mut self) -> &mut [u8] {
         // SAFETY: the range is ours and initialised, and no kernel runs while the slice lives.
         unsafe { std::slice::from_raw_parts_mut(self.start, self.size) }
@@ -51,10 +56,12 @@ impl Memory for Mapping {
     }
 
     fn read(&self, offset: usize, bytes: &mut [u8]) -> Result<()> {
-        // SAFETY: as in `bytes_mut`.
-        let own = unsafe { std::slice::from_raw_parts(self.start, self.size) };
-        bytes.copy_from_slice(&own[offset..][..bytes.len()]);
+        bytes.copy_from_slice(&self.bytes()[offset..][..bytes.len()]);
         Ok(())
+    }
+
+    fn holds(&self, offset: usize, bytes: &[u8]) -> Result<bool> {
+        Ok(self.bytes()[offset..].starts_with(bytes))
     }
 
     fn copy(&mut self, from: usize, to: usize, size: usize) -> Result<()> {

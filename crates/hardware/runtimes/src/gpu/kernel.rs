@@ -74,7 +74,7 @@ impl Loaded {
         let Launch { grid: grid @ [x, y, z], block: block @ [width, height, depth], shared, .. } =
             self.launch;
         let mut pointers: Vec<*mut u64> = self.values.iter_mut().map(ptr::from_mut).collect();
-        let Queue { driver, stream } = &*self.queue;
+        let Queue { driver, stream, .. } = &*self.queue;
         // SAFETY: there is a pointer to each value, which the driver copies during the call.
         unsafe {
             call!(

@@ -2,6 +2,7 @@
 
 mod driver;
 mod kernel;
+mod memory;
 mod queue;
 mod vendor;
 
@@ -17,6 +18,7 @@ use crate::launch::{Launch, Parameter};
 use crate::library::call;
 use driver::Driver;
 pub use driver::Vendor;
+use memory::{Allocation, PIECE};
 use queue::Queue;
 
 /// Both vendors' code for "no device".
@@ -29,8 +31,8 @@ const CONNECTIONS_VARIABLE: &str = "CUDA_DEVICE_MAX_CONNECTIONS";
 struct Gpu {
     driver: Driver,
     device: c_int,
-    /// Makes the context, while the caller compiles its first kernel.
-    opening: Cell<Option<JoinHandle<()>>>,
+    /// Makes the context and the queue's room, while the caller compiles its first kernel.
+    opening: Cell<Option<JoinHandle<Option<&'static mut [u8]>>>>,
     queue: OnceCell<Rc<Queue>>,
     name: Option<String>,
     properties: vendor::Properties,
@@ -61,7 +63,8 @@ pub fn open(vendor: Vendor) -> Result<Box<dyn Device>> {
     let properties = vendor::properties(&driver, device).map_err(Error::Driver)?;
     let name = CStr::from_bytes_until_nul(&name).ok().map(|name| name.to_string_lossy().into_owned());
     // An error shows again when the queue is made.
-    let opening = thread::Builder::new().spawn(move || drop(vendor::select(&driver, device))).ok().into();
+    let prepare = move || vendor::select(&driver, device).ok().and_then(|()| vendor::pinned(&driver, PIECE));
+    let opening = thread::Builder::new().spawn(prepare).ok().into();
     Ok(Box::new(Gpu {
         driver,
         device,
@@ -74,22 +77,21 @@ pub fn open(vendor: Vendor) -> Result<Box<dyn Device>> {
 }
 
 impl Gpu {
-    fn wait_for_context(&self) {
-        if let Some(opening) = self.opening.take() {
-            let _ = opening.join();
-        }
+    /// Gives the pinned memory the first time, if there is any.
+    fn wait_for_context(&self) -> Option<&'static mut [u8]> {
+        self.opening.take()?.join().ok()?
     }
 
     fn queue(&self) -> Result<Rc<Queue>> {
         if let Some(queue) = self.queue.get() {
             return Ok(Rc::clone(queue));
         }
-        self.wait_for_context();
+        let room = self.wait_for_context().unwrap_or_else(|| vec![0; PIECE].leak()).into();
         let (driver, mut stream) = (self.driver, ptr::null_mut());
         vendor::select(&driver, self.device).map_err(Error::Driver)?;
         // SAFETY: the pointer is to a live variable. Without flags the stream keeps order with the plain copies.
         unsafe { call!(driver, create_stream(&mut stream, 0)) }.map_err(Error::Driver)?;
-        Ok(Rc::clone(self.queue.get_or_init(|| Rc::new(Queue { driver, stream }))))
+        Ok(Rc::clone(self.queue.get_or_init(|| Rc::new(Queue { driver, stream, room }))))
     }
 }
 
@@ -114,11 +116,7 @@ impl Device for Gpu {
     }
 
     fn allocate(&self, size: usize) -> Result<Box<dyn Memory>> {
-        let (queue, mut address) = (self.queue()?, 0);
-        // SAFETY: the pointer is to a live variable.
-        unsafe { call!(self.driver, allocate(&mut address, size)) }
-            .map_err(|cause| Error::Launch(format!("cannot allocate {size} bytes: {cause}")))?;
-        Ok(Box::new(Allocation { queue, address }))
+        Ok(Box::new(Allocation::new(self.queue()?, size)?))
     }
 
     fn load(&self, launch: &Launch, parameters: &[Parameter]) -> Result<Box<dyn Kernel>> {
@@ -131,43 +129,5 @@ impl Device for Gpu {
         let address = self.flush_buffer.insert(flush_buffer).address();
         // SAFETY: the range is that of the allocation.
         unsafe { call!(self.driver, fill(address, 0, size, self.queue()?.stream)) }.map_err(Error::Crash)
-    }
-}
-
-struct Allocation {
-    queue: Rc<Queue>,
-    address: u64,
-}
-
-impl Memory for Allocation {
-    fn address(&self) -> u64 {
-        self.address
-    }
-
-    fn write(&mut self, offset: usize, bytes: &[u8]) -> Result<()> {
-        // SAFETY: the host's range is the slice; the driver checks the device's.
-        unsafe { call!(self.queue.driver, upload(self.address + offset as u64, bytes.as_ptr(), bytes.len())) }
-            .map_err(Error::Crash)
-    }
-
-    fn read(&self, offset: usize, bytes: &mut [u8]) -> Result<()> {
-        // SAFETY: as in `write`.
-        unsafe {
-            call!(self.queue.driver, download(bytes.as_mut_ptr(), self.address + offset as u64, bytes.len()))
-        }
-        .map_err(Error::Crash)
-    }
-
-    fn copy(&mut self, from: usize, to: usize, size: usize) -> Result<()> {
-        let (from, to) = (self.address + from as u64, self.address + to as u64);
-        // SAFETY: both ranges are on the device.
-        unsafe { call!(self.queue.driver, copy(to, from, size, self.queue.stream)) }.map_err(Error::Crash)
-    }
-}
-
-impl Drop for Allocation {
-    fn drop(&mut self) {
-        // SAFETY: the address came from `allocate` and is freed once.
-        let _ = unsafe { call!(self.queue.driver, free(self.address)) };
     }
 }

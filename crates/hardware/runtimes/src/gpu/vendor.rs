@@ -1,6 +1,6 @@
 //! The few things that CUDA and HIP do differently.
 
-use std::ffi::c_int;
+use std::ffi::{c_int, c_uint};
 use std::ptr;
 
 use super::driver::{Driver, Handle, Vendor};
@@ -31,6 +31,22 @@ pub fn select(driver: &Driver, device: c_int) -> Result<(), String> {
         }
         call_own!(driver, "cuDevicePrimaryCtxRetain"(&mut context => *mut Handle, device => c_int))?;
         call_own!(driver, "cuCtxSetCurrent"(context => Handle))
+    }
+}
+
+/// Pinned memory of the host, which a device copies to and from four times as fast. It is never freed.
+pub fn pinned(driver: &Driver, size: usize) -> Option<&'static mut [u8]> {
+    let name = if driver.vendor == Vendor::Cuda { "cuMemHostAlloc" } else { "hipHostMalloc" };
+    let mut start: *mut u8 = ptr::null_mut();
+    // SAFETY: the signature is that of both headers. On success the range is ours, and it is filled before it is used.
+    unsafe {
+        let allocate = driver
+            .library
+            .function::<unsafe extern "C" fn(*mut *mut u8, usize, c_uint) -> c_int>(name)
+            .ok()?;
+        driver.check(name, allocate(&mut start, size, 0)).ok()?;
+        start.write_bytes(0, size);
+        Some(std::slice::from_raw_parts_mut(start, size))
     }
 }
 
