@@ -61,6 +61,10 @@ pub fn report_jobs(first_seed: u64) -> io::Result<()> {
         let note = loss.map(|loss| losing(loss, MOST_LOSS)).unwrap_or_default();
         print(&format!("{jobs} jobs"), &scores, &note)?;
     }
+    for jobs in [1, 8] {
+        let scores = scores(&[Measured::example()], jobs, first_seed);
+        print(&format!("the example matmul, {jobs} at once"), &scores, "")?;
+    }
     Ok(())
 }
 

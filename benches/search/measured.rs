@@ -42,7 +42,7 @@ pub fn alone(space: &Arc<Space>, strategy: Strategy, goal: Goal, seed: u64, budg
 /// The values of a table's parameters, and the time unless it failed.
 pub type Row = (Vec<f64>, Option<f64>);
 
-/// The rows of a table, which `name` gives from the folder of the spaces.
+/// The rows of a table, which `name` gives from the folder of the spaces, unless it is absolute.
 pub fn rows(name: &str) -> Vec<Row> {
     let file = folder().join(format!("{name}.csv.gz"));
     let unpacked = Command::new("gzip").arg("-dc").arg(file).output().expect("gzip runs");
@@ -93,6 +93,11 @@ impl Measured {
         let rows = rows(name);
         let (axes, points) = points(&rows, 0..rows[0].0.len());
         Self::new(axes, points.into_iter().zip(rows.iter().map(|row| row.1)).collect())
+    }
+
+    /// The example matmul's `gpu-space.toml`, as `--strategy exhaustive` measured it on an H200. The project has it.
+    pub fn example() -> Self {
+        Self::read(concat!(env!("CARGO_MANIFEST_DIR"), "/../../../benches/search/example-matmul-h200"))
     }
 
     pub fn new(axes: Vec<Axis>, times: BTreeMap<Point, Option<f64>>) -> Self {

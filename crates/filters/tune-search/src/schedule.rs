@@ -2,6 +2,7 @@
 
 use std::collections::{HashSet, VecDeque};
 use std::io::{self, IsTerminal, Write};
+use std::iter;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -182,10 +183,13 @@ impl Schedule<'_, '_> {
                 }
             }
             self.show_progress(done, done - replayed, started.elapsed());
-            match inbox.recv()? {
-                Message::Signal(signal) => return Ok(Some(signal)),
-                Message::Declared(turns) => self.turns = self.turns.max(turns),
-                Message::Finished(worker, outcome) => self.finish(worker, outcome)?,
+            // The next choices should know of every result that is there.
+            for message in iter::once(inbox.recv()?).chain(inbox.try_iter()) {
+                match message {
+                    Message::Signal(signal) => return Ok(Some(signal)),
+                    Message::Declared(turns) => self.turns = self.turns.max(turns),
+                    Message::Finished(worker, outcome) => self.finish(worker, outcome)?,
+                }
             }
             if self.args.max_time.is_some_and(|limit| started.elapsed() >= limit) {
                 for group in self.tuning.groups.iter_mut() {

@@ -75,9 +75,11 @@ pub mod sizes {
     pub const WHOLE_WARPS_PENALTY: f64 = 0.6;
     /// The penalty of any other size, which leaves part of a warp idle.
     pub const PARTIAL_WARP_PENALTY: f64 = 1.0;
-    /// What an initial point loses for lying at either end of a list of powers of two, such as 16 to 256. People
+    /// What a point loses for lying at either end of a list of powers of two, such as 16 to 256. People
     /// choose such lists to reach beyond the optimum on both sides.
     pub const END_PENALTY: f64 = 1.0;
+    /// The share of that which the lower end has if it is 1, since 1 switches a thing off, which is often best.
+    pub const SWITCHED_OFF_SHARE: f64 = 0.2;
     /// How many standard deviations worse a penalty of 1 is expected to be: few enough for results to overrule it.
     pub const DEVIATIONS_PER_PENALTY: f64 = 0.7;
 }
@@ -108,25 +110,32 @@ pub mod settings {
         pub least_cap: f64,
         /// How many standard deviations worse than the sample's mean an unknown point is expected to be.
         pub pessimism: f64,
+        /// How many standard deviations worse a point is expected to be for each end of a list that it lies at.
+        pub end_deviations: f64,
         /// Only a gain beyond this many standard deviations counts, which keeps the search from polishing one optimum.
         pub margin: f64,
     }
 
-    /// One group that knows nothing else. A few steps can double a weight.
-    pub const ALONE: Settings = Settings {
+    /// A fit to one group's results. A few steps can double a weight.
+    pub const PLAIN: Settings = Settings {
         weights: Weights { label: 1.0, identity: 0.3, size: 0.8, trend: 0.5 },
         learning_rate: 0.2,
         least_steps_per_result: 0.1,
         cap_quantile: 0.75,
         least_cap: 0.0,
         pessimism: 0.0,
+        end_deviations: 0.0,
         margin: 0.45,
     };
+
+    /// The search of one group that knows nothing else. It is least sure of the corners of the space, and without a
+    /// reason against them, parallel jobs would all go there.
+    pub const ALONE: Settings = Settings { end_deviations: 0.35, ..PLAIN };
 
     /// One group with earlier searches. They explain the broad effects. What is left is local, and is most often
     /// a switch that this device wants the other way.
     pub const GUIDED: Settings =
-        Settings { weights: Weights { label: 3.0, identity: 0.45, size: 1.2, trend: 0.75 }, ..ALONE };
+        Settings { weights: Weights { label: 3.0, identity: 0.45, size: 1.2, trend: 0.75 }, ..PLAIN };
 
     /// Several groups. Each has few results, so the model leans on smooth effects and is slow to leave them. Most
     /// results are good ones, which other groups suggested, so their mean flatters the rest of the space.
@@ -137,6 +146,7 @@ pub mod settings {
         cap_quantile: 0.85,
         least_cap: 0.45,
         pessimism: 0.8,
+        end_deviations: 0.0,
         margin: 0.6,
     };
 

@@ -13,7 +13,7 @@ use super::table::{Site, Table};
 use crate::constants::LEAST_SPREAD;
 use crate::constants::earlier::{CAP, DIFFERENCE_WEIGHT, LEADERS, MEDIAN_HINT, STEEPNESS, UNKNOWN_QUANTILE};
 use crate::constants::fitting::WHOLE_FIT_STEPS;
-use crate::constants::settings::ALONE;
+use crate::constants::settings::PLAIN;
 use crate::goal::Goal;
 use crate::space::{Point, Space};
 
@@ -79,7 +79,7 @@ impl Earlier {
         let scores: Vec<f64> = sites.iter().map(|site| self.scores[site.point]).collect();
         let mut standardised = scores.clone();
         standardise(&mut standardised);
-        let mut covariance = Covariance::new(&self.space, &ALONE, None);
+        let mut covariance = Covariance::new(&self.space, &PLAIN, None);
         for _ in 0..WHOLE_FIT_STEPS {
             covariance.gradient_step(&self.space, &sample.groups, &sites, &standardised);
         }

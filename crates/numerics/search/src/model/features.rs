@@ -6,7 +6,8 @@ use crate::constants::features::{
 };
 use crate::constants::settings::{OF_GROUPS, Weights};
 use crate::constants::sizes::{
-    END_PENALTY, PARTIAL_WARP_PENALTY, SMALL_PENALTY, SMALL_SIZE, WARP, WHOLE_WARPS_PENALTY,
+    END_PENALTY, PARTIAL_WARP_PENALTY, SMALL_PENALTY, SMALL_SIZE, SWITCHED_OFF_SHARE, WARP,
+    WHOLE_WARPS_PENALTY,
 };
 use crate::space::{Axis, Space};
 
@@ -125,17 +126,16 @@ pub(super) fn size_penalty(space: &Space, features: &[Feature], point: &[u32]) -
     sized.map(of).sum()
 }
 
-/// How near `point` lies to the ends of the axes that list powers of two. An axis that starts at 1 is left out,
-/// since 1 switches a thing off, which is often best.
+/// How near `point` lies to the ends of the axes that list powers of two.
 pub(super) fn end_penalty(space: &Space, features: &[Feature], point: &[u32]) -> f64 {
     let mut penalty = 0.0;
     for feature in features.iter().filter(|feature| feature.kind == Kind::Size) {
-        let is_power = |&index: &u32| {
-            whole(space.axes[feature.axis].value(index))
-                .is_some_and(|size| size > 1 && size.is_power_of_two())
-        };
-        if space.sorted_indexes[feature.axis].iter().all(is_power) {
-            penalty += END_PENALTY * (2.0 * feature.coordinate(space, point[feature.axis]) - 1.0).powi(2);
+        let (axis, sorted) = (&space.axes[feature.axis], &space.sorted_indexes[feature.axis]);
+        if sorted.iter().all(|&index| whole(axis.value(index)).is_some_and(u64::is_power_of_two)) {
+            let from_middle = 2.0 * feature.coordinate(space, point[feature.axis]) - 1.0;
+            let is_towards_one = from_middle < 0.0 && axis.value(sorted[0]) == 1.0;
+            let share = if is_towards_one { SWITCHED_OFF_SHARE } else { 1.0 };
+            penalty += END_PENALTY * share * from_middle.powi(2);
         }
     }
     penalty

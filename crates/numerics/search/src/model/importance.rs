@@ -9,7 +9,7 @@ use super::posterior::Posterior;
 use super::sample::{Sample, standardise};
 use crate::constants::fitting::WHOLE_FIT_STEPS;
 use crate::constants::importance::TRIALS;
-use crate::constants::settings::ALONE;
+use crate::constants::settings::PLAIN;
 use crate::goal::Goal;
 use crate::space::{Point, Space};
 
@@ -27,7 +27,7 @@ pub fn importance(space: &Space, goal: Goal, results: &[(Point, Option<f64>)]) -
     let sample = Sample::alone(&costs);
     let mut scores = sample.losses(f64::INFINITY);
     standardise(&mut scores);
-    let mut covariance = Covariance::new(space, &ALONE, None);
+    let mut covariance = Covariance::new(space, &PLAIN, None);
     let observations = Observations::new(space, &covariance, &sample, scores, NO_HINTS);
     observations.fit(&mut covariance, WHOLE_FIT_STEPS);
     let mut random = SmallRng::seed_from_u64(0);

@@ -1,11 +1,12 @@
 //! A sample's scores, and what was expected of them beforehand.
 
 use super::covariance::Covariance;
-use super::features::{Feature, size_penalty};
+use super::features::{Feature, end_penalty, size_penalty};
 use super::sample::Sample;
 use super::table::Site;
 use crate::constants::earlier::EXPECTED_EFFECT;
 use crate::constants::scores::FAILURE_NOISE;
+use crate::constants::settings::Settings;
 use crate::constants::sizes::DEVIATIONS_PER_PENALTY;
 use crate::space::Space;
 
@@ -25,7 +26,7 @@ pub(super) struct Observations<'a> {
     /// The sample's mean of each hint, which is taken off since the scores have a mean of 0.
     usual_hints: Vec<f64>,
     usual_penalty: f64,
-    pessimism: f64,
+    settings: &'static Settings,
 }
 
 impl<'a> Observations<'a> {
@@ -39,7 +40,7 @@ impl<'a> Observations<'a> {
     ) -> Self {
         let count = sample.entries.len() as f64;
         let mut sites = Vec::new();
-        let features = &covariance.features;
+        let (features, settings) = (&covariance.features, covariance.settings);
         for entry in &sample.entries {
             let noise = if entry.loss.is_none() { FAILURE_NOISE } else { 0.0 };
             sites.push(Site {
@@ -55,7 +56,7 @@ impl<'a> Observations<'a> {
             subtract(&mut site.hints, &usual_hints);
         }
         let usual_penalty =
-            sites.iter().map(|site| size_penalty(space, features, site.point)).sum::<f64>() / count;
+            sites.iter().map(|site| penalty(space, features, settings, site.point)).sum::<f64>() / count;
         Self {
             space,
             groups: &sample.groups,
@@ -65,7 +66,7 @@ impl<'a> Observations<'a> {
             hints,
             usual_hints,
             usual_penalty,
-            pessimism: covariance.settings.pessimism,
+            settings,
         }
     }
 
@@ -78,10 +79,8 @@ impl<'a> Observations<'a> {
 
     /// The score to expect of a site with no result near it.
     pub fn expected(&self, site: &Site<'_>) -> f64 {
-        let penalty = size_penalty(self.space, &self.features, site.point) - self.usual_penalty;
-        self.pessimism
-            + DEVIATIONS_PER_PENALTY * penalty
-            + EXPECTED_EFFECT * site.hints.first().unwrap_or(&0.0)
+        let penalty = penalty(self.space, &self.features, self.settings, site.point) - self.usual_penalty;
+        self.settings.pessimism + penalty + EXPECTED_EFFECT * site.hints.first().unwrap_or(&0.0)
     }
 
     /// How far each score lies from what was expected.
@@ -96,6 +95,12 @@ impl<'a> Observations<'a> {
             covariance.gradient_step(self.space, self.groups, &self.sites, &residuals);
         }
     }
+}
+
+/// How many standard deviations worse `point` is expected to be for its sizes.
+fn penalty(space: &Space, features: &[Feature], settings: &Settings, point: &[u32]) -> f64 {
+    DEVIATIONS_PER_PENALTY * size_penalty(space, features, point)
+        + settings.end_deviations * end_penalty(space, features, point)
 }
 
 fn subtract(values: &mut [f64], others: &[f64]) {

@@ -48,6 +48,13 @@ fn the_model_nears_the_optimum_of_a_billion_points_whatever_the_sign_and_goal() 
 }
 
 #[test]
+fn parallel_jobs_keep_out_of_the_corners_of_the_example() {
+    // Without the penalty for the ends of lists the score is 0.84.
+    let progress = Measured::example().mean_progress(Setting { jobs: 8, ..PLAIN }, 0..60, 25);
+    assert!(progress[24] > 0.87, "{progress:?}");
+}
+
+#[test]
 fn annealing_beats_random() {
     let space = space(vec![numbers(1..=10); 9], vec![]);
     let [annealing, random] = [Strategy::Annealing, Strategy::Random].map(|strategy| {
