@@ -67,6 +67,35 @@ fn a_killed_writer_leaves_nothing_in_the_way_and_its_litter_is_swept() {
 }
 
 #[test]
+fn the_next_compile_removes_the_temporary_folder_of_a_killed_one_and_no_other() {
+    let sandbox = project();
+    sandbox.script("bin/cc", r#"[[ $* = *-DKILL* ]] && kill -KILL $PPID; [[ $* = *-DNEST* ]] && TMPDIR=$T kernel-cache -Ia k.c; exec gcc "$@""#);
+    let count = |line: &str| {
+        sandbox.sh(&format!("export T=$PWD/t TMPDIR=$PWD/t; {line} >/dev/null && ls t | wc -l")).ok().stdout
+    };
+    assert_eq!(count("mkdir t; ! kernel-cache -DKILL -Ib k.c"), "1\n");
+    // A compile that starts during another leaves that one's folder alone.
+    assert_eq!(count("kernel-cache -DNEST -Ib k.c"), "0\n");
+    assert_eq!(
+        count("kernel-cache --no-cache -Ib k.c >record; kernel-cache -DOTHER -Ib k.c"),
+        "1\n",
+        "its path was given out"
+    );
+}
+
+#[test]
+fn a_compiler_is_hashed_once_whatever_links_name_it() {
+    let sandbox = project();
+    let notes = "find .kernels/v1/hashes -type f | wc -l";
+    let first = sandbox.sh(&format!("kernel-cache -Ib k.c >/dev/null; {notes}")).ok().stdout;
+    assert_ne!(first.trim(), "0");
+    sandbox
+        .sh(&format!("ln -s $(command -v cc) gcc; CC=$PWD/gcc kernel-cache -Ib k.c >/dev/null; {notes}"))
+        .ok()
+        .prints(&first);
+}
+
+#[test]
 fn a_store_that_cannot_be_written_still_compiles() {
     let line = "export TMPDIR=$PWD; KERNEL_CACHE_DIR=k.c/store value -Ib k.c";
     project().sh(line).ok().prints("one miss\n").says("cannot write to the kernel cache");

@@ -3,8 +3,8 @@
 use std::fs::File;
 use std::path::PathBuf;
 
+use child::Scratch;
 use records::Record;
-use tempfile::TempDir;
 
 use crate::resources;
 
@@ -38,7 +38,7 @@ pub(crate) enum Hold {
     Stored {
         _lock: File,
     },
-    Temporary(TempDir),
+    Temporary(Scratch),
 }
 
 impl Artifact {
@@ -60,7 +60,7 @@ impl Artifact {
     /// Leaves a file that is not in the store behind, for whoever is told its path.
     pub fn outlive(&mut self) {
         if let Hold::Temporary(folder) = &mut self.hold {
-            folder.disable_cleanup(true);
+            folder.keep();
         }
     }
 }

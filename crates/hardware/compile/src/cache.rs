@@ -9,7 +9,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use tempfile::TempDir;
+use child::Scratch;
 
 use crate::artifact::{Artifact, Hold, Outcome};
 use crate::compilers::{self, Compiled, Layout, Plan, Planner};
@@ -192,16 +192,12 @@ impl Cache {
     }
 
     /// A scratch folder. It is outside the store, so that a full or read-only store still compiles.
-    fn begin_miss(&self) -> Result<TempDir> {
+    fn begin_miss(&self) -> Result<Scratch> {
         if let Some(store) = &self.store {
             store.misses.fetch_add(1, Ordering::Relaxed);
         }
         let make = || {
-            let mut builder = tempfile::Builder::new();
-            let scratch = builder
-                .prefix("gpupipe-kernel-")
-                .permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700))
-                .tempdir()?;
+            let scratch = Scratch::new()?;
             fs::create_dir(scratch.path().join(MADE)).map(|()| scratch)
         };
         Ok(make().map_err(trouble::in_temporary_folder)?)
@@ -285,7 +281,7 @@ impl Cache {
     fn keep(
         &self,
         key: &Digest,
-        scratch: TempDir,
+        scratch: Scratch,
         notes: Notes,
         list: impl FnOnce(&Store) -> Result<(), String>,
     ) -> Artifact {

@@ -60,7 +60,7 @@ impl Script<'_> {
         key.extend(environment.iter().flat_map(|(name, value)| [name.as_bytes(), value.as_encoded_bytes()]));
         let run = env::var_os(RUN_VARIABLE).filter(|run| !run.is_empty());
         cache.folder(&key, run.as_deref(), |folder| {
-            let scratch = tempfile::tempdir().map_err(trouble::in_temporary_folder)?;
+            let scratch = child::Scratch::new().map_err(trouble::in_temporary_folder)?;
             let (source, depends) = (scratch.path().join(self.file_name), scratch.path().join("depends"));
             fs::write(&source, self.text).with_context(|| format!("cannot write {}", source.display()))?;
             let mut shell = Command::new("/bin/sh");

@@ -4,12 +4,12 @@
 //! else the hook has to tell.
 
 use std::ffi::OsString;
-use std::fs::File;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use anyhow::{Context, Result};
+use child::Scratch;
 use serde::Deserialize;
 use serde_json::json;
 use tempfile::TempDir;
@@ -39,11 +39,7 @@ const PYTHON_FILES: [(&str, &str); 14] = python_files!(
     "gpupipe_triton/worker.py"
 );
 
-pub struct Folder {
-    folder: TempDir,
-    /// The lock on `options.json`, which tells other runs that this one lives.
-    _lock: File,
-}
+pub struct Folder(Scratch);
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -77,37 +73,20 @@ impl Notes {
     }
 }
 
-/// The start of a folder's name. It has the host, since locks may not reach other machines that share the disk.
-fn prefix() -> String {
-    format!("triton-tune-{}@", devices::host_name())
-}
-
-/// Removes the folders of runs that were killed, whose copies of tensors can fill a disk.
-fn remove_abandoned() {
-    let prefix = prefix();
-    for entry in fs::read_dir(env::temp_dir()).into_iter().flatten().flatten() {
-        let folder = entry.path();
-        // A run takes its lock before it makes `launches`.
-        if entry.file_name().to_string_lossy().starts_with(&prefix)
-            && folder.join("launches").is_dir()
-            && File::open(folder.join("options.json")).is_ok_and(|file| file.try_lock_shared().is_ok())
-        {
-            let _ = fs::remove_dir_all(folder);
-        }
-    }
-}
-
 /// Makes a private folder in `parent` with the hook and its `pins`.
 fn with_hook(parent: &Path, pins: &Pins) -> Result<TempDir> {
-    let (mut builder, prefix) = (tempfile::Builder::new(), prefix());
-    builder.prefix(&prefix).permissions(fs::Permissions::from_mode(0o700));
+    let mut builder = tempfile::Builder::new();
+    builder.prefix("triton-tune-").permissions(fs::Permissions::from_mode(0o700));
     let folder = builder.tempdir_in(parent).context("cannot make a temporary folder")?;
-    fs::create_dir_all(folder.path().join("python/gpupipe_triton"))?;
+    write_hook(folder.path(), pins).map(|()| folder)
+}
+
+fn write_hook(folder: &Path, pins: &Pins) -> Result<()> {
+    fs::create_dir_all(folder.join("python/gpupipe_triton"))?;
     for (name, text) in PYTHON_FILES {
-        write(&folder.path().join("python").join(name), text)?;
+        write(&folder.join("python").join(name), text)?;
     }
-    write(&folder.path().join("pins.json"), &pins.to_json()?)?;
-    Ok(folder)
+    write(&folder.join("pins.json"), &pins.to_json()?)
 }
 
 fn write(path: &Path, text: &str) -> Result<()> {
@@ -146,22 +125,19 @@ pub fn python_path(folder: &Path) -> OsString {
 impl Folder {
     /// A folder whose hook saves the launches that have no pin.
     pub fn for_tuning(pins: &Pins, args: &Args) -> Result<Self> {
-        remove_abandoned();
-        let folder = with_hook(&env::temp_dir(), pins)?;
+        let folder = Scratch::new().context("cannot make a temporary folder")?;
+        write_hook(folder.path(), pins)?;
         let options =
             json!({"timeout": args.timeout.as_secs_f64(), "budget": args.budget(), "skip": args.skip});
         write(&folder.path().join("options.json"), &options.to_string())?;
-        let lock = File::options().append(true).open(folder.path().join("options.json"))?;
-        // Where files cannot be locked, no run can take the lock to remove this folder either.
-        let _ = lock.lock();
         for name in ["launches", "notes"] {
             fs::create_dir(folder.path().join(name))?;
         }
-        Ok(Self { folder, _lock: lock })
+        Ok(Self(folder))
     }
 
     pub fn path(&self) -> &Path {
-        self.folder.path()
+        self.0.path()
     }
 
     /// The program's Python, once that has imported Triton for a GPU.

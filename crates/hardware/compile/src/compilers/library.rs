@@ -16,6 +16,7 @@ use crate::request::{Compiler, Request};
 use crate::store::Notes;
 use crate::trouble;
 
+const TUNABLES_VARIABLE: &str = "GLIBC_TUNABLES";
 /// Makes the C library take memory in large steps of huge pages. A short compile spends a tenth of its time on
 /// touching small ones.
 const HEAP_OF_HUGE_PAGES: &str = "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=0x4000000";
@@ -56,7 +57,9 @@ pub fn run(plan: &Plan<'_>, output: &Path, scratch: &Path) -> Result<Outcome<Com
     fs::write(scratch.join(rtc::JOB), postcard::to_stdvec(&job)?).map_err(trouble::in_temporary_folder)?;
     // Unlike the program's path, this still works after an upgrade has replaced the file.
     let mut command = Command::new("/proc/self/exe");
-    command.arg(rtc::FLAG).arg(scratch).env("GLIBC_TUNABLES", HEAP_OF_HUGE_PAGES);
+    // The user's own settings come later, and so count.
+    let tunables = format!("{HEAP_OF_HUGE_PAGES}:{}", std::env::var(TUNABLES_VARIABLE).unwrap_or_default());
+    command.arg(rtc::FLAG).arg(scratch).env(TUNABLES_VARIABLE, tunables.trim_end_matches(':'));
     let (end, printed) = process::run(command, scratch, request.timeout)?;
     let answer = fs::read(scratch.join(rtc::ANSWER)).ok().and_then(|bytes| postcard::from_bytes(&bytes).ok());
     let name = request.compiler.name();
