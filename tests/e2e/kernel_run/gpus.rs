@@ -127,7 +127,13 @@ fn only_a_serving_worker_computes_the_reference_of_a_kernel_that_does_not_compil
     let run = sandbox.sh("gpu --serve scale.toml <lines").exits(1);
     assert_eq!(run.rows("status hit"), ["failed -", "ok false"]);
     assert_eq!(run.stderr.matches("computed").count(), 2, "once for each set of inputs");
-    // A broken reference is reported, unless the kernel is broken too.
+    // A fault in a reference on the GPU ends the worker, even if the kernel did not compile.
+    let on_gpu = r"sed '/^.reference/,/^$/c [reference]\ndefines = { FLAW = 0 }' scale.toml >t.toml";
+    let run =
+        sandbox.sh(&format!("{on_gpu}; FAKE_FAIL=cuStreamSynchronize gpu --serve t.toml <lines")).exits(1);
+    assert_eq!(run.rows("status"), ["crashed"; 2]);
+    assert_ne!(run.rows("run_id")[0], run.rows("run_id")[1]);
+    // Where both do not compile, the kernel's error comes first.
     let run = sandbox.sh("echo broken >>scale.c; gpu --serve scale.toml <lines").exits(1);
     let errors = run.rows("error");
     assert!(errors[0].starts_with("nvrtc failed") && errors[1].starts_with("the reference"), "{errors:?}");

@@ -24,7 +24,7 @@ pub struct Built(Option<(Cache, Artifact)>);
 
 impl Built {
     /// Compiles `request` for `target` unless it is compiled already, and points `launch` to the result.
-    /// `meanwhile` is run while the compiler works, if it has to.
+    /// `meanwhile` runs beside the compiler or the cache's look-up. A compiled file needs neither, and skips it.
     pub fn new(
         job: &Job<'_>,
         target: &Target,

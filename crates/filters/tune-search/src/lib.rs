@@ -105,7 +105,8 @@ fn keep_stored_winners(
     // The best so far of a search that was cut short must not replace a better winner.
     let kept = winners.keep(former, is_start || !is_complete, problem, objective, groups);
     if kept > 0 {
-        note!("--best keeps {kept} earlier winners that this run did not replace");
+        let noun = if kept == 1 { "winner" } else { "winners" };
+        note!("--best keeps {kept} earlier {noun} that this run did not replace");
     }
     Ok(Some(lock))
 }

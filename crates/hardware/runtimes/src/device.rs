@@ -3,6 +3,9 @@
 use crate::error::Result;
 use crate::launch::{Launch, Parameter};
 
+/// How many bytes the host holds at a time while it copies or compares a buffer.
+pub const PIECE: usize = 4 << 20;
+
 /// Something that runs kernels.
 pub trait Device {
     /// Its model.
@@ -39,9 +42,15 @@ pub trait Memory {
 
     /// Whether `bytes` are what is at `offset`.
     fn holds(&self, offset: usize, bytes: &[u8]) -> Result<bool> {
-        let mut found = vec![0; bytes.len()];
-        self.read(offset, &mut found)?;
-        Ok(found == bytes)
+        let mut room = vec![0; bytes.len().min(PIECE)];
+        for (start, piece) in (offset..).step_by(PIECE).zip(bytes.chunks(PIECE)) {
+            let found = &mut room[..piece.len()];
+            self.read(start, found)?;
+            if found != piece {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     /// Copies `size` bytes between two ranges that do not overlap, before the next launch.

@@ -54,8 +54,8 @@ impl Tolerance {
             }
             let [gots, wants, slacks] = &numbers;
             let allowed = |want: f64, slack: f64| self.absolute + self.relative * want.abs() + slack;
-            // Nearly all chunks pass, which a loop without branches sees several times as fast. The difference is
-            // NaN where the numbers are not finite, so those go on to the full rule.
+            // Nearly all chunks pass, which a loop without branches sees several times as fast. It subtracts, so that
+            // an infinite error does not pass for being within an infinite allowance.
             let passes = |at: usize| (gots[at] - wants[at]).abs() - allowed(wants[at], slacks[at]) <= 0.0;
             if !is_rounded && (0..CHUNK).fold(true, |all, at| all & passes(at)) {
                 return Comparison::default();

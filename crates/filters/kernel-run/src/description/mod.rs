@@ -62,11 +62,18 @@ pub fn run(job: &mut Job<'_>, kept: &mut Kept) -> Result<()> {
     // The kernel is built before the inputs, so that one which does not compile costs little. But a serving worker
     // will need them anyway, and a GPU is idle while the compiler works.
     let mut early = Ok(());
-    let (call, built) = description.build(job, target, &kernel, defines, || {
+    let built = description.build(job, target, &kernel, defines, || {
         if args.serve && target.kind.is_gpu() {
             early = kept.problems.get(job, target, &description, &configuration).map(drop);
         }
-    })?;
+    });
+    // A fault leaves the device unusable, so it must be what ends this request.
+    if let Err(error) = &early
+        && let Some(runtimes::Error::Crash(_)) = error.downcast_ref()
+    {
+        return early;
+    }
+    let (call, built) = built?;
     let amount = |formula: &Option<_>| formula.as_ref().map(|formula| defines.number(formula)).transpose();
     let rates = [("gflops", amount(&file.flops)?, 1e-6), ("bytes_per_second", amount(&file.bytes)?, 1e3)];
 

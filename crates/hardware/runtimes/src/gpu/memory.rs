@@ -8,12 +8,10 @@ use std::rc::Rc;
 use rayon::prelude::*;
 
 use super::queue::Queue;
-use crate::device::Memory;
+use crate::device::{Memory, PIECE};
 use crate::error::{Error, Result};
 use crate::library::call;
 
-/// The size of the queue's room.
-pub const PIECE: usize = 4 << 20;
 /// How much of a piece one thread copies or compares.
 const SHARE: usize = 1 << 20;
 

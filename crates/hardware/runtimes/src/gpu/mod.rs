@@ -12,13 +12,13 @@ use std::ptr;
 use std::rc::Rc;
 use std::thread::{self, JoinHandle};
 
-use crate::device::{Device, Kernel, Memory};
+use crate::device::{Device, Kernel, Memory, PIECE};
 use crate::error::{Error, Result};
 use crate::launch::{Launch, Parameter};
 use crate::library::call;
 use driver::Driver;
 pub use driver::Vendor;
-use memory::{Allocation, PIECE};
+use memory::Allocation;
 use queue::Queue;
 
 /// Both vendors' code for "no device".
