@@ -94,3 +94,12 @@ fn arguments_of_every_kind_arrive_in_both_conventions() {
     sandbox.sh("cc -shared -fPIC k.c -o k.so && run k.toml --kernel k.so").ok();
     sandbox.sh("kernel-run --device cuda k.toml").refuses("the kernel is for cpu, not for cuda");
 }
+
+#[test]
+fn a_bad_formula_for_a_rate_is_refused_even_if_only_the_reference_runs() {
+    let sandbox = sandbox();
+    sandbox.write("t.toml", format!("flops = 'NOPE'\n{}", sandbox.read("scale.toml")));
+    for flags in ["", "--reference --dump out"] {
+        sandbox.sh(&format!("run {flags} t.toml")).refuses("NOPE");
+    }
+}

@@ -55,7 +55,13 @@ pub fn run(job: &mut Job<'_>, kept: &mut Kept) -> Result<()> {
     let configuration = description.configure(job, &kernel)?;
     let defines = &configuration.kernel;
     job.record.set_number("seed", args.seed);
+    let amount = |formula: &Option<_>| formula.as_ref().map(|formula| defines.number(formula)).transpose();
+    let rates = || {
+        anyhow::Ok([("gflops", amount(&file.flops)?, 1e-6), ("bytes_per_second", amount(&file.bytes)?, 1e3)])
+    };
     if args.reference {
+        // No rate is reported here, but a bad formula is refused all the same.
+        rates()?;
         let problem = kept.problems.get(job, target, &description, &configuration)?;
         return trial::dump_reference(job, &problem.plan);
     }
@@ -74,8 +80,7 @@ pub fn run(job: &mut Job<'_>, kept: &mut Kept) -> Result<()> {
         return early;
     }
     let (call, built) = built?;
-    let amount = |formula: &Option<_>| formula.as_ref().map(|formula| defines.number(formula)).transpose();
-    let rates = [("gflops", amount(&file.flops)?, 1e-6), ("bytes_per_second", amount(&file.bytes)?, 1e3)];
+    let rates = rates()?;
 
     let problem = early.and_then(|()| kept.problems.get(job, target, &description, &configuration));
     // The reference inherits the launch. If the kernel's own is refused too, that is the cause.
