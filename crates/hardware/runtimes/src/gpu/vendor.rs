@@ -6,9 +6,9 @@ use std::ptr;
 use super::driver::{Driver, Handle, Vendor};
 use crate::launch::Parameter;
 
-/// Calls a function that only one vendor has, in an `unsafe` block.
+/// Calls a function that is not in the drivers' common table, in an `unsafe` block. `$name` is a literal or a variable.
 macro_rules! call_own {
-    ($driver:expr, $name:literal($($value:expr => $type:ty),*)) => {
+    ($driver:expr, $name:tt($($value:expr => $type:ty),*)) => {
         $driver.library.function::<unsafe extern "C" fn($($type),*) -> c_int>($name)
             .and_then(|function| $driver.check($name, function($($value),*)))
     };
@@ -40,11 +40,7 @@ pub fn pinned(driver: &Driver, size: usize) -> Option<&'static mut [u8]> {
     let mut start: *mut u8 = ptr::null_mut();
     // SAFETY: the signature is that of both headers. On success the range is ours, and it is filled before it is used.
     unsafe {
-        let allocate = driver
-            .library
-            .function::<unsafe extern "C" fn(*mut *mut u8, usize, c_uint) -> c_int>(name)
-            .ok()?;
-        driver.check(name, allocate(&mut start, size, 0)).ok()?;
+        call_own!(driver, name(&mut start => *mut *mut u8, size => usize, 0 => c_uint)).ok()?;
         start.write_bytes(0, size);
         Some(std::slice::from_raw_parts_mut(start, size))
     }

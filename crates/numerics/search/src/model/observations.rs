@@ -99,8 +99,9 @@ impl<'a> Observations<'a> {
 
 /// How many standard deviations worse `point` is expected to be for its sizes.
 fn penalty(space: &Space, features: &[Feature], settings: &Settings, point: &[u32]) -> f64 {
-    DEVIATIONS_PER_PENALTY * size_penalty(space, features, point)
-        + settings.end_deviations * end_penalty(space, features, point)
+    // This runs for every candidate, and most settings have no use for the ends.
+    let ends = if settings.end_deviations > 0.0 { end_penalty(space, features, point) } else { 0.0 };
+    DEVIATIONS_PER_PENALTY * size_penalty(space, features, point) + settings.end_deviations * ends
 }
 
 fn subtract(values: &mut [f64], others: &[f64]) {
